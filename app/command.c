@@ -1,0 +1,109 @@
+#include "app/command.h"
+
+#include "app/terminal-job.h"
+#include "core/analysis/search.h"
+#include "core/base/error.h"
+#include "core/base/units.h"
+#include "core/base/warnings.h"
+#include "core/export/table.h"
+
+void bl_options_clear(BlOptions *options) {
+  g_strfreev(options->words);
+  g_free(options->format);
+  g_free(options->output);
+  g_free(options->from);
+  g_free(options->to);
+  g_strfreev(options->processes);
+}
+
+static bool parse_range(BlOptions *options, GError **error) {
+  options->range = BL_SPAN_ALL;
+  if ((options->from && !bl_parse_time(options->from, &options->range.from_ns, error)) ||
+      (options->to && !bl_parse_time(options->to, &options->range.to_ns, error)))
+    return false;
+  return options->range.from_ns <= options->range.to_ns ||
+         bl_fail(error, BL_ERROR_USAGE, "--from is later than --to.");
+}
+
+bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **arguments, GError **error) {
+  /* As file names, the values keep their bytes whatever the locale. */
+  const GOptionEntry common[] = {
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output, syntax->output, "FILE"},
+      {"format", 0, 0, G_OPTION_ARG_FILENAME, &options->format,
+       "Read the inputs as FORMAT, whatever they look like", "FORMAT"},
+      {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->words, NULL, NULL},
+      {0},
+  };
+  const GOptionEntry range[] = {
+      {"from", 0, 0, G_OPTION_ARG_FILENAME, &options->from, "Start of the range, such as 1.5s, 250ms or 40us",
+       "TIME"},
+      {"to", 0, 0, G_OPTION_ARG_FILENAME, &options->to, "End of the range, which is left out", "TIME"},
+      {"process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->processes,
+       "Only this pid, name or entry point; repeatable", "PROCESS"},
+      {0},
+  };
+  g_autoptr(GOptionContext) context = g_option_context_new(syntax->usage);
+  g_option_context_set_summary(context, syntax->summary);
+  g_option_context_set_description(context, syntax->details);
+  g_option_context_add_main_entries(context, syntax->own_options, NULL);
+  if (syntax->takes_range)
+    g_option_context_add_main_entries(context, range, NULL);
+  g_option_context_add_main_entries(context, common, NULL);
+  g_auto(GStrv) copy = g_strdupv(arguments);
+  g_autoptr(GError) failure = NULL;
+  if (!g_option_context_parse_strv(context, &copy, &failure))
+    return bl_fail(error, BL_ERROR_USAGE, "%s.", failure->message);
+  if (!options->words)
+    options->words = g_new0(char *, 1);
+  return parse_range(options, error);
+}
+
+typedef struct {
+  BlLoadRequest request;
+  const char *target;
+  BlWorkspace *workspace;
+  GError **error;
+} Loading;
+
+static void load(gpointer data, BlProgress *progress, GCancellable *cancellable) {
+  Loading *loading = data;
+  loading->request.progress = progress;
+  loading->request.cancellable = cancellable;
+  loading->workspace = loading->target ? bl_load_import(&loading->request, loading->target, loading->error)
+                                       : bl_load_open(&loading->request, loading->error);
+}
+
+BlWorkspace *bl_command_load(const BlOptions *options, char **inputs, const char *target, GError **error) {
+  Loading loading = {{.paths = (const char *const *)inputs, .format = options->format}, target, NULL, error};
+  if (!inputs[0]) {
+    bl_fail(error, BL_ERROR_USAGE,
+            "Name an input: trace files, a folder, a workspace, or - for standard input.");
+    return NULL;
+  }
+  if (options->output && !bl_load_check_output(loading.request.paths, options->output, error))
+    return NULL;
+  bl_terminal_job_run(load, &loading);
+  const GPtrArray *warnings =
+      loading.workspace ? bl_workspace_get_recording(loading.workspace)->warnings : NULL;
+  for (guint i = 0; warnings && i < warnings->len; i++)
+    bl_command_complain("warning: ", ((const BlWarning *)warnings->pdata[i])->message);
+  return loading.workspace;
+}
+
+bool bl_command_resolve(const BlOptions *options, BlReader *reader, const BlRoster *roster, BlIdSet **chosen,
+                        GError **error) {
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  if (!bl_reader_check(reader, error))
+    return false;
+  if ((options->from || options->to) && !bl_recording_is_timed(recording))
+    return bl_fail(error, BL_ERROR_INPUT, "%s has no time axis for --from and --to: %s.", recording->title,
+                   bl_recording_explain_no_clock(recording));
+  if (options->processes)
+    *chosen = bl_search_exact(roster, recording->title, (const char *const *)options->processes, error);
+  return !options->processes || *chosen;
+}
+
+void bl_command_complain(const char *prefix, const char *message) {
+  g_autofree char *printable = bl_dup_printable(message);
+  fprintf(stderr, "beamline: %s%s\n", prefix, printable);
+}

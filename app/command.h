@@ -1,0 +1,47 @@
+/* What the subcommands share: options, loading with a progress bar, and how they end. */
+#pragma once
+
+#include "core/base/id-set.h"
+#include "core/load/load.h"
+#include "core/store/roster.h"
+
+enum { BL_EXIT_DONE = 0, BL_EXIT_UNUSABLE = 1, BL_EXIT_USAGE = 2 };
+
+/* Each gets the arguments from its own name on. */
+bool bl_command_import(char **arguments, GError **error);
+bool bl_command_report(char **arguments, GError **error);
+bool bl_command_export(char **arguments, GError **error);
+
+typedef struct {
+  char **words; /* what is not an option */
+  char *format;
+  char *output;
+  char *from;
+  char *to;
+  char **processes;
+  BlSpan range;
+} BlOptions;
+
+void bl_options_clear(BlOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BlOptions, bl_options_clear)
+
+typedef struct {
+  const char *usage;
+  const char *summary;
+  const char *details; /* below the options in --help */
+  const char *output;  /* what -o is */
+  bool takes_range;    /* --from, --to and --process */
+  const GOptionEntry *own_options;
+} BlSyntax;
+
+bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **arguments, GError **error);
+
+/* Imports to `target`, or opens through the cache if that is NULL. Prints the warnings. */
+BlWorkspace *bl_command_load(const BlOptions *options, char **inputs, const char *target, GError **error);
+
+/* Checks the range against the recording, and finds --process. `chosen` stays NULL without it. */
+bool bl_command_resolve(const BlOptions *options, BlReader *reader, const BlRoster *roster, BlIdSet **chosen,
+                        GError **error);
+
+/* One line on standard error. */
+void bl_command_complain(const char *prefix, const char *message);

@@ -1,0 +1,102 @@
+#include "app/command.h"
+
+#include "core/base/error.h"
+#include "core/base/input.h"
+#include "core/base/units.h"
+#include "core/export/picture.h"
+#include "core/views/registry.h"
+
+enum { DEFAULT_WIDTH = 1600, DEFAULT_HEIGHT = 900, NOT_GIVEN = G_MININT, BUSIEST_COMPARED = 8 };
+
+static BlIdSet *choose_busiest(const BlLaneOrder *order) {
+  BlIdSet *chosen = bl_id_set_new();
+  for (guint i = 0; i < MIN(order->processes.lanes->len, BUSIEST_COMPARED); i++)
+    bl_id_set_put(chosen, g_array_index(order->processes.lanes, BlLane, i).actor, true);
+  return chosen;
+}
+
+static bool choose_range(const BlOptions *options, const BlRecording *recording, BlSpan *range,
+                         GError **error) {
+  *range = bl_span_clip(options->range, bl_recording_axis(recording));
+  if (bl_span_length(*range) > 0)
+    return true;
+  return bl_fail(error, BL_ERROR_INPUT, "%s lasts %s, and none of that lies between --from and --to.",
+                 recording->title, bl_format_exact(recording->duration_ns).text);
+}
+
+static bool write_picture(BlPicture picture, BlViewport viewport, const BlOptions *options, GError **error) {
+  g_autoptr(BlWorkspace) workspace = bl_command_load(options, options->words + 1, NULL, error);
+  if (!workspace)
+    return false;
+  const BlRecording *recording = bl_workspace_get_recording(workspace);
+  g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
+  g_autoptr(BlRoster) roster = bl_roster_load(reader);
+  g_autoptr(BlIdSet) chosen = NULL;
+  if (!bl_command_resolve(options, reader, roster, &chosen, error) ||
+      !choose_range(options, recording, &viewport.range, error))
+    return false;
+  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(reader, roster, options->range);
+  BlLaneOptions lanes = {.sort = {BL_SORT_BUSY, true}, .only = chosen, .folds_crowds = !chosen};
+  g_autoptr(BlLaneOrder) order = bl_lane_order_new(recording, figures, &lanes);
+  if (picture.view->needs_selection && !chosen)
+    chosen = choose_busiest(order);
+  viewport.selection = picture.view->needs_selection ? chosen : NULL;
+  picture.request = &(BlViewRequest){.viewport = viewport, .columns_per_unit = 1, .order = order};
+  return bl_picture_write(reader, &picture, options->output, error);
+}
+
+static bool check_size(const char *option, int size, GError **error) {
+  return (size >= BL_PICTURE_SMALLEST && size <= BL_PICTURE_LARGEST) ||
+         bl_fail(error, BL_ERROR_USAGE, "%s must be from %d to %d.", option, BL_PICTURE_SMALLEST,
+                 BL_PICTURE_LARGEST);
+}
+
+static bool choose_look(const BlOptions *options, const char *theme, BlPicture *picture, GError **error) {
+  if (!options->words[0])
+    return bl_fail(error, BL_ERROR_USAGE, "Name a view, such as timeline.");
+  if (!(picture->view = bl_view_named(options->words[0])))
+    return bl_fail(error, BL_ERROR_USAGE, "There is no view “%s”.", options->words[0]);
+  bool is_dark = theme && g_ascii_strcasecmp(theme, "dark") == 0;
+  if (theme && !is_dark && g_ascii_strcasecmp(theme, "light") != 0)
+    return bl_fail(error, BL_ERROR_USAGE, "--theme must be light or dark.");
+  picture->theme = is_dark ? &bl_dark_theme : &bl_light_theme;
+  if (!options->output)
+    return bl_fail(error, BL_ERROR_USAGE, "Name the picture to write with -o.");
+  return g_str_equal(options->output, BL_STANDARD_STREAM) ||
+         bl_picture_format_for_path(options->output, &picture->format, error);
+}
+
+bool bl_command_export(char **arguments, GError **error) {
+  int width = DEFAULT_WIDTH;
+  int height = NOT_GIVEN;
+  g_autofree char *theme = NULL;
+  const GOptionEntry own[] = {
+      {"width", 0, 0, G_OPTION_ARG_INT, &width, "Width in pixels (1600)", "N"},
+      {"height", 0, 0, G_OPTION_ARG_INT, &height, "Height in pixels (what it needs, up to 900)", "N"},
+      {"theme", 0, 0, G_OPTION_ARG_STRING, &theme, "light (the default) or dark", "THEME"},
+      {0},
+  };
+  const BlSyntax syntax = {
+      .usage = "VIEW INPUT... -o FILE",
+      .summary = "Draws a picture. It needs no display.",
+      .details = "Views:\n"
+                 "  timeline    concurrency, and a lane for each scheduler and process\n"
+                 "  compare     the processes named by --process, or else the busiest\n"
+                 "\nExamples:\n"
+                 "  beamline export timeline run.trc -o run.png\n"
+                 "  beamline export timeline run.trc --from 10ms --to 12ms --theme dark -o detail.pdf\n"
+                 "  beamline export compare run.trc --process counter --process '<0.87.0>' -o two.svg\n",
+      .output = "The picture: .png, .svg or .pdf, or - for PNG on standard output",
+      .takes_range = true,
+      .own_options = own,
+  };
+  g_auto(BlOptions) options = {0};
+  BlPicture picture = {.format = BL_PICTURE_PNG};
+  if (!bl_options_parse(&options, &syntax, arguments, error) ||
+      !choose_look(&options, theme, &picture, error))
+    return false;
+  picture.may_shrink = height == NOT_GIVEN;
+  height = picture.may_shrink ? DEFAULT_HEIGHT : height;
+  return check_size("--width", width, error) && check_size("--height", height, error) &&
+         write_picture(picture, (BlViewport){.width = width, .height = height}, &options, error);
+}

@@ -1,0 +1,5 @@
+beamline = executable('beamline',
+  files('command.c', 'export.c', 'import.c', 'main.c', 'report.c', 'terminal-job.c'),
+  dependencies: ui,
+  install: true,
+)

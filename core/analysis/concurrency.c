@@ -1,0 +1,55 @@
+#include "core/analysis/concurrency.h"
+
+static bool is_recorded(BlContents contents, unsigned column) {
+  switch (column) {
+  case BL_LOAD_RUNNING:
+    return contents & BL_HAS_RUNS;
+  case BL_LOAD_RUNNABLE:
+    return contents & BL_HAS_RUNS && contents & (BL_HAS_PROCESS_PROFILE | BL_HAS_INFERRED_RUNNABLE);
+  case BL_LOAD_ACTIVE:
+    return contents & BL_HAS_UNSPLIT_ACTIVE;
+  case BL_LOAD_PORTS:
+    return contents & BL_HAS_PORT_ACTIVITY;
+  case BL_LOAD_SCHEDULERS:
+    return contents & (BL_HAS_SCHEDULER_RUNS | BL_HAS_SCHEDULER_PROFILE);
+  case BL_LOAD_DIRTY:
+    return contents & BL_HAS_DIRTY_RUNS;
+  default:
+    return true;
+  }
+}
+
+BlConcurrency bl_concurrency_measure(BlReader *reader, BlSpan range) {
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  int64_t length_ns = bl_span_length(bl_span_clip(range, (BlSpan){0, recording->duration_ns}));
+  BlTotals areas = {0};
+  for (uint32_t node = 0; node < recording->nodes->len; node++) {
+    BlTotals part = bl_track_total(reader, bl_load_track(node), range);
+    bl_totals_add(&areas, &part);
+  }
+  BlConcurrency concurrency;
+  for (unsigned column = 0; column < BL_LOAD_COLUMNS; column++) {
+    bool is_known = length_ns > 0 && is_recorded(recording->contents, column);
+    concurrency.mean[column] = is_known ? (double)areas.of[column] / (double)length_ns : -1;
+  }
+  return concurrency;
+}
+
+BlSchedulerUse bl_scheduler_use(BlReader *reader, uint32_t node_id, uint32_t number, BlSpan range) {
+  const BlNode *node = bl_recording_node(bl_reader_get_recording(reader), node_id);
+  BlSchedulerUse use = {BL_UNKNOWN, BL_UNKNOWN, BL_UNKNOWN};
+  if (node->duration_ns == BL_UNKNOWN)
+    return use;
+  use.range_ns =
+      bl_span_length(bl_span_clip(range, bl_span_shift((BlSpan){0, node->duration_ns}, node->shift_ns)));
+  if (number == BL_DIRTY_SCHEDULER) {
+    use.running_ns = (int64_t)bl_track_total(reader, bl_load_track(node_id), range).of[BL_LOAD_DIRTY];
+    return use;
+  }
+  BlTotals totals = bl_track_total(reader, bl_scheduler_track(node_id, number), range);
+  if (node->contents & BL_HAS_SCHEDULER_RUNS)
+    use.running_ns = (int64_t)totals.of[BL_SCHEDULER_RUNNING];
+  if (node->contents & BL_HAS_SCHEDULER_PROFILE)
+    use.active_ns = (int64_t)(totals.of[BL_SCHEDULER_RUNNING] + totals.of[BL_SCHEDULER_AWAKE]);
+  return use;
+}

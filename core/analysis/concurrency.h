@@ -1,0 +1,21 @@
+/* How much ran at once within a range, over all nodes. Exact. */
+#pragma once
+
+#include "core/store/tracks.h"
+
+/* The mean of each BL_LOAD_* count; negative where it was not recorded. */
+typedef struct {
+  double mean[BL_LOAD_COLUMNS];
+} BlConcurrency;
+
+BlConcurrency bl_concurrency_measure(BlReader *reader, BlSpan range);
+
+/* Each time is BL_UNKNOWN where it was not recorded. */
+typedef struct {
+  int64_t range_ns;   /* the part of the range that its node was recorded for */
+  int64_t running_ns; /* traced processes */
+  int64_t active_ns;  /* running, or awake by its profile records */
+} BlSchedulerUse;
+
+/* Number 0 stands for all dirty schedulers together. */
+BlSchedulerUse bl_scheduler_use(BlReader *reader, uint32_t node_id, uint32_t number, BlSpan range);

@@ -1,0 +1,169 @@
+#include "core/analysis/lane-order.h"
+
+#include "core/analysis/search.h"
+
+enum { SMALLEST_CROWD = 25, SHOWN_OF_A_CROWD = 3 };
+
+typedef struct {
+  uint32_t first_id;
+  GArray *members; /* uint32_t, in order */
+  BlFigures sum;
+} Crowd;
+
+typedef struct {
+  const BlRecording *recording;
+  const BlRangeFigures *figures;
+  const BlLaneOptions *options;
+  GHashTable *crowds; /* entry point → Crowd */
+  BlLaneOrder *order;
+} Builder;
+
+static void free_crowd(gpointer crowd) {
+  g_array_unref(((Crowd *)crowd)->members);
+  g_free(crowd);
+}
+
+static void free_fold(gpointer fold) {
+  g_array_unref(((BlLaneFold *)fold)->members);
+  g_free(fold);
+}
+
+static BlLaneOrder *new_order(void) {
+  BlLaneOrder *order = g_atomic_rc_box_new0(BlLaneOrder);
+  order->processes.lanes = g_array_new(FALSE, FALSE, sizeof(BlLane));
+  order->ports.lanes = g_array_new(FALSE, FALSE, sizeof(BlLane));
+  order->folds = g_ptr_array_new_with_free_func(free_fold);
+  return order;
+}
+
+static Crowd *crowd_of(Builder *builder, const BlActor *actor) {
+  if (!builder->options->folds_crowds || !actor->entry || actor->name || actor->label)
+    return NULL;
+  Crowd *crowd = g_hash_table_lookup(builder->crowds, actor->entry);
+  if (!crowd) {
+    crowd = g_new(Crowd, 1);
+    *crowd = (Crowd){actor->id, g_array_new(FALSE, FALSE, sizeof(uint32_t)), bl_figures_unknown()};
+    g_hash_table_insert(builder->crowds, (gpointer)actor->entry, crowd);
+  }
+  return crowd;
+}
+
+static BlRanked rank(const Builder *builder, const BlActor *actor, const BlFigures *figures) {
+  return bl_rank(builder->options->sort.key, builder->figures->roster, actor, figures,
+                 bl_actor_lifetime_ns(actor, builder->recording, builder->figures->range), actor->id);
+}
+
+static size_t rank_actors(Builder *builder, BlRanked *ranked) {
+  const BlLaneOptions *options = builder->options;
+  const BlRoster *roster = builder->figures->roster;
+  g_autoptr(GRegex) search = bl_search_new(options->search);
+  size_t count = 0;
+  for (uint32_t id = 1; id < roster->limit; id++) {
+    const BlActor *actor = &roster->actors[id];
+    crowd_of(builder, actor); /* Its key is its first member in any range. */
+    bool is_wanted =
+        options->only ? bl_id_set_has(options->only, id) : bl_actor_lives_in(actor, builder->figures->range);
+    if (is_wanted && bl_search_matches(search, actor))
+      ranked[count++] = rank(builder, actor, bl_range_figures_get(builder->figures, id));
+  }
+  bl_ranking_sort(ranked, count, options->sort.is_descending);
+  return count;
+}
+
+static Crowd *large_crowd_of(Builder *builder, const BlActor *actor) {
+  Crowd *crowd = crowd_of(builder, actor);
+  return crowd && crowd->members->len >= SMALLEST_CROWD ? crowd : NULL;
+}
+
+/* Leaves only the first of each large crowd in the ranking, to stand for all of it. */
+static size_t gather_crowds(Builder *builder, BlRanked *ranked, size_t count) {
+  const BlActor *actors = builder->figures->roster->actors;
+  for (size_t i = 0; i < count; i++) {
+    Crowd *crowd = crowd_of(builder, &actors[ranked[i].item]);
+    if (crowd) {
+      g_array_append_val(crowd->members, ranked[i].item);
+      bl_figures_add(&crowd->sum, bl_range_figures_get(builder->figures, ranked[i].item));
+    }
+  }
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++) {
+    const Crowd *crowd = large_crowd_of(builder, &actors[ranked[i].item]);
+    if (!crowd)
+      ranked[kept++] = ranked[i];
+    else if (g_array_index(crowd->members, uint32_t, 0) == ranked[i].item)
+      ranked[kept++] = rank(builder, &actors[ranked[i].item], &crowd->sum);
+  }
+  bl_ranking_sort(ranked, kept, builder->options->sort.is_descending);
+  return kept;
+}
+
+static void add_lane(BlLaneList *list, BlLane lane) {
+  g_array_append_val(list->lanes, lane);
+}
+
+static int compare_ids(gconstpointer a, gconstpointer b) {
+  return BL_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static void add_crowd(Builder *builder, BlLaneList *list, const Crowd *crowd, const char *entry) {
+  const uint32_t *members = (const uint32_t *)crowd->members->data;
+  BlLaneFold *fold = g_new(BlLaneFold, 1);
+  *fold = (BlLaneFold){crowd->first_id, entry, bl_id_set_has(builder->options->opened_folds, crowd->first_id),
+                       g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+  g_ptr_array_add(builder->order->folds, fold);
+  g_array_append_vals(fold->members, members + SHOWN_OF_A_CROWD, crowd->members->len - SHOWN_OF_A_CROWD);
+  /* Neighbouring ids share packs, so this is the fastest order to read them in. */
+  g_array_sort(fold->members, compare_ids);
+  for (guint i = 0; i < crowd->members->len; i++) {
+    if (i == SHOWN_OF_A_CROWD)
+      add_lane(list, (BlLane){.fold = fold});
+    if (i < SHOWN_OF_A_CROWD || fold->is_open)
+      add_lane(list, (BlLane){.actor = members[i]});
+  }
+}
+
+BlLaneOrder *bl_lane_order_new(const BlRecording *recording, const BlRangeFigures *figures,
+                               const BlLaneOptions *options) {
+  g_autoptr(GHashTable) crowds = g_hash_table_new_full(NULL, NULL, NULL, free_crowd);
+  BlLaneOrder *order = new_order();
+  order->roster = bl_roster_ref(figures->roster);
+  Builder builder = {recording, figures, options, crowds, order};
+  g_autofree BlRanked *ranked = g_new(BlRanked, figures->roster->limit);
+  size_t count = gather_crowds(&builder, ranked, rank_actors(&builder, ranked));
+  for (size_t i = 0; i < count; i++) {
+    const BlActor *actor = &figures->roster->actors[ranked[i].item];
+    const Crowd *crowd = large_crowd_of(&builder, actor);
+    BlLaneList *list = actor->is_port ? &order->ports : &order->processes;
+    list->actors += crowd ? crowd->members->len : 1;
+    if (crowd)
+      add_crowd(&builder, list, crowd, actor->entry);
+    else
+      add_lane(list, (BlLane){.actor = actor->id});
+  }
+  return order;
+}
+
+BlLaneOrder *bl_lane_order_new_first(BlReader *reader) {
+  g_autoptr(GArray) busiest = bl_reader_dup_busiest(reader);
+  BlLaneOrder *order = new_order();
+  order->processes.actors = (uint32_t)bl_reader_get_recording(reader)->processes;
+  for (guint i = 0; i < busiest->len; i++)
+    add_lane(&order->processes, (BlLane){.actor = g_array_index(busiest, uint32_t, i)});
+  return order;
+}
+
+BlLaneOrder *bl_lane_order_ref(BlLaneOrder *order) {
+  return g_atomic_rc_box_acquire(order);
+}
+
+static void clear_order(gpointer data) {
+  BlLaneOrder *order = data;
+  g_clear_pointer(&order->roster, bl_roster_unref);
+  g_array_unref(order->processes.lanes);
+  g_array_unref(order->ports.lanes);
+  g_ptr_array_unref(order->folds);
+}
+
+void bl_lane_order_unref(BlLaneOrder *order) {
+  g_atomic_rc_box_release_full(order, clear_order);
+}

@@ -1,0 +1,49 @@
+/* Which processes and ports get a lane on the timeline, and in what order. Immutable.
+ * A crowd of unnamed ones with one entry point stays together, placed by its sum. Its first few get
+ * their own lanes, and the rest share one. */
+#pragma once
+
+#include "core/analysis/ranking.h"
+#include "core/base/id-set.h"
+
+typedef struct {
+  BlSort sort;
+  const char *search;
+  const BlIdSet *only; /* NULL for everyone who lives in the range */
+  bool folds_crowds;
+  const BlIdSet *opened_folds; /* by BlLaneFold.key */
+} BlLaneOptions;
+
+typedef struct {
+  uint32_t key; /* the same in every range */
+  const char *entry;
+  bool is_open;
+  GArray *members; /* uint32_t */
+} BlLaneFold;
+
+typedef struct {
+  uint32_t actor;
+  const BlLaneFold *fold; /* in place of an actor */
+} BlLane;
+
+typedef struct {
+  GArray *lanes;   /* BlLane */
+  uint32_t actors; /* in them, folded or not */
+} BlLaneList;
+
+typedef struct {
+  BlRoster *roster; /* NULL in a first order */
+  BlLaneList processes;
+  BlLaneList ports;
+  GPtrArray *folds;
+} BlLaneOrder;
+
+BlLaneOrder *bl_lane_order_new(const BlRecording *recording, const BlRangeFigures *figures,
+                               const BlLaneOptions *options);
+
+/* The busiest few, at a cost that does not depend on the recording: for the first frame. */
+BlLaneOrder *bl_lane_order_new_first(BlReader *reader);
+
+BlLaneOrder *bl_lane_order_ref(BlLaneOrder *order);
+void bl_lane_order_unref(BlLaneOrder *order);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlLaneOrder, bl_lane_order_unref)

@@ -1,0 +1,49 @@
+#include "core/analysis/search.h"
+
+#include "core/base/error.h"
+#include "core/model/definitions.h"
+
+GRegex *bl_search_new(const char *text) {
+  g_autofree char *trimmed = g_strstrip(g_utf8_make_valid(text ? text : "", -1));
+  g_autofree char *pattern = g_regex_escape_string(trimmed, -1);
+  return *trimmed ? g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL) : NULL;
+}
+
+bool bl_search_matches(const GRegex *search, const BlActor *actor) {
+  const char *const texts[] = {actor->name, actor->entry, actor->label, actor->pid};
+  for (size_t i = 0; search && i < G_N_ELEMENTS(texts); i++)
+    if (texts[i] && g_regex_match(search, texts[i], 0, NULL))
+      return true;
+  return !search;
+}
+
+static bool is_called(const BlActor *actor, const char *word, const char *as_pid) {
+  const char *const texts[] = {actor->pid, actor->name, actor->name ? bl_atom_as_shown(actor->name) : NULL,
+                               actor->label, actor->entry};
+  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+    if (g_strcmp0(texts[i], word) == 0)
+      return true;
+  return g_str_equal(actor->pid, as_pid);
+}
+
+BlIdSet *bl_search_exact(const BlRoster *roster, const char *recording_title, const char *const *words,
+                         GError **error) {
+  g_autoptr(BlIdSet) found = bl_id_set_new();
+  for (; *words; words++) {
+    /* Elixir prints #PID<0.85.0>, and 0.85.0 needs no quotes in a shell. */
+    g_autofree char *as_pid =
+        g_str_has_prefix(*words, "#PID") ? g_strdup(*words + 4) : g_strconcat("<", *words, ">", NULL);
+    bool is_found = false;
+    for (uint32_t id = 1; id < roster->limit; id++) {
+      if (is_called(&roster->actors[id], *words, as_pid)) {
+        bl_id_set_put(found, id, true);
+        is_found = true;
+      }
+    }
+    if (!is_found) {
+      bl_fail(error, BL_ERROR_INPUT, "%s has no process “%s”.", recording_title, *words);
+      return NULL;
+    }
+  }
+  return g_steal_pointer(&found);
+}

@@ -1,0 +1,16 @@
+/* Finding processes by what a user types. */
+#pragma once
+
+#include "core/base/id-set.h"
+#include "core/store/roster.h"
+
+/* For a search box: NULL for empty text, which matches everything. */
+GRegex *bl_search_new(const char *text);
+
+/* Whether the text is part of the actor's pid, name, label or entry point, in any letter case. */
+bool bl_search_matches(const GRegex *search, const BlActor *actor);
+
+/* For --process: everyone whose pid, name, label or entry point is one of `words`. A word that names
+ * nobody is an error. */
+BlIdSet *bl_search_exact(const BlRoster *roster, const char *recording_title, const char *const *words,
+                         GError **error);

@@ -1,0 +1,188 @@
+#include "core/base/input.h"
+
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/units.h"
+#include "core/base/warnings.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <gio/gunixinputstream.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { HEAD_BYTES = 64 * 1024, BUFFER_BYTES = 128 * 1024 };
+
+struct BlInput {
+  char *name;
+  bool is_member;
+  struct archive *archive;
+  GByteArray *head;
+  size_t head_consumed;
+  int64_t unpacked_bytes;
+  bool has_ended;
+  char *failure;
+};
+
+/* Feeds libarchive from a file, or from a member of an enclosing archive. */
+typedef struct {
+  const BlInputVisitor *visitor;
+  const char *name;
+  int depth;
+  GInputStream *file;
+  BlInput *member;
+  uint8_t *buffer;
+} Container;
+
+const char *bl_input_name(const BlInput *input) {
+  return input->name;
+}
+
+bool bl_input_is_member(const BlInput *input) {
+  return input->is_member;
+}
+
+const uint8_t *bl_input_head(const BlInput *input, size_t *size) {
+  *size = input->head->len;
+  return input->head->data;
+}
+
+const char *bl_input_failure(const BlInput *input) {
+  return input->failure;
+}
+
+static const char *cause_of(struct archive *archive) {
+  const char *cause = archive_error_string(archive);
+  return cause ? cause : "its compressed data is cut short or damaged";
+}
+
+static size_t unpack(BlInput *input, uint8_t *buffer, size_t size) {
+  size_t filled = 0;
+  while (filled < size && !input->has_ended) {
+    /* In small steps, since a failed call gives back nothing of what it had unpacked. */
+    la_ssize_t got =
+        archive_read_data(input->archive, buffer + filled, MIN(size - filled, (size_t)HEAD_BYTES));
+    if (got < 0)
+      input->failure = g_strdup(cause_of(input->archive));
+    input->has_ended = got <= 0;
+    filled += (size_t)MAX(got, 0);
+  }
+  input->unpacked_bytes += (int64_t)filled;
+  return filled;
+}
+
+size_t bl_input_read(BlInput *input, uint8_t *buffer, size_t size) {
+  size_t from_head = MIN(size, input->head->len - input->head_consumed);
+  memcpy(buffer, input->head->data + input->head_consumed, from_head);
+  input->head_consumed += from_head;
+  return from_head + unpack(input, buffer + from_head, size - from_head);
+}
+
+static la_ssize_t feed(struct archive *archive, void *data, const void **bytes) {
+  Container *container = data;
+  *bytes = container->buffer;
+  if (container->member)
+    return (la_ssize_t)bl_input_read(container->member, container->buffer, BUFFER_BYTES);
+  g_autoptr(GError) error = NULL;
+  gssize got = g_input_stream_read(container->file, container->buffer, BUFFER_BYTES,
+                                   container->visitor->cancellable, &error);
+  if (got < 0)
+    archive_set_error(archive, EIO, "%s", error->message);
+  else
+    bl_progress_advance(container->visitor->progress, (uint64_t)got);
+  return got;
+}
+
+static struct archive *new_archive(void) {
+  /* Only these: with every format on, libarchive takes some traces for LZMA. */
+  struct archive *archive = archive_read_new();
+  archive_read_support_filter_gzip(archive);
+  archive_read_support_filter_bzip2(archive);
+  archive_read_support_filter_xz(archive);
+  archive_read_support_filter_zstd(archive);
+  archive_read_support_format_tar(archive);
+  archive_read_support_format_zip_streamable(archive);
+  archive_read_support_format_raw(archive);
+  archive_read_support_format_empty(archive);
+  return archive;
+}
+
+static bool visit_container(Container container, GError **error);
+
+/* `member_name` is NULL when the container holds one plain or compressed file. */
+static bool visit_entry(const Container *container, struct archive *archive, const char *member_name,
+                        GError **error) {
+  const BlInputVisitor *visitor = container->visitor;
+  BlInput input = {.name = g_build_filename(container->name, member_name, NULL),
+                   .is_member = member_name || container->member,
+                   .archive = archive,
+                   .head = g_byte_array_sized_new(HEAD_BYTES),
+                   .has_ended = archive_format(archive) == ARCHIVE_FORMAT_EMPTY};
+  g_byte_array_set_size(input.head, (guint)unpack(&input, input.head->data, HEAD_BYTES));
+  Container inner = {.visitor = visitor, .name = input.name, .depth = container->depth + 1, .member = &input};
+  bool ok = member_name && inner.depth <= BL_MAX_ARCHIVE_DEPTH ? visit_container(inner, error)
+                                                               : visitor->visit(&input, visitor->data, error);
+  if (input.failure)
+    bl_warn(visitor->warnings, "truncated", 1, "%s cannot be read beyond byte %s: %s.", input.name,
+            bl_format_count(input.unpacked_bytes).text, input.failure);
+  g_byte_array_unref(input.head);
+  g_free(input.failure);
+  g_free(input.name);
+  return ok;
+}
+
+static bool visit_members(const Container *container, struct archive *archive, struct archive_entry *entry,
+                          GError **error) {
+  int status = ARCHIVE_OK;
+  for (; status == ARCHIVE_OK || status == ARCHIVE_WARN; status = archive_read_next_header(archive, &entry)) {
+    const char *name = archive_entry_pathname(entry);
+    if (archive_entry_filetype(entry) == AE_IFREG && !archive_entry_hardlink(entry) &&
+        !visit_entry(container, archive, name ? name : "(unnamed)", error))
+      return false;
+  }
+  if (status != ARCHIVE_EOF)
+    bl_warn(container->visitor->warnings, "truncated", 1,
+            "%s ends early, and any further files in it are lost.", container->name);
+  return true;
+}
+
+static bool visit_archive(Container *container, struct archive *archive, GError **error) {
+  struct archive_entry *entry = NULL;
+  int status = archive_read_open(archive, container, NULL, feed, NULL);
+  if (status >= ARCHIVE_WARN)
+    status = archive_read_next_header(archive, &entry);
+  if (g_cancellable_set_error_if_cancelled(container->visitor->cancellable, error))
+    return false;
+  if (status < ARCHIVE_WARN && container->member) {
+    bl_warn(container->visitor->warnings, "damaged", 1, "%s cannot be read: %s.", container->name,
+            cause_of(archive));
+    return true;
+  }
+  if (status < ARCHIVE_WARN)
+    return bl_fail(error, BL_ERROR_INPUT, "%s cannot be read: %s.", container->name, cause_of(archive));
+  if (archive_format(archive) == ARCHIVE_FORMAT_RAW || archive_format(archive) == ARCHIVE_FORMAT_EMPTY)
+    return visit_entry(container, archive, NULL, error);
+  return status == ARCHIVE_EOF || visit_members(container, archive, entry, error);
+}
+
+static bool visit_container(Container container, GError **error) {
+  g_autofree uint8_t *buffer = g_malloc(BUFFER_BYTES);
+  container.buffer = buffer;
+  struct archive *archive = new_archive();
+  bool ok = visit_archive(&container, archive, error);
+  archive_read_free(archive);
+  return ok && !g_cancellable_set_error_if_cancelled(container.visitor->cancellable, error);
+}
+
+bool bl_input_visit(const char *path, const BlInputVisitor *visitor, GError **error) {
+  bool is_standard_input = g_str_equal(path, BL_STANDARD_STREAM);
+  int descriptor = is_standard_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0)
+    return bl_fail(error, BL_ERROR_INPUT, "%s cannot be read: %s.", path, g_strerror(errno));
+  g_autoptr(GInputStream) file = g_unix_input_stream_new(descriptor, !is_standard_input);
+  Container container = {
+      .visitor = visitor, .name = is_standard_input ? "Standard input" : path, .file = file};
+  return visit_container(container, error);
+}

@@ -1,0 +1,10 @@
+/* Bounds on what is read from files. docs/formats.md lists them for users. */
+#pragma once
+
+#include <stddef.h>
+
+#define BL_MAX_RECORD_BYTES ((size_t)512 << 20)
+#define BL_MAX_SCHEDULERS 1024
+#define BL_MAX_FOLDER_DEPTH 8
+#define BL_MAX_ARCHIVE_DEPTH 2
+#define BL_MAX_PENDING_SENDS (1U << 20)

@@ -1,0 +1,45 @@
+/* Time is int64_t nanoseconds. A span includes its start and leaves out its end. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Stored times lie in [0, BL_TIME_MAX], so that the sum of two cannot overflow. */
+#define BL_TIME_MAX (INT64_MAX / 2)
+
+/* A time or a figure that was not recorded. */
+#define BL_UNKNOWN INT64_C(-1)
+
+typedef struct {
+  int64_t from_ns;
+  int64_t to_ns;
+} BlSpan;
+
+#define BL_SPAN_ALL ((BlSpan){0, BL_TIME_MAX})
+
+static inline int64_t bl_span_length(BlSpan span) {
+  return span.to_ns - span.from_ns;
+}
+
+static inline bool bl_span_equal(BlSpan a, BlSpan b) {
+  return a.from_ns == b.from_ns && a.to_ns == b.to_ns;
+}
+
+static inline bool bl_span_contains(BlSpan span, int64_t time_ns) {
+  return time_ns >= span.from_ns && time_ns < span.to_ns;
+}
+
+/* Empty, never reversed, when the two do not meet. */
+static inline BlSpan bl_span_clip(BlSpan span, BlSpan bounds) {
+  int64_t from_ns = MAX(span.from_ns, bounds.from_ns);
+  int64_t to_ns = MIN(span.to_ns, bounds.to_ns);
+  return (BlSpan){from_ns, MAX(from_ns, to_ns)};
+}
+
+static inline BlSpan bl_span_shift(BlSpan span, int64_t by_ns) {
+  return (BlSpan){span.from_ns + by_ns, span.to_ns + by_ns};
+}
+
+/* A three-way comparison of numbers, for sorting. */
+#define BL_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

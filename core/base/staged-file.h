@@ -1,0 +1,21 @@
+/* An output that is written beside its target and renamed when it is whole, so that a failure or a
+ * cancel leaves what was there before. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define BL_STAGED_SUFFIX ".partial"
+
+typedef struct {
+  char *target;
+  char *path; /* where to write; NULL once committed */
+  int descriptor;
+} BlStagedFile;
+
+BlStagedFile *bl_staged_file_new(const char *target, GError **error);
+bool bl_staged_file_commit(BlStagedFile *file, GError **error);
+
+/* Removes the file unless it was committed. */
+void bl_staged_file_free(BlStagedFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlStagedFile, bl_staged_file_free)

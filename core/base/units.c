@@ -1,0 +1,159 @@
+#include "core/base/units.h"
+
+#include "core/base/error.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct {
+  const char *symbol;
+  int64_t size_ns;
+} Unit;
+
+/* Largest first. The last is only ever typed. */
+static const Unit units[] = {{"s", 1000000000}, {"ms", 1000000}, {"µs", 1000}, {"ns", 1}, {"us", 1000}};
+
+static BlText G_GNUC_PRINTF(1, 2) print(const char *format, ...) {
+  BlText result;
+  va_list arguments;
+  va_start(arguments, format);
+  g_vsnprintf(result.text, sizeof result.text, format, arguments);
+  va_end(arguments);
+  return result;
+}
+
+static const Unit *unit_for(int64_t time_ns) {
+  const Unit *unit = units;
+  while (unit->size_ns > MAX(time_ns, 1))
+    unit++;
+  return unit;
+}
+
+/* Prints in integers, since a double cannot hold every nanosecond of a long recording. */
+static BlText print_down_to(int64_t time_ns, const Unit *unit, int64_t place_ns) {
+  int decimals = 0;
+  int64_t last_place_ns = unit->size_ns;
+  for (; last_place_ns > place_ns; last_place_ns /= 10)
+    decimals++;
+  if (decimals == 0)
+    return print("%" PRId64 " %s", time_ns / unit->size_ns, unit->symbol);
+  return print("%" PRId64 ".%0*" PRId64 " %s", time_ns / unit->size_ns, decimals,
+               time_ns % unit->size_ns / last_place_ns, unit->symbol);
+}
+
+static int64_t third_digit_place(int64_t value) {
+  int64_t place = 1;
+  while (value / place >= 1000)
+    place *= 10;
+  return MIN(place, units[0].size_ns);
+}
+
+BlText bl_format_duration(int64_t duration_ns) {
+  if (duration_ns < 0)
+    return print(BL_DASH);
+  if (duration_ns == 0)
+    return print("0");
+  int64_t place_ns = third_digit_place(duration_ns);
+  int64_t rounded_ns = (MIN(duration_ns, BL_TIME_MAX) + place_ns / 2) / place_ns * place_ns;
+  return print_down_to(rounded_ns, unit_for(rounded_ns), third_digit_place(rounded_ns));
+}
+
+BlText bl_format_exact(int64_t duration_ns) {
+  if (duration_ns <= 0)
+    return bl_format_duration(duration_ns);
+  const Unit *unit = unit_for(duration_ns);
+  int64_t place_ns = unit->size_ns;
+  while (duration_ns % place_ns != 0)
+    place_ns /= 10;
+  return print_down_to(duration_ns, unit, place_ns);
+}
+
+BlText bl_format_tick(int64_t time_ns, int64_t step_ns, int64_t largest_ns) {
+  return time_ns == 0 ? print("0") : print_down_to(time_ns, unit_for(largest_ns), MAX(step_ns, 1));
+}
+
+BlText bl_format_count(int64_t count) {
+  if (count < 0)
+    return print(BL_DASH);
+  BlText digits = print("%" PRId64, count);
+  BlText grouped = {{0}};
+  char *out = grouped.text;
+  for (size_t i = 0, length = strlen(digits.text); i < length; i++) {
+    if (i > 0 && (length - i) % 3 == 0)
+      *out++ = ',';
+    *out++ = digits.text[i];
+  }
+  return grouped;
+}
+
+static BlText print_double(const char *format, double value, const char *suffix) {
+  char number[G_ASCII_DTOSTR_BUF_SIZE];
+  return print("%s%s", g_ascii_formatd(number, sizeof number, format, value), suffix);
+}
+
+BlText bl_format_bytes(int64_t bytes) {
+  static const char *const suffixes[] = {" kB", " MB", " GB", " TB"};
+  if (bytes < 1000)
+    return bytes < 0 ? print(BL_DASH) : print("%" PRId64 " B", bytes);
+  double value = (double)bytes / 1000;
+  size_t index = 0;
+  for (; value >= 999.95 && index + 1 < G_N_ELEMENTS(suffixes); index++)
+    value /= 1000;
+  return print_double("%.1f", value, suffixes[index]);
+}
+
+BlText bl_format_share(int64_t part, int64_t whole) {
+  if (part < 0 || whole <= 0)
+    return print(BL_DASH);
+  double percent = 100.0 * (double)part / (double)whole;
+  if (part > 0 && percent < 0.1)
+    return print("<0.1%%");
+  return print_double(part > 0 && percent < 9.95 ? "%.1f" : "%.0f", percent, "%");
+}
+
+BlText bl_format_mean(double mean) {
+  if (mean < 0)
+    return print(BL_DASH);
+  return mean >= 1000 ? bl_format_count((int64_t)MIN(mean + 0.5, 1e18)) : print_double("%.3g", mean, "");
+}
+
+BlText bl_format_plural(int64_t count, const char *one, const char *many) {
+  return print("%s %s", bl_format_count(count).text, count == 1 ? one : many);
+}
+
+static const Unit *unit_named(const char *symbol) {
+  /* NFKC makes the micro sign and the Greek mu one letter. */
+  g_autofree char *typed = g_utf8_normalize(symbol, -1, G_NORMALIZE_NFKC);
+  for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+    g_autofree char *known = g_utf8_normalize(units[i].symbol, -1, G_NORMALIZE_NFKC);
+    if (g_ascii_strcasecmp(typed, known) == 0)
+      return &units[i];
+  }
+  return NULL;
+}
+
+static bool scale_digits(const char *whole, const char *fraction, int64_t unit_ns, int64_t *time_ns) {
+  guint64 count = 0;
+  if (*whole && !g_ascii_string_to_unsigned(whole, 10, 0, (guint64)(BL_TIME_MAX / unit_ns - 1), &count, NULL))
+    return false;
+  *time_ns = (int64_t)count * unit_ns;
+  for (int64_t place_ns = unit_ns / 10; *fraction && place_ns > 0; place_ns /= 10)
+    *time_ns += (*fraction++ - '0') * place_ns;
+  return true;
+}
+
+bool bl_parse_time(const char *text, int64_t *time_ns, GError **error) {
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  g_autoptr(GRegex) shape = g_regex_new("^\\s*(?=\\.?[0-9])([0-9]*)\\.?([0-9]*)\\s*(\\S*)\\s*$", 0, 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  if (g_regex_match(shape, valid, 0, &match)) {
+    g_auto(GStrv) parts = g_match_info_fetch_all(match);
+    bool is_bare_zero = !*parts[3] && g_ascii_strtod(valid, NULL) == 0;
+    const Unit *unit = is_bare_zero ? units : unit_named(parts[3]);
+    if (unit)
+      return scale_digits(parts[1], parts[2], unit->size_ns, time_ns) ||
+             bl_fail(error, BL_ERROR_USAGE, "“%s” is later than any recording can be.", valid);
+  }
+  return bl_fail(error, BL_ERROR_USAGE,
+                 "“%s” is not a time: write a number and a unit, as in 1.5s, 250ms or 40us.", valid);
+}

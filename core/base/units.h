@@ -1,0 +1,28 @@
+/* Times, counts and sizes as people read and type them. Nothing here depends on the locale. */
+#pragma once
+
+#include "core/base/span.h"
+
+/* Returned by value, so that a figure can be formatted inside a printf call. */
+typedef struct {
+  char text[48];
+} BlText;
+
+#define BL_DASH "–"
+
+/* Each gives a dash for a negative value, which stands for "not recorded". */
+BlText bl_format_duration(int64_t duration_ns); /* three significant digits: "1.25 ms" */
+BlText bl_format_exact(int64_t duration_ns);    /* every digit that is not 0: "1.250301 ms" */
+BlText bl_format_count(int64_t count);          /* "18,204" */
+BlText bl_format_bytes(int64_t bytes);          /* "92 B", "1.2 MB" */
+BlText bl_format_share(int64_t part, int64_t whole);
+BlText bl_format_mean(double mean);
+
+/* "1 process", "2 processes" */
+BlText bl_format_plural(int64_t count, const char *one, const char *many);
+
+/* A time on an axis that reaches `largest_ns`, with the digits that a step of `step_ns` needs. */
+BlText bl_format_tick(int64_t time_ns, int64_t step_ns, int64_t largest_ns);
+
+/* Reads "1.5s", "250 ms", "40us", "40µs", "7ns" or "0". */
+bool bl_parse_time(const char *text, int64_t *time_ns, GError **error);

@@ -1,0 +1,140 @@
+#include "core/export/picture.h"
+
+#include "core/base/error.h"
+#include "core/base/units.h"
+#include "core/base/warnings.h"
+#include "core/export/output.h"
+#include "core/views/lanes/lane-scene.h"
+
+#include <cairo-pdf.h>
+#include <cairo-svg.h>
+#include <math.h>
+
+enum { MARGIN = 12, FOOTER_HEIGHT = 22, LARGEST_VECTOR_BYTES = 4800 * 1000, MOST_COARSENINGS = 8 };
+
+const char *bl_picture_format_extension(BlPictureFormat format) {
+  static const char *const extensions[BL_N_PICTURE_FORMATS] = {"png", "svg", "pdf"};
+  return extensions[format];
+}
+
+bool bl_picture_format_for_path(const char *path, BlPictureFormat *format, GError **error) {
+  for (*format = 0; *format < BL_N_PICTURE_FORMATS; ++*format)
+    if (bl_path_has_extension(path, bl_picture_format_extension(*format)))
+      return true;
+  return bl_fail(error, BL_ERROR_USAGE,
+                 "The name of a picture must end in .png, .svg or .pdf, and %s does not.", path);
+}
+
+static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsigned int size) {
+  g_byte_array_append(bytes, data, size);
+  return CAIRO_STATUS_SUCCESS;
+}
+
+static cairo_surface_t *new_surface(BlPictureFormat format, double width, double height, double scale,
+                                    GByteArray *bytes) {
+  if (format == BL_PICTURE_PDF)
+    return cairo_pdf_surface_create_for_stream(append_bytes, bytes, width, height);
+  cairo_surface_t *surface = NULL;
+  if (format == BL_PICTURE_SVG) {
+    surface = cairo_svg_surface_create_for_stream(append_bytes, bytes, width, height);
+    cairo_svg_surface_set_document_unit(surface, CAIRO_SVG_UNIT_PX);
+  } else {
+    surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)(width * scale), (int)(height * scale));
+    cairo_surface_set_device_scale(surface, scale, scale);
+  }
+  return surface;
+}
+
+static void paint_title(BlPainter *painter, const BlView *view, const BlRecording *recording,
+                        const BlViewport *viewport) {
+  g_autofree char *title = g_strdup_printf("%s: %s", view->title, recording->title);
+  g_autofree char *facts = bl_recording_describe(recording);
+  g_autofree char *subtitle = g_strdup_printf("%s to %s · %s", bl_format_exact(viewport->range.from_ns).text,
+                                              bl_format_exact(viewport->range.to_ns).text, facts);
+  double width = viewport->width - 2 * MARGIN;
+  bl_paint_text(painter, (BlRect){MARGIN, 8, width, 22},
+                (BlTextStyle){BL_FONT_TITLE, BL_COLOR_TEXT, PANGO_ALIGN_LEFT}, title);
+  bl_paint_text(painter, (BlRect){MARGIN, 31, width, 18},
+                (BlTextStyle){BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_LEFT}, subtitle);
+}
+
+/* Says what the picture leaves out, and that the recording had warnings. */
+static void paint_footer(BlPainter *painter, const BlScene *scene, const BlRecording *recording,
+                         const BlViewport *viewport) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  int64_t rows = (int64_t)(scene->scrolling_height / scene->row_height);
+  int64_t shown = (int64_t)MAX((viewport->height - scene->pinned_height) / scene->row_height, 0);
+  if (shown < rows)
+    g_string_append_printf(text, "Showing %s of %s rows.  ", bl_format_count(shown).text,
+                           bl_format_count(rows).text);
+  if (recording->warnings->len > 0)
+    g_string_append(text, ((const BlWarning *)recording->warnings->pdata[0])->message);
+  bl_paint_text(painter, (BlRect){MARGIN, viewport->height, viewport->width - 2 * MARGIN, FOOTER_HEIGHT},
+                (BlTextStyle){BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_LEFT}, text->str);
+}
+
+/* Ends the viewport with a whole row, and returns the picture's height. */
+static double fit_rows(const BlPicture *picture, const BlScene *scene, BlViewport *viewport) {
+  double room = MAX(viewport->height - scene->pinned_height, 0);
+  room = MIN(floor(room / scene->row_height) * scene->row_height, scene->scrolling_height);
+  viewport->scroll_y = MIN(viewport->scroll_y, scene->scrolling_height - room);
+  viewport->height = MIN(viewport->height, scene->pinned_height + room);
+  return picture->may_shrink ? BL_PICTURE_TITLE_HEIGHT + viewport->height + FOOTER_HEIGHT
+                             : picture->request->viewport.height;
+}
+
+static cairo_status_t render(BlReader *reader, const BlPicture *picture, const BlViewRequest *request,
+                             GByteArray *bytes) {
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  g_autoptr(BlScene) scene = picture->view->build(reader, request);
+  BlViewport viewport = request->viewport;
+  double height = fit_rows(picture, scene, &viewport);
+  bool is_vector = picture->format != BL_PICTURE_PNG;
+  double scale = is_vector ? 1 : request->columns_per_unit;
+  cairo_surface_t *surface = new_surface(picture->format, viewport.width, height, scale, bytes);
+  cairo_t *cr = cairo_create(surface);
+  g_autoptr(BlPainter) painter = bl_painter_new(cr, picture->theme, NULL, scale, is_vector);
+  bl_paint_rect(painter, (BlRect){0, 0, viewport.width, height}, BL_COLOR_BACKGROUND);
+  paint_title(painter, picture->view, recording, &viewport);
+  cairo_translate(cr, 0, BL_PICTURE_TITLE_HEIGHT);
+  bl_paint_push_clip(painter, (BlRect){0, 0, viewport.width, viewport.height});
+  scene->class->paint(scene, painter, &viewport);
+  cairo_restore(cr);
+  paint_footer(painter, scene, recording, &viewport);
+  cairo_status_t status = cairo_status(cr);
+  if (status == CAIRO_STATUS_SUCCESS && !is_vector)
+    status = cairo_surface_write_to_png_stream(surface, append_bytes, bytes);
+  cairo_destroy(cr);
+  cairo_surface_finish(surface);
+  status = status ? status : cairo_surface_status(surface);
+  cairo_surface_destroy(surface);
+  return status;
+}
+
+bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *path, GError **error) {
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  if (!bl_recording_is_timed(recording))
+    return bl_fail(error, BL_ERROR_INPUT, "%s has no timeline: %s.", recording->title,
+                   bl_recording_explain_no_clock(recording));
+  BlViewRequest request = *picture->request;
+  request.is_hasty = false;
+  request.viewport.is_exported = true;
+  request.viewport.focus = 0;
+  request.viewport.height -= BL_PICTURE_TITLE_HEIGHT + FOOTER_HEIGHT;
+  request.viewport.scroll_y = round(request.viewport.scroll_y / BL_ROW_HEIGHT) * BL_ROW_HEIGHT;
+  g_autoptr(GByteArray) bytes = g_byte_array_new();
+  /* Dense lanes make long paths, so a vector page that comes out too large is drawn again, coarser. */
+  for (int attempt = 0; attempt <= MOST_COARSENINGS; attempt++, request.columns_per_unit /= 2) {
+    cairo_status_t status = render(reader, picture, &request, g_byte_array_set_size(bytes, 0));
+    if (!bl_reader_check(reader, error))
+      return false;
+    if (status != CAIRO_STATUS_SUCCESS)
+      return bl_fail_to_write(error, path, cairo_status_to_string(status));
+    if (picture->format == BL_PICTURE_PNG || bytes->len <= LARGEST_VECTOR_BYTES)
+      break;
+  }
+  g_autoptr(BlOutput) output = bl_output_open(path, error);
+  if (output)
+    fwrite(bytes->data, 1, bytes->len, output->stream);
+  return output && bl_output_commit(output, error);
+}

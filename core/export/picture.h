@@ -1,0 +1,21 @@
+/* Writes a view as a picture with a title, by the same painter as the window. */
+#pragma once
+
+#include "core/views/view.h"
+
+typedef enum { BL_PICTURE_PNG, BL_PICTURE_SVG, BL_PICTURE_PDF, BL_N_PICTURE_FORMATS } BlPictureFormat;
+
+enum { BL_PICTURE_SMALLEST = 200, BL_PICTURE_LARGEST = 16384, BL_PICTURE_TITLE_HEIGHT = 52 };
+
+typedef struct {
+  const BlView *view;
+  const BlViewRequest *request; /* Its viewport is the whole picture, title included. */
+  const BlTheme *theme;
+  BlPictureFormat format;
+  bool may_shrink; /* to the height of its content */
+} BlPicture;
+
+const char *bl_picture_format_extension(BlPictureFormat format);
+bool bl_picture_format_for_path(const char *path, BlPictureFormat *format, GError **error);
+
+bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *path, GError **error);

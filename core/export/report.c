@@ -1,0 +1,55 @@
+#include "core/export/report.h"
+
+#include "core/export/output.h"
+
+extern const BlReport bl_summary_report, bl_processes_report, bl_ports_report, bl_waits_report,
+    bl_states_report, bl_schedulers_report, bl_migrations_report;
+
+const BlReport *const bl_reports[] = {
+    &bl_summary_report, &bl_processes_report,  &bl_ports_report,      &bl_waits_report,
+    &bl_states_report,  &bl_schedulers_report, &bl_migrations_report, NULL,
+};
+
+const BlReport *bl_report_named(const char *name) {
+  const BlReport *const *report = bl_reports;
+  while (*report && !g_str_equal((*report)->name, name))
+    report++;
+  return *report;
+}
+
+/* Text leaves out the node where there is only one. */
+static BlColumn *choose_columns(const BlReport *report, const BlRecording *recording) {
+  size_t count = 0;
+  while (report->columns[count].key)
+    count++;
+  BlColumn *columns = g_memdup2(report->columns, (count + 1) * sizeof *columns);
+  if (recording->nodes->len > 1 && g_str_equal(columns->key, "node"))
+    columns->heading = "Node";
+  return columns;
+}
+
+bool bl_report_write(const BlReport *report, BlReader *reader, const BlReportQuery *query,
+                     BlTableFormat format, const char *path, GError **error) {
+  g_autoptr(BlOutput) output = bl_reader_check(reader, error) ? bl_output_open(path, error) : NULL;
+  if (!output)
+    return false;
+  g_autofree BlColumn *columns = choose_columns(report, bl_reader_get_recording(reader));
+  g_autoptr(BlTable) table = bl_table_new(output->stream, format, columns, report->is_single);
+  report->fill(table, reader, query);
+  if (!bl_reader_check(reader, error))
+    return false;
+  bl_table_finish(table);
+  return bl_output_commit(output, error);
+}
+
+const BlActor *bl_report_next_actor(BlReader *reader, const BlReportQuery *query, bool is_port,
+                                    uint32_t *position) {
+  uint32_t count = query->actors ? query->actors->len : query->roster->limit - 1;
+  while (*position < count && bl_reader_is_ok(reader)) {
+    uint32_t id = query->actors ? g_array_index(query->actors, uint32_t, *position) : *position + 1;
+    ++*position;
+    if (query->roster->actors[id].is_port == is_port)
+      return &query->roster->actors[id];
+  }
+  return NULL;
+}

@@ -1,0 +1,40 @@
+/* The tables that `beamline report` prints and the window exports. */
+#pragma once
+
+#include "core/export/table.h"
+#include "core/store/roster.h"
+
+typedef struct {
+  BlSpan range;
+  BlRoster *roster;     /* NULL for a report that does not need it */
+  const GArray *actors; /* uint32_t: whom to report on, in this order; NULL for everyone */
+} BlReportQuery;
+
+typedef struct {
+  const char *name;
+  const char *description;
+  const BlColumn *columns;
+  bool is_single;
+  bool needs_roster;
+  void (*fill)(BlTable *table, BlReader *reader, const BlReportQuery *query);
+} BlReport;
+
+/* Ends with NULL. */
+extern const BlReport *const bl_reports[];
+
+const BlReport *bl_report_named(const char *name);
+
+bool bl_report_write(const BlReport *report, BlReader *reader, const BlReportQuery *query,
+                     BlTableFormat format, const char *path, GError **error);
+
+/* For the reports themselves: walks the query's processes, or its ports. `position` starts at 0. */
+const BlActor *bl_report_next_actor(BlReader *reader, const BlReportQuery *query, bool is_port,
+                                    uint32_t *position);
+
+/* The three cells that say whose row it is. */
+/* clang-format off */
+#define BL_PROCESS_COLUMNS {"node", NULL, BL_CELL_TEXT}, {"pid", "Pid", BL_CELL_TEXT}, {"name", "Name", BL_CELL_TEXT}
+#define BL_PROCESS_CELLS(reader, actor) \
+  {.text = bl_recording_node(bl_reader_get_recording(reader), (actor)->node)->name}, {.text = (actor)->pid}, \
+  {.text = (actor)->name}
+/* clang-format on */

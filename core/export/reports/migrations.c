@@ -1,0 +1,27 @@
+#include "core/analysis/migrations.h"
+#include "core/export/report.h"
+
+static const BlColumn columns[] = {
+    BL_PROCESS_COLUMNS,
+    {"time_ns", "Time", BL_CELL_TIME},
+    {"from", "From", BL_CELL_NUMBER},
+    {"to", "To", BL_CELL_NUMBER},
+    {0},
+};
+
+static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
+  uint32_t position = 0;
+  for (const BlActor *process; (process = bl_report_next_actor(reader, query, false, &position));) {
+    g_autoptr(GArray) migrations = bl_migrations_find(reader, process, query->range, G_MAXUINT);
+    for (guint i = 0; i < migrations->len; i++) {
+      const BlMigration *migration = &g_array_index(migrations, BlMigration, i);
+      bl_table_add_row(table, (const BlCell[]){BL_PROCESS_CELLS(reader, process),
+                                               {.number = migration->time_ns},
+                                               {.number = migration->from},
+                                               {.number = migration->to}});
+    }
+  }
+}
+
+const BlReport bl_migrations_report = {
+    "migrations", "each move from one scheduler to another", columns, false, true, fill};

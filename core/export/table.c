@@ -1,0 +1,140 @@
+#include "core/export/table-private.h"
+
+#include "core/base/warnings.h"
+
+#include <inttypes.h>
+#include <json-glib/json-glib.h>
+#include <string.h>
+
+static bool is_null(BlCellType type, BlCell cell) {
+  if (type == BL_CELL_TEXT)
+    return !cell.text;
+  return type == BL_CELL_MEAN ? cell.mean < 0 : type != BL_CELL_WARNINGS && cell.number < 0;
+}
+
+static void write_number(FILE *stream, BlCellType type, BlCell cell) {
+  char digits[G_ASCII_DTOSTR_BUF_SIZE];
+  if (type == BL_CELL_MEAN)
+    fputs(g_ascii_formatd(digits, sizeof digits, "%.6f", cell.mean), stream);
+  else if (type == BL_CELL_FLAG)
+    fputs(cell.number ? "true" : "false", stream);
+  else
+    fprintf(stream, "%" PRId64, cell.number);
+}
+
+static void write_json_text(FILE *stream, const char *text) {
+  g_autoptr(JsonNode) node = json_node_init_string(json_node_alloc(), text);
+  g_autofree char *json = json_to_string(node, FALSE);
+  /* json-glib 1.6 leaves U+001F as it is, which JSON forbids. */
+  g_autoptr(GString) escaped = g_string_new(json);
+  g_string_replace(escaped, "\x1f", "\\u001f", 0);
+  fputs(escaped->str, stream);
+}
+
+static void write_json_warnings(FILE *stream, const GPtrArray *warnings) {
+  fputc('[', stream);
+  for (guint i = 0; i < warnings->len; i++) {
+    const BlWarning *warning = warnings->pdata[i];
+    fputs(i ? ", {\"code\": " : "{\"code\": ", stream);
+    write_json_text(stream, warning->code);
+    fprintf(stream, ", \"count\": %" PRId64 ", \"message\": ", warning->count);
+    write_json_text(stream, warning->message);
+    fputc('}', stream);
+  }
+  fputc(']', stream);
+}
+
+static void write_json_row(BlTable *table, const BlCell *cells) {
+  if (!table->is_single)
+    fputs(table->rows ? ",\n" : "[\n", table->stream);
+  for (size_t i = 0; i < table->n_columns; i++) {
+    BlCellType type = table->columns[i].type;
+    fprintf(table->stream, "%s\"%s\": ", i ? ", " : "{", table->columns[i].key);
+    if (is_null(type, cells[i]))
+      fputs("null", table->stream);
+    else if (type == BL_CELL_TEXT)
+      write_json_text(table->stream, cells[i].text);
+    else if (type == BL_CELL_WARNINGS)
+      write_json_warnings(table->stream, cells[i].warnings);
+    else
+      write_number(table->stream, type, cells[i]);
+  }
+  fputc('}', table->stream);
+}
+
+static void write_csv_text(FILE *stream, const char *text) {
+  g_autoptr(GString) field = g_string_new(text);
+  /* A spreadsheet would run it as a formula, even after leading space. */
+  char first = text[strspn(text, " \t\r\n")];
+  if ((first && strchr("=+-@", first)) || text[0] == '\t' || text[0] == '\r')
+    g_string_prepend_c(field, '\'');
+  bool needs_quotes = strpbrk(text, "\",;\t\r\n");
+  g_string_replace(field, "\"", "\"\"", 0);
+  fprintf(stream, needs_quotes ? "\"%s\"" : "%s", field->str);
+}
+
+static void write_csv_warnings(FILE *stream, const GPtrArray *warnings) {
+  g_autoptr(GString) codes = g_string_new(NULL);
+  for (guint i = 0; i < warnings->len; i++)
+    g_string_append_printf(codes, "%s%s", i ? " " : "", ((const BlWarning *)warnings->pdata[i])->code);
+  write_csv_text(stream, codes->str);
+}
+
+static void write_csv_header(BlTable *table) {
+  for (size_t i = 0; i < table->n_columns; i++)
+    fprintf(table->stream, "%s%c", table->columns[i].key, i + 1 < table->n_columns ? ',' : '\n');
+}
+
+static void write_csv_row(BlTable *table, const BlCell *cells) {
+  if (table->rows == 0)
+    write_csv_header(table);
+  for (size_t i = 0; i < table->n_columns; i++) {
+    BlCellType type = table->columns[i].type;
+    if (type == BL_CELL_WARNINGS)
+      write_csv_warnings(table->stream, cells[i].warnings);
+    else if (type == BL_CELL_TEXT && cells[i].text)
+      write_csv_text(table->stream, cells[i].text);
+    else if (!is_null(type, cells[i]))
+      write_number(table->stream, type, cells[i]);
+    fputc(i + 1 < table->n_columns ? ',' : '\n', table->stream);
+  }
+}
+
+BlTable *bl_table_new(FILE *stream, BlTableFormat format, const BlColumn *columns, bool is_single) {
+  BlTable *table = g_new(BlTable, 1);
+  *table = (BlTable){.stream = stream,
+                     .format = format,
+                     .columns = columns,
+                     .is_single = is_single,
+                     .held = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
+  while (columns[table->n_columns].key)
+    table->n_columns++;
+  return table;
+}
+
+void bl_table_add_row(BlTable *table, const BlCell *cells) {
+  if (table->format == BL_TABLE_JSON)
+    write_json_row(table, cells);
+  else if (table->format == BL_TABLE_CSV)
+    write_csv_row(table, cells);
+  else
+    bl_table_text_add_row(table, cells);
+  table->rows++;
+}
+
+void bl_table_finish(BlTable *table) {
+  if (table->format == BL_TABLE_TEXT)
+    bl_table_text_finish(table);
+  else if (table->format == BL_TABLE_CSV && table->rows == 0)
+    write_csv_header(table);
+  else if (table->format == BL_TABLE_JSON && table->is_single)
+    fputs("\n", table->stream);
+  else if (table->format == BL_TABLE_JSON)
+    fputs(table->rows ? "\n]\n" : "[]\n", table->stream);
+}
+
+void bl_table_free(BlTable *table) {
+  g_ptr_array_unref(table->held);
+  g_free(table->widths);
+  g_free(table);
+}

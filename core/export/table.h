@@ -1,0 +1,47 @@
+/* Writes rows as JSON, CSV or aligned text, as they come, so a table can be longer than memory. */
+#pragma once
+
+#include "core/base/span.h"
+
+#include <stdio.h>
+
+typedef enum { BL_TABLE_TEXT, BL_TABLE_CSV, BL_TABLE_JSON } BlTableFormat;
+
+/* JSON and CSV have plain numbers; the type says how text shows them. */
+typedef enum {
+  BL_CELL_TEXT,
+  BL_CELL_COUNT,
+  BL_CELL_NUMBER, /* that names something, such as a scheduler */
+  BL_CELL_DURATION,
+  BL_CELL_TIME,
+  BL_CELL_BYTES,
+  BL_CELL_MEAN,
+  BL_CELL_FLAG,
+  BL_CELL_WARNINGS,
+} BlCellType;
+
+typedef struct {
+  const char *key;     /* in JSON and CSV */
+  const char *heading; /* in text; NULL leaves the column out there */
+  BlCellType type;
+} BlColumn;
+
+/* NULL and negative values were not recorded. */
+typedef union {
+  const char *text;
+  int64_t number;
+  double mean;
+  const GPtrArray *warnings;
+} BlCell;
+
+typedef struct BlTable BlTable;
+
+/* `columns` ends with an empty one. A table that `is_single` has one row: an object, not an array. */
+BlTable *bl_table_new(FILE *stream, BlTableFormat format, const BlColumn *columns, bool is_single);
+void bl_table_add_row(BlTable *table, const BlCell *cells);
+void bl_table_finish(BlTable *table);
+void bl_table_free(BlTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlTable, bl_table_free)
+
+/* A copy in which control characters are spelled out, so that it cannot drive a terminal. */
+char *bl_dup_printable(const char *text);

@@ -1,0 +1,134 @@
+#include "core/import/interner.h"
+
+#include "core/base/hash.h"
+#include "core/term/label.h"
+
+enum { MEMO_SLOTS = 4096 };
+
+/* The same bytes give different ids for different questions. */
+typedef enum { AS_ATOM = 1, AS_LABEL, AS_MFA, AS_PID, AS_NAME, AS_SCHEDULER } Question;
+
+typedef struct {
+  uint64_t key;
+  uint32_t id;
+} Memo;
+
+struct BlInterner {
+  BlDefinitions *definitions;
+  uint32_t source;
+  GString *label;
+  Memo memos[MEMO_SLOTS];
+};
+
+BlInterner *bl_interner_new(BlDefinitions *definitions, uint32_t source) {
+  BlInterner *interner = g_new0(BlInterner, 1);
+  interner->definitions = definitions;
+  interner->source = source;
+  interner->label = g_string_new(NULL);
+  return interner;
+}
+
+void bl_interner_free(BlInterner *interner) {
+  g_string_free(interner->label, TRUE);
+  g_free(interner);
+}
+
+/* Where the id of these bytes is kept: 0 until the caller fills it in. */
+static Memo *recall(BlInterner *interner, Question question, const void *bytes, size_t size) {
+  uint64_t key = bl_hash_with(bl_hash(bytes, size), question);
+  Memo *memo = &interner->memos[key % MEMO_SLOTS];
+  if (memo->key != key)
+    *memo = (Memo){.key = key};
+  return memo;
+}
+
+/* Does not touch the memos, so a caller can hold one across it. */
+static uint32_t define_atom(BlInterner *interner, BlTerm atom) {
+  g_autofree char *text = bl_term_dup_atom(atom);
+  return text ? bl_definitions_intern_text(interner->definitions, text) : 0;
+}
+
+uint32_t bl_intern_atom(BlInterner *interner, BlTerm atom) {
+  Memo *memo = recall(interner, AS_ATOM, atom.bytes, atom.size);
+  if (memo->id == 0)
+    memo->id = define_atom(interner, atom);
+  return memo->id;
+}
+
+static uint32_t intern_label(BlInterner *interner, BlTerm term, void (*write)(GString *, BlTerm)) {
+  write(g_string_truncate(interner->label, 0), term);
+  Memo *memo = recall(interner, AS_LABEL, interner->label->str, interner->label->len);
+  if (memo->id == 0)
+    memo->id = bl_definitions_intern_text(interner->definitions, interner->label->str);
+  return memo->id;
+}
+
+uint32_t bl_intern_term_label(BlInterner *interner, BlTerm term) {
+  return intern_label(interner, term, bl_label_term);
+}
+
+uint32_t bl_intern_message_label(BlInterner *interner, BlTerm message) {
+  return intern_label(interner, message, bl_label_message);
+}
+
+uint32_t bl_intern_function_of(BlInterner *interner, BlTerm module, const char *name, uint32_t arity) {
+  BlFunction function = {define_atom(interner, module),
+                         bl_definitions_intern_text(interner->definitions, name), arity};
+  return function.module ? bl_definitions_intern_function(interner->definitions, function) : 0;
+}
+
+uint32_t bl_intern_fun(BlInterner *interner, const BlFun *fun) {
+  g_autofree char *name =
+      fun->function.bytes ? bl_term_dup_atom(fun->function) : g_strdup_printf("fun-%u", fun->index);
+  return bl_intern_function_of(interner, fun->module, name, fun->arity);
+}
+
+uint32_t bl_intern_mfa(BlInterner *interner, BlTerm mfa) {
+  Memo *memo = recall(interner, AS_MFA, mfa.bytes, mfa.size);
+  BlFun fun;
+  BlTerm arity;
+  if (memo->id == 0 && bl_term_mfa(mfa, &fun, &arity))
+    memo->id = bl_intern_fun(interner, &fun);
+  return memo->id;
+}
+
+static uint32_t define_address(BlInterner *interner, BlAddress address) {
+  address.source = interner->source;
+  return bl_definitions_intern_address(interner->definitions, address);
+}
+
+uint32_t bl_intern_pid(BlInterner *interner, BlTerm pid_or_port) {
+  Memo *memo = recall(interner, AS_PID, pid_or_port.bytes, pid_or_port.size);
+  BlPid pid;
+  if (memo->id != 0 || !bl_term_pid(pid_or_port, &pid))
+    return memo->id;
+  uint32_t id =
+      define_address(interner, (BlAddress){.kind = pid.is_port ? BL_ADDRESS_PORT : BL_ADDRESS_PROCESS,
+                                           .number = pid.number,
+                                           .serial = pid.serial,
+                                           .node = bl_intern_atom(interner, pid.node),
+                                           .creation = pid.creation});
+  /* The node's atom may have taken the slot. */
+  recall(interner, AS_PID, pid_or_port.bytes, pid_or_port.size)->id = id;
+  return id;
+}
+
+uint32_t bl_intern_destination(BlInterner *interner, BlTerm destination) {
+  BlTerm parts[2] = {destination};
+  bool has_node = bl_term_tuple(destination, parts, 2) == 2;
+  if (!bl_term_is_atom(parts[0]))
+    return bl_intern_pid(interner, destination);
+  Memo *memo = recall(interner, AS_NAME, destination.bytes, destination.size);
+  if (memo->id == 0)
+    memo->id = define_address(interner, (BlAddress){.kind = BL_ADDRESS_NAME,
+                                                    .number = define_atom(interner, parts[0]),
+                                                    .node = has_node ? define_atom(interner, parts[1]) : 0});
+  return memo->id;
+}
+
+uint32_t bl_intern_scheduler(BlInterner *interner, uint32_t number) {
+  Memo *memo = recall(interner, AS_SCHEDULER, &number, sizeof number);
+  if (memo->id == 0)
+    memo->id = define_address(interner, (BlAddress){.kind = BL_ADDRESS_SCHEDULER, .number = number});
+  return memo->id;
+}

@@ -1,0 +1,27 @@
+/* Turns terms into definition ids for one thread of one importer. It remembers recent terms by their
+ * bytes, so the shared tables are seldom locked. Each function gives 0 for a term of another kind. */
+#pragma once
+
+#include "core/model/definitions.h"
+#include "core/term/term.h"
+
+typedef struct BlInterner BlInterner;
+
+BlInterner *bl_interner_new(BlDefinitions *definitions, uint32_t source);
+void bl_interner_free(BlInterner *interner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlInterner, bl_interner_free)
+
+/* Texts. */
+uint32_t bl_intern_atom(BlInterner *interner, BlTerm atom);
+uint32_t bl_intern_term_label(BlInterner *interner, BlTerm term);
+uint32_t bl_intern_message_label(BlInterner *interner, BlTerm message);
+
+/* Functions. */
+uint32_t bl_intern_fun(BlInterner *interner, const BlFun *fun);
+uint32_t bl_intern_mfa(BlInterner *interner, BlTerm mfa);
+uint32_t bl_intern_function_of(BlInterner *interner, BlTerm module, const char *name, uint32_t arity);
+
+/* Addresses. A destination is a pid, a port, a name or {Name, Node}. */
+uint32_t bl_intern_pid(BlInterner *interner, BlTerm pid_or_port);
+uint32_t bl_intern_destination(BlInterner *interner, BlTerm destination);
+uint32_t bl_intern_scheduler(BlInterner *interner, uint32_t number);

@@ -1,0 +1,31 @@
+#include "core/import/importer.h"
+
+extern const BlImporter bl_ttb_info_importer;
+extern const BlImporter bl_trace_port_importer;
+
+/* Asked in this order, so a format with a strict signature goes first. */
+static const BlImporter *const importers[] = {
+    &bl_ttb_info_importer,
+    &bl_trace_port_importer,
+};
+
+const BlImporter *bl_importer_for_content(const uint8_t *head, size_t size) {
+  for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
+    if (importers[i]->recognise(head, size))
+      return importers[i];
+  return NULL;
+}
+
+const BlImporter *bl_importer_named(const char *name) {
+  for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
+    if (g_ascii_strcasecmp(importers[i]->name, name) == 0)
+      return importers[i];
+  return NULL;
+}
+
+char *bl_importer_dup_names(void) {
+  GString *names = g_string_new(NULL);
+  for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
+    g_string_append_printf(names, "%s%s", i ? ", " : "", importers[i]->name);
+  return g_string_free(names, FALSE);
+}

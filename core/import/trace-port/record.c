@@ -1,0 +1,259 @@
+#include "core/import/trace-port/record.h"
+
+#include "core/base/hash.h"
+#include "core/base/limits.h"
+#include "core/import/trace-port/entry-point.h"
+
+enum { MAX_ELEMENTS = 10 };
+
+/* A CPU clock has the wall clock's shape, but starts near zero: no VM ran before 1973. */
+#define FIRST_WALL_MEGASECOND 100
+
+static bool read_wall_time(const BlTerm parts[3], BlEvent *event) {
+  int64_t mega = 0;
+  int64_t seconds = 0;
+  int64_t micro = 0;
+  if (!bl_term_integer(parts[0], &mega) || !bl_term_integer(parts[1], &seconds) ||
+      !bl_term_integer(parts[2], &micro))
+    return false;
+  if (mega < 0 || mega >= BL_WALL_CLOCK_MAX_NS / 1000000000000000 || seconds < 0 || seconds >= 1000000 ||
+      micro < 0 || micro >= 1000000)
+    return false;
+  event->clock = mega < FIRST_WALL_MEGASECOND ? BL_CLOCK_CPU : BL_CLOCK_WALL;
+  event->time_ns = event->clock == BL_CLOCK_CPU ? 0 : ((mega * 1000000 + seconds) * 1000000 + micro) * 1000;
+  return true;
+}
+
+/* {Mega, Seconds, Micro}, {Nanoseconds, Unique} or Nanoseconds. */
+static bool read_time(BlTerm stamp, BlEvent *event) {
+  BlTerm parts[3] = {stamp};
+  uint32_t arity = bl_term_tuple(stamp, parts, 3);
+  if (arity == 3)
+    return read_wall_time(parts, event);
+  int64_t time_ns = 0;
+  if ((arity != 0 && arity != 2) || !bl_term_integer(parts[0], &time_ns) ||
+      ABS(time_ns) > BL_MONOTONIC_CLOCK_MAX_NS)
+    return false;
+  event->clock = BL_CLOCK_MONOTONIC;
+  event->time_ns = time_ns;
+  return true;
+}
+
+static uint16_t read_scheduler(BlTerm term) {
+  int64_t number = 0;
+  bool is_valid = bl_term_integer(term, &number) && number >= 0 && number <= BL_MAX_SCHEDULERS;
+  return is_valid ? (uint16_t)number : BL_NO_SCHEDULER;
+}
+
+static void read_location(BlInterner *interner, const BlTerm *data, BlEvent *event) {
+  event->function = bl_intern_mfa(interner, data[0]);
+}
+
+static void read_spawn(BlInterner *interner, const BlTerm *data, BlEvent *event) {
+  BlEntryPoint entry = bl_entry_point_find(interner, data[1]);
+  event->peer = bl_intern_pid(interner, data[0]);
+  event->function = entry.function;
+  event->text = entry.behaviour;
+}
+
+/* On OTP 18 the subject is the owner and the data is the port; later it is the other way round. */
+static void read_open(BlInterner *interner, const BlTerm *data, BlEvent *event) {
+  BlPid peer;
+  if (bl_term_pid(data[0], &peer) && peer.is_port)
+    event->kind = BL_EVENT_SPAWN;
+  event->peer = bl_intern_pid(interner, data[0]);
+  event->text = bl_intern_atom(interner, data[1]);
+}
+
+static void read_reason(BlInterner *interner, const BlTerm *data, BlEvent *event) {
+  event->text = bl_intern_term_label(interner, data[0]);
+}
+
+static void read_name(BlInterner *interner, const BlTerm *data, BlEvent *event) {
+  event->text = bl_intern_atom(interner, data[0]);
+}
+
+static void read_message(BlInterner *interner, const BlTerm *data, BlEvent *event) {
+  event->size = (uint32_t)data[0].size + 1; /* with the version byte, as term_to_binary/1 counts */
+  event->hash = bl_hash(data[0].bytes, data[0].size);
+  event->text = bl_intern_message_label(interner, data[0]);
+  event->function = bl_entry_point_of_task(interner, data[0]);
+}
+
+/* The alias in {'$gen_call', {Pid, [alias|Alias]}, Request}, to which the reply will be sent. */
+static bool find_reply_alias(BlTerm message, BlTerm *alias) {
+  BlTerm parts[3];
+  BlTerm from[2];
+  return bl_term_tuple(message, NULL, 0) == 3 && bl_term_tuple(message, parts, 3) == 3 &&
+         bl_term_is(parts[0], "$gen_call") && bl_term_tuple(parts[1], from, 2) == 2 &&
+         from[1].bytes[0] == BL_TAG_LIST && bl_term_reference(from[1], alias);
+}
+
+static void read_send(BlInterner *interner, const BlTerm *data, BlEvent *event) {
+  read_message(interner, data, event);
+  BlTerm alias;
+  bool is_to_alias = bl_term_reference(data[1], &alias);
+  if (!is_to_alias)
+    event->peer = bl_intern_destination(interner, data[1]);
+  if (is_to_alias || find_reply_alias(data[0], &alias))
+    event->reference = bl_hash(alias.bytes, alias.size);
+}
+
+/* proc_lib:set_label/1 shows only when it is traced with its argument. */
+static void read_call(BlInterner *interner, const BlTerm *data, BlEvent *event) {
+  BlTerm parts[3];
+  BlTerm label;
+  if (bl_term_tuple(data[0], parts, 1) == 3 && bl_term_is(parts[0], "proc_lib") &&
+      bl_term_tuple(data[0], parts, 3) == 3 && bl_term_is(parts[1], "set_label") &&
+      bl_term_list(parts[2], &label, 1) == 1) {
+    event->kind = BL_EVENT_LABEL;
+    event->text = bl_intern_term_label(interner, label);
+  }
+}
+
+typedef struct {
+  const char *name;
+  size_t length;
+  BlEventKind kind;
+  uint32_t n_data;
+  void (*read)(BlInterner *interner, const BlTerm *data, BlEvent *event);
+  bool takes_match_result;
+} Tag;
+
+#define NAME(text) text, sizeof(text) - 1
+
+/* The most frequent come first. */
+static const Tag tags[] = {
+    {NAME("call"), BL_EVENT_TRACED, 1, read_call, true},
+    {NAME("return_to"), BL_EVENT_TRACED, 1, NULL, false},
+    {NAME("in"), BL_EVENT_IN, 1, read_location, false},
+    {NAME("out"), BL_EVENT_OUT, 1, read_location, false},
+    {NAME("send"), BL_EVENT_SEND, 2, read_send, true},
+    {NAME("receive"), BL_EVENT_RECEIVE, 1, read_message, true},
+    {NAME("gc_minor_start"), BL_EVENT_GC_START, 1, NULL, false},
+    {NAME("gc_minor_end"), BL_EVENT_GC_END, 1, NULL, false},
+    {NAME("gc_major_start"), BL_EVENT_GC_START, 1, NULL, false},
+    {NAME("gc_major_end"), BL_EVENT_GC_END, 1, NULL, false},
+    {NAME("gc_start"), BL_EVENT_GC_START, 1, NULL, false},
+    {NAME("gc_end"), BL_EVENT_GC_END, 1, NULL, false},
+    {NAME("spawn"), BL_EVENT_SPAWN, 2, read_spawn, false},
+    {NAME("spawned"), BL_EVENT_SPAWNED, 2, read_spawn, false},
+    {NAME("exit"), BL_EVENT_EXIT, 1, read_reason, false},
+    {NAME("in_exiting"), BL_EVENT_IN_EXITING, 1, NULL, false},
+    {NAME("out_exiting"), BL_EVENT_OUT_EXITING, 1, NULL, false},
+    {NAME("out_exited"), BL_EVENT_OUT_EXITING, 1, NULL, false},
+    {NAME("register"), BL_EVENT_REGISTER, 1, read_name, false},
+    {NAME("unregister"), BL_EVENT_UNREGISTER, 1, read_name, false},
+    {NAME("send_to_non_existing_process"), BL_EVENT_SEND, 2, read_send, true},
+    {NAME("open"), BL_EVENT_OPEN, 2, read_open, false},
+    {NAME("closed"), BL_EVENT_EXIT, 1, read_reason, false},
+};
+
+static const Tag *find_tag(BlAtom atom) {
+  for (const Tag *tag = tags; tag < tags + G_N_ELEMENTS(tags); tag++)
+    if (tag->length == atom.length && tag->name[0] == atom.text[0] &&
+        memcmp(tag->name, atom.text, atom.length) == 0)
+      return tag;
+  return NULL;
+}
+
+static bool is_scheduling(BlEventKind kind) {
+  return kind >= BL_EVENT_IN && kind <= BL_EVENT_OUT_EXITING;
+}
+
+/* OTP 18 writes {in, Scheduler, Location}, and later releases {in, Location, Scheduler}. A location may be
+ * the integer 0, but 18 has no scheduler 0. */
+static bool has_scheduler_first(const BlTerm *data) {
+  uint16_t first = read_scheduler(data[0]);
+  return first != BL_NO_SCHEDULER && first != 0;
+}
+
+/* {Head, Subject, Tag, Data... [, MatchResult] [, Scheduler]}, with any time already taken off. */
+static bool read_trace(BlInterner *interner, const BlTerm *elements, uint32_t count, BlEvent *event) {
+  BlAtom name;
+  if (count < 3 || !bl_term_atom(elements[2], &name))
+    return false;
+  event->subject = bl_intern_pid(interner, elements[1]);
+  const Tag *tag = find_tag(name);
+  event->kind = tag ? tag->kind : BL_EVENT_TRACED;
+  if (!tag || !event->subject)
+    return event->subject != 0;
+  if (count < 3 + tag->n_data)
+    return false;
+  const BlTerm *data = elements + 3;
+  uint32_t extra = count - 3 - tag->n_data;
+  /* One extra integer after a message or a call could be either optional element, so it is not used. */
+  if (extra == 1 && is_scheduling(tag->kind) && has_scheduler_first(data))
+    event->scheduler = read_scheduler(*data++);
+  else if (extra > (tag->takes_match_result ? 1 : 0))
+    event->scheduler = read_scheduler(elements[count - 1]);
+  if (tag->read)
+    tag->read(interner, data, event);
+  return true;
+}
+
+/* {profile, Subject, State, Location, Time} or {profile, scheduler, Number, State, Count, Time} */
+static bool read_profile(BlInterner *interner, const BlTerm *elements, uint32_t arity, BlEvent *event) {
+  BlTerm state = elements[arity - 3];
+  event->kind = bl_term_is(state, "active") ? BL_EVENT_ACTIVE : BL_EVENT_INACTIVE;
+  if (arity == 6) {
+    event->scheduler = read_scheduler(elements[2]);
+    if (bl_term_is(elements[1], "scheduler") && event->scheduler != BL_NO_SCHEDULER)
+      event->subject = bl_intern_scheduler(interner, event->scheduler);
+  } else {
+    event->subject = bl_intern_pid(interner, elements[1]);
+    read_location(interner, elements + 3, event);
+  }
+  return event->subject && (event->kind == BL_EVENT_ACTIVE || bl_term_is(state, "inactive")) &&
+         read_time(elements[arity - 1], event);
+}
+
+/* {seq_trace, Label, {Kind, Serial, From, To, Message} [, Time]} */
+static bool read_seq_trace(BlInterner *interner, const BlTerm *elements, uint32_t arity, BlEvent *event) {
+  BlTerm info[4];
+  if (bl_term_tuple(elements[2], info, 4) == 5)
+    event->peer = bl_intern_pid(interner, bl_term_is(info[0], "receive") ? info[3] : info[2]);
+  return arity == 3 || read_time(elements[3], event);
+}
+
+static BlRecordKind read_marker(const BlTerm pair[2], BlEvent *event) {
+  int64_t count = 0;
+  if (bl_term_is(pair[0], "profile_start") || bl_term_is(pair[0], "profile_stop")) {
+    read_time(pair[1], event);
+  } else if (bl_term_is(pair[0], "schedulers") && read_scheduler(pair[1]) != BL_NO_SCHEDULER) {
+    event->kind = BL_EVENT_SCHEDULER_COUNT;
+    event->size = read_scheduler(pair[1]);
+  } else if (bl_term_is(pair[0], "drop") && bl_term_integer(pair[1], &count)) {
+    event->size = (uint32_t)CLAMP(count, 0, UINT32_MAX);
+    return BL_RECORD_DROP_NOTICE;
+  }
+  return BL_RECORD_EVENT;
+}
+
+/* Any other term, or raw bytes, came from port_command(): a record, but one that says nothing. */
+static bool read_tuple(BlInterner *interner, const BlTerm *elements, uint32_t arity, BlEvent *event) {
+  if (bl_term_is(elements[0], "trace_ts"))
+    return read_time(elements[arity - 1], event) && read_trace(interner, elements, arity - 1, event);
+  if (bl_term_is(elements[0], "profile") && (arity == 5 || arity == 6))
+    return read_profile(interner, elements, arity, event);
+  if (bl_term_is(elements[0], "trace"))
+    return read_trace(interner, elements, arity, event);
+  if (bl_term_is(elements[0], "seq_trace") && arity <= 4)
+    return read_seq_trace(interner, elements, arity, event);
+  return true;
+}
+
+BlRecordKind bl_record_decode(BlInterner *interner, const uint8_t *payload, size_t size, BlEvent *event) {
+  *event = (BlEvent){.kind = BL_EVENT_MARKER, .clock = BL_CLOCK_NONE, .scheduler = BL_NO_SCHEDULER};
+  BlTerm elements[MAX_ELEMENTS];
+  uint32_t arity = 0;
+  bool is_term = bl_term_check_tuple(payload + 1, size - 1, elements, MAX_ELEMENTS, &arity);
+  if (payload[0] != BL_TERM_VERSION) /* A whole tuple here means that only the version byte was hit. */
+    return is_term && arity > 0 ? BL_RECORD_DAMAGED : BL_RECORD_EVENT;
+  if (!is_term)
+    return size > 1 && payload[1] == BL_TAG_COMPRESSED ? BL_RECORD_EVENT : BL_RECORD_DAMAGED;
+  if (arity == 2)
+    return read_marker(elements, event);
+  bool is_sound = arity < 3 || arity > MAX_ELEMENTS || read_tuple(interner, elements, arity, event);
+  return is_sound ? BL_RECORD_EVENT : BL_RECORD_DAMAGED;
+}

@@ -1,0 +1,121 @@
+#include "core/ingest/census.h"
+
+static void clear_source(gpointer source) {
+  g_free(((BlSourceCensus *)source)->name);
+}
+
+BlCensus *bl_census_new(void) {
+  BlCensus *census = g_new0(BlCensus, 1);
+  census->sources = g_array_new(FALSE, TRUE, sizeof(BlSourceCensus));
+  g_array_set_clear_func(census->sources, clear_source);
+  census->addresses = g_array_new(FALSE, TRUE, sizeof(BlAddressCensus));
+  return census;
+}
+
+void bl_census_free(BlCensus *census) {
+  g_array_unref(census->sources);
+  g_array_unref(census->addresses);
+  g_free(census);
+}
+
+uint32_t bl_census_add_source(BlCensus *census, const char *name) {
+  BlSourceCensus source = {.name = g_strdup(name)};
+  for (int clock = 0; clock < BL_N_AXIS_CLOCKS; clock++)
+    source.extent[clock] = (BlSpan){INT64_MAX, INT64_MIN};
+  g_array_append_val(census->sources, source);
+  return census->sources->len - 1;
+}
+
+const BlAddressCensus *bl_census_address(const BlCensus *census, uint32_t address) {
+  static const BlAddressCensus unseen = {0};
+  return address < census->addresses->len ? &g_array_index(census->addresses, BlAddressCensus, address)
+                                          : &unseen;
+}
+
+static BlAddressCensus *entry_for(BlCensus *census, uint32_t address) {
+  if (G_UNLIKELY(address >= census->addresses->len))
+    g_array_set_size(census->addresses, address + 1);
+  return &g_array_index(census->addresses, BlAddressCensus, address);
+}
+
+static void see_run_record(BlSightings *sightings, int64_t time_ns, bool is_out) {
+  if (!sightings->has_run_records || time_ns < sightings->first_run_ns) {
+    sightings->has_run_records = true;
+    sightings->first_run_ns = time_ns;
+    sightings->starts_with_out = is_out;
+  }
+}
+
+static void see_profile_record(BlSightings *sightings, int64_t time_ns, bool is_inactive) {
+  if (!sightings->has_profile || time_ns < sightings->first_profile_ns) {
+    sightings->has_profile = true;
+    sightings->first_profile_ns = time_ns;
+    sightings->starts_inactive = is_inactive;
+  }
+}
+
+void bl_sightings_merge(BlSightings *into, const BlSightings *more) {
+  if (more->has_run_records)
+    see_run_record(into, more->first_run_ns, more->starts_with_out);
+  if (more->has_profile)
+    see_profile_record(into, more->first_profile_ns, more->starts_inactive);
+  into->trace_records += more->trace_records;
+  into->receives += more->receives;
+  into->ins += more->ins;
+  into->has_plain_runs |= more->has_plain_runs;
+  into->is_born |= more->is_born;
+}
+
+static void see_timed(BlSightings *sightings, const BlEvent *event) {
+  BlEventKind kind = event->kind;
+  sightings->trace_records += bl_event_is_trace(event);
+  sightings->receives += kind == BL_EVENT_RECEIVE;
+  sightings->ins += kind == BL_EVENT_IN || kind == BL_EVENT_IN_EXITING;
+  sightings->has_plain_runs |= kind == BL_EVENT_IN || kind == BL_EVENT_OUT;
+  sightings->is_born |= kind == BL_EVENT_SPAWNED || kind == BL_EVENT_OPEN;
+  if (bl_event_is_profile(event))
+    see_profile_record(sightings, event->time_ns, kind == BL_EVENT_INACTIVE);
+  else if (kind >= BL_EVENT_IN && kind <= BL_EVENT_OUT_EXITING)
+    see_run_record(sightings, event->time_ns, kind == BL_EVENT_OUT);
+}
+
+static void see_subject(BlCensus *census, const BlEvent *event) {
+  BlAddressCensus *subject = entry_for(census, event->subject);
+  subject->is_subject = true;
+  subject->is_traced |= bl_event_is_trace(event);
+  subject->exits |= event->kind == BL_EVENT_EXIT;
+  subject->has_scheduler_ids |= event->kind == BL_EVENT_IN && event->scheduler != BL_NO_SCHEDULER;
+  if (bl_event_is_timed(event))
+    see_timed(&subject->on[event->clock], event);
+  if (event->kind == BL_EVENT_SPAWN && event->peer) {
+    BlAddressCensus *child = entry_for(census, event->peer);
+    child->is_child = true;
+    if (bl_event_is_timed(event))
+      child->on[event->clock].is_born = true;
+  }
+}
+
+void bl_census_count(BlCensus *census, uint32_t source_id, const BlEvent *events, size_t count) {
+  static const BlContents contents[BL_N_EVENT_KINDS] = {
+      [BL_EVENT_GC_START] = BL_HAS_GC, [BL_EVENT_SEND] = BL_HAS_SENDS, [BL_EVENT_RECEIVE] = BL_HAS_RECEIVES};
+  BlSourceCensus source = *bl_census_source(census, source_id);
+  for (const BlEvent *event = events; event < events + count; event++) {
+    (bl_event_is_trace(event) ? source.trace_records : source.other_records)[event->clock]++;
+    source.contents |= contents[event->kind];
+    if (event->scheduler != BL_NO_SCHEDULER)
+      source.schedulers = MAX(source.schedulers, event->scheduler);
+    if (bl_event_is_timed(event)) {
+      BlSpan *extent = &source.extent[event->clock];
+      *extent = (BlSpan){MIN(extent->from_ns, event->time_ns), MAX(extent->to_ns, event->time_ns)};
+    }
+    if (event->subject)
+      see_subject(census, event);
+    else if (event->kind == BL_EVENT_SCHEDULER_COUNT)
+      source.schedulers = MAX(source.schedulers, event->size);
+    else if (event->peer && !source.local_address)
+      source.local_address = event->peer;
+  }
+  source.records += (int64_t)count;
+  census->records += (int64_t)count;
+  *bl_census_source(census, source_id) = source;
+}

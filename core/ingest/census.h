@@ -1,0 +1,61 @@
+/* Counts taken while events are still in file order. They tell the trackers what lies ahead, such as
+ * that a process's first scheduling record is an `out`, so that tracking needs only one pass. */
+#pragma once
+
+#include "core/model/recording.h"
+
+/* What one clock's records say of a process, a port or a scheduler. */
+typedef struct {
+  int64_t first_run_ns;
+  int64_t first_profile_ns;
+  uint64_t trace_records;
+  uint64_t receives;
+  uint64_t ins; /* `in` and `in_exiting` */
+  bool has_run_records;
+  bool has_plain_runs; /* `in` or `out`, which the flag `exiting` alone does not give */
+  bool starts_with_out;
+  bool has_profile;
+  bool starts_inactive;
+  bool is_born;
+} BlSightings;
+
+typedef struct {
+  BlSightings on[BL_N_AXIS_CLOCKS];
+  bool is_subject;
+  bool is_traced;
+  bool is_child;
+  bool exits;
+  bool has_scheduler_ids;
+} BlAddressCensus;
+
+typedef struct {
+  char *name;
+  int64_t records;
+  int64_t trace_records[BL_N_CLOCKS];
+  int64_t other_records[BL_N_CLOCKS];
+  BlSpan extent[BL_N_AXIS_CLOCKS]; /* first and last time, if the clock has records */
+  uint32_t schedulers;
+  uint32_t local_address; /* a pid that is local, though not a subject */
+  BlContents contents;
+} BlSourceCensus;
+
+typedef struct {
+  GArray *sources;   /* BlSourceCensus */
+  GArray *addresses; /* BlAddressCensus; may be shorter than the definitions' */
+  int64_t records;
+} BlCensus;
+
+BlCensus *bl_census_new(void);
+void bl_census_free(BlCensus *census);
+
+uint32_t bl_census_add_source(BlCensus *census, const char *name);
+void bl_census_count(BlCensus *census, uint32_t source, const BlEvent *events, size_t count);
+
+static inline BlSourceCensus *bl_census_source(const BlCensus *census, uint32_t source) {
+  return &g_array_index(census->sources, BlSourceCensus, source);
+}
+
+const BlAddressCensus *bl_census_address(const BlCensus *census, uint32_t address);
+
+/* Adds up two spellings of one process. */
+void bl_sightings_merge(BlSightings *into, const BlSightings *more);

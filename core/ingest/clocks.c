@@ -1,0 +1,97 @@
+#include "core/ingest/clocks.h"
+
+#include "core/base/units.h"
+#include "core/base/warnings.h"
+
+static BlSourceCensus add_up(const BlCensus *census, const GArray *sources) {
+  BlSourceCensus sum = *bl_census_source(census, g_array_index(sources, uint32_t, 0));
+  for (guint i = 1; i < sources->len; i++) {
+    const BlSourceCensus *source = bl_census_source(census, g_array_index(sources, uint32_t, i));
+    for (BlClock clock = 0; clock < BL_N_CLOCKS; clock++) {
+      sum.trace_records[clock] += source->trace_records[clock];
+      sum.other_records[clock] += source->other_records[clock];
+    }
+    for (BlClock clock = 0; clock < BL_N_AXIS_CLOCKS; clock++)
+      sum.extent[clock] = (BlSpan){MIN(sum.extent[clock].from_ns, source->extent[clock].from_ns),
+                                   MAX(sum.extent[clock].to_ns, source->extent[clock].to_ns)};
+    if (sum.records == 0)
+      sum.name = source->name;
+    sum.records += source->records;
+    sum.schedulers = MAX(sum.schedulers, source->schedulers);
+    sum.contents |= source->contents;
+  }
+  return sum;
+}
+
+static BlClock commonest(const int64_t records[BL_N_CLOCKS]) {
+  BlClock best = BL_CLOCK_WALL;
+  for (BlClock clock = 1; clock < BL_CLOCK_NONE; clock++)
+    if (records[clock] > records[best])
+      best = clock;
+  return records[best] > 0 ? best : BL_CLOCK_NONE;
+}
+
+static BlClock choose_clock(const BlSourceCensus *sum) {
+  BlClock clock = commonest(sum->trace_records);
+  return clock == BL_CLOCK_NONE ? commonest(sum->other_records) : clock;
+}
+
+static int64_t records_on(const BlSourceCensus *sum, BlClock clock) {
+  return sum->trace_records[clock] + sum->other_records[clock];
+}
+
+static void warn_of_clocks(GPtrArray *warnings, const BlSourceCensus *sum, BlClock axis) {
+  int64_t unstamped = axis == BL_CLOCK_NONE ? sum->records : sum->trace_records[BL_CLOCK_NONE];
+  if (unstamped > 0)
+    bl_warn(warnings, "no_timestamps", unstamped,
+            "%s has %s with no timestamp, which can be counted but not drawn.", sum->name,
+            bl_format_plural(unstamped, "record", "records").text);
+  if (records_on(sum, BL_CLOCK_CPU) > 0)
+    bl_warn(warnings, "cpu_clock", records_on(sum, BL_CLOCK_CPU),
+            "%s has %s stamped with CPU time, which can be counted but not drawn.", sum->name,
+            bl_format_plural(records_on(sum, BL_CLOCK_CPU), "record", "records").text);
+  BlClock other = axis == BL_CLOCK_WALL ? BL_CLOCK_MONOTONIC : BL_CLOCK_WALL;
+  if (axis < BL_N_AXIS_CLOCKS && records_on(sum, other) > 0)
+    bl_warn(warnings, "mixed_clocks", records_on(sum, other),
+            "%s has two clocks: %s on the %s clock can be counted but not drawn. Give erlang:trace and "
+            "erlang:system_profile the same timestamp flag.",
+            sum->name, bl_format_plural(records_on(sum, other), "record", "records").text,
+            other == BL_CLOCK_WALL ? "wall" : "monotonic");
+}
+
+/* Wall time and monotonic time have nothing in common, so a node on the latter starts at time zero. */
+static void align_unlike_clocks(BlRecording *recording) {
+  int64_t wall_zero_ns = INT64_MAX;
+  for (guint id = 0; id < recording->nodes->len; id++)
+    if (bl_recording_node(recording, id)->clock == BL_CLOCK_WALL)
+      wall_zero_ns = MIN(wall_zero_ns, bl_recording_node(recording, id)->origin_ns);
+  for (guint id = 0; wall_zero_ns != INT64_MAX && id < recording->nodes->len; id++) {
+    BlNode *node = bl_recording_node(recording, id);
+    if (node->clock != BL_CLOCK_MONOTONIC)
+      continue;
+    node->clock_offset_ns = wall_zero_ns - node->origin_ns;
+    bl_warn(
+        recording->warnings, "mixed_clocks", 1,
+        "%s is on the monotonic clock and other nodes are on the wall clock, so it is drawn from time zero.",
+        node->name);
+  }
+}
+
+void bl_clocks_describe_nodes(BlRecording *recording, const BlNodeMap *map, const BlCensus *census) {
+  for (guint id = 0; id < map->nodes->len; id++) {
+    const BlNodeSources *files = &g_array_index(map->nodes, BlNodeSources, id);
+    BlSourceCensus sum = add_up(census, files->sources);
+    BlNode node = {.name = g_strdup(files->name),
+                   .clock = choose_clock(&sum),
+                   .duration_ns = BL_UNKNOWN,
+                   .schedulers = sum.schedulers,
+                   .contents = sum.contents};
+    if (node.clock < BL_N_AXIS_CLOCKS) {
+      node.origin_ns = sum.extent[node.clock].from_ns;
+      node.duration_ns = bl_span_length(sum.extent[node.clock]);
+    }
+    warn_of_clocks(recording->warnings, &sum, node.clock);
+    g_array_append_val(recording->nodes, node);
+  }
+  align_unlike_clocks(recording);
+}

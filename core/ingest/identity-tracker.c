@@ -1,0 +1,121 @@
+#include "core/ingest/identity-tracker.h"
+
+struct BlIdentityTracker {
+  BlCast *cast;
+  GHashTable *holders; /* name → actor */
+};
+
+static void give_name(BlIdentityTracker *tracker, uint32_t actor, uint32_t name) {
+  tracker->cast->members[actor].name = name;
+  g_hash_table_insert(tracker->holders, GUINT_TO_POINTER(name), GUINT_TO_POINTER(actor));
+}
+
+static void take_hint(BlIdentityTracker *tracker, uint32_t actor, const BlHint *hint) {
+  BlMember *member = &tracker->cast->members[actor];
+  if (hint->entry)
+    member->entry = hint->entry;
+  /* One that is born later does not hold its name yet. */
+  if (hint->name && member->seen.is_born)
+    member->name = hint->name;
+  else if (hint->name)
+    give_name(tracker, actor, hint->name);
+}
+
+BlIdentityTracker *bl_identity_tracker_new(BlCast *cast, uint32_t node) {
+  BlIdentityTracker *tracker = g_new(BlIdentityTracker, 1);
+  *tracker = (BlIdentityTracker){cast, g_hash_table_new(NULL, NULL)};
+  const GArray *hints = bl_definitions_get_hints(cast->definitions);
+  for (guint i = 0; i < hints->len; i++) {
+    const BlHint *hint = &g_array_index(hints, BlHint, i);
+    uint32_t actor = cast->actor_of_address[hint->address];
+    if (actor && cast->members[actor].node == node)
+      take_hint(tracker, actor, hint);
+  }
+  return tracker;
+}
+
+void bl_identity_tracker_free(BlIdentityTracker *tracker) {
+  g_hash_table_unref(tracker->holders);
+  g_free(tracker);
+}
+
+uint32_t bl_identity_tracker_whereis(BlIdentityTracker *tracker, uint32_t name) {
+  uint32_t actor = GPOINTER_TO_UINT(g_hash_table_lookup(tracker->holders, GUINT_TO_POINTER(name)));
+  return tracker->cast->members[actor].exit_reason ? 0 : actor;
+}
+
+void bl_identity_tracker_learn_name(BlIdentityTracker *tracker, uint32_t actor, uint32_t name) {
+  if (!tracker->cast->members[actor].name)
+    give_name(tracker, actor, name);
+}
+
+static bool is_task_wrapper(const BlDefinitions *definitions, uint32_t id) {
+  const BlFunction *function = bl_definitions_get_function(definitions, id);
+  return g_str_equal(bl_definitions_get_text(definitions, function->module), "Elixir.Task.Supervised") &&
+         g_str_equal(bl_definitions_get_text(definitions, function->name), "reply");
+}
+
+/* `spawn` and `spawned` often both come, and the earlier one is the birth. */
+static void track_birth(BlCast *cast, uint32_t actor, uint32_t parent_address, const BlEvent *event) {
+  BlMember *member = &cast->members[actor];
+  if (bl_event_is_timed(event) && member->start_ns == BL_UNKNOWN)
+    member->start_ns = event->time_ns;
+  if (member->parent_address)
+    return;
+  member->parent_address = parent_address;
+  if (member->is_port) {
+    member->driver = event->text;
+  } else if (event->function) {
+    member->entry = event->function;
+    member->behaviour = event->text;
+    member->awaits_task = is_task_wrapper(cast->definitions, event->function);
+  }
+}
+
+static void track_task_job(BlMember *task, const BlEvent *event) {
+  if (event->function && task->awaits_task) {
+    task->entry = event->function;
+    task->awaits_task = false;
+  }
+}
+
+void bl_identity_tracker_track(BlIdentityTracker *tracker, const BlEvent *event) {
+  BlCast *cast = tracker->cast;
+  BlMember *member = &cast->members[event->subject];
+  uint32_t peer = cast->actor_of_address[event->peer];
+  switch (event->kind) {
+  case BL_EVENT_SPAWN:
+    if (peer && cast->members[peer].node == member->node)
+      track_birth(cast, peer, member->address_id, event);
+    break;
+  case BL_EVENT_SPAWNED:
+  case BL_EVENT_OPEN:
+    track_birth(cast, event->subject, event->peer, event);
+    break;
+  case BL_EVENT_EXIT:
+    member->exit_reason = event->text;
+    if (bl_event_is_timed(event) && member->end_ns == BL_UNKNOWN)
+      member->end_ns = event->time_ns;
+    break;
+  case BL_EVENT_REGISTER:
+    give_name(tracker, event->subject, event->text);
+    break;
+  case BL_EVENT_UNREGISTER:
+    member->name = member->name ? member->name : event->text;
+    if (GPOINTER_TO_UINT(g_hash_table_lookup(tracker->holders, GUINT_TO_POINTER(event->text))) ==
+        event->subject)
+      g_hash_table_remove(tracker->holders, GUINT_TO_POINTER(event->text));
+    break;
+  case BL_EVENT_LABEL:
+    member->label = event->text;
+    break;
+  case BL_EVENT_SEND:
+    track_task_job(&cast->members[peer], event);
+    break;
+  case BL_EVENT_RECEIVE:
+    track_task_job(member, event);
+    break;
+  default:
+    break;
+  }
+}

@@ -1,0 +1,19 @@
+/* Follows one node's births, names and exits, and writes them into the cast. */
+#pragma once
+
+#include "core/ingest/cast.h"
+
+typedef struct BlIdentityTracker BlIdentityTracker;
+
+BlIdentityTracker *bl_identity_tracker_new(BlCast *cast, uint32_t node);
+void bl_identity_tracker_free(BlIdentityTracker *tracker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlIdentityTracker, bl_identity_tracker_free)
+
+/* The event's subject is an actor, and its peer still an address. */
+void bl_identity_tracker_track(BlIdentityTracker *tracker, const BlEvent *event);
+
+/* Who holds a registered name now, or 0 if that is not known. */
+uint32_t bl_identity_tracker_whereis(BlIdentityTracker *tracker, uint32_t name);
+
+/* A message sent to `name` reached this actor. */
+void bl_identity_tracker_learn_name(BlIdentityTracker *tracker, uint32_t actor, uint32_t name);

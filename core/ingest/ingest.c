@@ -1,0 +1,104 @@
+#include "core/ingest/ingest.h"
+
+#include "core/ingest/clocks.h"
+#include "core/ingest/replay.h"
+#include "core/store/catalog.h"
+
+struct BlIngest {
+  BlIngestBudget budget;
+  BlProgress *progress;
+  BlSorter *sorter;
+  BlCensus *census;
+  BlDefinitions *definitions;
+  BlRecording *recording;
+};
+
+BlIngest *bl_ingest_new(const char *spill_folder, BlIngestBudget budget, BlProgress *progress,
+                        GError **error) {
+  BlSorter *sorter = bl_sorter_new(spill_folder, budget.run_events, error);
+  if (!sorter)
+    return NULL;
+  BlIngest *ingest = g_new(BlIngest, 1);
+  *ingest = (BlIngest){budget, progress, sorter, bl_census_new(), bl_definitions_new(), bl_recording_new()};
+  return ingest;
+}
+
+void bl_ingest_free(BlIngest *ingest) {
+  bl_sorter_free(ingest->sorter);
+  bl_census_free(ingest->census);
+  bl_definitions_free(ingest->definitions);
+  bl_recording_free(ingest->recording);
+  g_free(ingest);
+}
+
+BlDefinitions *bl_ingest_get_definitions(BlIngest *ingest) {
+  return ingest->definitions;
+}
+
+GPtrArray *bl_ingest_get_warnings(BlIngest *ingest) {
+  return ingest->recording->warnings;
+}
+
+int64_t bl_ingest_get_records(const BlIngest *ingest) {
+  return ingest->census->records;
+}
+
+uint32_t bl_ingest_add_source(BlIngest *ingest, const char *name) {
+  return bl_census_add_source(ingest->census, name);
+}
+
+bool bl_ingest_push(gpointer sink, uint32_t source, const BlEvent *events, size_t count, GError **error) {
+  BlIngest *ingest = sink;
+  bl_census_count(ingest->census, source, events, count);
+  bl_progress_count_records(ingest->progress, count);
+  return bl_sorter_push(ingest->sorter, source, events, count, error);
+}
+
+static void write_actors(const BlReplay *replay, BlDatabase *database) {
+  g_autoptr(GStringChunk) texts = g_string_chunk_new(1024);
+  for (uint32_t id = 1; id < replay->cast->limit && !g_cancellable_is_cancelled(replay->cancellable); id++) {
+    BlActor actor = bl_cast_describe(replay->cast, replay->recording, id, texts);
+    for (BlStream stream = BL_STREAM_STATES; stream <= BL_STREAM_MESSAGES; stream++)
+      bl_figures_add_totals(&actor.figures, stream,
+                            bl_track_writer_get_totals(replay->writer, bl_actor_track(&actor, stream)));
+    bl_catalog_write_actor(database, &actor);
+    *(actor.is_port ? &replay->recording->ports : &replay->recording->processes) += 1;
+    g_string_chunk_clear(texts);
+  }
+}
+
+static bool write_tracks_and_actors(const BlReplay *replay, BlDatabase *database, GError **error) {
+  bl_progress_begin(replay->progress, BL_PHASE_ANALYSING, (uint64_t)replay->census->records);
+  for (uint32_t node = 0; node < replay->recording->nodes->len; node++)
+    if (!bl_replay_node(replay, node, error))
+      return false;
+  if (!bl_track_writer_finish(replay->writer, replay->progress, replay->cancellable, error))
+    return false;
+  write_actors(replay, database);
+  return !g_cancellable_set_error_if_cancelled(replay->cancellable, error);
+}
+
+bool bl_ingest_write(BlIngest *ingest, const char *title, const BlStagedFile *file, GCancellable *cancellable,
+                     GError **error) {
+  if (!bl_sorter_finish(ingest->sorter, error))
+    return false;
+  BlRecording *recording = ingest->recording;
+  recording->title = g_utf8_make_valid(title, -1);
+  recording->records = ingest->census->records;
+  g_autoptr(BlNodeMap) map = bl_node_map_new(ingest->census, ingest->definitions, recording->warnings);
+  bl_clocks_describe_nodes(recording, map, ingest->census);
+  g_autoptr(BlCast) cast = bl_cast_new(recording, map, ingest->census, ingest->definitions);
+
+  g_autoptr(BlDatabase) database = bl_database_open(file->path, file->target, true);
+  bl_catalog_create(database);
+  g_autoptr(BlTrackWriter) writer = bl_track_writer_new(database, ingest->budget.open_track_bytes);
+  BlReplay replay = {recording,        ingest->census, cast,
+                     ingest->sorter,   writer,         ingest->budget.lookahead_events,
+                     ingest->progress, cancellable};
+  if (!write_tracks_and_actors(&replay, database, error))
+    return false;
+  bl_catalog_write_definitions(database, ingest->definitions);
+  bl_catalog_write_recording(database, recording);
+  bl_catalog_commit(database);
+  return bl_database_check(database, error);
+}

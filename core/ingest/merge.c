@@ -1,0 +1,113 @@
+/* Merges sorted runs through a heap. A run gets its buffer only when its turn comes, and runs from one
+ * file hardly overlap, so few are open at once. */
+#include "core/ingest/sorter-private.h"
+
+#include "core/base/error.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { READ_BYTES = 64 * 1024 };
+
+typedef struct {
+  int64_t next_ns;
+  guint rank;
+  BlRun unread;
+  uint8_t *bytes;
+  size_t at;
+  size_t size;
+} Reader;
+
+struct BlMerge {
+  int spill;
+  const char *spill_folder;
+  Reader *heap;
+  size_t count;
+};
+
+static bool comes_before(const Reader *a, const Reader *b) {
+  return a->next_ns < b->next_ns || (a->next_ns == b->next_ns && a->rank < b->rank);
+}
+
+/* The earlier of a heap node's children, or NULL. */
+static Reader *first_child(BlMerge *merge, size_t parent) {
+  size_t left = 2 * parent + 1;
+  if (left >= merge->count)
+    return NULL;
+  bool is_right = left + 1 < merge->count && comes_before(&merge->heap[left + 1], &merge->heap[left]);
+  return &merge->heap[is_right ? left + 1 : left];
+}
+
+static void sift_down(BlMerge *merge, size_t at) {
+  for (Reader *child; (child = first_child(merge, at)) && comes_before(child, &merge->heap[at]);) {
+    Reader parent = merge->heap[at];
+    merge->heap[at] = *child;
+    *child = parent;
+    at = (size_t)(child - merge->heap);
+  }
+}
+
+BlMerge *bl_merge_new(int spill, const char *spill_folder, const GArray *runs) {
+  BlMerge *merge = g_new(BlMerge, 1);
+  *merge = (BlMerge){spill, spill_folder, g_new(Reader, runs->len), runs->len};
+  for (guint rank = 0; rank < runs->len; rank++) {
+    BlRun run = g_array_index(runs, BlRun, rank);
+    merge->heap[rank] = (Reader){.next_ns = run.first_ns, .rank = rank, .unread = run};
+  }
+  for (size_t at = merge->count / 2; at-- > 0;)
+    sift_down(merge, at);
+  return merge;
+}
+
+void bl_merge_free(BlMerge *merge) {
+  for (size_t i = 0; i < merge->count; i++)
+    g_free(merge->heap[i].bytes);
+  g_free(merge->heap);
+  g_free(merge);
+}
+
+/* Makes sure that the next event, if there is one, is whole in the buffer. */
+static bool refill(BlMerge *merge, Reader *reader, GError **error) {
+  size_t left = reader->size - reader->at;
+  if (G_LIKELY(left >= sizeof(BlEvent) || reader->unread.size == 0))
+    return true;
+  if (!reader->bytes)
+    reader->bytes = g_malloc(READ_BYTES + sizeof(BlEvent));
+  memmove(reader->bytes, reader->bytes + reader->at, left);
+  size_t wanted = MIN((size_t)reader->unread.size, READ_BYTES - left);
+  if (pread(merge->spill, reader->bytes + left, wanted, reader->unread.offset) != (ssize_t)wanted)
+    return bl_fail(error, BL_ERROR_OUTPUT, "A temporary file in %s cannot be read back: %s.",
+                   merge->spill_folder, g_strerror(errno));
+  reader->unread.offset += (int64_t)wanted;
+  reader->unread.size -= (int64_t)wanted;
+  reader->at = 0;
+  reader->size = left + wanted;
+  return true;
+}
+
+bool bl_merge_read(BlMerge *merge, BlEvent *events, size_t capacity, size_t *count, GError **error) {
+  BlEvent *event = events;
+  while (event < events + capacity && merge->count > 0) {
+    Reader *reader = merge->heap;
+    const Reader *rival = first_child(merge, 0);
+    if (!refill(merge, reader, error))
+      return false;
+    do {
+      /* A short event's last fields are filled from whatever follows it, and nothing reads them. */
+      memcpy(event, reader->bytes + reader->at, sizeof *event);
+      reader->at += bl_spilled_size(event++->kind);
+      if (!refill(merge, reader, error))
+        return false;
+      if (reader->at == reader->size) {
+        g_free(reader->bytes);
+        *reader = merge->heap[--merge->count];
+        break;
+      }
+      memcpy(&reader->next_ns, reader->bytes + reader->at, sizeof reader->next_ns);
+    } while (event < events + capacity && (!rival || comes_before(reader, rival)));
+    sift_down(merge, 0);
+  }
+  *count = (size_t)(event - events);
+  return true;
+}

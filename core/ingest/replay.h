@@ -1,0 +1,19 @@
+/* Plays one node's sorted events through the trackers. */
+#pragma once
+
+#include "core/ingest/cast.h"
+#include "core/ingest/sorter.h"
+#include "core/store/track-writer.h"
+
+typedef struct {
+  BlRecording *recording;
+  const BlCensus *census;
+  BlCast *cast;
+  BlSorter *sorter;
+  BlTrackWriter *writer;
+  size_t lookahead_events; /* pairing runs at least this far ahead */
+  BlProgress *progress;
+  GCancellable *cancellable;
+} BlReplay;
+
+bool bl_replay_node(const BlReplay *replay, uint32_t node_id, GError **error);

@@ -1,0 +1,175 @@
+#include "core/ingest/sorter-private.h"
+
+#include "core/base/error.h"
+#include "core/base/stage.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gio/gunixoutputstream.h>
+#include <glib/gstdio.h>
+#include <string.h>
+
+enum { DIGIT_BITS = 10, DIGITS = 1 << DIGIT_BITS, WRITE_BYTES = 256 * 1024 };
+
+typedef struct {
+  BlSorter *sorter;
+  uint32_t source;
+  size_t count;
+  BlEvent events[];
+} Buffer;
+
+typedef struct {
+  uint64_t key;
+  size_t index;
+} Slot;
+
+struct BlSorter {
+  char *spill_folder;
+  size_t run_events;
+  Buffer *filling[BL_N_CLOCKS];
+  GAsyncQueue *spare_buffers; /* Fresh memory would cost a page fault every 85 events. */
+  BlStage *stage;
+  /* The rest belongs to the stage's thread. */
+  GOutputStream *spill;
+  int64_t spilled_bytes;
+  GArray *runs;
+  Slot *slots[2];
+  uint8_t outgoing[WRITE_BYTES + sizeof(BlEvent)];
+};
+
+/* A stable radix sort, over only as many bits as the times differ in. */
+static const Slot *sort_buffer(BlSorter *sorter, const Buffer *buffer) {
+  int64_t first_ns = INT64_MAX;
+  int64_t last_ns = INT64_MIN;
+  for (size_t i = 0; i < buffer->count; i++) {
+    first_ns = MIN(first_ns, buffer->events[i].time_ns);
+    last_ns = MAX(last_ns, buffer->events[i].time_ns);
+  }
+  Slot *from = sorter->slots[0];
+  Slot *to = sorter->slots[1];
+  for (size_t i = 0; i < buffer->count; i++)
+    from[i] = (Slot){(uint64_t)(buffer->events[i].time_ns - first_ns), i};
+  for (unsigned shift = 0; shift < 64 && (uint64_t)(last_ns - first_ns) >> shift; shift += DIGIT_BITS) {
+    uint32_t next[DIGITS + 1] = {0};
+    for (size_t i = 0; i < buffer->count; i++)
+      next[(from[i].key >> shift) % DIGITS + 1]++;
+    for (size_t digit = 1; digit < DIGITS; digit++)
+      next[digit] += next[digit - 1];
+    for (size_t i = 0; i < buffer->count; i++)
+      to[next[(from[i].key >> shift) % DIGITS]++] = from[i];
+    Slot *sorted = to;
+    to = from;
+    from = sorted;
+  }
+  return from;
+}
+
+static bool fail_to_spill(const char *folder, const char *cause, GError **error) {
+  return bl_fail(error, BL_ERROR_OUTPUT, "A temporary file in %s cannot be written: %s.", folder, cause);
+}
+
+static bool spill_buffer(gpointer item, gpointer data, GError **error) {
+  const Buffer *buffer = item;
+  BlSorter *sorter = data;
+  const Slot *order = sort_buffer(sorter, buffer);
+  const BlEvent *first = &buffer->events[order[0].index];
+  BlRun run = {buffer->source, first->clock, first->time_ns, sorter->spilled_bytes, 0};
+  for (size_t i = 0; i < buffer->count;) {
+    size_t size = 0;
+    for (; i < buffer->count && size < WRITE_BYTES; i++) {
+      const BlEvent *event = &buffer->events[order[i].index];
+      memcpy(sorter->outgoing + size, event, sizeof *event);
+      size += bl_spilled_size(event->kind);
+    }
+    g_autoptr(GError) failure = NULL;
+    if (!g_output_stream_write_all(sorter->spill, sorter->outgoing, size, NULL, NULL, &failure))
+      return fail_to_spill(sorter->spill_folder, failure->message, error);
+    run.size += (int64_t)size;
+  }
+  sorter->spilled_bytes += run.size;
+  g_array_append_val(sorter->runs, run);
+  return true;
+}
+
+static void recycle_buffer(gpointer buffer) {
+  g_async_queue_push(((Buffer *)buffer)->sorter->spare_buffers, buffer);
+}
+
+BlSorter *bl_sorter_new(const char *spill_folder, size_t run_events, GError **error) {
+  g_autofree char *path = g_build_filename(spill_folder, ".beamline-XXXXXX.spill", NULL);
+  int descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+  if (descriptor < 0) {
+    fail_to_spill(spill_folder, g_strerror(errno), error);
+    return NULL;
+  }
+  g_unlink(path);
+  BlSorter *sorter = g_new0(BlSorter, 1);
+  sorter->spill_folder = g_strdup(spill_folder);
+  sorter->run_events = run_events;
+  sorter->spare_buffers = g_async_queue_new_full(g_free);
+  sorter->spill = g_unix_output_stream_new(descriptor, TRUE);
+  sorter->runs = g_array_new(FALSE, FALSE, sizeof(BlRun));
+  sorter->slots[0] = g_new(Slot, run_events);
+  sorter->slots[1] = g_new(Slot, run_events);
+  sorter->stage = bl_stage_new("sort", spill_buffer, recycle_buffer, sorter);
+  return sorter;
+}
+
+void bl_sorter_free(BlSorter *sorter) {
+  bl_stage_free(sorter->stage);
+  for (BlClock clock = 0; clock < BL_N_CLOCKS; clock++)
+    g_free(sorter->filling[clock]);
+  g_async_queue_unref(sorter->spare_buffers);
+  g_object_unref(sorter->spill);
+  g_array_unref(sorter->runs);
+  g_free(sorter->slots[0]);
+  g_free(sorter->slots[1]);
+  g_free(sorter->spill_folder);
+  g_free(sorter);
+}
+
+static void end_run(BlSorter *sorter, BlClock clock) {
+  if (sorter->filling[clock])
+    bl_stage_push(sorter->stage, g_steal_pointer(&sorter->filling[clock]));
+}
+
+static Buffer *start_run(BlSorter *sorter, uint32_t source, BlClock clock) {
+  end_run(sorter, clock);
+  Buffer *buffer = g_async_queue_try_pop(sorter->spare_buffers);
+  if (!buffer)
+    buffer = g_malloc(sizeof(Buffer) + sorter->run_events * sizeof(BlEvent));
+  *buffer = (Buffer){sorter, source, 0};
+  return sorter->filling[clock] = buffer;
+}
+
+bool bl_sorter_push(BlSorter *sorter, uint32_t source, const BlEvent *events, size_t count, GError **error) {
+  for (const BlEvent *event = events; event < events + count; event++) {
+    Buffer *buffer = sorter->filling[event->clock];
+    if (G_UNLIKELY(!buffer || buffer->source != source || buffer->count == sorter->run_events))
+      buffer = start_run(sorter, source, event->clock);
+    buffer->events[buffer->count++] = *event;
+  }
+  return bl_stage_check(sorter->stage, error);
+}
+
+bool bl_sorter_finish(BlSorter *sorter, GError **error) {
+  for (BlClock clock = 0; clock < BL_N_CLOCKS; clock++)
+    end_run(sorter, clock);
+  bool ok = bl_stage_drain(sorter->stage, error);
+  while (g_async_queue_length(sorter->spare_buffers) > 0)
+    g_free(g_async_queue_pop(sorter->spare_buffers));
+  return ok;
+}
+
+BlMerge *bl_sorter_merge(BlSorter *sorter, const GArray *sources, BlClock clock) {
+  g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(BlRun));
+  for (guint rank = 0; rank < sources->len; rank++) {
+    for (guint i = 0; i < sorter->runs->len; i++) {
+      const BlRun *run = &g_array_index(sorter->runs, BlRun, i);
+      if (run->source == g_array_index(sources, uint32_t, rank) && run->clock == clock)
+        g_array_append_val(chosen, *run);
+    }
+  }
+  int descriptor = g_unix_output_stream_get_fd(G_UNIX_OUTPUT_STREAM(sorter->spill));
+  return bl_merge_new(descriptor, sorter->spill_folder, chosen);
+}

@@ -1,0 +1,71 @@
+#include "core/load/load.h"
+
+#include "core/base/error.h"
+#include "core/import/importer.h"
+#include "core/load/cache.h"
+#include "core/load/file-list.h"
+
+#include <glib/gstdio.h>
+
+static bool starts_like(const char *path, bool (*recognise)(const uint8_t *head, size_t size)) {
+  uint8_t head[4096];
+  gsize size = 0;
+  g_autoptr(GFile) file = g_file_new_for_path(path);
+  g_autoptr(GFileInputStream) stream = g_file_read(file, NULL, NULL);
+  return stream && g_input_stream_read_all(G_INPUT_STREAM(stream), head, sizeof head, &size, NULL, NULL) &&
+         recognise(head, size);
+}
+
+static bool is_trace(const uint8_t *head, size_t size) {
+  return bl_importer_for_content(head, size) != NULL;
+}
+
+static bool names_a_workspace(const BlLoadRequest *request) {
+  const char *path = request->paths[0];
+  return !request->paths[1] && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+         starts_like(path, bl_workspace_recognise);
+}
+
+BlWorkspace *bl_load_open(const BlLoadRequest *request, GError **error) {
+  if (names_a_workspace(request))
+    return bl_workspace_open(request->paths[0], error);
+  g_autoptr(GArray) files = bl_file_list_new(request->paths, error);
+  bool is_reusable = false;
+  g_autofree char *cached = files ? bl_cache_dup_path(files, request->format, &is_reusable, error) : NULL;
+  if (!cached)
+    return NULL;
+  /* One that is missing or does not open is made again. */
+  BlWorkspace *workspace = bl_workspace_open(cached, NULL);
+  if (!workspace && bl_pipeline_run(request, files, cached, error))
+    workspace = bl_workspace_open(cached, error);
+  if (workspace && is_reusable)
+    bl_cache_keep(cached, BL_CACHE_LIMIT_BYTES);
+  else
+    g_unlink(cached);
+  return workspace;
+}
+
+BlWorkspace *bl_load_import(const BlLoadRequest *request, const char *target, GError **error) {
+  if (names_a_workspace(request)) {
+    g_autoptr(BlWorkspace) workspace = bl_workspace_open(request->paths[0], error);
+    bool is_copied = workspace && bl_workspace_save_as(workspace, target, request->cancellable, error);
+    return is_copied ? g_steal_pointer(&workspace) : NULL;
+  }
+  g_autoptr(GArray) files = bl_file_list_new(request->paths, error);
+  return files && bl_pipeline_run(request, files, target, error) ? bl_workspace_open(target, error) : NULL;
+}
+
+bool bl_load_check_output(const char *const *paths, const char *output, GError **error) {
+  GStatBuf target;
+  g_autoptr(GArray) files = g_stat(output, &target) == 0 ? bl_file_list_new(paths, NULL) : NULL;
+  for (guint i = 0; files && i < files->len; i++) {
+    const BlListedFile *file = &g_array_index(files, BlListedFile, i);
+    GStatBuf input;
+    bool is_same =
+        g_stat(file->path, &input) == 0 && input.st_dev == target.st_dev && input.st_ino == target.st_ino;
+    /* An earlier output in a folder of traces is not read with them. */
+    if (is_same && (file->is_named || starts_like(file->path, is_trace)))
+      return bl_fail_to_write(error, output, "it is one of the inputs");
+  }
+  return true;
+}

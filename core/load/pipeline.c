@@ -1,0 +1,135 @@
+#include "core/load/pipeline.h"
+
+#include "core/base/error.h"
+#include "core/base/units.h"
+#include "core/base/warnings.h"
+#include "core/import/importer.h"
+#include "core/ingest/wrap-set.h"
+#include "core/load/file-list.h"
+#include "core/store/workspace.h"
+
+typedef struct {
+  const BlLoadRequest *request;
+  const BlImporter *forced;
+  BlIngest *ingest;
+  bool must_be_usable; /* of the file being visited */
+  bool may_be_empty;
+  GPtrArray *skipped; /* names */
+  bool has_trace;
+} Run;
+
+static bool refuse_or_skip(Run *run, BlInput *input, const char *cause, GError **error) {
+  if (run->must_be_usable && !bl_input_is_member(input))
+    return bl_fail(error, BL_ERROR_INPUT, "%s %s.", bl_input_name(input), cause);
+  g_ptr_array_add(run->skipped, g_strdup(bl_input_name(input)));
+  return true;
+}
+
+static bool import_input(BlInput *input, gpointer data, GError **error) {
+  Run *run = data;
+  size_t size = 0;
+  const uint8_t *head = bl_input_head(input, &size);
+  if (size == 0 && bl_input_failure(input) && run->must_be_usable && !bl_input_is_member(input))
+    return bl_fail(error, BL_ERROR_INPUT, "%s cannot be read: %s.", bl_input_name(input),
+                   bl_input_failure(input));
+  if (size == 0) {
+    /* The newest file of a wrap set can be empty, and its number still counts. */
+    bl_ingest_add_source(run->ingest, bl_input_name(input));
+    return run->may_be_empty || bl_input_is_member(input) || refuse_or_skip(run, input, "is empty", error);
+  }
+  if (bl_workspace_recognise(head, size))
+    return refuse_or_skip(run, input, "is a database: a workspace opens only on its own, as a plain file",
+                          error);
+  const BlImporter *importer = run->forced ? run->forced : bl_importer_for_content(head, size);
+  if (!importer)
+    return refuse_or_skip(run, input, "is not an Erlang trace file or a Beamline workspace", error);
+  run->has_trace = true;
+  BlImport import = {.input = input,
+                     .source = bl_ingest_add_source(run->ingest, bl_input_name(input)),
+                     .definitions = bl_ingest_get_definitions(run->ingest),
+                     .warnings = bl_ingest_get_warnings(run->ingest),
+                     .cancellable = run->request->cancellable,
+                     .emit = bl_ingest_push,
+                     .sink = run->ingest};
+  return importer->import(&import, error);
+}
+
+static bool *find_wrap_files(const GArray *files) {
+  g_autofree const char **names = g_new(const char *, files->len + 1);
+  for (guint i = 0; i < files->len; i++)
+    names[i] = g_array_index(files, BlListedFile, i).path;
+  g_autoptr(GArray) sets = bl_wrap_sets_find(names, files->len);
+  bool *is_in_set = g_new0(bool, files->len + 1);
+  for (guint i = 0; i < sets->len; i++) {
+    const GArray *members = g_array_index(sets, BlWrapSet, i).members;
+    for (guint member = 0; member < members->len; member++)
+      is_in_set[g_array_index(members, uint32_t, member)] = true;
+  }
+  return is_in_set;
+}
+
+static uint64_t total_size(const GArray *files) {
+  uint64_t total = 0;
+  for (guint i = 0; i < files->len; i++) {
+    if (g_array_index(files, BlListedFile, i).size < 0)
+      return 0;
+    total += (uint64_t)g_array_index(files, BlListedFile, i).size;
+  }
+  return total;
+}
+
+static bool import_files(Run *run, const GArray *files, GError **error) {
+  const BlLoadRequest *request = run->request;
+  BlInputVisitor visitor = {import_input, run, bl_ingest_get_warnings(run->ingest), request->progress,
+                            request->cancellable};
+  g_autofree bool *is_in_set = find_wrap_files(files);
+  bl_progress_begin(request->progress, BL_PHASE_READING, total_size(files));
+  for (guint i = 0; i < files->len; i++) {
+    const BlListedFile *file = &g_array_index(files, BlListedFile, i);
+    run->must_be_usable = file->is_named;
+    run->may_be_empty = is_in_set[i] || !file->is_named;
+    if (!bl_input_visit(file->path, &visitor, error))
+      return false;
+  }
+  return true;
+}
+
+static bool check_for_records(const Run *run, GError **error) {
+  const char *const *paths = run->request->paths;
+  const GPtrArray *warnings = bl_ingest_get_warnings(run->ingest);
+  if (bl_ingest_get_records(run->ingest) > 0)
+    return true;
+  const char *name = g_str_equal(paths[0], BL_STANDARD_STREAM) ? "Standard input" : paths[0];
+  const char *lack = run->has_trace ? "no whole trace record" : "no Erlang trace file";
+  const char *detail = "";
+  if (warnings->len > 0)
+    detail = g_str_equal(((BlWarning *)warnings->pdata[0])->code, "truncated") ? ": it is cut short"
+                                                                               : ": it is damaged";
+  return bl_fail(error, BL_ERROR_INPUT, "%s%s %s%s.", name,
+                 paths[1] ? " and the other inputs hold" : " holds", lack, detail);
+}
+
+bool bl_pipeline_run(const BlLoadRequest *request, const GArray *files, const char *target, GError **error) {
+  g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
+  Run run = {.request = request, .skipped = skipped};
+  if (request->format && !(run.forced = bl_importer_named(request->format))) {
+    g_autofree char *names = bl_importer_dup_names();
+    return bl_fail(error, BL_ERROR_USAGE, "There is no format “%s”; there are: %s.", request->format, names);
+  }
+  g_autoptr(BlStagedFile) file = bl_staged_file_new(target, error);
+  if (!file)
+    return false;
+  g_autofree char *folder = g_path_get_dirname(target);
+  g_autoptr(BlIngest) ingest = run.ingest = bl_ingest_new(
+      folder, request->budget.run_events ? request->budget : BL_INGEST_BUDGET, request->progress, error);
+  if (!ingest || !import_files(&run, files, error) || !check_for_records(&run, error))
+    return false;
+  if (skipped->len > 0)
+    bl_warn(bl_ingest_get_warnings(ingest), "skipped_files", skipped->len,
+            "%s left out as not being a trace: %s%s.",
+            bl_format_plural(skipped->len, "file was", "files were").text, (char *)skipped->pdata[0],
+            skipped->len > 1 ? " and others" : "");
+  g_autofree char *title = bl_file_list_dup_title(request->paths);
+  return bl_ingest_write(ingest, title, file, request->cancellable, error) &&
+         bl_staged_file_commit(file, error);
+}

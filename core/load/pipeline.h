@@ -1,0 +1,15 @@
+/* Runs each file through its importer, and the events into a new workspace. */
+#pragma once
+
+#include "core/ingest/ingest.h"
+
+typedef struct {
+  const char *const *paths; /* files, folders or "-" */
+  const char *format;       /* NULL to tell by content */
+  BlIngestBudget budget;    /* all 0 for the usual */
+  BlProgress *progress;     /* may be NULL */
+  GCancellable *cancellable;
+} BlLoadRequest;
+
+/* `files` is the request's bl_file_list_new(). On failure the target is as it was. */
+bool bl_pipeline_run(const BlLoadRequest *request, const GArray *files, const char *target, GError **error);

@@ -1,0 +1,48 @@
+#include "core/model/actor.h"
+
+#include "core/model/definitions.h"
+
+const char *bl_state_name(BlState state) {
+  static const char *const names[BL_N_STATES] = {"absent",   "alive",  "waiting",
+                                                 "runnable", "active", "running"};
+  return names[state];
+}
+
+BlFigures bl_figures_unknown(void) {
+  BlFigures figures;
+  for (int i = 0; i < BL_N_FIGURES; i++)
+    figures.of[i] = BL_UNKNOWN;
+  return figures;
+}
+
+void bl_figures_add(BlFigures *sum, const BlFigures *part) {
+  for (int i = 0; i < BL_N_FIGURES; i++)
+    if (part->of[i] >= 0)
+      sum->of[i] = MIN(MAX(sum->of[i], 0) + part->of[i], BL_TIME_MAX);
+}
+
+int64_t bl_figures_busy_ns(const BlFigures *figures) {
+  int64_t running_ns = figures->of[BL_FIGURE_RUNNING_NS];
+  return running_ns >= 0 ? running_ns : figures->of[BL_FIGURE_ACTIVE_NS];
+}
+
+int64_t bl_mean(int64_t total, int64_t count) {
+  return total < 0 || count <= 0 ? BL_UNKNOWN : (total + count / 2) / count;
+}
+
+const char *bl_actor_title(const BlActor *actor) {
+  if (actor->name)
+    return bl_atom_as_shown(actor->name);
+  if (actor->label)
+    return actor->label;
+  return actor->entry ? actor->entry : actor->pid;
+}
+
+char *bl_actor_dup_full_title(const BlActor *actor) {
+  const char *title = bl_actor_title(actor);
+  return title == actor->pid ? g_strdup(title) : g_strconcat(title, " ", actor->pid, NULL);
+}
+
+bool bl_actor_lives_in(const BlActor *actor, BlSpan span) {
+  return actor->start_ns < span.to_ns && (actor->end_ns == BL_UNKNOWN || actor->end_ns >= span.from_ns);
+}

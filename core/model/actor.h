@@ -1,0 +1,74 @@
+/* An actor is a process or a port. The two share one range of ids, which starts at 1. */
+#pragma once
+
+#include "core/base/span.h"
+
+typedef enum {
+  BL_STATE_ABSENT, /* not yet born, or gone */
+  BL_STATE_ALIVE,  /* nothing about its scheduling was recorded */
+  BL_STATE_WAITING,
+  BL_STATE_RUNNABLE,
+  BL_STATE_ACTIVE, /* running or runnable: the recording cannot tell which */
+  BL_STATE_RUNNING,
+  BL_N_STATES,
+} BlState;
+
+const char *bl_state_name(BlState state);
+
+typedef enum {
+  BL_FIGURE_RUNNING_NS,
+  BL_FIGURE_RUNNABLE_NS,
+  BL_FIGURE_ACTIVE_NS,
+  BL_FIGURE_WAITING_NS,
+  BL_FIGURE_GC_NS,
+  BL_FIGURE_MIGRATIONS,
+  BL_FIGURE_SENT,
+  BL_FIGURE_SENT_BYTES,
+  BL_FIGURE_RECEIVED,
+  BL_FIGURE_RECEIVED_BYTES,
+  BL_N_FIGURES,
+} BlFigure;
+
+/* Each is BL_UNKNOWN if it was not recorded. */
+typedef struct {
+  int64_t of[BL_N_FIGURES];
+} BlFigures;
+
+BlFigures bl_figures_unknown(void);
+
+/* A sum is unknown only while all its parts are. */
+void bl_figures_add(BlFigures *sum, const BlFigures *part);
+
+/* Running time, or active time where that is all that was recorded. */
+int64_t bl_figures_busy_ns(const BlFigures *figures);
+
+/* `total` / `count`, to the nearest whole number; unknown with nothing to divide by. */
+int64_t bl_mean(int64_t total, int64_t count);
+
+/* Texts are NULL when they are not known, except `pid`. */
+typedef struct {
+  uint32_t id;
+  uint32_t node;
+  uint32_t parent; /* for a port, its owner; 0 if it is not in the recording */
+  bool is_port;
+  bool is_runnable_inferred;
+  const char *pid;
+  const char *name;
+  const char *label;
+  const char *entry; /* for a port, its driver */
+  const char *behaviour;
+  const char *parent_pid;
+  const char *parent_node;
+  const char *exit_reason;
+  int64_t start_ns;  /* BL_UNKNOWN if it was there before the recording */
+  int64_t end_ns;    /* BL_UNKNOWN if it outlived the recording */
+  BlFigures figures; /* over the whole recording */
+} BlActor;
+
+/* Its registered name, else its label, else its entry point, else its pid. */
+const char *bl_actor_title(const BlActor *actor);
+
+/* "inventory <0.312.0>", or the pid alone. */
+char *bl_actor_dup_full_title(const BlActor *actor);
+
+bool bl_actor_lives_in(const BlActor *actor, BlSpan span);

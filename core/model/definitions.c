@@ -1,0 +1,137 @@
+#include "core/model/definitions.h"
+
+#include "core/base/hash.h"
+
+#include <string.h>
+
+typedef struct {
+  GHashTable *ids; /* value → id */
+  GPtrArray *values;
+} Table;
+
+struct BlDefinitions {
+  GMutex lock;
+  Table texts;
+  Table functions;
+  Table addresses;
+  GArray *hints;
+};
+
+static guint hash_function(gconstpointer function) {
+  return (guint)bl_hash(function, sizeof(BlFunction));
+}
+
+static gboolean equal_functions(gconstpointer a, gconstpointer b) {
+  return memcmp(a, b, sizeof(BlFunction)) == 0;
+}
+
+static guint hash_address(gconstpointer address) {
+  return (guint)bl_hash(address, sizeof(BlAddress));
+}
+
+static gboolean equal_addresses(gconstpointer a, gconstpointer b) {
+  return memcmp(a, b, sizeof(BlAddress)) == 0;
+}
+
+static Table new_table(GHashFunc hash, GEqualFunc equal) {
+  Table table = {g_hash_table_new(hash, equal), g_ptr_array_new_with_free_func(g_free)};
+  g_ptr_array_add(table.values, NULL);
+  return table;
+}
+
+static void clear_table(Table *table) {
+  g_hash_table_unref(table->ids);
+  g_ptr_array_unref(table->values);
+}
+
+BlDefinitions *bl_definitions_new(void) {
+  BlDefinitions *definitions = g_new0(BlDefinitions, 1);
+  g_mutex_init(&definitions->lock);
+  definitions->texts = new_table(g_str_hash, g_str_equal);
+  definitions->functions = new_table(hash_function, equal_functions);
+  definitions->addresses = new_table(hash_address, equal_addresses);
+  definitions->hints = g_array_new(FALSE, FALSE, sizeof(BlHint));
+  return definitions;
+}
+
+void bl_definitions_free(BlDefinitions *definitions) {
+  clear_table(&definitions->texts);
+  clear_table(&definitions->functions);
+  clear_table(&definitions->addresses);
+  g_array_unref(definitions->hints);
+  g_mutex_clear(&definitions->lock);
+  g_free(definitions);
+}
+
+static uint32_t intern(BlDefinitions *definitions, Table *table, const void *value, size_t size) {
+  g_mutex_lock(&definitions->lock);
+  uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(table->ids, value));
+  if (id == 0) {
+    id = table->values->len;
+    g_ptr_array_add(table->values, g_memdup2(value, size));
+    g_hash_table_insert(table->ids, table->values->pdata[id], GUINT_TO_POINTER(id));
+  }
+  g_mutex_unlock(&definitions->lock);
+  return id;
+}
+
+uint32_t bl_definitions_intern_text(BlDefinitions *definitions, const char *text) {
+  return intern(definitions, &definitions->texts, text, strlen(text) + 1);
+}
+
+uint32_t bl_definitions_intern_function(BlDefinitions *definitions, BlFunction function) {
+  return intern(definitions, &definitions->functions, &function, sizeof function);
+}
+
+uint32_t bl_definitions_intern_address(BlDefinitions *definitions, BlAddress address) {
+  return intern(definitions, &definitions->addresses, &address, sizeof address);
+}
+
+void bl_definitions_add_hint(BlDefinitions *definitions, BlHint hint) {
+  g_mutex_lock(&definitions->lock);
+  g_array_append_val(definitions->hints, hint);
+  g_mutex_unlock(&definitions->lock);
+}
+
+const char *bl_definitions_get_text(const BlDefinitions *definitions, uint32_t id) {
+  return definitions->texts.values->pdata[id];
+}
+
+const BlFunction *bl_definitions_get_function(const BlDefinitions *definitions, uint32_t id) {
+  return definitions->functions.values->pdata[id];
+}
+
+const BlAddress *bl_definitions_get_address(const BlDefinitions *definitions, uint32_t id) {
+  return definitions->addresses.values->pdata[id];
+}
+
+const char *bl_atom_as_shown(const char *atom) {
+  static const char prefix[] = "Elixir.";
+  return g_str_has_prefix(atom, prefix) && atom[strlen(prefix)] ? atom + strlen(prefix) : atom;
+}
+
+char *bl_definitions_dup_function_name(const BlDefinitions *definitions, uint32_t id) {
+  const BlFunction *function = bl_definitions_get_function(definitions, id);
+  if (!function)
+    return NULL;
+  const char *module = bl_definitions_get_text(definitions, function->module);
+  const char *shown = bl_atom_as_shown(module);
+  return g_strdup_printf("%s%c%s/%u", shown, shown == module ? ':' : '.',
+                         bl_definitions_get_text(definitions, function->name), function->arity);
+}
+
+uint32_t bl_definitions_text_limit(const BlDefinitions *definitions) {
+  return definitions->texts.values->len;
+}
+
+uint32_t bl_definitions_function_limit(const BlDefinitions *definitions) {
+  return definitions->functions.values->len;
+}
+
+uint32_t bl_definitions_address_limit(const BlDefinitions *definitions) {
+  return definitions->addresses.values->len;
+}
+
+const GArray *bl_definitions_get_hints(const BlDefinitions *definitions) {
+  return definitions->hints;
+}

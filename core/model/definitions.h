@@ -1,0 +1,61 @@
+/* The texts, functions and addresses that events refer to by id. Ids start at 1.
+ * Any thread may intern; the getters are for when the importers have finished. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct {
+  uint32_t module; /* a text */
+  uint32_t name;   /* a text */
+  uint32_t arity;
+} BlFunction;
+
+typedef enum { BL_ADDRESS_PROCESS, BL_ADDRESS_PORT, BL_ADDRESS_SCHEDULER, BL_ADDRESS_NAME } BlAddressKind;
+
+/* A process, port, scheduler or registered name as one source spells it. One process can have several
+ * spellings, since its node's name and creation change when distribution starts. */
+typedef struct {
+  uint64_t number; /* for a name, its text */
+  uint32_t serial;
+  uint32_t kind; /* BlAddressKind */
+  uint32_t source;
+  uint32_t node; /* a text; 0 for the source's own node */
+  uint64_t creation;
+} BlAddress;
+
+/* What a side file says of a process. The trace itself wins over it. */
+typedef struct {
+  uint32_t address;
+  uint32_t name;  /* a text */
+  uint32_t entry; /* a function */
+} BlHint;
+
+typedef struct BlDefinitions BlDefinitions;
+
+BlDefinitions *bl_definitions_new(void);
+void bl_definitions_free(BlDefinitions *definitions);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlDefinitions, bl_definitions_free)
+
+uint32_t bl_definitions_intern_text(BlDefinitions *definitions, const char *text);
+uint32_t bl_definitions_intern_function(BlDefinitions *definitions, BlFunction function);
+uint32_t bl_definitions_intern_address(BlDefinitions *definitions, BlAddress address);
+void bl_definitions_add_hint(BlDefinitions *definitions, BlHint hint);
+
+/* Each gives NULL for id 0. */
+const char *bl_definitions_get_text(const BlDefinitions *definitions, uint32_t id);
+const BlFunction *bl_definitions_get_function(const BlDefinitions *definitions, uint32_t id);
+const BlAddress *bl_definitions_get_address(const BlDefinitions *definitions, uint32_t id);
+
+/* As it is shown: "mod:fun/1", or "Mod.fun/1" for Elixir. */
+char *bl_definitions_dup_function_name(const BlDefinitions *definitions, uint32_t id);
+
+/* Each is one more than the largest id. */
+uint32_t bl_definitions_text_limit(const BlDefinitions *definitions);
+uint32_t bl_definitions_function_limit(const BlDefinitions *definitions);
+uint32_t bl_definitions_address_limit(const BlDefinitions *definitions);
+
+const GArray *bl_definitions_get_hints(const BlDefinitions *definitions);
+
+/* An atom as its language writes it: "Elixir.Shop.Total" is "Shop.Total". */
+const char *bl_atom_as_shown(const char *atom);

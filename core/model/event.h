@@ -1,0 +1,74 @@
+/* What every importer emits: one fixed-size event for each record, free of any file format.
+ * Ids refer to BlDefinitions, and 0 means none. */
+#pragma once
+
+#include "core/base/span.h"
+
+/* Only the first two can be a time axis. Events on the others have time 0 and keep file order. */
+typedef enum { BL_CLOCK_WALL, BL_CLOCK_MONOTONIC, BL_CLOCK_CPU, BL_CLOCK_NONE, BL_N_CLOCKS } BlClock;
+#define BL_N_AXIS_CLOCKS 2
+
+/* Bounds that keep the distance between two times on one clock under BL_TIME_MAX. */
+#define BL_WALL_CLOCK_MAX_NS INT64_C(4000000000000000000)
+#define BL_MONOTONIC_CLOCK_MAX_NS (BL_WALL_CLOCK_MAX_NS / 2)
+
+#define BL_DIRTY_SCHEDULER 0
+#define BL_NO_SCHEDULER UINT16_MAX
+
+typedef enum {
+  /* Records with no subject. */
+  BL_EVENT_MARKER,          /* peer: a pid of this node, if the record names one */
+  BL_EVENT_SCHEDULER_COUNT, /* size */
+
+  /* system_profile records, of a process, a port or a scheduler. */
+  BL_EVENT_ACTIVE,   /* function: where it waited */
+  BL_EVENT_INACTIVE, /* function: where it waits */
+
+  /* Trace records, of a process or a port. */
+  BL_EVENT_TRACED, /* one that only shows that its subject was there */
+  BL_EVENT_IN,     /* function: where it goes on */
+  BL_EVENT_IN_EXITING,
+  BL_EVENT_OUT, /* function: where it stopped */
+  BL_EVENT_OUT_EXITING,
+  BL_EVENT_GC_START,
+  BL_EVENT_GC_END,
+  BL_EVENT_SPAWN,      /* peer: the child; function: its entry point; text: its behaviour or driver */
+  BL_EVENT_SPAWNED,    /* as BL_EVENT_SPAWN, but the peer is the parent */
+  BL_EVENT_OPEN,       /* peer: the port's owner; text: its driver */
+  BL_EVENT_EXIT,       /* text: the reason's label */
+  BL_EVENT_REGISTER,   /* text: the name */
+  BL_EVENT_UNREGISTER, /* text: the name */
+  BL_EVENT_LABEL,      /* text: what the process calls itself */
+  BL_EVENT_SEND,       /* peer: the destination, none for an alias; text: the label; size, hash, reference */
+  BL_EVENT_RECEIVE,    /* text, size, hash; for both, function: the job if this starts an Elixir task */
+  BL_N_EVENT_KINDS,
+} BlEventKind;
+
+typedef struct {
+  int64_t time_ns;
+  uint32_t subject; /* an address */
+  uint32_t peer;    /* an address */
+  uint32_t function;
+  uint32_t text;
+  uint32_t size;
+  uint16_t scheduler;
+  uint8_t kind;  /* BlEventKind */
+  uint8_t clock; /* BlClock */
+  /* Messages only. */
+  uint64_t hash;      /* of a message's bytes */
+  uint64_t reference; /* hash of a call's reference, or of the alias that a message was sent to */
+} BlEvent;
+
+G_STATIC_ASSERT(sizeof(BlEvent) == 48);
+
+static inline bool bl_event_is_trace(const BlEvent *event) {
+  return event->kind >= BL_EVENT_TRACED;
+}
+
+static inline bool bl_event_is_profile(const BlEvent *event) {
+  return event->kind == BL_EVENT_ACTIVE || event->kind == BL_EVENT_INACTIVE;
+}
+
+static inline bool bl_event_is_timed(const BlEvent *event) {
+  return event->clock < BL_N_AXIS_CLOCKS;
+}

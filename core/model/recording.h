@@ -1,0 +1,70 @@
+/* What is known of a recording as a whole. Its size does not grow with the events. */
+#pragma once
+
+#include "core/model/event.h"
+
+/* What a node's records hold. Pages consult these to say what is missing. They are stored. */
+typedef enum {
+  BL_HAS_RUNS = 1 << 0,              /* in and out */
+  BL_HAS_PROCESS_PROFILE = 1 << 1,   /* runnable_procs */
+  BL_HAS_SCHEDULER_RUNS = 1 << 2,    /* in and out, with scheduler ids */
+  BL_HAS_SCHEDULER_PROFILE = 1 << 3, /* schedulers going to sleep and waking */
+  BL_HAS_DIRTY_RUNS = 1 << 4,
+  BL_HAS_PORT_ACTIVITY = 1 << 5,
+  BL_HAS_GC = 1 << 6,
+  BL_HAS_SENDS = 1 << 7,
+  BL_HAS_RECEIVES = 1 << 8,
+  BL_HAS_INFERRED_RUNNABLE = 1 << 9,
+  BL_HAS_UNSPLIT_ACTIVE = 1 << 10, /* a process with profile records and no runs */
+} BlContents;
+
+/* One run of one VM. Its times are stored from its own first timestamp. */
+typedef struct {
+  char *name;
+  BlClock clock;
+  int64_t origin_ns;       /* its first timestamp, on its own clock */
+  int64_t clock_offset_ns; /* added to its timestamps to put them on the shared axis */
+  int64_t shift_ns;        /* what that adds to a stored time */
+  int64_t duration_ns;     /* BL_UNKNOWN with no usable clock */
+  uint32_t schedulers;     /* 0 if not recorded */
+  BlContents contents;
+} BlNode;
+
+typedef struct {
+  char *title;
+  int64_t records;
+  int64_t duration_ns; /* BL_UNKNOWN with no usable clock */
+  int64_t processes;
+  int64_t ports;
+  int64_t schedulers; /* BL_UNKNOWN if not recorded */
+  BlContents contents;
+  GArray *nodes;       /* BlNode; the index is the id */
+  GPtrArray *warnings; /* BlWarning */
+} BlRecording;
+
+BlRecording *bl_recording_new(void);
+void bl_recording_free(BlRecording *recording);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlRecording, bl_recording_free)
+
+/* Derives the shifts, the duration, the contents and the scheduler count from the nodes.
+ * False if their offsets spread them wider than BL_TIME_MAX. */
+bool bl_recording_place_nodes(BlRecording *recording);
+
+static inline BlNode *bl_recording_node(const BlRecording *recording, uint32_t id) {
+  return &g_array_index(recording->nodes, BlNode, id);
+}
+
+static inline bool bl_recording_is_timed(const BlRecording *recording) {
+  return recording->duration_ns != BL_UNKNOWN;
+}
+
+/* The time axis: never empty, so that it can be drawn. */
+static inline BlSpan bl_recording_axis(const BlRecording *recording) {
+  return (BlSpan){0, MAX(recording->duration_ns, 1)};
+}
+
+/* Why there is no time axis, and how to record one. */
+const char *bl_recording_explain_no_clock(const BlRecording *recording);
+
+/* "shop@host · 2.40 s · 3,100,000 records · 412 processes · 4 schedulers" */
+char *bl_recording_describe(const BlRecording *recording);

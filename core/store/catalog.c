@@ -1,0 +1,204 @@
+#include "core/store/catalog.h"
+
+#include "core/base/limits.h"
+#include "core/base/warnings.h"
+#include "resources/schema-resource.h"
+
+static const char *const clock_names[BL_N_CLOCKS] = {"wall", "monotonic", "cpu", "none"};
+
+/* Columns of `processes` and `ports`. */
+enum {
+  ID,
+  NODE,
+  PID,
+  NAME,
+  LABEL,
+  ENTRY,
+  BEHAVIOUR,
+  PARENT,
+  PARENT_PID,
+  PARENT_NODE,
+  EXIT_REASON,
+  START_NS,
+  END_NS,
+  RUNNABLE_INFERRED,
+  FIGURES,
+};
+#define ACTOR_VALUES "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+
+static const struct {
+  int column;
+  size_t member;
+} actor_texts[] = {
+    {PID, offsetof(BlActor, pid)},
+    {NAME, offsetof(BlActor, name)},
+    {LABEL, offsetof(BlActor, label)},
+    {ENTRY, offsetof(BlActor, entry)},
+    {BEHAVIOUR, offsetof(BlActor, behaviour)},
+    {PARENT_PID, offsetof(BlActor, parent_pid)},
+    {PARENT_NODE, offsetof(BlActor, parent_node)},
+    {EXIT_REASON, offsetof(BlActor, exit_reason)},
+};
+
+void bl_catalog_create(BlDatabase *database) {
+  g_autoptr(GBytes) schema =
+      g_resource_lookup_data(bl_schema_get_resource(), "/org/beamline/Beamline/schema.sql", 0, NULL);
+  g_autofree char *marks = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d; BEGIN",
+                                           BL_APPLICATION_ID, BL_FORMAT_VERSION);
+  bl_database_execute(database, marks);
+  bl_database_execute(database, g_bytes_get_data(schema, NULL));
+}
+
+static void write_node(BlDatabase *database, guint id, const BlNode *node) {
+  sqlite3_stmt *insert =
+      BL_QUERY(database,
+               "INSERT INTO nodes (id, origin_ns, clock_offset_ns, contents, schedulers, "
+               "duration_ns, name, clock) VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?)",
+               id, node->origin_ns, node->clock_offset_ns, node->contents, node->schedulers);
+  bl_bind_figure(insert, 6, node->duration_ns);
+  bl_bind_text(insert, 7, node->name);
+  bl_bind_text(insert, 8, clock_names[node->clock]);
+  bl_database_step(database, insert);
+}
+
+void bl_catalog_write_recording(BlDatabase *database, const BlRecording *recording) {
+  sqlite3_stmt *insert =
+      BL_QUERY(database, "INSERT INTO recording (records, processes, ports, title) VALUES (?, ?, ?, ?)",
+               recording->records, recording->processes, recording->ports);
+  bl_bind_text(insert, 4, recording->title);
+  bl_database_step(database, insert);
+  for (guint id = 0; id < recording->nodes->len; id++)
+    write_node(database, id, bl_recording_node(recording, id));
+  for (guint i = 0; i < recording->warnings->len; i++) {
+    const BlWarning *warning = recording->warnings->pdata[i];
+    insert =
+        BL_QUERY(database, "INSERT INTO warnings (count, code, message) VALUES (?, ?, ?)", warning->count);
+    bl_bind_text(insert, 2, warning->code);
+    bl_bind_text(insert, 3, warning->message);
+    bl_database_step(database, insert);
+  }
+}
+
+void bl_catalog_write_definitions(BlDatabase *database, const BlDefinitions *definitions) {
+  for (uint32_t id = 1; id < bl_definitions_function_limit(definitions); id++) {
+    const BlFunction *function = bl_definitions_get_function(definitions, id);
+    g_autofree char *name = bl_definitions_dup_function_name(definitions, id);
+    sqlite3_stmt *insert =
+        BL_QUERY(database, "INSERT INTO functions (id, arity, module, function, name) VALUES (?, ?, ?, ?, ?)",
+                 id, function->arity);
+    bl_bind_text(insert, 3, bl_definitions_get_text(definitions, function->module));
+    bl_bind_text(insert, 4, bl_definitions_get_text(definitions, function->name));
+    bl_bind_text(insert, 5, name);
+    bl_database_step(database, insert);
+  }
+  for (uint32_t id = 1; id < bl_definitions_text_limit(definitions); id++) {
+    sqlite3_stmt *insert = BL_QUERY(database, "INSERT INTO labels VALUES (?, ?)", id);
+    bl_bind_text(insert, 2, bl_definitions_get_text(definitions, id));
+    bl_database_step(database, insert);
+  }
+}
+
+void bl_catalog_write_actor(BlDatabase *database, const BlActor *actor) {
+  const char *sql =
+      actor->is_port ? "INSERT INTO ports " ACTOR_VALUES : "INSERT INTO processes " ACTOR_VALUES;
+  sqlite3_stmt *insert = BL_QUERY(database, sql, actor->id, actor->node);
+  for (size_t i = 0; i < G_N_ELEMENTS(actor_texts); i++)
+    bl_bind_text(insert, actor_texts[i].column + 1,
+                 G_STRUCT_MEMBER(const char *, actor, actor_texts[i].member));
+  bl_bind_figure(insert, PARENT + 1, actor->parent ? actor->parent : BL_UNKNOWN);
+  bl_bind_figure(insert, START_NS + 1, actor->start_ns);
+  bl_bind_figure(insert, END_NS + 1, actor->end_ns);
+  bl_bind_figure(insert, RUNNABLE_INFERRED + 1, actor->is_runnable_inferred);
+  for (int i = 0; i < BL_N_FIGURES; i++)
+    bl_bind_figure(insert, FIGURES + i + 1, actor->figures.of[i]);
+  bl_database_step(database, insert);
+}
+
+void bl_catalog_commit(BlDatabase *database) {
+  bl_database_step(database, BL_QUERY(database,
+                                      "INSERT INTO busiest (process) SELECT id FROM processes ORDER BY "
+                                      "running_ns DESC, active_ns DESC, id LIMIT ?",
+                                      BL_BUSIEST_KEPT));
+  g_hash_table_remove_all(database->statements);
+  bl_database_execute(database, "COMMIT");
+}
+
+static const char *required_text(BlDatabase *database, sqlite3_stmt *row, int column) {
+  const char *text = bl_column_text(database, row, column);
+  if (!text)
+    bl_database_fail(database, "a name is missing");
+  return text ? text : "";
+}
+
+static BlClock clock_named(const char *name) {
+  BlClock clock = 0;
+  while (clock < BL_CLOCK_NONE && !g_str_equal(name, clock_names[clock]))
+    clock++;
+  return clock;
+}
+
+static void read_nodes(BlDatabase *database, BlRecording *recording) {
+  sqlite3_stmt *row = bl_database_prepare(database,
+                                          "SELECT name, clock, origin_ns, clock_offset_ns, duration_ns, "
+                                          "schedulers, contents FROM nodes ORDER BY id",
+                                          NULL, 0);
+  while (bl_database_step(database, row)) {
+    BlNode node = {.name = g_strdup(required_text(database, row, 0)),
+                   .clock = clock_named(required_text(database, row, 1)),
+                   .origin_ns = sqlite3_column_int64(row, 2),
+                   .clock_offset_ns = sqlite3_column_int64(row, 3),
+                   .duration_ns = bl_column_figure(database, row, 4),
+                   .schedulers = (uint32_t)bl_column_bounded(database, row, 5, BL_MAX_SCHEDULERS),
+                   .contents = (BlContents)bl_column_bounded(database, row, 6, INT32_MAX)};
+    g_array_append_val(recording->nodes, node);
+  }
+  if (recording->nodes->len == 0 || !bl_recording_place_nodes(recording))
+    bl_database_fail(database, "its nodes do not fit on one time axis");
+}
+
+BlRecording *bl_catalog_read_recording(BlDatabase *database) {
+  BlRecording *recording = bl_recording_new();
+  sqlite3_stmt *row =
+      bl_database_prepare(database, "SELECT title, records, processes, ports FROM recording", NULL, 0);
+  if (bl_database_step(database, row)) {
+    recording->title = g_strdup(required_text(database, row, 0));
+    recording->records = bl_column_bounded(database, row, 1, INT64_MAX);
+    recording->processes = bl_column_bounded(database, row, 2, INT32_MAX);
+    recording->ports = bl_column_bounded(database, row, 3, INT32_MAX);
+  } else {
+    bl_database_fail(database, "it describes no recording");
+  }
+  read_nodes(database, recording);
+  row = bl_database_prepare(database, "SELECT code, count, message FROM warnings ORDER BY rowid", NULL, 0);
+  while (bl_database_step(database, row))
+    bl_warn(recording->warnings, required_text(database, row, 0), sqlite3_column_int64(row, 1), "%s",
+            required_text(database, row, 2));
+  return recording;
+}
+
+static int64_t read_time(BlDatabase *database, sqlite3_stmt *row, int column, const BlNode *node) {
+  int64_t time_ns = bl_column_figure(database, row, column);
+  return time_ns == BL_UNKNOWN ? BL_UNKNOWN : MIN(time_ns + node->shift_ns, BL_TIME_MAX);
+}
+
+void bl_catalog_read_actor(BlDatabase *database, const BlRecording *recording, sqlite3_stmt *row,
+                           GStringChunk *texts, BlActor *actor) {
+  int64_t last_id = recording->processes + recording->ports;
+  actor->id = (uint32_t)bl_column_bounded(database, row, ID, last_id);
+  actor->node = (uint32_t)bl_column_bounded(database, row, NODE, recording->nodes->len - 1);
+  actor->parent = (uint32_t)bl_column_bounded(database, row, PARENT, last_id);
+  for (size_t i = 0; i < G_N_ELEMENTS(actor_texts); i++) {
+    int column = actor_texts[i].column;
+    const char *text =
+        column == PID ? required_text(database, row, column) : bl_column_text(database, row, column);
+    bool is_unique = column == PID || column == PARENT_PID;
+    if (text)
+      text = is_unique ? g_string_chunk_insert(texts, text) : g_string_chunk_insert_const(texts, text);
+    G_STRUCT_MEMBER(const char *, actor, actor_texts[i].member) = text;
+  }
+  actor->start_ns = read_time(database, row, START_NS, bl_recording_node(recording, actor->node));
+  actor->end_ns = read_time(database, row, END_NS, bl_recording_node(recording, actor->node));
+  actor->is_runnable_inferred = sqlite3_column_int(row, RUNNABLE_INFERRED);
+  for (int i = 0; i < BL_N_FIGURES; i++)
+    actor->figures.of[i] = bl_column_figure(database, row, FIGURES + i);
+}

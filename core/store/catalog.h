@@ -1,0 +1,25 @@
+/* The workspace's ordinary tables, written and read side by side. Errors stick to the database. */
+#pragma once
+
+#include "core/model/actor.h"
+#include "core/model/definitions.h"
+#include "core/model/recording.h"
+#include "core/store/database.h"
+
+#define BL_BUSIEST_KEPT 64
+
+void bl_catalog_create(BlDatabase *database);
+void bl_catalog_write_recording(BlDatabase *database, const BlRecording *recording);
+void bl_catalog_write_definitions(BlDatabase *database, const BlDefinitions *definitions);
+
+/* Its times are on its node's clock. */
+void bl_catalog_write_actor(BlDatabase *database, const BlActor *actor);
+
+/* After the last actor. */
+void bl_catalog_commit(BlDatabase *database);
+
+BlRecording *bl_catalog_read_recording(BlDatabase *database);
+
+/* Reads a row of `processes` or `ports`, with its times moved to the shared axis. */
+void bl_catalog_read_actor(BlDatabase *database, const BlRecording *recording, sqlite3_stmt *row,
+                           GStringChunk *texts, BlActor *actor);

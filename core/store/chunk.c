@@ -1,0 +1,104 @@
+#include "core/store/chunk.h"
+
+enum { MICROSECOND = 1000 };
+
+static unsigned count_columns(const BlChunk *chunk) {
+  return chunk->level == 0 ? bl_stream_columns(chunk->track.stream)
+                           : bl_stream_channels(chunk->track.stream) + 1;
+}
+
+/* Counts move by one at a time, so their steps compress far better than they do. */
+static bool stores_steps(const BlChunk *chunk) {
+  return chunk->level == 0 && chunk->track.stream == BL_STREAM_LOAD;
+}
+
+static uint64_t zigzag(uint64_t step) {
+  return step << 1 ^ -(step >> 63);
+}
+
+static uint64_t unzigzag(uint64_t coded) {
+  return coded >> 1 ^ -(coded & 1);
+}
+
+static bool is_in_microseconds(const BlRows *rows) {
+  for (uint32_t i = 0; i < rows->count; i++)
+    if ((rows->times[i + 1] - rows->times[i]) % MICROSECOND != 0)
+      return false;
+  return true;
+}
+
+size_t bl_chunk_encode(const BlChunk *chunk, const BlRows *rows, uint8_t *out) {
+  uint32_t count = rows->count;
+  bool is_coarse = is_in_microseconds(rows);
+  uint8_t *at = bl_varint_put(bl_varint_put(out, count), is_coarse ? MICROSECOND : 1);
+  for (uint32_t i = 0; i < count; i++) {
+    uint64_t step_ns = (uint64_t)(rows->times[i + 1] - rows->times[i]);
+    at = bl_varint_put(at, is_coarse ? step_ns / MICROSECOND : step_ns);
+  }
+  bool as_steps = stores_steps(chunk);
+  for (unsigned column = 0, columns = count_columns(chunk); column < columns; column++) {
+    const uint64_t *values = rows->columns[column];
+    for (uint32_t i = 0; i < count; i++)
+      at = bl_varint_put(at, as_steps ? zigzag(values[i] - (i ? values[i - 1] : 0)) : values[i]);
+  }
+  return (size_t)(at - out);
+}
+
+static const uint8_t *decode_column(const uint8_t *at, const uint8_t *end, uint64_t *values, uint32_t count) {
+  for (uint32_t i = 0; at && i < count; i++)
+    at = bl_varint_get(at, end, &values[i]);
+  return at;
+}
+
+static bool add_up_times(BlSpan span, const uint64_t *steps, uint64_t unit_ns, BlRows *rows) {
+  int64_t time_ns = rows->times[0] = span.from_ns;
+  for (uint32_t i = 0; i < rows->count; i++) {
+    uint64_t step_ns = 0;
+    if (__builtin_mul_overflow(steps[i], unit_ns, &step_ns) || step_ns > (uint64_t)(span.to_ns - time_ns))
+      return false;
+    rows->times[i + 1] = time_ns += (int64_t)step_ns;
+  }
+  return time_ns == span.to_ns;
+}
+
+bool bl_chunk_decode(const BlChunk *chunk, const uint8_t *bytes, BlRows *rows) {
+  const uint8_t *end = bytes + chunk->size;
+  uint64_t header[2] = {0};
+  const uint8_t *at = decode_column(bytes, end, header, 2);
+  if (!at || header[0] > BL_CHUNK_ROWS)
+    return false;
+  uint32_t count = rows->count = (uint32_t)header[0];
+  at = decode_column(at, end, rows->columns[0], count);
+  if (!at || !add_up_times(chunk->span, rows->columns[0], header[1], rows))
+    return false;
+  for (unsigned column = 0, columns = count_columns(chunk); column < columns; column++) {
+    uint64_t *values = rows->columns[column];
+    at = decode_column(at, end, values, count);
+    if (!at)
+      return false;
+    uint64_t sum = 0;
+    for (uint32_t i = 0, steps = stores_steps(chunk) ? count : 0; i < steps; i++)
+      values[i] = sum += unzigzag(values[i]);
+  }
+  return at == end;
+}
+
+size_t bl_totals_encode(const BlTotals *totals, uint8_t *out) {
+  size_t count = BL_MAX_CHANNELS;
+  while (count > 0 && totals->of[count - 1] == 0)
+    count--;
+  uint8_t *at = out;
+  for (size_t i = 0; i < count; i++)
+    at = bl_varint_put(at, totals->of[i]);
+  return (size_t)(at - out);
+}
+
+bool bl_totals_decode(const uint8_t *bytes, size_t size, BlTotals *totals) {
+  *totals = (BlTotals){0};
+  if (size == 0)
+    return true;
+  const uint8_t *end = bytes + size;
+  for (size_t i = 0; bytes && bytes < end && i < BL_MAX_CHANNELS; i++)
+    bytes = bl_varint_get(bytes, end, &totals->of[i]);
+  return bytes == end;
+}

@@ -1,0 +1,130 @@
+#include "core/store/database.h"
+
+#include "core/base/error.h"
+
+enum { MAX_VALUE_BYTES = 16 << 20 };
+
+void bl_database_fail(BlDatabase *database, const char *cause) {
+  if (database->error)
+    return;
+  if (database->is_writable)
+    bl_fail_to_write(&database->error, database->name, cause);
+  else
+    bl_fail(&database->error, BL_ERROR_INPUT, "%s is a damaged workspace: %s.", database->name, cause);
+}
+
+static void expect_success(BlDatabase *database, int status) {
+  if (status != SQLITE_OK)
+    bl_database_fail(database, sqlite3_errmsg(database->handle));
+}
+
+static void finalize(gpointer statement) {
+  sqlite3_finalize(statement);
+}
+
+static void distrust(sqlite3 *handle) {
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+  sqlite3_drop_modules(handle, NULL);
+  sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
+}
+
+BlDatabase *bl_database_open(const char *path, const char *name, bool is_writable) {
+  BlDatabase *database = g_new0(BlDatabase, 1);
+  database->name = g_strdup(name);
+  database->is_writable = is_writable;
+  database->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+  /* An absolute path cannot be taken for ":memory:" or a URI. */
+  g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+  int flags = SQLITE_OPEN_NOMUTEX | (is_writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
+  expect_success(database, sqlite3_open_v2(absolute, &database->handle, flags, NULL));
+  if (!is_writable && !database->error)
+    distrust(database->handle);
+  /* What is written is a staged file, which is synced once and then renamed. */
+  if (is_writable)
+    bl_database_execute(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; "
+                                  "PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -32768");
+  return database;
+}
+
+void bl_database_free(BlDatabase *database) {
+  g_hash_table_unref(database->statements);
+  sqlite3_close(database->handle);
+  g_clear_error(&database->error);
+  g_free(database->name);
+  g_free(database);
+}
+
+bool bl_database_check(const BlDatabase *database, GError **error) {
+  if (database->error)
+    g_propagate_error(error, g_error_copy(database->error));
+  return !database->error;
+}
+
+void bl_database_execute(BlDatabase *database, const char *sql) {
+  if (!database->error)
+    expect_success(database, sqlite3_exec(database->handle, sql, NULL, NULL, NULL));
+}
+
+sqlite3_stmt *bl_database_prepare(BlDatabase *database, const char *sql, const int64_t *arguments,
+                                  size_t count) {
+  if (database->error)
+    return NULL;
+  sqlite3_stmt *statement = g_hash_table_lookup(database->statements, sql);
+  if (!statement) {
+    expect_success(database, sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL));
+    if (!statement)
+      return NULL;
+    g_hash_table_insert(database->statements, (gpointer)sql, statement);
+  }
+  sqlite3_reset(statement);
+  for (size_t i = 0; i < count; i++)
+    sqlite3_bind_int64(statement, (int)i + 1, arguments[i]);
+  return statement;
+}
+
+bool bl_database_step(BlDatabase *database, sqlite3_stmt *statement) {
+  if (database->error)
+    return false;
+  int status = sqlite3_step(statement);
+  if (status != SQLITE_ROW && status != SQLITE_DONE)
+    expect_success(database, status);
+  return status == SQLITE_ROW;
+}
+
+void bl_bind_text(sqlite3_stmt *statement, int parameter, const char *text) {
+  if (statement)
+    sqlite3_bind_text(statement, parameter, text, -1, SQLITE_STATIC);
+}
+
+void bl_bind_figure(sqlite3_stmt *statement, int parameter, int64_t figure) {
+  if (statement && figure == BL_UNKNOWN)
+    sqlite3_bind_null(statement, parameter);
+  else if (statement)
+    sqlite3_bind_int64(statement, parameter, figure);
+}
+
+const char *bl_column_text(BlDatabase *database, sqlite3_stmt *statement, int column) {
+  const char *text = (const char *)sqlite3_column_text(statement, column);
+  if (!text || g_utf8_validate(text, -1, NULL))
+    return text;
+  bl_database_fail(database, "it holds text that is not UTF-8");
+  return NULL;
+}
+
+int64_t bl_column_bounded(BlDatabase *database, sqlite3_stmt *statement, int column, int64_t largest) {
+  int64_t value = sqlite3_column_int64(statement, column);
+  if (value >= 0 && value <= largest)
+    return value;
+  g_autofree char *cause =
+      g_strdup_printf("a value of “%s” is out of range", sqlite3_column_name(statement, column));
+  bl_database_fail(database, cause);
+  return 0;
+}
+
+int64_t bl_column_figure(BlDatabase *database, sqlite3_stmt *statement, int column) {
+  bool is_null = sqlite3_column_type(statement, column) == SQLITE_NULL;
+  return is_null ? BL_UNKNOWN : bl_column_bounded(database, statement, column, BL_TIME_MAX);
+}

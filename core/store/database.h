@@ -1,0 +1,53 @@
+/* One SQLite connection, for the store's own use. Its first error sticks: later calls do nothing, and
+ * the caller checks once, at the end. */
+#pragma once
+
+#include "core/base/span.h"
+
+#include <gio/gio.h>
+#include <sqlite3.h>
+
+#define BL_APPLICATION_ID 0x4245414d /* "BEAM" */
+#define BL_FORMAT_VERSION 1
+
+typedef struct {
+  sqlite3 *handle;
+  char *name; /* for messages */
+  bool is_writable;
+  GHashTable *statements;
+  GError *error;
+} BlDatabase;
+
+/* A workspace may come from anyone, so a connection that reads one trusts nothing in its schema. */
+BlDatabase *bl_database_open(const char *path, const char *name, bool is_writable);
+void bl_database_free(BlDatabase *database);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlDatabase, bl_database_free)
+
+bool bl_database_check(const BlDatabase *database, GError **error);
+void bl_database_fail(BlDatabase *database, const char *cause);
+
+void bl_database_execute(BlDatabase *database, const char *sql);
+
+/* `sql` is a literal, by whose address the statement is kept. `arguments` fill its first parameters.
+ * NULL after an error; bl_database_step() and the binders accept that. */
+sqlite3_stmt *bl_database_prepare(BlDatabase *database, const char *sql, const int64_t *arguments,
+                                  size_t count);
+#define BL_QUERY(database, sql, ...)                                                                         \
+  bl_database_prepare(database, sql, (const int64_t[]){__VA_ARGS__},                                         \
+                      sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+
+/* True while there is a row. */
+bool bl_database_step(BlDatabase *database, sqlite3_stmt *statement);
+
+/* The text must last until the step. NULL and BL_UNKNOWN become SQL's NULL. */
+void bl_bind_text(sqlite3_stmt *statement, int parameter, const char *text);
+void bl_bind_figure(sqlite3_stmt *statement, int parameter, int64_t figure);
+
+/* Valid UTF-8 that lasts until the next step, or NULL. */
+const char *bl_column_text(BlDatabase *database, sqlite3_stmt *statement, int column);
+
+/* From 0 to `largest`; anything else is damage. */
+int64_t bl_column_bounded(BlDatabase *database, sqlite3_stmt *statement, int column, int64_t largest);
+
+/* From 0 to BL_TIME_MAX, or BL_UNKNOWN for NULL. */
+int64_t bl_column_figure(BlDatabase *database, sqlite3_stmt *statement, int column);

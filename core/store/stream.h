@@ -1,0 +1,111 @@
+/* The kinds of event stream, their columns, and what they add up to. All numbers here are stored.
+ *
+ * A track is the rows of one stream for one owner, in time order. A row has one time. In a stream of
+ * spans that is where the span ends, and it starts where the row before it ended. So a chunk of rows
+ * needs nothing from its neighbours. */
+#pragma once
+
+#include "core/model/actor.h"
+
+typedef enum {
+  BL_STREAM_STATES,    /* spans; the owner is an actor */
+  BL_STREAM_MESSAGES,  /* points; the owner is an actor */
+  BL_STREAM_SCHEDULER, /* spans; the owner is bl_scheduler_track()'s */
+  BL_STREAM_LOAD,      /* spans; the owner is a node */
+  BL_N_STREAMS,
+} BlStream;
+
+/* Columns of BL_STREAM_STATES. */
+enum {
+  BL_STATES_FLAGS,
+  BL_STATES_SCHEDULER,     /* one more than its number; 0 if not known */
+  BL_STATES_FUNCTION,      /* where it waits */
+  BL_STATES_MIGRATED_FROM, /* the scheduler that it left, if the span starts with a migration */
+  BL_STATES_COLUMNS,
+};
+enum { BL_FLAGS_STATE_MASK = 7, BL_FLAG_IN_GC = 8 };
+
+/* Columns of BL_STREAM_MESSAGES. The peer is the actor at the other end, or 0. */
+enum { BL_MESSAGES_IS_RECEIVE, BL_MESSAGES_SIZE, BL_MESSAGES_LABEL, BL_MESSAGES_PEER, BL_MESSAGES_COLUMNS };
+
+/* Columns of BL_STREAM_SCHEDULER: the process that it runs, or 0; and whether it is awake. */
+enum { BL_SCHEDULER_PROCESS, BL_SCHEDULER_IS_AWAKE, BL_SCHEDULER_COLUMNS };
+
+/* Columns, channels and totals of BL_STREAM_LOAD: how many there are of each. */
+enum {
+  BL_LOAD_RUNNING,
+  BL_LOAD_RUNNABLE,
+  BL_LOAD_ACTIVE,
+  BL_LOAD_PORTS,
+  BL_LOAD_SCHEDULERS,
+  BL_LOAD_DIRTY,
+  BL_LOAD_ALIVE,
+  BL_LOAD_COLUMNS,
+};
+
+/* Channels are what a picture shows. Those of an actor, and of a scheduler, exclude each other. */
+enum {
+  BL_CHANNEL_RUNNING,
+  BL_CHANNEL_GC,
+  BL_CHANNEL_RUNNABLE,
+  BL_CHANNEL_ACTIVE,
+  BL_CHANNEL_WAITING,
+  BL_CHANNEL_ALIVE,
+  BL_STATES_CHANNELS,
+};
+enum { BL_SCHEDULER_RUNNING, BL_SCHEDULER_AWAKE, BL_SCHEDULER_ASLEEP, BL_SCHEDULER_CHANNELS };
+
+#define BL_MAX_CHANNELS 7
+#define BL_MAX_COLUMNS (BL_MAX_CHANNELS + 1)
+#define BL_CHUNK_ROWS 2048
+
+typedef struct {
+  BlStream stream;
+  uint32_t owner;
+  uint32_t node; /* whose clock it is on */
+} BlTrack;
+
+BlTrack bl_scheduler_track(uint32_t node, uint32_t number);
+
+static inline BlTrack bl_actor_track(const BlActor *actor, BlStream stream) {
+  return (BlTrack){stream, actor->id, actor->node};
+}
+
+static inline BlTrack bl_load_track(uint32_t node) {
+  return (BlTrack){BL_STREAM_LOAD, node, node};
+}
+
+/* One decoded chunk. Row i spans times[i] to times[i + 1].
+ * Rows of a summary are called pieces: their columns are the area under each channel, and then a peak. */
+typedef struct {
+  uint32_t count;
+  int64_t times[BL_CHUNK_ROWS + 1];
+  uint64_t columns[BL_MAX_COLUMNS][BL_CHUNK_ROWS];
+} BlRows;
+
+unsigned bl_stream_columns(BlStream stream);
+
+/* 0 for a stream that is not drawn from summaries. */
+unsigned bl_stream_channels(BlStream stream);
+
+/* Turns rows into pieces, in place. */
+void bl_stream_weigh(BlStream stream, BlRows *rows);
+
+/* States and messages add up to an actor's figures, the others to the area under each channel. */
+typedef struct {
+  uint64_t of[BL_MAX_CHANNELS];
+} BlTotals;
+
+/* Adds what the rows hold within `span`. */
+void bl_stream_total(BlStream stream, const BlRows *rows, BlSpan span, BlTotals *totals);
+
+void bl_totals_add(BlTotals *sum, const BlTotals *part);
+
+/* Adds to those figures that are known. */
+void bl_figures_add_totals(BlFigures *figures, BlStream stream, const BlTotals *totals);
+
+/* Keeps a damaged workspace from passing for a state that does not exist. */
+static inline BlState bl_flags_state(uint64_t flags) {
+  return (flags & BL_FLAGS_STATE_MASK) < BL_N_STATES ? (BlState)(flags & BL_FLAGS_STATE_MASK)
+                                                     : BL_STATE_ABSENT;
+}

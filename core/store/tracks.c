@@ -1,0 +1,114 @@
+#include "core/store/tracks.h"
+
+#include "core/store/reader-private.h"
+
+static int64_t shift_of(BlReader *reader, BlTrack track) {
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  if (track.node < recording->nodes->len)
+    return bl_recording_node(recording, track.node)->shift_ns;
+  bl_database_fail(reader->database, "a chunk belongs to no node");
+  return 0;
+}
+
+static BlRows *read_chunk(BlReader *reader, const BlChunk *chunk) {
+  return bl_reader_is_ok(reader) ? bl_chunk_reader_read(reader->chunks, chunk) : NULL;
+}
+
+bool bl_track_visit(BlReader *reader, BlTrack track, BlSpan span, BlRowFunc visit, gpointer data) {
+  int64_t shift_ns = shift_of(reader, track);
+  BlSpan local = bl_span_shift(span, -shift_ns);
+  unsigned columns = bl_stream_columns(track.stream);
+  uint32_t start = track.stream == BL_STREAM_MESSAGES ? 1 : 0;
+  BlChunkCursor cursor = bl_chunk_reader_seek(reader->chunks, track, 0, local);
+  for (BlChunk chunk; bl_chunk_cursor_next(&cursor, &chunk);) {
+    const BlRows *rows = read_chunk(reader, &chunk);
+    for (uint32_t i = 0; rows && i < rows->count && rows->times[i + start] < local.to_ns; i++) {
+      BlSpan own = {rows->times[i + start], rows->times[i + 1]};
+      if (own.to_ns <= local.from_ns && own.from_ns < local.from_ns)
+        continue;
+      BlRow row = {.span = bl_span_shift(own, shift_ns)};
+      for (unsigned column = 0; column < columns; column++)
+        row.values[column] = rows->columns[column][i];
+      if (!visit(&row, data))
+        return false;
+    }
+  }
+  return true;
+}
+
+typedef struct {
+  GArray *rows;
+  guint most;
+} Collection;
+
+static bool collect_row(const BlRow *row, gpointer data) {
+  Collection *collection = data;
+  g_array_append_val(collection->rows, *row);
+  return collection->rows->len <= collection->most;
+}
+
+GArray *bl_track_dup_rows(BlReader *reader, BlTrack track, BlSpan span, guint most) {
+  g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(BlRow));
+  Collection collection = {rows, most};
+  return bl_track_visit(reader, track, span, collect_row, &collection) ? g_steal_pointer(&rows) : NULL;
+}
+
+static void total_chunks(BlReader *reader, BlChunkCursor cursor, BlSpan span, BlTotalsFunc add,
+                         gpointer data) {
+  for (BlChunk chunk; bl_reader_is_ok(reader) && bl_chunk_cursor_next(&cursor, &chunk);) {
+    BlSpan local = bl_span_shift(span, -shift_of(reader, chunk.track));
+    if (chunk.span.to_ns < local.from_ns || chunk.span.from_ns >= local.to_ns)
+      continue;
+    if (chunk.span.from_ns < local.from_ns || chunk.span.to_ns >= local.to_ns) {
+      const BlRows *rows = read_chunk(reader, &chunk);
+      chunk.totals = (BlTotals){0};
+      if (rows)
+        bl_stream_total(chunk.track.stream, rows, local, &chunk.totals);
+    }
+    add(chunk.track, &chunk.totals, data);
+  }
+}
+
+static void add_to_sum(BlTrack track, const BlTotals *part, gpointer sum) {
+  bl_totals_add(sum, part);
+}
+
+BlTotals bl_track_total(BlReader *reader, BlTrack track, BlSpan span) {
+  BlTotals sum = {0};
+  BlSpan local = bl_span_shift(span, -shift_of(reader, track));
+  total_chunks(reader, bl_chunk_reader_seek(reader->chunks, track, 0, local), span, add_to_sum, &sum);
+  return sum;
+}
+
+void bl_stream_total_by_owner(BlReader *reader, BlStream stream, BlSpan span, BlTotalsFunc add,
+                              gpointer data) {
+  total_chunks(reader, bl_chunk_reader_scan(reader->chunks, stream), span, add, data);
+}
+
+static void sample_chunk(BlReader *reader, const BlChunk *chunk, BlSampler *sampler, int64_t shift_ns) {
+  BlSpan visible = bl_span_clip(chunk->span, bl_span_shift(bl_sampler_get_span(sampler), -shift_ns));
+  if (bl_span_length(visible) == 0)
+    return;
+  if (chunk->level == 0 || chunk->resolution_ns <= bl_sampler_get_column_ns(sampler)) {
+    BlRows *rows = read_chunk(reader, chunk);
+    if (rows && chunk->level == 0)
+      bl_stream_weigh(chunk->track.stream, rows);
+    if (rows)
+      bl_sampler_add(sampler, rows, bl_stream_channels(chunk->track.stream), shift_ns);
+    return;
+  }
+  /* Listed first, since going down a level uses the same cursor. */
+  g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(BlChunk));
+  BlChunkCursor cursor = bl_chunk_reader_seek(reader->chunks, chunk->track, chunk->level - 1, visible);
+  for (BlChunk child; bl_chunk_cursor_next(&cursor, &child);)
+    if (child.span.from_ns >= chunk->span.from_ns && child.span.to_ns <= chunk->span.to_ns)
+      g_array_append_val(children, child);
+  for (guint i = 0; i < children->len && bl_reader_is_ok(reader); i++)
+    sample_chunk(reader, &g_array_index(children, BlChunk, i), sampler, shift_ns);
+}
+
+void bl_track_sample(BlReader *reader, BlTrack track, BlSampler *sampler) {
+  BlChunk root;
+  if (bl_reader_is_ok(reader) && bl_chunk_reader_find_root(reader->chunks, track, &root))
+    sample_chunk(reader, &root, sampler, shift_of(reader, track));
+}

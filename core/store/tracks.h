@@ -1,0 +1,30 @@
+/* Reading tracks. All times here are on the recording's shared axis. */
+#pragma once
+
+#include "core/store/sampler.h"
+#include "core/store/workspace.h"
+
+typedef struct {
+  BlSpan span; /* not clipped; empty for a message */
+  uint64_t values[BL_MAX_COLUMNS];
+} BlRow;
+
+/* Returns false to stop. It may look up actors and texts, but not read another track. */
+typedef bool (*BlRowFunc)(const BlRow *row, gpointer data);
+
+/* Visits, in order, each row that overlaps `span` or is an instant within it. False if it was stopped. */
+bool bl_track_visit(BlReader *reader, BlTrack track, BlSpan span, BlRowFunc visit, gpointer data);
+
+/* The rows (BlRow) that bl_track_visit() gives, or NULL if there are more than `most`. */
+GArray *bl_track_dup_rows(BlReader *reader, BlTrack track, BlSpan span, guint most);
+
+/* Exact. Decodes only the chunks that an edge of the span cuts. */
+BlTotals bl_track_total(BlReader *reader, BlTrack track, BlSpan span);
+
+/* The same for every owner of a stream at once. An owner may be called with several parts, or none. */
+typedef void (*BlTotalsFunc)(BlTrack track, const BlTotals *part, gpointer data);
+void bl_stream_total_by_owner(BlReader *reader, BlStream stream, BlSpan span, BlTotalsFunc add,
+                              gpointer data);
+
+/* Adds the track to the sampler, at a cost that follows the sampler's columns and not the track's rows. */
+void bl_track_sample(BlReader *reader, BlTrack track, BlSampler *sampler);

@@ -1,0 +1,201 @@
+#include "core/store/workspace.h"
+
+#include "core/base/error.h"
+#include "core/base/staged-file.h"
+#include "core/store/catalog.h"
+#include "core/store/reader-private.h"
+
+#include <string.h>
+
+/* All connect at once, so that they keep reading one file even if its name is later given to another. */
+enum { READERS = 8, PAGES_PER_COPY_STEP = 1024 };
+
+struct BlWorkspace {
+  BlRecording *recording;
+  GAsyncQueue *idle_readers;
+};
+
+bool bl_workspace_recognise(const uint8_t *head, size_t size) {
+  static const char signature[] = "SQLite format 3";
+  return size >= sizeof signature && memcmp(head, signature, sizeof signature) == 0;
+}
+
+static void free_reader(gpointer data) {
+  BlReader *reader = data;
+  g_clear_pointer(&reader->chunks, bl_chunk_reader_free);
+  bl_database_free(reader->database);
+  g_free(reader);
+}
+
+static void clear_workspace(gpointer data) {
+  BlWorkspace *workspace = data;
+  g_clear_pointer(&workspace->recording, bl_recording_free);
+  g_async_queue_unref(workspace->idle_readers);
+}
+
+BlWorkspace *bl_workspace_ref(BlWorkspace *workspace) {
+  return g_atomic_rc_box_acquire(workspace);
+}
+
+void bl_workspace_unref(BlWorkspace *workspace) {
+  g_atomic_rc_box_release_full(workspace, clear_workspace);
+}
+
+static int64_t read_pragma(BlDatabase *database, const char *sql) {
+  sqlite3_stmt *row = bl_database_prepare(database, sql, NULL, 0);
+  return bl_database_step(database, row) ? sqlite3_column_int64(row, 0) : 0;
+}
+
+static bool check_format(BlDatabase *database, GError **error) {
+  int64_t application = read_pragma(database, "PRAGMA application_id");
+  int64_t version = read_pragma(database, "PRAGMA user_version");
+  if (!bl_database_check(database, error))
+    return false;
+  if (application != BL_APPLICATION_ID || version < 1)
+    return bl_fail(error, BL_ERROR_INPUT, "%s is an SQLite database, but not a Beamline workspace.",
+                   database->name);
+  if (version > BL_FORMAT_VERSION)
+    return bl_fail(error, BL_ERROR_INPUT,
+                   "%s was saved by a newer version of Beamline (format %" G_GINT64_FORMAT
+                   ", and this version reads up to %d).",
+                   database->name, version, BL_FORMAT_VERSION);
+  return true;
+}
+
+static bool read_recording(BlWorkspace *workspace, GError **error) {
+  g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
+  if (!check_format(reader->database, error))
+    return false;
+  workspace->recording = bl_catalog_read_recording(reader->database);
+  return bl_reader_check(reader, error);
+}
+
+BlWorkspace *bl_workspace_open(const char *path, GError **error) {
+  g_autoptr(BlWorkspace) workspace = g_atomic_rc_box_new0(BlWorkspace);
+  workspace->idle_readers = g_async_queue_new_full(free_reader);
+  for (int i = 0; i < READERS; i++) {
+    BlReader *reader = g_new0(BlReader, 1);
+    reader->database = bl_database_open(path, path, false);
+    g_async_queue_push(workspace->idle_readers, reader);
+    if (!bl_database_check(reader->database, error))
+      return NULL;
+  }
+  return read_recording(workspace, error) ? g_steal_pointer(&workspace) : NULL;
+}
+
+const BlRecording *bl_workspace_get_recording(const BlWorkspace *workspace) {
+  return workspace->recording;
+}
+
+static bool copy_pages(BlReader *reader, const BlStagedFile *file, GError **error) {
+  g_autoptr(BlDatabase) copy = bl_database_open(file->path, file->target, true);
+  sqlite3_backup *backup =
+      copy->error ? NULL : sqlite3_backup_init(copy->handle, "main", reader->database->handle, "main");
+  int status = backup ? SQLITE_OK : SQLITE_CANTOPEN;
+  while (status == SQLITE_OK && bl_reader_is_ok(reader))
+    status = sqlite3_backup_step(backup, PAGES_PER_COPY_STEP);
+  sqlite3_backup_finish(backup);
+  if (status != SQLITE_DONE)
+    bl_database_fail(copy, sqlite3_errstr(status));
+  return bl_reader_check(reader, error) && bl_database_check(copy, error);
+}
+
+bool bl_workspace_save_as(BlWorkspace *workspace, const char *path, GCancellable *cancellable,
+                          GError **error) {
+  g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, cancellable);
+  g_autoptr(BlStagedFile) file = bl_staged_file_new(path, error);
+  return file && copy_pages(reader, file, error) && bl_staged_file_commit(file, error);
+}
+
+BlReader *bl_workspace_borrow(BlWorkspace *workspace, GCancellable *cancellable) {
+  BlReader *reader = g_async_queue_pop(workspace->idle_readers);
+  if (!reader->chunks)
+    reader->chunks = bl_chunk_reader_new(reader->database);
+  reader->workspace = bl_workspace_ref(workspace);
+  reader->cancellable = cancellable;
+  reader->texts = g_string_chunk_new(1024);
+  reader->actors = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  reader->function_names = g_hash_table_new(NULL, NULL);
+  reader->labels = g_hash_table_new(NULL, NULL);
+  return reader;
+}
+
+void bl_reader_give_back(BlReader *reader) {
+  g_autoptr(BlWorkspace) workspace = g_steal_pointer(&reader->workspace);
+  /* A statement that was left half read would keep its lock on the file. */
+  for (sqlite3_stmt *open = NULL; (open = sqlite3_next_stmt(reader->database->handle, open));)
+    sqlite3_reset(open);
+  g_clear_error(&reader->database->error);
+  g_string_chunk_free(reader->texts);
+  g_hash_table_unref(reader->actors);
+  g_hash_table_unref(reader->function_names);
+  g_hash_table_unref(reader->labels);
+  /* To the front, where its warm caches are used again. */
+  g_async_queue_push_front(workspace->idle_readers, reader);
+}
+
+const BlRecording *bl_reader_get_recording(const BlReader *reader) {
+  return reader->workspace->recording;
+}
+
+bool bl_reader_is_ok(BlReader *reader) {
+  GError **error = &reader->database->error;
+  return !*error && !g_cancellable_set_error_if_cancelled(reader->cancellable, error);
+}
+
+bool bl_reader_check(BlReader *reader, GError **error) {
+  return bl_reader_is_ok(reader) || bl_database_check(reader->database, error);
+}
+
+const BlActor *bl_reader_get_actor(BlReader *reader, uint64_t id) {
+  static const char *const selects[] = {"SELECT * FROM processes WHERE id = ?",
+                                        "SELECT * FROM ports WHERE id = ?"};
+  if (id == 0 || id > UINT32_MAX)
+    return NULL;
+  BlActor *actor = g_hash_table_lookup(reader->actors, GUINT_TO_POINTER(id));
+  for (size_t table = 0; !actor && table < G_N_ELEMENTS(selects); table++) {
+    sqlite3_stmt *row = BL_QUERY(reader->database, selects[table], (int64_t)id);
+    if (!bl_database_step(reader->database, row))
+      continue;
+    actor = g_new0(BlActor, 1);
+    actor->is_port = table == 1;
+    bl_catalog_read_actor(reader->database, bl_reader_get_recording(reader), row, reader->texts, actor);
+    g_hash_table_insert(reader->actors, GUINT_TO_POINTER(id), actor);
+  }
+  return actor;
+}
+
+static const char *look_up_text(BlReader *reader, GHashTable *known, const char *sql, uint64_t id) {
+  if (id == 0 || id > UINT32_MAX)
+    return NULL;
+  char *text = g_hash_table_lookup(known, GUINT_TO_POINTER(id));
+  if (text)
+    return text;
+  sqlite3_stmt *row = BL_QUERY(reader->database, sql, (int64_t)id);
+  const char *found =
+      bl_database_step(reader->database, row) ? bl_column_text(reader->database, row, 0) : NULL;
+  if (found) {
+    text = g_string_chunk_insert(reader->texts, found);
+    g_hash_table_insert(known, GUINT_TO_POINTER(id), text);
+  }
+  return text;
+}
+
+const char *bl_reader_get_function_name(BlReader *reader, uint64_t id) {
+  return look_up_text(reader, reader->function_names, "SELECT name FROM functions WHERE id = ?", id);
+}
+
+const char *bl_reader_get_label(BlReader *reader, uint64_t id) {
+  return look_up_text(reader, reader->labels, "SELECT text FROM labels WHERE id = ?", id);
+}
+
+GArray *bl_reader_dup_busiest(BlReader *reader) {
+  GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+  sqlite3_stmt *row =
+      BL_QUERY(reader->database, "SELECT process FROM busiest ORDER BY rank LIMIT ?", BL_BUSIEST_KEPT);
+  while (bl_database_step(reader->database, row)) {
+    uint32_t id = (uint32_t)bl_column_bounded(reader->database, row, 0, UINT32_MAX);
+    g_array_append_val(ids, id);
+  }
+  return ids;
+}

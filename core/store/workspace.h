@@ -1,0 +1,46 @@
+/* An open workspace, shared between threads. Opening costs the same whatever its size.
+ *
+ * To read it, a thread borrows a BlReader. A reader's first error sticks, cancellation included: later
+ * calls give nothing, and the caller asks bl_reader_check() once, at the end. */
+#pragma once
+
+#include "core/model/actor.h"
+#include "core/model/recording.h"
+
+#include <gio/gio.h>
+
+#define BL_WORKSPACE_SUFFIX ".beamline"
+
+typedef struct BlWorkspace BlWorkspace;
+typedef struct BlReader BlReader;
+
+/* Whether a file with this head is an SQLite database, as every workspace is. */
+bool bl_workspace_recognise(const uint8_t *head, size_t size);
+
+BlWorkspace *bl_workspace_open(const char *path, GError **error);
+BlWorkspace *bl_workspace_ref(BlWorkspace *workspace);
+void bl_workspace_unref(BlWorkspace *workspace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlWorkspace, bl_workspace_unref)
+
+const BlRecording *bl_workspace_get_recording(const BlWorkspace *workspace);
+
+/* Copies it through an open connection, so this works after its file has left the cache. */
+bool bl_workspace_save_as(BlWorkspace *workspace, const char *path, GCancellable *cancellable,
+                          GError **error);
+
+/* Waits if every reader is in use, so the UI thread never calls it. */
+BlReader *bl_workspace_borrow(BlWorkspace *workspace, GCancellable *cancellable);
+void bl_reader_give_back(BlReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlReader, bl_reader_give_back)
+
+const BlRecording *bl_reader_get_recording(const BlReader *reader);
+bool bl_reader_is_ok(BlReader *reader);
+bool bl_reader_check(BlReader *reader, GError **error);
+
+/* What these give lasts until the reader is given back. NULL for id 0, or one that is not there. */
+const BlActor *bl_reader_get_actor(BlReader *reader, uint64_t id);
+const char *bl_reader_get_function_name(BlReader *reader, uint64_t id);
+const char *bl_reader_get_label(BlReader *reader, uint64_t id);
+
+/* The ids (uint32_t) of the few dozen processes that ran longest, the longest first. */
+GArray *bl_reader_dup_busiest(BlReader *reader);

@@ -1,0 +1,97 @@
+#include "core/term/label.h"
+
+enum { MAX_ELEMENTS = 6, MAX_DEPTH = 2 };
+
+static bool needs_quotes(BlAtom atom) {
+  if (atom.length == 0 || !g_ascii_islower(atom.text[0]))
+    return true;
+  for (size_t i = 1; i < atom.length; i++)
+    if (!g_ascii_isalnum(atom.text[i]) && atom.text[i] != '_' && atom.text[i] != '@')
+      return true;
+  return false;
+}
+
+static bool append_atom(GString *label, BlTerm term) {
+  BlAtom atom;
+  if (!bl_term_atom(term, &atom))
+    return false;
+  if (needs_quotes(atom)) {
+    g_autofree char *text = bl_term_dup_atom(term);
+    g_string_append_c(label, '\'');
+    g_string_append(label, text);
+    g_string_append_c(label, '\'');
+  } else {
+    g_string_append_len(label, atom.text, (gssize)atom.length);
+  }
+  return true;
+}
+
+static const char *outline_of(BlTerm term) {
+  switch (term.bytes[0]) {
+  case BL_TAG_TUPLE:
+    return "{}";
+  case BL_TAG_NIL:
+    return "[]";
+  case BL_TAG_LIST:
+  case BL_TAG_STRING:
+    return "[…]";
+  case BL_TAG_MAP:
+    return "#{…}";
+  case BL_TAG_BINARY:
+  case BL_TAG_BITS:
+    return "<<…>>";
+  default:
+    return "_";
+  }
+}
+
+static void append_shape(GString *label, BlTerm term, int depth) {
+  if (append_atom(label, term))
+    return;
+  BlTerm elements[MAX_ELEMENTS];
+  uint32_t arity = depth < MAX_DEPTH ? bl_term_tuple(term, elements, MAX_ELEMENTS) : 0;
+  if (arity == 0) {
+    g_string_append(label, depth == 0 ? outline_of(term) : "_");
+    return;
+  }
+  for (uint32_t i = 0; i < MIN(arity, MAX_ELEMENTS); i++) {
+    g_string_append_c(label, i == 0 ? '{' : ',');
+    append_shape(label, elements[i], depth + 1);
+  }
+  g_string_append(label, arity > MAX_ELEMENTS ? ",…}" : "}");
+}
+
+void bl_label_term(GString *label, BlTerm term) {
+  append_shape(label, term, 0);
+}
+
+static void append_request(GString *label, const char *verb, BlTerm request) {
+  g_string_append(label, verb);
+  BlTerm head;
+  uint32_t arity = bl_term_tuple(request, &head, 1);
+  if (arity > 0 && append_atom(label, head))
+    g_string_append_printf(label, "/%u", arity - 1);
+  else
+    append_shape(label, request, 0);
+}
+
+static bool is_signal(uint32_t arity, BlTerm head) {
+  return (arity == 5 && bl_term_is(head, "DOWN")) || (arity == 3 && bl_term_is(head, "EXIT")) ||
+         (arity == 4 && bl_term_is(head, "ETS-TRANSFER"));
+}
+
+void bl_label_message(GString *label, BlTerm message) {
+  BlTerm elements[3];
+  BlTerm reference;
+  uint32_t arity = bl_term_tuple(message, elements, 3);
+  if (arity == 3 && bl_term_is(elements[0], "$gen_call"))
+    append_request(label, "call ", elements[2]);
+  else if (arity == 2 && bl_term_is(elements[0], "$gen_cast"))
+    append_request(label, "cast ", elements[1]);
+  else if (arity == 2 && bl_term_reference(elements[0], &reference))
+    g_string_append(label, "reply");
+  else if (arity > 0 && is_signal(arity, elements[0]))
+    append_atom(label, elements[0]);
+  else
+    append_shape(label, message, 0);
+}

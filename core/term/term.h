@@ -1,0 +1,138 @@
+/* Erlang's external term format, read in place with no allocation.
+ *
+ * bl_term_measure() checks bytes from a file. A BlTerm is a slice that passed that check, or a part
+ * of one, so the accessors need no bounds. Each accessor returns false for a term of another type. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+enum {
+  BL_TAG_FLOAT = 70,
+  BL_TAG_BITS = 77,
+  BL_TAG_COMPRESSED = 80,
+  BL_TAG_PID = 88,
+  BL_TAG_PORT = 89,
+  BL_TAG_REFERENCE = 90,
+  BL_TAG_BYTE = 97,
+  BL_TAG_INTEGER = 98,
+  BL_TAG_TEXT_FLOAT = 99,
+  BL_TAG_LATIN1_ATOM = 100,
+  BL_TAG_OLDEST_REFERENCE = 101,
+  BL_TAG_OLD_PORT = 102,
+  BL_TAG_OLD_PID = 103,
+  BL_TAG_TUPLE = 104,
+  BL_TAG_LARGE_TUPLE = 105,
+  BL_TAG_NIL = 106,
+  BL_TAG_STRING = 107,
+  BL_TAG_LIST = 108,
+  BL_TAG_BINARY = 109,
+  BL_TAG_BIG = 110,
+  BL_TAG_LARGE_BIG = 111,
+  BL_TAG_CLOSURE = 112,
+  BL_TAG_EXPORT = 113,
+  BL_TAG_OLD_REFERENCE = 114,
+  BL_TAG_SHORT_LATIN1_ATOM = 115,
+  BL_TAG_MAP = 116,
+  BL_TAG_OLD_CLOSURE = 117,
+  BL_TAG_LONG_ATOM = 118,
+  BL_TAG_ATOM = 119,
+  BL_TAG_WIDE_PORT = 120,
+  BL_TERM_VERSION = 131,
+};
+
+typedef struct {
+  const uint8_t *bytes;
+  size_t size;
+} BlTerm;
+
+typedef enum { BL_TERM_WHOLE, BL_TERM_CUT, BL_TERM_INVALID } BlTermStatus;
+
+/* Finds the end of the term at `bytes`. Takes constant memory at any depth of nesting. */
+BlTermStatus bl_term_measure(const uint8_t *bytes, size_t available, BlTerm *term);
+
+/* Checks that `bytes` are exactly one term. If it is a tuple, also does what bl_term_tuple() does, in
+ * the same pass; `arity` is 0 otherwise. */
+bool bl_term_check_tuple(const uint8_t *bytes, size_t size, BlTerm *elements, uint32_t capacity,
+                         uint32_t *arity);
+
+static inline uint32_t bl_read_u16(const uint8_t *bytes) {
+  return (uint32_t)bytes[0] << 8 | bytes[1];
+}
+
+static inline uint32_t bl_read_u32(const uint8_t *bytes) {
+  return bl_read_u16(bytes) << 16 | bl_read_u16(bytes + 2);
+}
+
+typedef struct {
+  const char *text; /* not terminated */
+  size_t length;
+  bool is_latin1;
+} BlAtom;
+
+static inline bool bl_term_atom(BlTerm term, BlAtom *atom) {
+  uint8_t tag = term.bytes[0];
+  size_t header = 0;
+  if (tag == BL_TAG_LATIN1_ATOM || tag == BL_TAG_LONG_ATOM)
+    header = 3;
+  else if (tag == BL_TAG_ATOM || tag == BL_TAG_SHORT_LATIN1_ATOM)
+    header = 2;
+  else
+    return false;
+  *atom = (BlAtom){(const char *)term.bytes + header, term.size - header,
+                   tag == BL_TAG_LATIN1_ATOM || tag == BL_TAG_SHORT_LATIN1_ATOM};
+  return true;
+}
+
+static inline bool bl_term_is_atom(BlTerm term) {
+  BlAtom atom;
+  return bl_term_atom(term, &atom);
+}
+
+/* Whether the term is the atom `ascii`, under whichever tag. */
+static inline bool bl_term_is(BlTerm term, const char *ascii) {
+  BlAtom atom;
+  return bl_term_atom(term, &atom) && atom.length == strlen(ascii) &&
+         memcmp(atom.text, ascii, atom.length) == 0;
+}
+
+/* An atom's text as valid UTF-8, or NULL for another term. */
+char *bl_term_dup_atom(BlTerm term);
+
+/* False also for an integer that does not fit. */
+bool bl_term_integer(BlTerm term, int64_t *value);
+
+/* Returns the arity, 0 for another term, and stores the first `capacity` elements. */
+uint32_t bl_term_tuple(BlTerm term, BlTerm *elements, uint32_t capacity);
+
+/* Returns the length, or -1 for another term, and stores the first `capacity` elements. The elements of
+ * a list of bytes have no encoding of their own, so each is given as the integer 0. */
+int64_t bl_term_list(BlTerm term, BlTerm *elements, uint32_t capacity);
+
+typedef struct {
+  BlTerm node;
+  uint64_t number;
+  uint32_t serial;
+  uint32_t creation;
+  bool is_port;
+} BlPid;
+
+/* A pid or a port. */
+bool bl_term_pid(BlTerm term, BlPid *pid);
+
+/* A reference, or the [alias|Reference] that tags a call. */
+bool bl_term_reference(BlTerm term, BlTerm *reference);
+
+typedef struct {
+  BlTerm module;
+  BlTerm function; /* no bytes for a closure, which has only an index */
+  uint32_t index;
+  uint32_t arity;
+} BlFun;
+
+bool bl_term_fun(BlTerm term, BlFun *fun);
+
+/* {Module, Function, Arity} or {Module, Function, Arguments}; `last` is the third element. */
+bool bl_term_mfa(BlTerm term, BlFun *fun, BlTerm *last);

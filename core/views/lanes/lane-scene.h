@@ -1,0 +1,87 @@
+/* What the views on a time axis are made of: a legend, notes, the axis and some graphs, pinned above any
+ * number of scrolling rows. A scene holds only the rows in view and a few either side. */
+#pragma once
+
+#include "core/paint/stack.h"
+#include "core/store/tracks.h"
+#include "core/views/view.h"
+
+enum {
+  BL_ROW_HEIGHT = 22,
+  BL_LEGEND_HEIGHT = 26,
+  BL_NOTE_HEIGHT = 18,
+  BL_AXIS_HEIGHT = 22,
+  BL_MARGIN = 12,
+  BL_TICK_BOX_WIDTH = 34,
+};
+
+typedef enum { BL_ROW_GRAPH, BL_ROW_HEADING, BL_ROW_LANE, BL_ROW_REMARK } BlRowKind;
+
+/* One span, when there are few enough in view to tell them apart. */
+typedef struct {
+  BlSpan span;
+  const char *text;
+  BlColor text_color;
+  uint32_t actor; /* that a click goes to */
+} BlMark;
+
+typedef struct {
+  int64_t time_ns;
+  bool is_receive;
+} BlMessageTick;
+
+typedef struct BlSceneRow BlSceneRow;
+
+/* The exact figures of a row within `span`: one column's time, or the whole range for its label.
+ * `near` is a few columns around it. */
+typedef void (*BlDescribeFunc)(GString *text, BlReader *reader, const BlSceneRow *row, BlSpan span,
+                               BlSpan near);
+
+struct BlSceneRow {
+  BlRowKind kind;
+  double top; /* among the pinned rows, or among the scrolling ones */
+  double height;
+  const char *title;
+  const char *detail;
+  BlHit hit;
+  bool is_open; /* for a fold or a section */
+  BlCoverage *coverage;
+  const BlStackStyle *style;
+  double maximum; /* as bl_paint_stack() takes it */
+  double guide;   /* a level to draw a line at, or 0 */
+  const char *guide_label;
+  GArray *marks;    /* BlMark */
+  GArray *messages; /* BlMessageTick */
+  BlFigures shares; /* of the scene's range */
+  bool has_shares;
+  BlDescribeFunc describe;
+  uint32_t node;
+  uint32_t scheduler;
+  GArray *members; /* uint32_t: the actors that a sum is over */
+};
+
+typedef struct {
+  const char *text;
+  BlColor color;
+  enum { BL_SWATCH_SQUARE, BL_SWATCH_SEND, BL_SWATCH_RECEIVE } swatch;
+} BlLegendItem;
+
+typedef struct {
+  BlScene base;
+  BlSpan range;
+  bool has_shares;  /* a column of share bars on the right */
+  GArray *legend;   /* BlLegendItem */
+  GPtrArray *notes; /* what the recording cannot tell */
+  GArray *pinned;   /* BlSceneRow */
+  GArray *scrolling;
+  GStringChunk *texts;
+} BlLaneScene;
+
+BlTimeAxis bl_lane_scene_axis(const BlScene *base, const BlViewport *viewport);
+double bl_lane_scene_graphs_top(const BlLaneScene *scene);
+void bl_lane_scene_paint(const BlScene *base, BlPainter *painter, const BlViewport *viewport);
+
+BlLaneScene *bl_lane_scene_new(BlSpan range, bool has_shares);
+
+/* NULL for a scene of another kind. */
+const BlLaneScene *bl_lane_scene_cast(const BlScene *scene);

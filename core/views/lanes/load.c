@@ -1,0 +1,24 @@
+#include "core/views/lanes/load.h"
+
+#define STATE_LAYERS                                                                                         \
+  {                                                                                                          \
+    {BL_LOAD_RUNNING, BL_COLOR_RUNNING}, {BL_LOAD_ACTIVE, BL_COLOR_ACTIVE},                                  \
+        {BL_LOAD_RUNNABLE, BL_COLOR_RUNNABLE}, {BL_LOAD_PORTS, BL_COLOR_PORTS},                              \
+  }
+
+BlCoverage *bl_load_sample(BlReader *reader, BlSampler *sampler) {
+  for (uint32_t node = 0; node < bl_reader_get_recording(reader)->nodes->len; node++)
+    bl_track_sample(reader, bl_load_track(node), sampler);
+  return bl_sampler_take(sampler);
+}
+
+bool bl_load_has_states(const BlRecording *recording) {
+  return recording->contents & (BL_HAS_RUNS | BL_HAS_PROCESS_PROFILE | BL_HAS_PORT_ACTIVITY);
+}
+
+const BlStackStyle *bl_load_style(const BlRecording *recording, bool with_peak) {
+  static const BlStackStyle alive = {1, {{BL_LOAD_ALIVE, BL_COLOR_ALIVE}}, false};
+  static const BlStackStyle states[] = {{4, STATE_LAYERS, false}, {4, STATE_LAYERS, true}};
+  /* The peaks of several nodes do not add up. */
+  return bl_load_has_states(recording) ? &states[with_peak && recording->nodes->len == 1] : &alive;
+}

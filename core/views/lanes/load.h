@@ -1,0 +1,13 @@
+/* The node-wide counts, as the overview and the timeline both draw them. */
+#pragma once
+
+#include "core/paint/stack.h"
+#include "core/store/tracks.h"
+
+/* Summed over all nodes. */
+BlCoverage *bl_load_sample(BlReader *reader, BlSampler *sampler);
+
+/* Whether the recording says what could run. If not, all there is to draw is how many were alive. */
+bool bl_load_has_states(const BlRecording *recording);
+
+const BlStackStyle *bl_load_style(const BlRecording *recording, bool with_peak);

@@ -1,0 +1,67 @@
+/* The strip that always shows the whole recording, with the visible range marked on it. */
+#include "core/views/lanes/load.h"
+#include "core/views/lanes/tooltips.h"
+
+#include <math.h>
+
+enum { TOP = 7, BOTTOM = 3 };
+
+typedef struct {
+  BlScene base;
+  BlCoverage *coverage;
+  const BlStackStyle *style;
+  double maximum;
+} Overview;
+
+static BlTimeAxis get_axis(const BlScene *scene, const BlViewport *viewport) {
+  return (BlTimeAxis){((const Overview *)scene)->coverage->span, BL_MARGIN,
+                      MAX(viewport->width - 2 * BL_MARGIN, 1)};
+}
+
+static void paint(const BlScene *scene, BlPainter *painter, const BlViewport *viewport) {
+  const Overview *overview = (const Overview *)scene;
+  BlTimeAxis axis = get_axis(scene, viewport);
+  double height = viewport->height - TOP - BOTTOM;
+  bl_paint_rect(painter, (BlRect){0, 0, viewport->width, viewport->height}, BL_COLOR_BACKGROUND);
+  bl_paint_stack(painter, &axis, TOP, height, overview->coverage, overview->style, overview->maximum);
+  double left = floor(bl_time_axis_x(&axis, viewport->range.from_ns));
+  double right = MAX(ceil(bl_time_axis_x(&axis, viewport->range.to_ns)), left + 1);
+  cairo_rectangle(painter->cr, 0, 0, left, viewport->height);
+  cairo_rectangle(painter->cr, right, 0, viewport->width - right, viewport->height);
+  bl_paint_set_color(painter, BL_COLOR_BACKGROUND, 0.62);
+  cairo_fill(painter->cr);
+  bl_paint_rounded_path(painter, (BlRect){left - 1, TOP - 2, right - left + 2, height + 3}, 3);
+  bl_paint_set_color(painter, BL_COLOR_ACCENT, 1);
+  cairo_set_line_width(painter->cr, 1.5);
+  cairo_stroke(painter->cr);
+}
+
+static BlHit hit(const BlScene *scene, const BlViewport *viewport, double x, double y) {
+  return (BlHit){BL_HIT_NOTHING, 0, 0};
+}
+
+static char *describe(const BlScene *scene, BlReader *reader, const BlViewport *viewport, double x,
+                      double y) {
+  BlTimeAxis axis = get_axis(scene, viewport);
+  GString *text = g_string_new(NULL);
+  bl_describe_load(text, reader, NULL, bl_time_axis_between(&axis, floor(x), floor(x) + 1), (BlSpan){0, 0});
+  return g_string_free(text, FALSE);
+}
+
+static void clear(BlScene *scene) {
+  bl_coverage_unref(((Overview *)scene)->coverage);
+}
+
+static BlScene *build(BlReader *reader, const BlViewRequest *request) {
+  static const BlSceneClass class = {paint, get_axis, hit, describe, clear};
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  double columns = MAX((request->viewport.width - 2 * BL_MARGIN) * request->columns_per_unit, 1);
+  g_autoptr(BlSampler) sampler = bl_sampler_new(bl_recording_axis(recording), (uint32_t)columns);
+  Overview *overview = (Overview *)bl_scene_new(&class, sizeof(Overview));
+  overview->coverage = bl_load_sample(reader, sampler);
+  overview->style = bl_load_style(recording, false);
+  overview->maximum = bl_stack_choose_maximum(overview->coverage, overview->style, 1);
+  return &overview->base;
+}
+
+const BlView bl_overview_view = {"overview", "Overview", false, build};

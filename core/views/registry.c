@@ -1,0 +1,14 @@
+#include "core/views/registry.h"
+
+const BlView *const bl_views[] = {
+    &bl_timeline_view,
+    &bl_compare_view,
+    NULL,
+};
+
+const BlView *bl_view_named(const char *name) {
+  const BlView *const *view = bl_views;
+  while (*view && !g_str_equal((*view)->name, name))
+    view++;
+  return *view;
+}

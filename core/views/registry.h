@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/views/view.h"
+
+extern const BlView bl_timeline_view;
+extern const BlView bl_compare_view;
+extern const BlView bl_overview_view;
+
+/* Those that can be exported; ends with NULL. */
+extern const BlView *const bl_views[];
+
+const BlView *bl_view_named(const char *name);

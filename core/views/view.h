@@ -1,0 +1,91 @@
+/* A view builds an immutable scene on a worker. A scene paints on any cairo context, and says what lies
+ * under a point. The window and the exporter use both in the same way. */
+#pragma once
+
+#include "core/analysis/lane-order.h"
+#include "core/paint/time-axis.h"
+
+/* What can change without building again. A scene that is painted for another range or scroll position
+ * than its own shows what it has, moved and scaled. */
+typedef struct {
+  double width;
+  double height;
+  double scroll_y;
+  BlSpan range;
+  BlIdSet *selection;
+  uint32_t focus;   /* the actor in the inspector */
+  bool is_exported; /* so nothing that is only there to be clicked is painted */
+} BlViewport;
+
+typedef enum {
+  BL_HIT_NOTHING,
+  BL_HIT_ACTOR,    /* id: an actor; position: its place among the lanes */
+  BL_HIT_TICK_BOX, /* likewise */
+  BL_HIT_LINK,     /* id: an actor that has no lane here */
+  BL_HIT_FOLD,     /* id: its key */
+  BL_HIT_SECTION,  /* id: a BlSection */
+} BlHitKind;
+
+typedef struct {
+  BlHitKind kind;
+  uint32_t id;
+  uint32_t position;
+} BlHit;
+
+/* The position of a lane that Shift+click does not reach. */
+#define BL_NO_POSITION UINT32_MAX
+
+typedef enum { BL_SECTION_SCHEDULERS = 1, BL_SECTION_PROCESSES = 2, BL_SECTION_PORTS = 4 } BlSection;
+
+typedef struct BlScene BlScene;
+
+typedef struct {
+  BlViewport viewport;
+  double columns_per_unit; /* 2 on a HiDPI screen */
+  BlLaneOrder *order;      /* NULL until it is known */
+  BlSection closed_sections;
+  /* A sum over many processes takes time in proportion to them. A hasty build takes such sums from the
+   * previous scene, if it can, and says that it is unfinished. */
+  bool is_hasty;
+  BlScene *previous;
+} BlViewRequest;
+
+typedef struct {
+  void (*paint)(const BlScene *scene, BlPainter *painter, const BlViewport *viewport);
+  BlTimeAxis (*get_axis)(const BlScene *scene, const BlViewport *viewport);
+  BlHit (*hit)(const BlScene *scene, const BlViewport *viewport, double x, double y);
+  /* The exact figures under a point, or NULL. It reads the workspace, so it runs on a worker.
+   * The first line is a title. */
+  char *(*describe)(const BlScene *scene, BlReader *reader, const BlViewport *viewport, double x, double y);
+  void (*clear)(BlScene *scene);
+} BlSceneClass;
+
+struct BlScene {
+  const BlSceneClass *class;
+  double pinned_height;    /* of the part that does not scroll */
+  double scrolling_height; /* of all that does */
+  double row_height;
+  uint32_t first_lane_row; /* where BlHit.position 0 is, counted in scrolling rows */
+  bool is_unfinished;
+};
+
+BlScene *bl_scene_new(const BlSceneClass *class, size_t size);
+BlScene *bl_scene_ref(BlScene *scene);
+void bl_scene_unref(BlScene *scene);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlScene, bl_scene_unref)
+
+/* A copy that holds its own references, for handing to a worker. */
+BlViewRequest *bl_view_request_dup(const BlViewRequest *request);
+void bl_view_request_free(BlViewRequest *request);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlViewRequest, bl_view_request_free)
+
+typedef struct {
+  const char *name;
+  const char *title;
+  bool needs_selection;
+  /* The recording has a time axis. After a reader's error the scene is incomplete. */
+  BlScene *(*build)(BlReader *reader, const BlViewRequest *request);
+} BlView;
+
+/* The range of a picture ends at the recording's last instant. To count that instant, figures use this. */
+BlSpan bl_range_for_figures(const BlRecording *recording, BlSpan range);

@@ -1,0 +1,35 @@
+project('beamline', 'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c17', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+gnome = import('gnome')
+compiler = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  '-DBL_VERSION="@0@"'.format(meson.project_version()),
+  # Debian 12's versions are the minimum, and newer ones then warn of nothing that they deprecate.
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
+  '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8',
+  '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2',
+  # Callbacks have parameters that they do not need.
+  '-Wno-unused-parameter',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wformat=2',
+  '-Wno-format-nonliteral',
+  '-Wvla',
+  language: 'c',
+)
+
+root = include_directories('.')
+
+subdir('resources')
+subdir('core')
+subdir('ui')
+subdir('app')

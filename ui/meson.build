@@ -1,0 +1,1 @@
+ui = declare_dependency(sources: files('application.c'), dependencies: core)
