@@ -28,12 +28,13 @@ static bool parse_range(BlOptions *options, GError **error) {
 bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **arguments, GError **error) {
   /* As file names, the values keep their bytes whatever the locale. */
   const GOptionEntry common[] = {
-      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output, syntax->output, "FILE"},
       {"format", 0, 0, G_OPTION_ARG_FILENAME, &options->format,
        "Read the inputs as FORMAT, whatever they look like", "FORMAT"},
       {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->words, NULL, NULL},
       {0},
   };
+  const GOptionEntry output[] = {
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output, syntax->output, "FILE"}, {0}};
   const GOptionEntry range[] = {
       {"from", 0, 0, G_OPTION_ARG_FILENAME, &options->from, "Start of the range, such as 1.5s, 250ms or 40us",
        "TIME"},
@@ -46,6 +47,8 @@ bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **argumen
   g_option_context_set_summary(context, syntax->summary);
   g_option_context_set_description(context, syntax->details);
   g_option_context_add_main_entries(context, syntax->own_options, NULL);
+  if (syntax->output)
+    g_option_context_add_main_entries(context, output, NULL);
   if (syntax->takes_range)
     g_option_context_add_main_entries(context, range, NULL);
   g_option_context_add_main_entries(context, common, NULL);

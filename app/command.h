@@ -8,6 +8,7 @@
 enum { BL_EXIT_DONE = 0, BL_EXIT_UNUSABLE = 1, BL_EXIT_USAGE = 2 };
 
 /* Each gets the arguments from its own name on. */
+bool bl_command_window(char **arguments, GError **error);
 bool bl_command_import(char **arguments, GError **error);
 bool bl_command_report(char **arguments, GError **error);
 bool bl_command_export(char **arguments, GError **error);
@@ -29,7 +30,7 @@ typedef struct {
   const char *usage;
   const char *summary;
   const char *details; /* below the options in --help */
-  const char *output;  /* what -o is */
+  const char *output;  /* what -o is; NULL if there is none */
   bool takes_range;    /* --from, --to and --process */
   const GOptionEntry *own_options;
 } BlSyntax;

@@ -1,2 +1,105 @@
 #include "ui/application.h"
-bool bl_application_run(const char *const *inputs, GError **error){return true;}
+
+#include "core/base/error.h"
+#include "core/base/input.h"
+#include "ui/shell/window.h"
+
+#include <glib-unix.h>
+
+#define APPLICATION_ID "org.beamline.Beamline"
+
+typedef struct {
+  const char *const *inputs;
+  const char *format;
+} Launch;
+
+static void show_window(GtkApplication *application, const char *const *inputs, const char *format) {
+  BlWindow *window = bl_window_new(application);
+  if (inputs && inputs[0])
+    bl_window_open(window, inputs, format);
+  gtk_window_present(GTK_WINDOW(window));
+}
+
+/* The inputs are for the first window only. */
+static void activate(GtkApplication *application, Launch *launch) {
+  show_window(application, g_steal_pointer(&launch->inputs), launch->format);
+}
+
+static void open_files(GtkApplication *application, GFile **files, int count) {
+  g_auto(GStrv) paths = g_new0(char *, count + 1);
+  for (int i = 0; i < count; i++)
+    paths[i] = g_file_get_path(files[i]);
+  show_window(application, (const char *const *)paths, NULL);
+}
+
+/* Closing the windows, and not just quitting, lets imports clean up and exports finish. */
+static gboolean close_windows(gpointer application) {
+  g_autoptr(GList) windows = g_list_copy(gtk_application_get_windows(application));
+  for (const GList *window = windows; window; window = window->next)
+    gtk_window_close(window->data);
+  return G_SOURCE_CONTINUE;
+}
+
+static void quit(GSimpleAction *action, GVariant *parameter, gpointer application) {
+  close_windows(application);
+}
+
+static void show_about(GSimpleAction *action, GVariant *parameter, gpointer application) {
+  gtk_show_about_dialog(gtk_application_get_active_window(application), "program-name", "Beamline", "version",
+                        BL_VERSION, "comments", "A profiler for Erlang and Elixir systems that do not scale",
+                        "logo-icon-name", APPLICATION_ID, NULL);
+}
+
+static void show_how_to_record(GSimpleAction *action, GVariant *parameter, gpointer application) {
+  g_autoptr(GtkBuilder) builder = gtk_builder_new_from_resource("/org/beamline/Beamline/ui/how-to-record.ui");
+  GtkWindow *window = GTK_WINDOW(gtk_builder_get_object(builder, "window"));
+  gtk_window_set_transient_for(window, gtk_application_get_active_window(application));
+  gtk_window_present(window);
+}
+
+static void start_up(GtkApplication *application) {
+  static const GActionEntry actions[] = {
+      {.name = "quit", .activate = quit},
+      {.name = "about", .activate = show_about},
+      {.name = "how-to-record", .activate = show_how_to_record},
+  };
+  static const char *const accelerators[][2] = {
+      {"app.quit", "<Control>q"},    {"win.open", "<Control>o"},   {"win.open-folder", "<Control><Shift>o"},
+      {"win.save-as", "<Control>s"}, {"win.export", "<Control>e"}, {"win.close", "<Control>w"},
+      {"win.find", "<Control>f"},    {"win.inspector", "F9"},      {"win.back", "<Alt>Left"},
+      {"win.forward", "<Alt>Right"},
+  };
+  g_action_map_add_action_entries(G_ACTION_MAP(application), actions, G_N_ELEMENTS(actions), application);
+  for (size_t i = 0; i < G_N_ELEMENTS(accelerators); i++)
+    gtk_application_set_accels_for_action(application, accelerators[i][0],
+                                          (const char *[]){accelerators[i][1], NULL});
+  for (int i = 0; bl_pages[i] && i < 9; i++) {
+    g_autofree char *action = g_strconcat("win.page::", bl_pages[i]->name, NULL);
+    g_autofree char *key = g_strdup_printf("<Control>%d", i + 1);
+    gtk_application_set_accels_for_action(application, action, (const char *[]){key, NULL});
+  }
+  gtk_window_set_default_icon_name(APPLICATION_ID);
+  g_unix_signal_add(SIGINT, close_windows, application);
+  g_unix_signal_add(SIGTERM, close_windows, application);
+}
+
+bool bl_application_run(const char *const *inputs, const char *format, GError **error) {
+  g_set_application_name("Beamline");
+  if (!gtk_init_check())
+    return bl_fail(error, BL_ERROR_INPUT,
+                   "The window needs a display; import, report and export work without one.");
+  /* A running instance can be handed files, but not our standard input or a format. */
+  bool stays_here = format || g_strv_contains(inputs, BL_STANDARD_STREAM);
+  g_autoptr(AdwApplication) application = adw_application_new(
+      APPLICATION_ID, G_APPLICATION_HANDLES_OPEN | (stays_here ? G_APPLICATION_NON_UNIQUE : 0));
+  Launch launch = {stays_here ? inputs : NULL, format};
+  g_signal_connect(application, "startup", G_CALLBACK(start_up), NULL);
+  g_signal_connect(application, "activate", G_CALLBACK(activate), &launch);
+  g_signal_connect(application, "open", G_CALLBACK(open_files), NULL);
+  g_autoptr(GPtrArray) arguments = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+  g_ptr_array_add(arguments, g_strdup("beamline"));
+  for (const char *const *input = inputs; !stays_here && *input; input++)
+    g_ptr_array_add(arguments, g_canonicalize_filename(*input, NULL));
+  return g_application_run(G_APPLICATION(application), (int)arguments->len, (char **)arguments->pdata) == 0 ||
+         bl_fail(error, BL_ERROR_INPUT, "The window could not be opened.");
+}

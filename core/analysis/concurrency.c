@@ -1,5 +1,13 @@
 #include "core/analysis/concurrency.h"
 
+const char *bl_concurrency_name(unsigned column) {
+  static const char *const names[BL_LOAD_COLUMNS] = {
+      "Running",        "Runnable",          "Active, runs untraced",
+      "Active ports",   "Active schedulers", "On dirty schedulers",
+      "Processes alive"};
+  return names[column];
+}
+
 static bool is_recorded(BlContents contents, unsigned column) {
   switch (column) {
   case BL_LOAD_RUNNING:

@@ -8,6 +8,8 @@ typedef struct {
   double mean[BL_LOAD_COLUMNS];
 } BlConcurrency;
 
+const char *bl_concurrency_name(unsigned column);
+
 BlConcurrency bl_concurrency_measure(BlReader *reader, BlSpan range);
 
 /* Each time is BL_UNKNOWN where it was not recorded. */

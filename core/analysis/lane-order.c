@@ -32,6 +32,7 @@ static BlLaneOrder *new_order(void) {
   BlLaneOrder *order = g_atomic_rc_box_new0(BlLaneOrder);
   order->processes.lanes = g_array_new(FALSE, FALSE, sizeof(BlLane));
   order->ports.lanes = g_array_new(FALSE, FALSE, sizeof(BlLane));
+  order->listed_processes = bl_id_set_new();
   order->folds = g_ptr_array_new_with_free_func(free_fold);
   return order;
 }
@@ -63,8 +64,10 @@ static size_t rank_actors(Builder *builder, BlRanked *ranked) {
     crowd_of(builder, actor); /* Its key is its first member in any range. */
     bool is_wanted =
         options->only ? bl_id_set_has(options->only, id) : bl_actor_lives_in(actor, builder->figures->range);
-    if (is_wanted && bl_search_matches(search, actor))
-      ranked[count++] = rank(builder, actor, bl_range_figures_get(builder->figures, id));
+    if (!is_wanted || !bl_search_matches(search, actor))
+      continue;
+    bl_id_set_put(builder->order->listed_processes, id, !actor->is_port);
+    ranked[count++] = rank(builder, actor, bl_range_figures_get(builder->figures, id));
   }
   bl_ranking_sort(ranked, count, options->sort.is_descending);
   return count;
@@ -161,6 +164,7 @@ static void clear_order(gpointer data) {
   g_clear_pointer(&order->roster, bl_roster_unref);
   g_array_unref(order->processes.lanes);
   g_array_unref(order->ports.lanes);
+  bl_id_set_unref(order->listed_processes);
   g_ptr_array_unref(order->folds);
 }
 

@@ -35,6 +35,7 @@ typedef struct {
   BlRoster *roster; /* NULL in a first order */
   BlLaneList processes;
   BlLaneList ports;
+  BlIdSet *listed_processes;
   GPtrArray *folds;
 } BlLaneOrder;
 

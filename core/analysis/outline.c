@@ -57,10 +57,6 @@ static int compare_fold_keys(gconstpointer a, gconstpointer b, gpointer roster) 
   return g_strcmp0(fold_key(roster, *(const uint32_t *)a), fold_key(roster, *(const uint32_t *)b));
 }
 
-static int64_t lifetime_of(const Builder *builder, const BlActor *actor) {
-  return bl_actor_lifetime_ns(actor, builder->recording, builder->outline->figures->range);
-}
-
 static const BlOutlineFold *new_fold(Builder *builder, const uint32_t *members, uint32_t count) {
   BlOutlineFold *fold = g_new(BlOutlineFold, 1);
   *fold = (BlOutlineFold){builder->roster->actors[members[0]], bl_figures_unknown(), 0, members, count};
@@ -69,7 +65,8 @@ static const BlOutlineFold *new_fold(Builder *builder, const uint32_t *members, 
   for (uint32_t i = 0; i < count; i++) {
     const BlActor *member = &builder->roster->actors[members[i]];
     bl_figures_add(&fold->figures, bl_range_figures_get(builder->outline->figures, member->id));
-    lifetimes_ns += (double)lifetime_of(builder, member);
+    lifetimes_ns +=
+        (double)bl_actor_lifetime_ns(member, builder->recording, builder->outline->figures->range);
     all->is_runnable_inferred |= member->is_runnable_inferred;
     all->start_ns = MIN(all->start_ns, member->start_ns);
     all->end_ns = all->end_ns < 0 || member->end_ns < 0 ? BL_UNKNOWN : MAX(all->end_ns, member->end_ns);
@@ -85,14 +82,15 @@ static const BlOutlineFold *new_fold(Builder *builder, const uint32_t *members, 
   return fold;
 }
 
-static BlRanked rank_row(const Builder *builder, const BlOutlineRow *row, uint32_t index) {
-  BlSortKey key = builder->options->sort.key;
+BlRanked bl_outline_rank_row(const BlOutline *outline, const BlRecording *recording, const BlOutlineRow *row,
+                             BlSortKey key, uint32_t item) {
+  const BlRangeFigures *figures = outline->figures;
   if (row->fold)
-    return bl_rank(key, builder->roster, &row->fold->actor, &row->fold->figures, row->fold->lifetime_ns,
-                   index);
-  const BlActor *actor = &builder->roster->actors[row->actor];
-  return bl_rank(key, builder->roster, actor, bl_range_figures_get(builder->outline->figures, row->actor),
-                 lifetime_of(builder, actor), index);
+    return bl_rank(key, figures->roster, &row->fold->actor, &row->fold->figures, row->fold->lifetime_ns,
+                   item);
+  const BlActor *actor = &figures->roster->actors[row->actor];
+  return bl_rank(key, figures->roster, actor, bl_range_figures_get(figures, row->actor),
+                 bl_actor_lifetime_ns(actor, recording, figures->range), item);
 }
 
 static void push_siblings(Builder *builder, const uint32_t *ids, uint32_t count, bool may_fold,
@@ -107,7 +105,8 @@ static void push_siblings(Builder *builder, const uint32_t *ids, uint32_t count,
     rows[n_rows] = (BlOutlineRow){.actor = ids[first], .depth = depth};
     if (end - first > 1)
       rows[n_rows].fold = new_fold(builder, ids + first, end - first);
-    ranked[n_rows] = rank_row(builder, &rows[n_rows], n_rows);
+    ranked[n_rows] = bl_outline_rank_row(builder->outline, builder->recording, &rows[n_rows],
+                                         builder->options->sort.key, n_rows);
   }
   bl_ranking_sort(ranked, n_rows, builder->options->sort.is_descending);
   while (n_rows-- > 0) {

@@ -45,6 +45,10 @@ BlOutline *bl_outline_ref(BlOutline *outline);
 void bl_outline_unref(BlOutline *outline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlOutline, bl_outline_unref)
 
+/* What the row has in the column that sorts by `key`. */
+BlRanked bl_outline_rank_row(const BlOutline *outline, const BlRecording *recording, const BlOutlineRow *row,
+                             BlSortKey key, uint32_t item);
+
 static inline const BlOutlineRow *bl_outline_row(const BlOutline *outline, guint position) {
   return &g_array_index(outline->rows, BlOutlineRow, position);
 }

@@ -58,6 +58,20 @@ uint32_t bl_id_set_next(const BlIdSet *set, uint32_t id) {
   return 0;
 }
 
+uint32_t bl_id_set_nth(const BlIdSet *set, uint32_t n) {
+  for (guint index = 0; set && index < set->words->len; index++) {
+    uint64_t word = g_array_index(set->words, uint64_t, index);
+    uint32_t members = (uint32_t)__builtin_popcountll(word);
+    if (n < members) {
+      for (; n > 0; n--)
+        word &= word - 1;
+      return index * 64 + (uint32_t)__builtin_ctzll(word);
+    }
+    n -= members;
+  }
+  return 0;
+}
+
 GArray *bl_id_set_dup_array(const BlIdSet *set) {
   GArray *ids = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), bl_id_set_count(set));
   for (uint32_t id = 0; (id = bl_id_set_next(set, id));)

@@ -22,5 +22,8 @@ uint32_t bl_id_set_count(const BlIdSet *set);
 /* The smallest member above `id`, or 0. Ids start at 1. */
 uint32_t bl_id_set_next(const BlIdSet *set, uint32_t id);
 
+/* The member with `n` smaller ones, or 0. */
+uint32_t bl_id_set_nth(const BlIdSet *set, uint32_t n);
+
 /* The members (uint32_t), smallest first. */
 GArray *bl_id_set_dup_array(const BlIdSet *set);

@@ -41,5 +41,14 @@ static inline BlSpan bl_span_shift(BlSpan span, int64_t by_ns) {
   return (BlSpan){span.from_ns + by_ns, span.to_ns + by_ns};
 }
 
+/* Moves the ends to round numbers, by less than a pixel of any screen that shows the span. */
+static inline BlSpan bl_span_tidy(BlSpan span) {
+  int64_t place_ns = 1;
+  while (place_ns < bl_span_length(span) / 20000)
+    place_ns *= 10;
+  int64_t from_ns = span.from_ns / place_ns * place_ns;
+  return (BlSpan){from_ns, from_ns + bl_span_length(span) / place_ns * place_ns};
+}
+
 /* A three-way comparison of numbers, for sorting. */
 #define BL_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -12,14 +12,10 @@
 
 enum { MARGIN = 12, FOOTER_HEIGHT = 22, LARGEST_VECTOR_BYTES = 4800 * 1000, MOST_COARSENINGS = 8 };
 
-const char *bl_picture_format_extension(BlPictureFormat format) {
-  static const char *const extensions[BL_N_PICTURE_FORMATS] = {"png", "svg", "pdf"};
-  return extensions[format];
-}
-
 bool bl_picture_format_for_path(const char *path, BlPictureFormat *format, GError **error) {
+  static const char *const extensions[BL_N_PICTURE_FORMATS] = {"png", "svg", "pdf"};
   for (*format = 0; *format < BL_N_PICTURE_FORMATS; ++*format)
-    if (bl_path_has_extension(path, bl_picture_format_extension(*format)))
+    if (bl_path_has_extension(path, extensions[*format]))
       return true;
   return bl_fail(error, BL_ERROR_USAGE,
                  "The name of a picture must end in .png, .svg or .pdf, and %s does not.", path);
@@ -79,8 +75,7 @@ static double fit_rows(const BlPicture *picture, const BlScene *scene, BlViewpor
   room = MIN(floor(room / scene->row_height) * scene->row_height, scene->scrolling_height);
   viewport->scroll_y = MIN(viewport->scroll_y, scene->scrolling_height - room);
   viewport->height = MIN(viewport->height, scene->pinned_height + room);
-  return picture->may_shrink ? BL_PICTURE_TITLE_HEIGHT + viewport->height + FOOTER_HEIGHT
-                             : picture->request->viewport.height;
+  return picture->may_shrink ? viewport->height + BL_PICTURE_FRAME_HEIGHT : picture->request->viewport.height;
 }
 
 static cairo_status_t render(BlReader *reader, const BlPicture *picture, const BlViewRequest *request,
@@ -96,7 +91,7 @@ static cairo_status_t render(BlReader *reader, const BlPicture *picture, const B
   g_autoptr(BlPainter) painter = bl_painter_new(cr, picture->theme, NULL, scale, is_vector);
   bl_paint_rect(painter, (BlRect){0, 0, viewport.width, height}, BL_COLOR_BACKGROUND);
   paint_title(painter, picture->view, recording, &viewport);
-  cairo_translate(cr, 0, BL_PICTURE_TITLE_HEIGHT);
+  cairo_translate(cr, 0, BL_PICTURE_FRAME_HEIGHT - FOOTER_HEIGHT);
   bl_paint_push_clip(painter, (BlRect){0, 0, viewport.width, viewport.height});
   scene->class->paint(scene, painter, &viewport);
   cairo_restore(cr);
@@ -120,7 +115,7 @@ bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *pa
   request.is_hasty = false;
   request.viewport.is_exported = true;
   request.viewport.focus = 0;
-  request.viewport.height -= BL_PICTURE_TITLE_HEIGHT + FOOTER_HEIGHT;
+  request.viewport.height -= BL_PICTURE_FRAME_HEIGHT;
   request.viewport.scroll_y = round(request.viewport.scroll_y / BL_ROW_HEIGHT) * BL_ROW_HEIGHT;
   g_autoptr(GByteArray) bytes = g_byte_array_new();
   /* Dense lanes make long paths, so a vector page that comes out too large is drawn again, coarser. */

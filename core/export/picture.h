@@ -5,7 +5,13 @@
 
 typedef enum { BL_PICTURE_PNG, BL_PICTURE_SVG, BL_PICTURE_PDF, BL_N_PICTURE_FORMATS } BlPictureFormat;
 
-enum { BL_PICTURE_SMALLEST = 200, BL_PICTURE_LARGEST = 16384, BL_PICTURE_TITLE_HEIGHT = 52 };
+enum {
+  BL_PICTURE_SMALLEST = 200,
+  BL_PICTURE_LARGEST = 16384,
+};
+
+/* What the title and the footer add to the view's own height. */
+enum { BL_PICTURE_FRAME_HEIGHT = 74 };
 
 typedef struct {
   const BlView *view;
@@ -15,7 +21,6 @@ typedef struct {
   bool may_shrink; /* to the height of its content */
 } BlPicture;
 
-const char *bl_picture_format_extension(BlPictureFormat format);
 bool bl_picture_format_for_path(const char *path, BlPictureFormat *format, GError **error);
 
 bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *path, GError **error);

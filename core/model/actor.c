@@ -1,6 +1,9 @@
 #include "core/model/actor.h"
 
+#include "core/base/units.h"
 #include "core/model/definitions.h"
+
+#include <string.h>
 
 const char *bl_state_name(BlState state) {
   static const char *const names[BL_N_STATES] = {"absent",   "alive",  "waiting",
@@ -41,6 +44,18 @@ const char *bl_actor_title(const BlActor *actor) {
 char *bl_actor_dup_full_title(const BlActor *actor) {
   const char *title = bl_actor_title(actor);
   return title == actor->pid ? g_strdup(title) : g_strconcat(title, " ", actor->pid, NULL);
+}
+
+char *bl_actor_dup_tag(const BlActor *actor, const BlRecording *recording, bool with_pid) {
+  const char *node = recording->nodes->len > 1 ? bl_recording_node(recording, actor->node)->name : "";
+  return g_strstrip(g_strdup_printf("%.*s %s", (int)strcspn(node, "@"), node, with_pid ? actor->pid : ""));
+}
+
+char *bl_actor_dup_life(const BlActor *actor) {
+  return g_strdup_printf(
+      "From %s to %s",
+      actor->start_ns == BL_UNKNOWN ? "before the recording" : bl_format_exact(actor->start_ns).text,
+      actor->end_ns == BL_UNKNOWN ? "beyond the recording" : bl_format_exact(actor->end_ns).text);
 }
 
 bool bl_actor_lives_in(const BlActor *actor, BlSpan span) {

@@ -1,7 +1,7 @@
 /* An actor is a process or a port. The two share one range of ids, which starts at 1. */
 #pragma once
 
-#include "core/base/span.h"
+#include "core/model/recording.h"
 
 typedef enum {
   BL_STATE_ABSENT, /* not yet born, or gone */
@@ -70,5 +70,12 @@ const char *bl_actor_title(const BlActor *actor);
 
 /* "inventory <0.312.0>", or the pid alone. */
 char *bl_actor_dup_full_title(const BlActor *actor);
+
+/* What goes dimmed beside its title: its pid if `with_pid`, after its node's short name if there are several.
+ */
+char *bl_actor_dup_tag(const BlActor *actor, const BlRecording *recording, bool with_pid);
+
+/* "From 1.2 ms to 40 ms", or "From before the recording to 40 ms". */
+char *bl_actor_dup_life(const BlActor *actor);
 
 bool bl_actor_lives_in(const BlActor *actor, BlSpan span);

@@ -77,6 +77,7 @@ BlLaneBuilder bl_lane_builder_begin(BlReader *reader, const BlViewRequest *reque
   double width = bl_lane_scene_axis(&builder.scene->base, &request->viewport).width;
   builder.columns = (uint32_t)MAX(ceil(width * request->columns_per_unit), 1);
   builder.sampler = bl_sampler_new(request->viewport.range, builder.columns);
+  builder.scene->has_only_active = !(builder.recording->contents & BL_HAS_RUNS);
   add_state_legend(&builder, builder.recording->contents);
   const char *note = explain_states(builder.recording->contents);
   if (note)
@@ -200,22 +201,14 @@ static GArray *tick_messages(BlLaneBuilder *builder, const BlActor *actor, const
   return ticks;
 }
 
-/* With several nodes a pid alone does not say whose it is. */
-static const char *print_pid(BlLaneBuilder *builder, const BlActor *actor) {
-  const char *pid = bl_actor_title(actor) == actor->pid ? "" : actor->pid;
-  if (builder->recording->nodes->len == 1)
-    return *pid ? bl_lane_builder_print(builder, "%s", pid) : NULL;
-  const char *node = bl_recording_node(builder->recording, actor->node)->name;
-  return bl_lane_builder_print(builder, "%.*s %s", (int)strcspn(node, "@"), node, pid);
-}
-
 void bl_lane_builder_add_actor(BlLaneBuilder *builder, uint32_t index, uint32_t id, uint32_t position) {
   const BlActor *actor = bl_reader_get_actor(builder->reader, id);
   if (!actor)
     return;
   BlSceneRow *row = bl_lane_builder_add_row(builder, index, BL_ROW_LANE,
                                             bl_lane_builder_print(builder, "%s", bl_actor_title(actor)));
-  row->detail = print_pid(builder, actor);
+  g_autofree char *tag = bl_actor_dup_tag(actor, builder->recording, bl_actor_title(actor) != actor->pid);
+  row->detail = *tag ? bl_lane_builder_print(builder, "%s", tag) : NULL;
   row->hit = (BlHit){BL_HIT_ACTOR, id, position};
   row->describe = bl_describe_actor;
   row->style = actor->is_port ? &port_style : &bl_lane_style;

@@ -11,7 +11,7 @@ enum {
   SCALE_WIDTH = 46,
   GAP = 8,
   NARROWEST_MARK_LABEL = 48,
-  SHARE_WIDTH = 46
+  SHARE_WIDTH = 56
 };
 
 typedef struct {
@@ -185,13 +185,14 @@ static BlRect share_cell(const Canvas *canvas, int column, double top, double he
 }
 
 static void paint_share_headings(const Canvas *canvas) {
-  static const char *const headings[] = {"Run", "Ready", "Wait"};
+  static const char *const headings[] = {"Running", "Runnable", "Waiting"};
   double left = canvas->axis.x + canvas->axis.width + 2 * GAP;
   double top = canvas->scene->base.pinned_height - 18;
   bl_paint_text(canvas->painter, (BlRect){left, top - 17, canvas->viewport->width - left, 18},
                 (BlTextStyle){BL_FONT_BOLD, BL_COLOR_TEXT, PANGO_ALIGN_LEFT}, "Share of the range");
   for (int column = 0; column < 3 && share_cell(canvas, 0, 0, 0).x - left > SHARE_WIDTH; column++)
-    bl_paint_text(canvas->painter, share_cell(canvas, column, top, 16), small_right, headings[column]);
+    bl_paint_text(canvas->painter, share_cell(canvas, column, top, 16), small_right,
+                  column == 0 && canvas->scene->has_only_active ? "Active" : headings[column]);
 }
 
 static void paint_shares(const Canvas *canvas, const BlSceneRow *row, double top) {

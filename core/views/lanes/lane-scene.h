@@ -69,10 +69,11 @@ typedef struct {
 typedef struct {
   BlScene base;
   BlSpan range;
-  bool has_shares;  /* a column of share bars on the right */
-  GArray *legend;   /* BlLegendItem */
-  GPtrArray *notes; /* what the recording cannot tell */
-  GArray *pinned;   /* BlSceneRow */
+  bool has_shares;      /* a column of share bars on the right */
+  bool has_only_active; /* and no running time */
+  GArray *legend;       /* BlLegendItem */
+  GPtrArray *notes;     /* what the recording cannot tell */
+  GArray *pinned;       /* BlSceneRow */
   GArray *scrolling;
   GStringChunk *texts;
 } BlLaneScene;

@@ -155,13 +155,9 @@ void bl_describe_scheduler(GString *text, BlReader *reader, const BlSceneRow *ro
 }
 
 void bl_describe_load(GString *text, BlReader *reader, const BlSceneRow *row, BlSpan span, BlSpan near) {
-  static const char *const names[BL_LOAD_COLUMNS] = {
-      "Running",        "Runnable",          "Active, running or not",
-      "Active ports",   "Active schedulers", "On dirty schedulers",
-      "Processes alive"};
   BlConcurrency concurrency = bl_concurrency_measure(reader, span);
   g_string_append(text, "On average");
   add_span(text, span);
   for (unsigned column = 0; column < BL_LOAD_COLUMNS; column++)
-    add_mean(text, names[column], concurrency.mean[column]);
+    add_mean(text, bl_concurrency_name(column), concurrency.mean[column]);
 }

@@ -1,0 +1,37 @@
+#include "app/command.h"
+
+#include "core/base/error.h"
+#include "ui/application.h"
+
+#include <stdio.h>
+
+bool bl_command_window(char **arguments, GError **error) {
+  gboolean shows_version = FALSE;
+  const GOptionEntry own[] = {{"version", 0, 0, G_OPTION_ARG_NONE, &shows_version, "Print the version", NULL},
+                              {0}};
+  const BlSyntax syntax = {
+      .usage = "[INPUT...]",
+      .summary = "Opens the window, which shows where an Erlang or Elixir system loses concurrency.\n"
+                 "INPUT is a workspace, trace files, a folder or archive of them, or - for standard input.",
+      .details = "Commands, each with its own --help. They need no display.\n"
+                 "  beamline import INPUT... -o FILE.beamline  keep traces as a workspace\n"
+                 "  beamline report TABLE INPUT...             print figures as text, JSON or CSV\n"
+                 "  beamline export VIEW INPUT... -o FILE      draw a PNG, SVG or PDF\n"
+                 "\nExamples:\n"
+                 "  beamline run.trc\n"
+                 "  beamline report processes run.trc --json\n"
+                 "  beamline export timeline run.trc -o run.png\n",
+      .own_options = own,
+  };
+  g_auto(BlOptions) options = {0};
+  if (!bl_options_parse(&options, &syntax, arguments, error))
+    return false;
+  if (shows_version)
+    return puts("beamline " BL_VERSION) >= 0;
+  /* A bare word that names no file is more likely a mistyped command. */
+  const char *first = options.words[0];
+  if (first && g_regex_match_simple("^[a-z]+$", first, G_REGEX_RAW, 0) &&
+      !g_file_test(first, G_FILE_TEST_EXISTS))
+    return bl_fail(error, BL_ERROR_USAGE, "“%s” is neither a command nor a file.", first);
+  return bl_application_run((const char *const *)options.words, options.format, error);
+}

@@ -1,0 +1,172 @@
+#include "ui/pages/lanes-page.h"
+
+#include "ui/widgets/time-gestures.h"
+
+typedef struct {
+  const BlView *view;
+  BlCanvas *canvas;
+  uint32_t cursor; /* the position that Shift+click and the arrow keys go from */
+} BlLanesPagePrivate;
+
+G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(BlLanesPage, bl_lanes_page, BL_TYPE_PAGE)
+
+static BlLanesPagePrivate *private_of(BlLanesPage *page) {
+  return bl_lanes_page_get_instance_private(page);
+}
+
+/* An empty lane for a position that is not there. */
+static BlLane lane_at(BlLanesPage *page, int64_t position) {
+  const BlLanesPageClass *class = BL_LANES_PAGE_GET_CLASS(page);
+  return position >= 0 && position < class->count_lanes(page) ? class->get_lane(page, (uint32_t)position)
+                                                              : (BlLane){0};
+}
+
+static void choose_between(BlLanesPage *page, BlIdSet *selection, uint32_t one, uint32_t other) {
+  for (uint32_t position = MIN(one, other); position <= MAX(one, other); position++) {
+    BlLane lane = lane_at(page, position);
+    for (guint i = 0; lane.fold && !lane.fold->is_open && i < lane.fold->members->len; i++)
+      bl_id_set_put(selection, g_array_index(lane.fold->members, uint32_t, i), true);
+    if (lane.actor)
+      bl_id_set_put(selection, lane.actor, true);
+  }
+}
+
+static void choose(BlLanesPage *page, BlHit hit, GdkModifierType modifiers) {
+  BlLanesPagePrivate *private = private_of(page);
+  BlSession *session = bl_page_get_session(BL_PAGE(page));
+  const BlIdSet *before = bl_session_get_selection(session);
+  bool toggles = modifiers & GDK_CONTROL_MASK || hit.kind == BL_HIT_TICK_BOX;
+  bool extends = modifiers & GDK_SHIFT_MASK && !private->view->needs_selection &&
+                 private->cursor != BL_NO_POSITION && hit.position != BL_NO_POSITION;
+  if (toggles || !private->view->needs_selection) {
+    BlIdSet *selection = bl_id_set_copy(toggles ? before : NULL);
+    if (extends)
+      choose_between(page, selection, private->cursor, hit.position);
+    else
+      bl_id_set_put(selection, hit.id, !toggles || !bl_id_set_has(before, hit.id));
+    bl_session_take_selection(session, selection);
+  }
+  if (!extends)
+  private->cursor = hit.position;
+  bl_session_set_focus(session, hit.id);
+}
+
+static void click(gpointer owner, BlHit hit, GdkModifierType modifiers) {
+  BlLanesPage *page = owner;
+  if (hit.kind == BL_HIT_ACTOR || hit.kind == BL_HIT_TICK_BOX)
+    choose(page, hit, modifiers);
+  else if (hit.kind == BL_HIT_LINK)
+    bl_session_set_focus(bl_page_get_session(owner), hit.id);
+  else if (hit.kind == BL_HIT_FOLD)
+    BL_LANES_PAGE_GET_CLASS(page)->toggle_fold(page, hit.id);
+  else if (hit.kind == BL_HIT_SECTION)
+    bl_canvas_toggle_section(private_of(page)->canvas, hit.id);
+}
+
+/* The cursor passes over folds. */
+static void move_cursor(BlLanesPage *page, int step) {
+  BlLanesPagePrivate *private = private_of(page);
+  int64_t position = private->cursor == BL_NO_POSITION ? 0 : (int64_t) private->cursor + step;
+  BlLane lane = lane_at(page, position);
+  if (lane.fold)
+    lane = lane_at(page, position += step);
+  if (!lane.actor)
+    return;
+  private->cursor = (uint32_t)position;
+  bl_session_set_focus(bl_page_get_session(BL_PAGE(page)), lane.actor);
+  bl_canvas_reveal_lane(private->canvas, private->cursor);
+}
+
+/* Enter opens or closes the fold of the crowd that the cursor is in. */
+static void toggle_next_fold(BlLanesPage *page) {
+  enum { REACH = 4 };
+  for (int64_t ahead = 1; ahead < REACH; ahead++) {
+    BlLane lane = lane_at(page, private_of(page)->cursor + ahead);
+    if (lane.fold) {
+      BL_LANES_PAGE_GET_CLASS(page)->toggle_fold(page, lane.fold->key);
+      return;
+    }
+  }
+}
+
+static gboolean press_key(BlLanesPage *page, guint key, guint code, GdkModifierType modifiers) {
+  BlLanesPagePrivate *private = private_of(page);
+  GtkAdjustment *rows = bl_canvas_get_adjustment(private->canvas);
+  BlLane lane = lane_at(page, private->cursor);
+  if (modifiers & (GDK_ALT_MASK | GDK_CONTROL_MASK))
+    return FALSE;
+  if (key == GDK_KEY_Left || key == GDK_KEY_Right)
+    gtk_widget_activate_action(GTK_WIDGET(page), key == GDK_KEY_Left ? "win.pan-left" : "win.pan-right",
+                               NULL);
+  else if (key == GDK_KEY_Up || key == GDK_KEY_Down)
+    move_cursor(page, key == GDK_KEY_Up ? -1 : 1);
+  else if (key == GDK_KEY_Page_Up || key == GDK_KEY_Page_Down)
+    gtk_adjustment_set_value(rows,
+                             gtk_adjustment_get_value(rows) +
+                                 (key == GDK_KEY_Page_Up ? -1 : 1) * gtk_adjustment_get_page_increment(rows));
+  else if (key == GDK_KEY_Home || key == GDK_KEY_End)
+    gtk_adjustment_set_value(rows, key == GDK_KEY_Home ? 0 : gtk_adjustment_get_upper(rows));
+  else if (key == GDK_KEY_space && lane.actor)
+    choose(page, (BlHit){BL_HIT_TICK_BOX, lane.actor, private->cursor}, 0);
+  else if (key == GDK_KEY_Return)
+    toggle_next_fold(page);
+  else
+    return FALSE;
+  return TRUE;
+}
+
+void bl_lanes_page_set_up(BlLanesPage *page, BlSession *session, const BlView *view, GtkWidget *tools) {
+  BlCanvas *canvas =
+      bl_canvas_new(session, view, BL_CHANGE_RANGE | (view->needs_selection ? BL_CHANGE_SELECTION : 0));
+  *private_of(page) = (BlLanesPagePrivate){view, canvas, BL_NO_POSITION};
+  gtk_widget_set_focusable(GTK_WIDGET(canvas), TRUE);
+  bl_time_gestures_attach(canvas, click, page);
+  GtkEventController *keys = gtk_event_controller_key_new();
+  g_signal_connect_swapped(keys, "key-pressed", G_CALLBACK(press_key), page);
+  gtk_widget_add_controller(GTK_WIDGET(canvas), keys);
+  GtkWidget *body = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
+  gtk_box_append(GTK_BOX(body), GTK_WIDGET(canvas));
+  gtk_box_append(GTK_BOX(body),
+                 gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, bl_canvas_get_adjustment(canvas)));
+  bl_page_set_up(BL_PAGE(page), session, body, tools);
+  bl_lanes_page_check_clock(page);
+}
+
+BlCanvas *bl_lanes_page_get_canvas(BlLanesPage *page) {
+  return private_of(page)->canvas;
+}
+
+bool bl_lanes_page_check_clock(BlLanesPage *page) {
+  const BlRecording *recording = bl_session_get_recording(bl_page_get_session(BL_PAGE(page)));
+  if (bl_recording_is_timed(recording))
+    return true;
+  g_autofree char *text = g_strdup_printf("%s cannot be drawn: %s. Its counts are on the Table page.",
+                                          recording->title, bl_recording_explain_no_clock(recording));
+  bl_page_explain(BL_PAGE(page), "No Timeline", text);
+  return false;
+}
+
+void bl_lanes_page_follow_order(BlLanesPage *page, uint32_t position) {
+  BlLanesPagePrivate *private = private_of(page);
+  if (private->cursor != BL_NO_POSITION && position != BL_NO_POSITION &&
+      bl_canvas_shows_lane(private->canvas, private->cursor))
+    bl_canvas_reveal_lane(private->canvas, position);
+  private->cursor = position;
+}
+
+void bl_lanes_page_forget_cursor(BlLanesPage *page) {
+  private_of(page)->cursor = BL_NO_POSITION;
+}
+
+static BlExportable export(BlPage *page) {
+  BlLanesPagePrivate *private = private_of(BL_LANES_PAGE(page));
+  BlViewRequest request = bl_canvas_get_request(private->canvas);
+  return (BlExportable){.view = private->view, .request = bl_view_request_dup(&request)};
+}
+
+static void bl_lanes_page_class_init(BlLanesPageClass *class) {
+  BL_PAGE_CLASS(class)->export = export;
+}
+
+static void bl_lanes_page_init(BlLanesPage *page) {
+}

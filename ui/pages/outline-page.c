@@ -1,0 +1,309 @@
+/* The Table and Ports pages: a GtkColumnView over an outline that a worker sorts and folds. */
+#include "ui/pages/page.h"
+
+#include "ui/pages/outline-cells.h"
+#include "ui/session/job.h"
+
+G_DECLARE_FINAL_TYPE(BlOutlinePage, bl_outline_page, BL, OUTLINE_PAGE, BlPage)
+
+struct _BlOutlinePage {
+  BlPage parent;
+  bool lists_ports;
+  GtkToggleButton *tree_button; /* NULL for ports */
+  GtkColumnView *view;
+  BlOutlineModel *model;
+  GHashTable *bound_items; /* GtkListItem → its BlSortKey */
+  BlSort sort;
+  BlIdSet *closed_branches;
+  BlIdSet *opened_folds;
+  BlJob *job;
+};
+
+G_DEFINE_FINAL_TYPE(BlOutlinePage, bl_outline_page, BL_TYPE_PAGE)
+
+typedef struct {
+  const char *title;
+  BlSortKey key;
+  const char *typical; /* a value that the column is made wide enough for */
+} Column;
+
+#define TIME "≈ 88.8 ms"
+#define COUNT "888,888"
+#define SIZE "88.8 kB"
+
+static const Column process_columns[] = {
+    {"Process", BL_SORT_NAME, "––– Shop.Inventory.init/1 <0.8888.0>"},
+    {"Lifetime", BL_SORT_START, "––––––––––"},
+    {"Running", BL_SORT_BUSY, TIME},
+    {"Runnable", BL_SORT_RUNNABLE, TIME},
+    {"Active", BL_SORT_ACTIVE, TIME},
+    {"GC", BL_SORT_GC, "888.8 ms"},
+    {"Migrations", BL_SORT_MIGRATIONS, COUNT},
+    {"Sent", BL_SORT_SENT, COUNT},
+    {"Mean", BL_SORT_SENT_MEAN, SIZE},
+    {"Received", BL_SORT_RECEIVED, COUNT},
+    {"Mean", BL_SORT_RECEIVED_MEAN, SIZE},
+    {"Entry point", BL_SORT_ENTRY, "Shop.Inventory.init/1"},
+    {"Parent", BL_SORT_PARENT, "shop_sup <0.888.0>"},
+    {0},
+};
+
+static const Column port_columns[] = {
+    {"Port", BL_SORT_NAME, "––– #Port<0.88888>"},
+    {"Driver", BL_SORT_ENTRY, "/bin/sh -s unix:cmd"},
+    {"Owner", BL_SORT_PARENT, "shop_server <0.8888.0>"},
+    {"Lifetime", BL_SORT_START, "––––––––––––––––"},
+    {"Open for", BL_SORT_LIFETIME, TIME},
+    {"Active", BL_SORT_ACTIVE, TIME},
+    {"Running", BL_SORT_BUSY, TIME},
+    {"Sent", BL_SORT_SENT, COUNT},
+    {"Received", BL_SORT_RECEIVED, COUNT},
+    {"Closed with", BL_SORT_EXIT_REASON, "{shutdown,closed}"},
+    {0},
+};
+
+typedef struct {
+  BlRangeFigures *figures;
+  BlOutlineOptions options;
+} Question;
+
+static gpointer make_outline(BlReader *reader, gpointer input) {
+  Question *question = input;
+  return bl_outline_new(bl_reader_get_recording(reader), question->figures, &question->options);
+}
+
+static void free_question(gpointer input) {
+  Question *question = input;
+  bl_range_figures_unref(question->figures);
+  g_free((char *)question->options.search);
+  bl_id_set_unref((BlIdSet *)question->options.closed_branches);
+  bl_id_set_unref((BlIdSet *)question->options.opened_folds);
+  g_free(question);
+}
+
+static void refresh(BlOutlinePage *page) {
+  BlSession *session = bl_page_get_session(BL_PAGE(page));
+  if (!session || !bl_session_get_figures(session))
+    return;
+  Question *question = g_new(Question, 1);
+  *question = (Question){bl_range_figures_ref(bl_session_get_figures(session)),
+                         {.lists_ports = page->lists_ports,
+                          .is_tree = page->tree_button && gtk_toggle_button_get_active(page->tree_button),
+                          .sort = page->sort,
+                          .search = g_strdup(bl_session_get_search(session)),
+                          .closed_branches = bl_id_set_copy(page->closed_branches),
+                          .opened_folds = bl_id_set_copy(page->opened_folds)}};
+  bl_job_start(page->job, question);
+}
+
+static void show_item(gpointer item, gpointer key, gpointer data) {
+  BlOutlinePage *page = data;
+  const BlOutline *outline = bl_outline_model_get(page->model);
+  if (gtk_list_item_get_position(item) < outline->rows->len)
+    bl_outline_cell_show(gtk_list_item_get_child(item), GPOINTER_TO_UINT(key),
+                         bl_session_get_recording(bl_page_get_session(data)), outline,
+                         gtk_list_item_get_position(item));
+}
+
+static void explain_emptiness(BlOutlinePage *page, const BlOutline *outline) {
+  const BlRecording *recording = bl_session_get_recording(bl_page_get_session(BL_PAGE(page)));
+  const char *title = page->lists_ports ? "No Ports" : "No Processes";
+  const char *advice =
+      page->lists_ports
+          ? "No record is about a port. Record with the trace flags “ports” and “running_ports”, or with "
+            "system_profile’s runnable_ports."
+          : "No record is about a process. Record with the trace flags “procs” and “running”.";
+  bool has_any = (page->lists_ports ? recording->ports : recording->processes) > 0;
+  bl_page_explain(BL_PAGE(page), outline->rows->len > 0 ? NULL : title,
+                  has_any ? "None is in this range and matches the search." : advice);
+}
+
+static void take_outline(gpointer owner, gpointer outline) {
+  BlOutlinePage *page = owner;
+  bl_outline_model_take(page->model, outline);
+  g_hash_table_foreach(page->bound_items, show_item, page);
+  explain_emptiness(page, outline);
+}
+
+static void toggle_row(BlOutlinePage *page, guint position) {
+  const BlOutline *outline = bl_outline_model_get(page->model);
+  const BlOutlineRow *row =
+      outline && position < outline->rows->len ? bl_outline_row(outline, position) : NULL;
+  if (!row || !row->can_open)
+    return;
+  bl_id_set_put(row->fold ? page->opened_folds : page->closed_branches, row->actor,
+                row->fold ? !row->is_open : row->is_open);
+  refresh(page);
+}
+
+static void activate_toggle(GtkWidget *page, const char *action, GVariant *position) {
+  toggle_row(BL_OUTLINE_PAGE(page), g_variant_get_uint32(position));
+}
+
+static BlSortKey key_of(gpointer object) {
+  return GPOINTER_TO_UINT(g_object_get_data(object, "key"));
+}
+
+static void set_up_item(GtkListItemFactory *factory, GtkListItem *item, BlPage *page) {
+  gtk_list_item_set_child(item, bl_outline_cell_new(key_of(factory), bl_page_get_session(page)));
+}
+
+static void bind_item(GtkListItemFactory *factory, GtkListItem *item, BlOutlinePage *page) {
+  g_hash_table_insert(page->bound_items, item, GUINT_TO_POINTER(key_of(factory)));
+  show_item(item, GUINT_TO_POINTER(key_of(factory)), page);
+}
+
+static void unbind_item(GtkListItemFactory *factory, GtkListItem *item, BlOutlinePage *page) {
+  g_hash_table_remove(page->bound_items, item);
+}
+
+/* GTK 4.8 cannot say which column sorts. So a column's sorter only writes its key on what it is asked to
+ * compare, and answers the way that puts text in order and the largest figures first. */
+static int report_key(gconstpointer probe, gconstpointer other, gpointer key) {
+  g_object_set_data((GObject *)probe, "key", key);
+  return GPOINTER_TO_UINT(key) > BL_SORT_START ? 1 : -1;
+}
+
+static void follow_header(BlOutlinePage *page) {
+  g_autoptr(GObject) probe = g_object_new(G_TYPE_OBJECT, NULL);
+  g_autoptr(GObject) other = g_object_new(G_TYPE_OBJECT, NULL);
+  GtkOrdering order = gtk_sorter_compare(gtk_column_view_get_sorter(page->view), probe, other);
+  page->sort = (BlSort){key_of(probe), order == GTK_ORDERING_LARGER};
+  refresh(page);
+}
+
+static int measure_text(BlOutlinePage *page, const char *text) {
+  g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(page), text);
+  int width = 0;
+  pango_layout_get_pixel_size(layout, &width, NULL);
+  return width;
+}
+
+/* Fixed widths spare GTK from measuring every cell. The factors follow the font sizes in style.css. */
+static int choose_width(BlOutlinePage *page, const Column *spec) {
+  enum { CELL_PADDING = 14, HEADING_PADDING = 26 };
+  return (int)MAX(0.85 * measure_text(page, spec->typical) + CELL_PADDING,
+                  0.78 * measure_text(page, spec->title) + HEADING_PADDING);
+}
+
+/* GTK 4.8 has no way to align a heading but through its widgets. */
+static void style_as_figure(GtkColumnView *view) {
+  GtkWidget *heading = gtk_widget_get_last_child(gtk_widget_get_first_child(GTK_WIDGET(view)));
+  if (heading && gtk_widget_get_first_child(heading)) {
+    gtk_widget_add_css_class(heading, "figure");
+    gtk_widget_set_halign(gtk_widget_get_first_child(heading), GTK_ALIGN_END);
+  }
+}
+
+static void add_column(BlOutlinePage *page, const Column *spec) {
+  GtkListItemFactory *factory = gtk_signal_list_item_factory_new();
+  g_object_set_data(G_OBJECT(factory), "key", GUINT_TO_POINTER(spec->key));
+  g_signal_connect(factory, "setup", G_CALLBACK(set_up_item), page);
+  g_signal_connect(factory, "bind", G_CALLBACK(bind_item), page);
+  g_signal_connect(factory, "unbind", G_CALLBACK(unbind_item), page);
+  g_autoptr(GtkColumnViewColumn) column = gtk_column_view_column_new(spec->title, factory);
+  g_autoptr(GtkSorter) sorter =
+      GTK_SORTER(gtk_custom_sorter_new(report_key, GUINT_TO_POINTER(spec->key), NULL));
+  g_object_set(column, "sorter", sorter, "fixed-width", choose_width(page, spec), "resizable", TRUE, "expand",
+               spec->key == BL_SORT_NAME, NULL);
+  gtk_column_view_append_column(page->view, column);
+  if (spec->key > BL_SORT_START)
+    style_as_figure(page->view);
+  if (spec->key == page->sort.key)
+    gtk_column_view_sort_by_column(page->view, column, GTK_SORT_ASCENDING);
+}
+
+static GtkWidget *new_tools(BlOutlinePage *page) {
+  page->tree_button = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", "Tree", "active", TRUE, NULL);
+  GtkWidget *tools = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
+  gtk_widget_add_css_class(tools, "linked");
+  gtk_box_append(GTK_BOX(tools), GTK_WIDGET(page->tree_button));
+  gtk_box_append(GTK_BOX(tools),
+                 g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", "Flat", "group", page->tree_button, NULL));
+  g_signal_connect_swapped(page->tree_button, "toggled", G_CALLBACK(refresh), page);
+  return tools;
+}
+
+static BlPage *create(BlSession *session, bool lists_ports) {
+  static const BlJobKind kind = {make_outline, take_outline, free_question, (GDestroyNotify)bl_outline_unref};
+  BlOutlinePage *page = g_object_new(bl_outline_page_get_type(), NULL);
+  bool has_runs = bl_session_get_recording(session)->contents & BL_HAS_RUNS;
+  page->lists_ports = lists_ports;
+  page->sort = (BlSort){has_runs && !lists_ports ? BL_SORT_BUSY : BL_SORT_ACTIVE, true};
+  page->job = bl_job_new(&kind, session, page);
+  page->model = bl_outline_model_new(session);
+  page->view = GTK_COLUMN_VIEW(gtk_column_view_new(GTK_SELECTION_MODEL(g_object_ref(page->model))));
+  gtk_widget_add_css_class(GTK_WIDGET(page->view), "data-table");
+  /* Active time is shown for processes only where it is all that there is. */
+  for (const Column *column = lists_ports ? port_columns : process_columns; column->title; column++)
+    if (column->key != BL_SORT_ACTIVE || page->sort.key == BL_SORT_ACTIVE)
+      add_column(page, column);
+  g_signal_connect_object(gtk_column_view_get_sorter(page->view), "changed", G_CALLBACK(follow_header), page,
+                          G_CONNECT_SWAPPED);
+  g_signal_connect_swapped(page->view, "activate", G_CALLBACK(toggle_row), page);
+  bl_page_set_up(
+      BL_PAGE(page), session,
+      g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", page->view, "overlay-scrolling", FALSE, NULL),
+      lists_ports ? NULL : new_tools(page));
+  return BL_PAGE(page);
+}
+
+static void update(BlPage *page, BlChange changes) {
+  if (changes & (BL_CHANGE_FIGURES | BL_CHANGE_SEARCH))
+    refresh(BL_OUTLINE_PAGE(page));
+}
+
+static void select_all(BlPage *page) {
+  gtk_selection_model_select_all(GTK_SELECTION_MODEL(BL_OUTLINE_PAGE(page)->model));
+}
+
+static BlExportable export(BlPage *base) {
+  BlOutlinePage *page = BL_OUTLINE_PAGE(base);
+  const BlOutline *outline = bl_outline_model_get(page->model);
+  return (BlExportable){.report = bl_report_named(page->lists_ports ? "ports" : "processes"),
+                        .actors = outline ? g_array_ref(outline->listed) : NULL};
+}
+
+static void dispose(GObject *object) {
+  g_clear_pointer(&BL_OUTLINE_PAGE(object)->job, bl_job_free);
+  G_OBJECT_CLASS(bl_outline_page_parent_class)->dispose(object);
+}
+
+static void finalize(GObject *object) {
+  BlOutlinePage *page = BL_OUTLINE_PAGE(object);
+  g_object_unref(page->model);
+  g_hash_table_unref(page->bound_items);
+  bl_id_set_unref(page->closed_branches);
+  bl_id_set_unref(page->opened_folds);
+  G_OBJECT_CLASS(bl_outline_page_parent_class)->finalize(object);
+}
+
+static void bl_outline_page_class_init(BlOutlinePageClass *class) {
+  G_OBJECT_CLASS(class)->dispose = dispose;
+  G_OBJECT_CLASS(class)->finalize = finalize;
+  BL_PAGE_CLASS(class)->update = update;
+  BL_PAGE_CLASS(class)->select_all = select_all;
+  BL_PAGE_CLASS(class)->export = export;
+  gtk_widget_class_install_action(GTK_WIDGET_CLASS(class), "outline.toggle", "u", activate_toggle);
+}
+
+static void bl_outline_page_init(BlOutlinePage *page) {
+  page->bound_items = g_hash_table_new(NULL, NULL);
+  page->closed_branches = bl_id_set_new();
+  page->opened_folds = bl_id_set_new();
+}
+
+static BlPage *create_table(BlSession *session) {
+  return create(session, false);
+}
+
+static BlPage *create_ports(BlSession *session) {
+  return create(session, true);
+}
+
+const BlPageInfo bl_table_page_info = {"table", "Table", "Processes",
+                                       "Click, Ctrl+click and Shift+click choose · Enter opens a row · Click "
+                                       "a heading to sort · ≈ marks inferred time",
+                                       create_table};
+const BlPageInfo bl_ports_page_info = {"ports", "Ports", NULL,
+                                       "Click a port to inspect it · Click a heading to sort", create_ports};

@@ -1,0 +1,89 @@
+#include "ui/pages/page.h"
+
+extern const BlPageInfo bl_timeline_page_info, bl_table_page_info, bl_compare_page_info, bl_ports_page_info;
+
+const BlPageInfo *const bl_pages[] = {
+    &bl_timeline_page_info, &bl_table_page_info, &bl_compare_page_info, &bl_ports_page_info, NULL,
+};
+
+typedef struct {
+  BlSession *session;
+  GtkStack *stack;
+  GtkWidget *body;
+  AdwStatusPage *message;
+  GtkWidget *tools;
+  BlChange missed;
+} BlPagePrivate;
+
+G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(BlPage, bl_page, ADW_TYPE_BIN)
+
+static BlPagePrivate *private_of(BlPage *page) {
+  return bl_page_get_instance_private(page);
+}
+
+static void follow_session(BlPage *page, BlChange change) {
+  BlChange changes = private_of(page)->missed | change;
+  bool is_shown = gtk_widget_get_mapped(GTK_WIDGET(page));
+  private_of(page)->missed = is_shown ? 0 : changes;
+  if (is_shown && changes)
+    BL_PAGE_GET_CLASS(page)->update(page, changes);
+}
+
+static void catch_up(BlPage *page) {
+  follow_session(page, 0);
+}
+
+void bl_page_set_up(BlPage *page, BlSession *session, GtkWidget *body, GtkWidget *tools) {
+  BlPagePrivate *private = private_of(page);
+  *private = (BlPagePrivate){.session = g_object_ref(session),
+                             .stack = GTK_STACK(gtk_stack_new()),
+                             .body = body,
+                             .message = ADW_STATUS_PAGE(adw_status_page_new()),
+                             .tools = tools ? g_object_ref_sink(tools) : NULL,
+                             .missed = BL_CHANGE_RANGE | BL_CHANGE_FIGURES | BL_CHANGE_SELECTION};
+  gtk_stack_add_child(private->stack, body);
+  gtk_stack_add_child(private->stack, GTK_WIDGET(private->message));
+  adw_bin_set_child(ADW_BIN(page), GTK_WIDGET(private->stack));
+  g_signal_connect_object(session, "changed", G_CALLBACK(follow_session), page, G_CONNECT_SWAPPED);
+  g_signal_connect_after(page, "map", G_CALLBACK(catch_up), NULL);
+}
+
+void bl_page_explain(BlPage *page, const char *title, const char *text) {
+  BlPagePrivate *private = private_of(page);
+  if (title) {
+    g_autofree char *markup = g_markup_escape_text(text, -1);
+    adw_status_page_set_title(private->message, title);
+    adw_status_page_set_description(private->message, markup);
+  }
+  gtk_stack_set_visible_child(private->stack, title ? GTK_WIDGET(private->message) : private->body);
+}
+
+BlSession *bl_page_get_session(BlPage *page) {
+  return private_of(page)->session;
+}
+
+GtkWidget *bl_page_get_tools(BlPage *page) {
+  return private_of(page)->tools;
+}
+
+bool bl_page_has_content(BlPage *page) {
+  return gtk_stack_get_visible_child(private_of(page)->stack) == private_of(page)->body;
+}
+
+void bl_page_focus_body(BlPage *page) {
+  if (bl_page_has_content(page))
+    gtk_widget_child_focus(private_of(page)->body, GTK_DIR_TAB_FORWARD);
+}
+
+static void finalize(GObject *object) {
+  g_clear_object(&private_of(BL_PAGE(object))->tools);
+  g_clear_object(&private_of(BL_PAGE(object))->session);
+  G_OBJECT_CLASS(bl_page_parent_class)->finalize(object);
+}
+
+static void bl_page_class_init(BlPageClass *class) {
+  G_OBJECT_CLASS(class)->finalize = finalize;
+}
+
+static void bl_page_init(BlPage *page) {
+}

@@ -1,0 +1,50 @@
+/* What every page has: the session, a body or a message in its place, and controls for the range bar.
+ * A page does its work only while it is shown. */
+#pragma once
+
+#include "core/export/report.h"
+#include "core/views/view.h"
+#include "ui/session/session.h"
+
+#include <adwaita.h>
+
+/* A picture or a table, with its own references to all that it needs. */
+typedef struct {
+  const BlView *view;
+  BlViewRequest *request;
+  const BlReport *report;
+  GArray *actors; /* NULL for everyone */
+} BlExportable;
+
+#define BL_TYPE_PAGE (bl_page_get_type())
+G_DECLARE_DERIVABLE_TYPE(BlPage, bl_page, BL, PAGE, AdwBin)
+
+struct _BlPageClass {
+  AdwBinClass parent;
+  /* Gets all that has changed since it was last called. */
+  void (*update)(BlPage *page, BlChange changes);
+  void (*select_all)(BlPage *page);
+  BlExportable (*export)(BlPage *page);
+};
+
+typedef struct {
+  const char *name;
+  const char *title;
+  const char *section; /* the sidebar heading that starts above it, or NULL */
+  const char *hint;    /* for the status bar */
+  BlPage *(*create)(BlSession *session);
+} BlPageInfo;
+
+/* In the sidebar's order; ends with NULL. */
+extern const BlPageInfo *const bl_pages[];
+
+/* For subclasses. `tools` may be NULL. */
+void bl_page_set_up(BlPage *page, BlSession *session, GtkWidget *body, GtkWidget *tools);
+
+/* Shows the message in place of the body; a NULL title brings the body back. */
+void bl_page_explain(BlPage *page, const char *title, const char *text);
+
+BlSession *bl_page_get_session(BlPage *page);
+GtkWidget *bl_page_get_tools(BlPage *page);
+bool bl_page_has_content(BlPage *page);
+void bl_page_focus_body(BlPage *page);

@@ -1,0 +1,101 @@
+#include "ui/session/job.h"
+
+#include "ui/session/session.h"
+
+typedef struct {
+  BlJob *job; /* NULL once the job has been freed */
+  const BlJobKind *kind;
+  BlWorkspace *workspace;
+  GCancellable *cancellable;
+  gpointer input;
+  gpointer result;
+  GError *error;
+} Run;
+
+struct BlJob {
+  const BlJobKind *kind;
+  BlSession *session;
+  gpointer owner;
+  Run *running;
+  gpointer waiting; /* an input */
+};
+
+BlJob *bl_job_new(const BlJobKind *kind, BlSession *session, gpointer owner) {
+  BlJob *job = g_new(BlJob, 1);
+  *job = (BlJob){.kind = kind, .session = session, .owner = owner};
+  return job;
+}
+
+void bl_job_cancel(BlJob *job) {
+  g_clear_pointer(&job->waiting, job->kind->free_input);
+  if (job->running)
+    g_cancellable_cancel(job->running->cancellable);
+}
+
+void bl_job_free(BlJob *job) {
+  bl_job_cancel(job);
+  if (job->running)
+    job->running->job = NULL;
+  g_free(job);
+}
+
+bool bl_job_is_busy(const BlJob *job) {
+  return job->running != NULL;
+}
+
+static void work(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
+  Run *run = data;
+  BlReader *reader = bl_workspace_borrow(run->workspace, run->cancellable);
+  run->result = run->kind->run(reader, run->input);
+  bl_reader_check(reader, &run->error);
+  bl_reader_give_back(reader);
+  g_task_return_boolean(task, TRUE);
+}
+
+static void launch_waiting(BlJob *job);
+
+static void finish(GObject *source, GAsyncResult *task, gpointer data) {
+  Run *run = data;
+  BlJob *job = run->job;
+  if (job) {
+    job->running = NULL;
+    launch_waiting(job);
+  }
+  if (job && !g_cancellable_is_cancelled(run->cancellable)) {
+    if (run->error)
+      bl_session_report_failure(job->session, run->error->message);
+    else
+      job->kind->done(job->owner, g_steal_pointer(&run->result));
+  }
+  g_clear_pointer(&run->result, run->kind->free_result);
+  g_clear_error(&run->error);
+  run->kind->free_input(run->input);
+  g_object_unref(run->cancellable);
+  bl_workspace_unref(run->workspace);
+  g_free(run);
+}
+
+static void launch_waiting(BlJob *job) {
+  if (job->running || !job->waiting)
+    return;
+  job->running = g_new(Run, 1);
+  *job->running = (Run){.job = job,
+                        .kind = job->kind,
+                        .workspace = bl_workspace_ref(bl_session_get_workspace(job->session)),
+                        .cancellable = g_cancellable_new(),
+                        .input = g_steal_pointer(&job->waiting)};
+  g_autoptr(GTask) task = g_task_new(NULL, NULL, finish, job->running);
+  g_task_set_task_data(task, job->running, NULL);
+  g_task_run_in_thread(task, work);
+}
+
+void bl_job_queue(BlJob *job, gpointer input) {
+  g_clear_pointer(&job->waiting, job->kind->free_input);
+  job->waiting = input;
+  launch_waiting(job);
+}
+
+void bl_job_start(BlJob *job, gpointer input) {
+  bl_job_cancel(job);
+  bl_job_queue(job, input);
+}

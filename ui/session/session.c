@@ -1,0 +1,239 @@
+#include "ui/session/session.h"
+
+#include "core/views/view.h"
+#include "ui/session/job.h"
+
+enum { NARROWEST_RANGE_NS = 20, GESTURE_PAUSE_US = 600 * 1000, PLACES_KEPT = 200 };
+
+typedef struct {
+  BlSpan range;
+  const char *page;
+} Place;
+
+struct _BlSession {
+  GObject parent;
+  BlWorkspace *workspace;
+  GArray *history; /* Place */
+  guint place;
+  int64_t last_gesture_us;
+  BlRangeFigures *figures;
+  BlJob *figures_job;
+  BlIdSet *selection;
+  uint32_t focus;
+  char *search;
+};
+
+G_DEFINE_FINAL_TYPE(BlSession, bl_session, G_TYPE_OBJECT)
+
+static guint changed_signal;
+static guint failed_signal;
+
+static void announce(BlSession *session, BlChange change) {
+  g_signal_emit(session, changed_signal, 0, change);
+}
+
+static Place *here(BlSession *session) {
+  return &g_array_index(session->history, Place, session->place);
+}
+
+typedef struct {
+  BlRoster *roster; /* NULL the first time */
+  BlSpan range;
+} FiguresInput;
+
+static gpointer compute_figures(BlReader *reader, gpointer data) {
+  FiguresInput *input = data;
+  if (!input->roster)
+    input->roster = bl_roster_load(reader);
+  return bl_range_figures_new(reader, input->roster, input->range);
+}
+
+static void free_figures_input(gpointer input) {
+  g_clear_pointer(&((FiguresInput *)input)->roster, bl_roster_unref);
+  g_free(input);
+}
+
+static void follow_range(BlSession *session) {
+  BlSpan range = bl_range_for_figures(bl_session_get_recording(session), here(session)->range);
+  /* The first run loads the roster, which is too dear to start again. */
+  if (!session->figures && bl_job_is_busy(session->figures_job))
+    return;
+  if (session->figures && bl_span_equal(session->figures->range, range)) {
+    bl_job_cancel(session->figures_job);
+    return;
+  }
+  FiguresInput *input = g_new(FiguresInput, 1);
+  *input = (FiguresInput){session->figures ? bl_roster_ref(session->figures->roster) : NULL, range};
+  bl_job_start(session->figures_job, input);
+}
+
+static void take_figures(gpointer owner, gpointer figures) {
+  BlSession *session = owner;
+  g_clear_pointer(&session->figures, bl_range_figures_unref);
+  session->figures = figures;
+  follow_range(session);
+  announce(session, BL_CHANGE_FIGURES);
+}
+
+BlSession *bl_session_new(BlWorkspace *workspace, const char *page) {
+  static const BlJobKind figures_kind = {compute_figures, take_figures, free_figures_input,
+                                         (GDestroyNotify)bl_range_figures_unref};
+  BlSession *session = g_object_new(BL_TYPE_SESSION, NULL);
+  session->workspace = bl_workspace_ref(workspace);
+  Place start = {bl_recording_axis(bl_workspace_get_recording(workspace)), g_intern_string(page)};
+  g_array_append_val(session->history, start);
+  session->figures_job = bl_job_new(&figures_kind, session, session);
+  follow_range(session);
+  return session;
+}
+
+BlWorkspace *bl_session_get_workspace(BlSession *session) {
+  return session->workspace;
+}
+
+const BlRecording *bl_session_get_recording(BlSession *session) {
+  return bl_workspace_get_recording(session->workspace);
+}
+
+BlRangeFigures *bl_session_get_figures(BlSession *session) {
+  return session->figures;
+}
+
+BlSpan bl_session_get_range(BlSession *session) {
+  return here(session)->range;
+}
+
+const char *bl_session_get_page(BlSession *session) {
+  return here(session)->page;
+}
+
+static void arrive_from(BlSession *session, Place before) {
+  bool has_moved = !bl_span_equal(before.range, here(session)->range);
+  if (has_moved)
+    follow_range(session);
+  announce(session,
+           (has_moved ? BL_CHANGE_RANGE : 0) | (before.page != here(session)->page ? BL_CHANGE_PAGE : 0));
+}
+
+static void go_to(BlSession *session, Place place, BlMove move) {
+  Place before = *here(session);
+  if (bl_span_equal(place.range, before.range) && place.page == before.page)
+    return;
+  int64_t now_us = g_get_monotonic_time();
+  bool continues = move == BL_MOVE_GESTURE && now_us - session->last_gesture_us < GESTURE_PAUSE_US;
+  session->last_gesture_us = move == BL_MOVE_GESTURE ? now_us : 0;
+  g_array_set_size(session->history, session->place + (continues ? 0 : 1));
+  g_array_append_val(session->history, place);
+  if (session->history->len > PLACES_KEPT)
+    g_array_remove_index(session->history, 0);
+  session->place = session->history->len - 1;
+  arrive_from(session, before);
+}
+
+void bl_session_set_range(BlSession *session, BlSpan range, BlMove move) {
+  int64_t whole_ns = bl_recording_axis(bl_session_get_recording(session)).to_ns;
+  int64_t length_ns = MIN(MAX(bl_span_length(range), NARROWEST_RANGE_NS), whole_ns);
+  int64_t from_ns = CLAMP(range.from_ns, 0, whole_ns - length_ns);
+  go_to(session, (Place){{from_ns, from_ns + length_ns}, here(session)->page}, move);
+}
+
+void bl_session_zoom(BlSession *session, double factor, double anchor) {
+  BlSpan range = here(session)->range;
+  double whole_ns = (double)bl_recording_axis(bl_session_get_recording(session)).to_ns;
+  double old_ns = (double)bl_span_length(range);
+  double new_ns = MIN(MAX(old_ns / factor + (factor < 1 ? 1 : 0), NARROWEST_RANGE_NS), whole_ns);
+  int64_t from_ns = range.from_ns + (int64_t)((old_ns - new_ns) * anchor);
+  bl_session_set_range(
+      session, new_ns < whole_ns ? bl_span_tidy((BlSpan){from_ns, from_ns + (int64_t)new_ns}) : BL_SPAN_ALL,
+      BL_MOVE_GESTURE);
+}
+
+void bl_session_move_range(BlSession *session, BlSpan range, int64_t by_ns) {
+  int64_t from_ns = bl_span_tidy(bl_span_shift(range, by_ns)).from_ns;
+  bl_session_set_range(session, (BlSpan){from_ns, from_ns + bl_span_length(range)}, BL_MOVE_GESTURE);
+}
+
+void bl_session_pan(BlSession *session, double share) {
+  BlSpan range = here(session)->range;
+  int64_t by_ns = (int64_t)((double)bl_span_length(range) * CLAMP(share, -1, 1));
+  bl_session_move_range(session, range, by_ns);
+}
+
+void bl_session_set_page(BlSession *session, const char *page) {
+  go_to(session, (Place){here(session)->range, g_intern_string(page)}, BL_MOVE_JUMP);
+}
+
+bool bl_session_can_travel(BlSession *session, int direction) {
+  return direction < 0 ? session->place > 0 : session->place + 1 < session->history->len;
+}
+
+void bl_session_travel(BlSession *session, int direction) {
+  if (!bl_session_can_travel(session, direction))
+    return;
+  Place before = *here(session);
+  session->place = direction < 0 ? session->place - 1 : session->place + 1;
+  session->last_gesture_us = 0;
+  arrive_from(session, before);
+}
+
+BlIdSet *bl_session_get_selection(BlSession *session) {
+  return session->selection;
+}
+
+void bl_session_take_selection(BlSession *session, BlIdSet *selection) {
+  bl_id_set_unref(session->selection);
+  session->selection = selection;
+  announce(session, BL_CHANGE_SELECTION);
+}
+
+uint32_t bl_session_get_focus(BlSession *session) {
+  return session->focus;
+}
+
+void bl_session_set_focus(BlSession *session, uint32_t actor) {
+  if (session->focus == actor)
+    return;
+  session->focus = actor;
+  announce(session, BL_CHANGE_FOCUS);
+}
+
+const char *bl_session_get_search(BlSession *session) {
+  return session->search;
+}
+
+void bl_session_set_search(BlSession *session, const char *search) {
+  if (g_strcmp0(session->search, search) == 0)
+    return;
+  g_free(session->search);
+  session->search = g_strdup(search);
+  announce(session, BL_CHANGE_SEARCH);
+}
+
+void bl_session_report_failure(BlSession *session, const char *message) {
+  g_signal_emit(session, failed_signal, 0, message);
+}
+
+static void finalize(GObject *object) {
+  BlSession *session = BL_SESSION(object);
+  bl_job_free(session->figures_job);
+  g_clear_pointer(&session->figures, bl_range_figures_unref);
+  bl_id_set_unref(session->selection);
+  g_array_unref(session->history);
+  g_free(session->search);
+  bl_workspace_unref(session->workspace);
+  G_OBJECT_CLASS(bl_session_parent_class)->finalize(object);
+}
+
+static void bl_session_class_init(BlSessionClass *class) {
+  G_OBJECT_CLASS(class)->finalize = finalize;
+  changed_signal = g_signal_new("changed", BL_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                                G_TYPE_NONE, 1, G_TYPE_UINT);
+  failed_signal = g_signal_new("failed", BL_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                               1, G_TYPE_STRING);
+}
+
+static void bl_session_init(BlSession *session) {
+  session->history = g_array_new(FALSE, FALSE, sizeof(Place));
+  session->selection = bl_id_set_new();
+  session->search = g_strdup("");
+}

@@ -1,0 +1,232 @@
+#include "ui/shell/inspection.h"
+
+#include "core/analysis/migrations.h"
+#include "core/analysis/waits.h"
+#include "core/base/units.h"
+#include "core/base/warnings.h"
+#include "core/paint/shares.h"
+#include "ui/widgets/actor-link.h"
+#include "ui/widgets/look.h"
+
+enum { WAITS_LISTED = 12, WARNINGS_LISTED = 20, SHARES_HEIGHT = 16 };
+
+static void add_text(GtkBox *panel, const char *css_class, const char *text) {
+  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "wrap", TRUE, "wrap-mode",
+                                  PANGO_WRAP_WORD_CHAR, "max-width-chars", 1, NULL);
+  gtk_widget_add_css_class(label, css_class);
+  gtk_box_append(panel, label);
+}
+
+static GtkWidget *add_row(GtkBox *panel, const char *name, GtkWidget *value) {
+  GtkWidget *row = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 10);
+  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", name, "xalign", 0.0, NULL);
+  gtk_widget_add_css_class(label, "dim-label");
+  gtk_widget_add_css_class(value, "numeric");
+  g_object_set(value, "hexpand", TRUE, "xalign", 1.0, "ellipsize", PANGO_ELLIPSIZE_END, "max-width-chars", 1,
+               NULL);
+  gtk_box_append(GTK_BOX(row), label);
+  gtk_box_append(GTK_BOX(row), value);
+  gtk_box_append(panel, row);
+  return row;
+}
+
+static GtkWidget *G_GNUC_PRINTF(3, 4) add_fact(GtkBox *panel, const char *name, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *text = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  GtkWidget *row = add_row(panel, name, gtk_label_new(text));
+  bl_look_set_tooltip(row, text);
+  return row;
+}
+
+static void add_rest(GtkBox *panel, int64_t shown, int64_t all, const char *where) {
+  g_autofree char *text =
+      g_strdup_printf("Showing %s of %s%s", bl_format_count(shown).text, bl_format_count(all).text, where);
+  if (shown < all)
+    add_text(panel, "remark", text);
+}
+
+static void add_time(GtkBox *panel, const char *name, int64_t time_ns, int64_t whole_ns) {
+  if (time_ns == BL_UNKNOWN)
+    bl_look_set_tooltip(add_fact(panel, name, BL_DASH), "Not recorded");
+  else
+    bl_look_set_tooltip(add_fact(panel, name, "%s · %s", bl_format_duration(time_ns).text,
+                                 bl_format_share(time_ns, whole_ns).text),
+                        bl_format_exact(time_ns).text);
+}
+
+static void add_messages(GtkBox *panel, const char *name, int64_t count, int64_t bytes) {
+  if (count > 0)
+    add_fact(panel, name, "%s · mean %s", bl_format_count(count).text,
+             bl_format_bytes(bl_mean(bytes, count)).text);
+  else
+    add_fact(panel, name, "%s", bl_format_count(count).text);
+}
+
+static void draw_shares(GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer data) {
+  const BlFigures *figures = data;
+  BlPainter painter = {.cr = cr, .theme = bl_look_theme()};
+  bl_paint_shares(&painter, (BlRect){1, 1, width - 2, height - 2}, figures,
+                  figures->of[BL_FIGURE_ACTIVE_NS] + figures->of[BL_FIGURE_WAITING_NS]);
+}
+
+static void add_shares(GtkBox *panel, const BlFigures *figures) {
+  GtkWidget *bar = g_object_new(GTK_TYPE_DRAWING_AREA, "content-height", SHARES_HEIGHT, "margin-top", 6,
+                                "margin-bottom", 6, "accessible-role", GTK_ACCESSIBLE_ROLE_IMG,
+                                "tooltip-text", "Shares of its life within the range, as listed below", NULL);
+  gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(bar), draw_shares, g_memdup2(figures, sizeof *figures),
+                                 g_free);
+  bl_look_follow_theme(bar);
+  bl_look_set_accessible_label(bar, "Shares of its life");
+  gtk_box_append(panel, bar);
+}
+
+static void add_figures(GtkBox *panel, const BlInspection *inspection) {
+  const int64_t *of = inspection->figures.of;
+  int64_t life_ns = inspection->lifetime_ns;
+  bool is_process = !inspection->actor->is_port;
+  if (of[BL_FIGURE_ACTIVE_NS] != BL_UNKNOWN)
+    add_shares(panel, &inspection->figures);
+  add_time(panel, "Running", of[BL_FIGURE_RUNNING_NS], life_ns);
+  if (is_process) {
+    add_time(panel, "of which GC", of[BL_FIGURE_GC_NS], life_ns);
+    add_time(panel, inspection->actor->is_runnable_inferred ? "Runnable, inferred" : "Runnable",
+             of[BL_FIGURE_RUNNABLE_NS], life_ns);
+  }
+  if (!is_process || of[BL_FIGURE_RUNNING_NS] == BL_UNKNOWN)
+    add_time(panel, "Active", of[BL_FIGURE_ACTIVE_NS], life_ns);
+  add_time(panel, is_process ? "Waiting" : "Idle", of[BL_FIGURE_WAITING_NS], life_ns);
+  add_messages(panel, "Received", of[BL_FIGURE_RECEIVED], of[BL_FIGURE_RECEIVED_BYTES]);
+  add_messages(panel, "Sent", of[BL_FIGURE_SENT], of[BL_FIGURE_SENT_BYTES]);
+  if (is_process)
+    add_fact(panel, "Migrations", "%s", bl_format_count(of[BL_FIGURE_MIGRATIONS]).text);
+}
+
+/* The button shows the span with a margin, and at least `least_ns` in all. */
+static GtkWidget *new_range_button(const char *label, BlSpan span, int64_t least_ns) {
+  int64_t margin_ns = MAX(bl_span_length(span) / 20, least_ns / 2);
+  GtkWidget *button = gtk_button_new_with_label(label);
+  gtk_widget_set_css_classes(button, (const char *[]){"flat", "link-like", "numeric", NULL});
+  gtk_widget_set_halign(button, GTK_ALIGN_START);
+  gtk_actionable_set_action_target(GTK_ACTIONABLE(button), "(xx)", MAX(span.from_ns - margin_ns, 0),
+                                   span.to_ns + margin_ns);
+  gtk_actionable_set_action_name(GTK_ACTIONABLE(button), "win.range");
+  return button;
+}
+
+static void add_life(GtkBox *panel, const BlInspection *inspection, BlSession *session) {
+  const BlActor *actor = inspection->actor;
+  const BlRecording *recording = bl_session_get_recording(session);
+  add_text(panel, "section", "Life");
+  add_fact(panel, actor->is_port ? "Opened" : "Started", "%s", bl_format_exact(actor->start_ns).text);
+  add_fact(panel, actor->is_port ? "Closed" : "Exited", "%s", bl_format_exact(actor->end_ns).text);
+  if (actor->exit_reason)
+    add_fact(panel, "Reason", "%s", actor->exit_reason);
+  GtkLabel *parent = bl_actor_link_new(session);
+  bl_actor_link_set_to_parent(parent, inspection->roster, actor);
+  add_row(panel, actor->is_port ? "Owner" : "Parent", GTK_WIDGET(parent));
+  if (actor->parent_node &&
+      g_strcmp0(actor->parent_node, bl_recording_node(recording, actor->node)->name) != 0)
+    add_fact(panel, "on", "%s", actor->parent_node);
+  BlSpan life = {MAX(actor->start_ns, 0),
+                 actor->end_ns == BL_UNKNOWN ? recording->duration_ns : actor->end_ns};
+  if (actor->start_ns != BL_UNKNOWN || actor->end_ns != BL_UNKNOWN)
+    gtk_box_append(panel, new_range_button("Zoom to its life", life, 1000));
+}
+
+static void add_waits(GtkBox *panel, const GArray *waits) {
+  add_text(panel, "section", "Waits in");
+  for (guint i = 0; i < MIN(waits->len, WAITS_LISTED); i++) {
+    const BlWait *wait = &g_array_index(waits, BlWait, i);
+    g_autofree char *figures =
+        g_strdup_printf("%s · total %s · mean %s", bl_format_plural(wait->times, "time", "times").text,
+                        bl_format_duration(wait->total_ns).text,
+                        bl_format_duration(bl_mean(wait->total_ns, wait->times)).text);
+    add_text(panel, "body", wait->function);
+    add_text(panel, "remark", figures);
+  }
+  add_rest(panel, WAITS_LISTED, waits->len, "; File › Export Table has them all.");
+}
+
+static void add_children(GtkBox *panel, const BlInspection *inspection, BlSession *session) {
+  add_text(panel, "section", "Children");
+  for (guint i = 0; i < inspection->children->len; i++) {
+    GtkLabel *link = bl_actor_link_new(session);
+    gtk_label_set_max_width_chars(link, 1);
+    bl_actor_link_set(link, &inspection->roster->actors[g_array_index(inspection->children, uint32_t, i)]);
+    gtk_box_append(panel, GTK_WIDGET(link));
+  }
+  add_rest(panel, inspection->children->len, inspection->child_count, "; the Table has them all.");
+}
+
+static void add_migrations(GtkBox *panel, const BlInspection *inspection) {
+  enum { CONTEXT_NS = 200 * 1000 };
+  add_text(panel, "section", "Migrations");
+  for (guint i = 0; i < inspection->migrations->len; i++) {
+    const BlMigration *migration = &g_array_index(inspection->migrations, BlMigration, i);
+    g_autofree char *text = g_strdup_printf("%s: scheduler %u → %u", bl_format_exact(migration->time_ns).text,
+                                            migration->from, migration->to);
+    if (migration->time_ns == BL_UNKNOWN)
+      add_fact(panel, "Scheduler", "%u → %u", migration->from, migration->to);
+    else
+      gtk_box_append(panel,
+                     new_range_button(text, (BlSpan){migration->time_ns, migration->time_ns}, CONTEXT_NS));
+  }
+  add_rest(panel, inspection->migrations->len, inspection->figures.of[BL_FIGURE_MIGRATIONS],
+           "; zoom in for later ones.");
+}
+
+static void lay_out_actor(GtkBox *panel, const BlInspection *inspection, BlSession *session) {
+  const BlActor *actor = inspection->actor;
+  const char *title = bl_actor_title(actor);
+  const char *const facts[] = {actor->pid,
+                               bl_recording_node(bl_session_get_recording(session), actor->node)->name,
+                               actor->behaviour, actor->entry};
+  g_autoptr(GString) subtitle = g_string_new(NULL);
+  for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
+    if (facts[i] && facts[i] != title)
+      g_string_append_printf(subtitle, "%s%s", subtitle->len ? " · " : "", facts[i]);
+  add_text(panel, "title-4", title);
+  add_text(panel, "remark", subtitle->str);
+  add_figures(panel, inspection);
+  add_life(panel, inspection, session);
+  if (inspection->waits->len > 0 && !actor->is_port)
+    add_waits(panel, inspection->waits);
+  if (inspection->child_count > 0)
+    add_children(panel, inspection, session);
+  if (inspection->migrations->len > 0)
+    add_migrations(panel, inspection);
+}
+
+static void lay_out_recording(GtkBox *panel, const BlInspection *inspection, const BlRecording *recording) {
+  add_text(panel, "title-4", "Recording");
+  add_text(panel, "remark", "Click a process to inspect it.");
+  add_fact(panel, "Duration", "%s", bl_format_duration(recording->duration_ns).text);
+  add_fact(panel, "Records", "%s", bl_format_count(recording->records).text);
+  add_fact(panel, "Nodes", "%s", bl_format_count(recording->nodes->len).text);
+  add_fact(panel, "Schedulers", "%s", bl_format_count(recording->schedulers).text);
+  add_fact(panel, "Processes", "%s", bl_format_count(recording->processes).text);
+  add_fact(panel, "Ports", "%s", bl_format_count(recording->ports).text);
+  if (bl_recording_is_timed(recording))
+    add_text(panel, "section", "On average in the range");
+  for (unsigned column = 0; column < BL_LOAD_COLUMNS; column++)
+    if (inspection->concurrency.mean[column] >= 0)
+      add_fact(panel, bl_concurrency_name(column), "%s",
+               bl_format_mean(inspection->concurrency.mean[column]).text);
+  if (recording->warnings->len > 0)
+    add_text(panel, "section", "Warnings");
+  for (guint i = 0; i < MIN(recording->warnings->len, WARNINGS_LISTED); i++)
+    add_text(panel, "remark", ((const BlWarning *)recording->warnings->pdata[i])->message);
+  add_rest(panel, WARNINGS_LISTED, recording->warnings->len, "; the exported summary has them all.");
+}
+
+GtkWidget *bl_inspection_lay_out(const BlInspection *inspection, BlSession *session) {
+  GtkWidget *panel = gtk_box_new(GTK_ORIENTATION_VERTICAL, 3);
+  gtk_widget_add_css_class(panel, "inspection");
+  if (inspection->actor)
+    lay_out_actor(GTK_BOX(panel), inspection, session);
+  else
+    lay_out_recording(GTK_BOX(panel), inspection, bl_session_get_recording(session));
+  return panel;
+}

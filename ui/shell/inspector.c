@@ -1,0 +1,118 @@
+#include "ui/shell/inspector.h"
+
+#include "core/analysis/migrations.h"
+#include "core/analysis/waits.h"
+#include "ui/session/job.h"
+#include "ui/shell/inspection.h"
+#include "ui/widgets/look.h"
+
+enum { CHILDREN_LISTED = 20, MIGRATIONS_LISTED = 50 };
+
+struct _BlInspector {
+  AdwBin parent;
+  BlSession *session;
+  GtkScrolledWindow *scroller;
+  uint32_t shown;
+  BlJob *job;
+};
+
+G_DEFINE_FINAL_TYPE(BlInspector, bl_inspector, ADW_TYPE_BIN)
+
+static void clear_inspection(gpointer data) {
+  BlInspection *inspection = data;
+  bl_roster_unref(inspection->roster);
+  g_clear_pointer(&inspection->children, g_array_unref);
+  g_clear_pointer(&inspection->waits, g_array_unref);
+  g_clear_pointer(&inspection->migrations, g_array_unref);
+  g_clear_pointer(&inspection->texts, g_string_chunk_free);
+}
+
+static void release_inspection(gpointer inspection) {
+  g_atomic_rc_box_release_full(inspection, clear_inspection);
+}
+
+static void find_children(BlInspection *inspection) {
+  inspection->children = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+  for (uint32_t id = 1; id < inspection->roster->limit; id++)
+    if (inspection->roster->actors[id].parent == inspection->actor->id &&
+        ++inspection->child_count <= CHILDREN_LISTED)
+      g_array_append_val(inspection->children, id);
+}
+
+static gpointer inspect(BlReader *reader, gpointer input) {
+  BlInspection *inspection = g_atomic_rc_box_acquire(input);
+  const BlActor *actor = inspection->actor;
+  if (!actor) {
+    inspection->concurrency = bl_concurrency_measure(reader, inspection->range);
+    return inspection;
+  }
+  inspection->figures = bl_actor_figures(reader, actor, inspection->range);
+  inspection->lifetime_ns = bl_actor_lifetime_ns(actor, bl_reader_get_recording(reader), inspection->range);
+  inspection->migrations = bl_migrations_find(reader, actor, inspection->range, MIGRATIONS_LISTED);
+  inspection->waits = bl_waits_find(reader, actor, inspection->range);
+  inspection->texts = g_string_chunk_new(256);
+  for (guint i = 0; i < inspection->waits->len; i++) {
+    BlWait *wait = &g_array_index(inspection->waits, BlWait, i);
+    wait->function =
+        g_string_chunk_insert(inspection->texts, wait->function ? wait->function : "an unknown place");
+  }
+  find_children(inspection);
+  return inspection;
+}
+
+static void show(gpointer owner, gpointer result) {
+  BlInspector *inspector = owner;
+  const BlInspection *inspection = result;
+  uint32_t id = inspection->actor ? inspection->actor->id : 0;
+  gtk_viewport_set_child(GTK_VIEWPORT(gtk_scrolled_window_get_child(inspector->scroller)),
+                         bl_inspection_lay_out(inspection, inspector->session));
+  if (id != inspector->shown)
+    gtk_adjustment_set_value(gtk_scrolled_window_get_vadjustment(inspector->scroller), 0);
+  inspector->shown = id;
+  release_inspection(result);
+}
+
+static void refresh(BlInspector *inspector) {
+  const BlRangeFigures *figures = bl_session_get_figures(inspector->session);
+  if (!figures || !gtk_widget_get_mapped(GTK_WIDGET(inspector)))
+    return;
+  uint32_t focus = bl_session_get_focus(inspector->session);
+  BlInspection *inspection = g_atomic_rc_box_new0(BlInspection);
+  inspection->roster = bl_roster_ref(figures->roster);
+  inspection->actor = focus && focus < figures->roster->limit ? &figures->roster->actors[focus] : NULL;
+  inspection->range = figures->range;
+  bl_job_start(inspector->job, inspection);
+}
+
+static void follow_session(BlInspector *inspector, BlChange change) {
+  if (change & (BL_CHANGE_FIGURES | BL_CHANGE_FOCUS))
+    refresh(inspector);
+}
+
+GtkWidget *bl_inspector_new(BlSession *session) {
+  static const BlJobKind kind = {inspect, show, release_inspection, release_inspection};
+  BlInspector *inspector = g_object_new(BL_TYPE_INSPECTOR, NULL);
+  inspector->session = g_object_ref(session);
+  inspector->job = bl_job_new(&kind, session, inspector);
+  inspector->scroller =
+      g_object_new(GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, "vexpand", TRUE, "child",
+                   g_object_new(GTK_TYPE_VIEWPORT, "scroll-to-focus", TRUE, NULL), NULL);
+  adw_bin_set_child(ADW_BIN(inspector), GTK_WIDGET(inspector->scroller));
+  bl_look_set_accessible_label(inspector->scroller, "Inspector");
+  g_signal_connect_object(session, "changed", G_CALLBACK(follow_session), inspector, G_CONNECT_SWAPPED);
+  g_signal_connect_after(inspector, "map", G_CALLBACK(refresh), NULL);
+  return GTK_WIDGET(inspector);
+}
+
+static void dispose(GObject *object) {
+  g_clear_pointer(&BL_INSPECTOR(object)->job, bl_job_free);
+  g_clear_object(&BL_INSPECTOR(object)->session);
+  G_OBJECT_CLASS(bl_inspector_parent_class)->dispose(object);
+}
+
+static void bl_inspector_class_init(BlInspectorClass *class) {
+  G_OBJECT_CLASS(class)->dispose = dispose;
+}
+
+static void bl_inspector_init(BlInspector *inspector) {
+}

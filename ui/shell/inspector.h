@@ -1,0 +1,11 @@
+/* The panel on the right: the inspected process or port, or else the recording as a whole. */
+#pragma once
+
+#include "ui/session/session.h"
+
+#include <adwaita.h>
+
+#define BL_TYPE_INSPECTOR (bl_inspector_get_type())
+G_DECLARE_FINAL_TYPE(BlInspector, bl_inspector, BL, INSPECTOR, AdwBin)
+
+GtkWidget *bl_inspector_new(BlSession *session);

@@ -1,0 +1,223 @@
+#include "ui/shell/window.h"
+
+#include "core/base/input.h"
+#include "core/load/file-list.h"
+#include "ui/shell/file-actions.h"
+#include "ui/shell/opening.h"
+#include "ui/shell/view-actions.h"
+#include "ui/shell/welcome.h"
+#include "ui/shell/window-size.h"
+
+struct _BlWindow {
+  GtkApplicationWindow parent;
+  BlSession *session;
+  BlWorkbench *workbench;
+  BlOpening *opening;
+  AdwToast *toast;
+  AdwWindowTitle *heading;
+  GtkSearchEntry *search;
+  GtkWidget *session_buttons;
+  AdwToastOverlay *toasts;
+  GtkStack *stack;
+  AdwBin *content;
+  AdwStatusPage *progress_page;
+  GtkProgressBar *progress_bar;
+  GMenu *page_menu;
+  GMenu *table_menu;
+};
+
+G_DEFINE_FINAL_TYPE(BlWindow, bl_window, GTK_TYPE_APPLICATION_WINDOW)
+
+BlSession *bl_window_get_session(BlWindow *window) {
+  return window->session;
+}
+
+BlWorkbench *bl_window_get_workbench(BlWindow *window) {
+  return window->workbench;
+}
+
+void bl_window_say(BlWindow *window, const char *text) {
+  g_autofree char *markup = g_markup_escape_text(text, -1);
+  if (window->toast)
+    adw_toast_dismiss(window->toast);
+  AdwToast *toast = adw_toast_new(markup);
+  g_set_weak_pointer(&window->toast, toast);
+  adw_toast_overlay_add_toast(window->toasts, toast);
+}
+
+void bl_window_complain(BlWindow *window, const char *heading, const char *text) {
+  GtkWidget *dialog = adw_message_dialog_new(GTK_WINDOW(window), heading, text);
+  adw_message_dialog_add_response(ADW_MESSAGE_DIALOG(dialog), "close", "_Close");
+  adw_message_dialog_set_default_response(ADW_MESSAGE_DIALOG(dialog), "close");
+  gtk_window_set_title(GTK_WINDOW(dialog), heading);
+  gtk_window_present(GTK_WINDOW(dialog));
+}
+
+static void show_title(BlWindow *window, const BlRecording *recording) {
+  g_autofree char *subtitle = recording ? bl_recording_describe(recording) : g_strdup("");
+  g_autofree char *title =
+      recording ? g_strconcat(recording->title, " – Beamline", NULL) : g_strdup("Beamline");
+  adw_window_title_set_title(window->heading, recording ? recording->title : title);
+  adw_window_title_set_subtitle(window->heading, subtitle);
+  gtk_window_set_title(GTK_WINDOW(window), title);
+}
+
+/* NULL goes back to the welcome page. */
+static void show_workspace(BlWindow *window, BlWorkspace *workspace) {
+  g_clear_object(&window->session);
+  window->workbench = NULL;
+  gtk_editable_set_text(GTK_EDITABLE(window->search), "");
+  if (workspace) {
+    window->session = bl_session_new(workspace, bl_pages[0]->name);
+    window->workbench = bl_workbench_new(window->session);
+    g_signal_connect_object(window->session, "failed", G_CALLBACK(bl_window_say), window, G_CONNECT_SWAPPED);
+    g_signal_connect_object(window->session, "changed", G_CALLBACK(bl_view_actions_update), window,
+                            G_CONNECT_SWAPPED);
+  }
+  adw_bin_set_child(window->content, workspace ? GTK_WIDGET(window->workbench) : bl_welcome_new());
+  gtk_widget_set_visible(window->session_buttons, workspace != NULL);
+  show_title(window, workspace ? bl_workspace_get_recording(workspace) : NULL);
+  bl_file_actions_update(window);
+  bl_view_actions_update(window);
+  if (workspace)
+    bl_page_focus_body(bl_workbench_get_page(window->workbench));
+}
+
+static void stop_opening(BlWindow *window) {
+  g_clear_pointer(&window->opening, bl_opening_cancel);
+  gtk_stack_set_visible_child(window->stack, GTK_WIDGET(window->content));
+}
+
+static void show_progress(gpointer owner, BlProgress *progress) {
+  BlWindow *window = owner;
+  g_autofree char *text = bl_progress_describe(progress);
+  double fraction = bl_progress_fraction(progress);
+  gtk_progress_bar_set_text(window->progress_bar, text);
+  if (fraction < 0)
+    gtk_progress_bar_pulse(window->progress_bar);
+  else
+    gtk_progress_bar_set_fraction(window->progress_bar, fraction);
+  if (gtk_stack_get_visible_child(window->stack) != GTK_WIDGET(window->progress_page)) {
+    gtk_stack_set_visible_child(window->stack, GTK_WIDGET(window->progress_page));
+    gtk_widget_grab_focus(gtk_widget_get_next_sibling(GTK_WIDGET(window->progress_bar)));
+  }
+}
+
+static void finish_opening(gpointer owner, const char *const *paths, BlWorkspace *workspace,
+                           const GError *error) {
+  BlWindow *window = owner;
+  window->opening = NULL;
+  stop_opening(window);
+  if (!workspace) {
+    bl_window_complain(window, "Cannot Open the Recording", error->message);
+    return;
+  }
+  if (!paths[1] && !g_str_equal(paths[0], BL_STANDARD_STREAM) &&
+      !g_str_has_prefix(paths[0], g_get_user_cache_dir()))
+    bl_welcome_remember(paths[0]);
+  show_workspace(window, workspace);
+}
+
+void bl_window_open(BlWindow *window, const char *const *paths, const char *format) {
+  static const BlOpeningListener listener = {show_progress, finish_opening};
+  g_autofree char *name = bl_file_list_dup_title(paths);
+  g_autofree char *markup = g_markup_escape_text(name, -1);
+  adw_status_page_set_description(window->progress_page, markup);
+  stop_opening(window);
+  window->opening = bl_opening_start(paths, format, &listener, window);
+}
+
+static void cancel(GSimpleAction *action, GVariant *parameter, gpointer window) {
+  stop_opening(window);
+}
+
+/* With a recording open this closes the recording, and otherwise the window. */
+static void close_recording(GSimpleAction *action, GVariant *parameter, gpointer data) {
+  BlWindow *window = data;
+  if (window->opening)
+    stop_opening(window);
+  else if (window->session)
+    show_workspace(window, NULL);
+  else
+    gtk_window_close(GTK_WINDOW(window));
+}
+
+static void find(GSimpleAction *action, GVariant *parameter, gpointer window) {
+  gtk_widget_grab_focus(GTK_WIDGET(BL_WINDOW(window)->search));
+}
+
+static void follow_search(BlWindow *window) {
+  if (window->session)
+    bl_session_set_search(window->session, gtk_editable_get_text(GTK_EDITABLE(window->search)));
+}
+
+static void leave_search(BlWindow *window) {
+  if (window->workbench)
+    bl_page_focus_body(bl_workbench_get_page(window->workbench));
+}
+
+static void clear_search(BlWindow *window) {
+  gtk_editable_set_text(GTK_EDITABLE(window->search), "");
+  leave_search(window);
+}
+
+static void fill_menus(BlWindow *window) {
+  for (const BlPageInfo *const *page = bl_pages; *page; page++) {
+    g_autofree char *action = g_strconcat("win.page::", (*page)->name, NULL);
+    g_menu_append(window->page_menu, (*page)->title, action);
+  }
+  for (const BlReport *const *report = bl_reports; *report; report++) {
+    g_autofree char *action = g_strconcat("win.export-table::", (*report)->name, NULL);
+    g_autofree char *label =
+        g_strdup_printf("%c%s…", g_ascii_toupper((*report)->name[0]), (*report)->name + 1);
+    g_menu_append(window->table_menu, label, action);
+  }
+}
+
+BlWindow *bl_window_new(GtkApplication *application) {
+  static const GActionEntry actions[] = {
+      {.name = "cancel", .activate = cancel},
+      {.name = "close", .activate = close_recording},
+      {.name = "find", .activate = find},
+  };
+  BlWindow *window = g_object_new(BL_TYPE_WINDOW, "application", application, NULL);
+  g_action_map_add_action_entries(G_ACTION_MAP(window), actions, G_N_ELEMENTS(actions), window);
+  bl_file_actions_add(window);
+  bl_view_actions_add(window);
+  fill_menus(window);
+  bl_window_size_remember(GTK_WINDOW(window));
+  show_workspace(window, NULL);
+  return window;
+}
+
+static void dispose(GObject *object) {
+  BlWindow *window = BL_WINDOW(object);
+  g_clear_pointer(&window->opening, bl_opening_cancel);
+  g_clear_weak_pointer(&window->toast);
+  g_clear_object(&window->session);
+  window->workbench = NULL;
+  G_OBJECT_CLASS(bl_window_parent_class)->dispose(object);
+}
+
+static void bl_window_class_init(BlWindowClass *class) {
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+  G_OBJECT_CLASS(class)->dispose = dispose;
+  gtk_widget_class_set_template_from_resource(widget_class, "/org/beamline/Beamline/ui/window.ui");
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, heading);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, search);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, session_buttons);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, toasts);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, stack);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, content);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, progress_page);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, progress_bar);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, page_menu);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, table_menu);
+  gtk_widget_class_bind_template_callback(widget_class, follow_search);
+  gtk_widget_class_bind_template_callback(widget_class, leave_search);
+  gtk_widget_class_bind_template_callback(widget_class, clear_search);
+}
+
+static void bl_window_init(BlWindow *window) {
+  gtk_widget_init_template(GTK_WIDGET(window));
+}

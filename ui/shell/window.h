@@ -1,0 +1,20 @@
+/* The main window. It shows the welcome page, an import under way, or one session. */
+#pragma once
+
+#include "ui/shell/workbench.h"
+
+#define BL_TYPE_WINDOW (bl_window_get_type())
+G_DECLARE_FINAL_TYPE(BlWindow, bl_window, BL, WINDOW, GtkApplicationWindow)
+
+BlWindow *bl_window_new(GtkApplication *application);
+
+/* What was open stays so until the new recording is ready. `format` may be NULL. */
+void bl_window_open(BlWindow *window, const char *const *paths, const char *format);
+
+/* Both are NULL while nothing is open. */
+BlSession *bl_window_get_session(BlWindow *window);
+BlWorkbench *bl_window_get_workbench(BlWindow *window);
+
+/* A passing remark, and a failure that the user has to acknowledge. Neither is markup. */
+void bl_window_say(BlWindow *window, const char *text);
+void bl_window_complain(BlWindow *window, const char *heading, const char *text);

@@ -1,0 +1,128 @@
+#include "ui/shell/workbench.h"
+
+#include "core/base/units.h"
+#include "core/base/warnings.h"
+#include "ui/shell/inspector.h"
+#include "ui/widgets/range-bar.h"
+
+enum { WARNINGS_IN_NOTICE = 3 };
+
+struct _BlWorkbench {
+  AdwBin parent;
+  BlSession *session;
+  BlRangeBar *range_bar;
+  GtkListBox *sidebar;
+  GtkBox *middle;
+  GtkWidget *notice;
+  GtkLabel *notice_text;
+  GtkStack *pages;
+  GtkLabel *hint;
+  GtkBox *side_panel;
+  GtkButton *compare_button;
+};
+
+G_DEFINE_FINAL_TYPE(BlWorkbench, bl_workbench, ADW_TYPE_BIN)
+
+BlPage *bl_workbench_get_page(BlWorkbench *workbench) {
+  return BL_PAGE(gtk_stack_get_visible_child(workbench->pages));
+}
+
+void bl_workbench_show_inspector(BlWorkbench *workbench, bool is_shown) {
+  gtk_widget_set_visible(GTK_WIDGET(workbench->side_panel), is_shown);
+}
+
+/* A page is made when it is first shown. */
+static void show_page(BlWorkbench *workbench) {
+  int index = 0;
+  while (bl_pages[index + 1] && !g_str_equal(bl_pages[index]->name, bl_session_get_page(workbench->session)))
+    index++;
+  const BlPageInfo *info = bl_pages[index];
+  if (!gtk_stack_get_child_by_name(workbench->pages, info->name))
+    gtk_stack_add_named(workbench->pages, GTK_WIDGET(info->create(workbench->session)), info->name);
+  gtk_stack_set_visible_child_name(workbench->pages, info->name);
+  gtk_list_box_select_row(workbench->sidebar, gtk_list_box_get_row_at_index(workbench->sidebar, index));
+  gtk_label_set_text(workbench->hint, info->hint);
+  bl_range_bar_set_tools(workbench->range_bar, bl_page_get_tools(bl_workbench_get_page(workbench)));
+  bl_page_focus_body(bl_workbench_get_page(workbench));
+}
+
+static void follow_session(BlWorkbench *workbench, BlChange change) {
+  if (change & BL_CHANGE_PAGE)
+    show_page(workbench);
+  if (change & (BL_CHANGE_SELECTION | BL_CHANGE_PAGE)) {
+    uint32_t chosen = bl_id_set_count(bl_session_get_selection(workbench->session));
+    g_autofree char *label = g_strdup_printf("Compare (%s)", bl_format_count(chosen).text);
+    gtk_button_set_label(workbench->compare_button, label);
+    gtk_widget_set_visible(GTK_WIDGET(workbench->compare_button),
+                           chosen > 0 && !g_str_equal(bl_session_get_page(workbench->session), "compare"));
+  }
+}
+
+static void choose_page(BlWorkbench *workbench, GtkListBoxRow *row) {
+  bl_session_set_page(workbench->session, bl_pages[gtk_list_box_row_get_index(row)]->name);
+}
+
+static void add_heading(GtkListBoxRow *row, GtkListBoxRow *before, gpointer data) {
+  const char *section = bl_pages[gtk_list_box_row_get_index(row)]->section;
+  if (!section || gtk_list_box_row_get_header(row))
+    return;
+  GtkWidget *heading = g_object_new(GTK_TYPE_LABEL, "label", section, "xalign", 0.0, NULL);
+  gtk_widget_add_css_class(heading, "sidebar-heading");
+  gtk_list_box_row_set_header(row, heading);
+}
+
+static void show_warnings(BlWorkbench *workbench, const GPtrArray *warnings) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (guint i = 0; i < MIN(warnings->len, WARNINGS_IN_NOTICE); i++)
+    g_string_append_printf(text, "%s%s", i ? "\n" : "", ((const BlWarning *)warnings->pdata[i])->message);
+  if (warnings->len > WARNINGS_IN_NOTICE)
+    g_string_append_printf(text, "\nThe inspector lists %u more while no process is chosen.",
+                           warnings->len - WARNINGS_IN_NOTICE);
+  gtk_label_set_text(workbench->notice_text, text->str);
+  gtk_widget_set_visible(workbench->notice, warnings->len > 0);
+}
+
+static void dismiss_notice(BlWorkbench *workbench) {
+  gtk_widget_set_visible(workbench->notice, FALSE);
+}
+
+BlWorkbench *bl_workbench_new(BlSession *session) {
+  BlWorkbench *workbench = g_object_new(BL_TYPE_WORKBENCH, NULL);
+  workbench->session = g_object_ref(session);
+  workbench->range_bar = bl_range_bar_new(session);
+  gtk_box_insert_child_after(workbench->middle, GTK_WIDGET(workbench->range_bar), workbench->notice);
+  gtk_box_prepend(workbench->side_panel, bl_inspector_new(session));
+  for (const BlPageInfo *const *info = bl_pages; *info; info++)
+    gtk_list_box_append(workbench->sidebar,
+                        g_object_new(GTK_TYPE_LABEL, "label", (*info)->title, "xalign", 0.0, NULL));
+  gtk_list_box_set_header_func(workbench->sidebar, add_heading, NULL, NULL);
+  show_warnings(workbench, bl_session_get_recording(session)->warnings);
+  g_signal_connect_object(session, "changed", G_CALLBACK(follow_session), workbench, G_CONNECT_SWAPPED);
+  follow_session(workbench, BL_CHANGE_PAGE);
+  return workbench;
+}
+
+static void finalize(GObject *object) {
+  g_object_unref(BL_WORKBENCH(object)->session);
+  G_OBJECT_CLASS(bl_workbench_parent_class)->finalize(object);
+}
+
+static void bl_workbench_class_init(BlWorkbenchClass *class) {
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+  G_OBJECT_CLASS(class)->finalize = finalize;
+  gtk_widget_class_set_template_from_resource(widget_class, "/org/beamline/Beamline/ui/workbench.ui");
+  gtk_widget_class_bind_template_child(widget_class, BlWorkbench, sidebar);
+  gtk_widget_class_bind_template_child(widget_class, BlWorkbench, middle);
+  gtk_widget_class_bind_template_child(widget_class, BlWorkbench, notice);
+  gtk_widget_class_bind_template_child(widget_class, BlWorkbench, notice_text);
+  gtk_widget_class_bind_template_child(widget_class, BlWorkbench, pages);
+  gtk_widget_class_bind_template_child(widget_class, BlWorkbench, hint);
+  gtk_widget_class_bind_template_child(widget_class, BlWorkbench, side_panel);
+  gtk_widget_class_bind_template_child(widget_class, BlWorkbench, compare_button);
+  gtk_widget_class_bind_template_callback(widget_class, choose_page);
+  gtk_widget_class_bind_template_callback(widget_class, dismiss_notice);
+}
+
+static void bl_workbench_init(BlWorkbench *workbench) {
+  gtk_widget_init_template(GTK_WIDGET(workbench));
+}

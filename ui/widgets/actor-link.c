@@ -1,0 +1,30 @@
+#include "ui/widgets/actor-link.h"
+
+#include "core/base/units.h"
+
+static gboolean follow_link(BlSession *session, const char *id) {
+  bl_session_set_focus(session, (uint32_t)g_ascii_strtoull(id, NULL, 10));
+  return TRUE;
+}
+
+GtkLabel *bl_actor_link_new(BlSession *session) {
+  GtkLabel *link = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_END,
+                                "single-line-mode", TRUE, NULL);
+  g_signal_connect_object(link, "activate-link", G_CALLBACK(follow_link), session, G_CONNECT_SWAPPED);
+  return link;
+}
+
+void bl_actor_link_set(GtkLabel *link, const BlActor *actor) {
+  const char *title = bl_actor_title(actor);
+  g_autofree char *markup =
+      g_markup_printf_escaped("<a href=\"%u\">%s</a> <span alpha=\"55%%\" size=\"small\">%s</span>",
+                              actor->id, title, title == actor->pid ? "" : actor->pid);
+  gtk_label_set_markup(link, markup);
+}
+
+void bl_actor_link_set_to_parent(GtkLabel *link, const BlRoster *roster, const BlActor *actor) {
+  if (actor->parent)
+    bl_actor_link_set(link, &roster->actors[actor->parent]);
+  else
+    gtk_label_set_text(link, actor->parent_pid ? actor->parent_pid : BL_DASH);
+}

@@ -1,0 +1,243 @@
+#include "ui/widgets/canvas.h"
+
+#include "core/base/units.h"
+#include "ui/session/job.h"
+#include "ui/widgets/hover-card.h"
+#include "ui/widgets/look.h"
+
+#include <math.h>
+
+struct _BlCanvas {
+  GtkWidget parent;
+  BlSession *session;
+  const BlView *view;
+  BlChange rebuilds_on;
+  GtkAdjustment *adjustment;
+  BlLaneOrder *order;
+  BlSection closed_sections;
+  BlScene *scene;
+  BlJob *hasty_job;
+  BlJob *thorough_job;
+  guint rebuild_source;
+  int built_width;
+  int built_height;
+  BlSpan band;
+};
+
+G_DEFINE_FINAL_TYPE(BlCanvas, bl_canvas, GTK_TYPE_WIDGET)
+
+BlSession *bl_canvas_get_session(BlCanvas *canvas) {
+  return canvas->session;
+}
+
+GtkAdjustment *bl_canvas_get_adjustment(BlCanvas *canvas) {
+  return canvas->adjustment;
+}
+
+BlViewRequest bl_canvas_get_request(BlCanvas *canvas) {
+  GtkWidget *widget = GTK_WIDGET(canvas);
+  return (BlViewRequest){.viewport = {.width = gtk_widget_get_width(widget),
+                                      .height = gtk_widget_get_height(widget),
+                                      .scroll_y = gtk_adjustment_get_value(canvas->adjustment),
+                                      .range = bl_session_get_range(canvas->session),
+                                      .selection = bl_session_get_selection(canvas->session),
+                                      .focus = bl_session_get_focus(canvas->session)},
+                         .columns_per_unit = gtk_widget_get_scale_factor(widget),
+                         .order = canvas->order,
+                         .closed_sections = canvas->closed_sections,
+                         .previous = canvas->scene};
+}
+
+typedef struct {
+  const BlView *view;
+  BlViewRequest *request;
+} Order;
+
+static Order *new_order(BlCanvas *canvas, bool is_hasty) {
+  BlViewRequest request = bl_canvas_get_request(canvas);
+  request.is_hasty = is_hasty;
+  Order *order = g_new(Order, 1);
+  *order = (Order){canvas->view, bl_view_request_dup(&request)};
+  return order;
+}
+
+static void free_order(gpointer order) {
+  bl_view_request_free(((Order *)order)->request);
+  g_free(order);
+}
+
+static gpointer build_scene(BlReader *reader, gpointer input) {
+  const Order *order = input;
+  return order->view->build(reader, order->request);
+}
+
+static void fit_adjustment(BlCanvas *canvas) {
+  const BlScene *scene = canvas->scene;
+  double page = MAX(gtk_widget_get_height(GTK_WIDGET(canvas)) - scene->pinned_height, 1);
+  gtk_adjustment_configure(canvas->adjustment, gtk_adjustment_get_value(canvas->adjustment), 0,
+                           MAX(scene->scrolling_height, page), scene->row_height, page * 0.9, page);
+}
+
+static void take_scene(gpointer owner, gpointer scene) {
+  BlCanvas *canvas = owner;
+  g_clear_pointer(&canvas->scene, bl_scene_unref);
+  canvas->scene = scene;
+  fit_adjustment(canvas);
+  if (canvas->scene->is_unfinished && !canvas->rebuild_source && !bl_job_is_busy(canvas->hasty_job))
+    bl_job_start(canvas->thorough_job, new_order(canvas, false));
+  gtk_widget_queue_draw(GTK_WIDGET(canvas));
+}
+
+static gboolean rebuild(gpointer data) {
+  BlCanvas *canvas = data;
+  canvas->rebuild_source = 0;
+  if (gtk_widget_get_mapped(data) && gtk_widget_get_width(data) > 0)
+    bl_job_queue(canvas->hasty_job, new_order(canvas, true));
+  return G_SOURCE_REMOVE;
+}
+
+/* Several changes in one turn of the main loop make one scene. */
+static void invalidate(BlCanvas *canvas) {
+  bl_job_cancel(canvas->thorough_job);
+  if (!canvas->rebuild_source)
+    canvas->rebuild_source = g_idle_add_full(G_PRIORITY_HIGH_IDLE, rebuild, canvas, NULL);
+  gtk_widget_queue_draw(GTK_WIDGET(canvas));
+}
+
+static void follow_session(BlCanvas *canvas, BlChange change) {
+  if (change & canvas->rebuilds_on)
+    invalidate(canvas);
+  else if (change & (BL_CHANGE_RANGE | BL_CHANGE_SELECTION | BL_CHANGE_FOCUS))
+    gtk_widget_queue_draw(GTK_WIDGET(canvas));
+}
+
+BlCanvas *bl_canvas_new(BlSession *session, const BlView *view, BlChange rebuilds_on) {
+  static const BlJobKind scene_kind = {build_scene, take_scene, free_order, (GDestroyNotify)bl_scene_unref};
+  BlCanvas *canvas = g_object_new(BL_TYPE_CANVAS, "hexpand", TRUE, "overflow", GTK_OVERFLOW_HIDDEN, NULL);
+  canvas->session = g_object_ref(session);
+  canvas->view = view;
+  canvas->rebuilds_on = rebuilds_on;
+  canvas->hasty_job = bl_job_new(&scene_kind, session, canvas);
+  canvas->thorough_job = bl_job_new(&scene_kind, session, canvas);
+  g_signal_connect_object(session, "changed", G_CALLBACK(follow_session), canvas, G_CONNECT_SWAPPED);
+  g_signal_connect_object(canvas->adjustment, "value-changed", G_CALLBACK(invalidate), canvas,
+                          G_CONNECT_SWAPPED);
+  g_signal_connect(canvas, "map", G_CALLBACK(invalidate), NULL);
+  g_signal_connect(canvas, "notify::scale-factor", G_CALLBACK(invalidate), NULL);
+  bl_look_follow_theme(GTK_WIDGET(canvas));
+  bl_look_set_accessible_label(canvas, view->title);
+  bl_hover_card_attach(canvas);
+  return canvas;
+}
+
+void bl_canvas_set_order(BlCanvas *canvas, BlLaneOrder *order) {
+  g_clear_pointer(&canvas->order, bl_lane_order_unref);
+  canvas->order = bl_lane_order_ref(order);
+  invalidate(canvas);
+}
+
+void bl_canvas_toggle_section(BlCanvas *canvas, BlSection section) {
+  canvas->closed_sections ^= section;
+  invalidate(canvas);
+}
+
+bool bl_canvas_get_axis(BlCanvas *canvas, BlTimeAxis *axis) {
+  BlViewport viewport = bl_canvas_get_request(canvas).viewport;
+  if (canvas->scene)
+    *axis = canvas->scene->class->get_axis(canvas->scene, &viewport);
+  return canvas->scene != NULL;
+}
+
+BlHit bl_canvas_hit(BlCanvas *canvas, double x, double y) {
+  BlViewport viewport = bl_canvas_get_request(canvas).viewport;
+  return canvas->scene ? canvas->scene->class->hit(canvas->scene, &viewport, x, y) : (BlHit){0};
+}
+
+void bl_canvas_set_band(BlCanvas *canvas, BlSpan band) {
+  canvas->band = band;
+  gtk_widget_queue_draw(GTK_WIDGET(canvas));
+}
+
+static double top_of_lane(const BlScene *scene, uint32_t position) {
+  return (scene->first_lane_row + position) * scene->row_height;
+}
+
+bool bl_canvas_shows_lane(BlCanvas *canvas, uint32_t position) {
+  double offset = canvas->scene
+                      ? top_of_lane(canvas->scene, position) - gtk_adjustment_get_value(canvas->adjustment)
+                      : -1;
+  return offset >= 0 && offset < gtk_adjustment_get_page_size(canvas->adjustment);
+}
+
+void bl_canvas_reveal_lane(BlCanvas *canvas, uint32_t position) {
+  if (!canvas->scene)
+    return;
+  double bottom = top_of_lane(canvas->scene, position + 1);
+  /* The next scene may have more lanes than this one. */
+  gtk_adjustment_set_upper(canvas->adjustment, MAX(gtk_adjustment_get_upper(canvas->adjustment), bottom));
+  gtk_adjustment_clamp_page(canvas->adjustment, top_of_lane(canvas->scene, position), bottom);
+}
+
+static void paint_band(BlPainter *painter, const BlTimeAxis *axis, BlSpan band, double height) {
+  double left = round(bl_time_axis_x(axis, band.from_ns));
+  double right = round(bl_time_axis_x(axis, band.to_ns));
+  cairo_rectangle(painter->cr, left, 0, right - left, height);
+  bl_paint_set_color(painter, BL_COLOR_ACCENT, 0.2);
+  cairo_fill(painter->cr);
+  bl_paint_rect(painter, (BlRect){left, 0, 1, height}, BL_COLOR_ACCENT);
+  bl_paint_rect(painter, (BlRect){right, 0, 1, height}, BL_COLOR_ACCENT);
+  BlRect label = {(left + right) / 2 - 34, 4, 68, 18};
+  bl_paint_rounded_path(painter, label, 9);
+  cairo_fill(painter->cr);
+  bl_paint_text(painter, label, (BlTextStyle){BL_FONT_SMALL, BL_COLOR_ON_DARK, PANGO_ALIGN_CENTER},
+                bl_format_duration(bl_span_length(band)).text);
+}
+
+static void snapshot(GtkWidget *widget, GtkSnapshot *picture) {
+  BlCanvas *canvas = BL_CANVAS(widget);
+  BlViewport viewport = bl_canvas_get_request(canvas).viewport;
+  BlTimeAxis axis;
+  if (!bl_canvas_get_axis(canvas, &axis))
+    return;
+  cairo_t *cr =
+      gtk_snapshot_append_cairo(picture, &GRAPHENE_RECT_INIT(0, 0, viewport.width, viewport.height));
+  g_autoptr(BlPainter) painter = bl_look_new_painter(widget, cr);
+  canvas->scene->class->paint(canvas->scene, painter, &viewport);
+  if (bl_span_length(canvas->band) > 0)
+    paint_band(painter, &axis, canvas->band, viewport.height);
+  cairo_destroy(cr);
+}
+
+static void size_allocate(GtkWidget *widget, int width, int height, int baseline) {
+  BlCanvas *canvas = BL_CANVAS(widget);
+  if (width == canvas->built_width && height == canvas->built_height)
+    return;
+  canvas->built_width = width;
+  canvas->built_height = height;
+  invalidate(canvas);
+}
+
+static void finalize(GObject *object) {
+  BlCanvas *canvas = BL_CANVAS(object);
+  g_clear_handle_id(&canvas->rebuild_source, g_source_remove);
+  bl_job_free(canvas->hasty_job);
+  bl_job_free(canvas->thorough_job);
+  g_clear_pointer(&canvas->scene, bl_scene_unref);
+  g_clear_pointer(&canvas->order, bl_lane_order_unref);
+  g_object_unref(canvas->adjustment);
+  g_object_unref(canvas->session);
+  G_OBJECT_CLASS(bl_canvas_parent_class)->finalize(object);
+}
+
+static void bl_canvas_class_init(BlCanvasClass *class) {
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+  G_OBJECT_CLASS(class)->finalize = finalize;
+  widget_class->snapshot = snapshot;
+  widget_class->size_allocate = size_allocate;
+  gtk_widget_class_set_css_name(widget_class, "canvas");
+  gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_IMG);
+}
+
+static void bl_canvas_init(BlCanvas *canvas) {
+  canvas->adjustment = g_object_ref_sink(gtk_adjustment_new(0, 0, 0, 0, 0, 0));
+}

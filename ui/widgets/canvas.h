@@ -1,0 +1,35 @@
+/* Shows one view of the session. It builds scenes on a worker, and until a new one arrives it paints the
+ * last, moved and scaled. */
+#pragma once
+
+#include "core/views/view.h"
+#include "ui/session/session.h"
+
+#include <gtk/gtk.h>
+
+#define BL_TYPE_CANVAS (bl_canvas_get_type())
+G_DECLARE_FINAL_TYPE(BlCanvas, bl_canvas, BL, CANVAS, GtkWidget)
+
+/* `rebuilds_on` is what makes a scene out of date; any other change only repaints it. */
+BlCanvas *bl_canvas_new(BlSession *session, const BlView *view, BlChange rebuilds_on);
+
+BlSession *bl_canvas_get_session(BlCanvas *canvas);
+GtkAdjustment *bl_canvas_get_adjustment(BlCanvas *canvas);
+
+/* What is on screen now. It borrows from the canvas and the session. */
+BlViewRequest bl_canvas_get_request(BlCanvas *canvas);
+
+void bl_canvas_set_order(BlCanvas *canvas, BlLaneOrder *order);
+void bl_canvas_toggle_section(BlCanvas *canvas, BlSection section);
+
+/* False while there is no scene. */
+bool bl_canvas_get_axis(BlCanvas *canvas, BlTimeAxis *axis);
+BlHit bl_canvas_hit(BlCanvas *canvas, double x, double y);
+
+/* Shades the span that is being dragged out; an empty one shades nothing. */
+void bl_canvas_set_band(BlCanvas *canvas, BlSpan band);
+
+bool bl_canvas_shows_lane(BlCanvas *canvas, uint32_t position);
+
+/* Scrolls no further than it takes. */
+void bl_canvas_reveal_lane(BlCanvas *canvas, uint32_t position);

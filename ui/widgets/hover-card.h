@@ -1,0 +1,7 @@
+/* A canvas's tooltip. It follows the pointer with no delay, and its figures are read on a worker.
+ * It is shown in the nearest GtkOverlay around the canvas. */
+#pragma once
+
+#include "ui/widgets/canvas.h"
+
+void bl_hover_card_attach(BlCanvas *canvas);

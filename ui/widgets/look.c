@@ -1,0 +1,34 @@
+#include "ui/widgets/look.h"
+
+const BlTheme *bl_look_theme(void) {
+  return adw_style_manager_get_dark(adw_style_manager_get_default()) ? &bl_dark_theme : &bl_light_theme;
+}
+
+BlPainter *bl_look_new_painter(GtkWidget *widget, cairo_t *cr) {
+  const PangoFontDescription *font = pango_context_get_font_description(gtk_widget_get_pango_context(widget));
+  return bl_painter_new(cr, bl_look_theme(), pango_font_description_get_family(font),
+                        gtk_widget_get_scale_factor(widget), false);
+}
+
+void bl_look_follow_theme(GtkWidget *widget) {
+  g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(gtk_widget_queue_draw),
+                          widget, G_CONNECT_SWAPPED);
+}
+
+void bl_look_set_accessible_label(gpointer widget, const char *label) {
+  gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
+}
+
+static gboolean show_tooltip(GtkWidget *widget, int x, int y, gboolean by_keyboard, GtkTooltip *tooltip) {
+  const char *text = g_object_get_data(G_OBJECT(widget), "tooltip");
+  gtk_tooltip_set_text(tooltip, text);
+  return text != NULL;
+}
+
+void bl_look_set_tooltip(GtkWidget *widget, const char *text) {
+  g_object_set_data_full(G_OBJECT(widget), "tooltip", g_strdup(text), g_free);
+  if (gtk_widget_get_has_tooltip(widget))
+    return;
+  gtk_widget_set_has_tooltip(widget, TRUE);
+  g_signal_connect(widget, "query-tooltip", G_CALLBACK(show_tooltip), NULL);
+}
