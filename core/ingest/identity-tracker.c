@@ -72,6 +72,12 @@ static void track_birth(BlCast *cast, uint32_t actor, uint32_t parent_address, c
   }
 }
 
+/* An accepted socket has no `open`, but is linked with its owner. */
+static void track_owner(BlMember *port, uint32_t owner_address) {
+  if (port->is_port && !port->seen.is_born && !port->parent_address)
+    port->parent_address = owner_address;
+}
+
 static void track_task_job(BlMember *task, const BlEvent *event) {
   if (event->function && task->awaits_task) {
     task->entry = event->function;
@@ -91,6 +97,10 @@ void bl_identity_tracker_track(BlIdentityTracker *tracker, const BlEvent *event)
   case BL_EVENT_SPAWNED:
   case BL_EVENT_OPEN:
     track_birth(cast, event->subject, event->peer, event);
+    break;
+  case BL_EVENT_LINKED:
+    track_owner(member, event->peer);
+    track_owner(&cast->members[peer], member->address_id);
     break;
   case BL_EVENT_EXIT:
     member->exit_reason = event->text;

@@ -1,7 +1,6 @@
 #include "core/ingest/message-tracker.h"
 
 #include "core/base/hash.h"
-#include "core/base/limits.h"
 #include "core/ingest/pending.h"
 
 struct BlMessageTracker {
@@ -13,10 +12,10 @@ struct BlMessageTracker {
 };
 
 BlMessageTracker *bl_message_tracker_new(const BlCast *cast, BlIdentityTracker *identities,
-                                         BlEventWindow *window) {
+                                         BlEventWindow *window, uint32_t most_pending) {
   BlMessageTracker *tracker = g_new(BlMessageTracker, 1);
-  *tracker = (BlMessageTracker){cast, identities, window, bl_pending_new(BL_MAX_PENDING_SENDS),
-                                bl_pending_new(BL_MAX_PENDING_SENDS)};
+  *tracker = (BlMessageTracker){cast, identities, window, bl_pending_new(most_pending),
+                                bl_pending_new(most_pending)};
   return tracker;
 }
 

@@ -88,8 +88,14 @@ static bool import_files(Run *run, const GArray *files, GError **error) {
     const BlListedFile *file = &g_array_index(files, BlListedFile, i);
     run->must_be_usable = file->is_named;
     run->may_be_empty = is_in_set[i] || !file->is_named;
-    if (!bl_input_visit(file->path, &visitor, error))
+    g_autoptr(GError) failure = NULL;
+    if (bl_input_visit(file->path, &visitor, &failure))
+      continue;
+    if (file->is_named || !g_error_matches(failure, BL_ERROR, BL_ERROR_INPUT)) {
+      g_propagate_error(error, g_steal_pointer(&failure));
       return false;
+    }
+    bl_warn(visitor.warnings, "damaged", 1, "%s", failure->message);
   }
   return true;
 }
@@ -102,7 +108,7 @@ static bool check_for_records(const Run *run, GError **error) {
   const char *name = g_str_equal(paths[0], BL_STANDARD_STREAM) ? "Standard input" : paths[0];
   const char *lack = run->has_trace ? "no whole trace record" : "no Erlang trace file";
   const char *detail = "";
-  if (warnings->len > 0)
+  if (warnings->len > 0 && run->has_trace)
     detail = g_str_equal(((BlWarning *)warnings->pdata[0])->code, "truncated") ? ": it is cut short"
                                                                                : ": it is damaged";
   return bl_fail(error, BL_ERROR_INPUT, "%s%s %s%s.", name,

@@ -35,6 +35,7 @@ typedef enum {
   BL_EVENT_SPAWN,      /* peer: the child; function: its entry point; text: its behaviour or driver */
   BL_EVENT_SPAWNED,    /* as BL_EVENT_SPAWN, but the peer is the parent */
   BL_EVENT_OPEN,       /* peer: the port's owner; text: its driver */
+  BL_EVENT_LINKED,     /* peer: who linked to it */
   BL_EVENT_EXIT,       /* text: the reason's label */
   BL_EVENT_REGISTER,   /* text: the name */
   BL_EVENT_UNREGISTER, /* text: the name */

@@ -3,7 +3,8 @@
 #include <math.h>
 
 /* Wider than this, a stretched bitmap could reach beyond cairo's coordinates. */
-enum { WIDEST_BITMAP_COLUMN = 8, MAX_LEVELS = BL_MAX_CHANNELS + 1 };
+enum { WIDEST_BITMAP_COLUMN = 8 };
+enum { LEAST_IN_LANE = 3, MAX_LEVELS = BL_MAX_CHANNELS + 1 };
 
 /* The columns in view, each as the height in pixels at which each layer ends. */
 typedef struct {
@@ -23,7 +24,7 @@ static double stacked_height(const BlSample *sample, const BlStackStyle *style) 
   return sum;
 }
 
-/* The lowest layer that holds anything gets a pixel, so that a brief run is never lost. */
+/* The lowest layer that holds anything gets a least height, so that a brief run is never lost. */
 static void measure_column(const BlSample *sample, const BlStackStyle *style, double maximum, int rows,
                            int least, uint16_t *levels) {
   double full = maximum > 0 ? maximum : stacked_height(sample, style);
@@ -109,8 +110,8 @@ void bl_paint_stack(BlPainter *painter, const BlTimeAxis *axis, double top, doub
   skyline.colors[style->count] = BL_COLOR_PEAK;
   const BlSample *samples = coverage->samples + ((uint32_t)first - coverage->first);
   for (int column = 0; column < skyline.columns; column++)
-    measure_column(&samples[column], style, maximum, skyline.rows, (int)ceil(painter->scale),
-                   skyline.levels[column]);
+    measure_column(&samples[column], style, maximum, skyline.rows,
+                   (int)ceil(painter->scale * (maximum > 0 ? 1 : LEAST_IN_LANE)), skyline.levels[column]);
   bl_paint_push_clip(painter, (BlRect){axis->x, top, axis->width, height});
   if (painter->is_vector || column_width > WIDEST_BITMAP_COLUMN)
     paint_paths(painter, &skyline, axis, top, height);

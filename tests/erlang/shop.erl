@@ -4,7 +4,7 @@
 -behaviour(gen_server).
 
 -export([open/1, close/0, checkout/3, cart/2, work/1]).
--export([init/1, handle_call/3, handle_cast/2]).
+-export([init/1, handle_call/3, handle_cast/2, handle_info/2, terminate/2, code_change/3]).
 
 -spec open(non_neg_integer()) -> ok.
 open(WorkPerCall) ->
@@ -50,3 +50,16 @@ handle_call({reserve, _Item, _Count}, _From, WorkPerCall) ->
 -spec handle_cast(term(), State) -> {noreply, State}.
 handle_cast(_Request, State) ->
     {noreply, State}.
+
+%% Old releases require these three.
+-spec handle_info(term(), State) -> {noreply, State}.
+handle_info(_Message, State) ->
+    {noreply, State}.
+
+-spec terminate(term(), term()) -> ok.
+terminate(_Reason, _State) ->
+    ok.
+
+-spec code_change(term(), State, term()) -> {ok, State}.
+code_change(_Version, State, _Extra) ->
+    {ok, State}.

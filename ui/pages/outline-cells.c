@@ -64,8 +64,11 @@ GtkWidget *bl_outline_cell_new(BlSortKey key, BlSession *session) {
     return new_name_cell();
   if (key == BL_SORT_START)
     return new_lifetime_cell();
-  if (key == BL_SORT_PARENT)
-    return GTK_WIDGET(bl_actor_link_new(session));
+  if (key == BL_SORT_PARENT) {
+    GtkWidget *link = GTK_WIDGET(bl_actor_link_new(session));
+    gtk_widget_set_can_focus(link, FALSE); /* or it would take Enter from its row */
+    return link;
+  }
   bool is_text = key == BL_SORT_ENTRY || key == BL_SORT_EXIT_REASON;
   GtkWidget *cell = g_object_new(GTK_TYPE_INSCRIPTION, "xalign", is_text ? 0.0 : 1.0, "text-overflow",
                                  GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, NULL);

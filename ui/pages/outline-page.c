@@ -83,7 +83,8 @@ static void free_question(gpointer input) {
 
 static void refresh(BlOutlinePage *page) {
   BlSession *session = bl_page_get_session(BL_PAGE(page));
-  if (!session || !bl_session_get_figures(session))
+  /* The view drops its sorter while the page is being disposed of. */
+  if (!page->job || !bl_session_get_figures(session))
     return;
   Question *question = g_new(Question, 1);
   *question = (Question){bl_range_figures_ref(bl_session_get_figures(session)),
@@ -120,9 +121,12 @@ static void explain_emptiness(BlOutlinePage *page, const BlOutline *outline) {
 
 static void take_outline(gpointer owner, gpointer outline) {
   BlOutlinePage *page = owner;
+  bool is_first = !bl_outline_model_get(page->model);
   bl_outline_model_take(page->model, outline);
   g_hash_table_foreach(page->bound_items, show_item, page);
   explain_emptiness(page, outline);
+  if (is_first && gtk_widget_get_mapped(owner))
+    bl_page_focus_body(owner);
 }
 
 static void toggle_row(BlOutlinePage *page, guint position) {
@@ -145,6 +149,9 @@ static BlSortKey key_of(gpointer object) {
 }
 
 static void set_up_item(GtkListItemFactory *factory, GtkListItem *item, BlPage *page) {
+  /* In GTK 4.8 a click goes to the cell and then to its row, so Ctrl+click would toggle twice. */
+  gtk_list_item_set_selectable(item, FALSE);
+  gtk_list_item_set_activatable(item, FALSE);
   gtk_list_item_set_child(item, bl_outline_cell_new(key_of(factory), bl_page_get_session(page)));
 }
 
@@ -220,7 +227,7 @@ static GtkWidget *new_tools(BlOutlinePage *page) {
   gtk_box_append(GTK_BOX(tools), GTK_WIDGET(page->tree_button));
   gtk_box_append(GTK_BOX(tools),
                  g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", "Flat", "group", page->tree_button, NULL));
-  g_signal_connect_swapped(page->tree_button, "toggled", G_CALLBACK(refresh), page);
+  g_signal_connect_object(page->tree_button, "toggled", G_CALLBACK(refresh), page, G_CONNECT_SWAPPED);
   return tools;
 }
 

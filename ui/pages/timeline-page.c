@@ -129,8 +129,9 @@ static GtkWidget *new_tools(BlTimelinePage *page) {
   bl_look_set_accessible_label(page->sorting, "Order of the lanes");
   page->folding = g_object_new(GTK_TYPE_CHECK_BUTTON, "label", "Fold", "active", TRUE, "tooltip-text",
                                "Let many unnamed processes with one entry point share a lane", NULL);
-  g_signal_connect_swapped(page->sorting, "notify::selected", G_CALLBACK(reorder_from_top), page);
-  g_signal_connect_swapped(page->folding, "toggled", G_CALLBACK(reorder_from_top), page);
+  g_signal_connect_object(page->sorting, "notify::selected", G_CALLBACK(reorder_from_top), page,
+                          G_CONNECT_SWAPPED);
+  g_signal_connect_object(page->folding, "toggled", G_CALLBACK(reorder_from_top), page, G_CONNECT_SWAPPED);
   GtkWidget *tools = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
   gtk_box_append(GTK_BOX(tools), GTK_WIDGET(page->folding));
   gtk_box_append(GTK_BOX(tools), GTK_WIDGET(page->sorting));

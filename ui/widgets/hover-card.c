@@ -33,8 +33,7 @@ static void free_question(gpointer question) {
 
 static void hide(Card *card) {
   bl_job_cancel(card->job);
-  if (gtk_widget_get_parent(card->label))
-    gtk_overlay_remove_overlay(GTK_OVERLAY(gtk_widget_get_parent(card->label)), card->label);
+  gtk_widget_set_child_visible(card->label, FALSE);
 }
 
 /* Beside the pointer, on whichever side has room. */
@@ -73,6 +72,7 @@ static void show(gpointer owner, gpointer result) {
   gtk_label_set_attributes(GTK_LABEL(card->label), attributes);
   if (!gtk_widget_get_parent(card->label))
     gtk_overlay_add_overlay(GTK_OVERLAY(overlay), card->label);
+  gtk_widget_set_child_visible(card->label, TRUE);
   place(card, overlay);
 }
 

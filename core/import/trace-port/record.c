@@ -65,6 +65,10 @@ static void read_open(BlInterner *interner, const BlTerm *data, BlEvent *event) 
   event->text = bl_intern_atom(interner, data[1]);
 }
 
+static void read_peer(BlInterner *interner, const BlTerm *data, BlEvent *event) {
+  event->peer = bl_intern_pid(interner, data[0]);
+}
+
 static void read_reason(BlInterner *interner, const BlTerm *data, BlEvent *event) {
   event->text = bl_intern_term_label(interner, data[0]);
 }
@@ -145,6 +149,7 @@ static const Tag tags[] = {
     {NAME("register"), BL_EVENT_REGISTER, 1, read_name, false},
     {NAME("unregister"), BL_EVENT_UNREGISTER, 1, read_name, false},
     {NAME("send_to_non_existing_process"), BL_EVENT_SEND, 2, read_send, true},
+    {NAME("getting_linked"), BL_EVENT_LINKED, 1, read_peer, false},
     {NAME("open"), BL_EVENT_OPEN, 2, read_open, false},
     {NAME("closed"), BL_EVENT_EXIT, 1, read_reason, false},
 };

@@ -1,0 +1,220 @@
+/* Measures the targets in docs/performance.md, and exits 1 if one is missed.
+ * usage: bench PROGRAM FOLDER, where ./dev has put the recordings and the compiled Erlang modules. */
+#include "core/load/load.h"
+#include "core/views/registry.h"
+
+#include <glib/gstdio.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+enum { WIDTH = 1600, HEIGHT = 900, IMPORTS = 3, PLACES = 15, OPENINGS = 21 };
+
+static bool all_met = true;
+
+static const char *judge(bool is_met) {
+  all_met &= is_met;
+  return is_met ? "met" : "MISSED";
+}
+
+static double now_ms(void) {
+  return (double)g_get_monotonic_time() / 1000;
+}
+
+static int compare_doubles(const void *a, const void *b) {
+  return BL_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static double median(double *values, size_t count) {
+  qsort(values, count, sizeof *values, compare_doubles);
+  return values[count / 2];
+}
+
+typedef struct {
+  double wall_ms;
+  double peak_mb;
+} Cost;
+
+static Cost import_once(const char *program, const char *name) {
+  g_autofree char *trace = g_strconcat(name, ".trc", NULL);
+  g_autofree char *workspace = g_strconcat(name, ".beamline", NULL);
+  const char *arguments[] = {program, "import", trace, "-o", workspace, "--force", NULL};
+  GPid child = 0;
+  int status = -1;
+  struct rusage usage = {0};
+  double start_ms = now_ms();
+  if (g_spawn_async(NULL, (char **)arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &child, NULL))
+    wait4(child, &status, 0, &usage);
+  if (status != 0)
+    g_error("the import of %s failed", trace);
+  return (Cost){now_ms() - start_ms, (double)usage.ru_maxrss * 1024 / 1e6};
+}
+
+static BlWorkspace *open_workspace(const char *path) {
+  g_autoptr(GError) error = NULL;
+  BlWorkspace *workspace = bl_load_open(&(BlLoadRequest){.paths = (const char *[]){path, NULL}}, &error);
+  g_assert_no_error(error);
+  return workspace;
+}
+
+static double fold_ms(int64_t records) {
+  g_autofree char *output = NULL;
+  char *rest = NULL;
+  if (!g_spawn_command_line_sync("erl -noshell -pa . -run peer_fold main 10m.trc", &output, NULL, NULL,
+                                 NULL) ||
+      g_ascii_strtoll(output, &rest, 10) != records)
+    g_error("dbg:trace_client did not read the same records");
+  return g_ascii_strtod(rest, NULL) / 1000;
+}
+
+static void measure_import(const char *program) {
+  double walls_ms[IMPORTS];
+  double peak_mb = 0;
+  for (int i = 0; i < IMPORTS; i++) {
+    Cost cost = import_once(program, "10m");
+    walls_ms[i] = cost.wall_ms;
+    peak_mb = MAX(peak_mb, cost.peak_mb);
+  }
+  g_autoptr(BlWorkspace) workspace = open_workspace("10m.beamline");
+  int64_t records = bl_workspace_get_recording(workspace)->records;
+  double wall_ms = median(walls_ms, IMPORTS);
+  double peer_ms = fold_ms(records);
+  GStatBuf status;
+  g_assert_cmpint(g_stat("10m.beamline", &status), ==, 0);
+  double bytes_each = (double)status.st_size / (double)records;
+  printf("Import of %" G_GINT64_FORMAT
+         " records on %u cores: %.2f s (%.2f to %.2f); dbg:trace_client: %.2f s\n",
+         records, g_get_num_processors(), wall_ms / 1000, walls_ms[0] / 1000, walls_ms[IMPORTS - 1] / 1000,
+         peer_ms / 1000);
+  printf("  %6.1f times faster    target 5 or more   %s\n", peer_ms / wall_ms, judge(peer_ms / wall_ms >= 5));
+  printf("  %6.0f MB at the peak  target under 500   %s\n", peak_mb, judge(peak_mb < 500));
+  printf("  %6.2f bytes a record  target 12 or less  %s\n", bytes_each, judge(bytes_each <= 12));
+}
+
+/* Builds and paints, as the window does for each frame. */
+static void draw(BlWorkspace *workspace, const BlView *view, const BlViewRequest *request, cairo_t *cr) {
+  g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
+  g_autoptr(BlScene) scene = view->build(reader, request);
+  g_autoptr(BlPainter) painter = bl_painter_new(cr, &bl_light_theme, NULL, 1, false);
+  scene->class->paint(scene, painter, &request->viewport);
+  g_assert_true(bl_reader_is_ok(reader));
+}
+
+static BlViewRequest request_for(BlSpan range) {
+  return (BlViewRequest){.viewport = {.width = WIDTH, .height = HEIGHT, .range = range},
+                         .columns_per_unit = 1,
+                         .is_hasty = true};
+}
+
+typedef struct {
+  const char *path;
+  BlWorkspace *workspace;
+  BlRoster *roster;
+} Subject;
+
+static Subject open_subject(const char *path) {
+  Subject subject = {path, open_workspace(path), NULL};
+  g_autoptr(BlReader) reader = bl_workspace_borrow(subject.workspace, NULL);
+  subject.roster = bl_roster_load(reader);
+  return subject;
+}
+
+static void close_subject(Subject *subject) {
+  bl_roster_unref(subject->roster);
+  bl_workspace_unref(subject->workspace);
+}
+
+/* The lanes are put in order outside the timing, and the frame reads through connections with cold caches. */
+static double frame_ms(const Subject *subject, BlSpan range, bool folds, double scroll_share, cairo_t *cr) {
+  g_autoptr(BlReader) reader = bl_workspace_borrow(subject->workspace, NULL);
+  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(reader, subject->roster, range);
+  BlLaneOptions options = {.sort = {BL_SORT_BUSY, true}, .folds_crowds = folds};
+  g_autoptr(BlLaneOrder) order = bl_lane_order_new(bl_reader_get_recording(reader), figures, &options);
+  BlViewRequest request = request_for(range);
+  request.order = order;
+  request.viewport.scroll_y = scroll_share * order->processes.lanes->len * 22;
+  g_autoptr(BlWorkspace) cold = open_workspace(subject->path);
+  double start_ms = now_ms();
+  draw(cold, &bl_timeline_view, &request, cr);
+  return now_ms() - start_ms;
+}
+
+static int64_t duration_of(const Subject *subject) {
+  return bl_workspace_get_recording(subject->workspace)->duration_ns;
+}
+
+static void measure_zoom(const Subject subjects[2], const char *name, const int64_t lengths_ns[2],
+                         cairo_t *cr) {
+  double costs_ms[2][PLACES];
+  for (int place = 0; place < PLACES; place++) {
+    for (int i = 0; i < 2; i++) {
+      int64_t from_ns = (duration_of(&subjects[i]) - lengths_ns[i]) / (PLACES + 1) * (place + 1);
+      costs_ms[i][place] = frame_ms(&subjects[i], (BlSpan){from_ns, from_ns + lengths_ns[i]}, true, 0, cr);
+    }
+  }
+  double small_ms = median(costs_ms[0], PLACES);
+  double large_ms = median(costs_ms[1], PLACES);
+  printf("  %-12s %6.1f ms %6.1f ms %6.2f  %s\n", name, small_ms, large_ms, large_ms / small_ms,
+         judge(large_ms <= 2 * small_ms));
+}
+
+static void measure_frames(cairo_t *cr) {
+  Subject subjects[] = {open_subject("1m.beamline"), open_subject("10m.beamline")};
+  printf("A timeline frame, %d x %d; the ratio's target is 2 or less\n  %-12s %9s %9s %6s\n", WIDTH, HEIGHT,
+         "range", "1 M", "10 M", "ratio");
+  for (int64_t part = 1; part <= 65536; part *= 4) {
+    g_autofree char *name = g_strdup_printf("1/%" G_GINT64_FORMAT, part);
+    measure_zoom(subjects, name,
+                 (const int64_t[]){duration_of(&subjects[0]) / part, duration_of(&subjects[1]) / part}, cr);
+  }
+  measure_zoom(subjects, "10 us", (const int64_t[]){10000, 10000}, cr);
+  close_subject(&subjects[0]);
+  close_subject(&subjects[1]);
+}
+
+static void measure_opening(cairo_t *cr) {
+  const char *const paths[] = {"1m.beamline", "10m.beamline"};
+  double costs_ms[2][OPENINGS];
+  for (int i = 0; i < 2 * OPENINGS; i++) {
+    double start_ms = now_ms();
+    g_autoptr(BlWorkspace) workspace = open_workspace(paths[i % 2]);
+    BlViewRequest request = request_for(bl_recording_axis(bl_workspace_get_recording(workspace)));
+    draw(workspace, &bl_timeline_view, &request, cr);
+    request.viewport.height = 48;
+    draw(workspace, &bl_overview_view, &request, cr);
+    costs_ms[i % 2][i / 2] = now_ms() - start_ms;
+  }
+  double small_ms = median(costs_ms[0], OPENINGS);
+  double large_ms = median(costs_ms[1], OPENINGS);
+  printf("Opening a workspace to its first frame: %.1f ms at 1 M, %.1f ms at 10 M\n  %6.2f times  target 2 "
+         "or less  %s\n",
+         small_ms, large_ms, large_ms / small_ms, judge(large_ms <= 2 * small_ms));
+}
+
+static void measure_crowd(const char *program, cairo_t *cr) {
+  Cost cost = import_once(program, "crowd");
+  Subject crowd = open_subject("crowd.beamline");
+  double costs_ms[PLACES];
+  for (int place = 0; place < PLACES; place++)
+    costs_ms[place] =
+        frame_ms(&crowd, (BlSpan){0, duration_of(&crowd) + 1}, false, (double)place / PLACES, cr);
+  printf("100,000 live processes: import %.2f s and %.0f MB; a frame while scrolling %.1f ms\n",
+         cost.wall_ms / 1000, cost.peak_mb, median(costs_ms, PLACES));
+  close_subject(&crowd);
+}
+
+int main(int argc, char **argv) {
+  if (argc != 3 || g_chdir(argv[2]) != 0)
+    g_error("usage: bench PROGRAM FOLDER");
+  setvbuf(stdout, NULL, _IOLBF, 0);
+  cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, WIDTH, HEIGHT);
+  cairo_t *cr = cairo_create(surface);
+  import_once(argv[1], "1m");
+  measure_import(argv[1]);
+  measure_frames(cr);
+  measure_opening(cr);
+  measure_crowd(argv[1], cr);
+  cairo_destroy(cr);
+  cairo_surface_destroy(surface);
+  return all_met ? 0 : 1;
+}

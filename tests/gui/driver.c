@@ -1,0 +1,224 @@
+#include "tests/gui/driver.h"
+
+#include <sys/prctl.h>
+
+#define APPLICATION "org.beamline.Beamline"
+#define WINDOW "/org/beamline/Beamline/window/1"
+
+enum { POLL_US = 50 * 1000, PATIENCE_POLLS = 600, SETTLE_US = 400 * 1000 };
+
+static void wait_a_little(int polls, const char *awaited) {
+  if (polls > PATIENCE_POLLS)
+    g_error("gave up waiting for %s", awaited);
+  g_usleep(POLL_US);
+}
+
+/* So that a failed assertion leaves nothing running. */
+static void die_with_parent(gpointer data) {
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+static GSubprocess *spawn(GSubprocessLauncher *launcher, const char *const *arguments) {
+  g_autoptr(GError) error = NULL;
+  g_subprocess_launcher_set_child_setup(launcher, die_with_parent, NULL, NULL);
+  GSubprocess *process = g_subprocess_launcher_spawnv(launcher, arguments, &error);
+  g_assert_no_error(error);
+  return process;
+}
+
+/* A server prints where it listens once it is ready. */
+static char *start_server(GSubprocess **server, const char *const *arguments) {
+  g_autoptr(GSubprocessLauncher) launcher =
+      test_launcher(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
+  *server = spawn(launcher, arguments);
+  g_autoptr(GDataInputStream) lines = g_data_input_stream_new(g_subprocess_get_stdout_pipe(*server));
+  char *line = g_data_input_stream_read_line(lines, NULL, NULL, NULL);
+  g_assert_nonnull(line);
+  return line;
+}
+
+/* With no service folders, this bus starts no portal or other program. */
+static char *start_bus(Gui *gui) {
+  static const char configuration[] =
+      "<busconfig><type>session</type><listen>unix:tmpdir=/tmp</listen><policy context='default'>"
+      "<allow send_destination='*'/><allow receive_sender='*'/><allow own='*'/></policy></busconfig>";
+  const char *path = test_write(".bus.conf", configuration, strlen(configuration));
+  char *address = start_server(
+      &gui->bus_daemon, (const char *[]){"dbus-daemon", "--print-address", "--config-file", path, NULL});
+  gui->bus = g_dbus_connection_new_for_address_sync(
+      address, G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT | G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION,
+      NULL, NULL, NULL);
+  g_assert_nonnull(gui->bus);
+  return address;
+}
+
+static void write_setting(const char *folder, const char *name, const char *text) {
+  g_autofree char *parent = g_build_filename(test_home(".config"), folder, NULL);
+  g_autofree char *path = g_build_filename(parent, name, NULL);
+  g_mkdir_with_parents(parent, 0700);
+  g_assert_true(g_file_set_contents(path, text, -1, NULL));
+}
+
+static bool has_tools(void) {
+  static const char *const tools[] = {"Xvfb", "xdotool", "dbus-daemon"};
+  for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
+    g_autofree char *path = g_find_program_in_path(tools[i]);
+    if (!path) {
+      g_test_skip_printf("%s is not installed", tools[i]);
+      return false;
+    }
+  }
+  return true;
+}
+
+Gui *gui_start(const char *input) {
+  if (!has_tools())
+    return NULL;
+  Gui *gui = g_new0(Gui, 1);
+  g_autofree char *number = start_server(
+      &gui->display_server, (const char *[]){"Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24",
+                                             "-nolisten", "tcp", "-noreset", NULL});
+  gui->display = g_strconcat("DISPLAY=:", number, NULL);
+  g_autofree char *address = start_bus(gui);
+  g_autofree char *bus = g_strconcat("DBUS_SESSION_BUS_ADDRESS=", address, NULL);
+  write_setting("beamline", "window.ini", "[window]\nwidth=1280\nheight=720\n");
+  write_setting("gtk-4.0", "settings.ini",
+                "[Settings]\ngtk-font-name=Cantarell 11\ngtk-enable-animations=false\n");
+  /* GTK's file chooser leaks, so the leak checker is off. */
+  g_autoptr(GSubprocessLauncher) launcher = test_launcher(0);
+  gui->program =
+      spawn(launcher, (const char *[]){"env", gui->display, bus, "GSK_RENDERER=cairo", "GDK_DEBUG=gl-disable",
+                                       "GSETTINGS_BACKEND=memory", "GTK_A11Y=none", "GIO_USE_VFS=local",
+                                       "ASAN_OPTIONS=detect_leaks=0", test_beamline(), input, NULL});
+  gui_focus(gui, input ? ". Beamline$" : "^Beamline$");
+  return gui;
+}
+
+static void stop_server(GSubprocess *server) {
+  g_subprocess_send_signal(server, SIGTERM);
+  g_subprocess_wait(server, NULL, NULL);
+  g_object_unref(server);
+}
+
+void gui_stop(Gui *gui) {
+  gui_do(gui, "key ctrl+q");
+  for (int polls = 0; g_subprocess_get_identifier(gui->program); polls++)
+    wait_a_little(polls, "the program to quit");
+  g_assert_true(g_subprocess_wait_check(gui->program, NULL, NULL));
+  g_object_unref(gui->program);
+  g_dbus_connection_close_sync(gui->bus, NULL, NULL);
+  g_object_unref(gui->bus);
+  stop_server(gui->bus_daemon);
+  stop_server(gui->display_server);
+  g_free(gui->display);
+  g_free(gui);
+}
+
+static bool try_xdotool(Gui *gui, const char *words) {
+  g_autofree char *line = g_strdup_printf("env %s xdotool %s", gui->display, words);
+  g_auto(GStrv) arguments = NULL;
+  g_assert_true(g_shell_parse_argv(line, NULL, &arguments, NULL));
+  g_auto(TestRun) run = test_run((const char *const *)arguments, NULL);
+  return run.status == 0;
+}
+
+void gui_do(Gui *gui, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *words = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  g_assert_true(try_xdotool(gui, words));
+}
+
+void gui_click(Gui *gui, int x, int y, const char *modifier) {
+  if (modifier)
+    gui_do(gui, "mousemove %d %d keydown %s sleep 0.1 click 1 sleep 0.1 keyup %s", x, y, modifier, modifier);
+  else
+    gui_do(gui, "mousemove %d %d sleep 0.1 click 1 sleep 0.1", x, y);
+}
+
+void gui_drag(Gui *gui, int button, int from_x, int to_x, int y) {
+  gui_do(gui,
+         "mousemove %d %d sleep 0.1 mousedown %d sleep 0.1 mousemove %d %d sleep 0.1 mousemove %d %d sleep "
+         "0.2 mouseup %d",
+         from_x, y, button, (from_x + to_x) / 2, y, to_x, y, button);
+}
+
+void gui_focus(Gui *gui, const char *title) {
+  g_autofree char *words = g_strdup_printf("search --onlyvisible --name '%s' windowfocus", title);
+  for (int polls = 0; !try_xdotool(gui, words); polls++)
+    wait_a_little(polls, title);
+  g_usleep(SETTLE_US);
+}
+
+void gui_choose_file(Gui *gui, const char *title, const char *path) {
+  g_autofree char *is_open = g_strdup_printf("search --onlyvisible --name '%s'", title);
+  gui_focus(gui, title);
+  gui_do(gui, "key %s sleep 0.3 type --delay 4 '%s'", g_str_has_prefix(title, "Open") ? "ctrl+l" : "ctrl+a",
+         path);
+  /* The chooser ignores Return until it has looked at the folder. */
+  for (int polls = 0; try_xdotool(gui, is_open); polls += 40) {
+    gui_do(gui, "sleep 1 key Return sleep 0.7");
+    wait_a_little(polls, "the chooser to close");
+  }
+  gui_focus(gui, "Beamline$");
+}
+
+static GVariant *call(Gui *gui, const char *method, GVariant *arguments) {
+  g_autoptr(GError) error = NULL;
+  GVariant *reply = g_dbus_connection_call_sync(gui->bus, APPLICATION, WINDOW, "org.gtk.Actions", method,
+                                                arguments, NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, &error);
+  g_assert_no_error(error);
+  return reply;
+}
+
+void gui_activate(Gui *gui, const char *action, GVariant *parameter) {
+  GVariant *wrapped = parameter ? g_variant_new_variant(parameter) : NULL;
+  g_variant_unref(
+      call(gui, "Activate",
+           g_variant_new("(s@ava{sv})", action,
+                         g_variant_new_array(G_VARIANT_TYPE_VARIANT, &wrapped, parameter ? 1 : 0), NULL)));
+}
+
+static GVariant *dup_state(Gui *gui, const char *action) {
+  g_autoptr(GVariant) reply = call(gui, "Describe", g_variant_new("(s)", action));
+  g_autoptr(GVariant) states = NULL;
+  GVariant *state = NULL;
+  g_variant_get(reply, "((bg@av))", NULL, NULL, &states);
+  g_variant_get_child(states, 0, "v", &state);
+  return state;
+}
+
+void gui_do_until(Gui *gui, const char *command, const char *action, const char *expected) {
+  enum { POLLS_PER_TRY = 20 };
+  for (int polls = 0;; polls++) {
+    if (command && polls % POLLS_PER_TRY == 0)
+      gui_do(gui, "%s", command);
+    g_autoptr(GVariant) state = dup_state(gui, action);
+    g_autofree char *text = g_variant_print(state, FALSE);
+    if (g_pattern_match_simple(expected, text))
+      return;
+    g_autofree char *awaited = g_strdup_printf("%s to be %s; it is %s", action, expected, text);
+    wait_a_little(polls, awaited);
+  }
+}
+
+void gui_await_state(Gui *gui, const char *action, const char *expected) {
+  gui_do_until(gui, NULL, action, expected);
+}
+
+BlSpan gui_await_other_range(Gui *gui, BlSpan before) {
+  BlSpan range = before;
+  for (int polls = 0; bl_span_equal(range, before); polls++) {
+    wait_a_little(polls, "the range to change");
+    g_autoptr(GVariant) state = dup_state(gui, "range");
+    g_variant_get(state, "(xx)", &range.from_ns, &range.to_ns);
+  }
+  return range;
+}
+
+GBytes *gui_await_file(const char *path) {
+  for (int polls = 0; !g_file_test(path, G_FILE_TEST_EXISTS); polls++)
+    wait_a_little(polls, path);
+  return test_read(path);
+}

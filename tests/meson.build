@@ -1,0 +1,56 @@
+support = declare_dependency(
+  link_with: static_library('support',
+    files('gui/driver.c', 'support/program.c', 'support/support.c', 'support/terms.c'),
+    dependencies: core,
+    build_by_default: false,
+  ),
+  dependencies: core,
+)
+
+test_environment = {
+  'BEAMLINE_SOURCE': meson.project_source_root(),
+  'BEAMLINE_PROGRAM': beamline.full_path(),
+  'G_SLICE': 'always-malloc',
+  'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'support/leaks.supp',
+  # A finding must not pass for the program's own exit code 1.
+  'ASAN_OPTIONS': 'exitcode=99',
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1:exitcode=99',
+}
+
+foreach name : [
+  'unit/analysis/figures',
+  'unit/analysis/listing',
+  'unit/base/id-set',
+  'unit/base/input',
+  'unit/base/stage',
+  'unit/base/units',
+  'unit/export/picture',
+  'unit/export/table',
+  'unit/import/damage',
+  'unit/import/record',
+  'unit/ingest/nodes',
+  'unit/ingest/order',
+  'unit/ingest/states',
+  'unit/load/load',
+  'unit/store/tracks',
+  'unit/store/workspace',
+  'unit/term/term',
+  'unit/views/lanes',
+  'cli/commands',
+  'cli/figures',
+  'cli/real-vm',
+  'gui/window',
+]
+  test(name,
+    executable(name.underscorify(), name + '.c', dependencies: support, build_by_default: false),
+    suite: name.split('/')[0],
+    protocol: 'tap',
+    env: test_environment,
+    depends: beamline,
+    timeout: 900,
+    # Input that is typed into a window depends on the window keeping up.
+    is_parallel: not name.startswith('gui/'),
+  )
+endforeach
+
+executable('benchmarks', 'bench/bench.c', dependencies: core, build_by_default: false)

@@ -1,0 +1,38 @@
+/* Runs programs as a user would, with no display. */
+#pragma once
+
+#include "tests/support/support.h"
+
+#include <json-glib/json-glib.h>
+
+typedef struct {
+  int status; /* the exit code; negative for a signal */
+  char *out;
+  size_t out_size;
+  char *err;
+} TestRun;
+
+void test_run_clear(TestRun *run);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TestRun, test_run_clear)
+
+const char *test_beamline(void);
+
+/* A launcher whose programs use this test's own folders. */
+GSubprocessLauncher *test_launcher(GSubprocessFlags flags);
+
+/* `input` may be NULL. */
+TestRun test_run(const char *const *arguments, GBytes *input);
+#define RUN(...) test_run((const char *[]){__VA_ARGS__, NULL}, NULL)
+#define BEAMLINE(...) RUN(test_beamline(), __VA_ARGS__)
+
+/* Runs a command that has to succeed, and parses what it prints. */
+JsonNode *test_json(const char *const *arguments);
+#define REPORT(...) test_json((const char *[]){test_beamline(), "report", __VA_ARGS__, "--json", NULL})
+
+/* The one row in which `key` is `value`. */
+JsonObject *test_row(JsonNode *rows, const char *key, const char *value);
+
+/* BL_UNKNOWN for null. "lifetime_ns" is worked out from the start and the end. */
+int64_t test_figure(JsonObject *row, const char *key);
+int64_t test_sum(JsonNode *rows, const char *key);
+guint test_count(JsonNode *rows);
