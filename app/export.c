@@ -51,11 +51,16 @@ static bool check_size(const char *option, int size, GError **error) {
                  BL_PICTURE_LARGEST);
 }
 
+static const BlView *choose_view(const char *name, GError **error) {
+  const BlView *view = name ? bl_view_named(name) : NULL;
+  if (!name)
+    bl_fail(error, BL_ERROR_USAGE, "Name a view, such as timeline.");
+  else if (!view)
+    bl_fail(error, BL_ERROR_USAGE, "There is no view “%s”.", name);
+  return view;
+}
+
 static bool choose_look(const BlOptions *options, const char *theme, BlPicture *picture, GError **error) {
-  if (!options->words[0])
-    return bl_fail(error, BL_ERROR_USAGE, "Name a view, such as timeline.");
-  if (!(picture->view = bl_view_named(options->words[0])))
-    return bl_fail(error, BL_ERROR_USAGE, "There is no view “%s”.", options->words[0]);
   bool is_dark = theme && g_ascii_strcasecmp(theme, "dark") == 0;
   if (theme && !is_dark && g_ascii_strcasecmp(theme, "light") != 0)
     return bl_fail(error, BL_ERROR_USAGE, "--theme must be light or dark.");
@@ -93,6 +98,7 @@ bool bl_command_export(char **arguments, GError **error) {
   g_auto(BlOptions) options = {0};
   BlPicture picture = {.format = BL_PICTURE_PNG};
   if (!bl_options_parse(&options, &syntax, arguments, error) ||
+      !(picture.view = choose_view(options.words[0], error)) ||
       !choose_look(&options, theme, &picture, error))
     return false;
   picture.may_shrink = height == NOT_GIVEN;

@@ -16,7 +16,7 @@ typedef struct {
   size_t open_track_bytes;
 } BlIngestBudget;
 
-#define BL_INGEST_BUDGET ((BlIngestBudget){1 << 16, 1 << 17, 96 << 20})
+#define BL_INGEST_BUDGET ((BlIngestBudget){1 << 14, 1 << 17, 96 << 20})
 
 typedef struct BlIngest BlIngest;
 

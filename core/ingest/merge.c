@@ -8,10 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 64 * 1024 };
+enum { READ_BYTES = 32 * 1024 };
 
 typedef struct {
-  int64_t next_ns;
+  BlEvent next; /* Until the run is opened, only its time and clock are set. */
   guint rank;
   BlRun unread;
   uint8_t *bytes;
@@ -27,7 +27,7 @@ struct BlMerge {
 };
 
 static bool comes_before(const Reader *a, const Reader *b) {
-  return a->next_ns < b->next_ns || (a->next_ns == b->next_ns && a->rank < b->rank);
+  return a->next.time_ns < b->next.time_ns || (a->next.time_ns == b->next.time_ns && a->rank < b->rank);
 }
 
 /* The earlier of a heap node's children, or NULL. */
@@ -53,7 +53,8 @@ BlMerge *bl_merge_new(int spill, const char *spill_folder, const GArray *runs) {
   *merge = (BlMerge){spill, spill_folder, g_new(Reader, runs->len), runs->len};
   for (guint rank = 0; rank < runs->len; rank++) {
     BlRun run = g_array_index(runs, BlRun, rank);
-    merge->heap[rank] = (Reader){.next_ns = run.first_ns, .rank = rank, .unread = run};
+    merge->heap[rank] =
+        (Reader){.next = {.time_ns = run.first_ns, .clock = run.clock}, .rank = rank, .unread = run};
   }
   for (size_t at = merge->count / 2; at-- > 0;)
     sift_down(merge, at);
@@ -70,10 +71,10 @@ void bl_merge_free(BlMerge *merge) {
 /* Makes sure that the next event, if there is one, is whole in the buffer. */
 static bool refill(BlMerge *merge, Reader *reader, GError **error) {
   size_t left = reader->size - reader->at;
-  if (G_LIKELY(left >= sizeof(BlEvent) || reader->unread.size == 0))
+  if (G_LIKELY(left >= BL_SPILLED_MAX_BYTES || reader->unread.size == 0))
     return true;
   if (!reader->bytes)
-    reader->bytes = g_malloc(READ_BYTES + sizeof(BlEvent));
+    reader->bytes = g_malloc(READ_BYTES + BL_VARINT_MAX_BYTES);
   memmove(reader->bytes, reader->bytes + reader->at, left);
   size_t wanted = MIN((size_t)reader->unread.size, READ_BYTES - left);
   if (pread(merge->spill, reader->bytes + left, wanted, reader->unread.offset) != (ssize_t)wanted)
@@ -86,25 +87,29 @@ static bool refill(BlMerge *merge, Reader *reader, GError **error) {
   return true;
 }
 
+static bool advance(BlMerge *merge, Reader *reader, GError **error) {
+  if (!refill(merge, reader, error))
+    return false;
+  reader->at = (size_t)(bl_unspill_event(reader->bytes + reader->at, &reader->next) - reader->bytes);
+  return true;
+}
+
 bool bl_merge_read(BlMerge *merge, BlEvent *events, size_t capacity, size_t *count, GError **error) {
   BlEvent *event = events;
   while (event < events + capacity && merge->count > 0) {
     Reader *reader = merge->heap;
     const Reader *rival = first_child(merge, 0);
-    if (!refill(merge, reader, error))
+    if (!reader->bytes && !advance(merge, reader, error))
       return false;
     do {
-      /* A short event's last fields are filled from whatever follows it, and nothing reads them. */
-      memcpy(event, reader->bytes + reader->at, sizeof *event);
-      reader->at += bl_spilled_size(event++->kind);
-      if (!refill(merge, reader, error))
-        return false;
-      if (reader->at == reader->size) {
+      *event++ = reader->next;
+      if (reader->at == reader->size && reader->unread.size == 0) {
         g_free(reader->bytes);
         *reader = merge->heap[--merge->count];
         break;
       }
-      memcpy(&reader->next_ns, reader->bytes + reader->at, sizeof reader->next_ns);
+      if (!advance(merge, reader, error))
+        return false;
     } while (event < events + capacity && (!rival || comes_before(reader, rival)));
     sift_down(merge, 0);
   }

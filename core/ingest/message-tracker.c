@@ -1,6 +1,7 @@
 #include "core/ingest/message-tracker.h"
 
 #include "core/base/hash.h"
+#include "core/base/limits.h"
 #include "core/ingest/pending.h"
 
 struct BlMessageTracker {
@@ -12,10 +13,10 @@ struct BlMessageTracker {
 };
 
 BlMessageTracker *bl_message_tracker_new(const BlCast *cast, BlIdentityTracker *identities,
-                                         BlEventWindow *window, uint32_t most_pending) {
+                                         BlEventWindow *window) {
   BlMessageTracker *tracker = g_new(BlMessageTracker, 1);
-  *tracker = (BlMessageTracker){cast, identities, window, bl_pending_new(most_pending),
-                                bl_pending_new(most_pending)};
+  *tracker = (BlMessageTracker){cast, identities, window, bl_pending_new(BL_MAX_PENDING_SENDS),
+                                bl_pending_new(BL_MAX_PENDING_SENDS)};
   return tracker;
 }
 

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct BlMessageTracker BlMessageTracker;
 
 BlMessageTracker *bl_message_tracker_new(const BlCast *cast, BlIdentityTracker *identities,
-                                         BlEventWindow *window, uint32_t most_pending);
+                                         BlEventWindow *window);
 void bl_message_tracker_free(BlMessageTracker *tracker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlMessageTracker, bl_message_tracker_free)
 

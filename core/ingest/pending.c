@@ -1,60 +1,88 @@
 #include "core/ingest/pending.h"
 
-/* A ring of entries, chained by key. The table holds each chain's oldest entry. */
+/* Entries with one key form a queue, and the head of each queue is chained into a bucket. A GHashTable here
+ * would resize all the time, and took a tenth of the tracking thread. */
 typedef struct Entry {
-  uint64_t key; /* first, so that an entry is its own key in the table */
+  GList age; /* first, so that a link is its entry */
+  uint64_t key;
   BlPendingSend send;
   struct Entry *next;
-  struct Entry *last; /* of its chain, while it is the oldest; NULL once it has gone */
+  /* While it is the head of its queue. */
+  struct Entry *last;
+  struct Entry *next_head;
 } Entry;
 
 struct BlPending {
-  GHashTable *oldest;
-  Entry *ring;
   uint32_t capacity;
-  uint32_t next_free;
+  GQueue by_age;
+  Entry **buckets;
+  uint32_t mask;
 };
 
 BlPending *bl_pending_new(uint32_t capacity) {
   BlPending *pending = g_new(BlPending, 1);
-  *pending = (BlPending){g_hash_table_new(g_int64_hash, g_int64_equal), g_new0(Entry, capacity), capacity, 0};
+  *pending = (BlPending){.capacity = capacity, .buckets = g_new0(Entry *, 1)};
   return pending;
 }
 
 void bl_pending_free(BlPending *pending) {
-  g_hash_table_unref(pending->oldest);
-  g_free(pending->ring);
+  while (pending->by_age.head)
+    g_free(g_queue_pop_head_link(&pending->by_age));
+  g_free(pending->buckets);
   g_free(pending);
 }
 
-bool bl_pending_take(BlPending *pending, uint64_t key, BlPendingSend *send) {
-  Entry *entry = NULL;
-  if (!g_hash_table_steal_extended(pending->oldest, &key, (gpointer *)&entry, NULL))
-    return false;
-  if (entry->next) {
-    entry->next->last = entry->last;
-    g_hash_table_add(pending->oldest, entry->next);
+/* The link that points to the key's queue, or the empty one where it would go. Keys are hashes. */
+static Entry **find_head(BlPending *pending, uint64_t key) {
+  Entry **link = &pending->buckets[key & pending->mask];
+  while (*link && (*link)->key != key)
+    link = &(*link)->next_head;
+  return link;
+}
+
+static void grow_buckets(BlPending *pending) {
+  g_autofree Entry **old = pending->buckets;
+  uint32_t old_mask = pending->mask;
+  pending->mask = old_mask * 4 + 3;
+  pending->buckets = g_new0(Entry *, pending->mask + 1);
+  for (uint32_t i = 0; i <= old_mask; i++) {
+    for (Entry *head = old[i], *following = NULL; head; head = following) {
+      following = g_steal_pointer(&head->next_head);
+      *find_head(pending, head->key) = head;
+    }
   }
-  entry->last = NULL;
-  *send = entry->send;
-  /* With nothing pending, starting again keeps to memory that is already in the cache. */
-  if (g_hash_table_size(pending->oldest) == 0)
-    pending->next_free = 0;
+}
+
+bool bl_pending_take(BlPending *pending, uint64_t key, BlPendingSend *send) {
+  Entry **link = find_head(pending, key);
+  Entry *head = *link;
+  if (!head)
+    return false;
+  if (head->next) {
+    head->next->last = head->last;
+    head->next->next_head = head->next_head;
+  }
+  *link = head->next ? head->next : head->next_head;
+  *send = head->send;
+  g_queue_unlink(&pending->by_age, &head->age);
+  g_free(head);
   return true;
 }
 
 void bl_pending_add(BlPending *pending, uint64_t key, BlPendingSend send) {
   BlPendingSend evicted;
-  if (pending->ring[pending->next_free].last)
-    bl_pending_take(pending, pending->ring[pending->next_free].key, &evicted);
-  Entry *entry = &pending->ring[pending->next_free];
-  pending->next_free = (pending->next_free + 1) % pending->capacity;
+  if (pending->by_age.length == pending->capacity)
+    bl_pending_take(pending, ((const Entry *)pending->by_age.head)->key, &evicted);
+  if (pending->by_age.length > pending->mask)
+    grow_buckets(pending);
+  Entry *entry = g_new(Entry, 1);
   *entry = (Entry){.key = key, .send = send, .last = entry};
-  Entry *oldest = g_hash_table_lookup(pending->oldest, &key);
-  if (oldest) {
-    oldest->last->next = entry;
-    oldest->last = entry;
+  g_queue_push_tail_link(&pending->by_age, &entry->age);
+  Entry **link = find_head(pending, key);
+  if (*link) {
+    (*link)->last->next = entry;
+    (*link)->last = entry;
   } else {
-    g_hash_table_add(pending->oldest, entry);
+    *link = entry;
   }
 }

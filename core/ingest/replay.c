@@ -1,6 +1,5 @@
 #include "core/ingest/replay.h"
 
-#include "core/base/limits.h"
 #include "core/ingest/message-tracker.h"
 #include "core/ingest/state-tracker.h"
 
@@ -96,8 +95,7 @@ bool bl_replay_node(const BlReplay *replay, uint32_t node_id, GError **error) {
   g_autofree BlEvent *events = g_new(BlEvent, size);
   BlEventWindow window = {events, size, 0};
   g_autoptr(BlIdentityTracker) identities = bl_identity_tracker_new(replay->cast, node_id);
-  g_autoptr(BlMessageTracker) messages = bl_message_tracker_new(
-      replay->cast, identities, &window, (uint32_t)MIN(replay->census->records, BL_MAX_PENDING_SENDS));
+  g_autoptr(BlMessageTracker) messages = bl_message_tracker_new(replay->cast, identities, &window);
   g_autoptr(BlLoadTracker) load = bl_load_tracker_new(replay->writer, node_id, node);
   g_autoptr(BlStateTracker) states = bl_state_tracker_new(replay->cast, node_id, node, replay->writer, load);
   Trackers trackers = {replay, node, &window, 0, identities, messages, states, load};

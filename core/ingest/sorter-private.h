@@ -1,13 +1,72 @@
 /* What the sorter leaves for the merge: sorted runs in one spill file. */
 #pragma once
 
+#include "core/base/varint.h"
 #include "core/ingest/sorter.h"
 
-/* Most events are not messages, and the spill leaves out the fields that only messages use. */
-#define BL_MESSAGE_FIELD_BYTES (2 * sizeof(uint64_t))
+#include <string.h>
 
-static inline size_t bl_spilled_size(uint8_t kind) {
-  return sizeof(BlEvent) - (kind >= BL_EVENT_SEND ? 0 : BL_MESSAGE_FIELD_BYTES);
+/* An event in a run is its kind, a byte that says which fields follow, its step in time, and those fields.
+ * That is a quarter of its size in memory, and fresh pages of a file are dear. */
+#define BL_SPILLED_MAX_BYTES (2 + 7 * BL_VARINT_MAX_BYTES + 2 * sizeof(uint64_t))
+
+enum {
+  BL_SPILLS_PEER = 1,
+  BL_SPILLS_FUNCTION = 2,
+  BL_SPILLS_TEXT_AND_SIZE = 4,
+  BL_SPILLS_HASH = 8,
+  BL_SPILLS_REFERENCE = 16,
+};
+
+static inline uint8_t *bl_spill_event(uint8_t *out, const BlEvent *event, int64_t previous_ns) {
+  uint8_t *fields = out + 1;
+  out[0] = event->kind;
+  out[1] = (event->peer ? BL_SPILLS_PEER : 0) | (event->function ? BL_SPILLS_FUNCTION : 0) |
+           (event->text | event->size ? BL_SPILLS_TEXT_AND_SIZE : 0) | (event->hash ? BL_SPILLS_HASH : 0) |
+           (event->reference ? BL_SPILLS_REFERENCE : 0);
+  out = bl_varint_put(out + 2, (uint64_t)(event->time_ns - previous_ns));
+  out = bl_varint_put(bl_varint_put(out, event->subject), (uint16_t)(event->scheduler + 1));
+  if (*fields & BL_SPILLS_PEER)
+    out = bl_varint_put(out, event->peer);
+  if (*fields & BL_SPILLS_FUNCTION)
+    out = bl_varint_put(out, event->function);
+  if (*fields & BL_SPILLS_TEXT_AND_SIZE)
+    out = bl_varint_put(bl_varint_put(out, event->text), event->size);
+  if (*fields & BL_SPILLS_HASH)
+    out = mempcpy(out, &event->hash, sizeof event->hash);
+  if (*fields & BL_SPILLS_REFERENCE)
+    out = mempcpy(out, &event->reference, sizeof event->reference);
+  return out;
+}
+
+static inline uint64_t bl_unspill_number(const uint8_t **at) {
+  uint64_t value = 0;
+  *at = bl_varint_get(*at, *at + BL_VARINT_MAX_BYTES, &value);
+  return value;
+}
+
+static inline uint64_t bl_unspill_hash(const uint8_t **at) {
+  uint64_t hash = 0;
+  memcpy(&hash, *at, sizeof hash);
+  *at += sizeof hash;
+  return hash;
+}
+
+/* Turns the run's previous event into its next. */
+static inline const uint8_t *bl_unspill_event(const uint8_t *at, BlEvent *event) {
+  uint8_t fields = at[1];
+  event->kind = at[0];
+  at += 2;
+  event->time_ns += (int64_t)bl_unspill_number(&at);
+  event->subject = (uint32_t)bl_unspill_number(&at);
+  event->scheduler = (uint16_t)(bl_unspill_number(&at) - 1);
+  event->peer = fields & BL_SPILLS_PEER ? (uint32_t)bl_unspill_number(&at) : 0;
+  event->function = fields & BL_SPILLS_FUNCTION ? (uint32_t)bl_unspill_number(&at) : 0;
+  event->text = fields & BL_SPILLS_TEXT_AND_SIZE ? (uint32_t)bl_unspill_number(&at) : 0;
+  event->size = fields & BL_SPILLS_TEXT_AND_SIZE ? (uint32_t)bl_unspill_number(&at) : 0;
+  event->hash = fields & BL_SPILLS_HASH ? bl_unspill_hash(&at) : 0;
+  event->reference = fields & BL_SPILLS_REFERENCE ? bl_unspill_hash(&at) : 0;
+  return at;
 }
 
 typedef struct {

@@ -9,7 +9,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-enum { DIGIT_BITS = 10, DIGITS = 1 << DIGIT_BITS, WRITE_BYTES = 256 * 1024 };
+enum { DIGIT_BITS = 11, KEY_BITS = 32, DIGITS = 1 << DIGIT_BITS, WRITE_BYTES = 256 * 1024 };
 
 typedef struct {
   BlSorter *sorter;
@@ -19,8 +19,8 @@ typedef struct {
 } Buffer;
 
 typedef struct {
-  uint64_t key;
-  size_t index;
+  uint32_t key;
+  uint32_t index;
 } Slot;
 
 struct BlSorter {
@@ -34,32 +34,40 @@ struct BlSorter {
   int64_t spilled_bytes;
   GArray *runs;
   Slot *slots[2];
-  uint8_t outgoing[WRITE_BYTES + sizeof(BlEvent)];
+  uint8_t outgoing[WRITE_BYTES + BL_SPILLED_MAX_BYTES];
 };
 
-/* A stable radix sort, over only as many bits as the times differ in. */
+static void sort_by_digit(const Slot *from, Slot *to, size_t count, unsigned shift) {
+  uint32_t next[DIGITS + 1] = {0};
+  for (size_t i = 0; i < count; i++)
+    next[(from[i].key >> shift) % DIGITS + 1]++;
+  for (size_t digit = 1; digit < DIGITS; digit++)
+    next[digit] += next[digit - 1];
+  for (size_t i = 0; i < count; i++)
+    to[next[(from[i].key >> shift) % DIGITS]++] = from[i];
+}
+
+/* A stable radix sort, over only as many bits as the times differ in: nearly always their low half. */
 static const Slot *sort_buffer(BlSorter *sorter, const Buffer *buffer) {
   int64_t first_ns = INT64_MAX;
   int64_t last_ns = INT64_MIN;
-  for (size_t i = 0; i < buffer->count; i++) {
-    first_ns = MIN(first_ns, buffer->events[i].time_ns);
-    last_ns = MAX(last_ns, buffer->events[i].time_ns);
-  }
   Slot *from = sorter->slots[0];
   Slot *to = sorter->slots[1];
-  for (size_t i = 0; i < buffer->count; i++)
-    from[i] = (Slot){(uint64_t)(buffer->events[i].time_ns - first_ns), i};
-  for (unsigned shift = 0; shift < 64 && (uint64_t)(last_ns - first_ns) >> shift; shift += DIGIT_BITS) {
-    uint32_t next[DIGITS + 1] = {0};
+  for (uint32_t i = 0; i < buffer->count; i++) {
+    first_ns = MIN(first_ns, buffer->events[i].time_ns);
+    last_ns = MAX(last_ns, buffer->events[i].time_ns);
+    from[i].index = i;
+  }
+  uint64_t spread = (uint64_t)(last_ns - first_ns);
+  for (unsigned half = 0; half < 64 && spread >> half; half += KEY_BITS) {
     for (size_t i = 0; i < buffer->count; i++)
-      next[(from[i].key >> shift) % DIGITS + 1]++;
-    for (size_t digit = 1; digit < DIGITS; digit++)
-      next[digit] += next[digit - 1];
-    for (size_t i = 0; i < buffer->count; i++)
-      to[next[(from[i].key >> shift) % DIGITS]++] = from[i];
-    Slot *sorted = to;
-    to = from;
-    from = sorted;
+      from[i].key = (uint32_t)((uint64_t)(buffer->events[from[i].index].time_ns - first_ns) >> half);
+    for (unsigned shift = 0; shift < KEY_BITS && spread >> half >> shift; shift += DIGIT_BITS) {
+      sort_by_digit(from, to, buffer->count, shift);
+      Slot *sorted = to;
+      to = from;
+      from = sorted;
+    }
   }
   return from;
 }
@@ -74,12 +82,13 @@ static bool spill_buffer(gpointer item, gpointer data, GError **error) {
   const Slot *order = sort_buffer(sorter, buffer);
   const BlEvent *first = &buffer->events[order[0].index];
   BlRun run = {buffer->source, first->clock, first->time_ns, sorter->spilled_bytes, 0};
+  int64_t previous_ns = run.first_ns;
   for (size_t i = 0; i < buffer->count;) {
     size_t size = 0;
     for (; i < buffer->count && size < WRITE_BYTES; i++) {
       const BlEvent *event = &buffer->events[order[i].index];
-      memcpy(sorter->outgoing + size, event, sizeof *event);
-      size += bl_spilled_size(event->kind);
+      size = (size_t)(bl_spill_event(sorter->outgoing + size, event, previous_ns) - sorter->outgoing);
+      previous_ns = event->time_ns;
     }
     g_autoptr(GError) failure = NULL;
     if (!g_output_stream_write_all(sorter->spill, sorter->outgoing, size, NULL, NULL, &failure))

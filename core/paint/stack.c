@@ -104,7 +104,7 @@ void bl_paint_stack(BlPainter *painter, const BlTimeAxis *axis, double top, doub
                      .rows = (int)ceil(height * painter->scale),
                      .x = axis->x + origin + first * column_width,
                      .column_width = column_width};
-  skyline.levels = g_malloc_n((size_t)skyline.columns, sizeof *skyline.levels);
+  skyline.levels = g_malloc0_n((size_t)skyline.columns, sizeof *skyline.levels);
   for (unsigned layer = 0; layer < style->count; layer++)
     skyline.colors[layer] = style->layers[layer].color;
   skyline.colors[style->count] = BL_COLOR_PEAK;

@@ -34,13 +34,14 @@ double bl_round_up_nicely(double value) {
 static int64_t choose_step(const BlTimeAxis *axis, BlPainter *painter) {
   double ns_per_unit = (double)bl_span_length(axis->range) / axis->width;
   /* A finer step has longer labels, so start from the finest that could fit. */
-  double step_ns = bl_round_up_nicely(ns_per_unit * 2 * LABEL_GAP);
-  for (; step_ns < (double)BL_TIME_MAX / 4; step_ns = bl_round_up_nicely(step_ns * 1.5)) {
-    BlText widest = bl_format_tick(axis->range.to_ns, (int64_t)step_ns, axis->range.to_ns);
-    if (step_ns / ns_per_unit >= bl_text_width(painter, BL_FONT_SMALL, widest.text) + LABEL_GAP)
-      return (int64_t)step_ns;
+  int64_t step_ns = (int64_t)bl_round_up_nicely(MIN(ns_per_unit * 2 * LABEL_GAP, (double)BL_TIME_MAX / 4));
+  while (step_ns < BL_TIME_MAX / 4) {
+    BlText widest = bl_format_tick(axis->range.to_ns, step_ns, axis->range.to_ns);
+    if ((double)step_ns / ns_per_unit >= bl_text_width(painter, BL_FONT_SMALL, widest.text) + LABEL_GAP)
+      break;
+    step_ns = (int64_t)bl_round_up_nicely((double)step_ns * 1.5);
   }
-  return BL_TIME_MAX / 4;
+  return step_ns;
 }
 
 void bl_time_axis_paint(const BlTimeAxis *axis, BlPainter *painter, BlRect labels, double bottom) {

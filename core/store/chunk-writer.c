@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 /* A frame unpacks a whole pack for each small track that it shows, so packs stay small. */
-enum { SHARED_PACK_BYTES = 8 * 1024, SMALL_CHUNK_BYTES = 2 * 1024, ZSTD_LEVEL = 1 };
+enum { SHARED_PACK_BYTES = 8 * 1024, SMALL_CHUNK_BYTES = 2 * 1024, ZSTD_LEVEL = -1 };
 
 struct BlChunkWriter {
   BlDatabase *database;

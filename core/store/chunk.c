@@ -2,6 +2,9 @@
 
 enum { MICROSECOND = 1000 };
 
+/* The byte that starts a column. */
+typedef enum { ONE_VALUE, BYTES, VARINTS } Shape;
+
 static unsigned count_columns(const BlChunk *chunk) {
   return chunk->level == 0 ? bl_stream_columns(chunk->track.stream)
                            : bl_stream_channels(chunk->track.stream) + 1;
@@ -27,26 +30,75 @@ static bool is_in_microseconds(const BlRows *rows) {
   return true;
 }
 
+/* Most columns hold one value, or only small ones, and those take a loop that the compiler vectorises. */
+static uint8_t *encode_column(uint8_t *restrict at, const uint64_t *restrict values, uint32_t count) {
+  uint64_t any_bits = 0;
+  uint64_t changed_bits = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    any_bits |= values[i];
+    changed_bits |= values[i] ^ values[0];
+  }
+  Shape shape = any_bits <= UINT8_MAX ? BYTES : VARINTS;
+  *at++ = changed_bits ? shape : ONE_VALUE;
+  if (!changed_bits)
+    return bl_varint_put(at, any_bits);
+  if (shape == VARINTS) {
+    for (uint32_t i = 0; i < count; i++)
+      at = bl_varint_put(at, values[i]);
+    return at;
+  }
+  for (uint32_t i = 0; i < count; i++)
+    at[i] = (uint8_t)values[i];
+  return at + count;
+}
+
 size_t bl_chunk_encode(const BlChunk *chunk, const BlRows *rows, uint8_t *out) {
   uint32_t count = rows->count;
+  uint64_t steps[BL_CHUNK_ROWS];
   bool is_coarse = is_in_microseconds(rows);
-  uint8_t *at = bl_varint_put(bl_varint_put(out, count), is_coarse ? MICROSECOND : 1);
   for (uint32_t i = 0; i < count; i++) {
     uint64_t step_ns = (uint64_t)(rows->times[i + 1] - rows->times[i]);
-    at = bl_varint_put(at, is_coarse ? step_ns / MICROSECOND : step_ns);
+    steps[i] = is_coarse ? step_ns / MICROSECOND : step_ns;
   }
-  bool as_steps = stores_steps(chunk);
+  uint8_t *at =
+      encode_column(bl_varint_put(bl_varint_put(out, count), is_coarse ? MICROSECOND : 1), steps, count);
   for (unsigned column = 0, columns = count_columns(chunk); column < columns; column++) {
     const uint64_t *values = rows->columns[column];
-    for (uint32_t i = 0; i < count; i++)
-      at = bl_varint_put(at, as_steps ? zigzag(values[i] - (i ? values[i - 1] : 0)) : values[i]);
+    if (stores_steps(chunk)) {
+      at = bl_varint_put(at, values[0]);
+      steps[0] = 0;
+      for (uint32_t i = 1; i < count; i++)
+        steps[i] = zigzag(values[i] - values[i - 1]);
+      values = steps;
+    }
+    at = encode_column(at, values, count);
   }
   return (size_t)(at - out);
 }
 
-static const uint8_t *decode_column(const uint8_t *at, const uint8_t *end, uint64_t *values, uint32_t count) {
+static const uint8_t *decode_varints(const uint8_t *at, const uint8_t *end, uint64_t *values,
+                                     uint32_t count) {
   for (uint32_t i = 0; at && i < count; i++)
     at = bl_varint_get(at, end, &values[i]);
+  return at;
+}
+
+static const uint8_t *decode_column(const uint8_t *restrict at, const uint8_t *end, uint64_t *restrict values,
+                                    uint32_t count) {
+  if (!at || at == end)
+    return NULL;
+  Shape shape = *at++;
+  if (shape == VARINTS)
+    return decode_varints(at, end, values, count);
+  if (shape == BYTES && count <= end - at) {
+    for (uint32_t i = 0; i < count; i++)
+      values[i] = at[i];
+    return at + count;
+  }
+  uint64_t value = 0;
+  at = shape == ONE_VALUE ? bl_varint_get(at, end, &value) : NULL;
+  for (uint32_t i = 0; i < count; i++)
+    values[i] = value;
   return at;
 }
 
@@ -64,8 +116,8 @@ static bool add_up_times(BlSpan span, const uint64_t *steps, uint64_t unit_ns, B
 bool bl_chunk_decode(const BlChunk *chunk, const uint8_t *bytes, BlRows *rows) {
   const uint8_t *end = bytes + chunk->size;
   uint64_t header[2] = {0};
-  const uint8_t *at = decode_column(bytes, end, header, 2);
-  if (!at || header[0] > BL_CHUNK_ROWS)
+  const uint8_t *at = decode_varints(bytes, end, header, 2);
+  if (!at || header[0] == 0 || header[0] > BL_CHUNK_ROWS)
     return false;
   uint32_t count = rows->count = (uint32_t)header[0];
   at = decode_column(at, end, rows->columns[0], count);
@@ -73,10 +125,10 @@ bool bl_chunk_decode(const BlChunk *chunk, const uint8_t *bytes, BlRows *rows) {
     return false;
   for (unsigned column = 0, columns = count_columns(chunk); column < columns; column++) {
     uint64_t *values = rows->columns[column];
-    at = decode_column(at, end, values, count);
+    uint64_t sum = 0;
+    at = decode_column(decode_varints(at, end, &sum, stores_steps(chunk) ? 1 : 0), end, values, count);
     if (!at)
       return false;
-    uint64_t sum = 0;
     for (uint32_t i = 0, steps = stores_steps(chunk) ? count : 0; i < steps; i++)
       values[i] = sum += unzigzag(values[i]);
   }

@@ -1,11 +1,11 @@
 /* The bytes of a chunk: a row count, a time unit, the steps from each time to the next in that unit,
- * and then each column in turn, all as varints. */
+ * and then each column in turn: as one value, as bytes or as varints. */
 #pragma once
 
 #include "core/base/varint.h"
 #include "core/store/stream.h"
 
-#define BL_CHUNK_MAX_BYTES ((2 + (BL_MAX_COLUMNS + 1) * BL_CHUNK_ROWS) * BL_VARINT_MAX_BYTES)
+#define BL_CHUNK_MAX_BYTES ((2 + (BL_MAX_COLUMNS + 1) * (BL_CHUNK_ROWS + 2)) * BL_VARINT_MAX_BYTES)
 
 /* A row of the directory. Times are on the node's clock. */
 typedef struct {

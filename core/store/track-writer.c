@@ -5,7 +5,8 @@
 
 enum {
   BATCH_BYTES = 256 * 1024,
-  FIRST_CAPACITY = 128,
+  FIRST_CAPACITY = 256,
+  FULL_CAPACITY = 10 * BL_CHUNK_ROWS,
   MAX_ROW_BYTES = (BL_MAX_COLUMNS + 1) * BL_VARINT_MAX_BYTES
 };
 
@@ -16,6 +17,7 @@ typedef struct {
   uint32_t capacity;
   uint32_t rows;
   uint32_t chunks; /* cut so far */
+  bool was_full;
   BlSpan span;
   BlTrack track;
 } OpenTrack;
@@ -128,8 +130,10 @@ static void cut_chunk(BlTrackWriter *writer, OpenTrack *open) {
   g_array_append_val(writer->batch->cuts, *open);
   writer->batch->size += open->size;
   writer->held_bytes -= open->capacity;
-  *open = (OpenTrack){
-      .chunks = open->chunks + 1, .span = {open->span.to_ns, open->span.to_ns}, .track = open->track};
+  *open = (OpenTrack){.chunks = open->chunks + 1,
+                      .was_full = open->rows == BL_CHUNK_ROWS,
+                      .span = {open->span.to_ns, open->span.to_ns},
+                      .track = open->track};
   if (writer->batch->size >= BATCH_BYTES)
     send_batch(writer);
 }
@@ -143,7 +147,8 @@ static void cut_all(BlTrackWriter *writer) {
 static void make_room(BlTrackWriter *writer, OpenTrack *open) {
   if (writer->held_bytes > writer->budget_bytes)
     cut_all(writer);
-  uint32_t growth = MAX(open->capacity, FIRST_CAPACITY);
+  /* A track that has filled a chunk will fill another. */
+  uint32_t growth = MAX(open->capacity, open->was_full ? FULL_CAPACITY : FIRST_CAPACITY);
   open->capacity += growth;
   writer->held_bytes += growth;
   open->bytes = g_realloc(open->bytes, open->capacity);

@@ -12,23 +12,6 @@ char *bl_term_dup_atom(BlTerm term) {
   return g_utf8_make_valid(text, (gssize)length); /* An atom may hold NUL. */
 }
 
-bool bl_term_integer(BlTerm term, int64_t *value) {
-  const uint8_t *bytes = term.bytes;
-  if (bytes[0] == BL_TAG_BYTE || bytes[0] == BL_TAG_INTEGER) {
-    *value = bytes[0] == BL_TAG_BYTE ? bytes[1] : (int32_t)bl_read_u32(bytes + 1);
-    return true;
-  }
-  if (bytes[0] != BL_TAG_BIG || bytes[1] > 8)
-    return false;
-  uint64_t magnitude = 0;
-  for (unsigned i = 0; i < bytes[1]; i++)
-    magnitude |= (uint64_t)bytes[3 + i] << (8 * i);
-  if (magnitude > INT64_MAX)
-    return false;
-  *value = bytes[2] ? -(int64_t)magnitude : (int64_t)magnitude;
-  return true;
-}
-
 static void split(BlTerm term, size_t header, BlTerm *elements, uint32_t count) {
   for (size_t i = 0, at = header; i < count; at += elements[i++].size)
     bl_term_measure(term.bytes + at, term.size - at, &elements[i]);
@@ -58,11 +41,12 @@ int64_t bl_term_list(BlTerm term, BlTerm *elements, uint32_t capacity) {
   case BL_TAG_NIL:
     return 0;
   case BL_TAG_STRING:
-    for (uint32_t i = 0; i < MIN(capacity, bl_read_u16(term.bytes + 1)); i++)
+    for (uint32_t i = 0; i < capacity && i < bl_read_u16(term.bytes + 1); i++)
       elements[i] = (BlTerm){zero, sizeof zero};
     return bl_read_u16(term.bytes + 1);
   case BL_TAG_LIST:
-    split(term, 5, elements, MIN(capacity, bl_read_u32(term.bytes + 1)));
+    if (capacity > 0)
+      split(term, 5, elements, MIN(capacity, bl_read_u32(term.bytes + 1)));
     return bl_read_u32(term.bytes + 1);
   default:
     return -1;

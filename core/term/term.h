@@ -101,8 +101,41 @@ static inline bool bl_term_is(BlTerm term, const char *ascii) {
 /* An atom's text as valid UTF-8, or NULL for another term. */
 char *bl_term_dup_atom(BlTerm term);
 
-/* False also for an integer that does not fit. */
-bool bl_term_integer(BlTerm term, int64_t *value);
+/* `bytes` start a checked term. Returns its end, or NULL unless it is an integer that fits. */
+static inline const uint8_t *bl_read_integer(const uint8_t *bytes, int64_t *value) {
+  if (bytes[0] == BL_TAG_INTEGER) {
+    *value = (int32_t)bl_read_u32(bytes + 1);
+    return bytes + 5;
+  }
+  if (bytes[0] == BL_TAG_BYTE) {
+    *value = bytes[1];
+    return bytes + 2;
+  }
+  if (bytes[0] != BL_TAG_BIG || bytes[1] > 8)
+    return NULL;
+  uint64_t magnitude = 0;
+  for (unsigned i = 0; i < bytes[1]; i++)
+    magnitude |= (uint64_t)bytes[3 + i] << (8 * i);
+  if (magnitude > INT64_MAX)
+    return NULL;
+  *value = bytes[2] ? -(int64_t)magnitude : (int64_t)magnitude;
+  return bytes + 3 + bytes[1];
+}
+
+static inline bool bl_term_integer(BlTerm term, int64_t *value) {
+  return bl_read_integer(term.bytes, value) != NULL;
+}
+
+/* Whether the term is a tuple of this arity that starts with the atom `ascii`. It walks nothing. */
+static inline bool bl_term_is_tagged(BlTerm term, uint8_t arity, const char *ascii) {
+  if (term.bytes[0] != BL_TAG_TUPLE || term.bytes[1] != arity)
+    return false;
+  const uint8_t *head = term.bytes + 2;
+  if (head[0] == BL_TAG_ATOM || head[0] == BL_TAG_SHORT_LATIN1_ATOM)
+    return bl_term_is((BlTerm){head, 2 + (size_t)head[1]}, ascii);
+  return head[0] == BL_TAG_LATIN1_ATOM &&
+         bl_term_is((BlTerm){head, 3 + (size_t)bl_read_u16(head + 1)}, ascii);
+}
 
 /* Returns the arity, 0 for another term, and stores the first `capacity` elements. */
 uint32_t bl_term_tuple(BlTerm term, BlTerm *elements, uint32_t capacity);

@@ -67,25 +67,29 @@ static double fold_ms(int64_t records) {
   return g_ascii_strtod(rest, NULL) / 1000;
 }
 
+/* Imports and folds take turns, so that a change in the machine's speed meets both. */
 static void measure_import(const char *program) {
   double walls_ms[IMPORTS];
+  double peers_ms[IMPORTS];
   double peak_mb = 0;
+  int64_t records = 0;
   for (int i = 0; i < IMPORTS; i++) {
     Cost cost = import_once(program, "10m");
+    g_autoptr(BlWorkspace) workspace = open_workspace("10m.beamline");
+    records = bl_workspace_get_recording(workspace)->records;
     walls_ms[i] = cost.wall_ms;
+    peers_ms[i] = fold_ms(records);
     peak_mb = MAX(peak_mb, cost.peak_mb);
   }
-  g_autoptr(BlWorkspace) workspace = open_workspace("10m.beamline");
-  int64_t records = bl_workspace_get_recording(workspace)->records;
   double wall_ms = median(walls_ms, IMPORTS);
-  double peer_ms = fold_ms(records);
+  double peer_ms = median(peers_ms, IMPORTS);
   GStatBuf status;
   g_assert_cmpint(g_stat("10m.beamline", &status), ==, 0);
   double bytes_each = (double)status.st_size / (double)records;
   printf("Import of %" G_GINT64_FORMAT
-         " records on %u cores: %.2f s (%.2f to %.2f); dbg:trace_client: %.2f s\n",
+         " records on %u cores: %.2f s (%.2f to %.2f); dbg:trace_client: %.2f s (%.2f to %.2f)\n",
          records, g_get_num_processors(), wall_ms / 1000, walls_ms[0] / 1000, walls_ms[IMPORTS - 1] / 1000,
-         peer_ms / 1000);
+         peer_ms / 1000, peers_ms[0] / 1000, peers_ms[IMPORTS - 1] / 1000);
   printf("  %6.1f times faster    target 5 or more   %s\n", peer_ms / wall_ms, judge(peer_ms / wall_ms >= 5));
   printf("  %6.0f MB at the peak  target under 500   %s\n", peak_mb, judge(peak_mb < 500));
   printf("  %6.2f bytes a record  target 12 or less  %s\n", bytes_each, judge(bytes_each <= 12));

@@ -80,16 +80,10 @@ char *test_list(const char *folder) {
   return g_strjoinv(" ", (char **)names->pdata);
 }
 
-BlWorkspace *test_import(const char *path, ...) {
-  g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, NULL, TRUE);
-  va_list more;
-  va_start(more, path);
-  for (; path; path = va_arg(more, const char *))
-    g_ptr_array_add(paths, (gpointer)path);
-  va_end(more);
+BlWorkspace *test_import_paths(const char *const *paths) {
   g_autoptr(GError) error = NULL;
-  BlWorkspace *workspace = bl_load_import(&(BlLoadRequest){.paths = (const char *const *)paths->pdata},
-                                          test_scratch("test.beamline"), &error);
+  BlWorkspace *workspace =
+      bl_load_import(&(BlLoadRequest){.paths = paths}, test_scratch("test.beamline"), &error);
   g_assert_no_error(error);
   return workspace;
 }

@@ -21,7 +21,8 @@ GBytes *test_read(const char *path);
 char *test_list(const char *folder);
 
 /* Imports the NULL-terminated paths. The test fails if that does. */
-BlWorkspace *test_import(const char *path, ...) G_GNUC_NULL_TERMINATED;
+BlWorkspace *test_import_paths(const char *const *paths);
+#define test_import(...) test_import_paths((const char *[]){__VA_ARGS__})
 
 /* A workspace with a reader and its roster. */
 typedef struct {

@@ -32,22 +32,22 @@ static void choose_between(BlLanesPage *page, BlIdSet *selection, uint32_t one, 
 }
 
 static void choose(BlLanesPage *page, BlHit hit, GdkModifierType modifiers) {
-  BlLanesPagePrivate *private = private_of(page);
+  BlLanesPagePrivate *lanes = private_of(page);
   BlSession *session = bl_page_get_session(BL_PAGE(page));
   const BlIdSet *before = bl_session_get_selection(session);
   bool toggles = modifiers & GDK_CONTROL_MASK || hit.kind == BL_HIT_TICK_BOX;
-  bool extends = modifiers & GDK_SHIFT_MASK && !private->view->needs_selection &&
-                 private->cursor != BL_NO_POSITION && hit.position != BL_NO_POSITION;
-  if (toggles || !private->view->needs_selection) {
+  bool extends = modifiers & GDK_SHIFT_MASK && !lanes->view->needs_selection &&
+                 lanes->cursor != BL_NO_POSITION && hit.position != BL_NO_POSITION;
+  if (toggles || !lanes->view->needs_selection) {
     BlIdSet *selection = bl_id_set_copy(toggles ? before : NULL);
     if (extends)
-      choose_between(page, selection, private->cursor, hit.position);
+      choose_between(page, selection, lanes->cursor, hit.position);
     else
       bl_id_set_put(selection, hit.id, !toggles || !bl_id_set_has(before, hit.id));
     bl_session_take_selection(session, selection);
   }
   if (!extends)
-  private->cursor = hit.position;
+    lanes->cursor = hit.position;
   bl_session_set_focus(session, hit.id);
 }
 
@@ -65,16 +65,16 @@ static void click(gpointer owner, BlHit hit, GdkModifierType modifiers) {
 
 /* The cursor passes over folds. */
 static void move_cursor(BlLanesPage *page, int step) {
-  BlLanesPagePrivate *private = private_of(page);
-  int64_t position = private->cursor == BL_NO_POSITION ? 0 : (int64_t) private->cursor + step;
+  BlLanesPagePrivate *lanes = private_of(page);
+  int64_t position = lanes->cursor == BL_NO_POSITION ? 0 : (int64_t)lanes->cursor + step;
   BlLane lane = lane_at(page, position);
   if (lane.fold)
     lane = lane_at(page, position += step);
   if (!lane.actor)
     return;
-  private->cursor = (uint32_t)position;
+  lanes->cursor = (uint32_t)position;
   bl_session_set_focus(bl_page_get_session(BL_PAGE(page)), lane.actor);
-  bl_canvas_reveal_lane(private->canvas, private->cursor);
+  bl_canvas_reveal_lane(lanes->canvas, lanes->cursor);
 }
 
 /* Enter opens or closes the fold of the crowd that the cursor is in. */
@@ -90,9 +90,9 @@ static void toggle_next_fold(BlLanesPage *page) {
 }
 
 static gboolean press_key(BlLanesPage *page, guint key, guint code, GdkModifierType modifiers) {
-  BlLanesPagePrivate *private = private_of(page);
-  GtkAdjustment *rows = bl_canvas_get_adjustment(private->canvas);
-  BlLane lane = lane_at(page, private->cursor);
+  BlLanesPagePrivate *lanes = private_of(page);
+  GtkAdjustment *rows = bl_canvas_get_adjustment(lanes->canvas);
+  BlLane lane = lane_at(page, lanes->cursor);
   if (modifiers & (GDK_ALT_MASK | GDK_CONTROL_MASK))
     return FALSE;
   if (key == GDK_KEY_Left || key == GDK_KEY_Right)
@@ -107,7 +107,7 @@ static gboolean press_key(BlLanesPage *page, guint key, guint code, GdkModifierT
   else if (key == GDK_KEY_Home || key == GDK_KEY_End)
     gtk_adjustment_set_value(rows, key == GDK_KEY_Home ? 0 : gtk_adjustment_get_upper(rows));
   else if (key == GDK_KEY_space && lane.actor)
-    choose(page, (BlHit){BL_HIT_TICK_BOX, lane.actor, private->cursor}, 0);
+    choose(page, (BlHit){BL_HIT_TICK_BOX, lane.actor, lanes->cursor}, 0);
   else if (key == GDK_KEY_Return)
     toggle_next_fold(page);
   else
@@ -147,11 +147,11 @@ bool bl_lanes_page_check_clock(BlLanesPage *page) {
 }
 
 void bl_lanes_page_follow_order(BlLanesPage *page, uint32_t position) {
-  BlLanesPagePrivate *private = private_of(page);
-  if (private->cursor != BL_NO_POSITION && position != BL_NO_POSITION &&
-      bl_canvas_shows_lane(private->canvas, private->cursor))
-    bl_canvas_reveal_lane(private->canvas, position);
-  private->cursor = position;
+  BlLanesPagePrivate *lanes = private_of(page);
+  if (lanes->cursor != BL_NO_POSITION && position != BL_NO_POSITION &&
+      bl_canvas_shows_lane(lanes->canvas, lanes->cursor))
+    bl_canvas_reveal_lane(lanes->canvas, position);
+  lanes->cursor = position;
 }
 
 void bl_lanes_page_forget_cursor(BlLanesPage *page) {
@@ -159,9 +159,9 @@ void bl_lanes_page_forget_cursor(BlLanesPage *page) {
 }
 
 static BlExportable export(BlPage *page) {
-  BlLanesPagePrivate *private = private_of(BL_LANES_PAGE(page));
-  BlViewRequest request = bl_canvas_get_request(private->canvas);
-  return (BlExportable){.view = private->view, .request = bl_view_request_dup(&request)};
+  BlLanesPagePrivate *lanes = private_of(BL_LANES_PAGE(page));
+  BlViewRequest request = bl_canvas_get_request(lanes->canvas);
+  return (BlExportable){.view = lanes->view, .request = bl_view_request_dup(&request)};
 }
 
 static void bl_lanes_page_class_init(BlLanesPageClass *class) {

@@ -34,28 +34,28 @@ static void catch_up(BlPage *page) {
 }
 
 void bl_page_set_up(BlPage *page, BlSession *session, GtkWidget *body, GtkWidget *tools) {
-  BlPagePrivate *private = private_of(page);
-  *private = (BlPagePrivate){.session = g_object_ref(session),
-                             .stack = GTK_STACK(gtk_stack_new()),
-                             .body = body,
-                             .message = ADW_STATUS_PAGE(adw_status_page_new()),
-                             .tools = tools ? g_object_ref_sink(tools) : NULL,
-                             .missed = BL_CHANGE_RANGE | BL_CHANGE_FIGURES | BL_CHANGE_SELECTION};
-  gtk_stack_add_child(private->stack, body);
-  gtk_stack_add_child(private->stack, GTK_WIDGET(private->message));
-  adw_bin_set_child(ADW_BIN(page), GTK_WIDGET(private->stack));
+  BlPagePrivate *parts = private_of(page);
+  *parts = (BlPagePrivate){.session = g_object_ref(session),
+                           .stack = GTK_STACK(gtk_stack_new()),
+                           .body = body,
+                           .message = ADW_STATUS_PAGE(adw_status_page_new()),
+                           .tools = tools ? g_object_ref_sink(tools) : NULL,
+                           .missed = BL_CHANGE_RANGE | BL_CHANGE_FIGURES | BL_CHANGE_SELECTION};
+  gtk_stack_add_child(parts->stack, body);
+  gtk_stack_add_child(parts->stack, GTK_WIDGET(parts->message));
+  adw_bin_set_child(ADW_BIN(page), GTK_WIDGET(parts->stack));
   g_signal_connect_object(session, "changed", G_CALLBACK(follow_session), page, G_CONNECT_SWAPPED);
   g_signal_connect_after(page, "map", G_CALLBACK(catch_up), NULL);
 }
 
 void bl_page_explain(BlPage *page, const char *title, const char *text) {
-  BlPagePrivate *private = private_of(page);
+  BlPagePrivate *parts = private_of(page);
   if (title) {
     g_autofree char *markup = g_markup_escape_text(text, -1);
-    adw_status_page_set_title(private->message, title);
-    adw_status_page_set_description(private->message, markup);
+    adw_status_page_set_title(parts->message, title);
+    adw_status_page_set_description(parts->message, markup);
   }
-  gtk_stack_set_visible_child(private->stack, title ? GTK_WIDGET(private->message) : private->body);
+  gtk_stack_set_visible_child(parts->stack, title ? GTK_WIDGET(parts->message) : parts->body);
 }
 
 BlSession *bl_page_get_session(BlPage *page) {

@@ -9,34 +9,33 @@ enum { MAX_ELEMENTS = 10 };
 /* A CPU clock has the wall clock's shape, but starts near zero: no VM ran before 1973. */
 #define FIRST_WALL_MEGASECOND 100
 
-static bool read_wall_time(const BlTerm parts[3], BlEvent *event) {
-  int64_t mega = 0;
-  int64_t seconds = 0;
-  int64_t micro = 0;
-  if (!bl_term_integer(parts[0], &mega) || !bl_term_integer(parts[1], &seconds) ||
-      !bl_term_integer(parts[2], &micro))
-    return false;
-  if (mega < 0 || mega >= BL_WALL_CLOCK_MAX_NS / 1000000000000000 || seconds < 0 || seconds >= 1000000 ||
-      micro < 0 || micro >= 1000000)
+static bool read_wall_time(const int64_t parts[3], BlEvent *event) {
+  int64_t mega = parts[0];
+  if (mega < 0 || mega >= BL_WALL_CLOCK_MAX_NS / 1000000000000000 || (uint64_t)parts[1] >= 1000000 ||
+      (uint64_t)parts[2] >= 1000000)
     return false;
   event->clock = mega < FIRST_WALL_MEGASECOND ? BL_CLOCK_CPU : BL_CLOCK_WALL;
-  event->time_ns = event->clock == BL_CLOCK_CPU ? 0 : ((mega * 1000000 + seconds) * 1000000 + micro) * 1000;
+  event->time_ns =
+      event->clock == BL_CLOCK_CPU ? 0 : ((mega * 1000000 + parts[1]) * 1000000 + parts[2]) * 1000;
   return true;
 }
 
 /* {Mega, Seconds, Micro}, {Nanoseconds, Unique} or Nanoseconds. */
 static bool read_time(BlTerm stamp, BlEvent *event) {
-  BlTerm parts[3] = {stamp};
-  uint32_t arity = bl_term_tuple(stamp, parts, 3);
-  if (arity == 3)
-    return read_wall_time(parts, event);
-  int64_t time_ns = 0;
-  if ((arity != 0 && arity != 2) || !bl_term_integer(parts[0], &time_ns) ||
-      ABS(time_ns) > BL_MONOTONIC_CLOCK_MAX_NS)
+  int64_t parts[3];
+  bool is_tuple = stamp.bytes[0] == BL_TAG_TUPLE;
+  unsigned count = is_tuple ? stamp.bytes[1] : 1;
+  const uint8_t *at = stamp.bytes + (is_tuple ? 2 : 0);
+  if (is_tuple && count != 2 && count != 3)
     return false;
+  for (unsigned i = 0; i < count; i++)
+    if (!(at = bl_read_integer(at, &parts[i])))
+      return false;
+  if (count == 3)
+    return read_wall_time(parts, event);
   event->clock = BL_CLOCK_MONOTONIC;
-  event->time_ns = time_ns;
-  return true;
+  event->time_ns = parts[0];
+  return ABS(parts[0]) <= BL_MONOTONIC_CLOCK_MAX_NS;
 }
 
 static uint16_t read_scheduler(BlTerm term) {
@@ -88,9 +87,9 @@ static void read_message(BlInterner *interner, const BlTerm *data, BlEvent *even
 static bool find_reply_alias(BlTerm message, BlTerm *alias) {
   BlTerm parts[3];
   BlTerm from[2];
-  return bl_term_tuple(message, NULL, 0) == 3 && bl_term_tuple(message, parts, 3) == 3 &&
-         bl_term_is(parts[0], "$gen_call") && bl_term_tuple(parts[1], from, 2) == 2 &&
-         from[1].bytes[0] == BL_TAG_LIST && bl_term_reference(from[1], alias);
+  return bl_term_is_tagged(message, 3, "$gen_call") && bl_term_tuple(message, parts, 3) == 3 &&
+         bl_term_tuple(parts[1], from, 2) == 2 && from[1].bytes[0] == BL_TAG_LIST &&
+         bl_term_reference(from[1], alias);
 }
 
 static void read_send(BlInterner *interner, const BlTerm *data, BlEvent *event) {
@@ -107,9 +106,8 @@ static void read_send(BlInterner *interner, const BlTerm *data, BlEvent *event) 
 static void read_call(BlInterner *interner, const BlTerm *data, BlEvent *event) {
   BlTerm parts[3];
   BlTerm label;
-  if (bl_term_tuple(data[0], parts, 1) == 3 && bl_term_is(parts[0], "proc_lib") &&
-      bl_term_tuple(data[0], parts, 3) == 3 && bl_term_is(parts[1], "set_label") &&
-      bl_term_list(parts[2], &label, 1) == 1) {
+  if (bl_term_is_tagged(data[0], 3, "proc_lib") && bl_term_tuple(data[0], parts, 3) == 3 &&
+      bl_term_is(parts[1], "set_label") && bl_term_list(parts[2], &label, 1) == 1) {
     event->kind = BL_EVENT_LABEL;
     event->text = bl_intern_term_label(interner, label);
   }
@@ -224,8 +222,9 @@ static bool read_seq_trace(BlInterner *interner, const BlTerm *elements, uint32_
 static BlRecordKind read_marker(const BlTerm pair[2], BlEvent *event) {
   int64_t count = 0;
   if (bl_term_is(pair[0], "profile_start") || bl_term_is(pair[0], "profile_stop")) {
-    read_time(pair[1], event);
-  } else if (bl_term_is(pair[0], "schedulers") && read_scheduler(pair[1]) != BL_NO_SCHEDULER) {
+    return read_time(pair[1], event) ? BL_RECORD_EVENT : BL_RECORD_DAMAGED;
+  }
+  if (bl_term_is(pair[0], "schedulers") && read_scheduler(pair[1]) != BL_NO_SCHEDULER) {
     event->kind = BL_EVENT_SCHEDULER_COUNT;
     event->size = read_scheduler(pair[1]);
   } else if (bl_term_is(pair[0], "drop") && bl_term_integer(pair[1], &count)) {
