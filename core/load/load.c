@@ -38,10 +38,12 @@ BlWorkspace *bl_load_open(const BlLoadRequest *request, GError **error) {
   BlWorkspace *workspace = bl_workspace_open(cached, NULL);
   if (!workspace && bl_pipeline_run(request, files, cached, error))
     workspace = bl_workspace_open(cached, error);
-  if (workspace && is_reusable)
+  if (workspace && is_reusable) {
+    bl_workspace_set_disposable(workspace, cached);
     bl_cache_keep(cached, BL_CACHE_LIMIT_BYTES);
-  else
+  } else {
     g_unlink(cached);
+  }
   return workspace;
 }
 

@@ -5,6 +5,7 @@
 #include "core/store/catalog.h"
 #include "core/store/reader-private.h"
 
+#include <glib/gstdio.h>
 #include <string.h>
 
 /* All connect at once, so that they keep reading one file even if its name is later given to another. */
@@ -13,6 +14,7 @@ enum { READERS = 8, PAGES_PER_COPY_STEP = 1024 };
 struct BlWorkspace {
   BlRecording *recording;
   GAsyncQueue *idle_readers;
+  char *disposable_path;
 };
 
 bool bl_workspace_recognise(const uint8_t *head, size_t size) {
@@ -31,6 +33,7 @@ static void clear_workspace(gpointer data) {
   BlWorkspace *workspace = data;
   g_clear_pointer(&workspace->recording, bl_recording_free);
   g_async_queue_unref(workspace->idle_readers);
+  g_free(workspace->disposable_path);
 }
 
 BlWorkspace *bl_workspace_ref(BlWorkspace *workspace) {
@@ -83,6 +86,10 @@ BlWorkspace *bl_workspace_open(const char *path, GError **error) {
   return read_recording(workspace, error) ? g_steal_pointer(&workspace) : NULL;
 }
 
+void bl_workspace_set_disposable(BlWorkspace *workspace, const char *path) {
+  workspace->disposable_path = g_strdup(path);
+}
+
 const BlRecording *bl_workspace_get_recording(const BlWorkspace *workspace) {
   return workspace->recording;
 }
@@ -125,6 +132,8 @@ void bl_reader_give_back(BlReader *reader) {
   /* A statement that was left half read would keep its lock on the file. */
   for (sqlite3_stmt *open = NULL; (open = sqlite3_next_stmt(reader->database->handle, open));)
     sqlite3_reset(open);
+  if (workspace->disposable_path && g_error_matches(reader->database->error, BL_ERROR, BL_ERROR_INPUT))
+    g_unlink(workspace->disposable_path);
   g_clear_error(&reader->database->error);
   g_string_chunk_free(reader->texts);
   g_hash_table_unref(reader->actors);

@@ -22,6 +22,9 @@ BlWorkspace *bl_workspace_ref(BlWorkspace *workspace);
 void bl_workspace_unref(BlWorkspace *workspace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlWorkspace, bl_workspace_unref)
 
+/* For a cached one: damage that a reader finds later removes its file, so that the next opening is sound. */
+void bl_workspace_set_disposable(BlWorkspace *workspace, const char *path);
+
 const BlRecording *bl_workspace_get_recording(const BlWorkspace *workspace);
 
 /* Copies it through an open connection, so this works after its file has left the cache. */

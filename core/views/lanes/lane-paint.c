@@ -63,16 +63,13 @@ static void paint_guide(const Canvas *canvas, const BlSceneRow *row, double bott
   bl_paint_set_color(painter, BL_COLOR_TEXT, 0.6);
   cairo_move_to(painter->cr, canvas->axis.x, y - 0.5);
   cairo_rel_line_to(painter->cr, canvas->axis.width, 0);
+  /* Its key stands under the graph's title, where it hides no data. */
+  BlRect key = {BL_MARGIN + 24, bottom - height + 29, canvas->axis.x - BL_MARGIN - 24 - SCALE_WIDTH, 18};
+  cairo_move_to(painter->cr, BL_MARGIN, round(key.y + key.height / 2) + 0.5);
+  cairo_rel_line_to(painter->cr, 18, 0);
   cairo_stroke(painter->cr);
   cairo_restore(painter->cr);
-  double width = bl_text_width(painter, BL_FONT_SMALL, row->guide_label) + GAP;
-  BlRect box = {canvas->axis.x + canvas->axis.width - width, y - 16 >= bottom - height ? y - 16 : y + 1,
-                width, 14};
-  bl_paint_rounded_path(painter, box, 3);
-  bl_paint_set_color(painter, BL_COLOR_BACKGROUND, 0.85);
-  cairo_fill(painter->cr);
-  bl_paint_text(painter, box, (BlTextStyle){BL_FONT_SMALL, BL_COLOR_TEXT, PANGO_ALIGN_CENTER},
-                row->guide_label);
+  bl_paint_text(painter, key, small_left, row->guide_label);
 }
 
 static void paint_graph(const Canvas *canvas, const BlSceneRow *row, double top) {
@@ -197,8 +194,9 @@ static void paint_share_headings(const Canvas *canvas) {
 
 static void paint_shares(const Canvas *canvas, const BlSceneRow *row, double top) {
   int64_t range_ns = bl_span_length(canvas->scene->range);
-  const int64_t times_ns[] = {bl_figures_busy_ns(&row->shares), row->shares.of[BL_FIGURE_RUNNABLE_NS],
-                              row->shares.of[BL_FIGURE_WAITING_NS]};
+  const int64_t times_ns[] = {
+      row->shares.of[canvas->scene->has_only_active ? BL_FIGURE_ACTIVE_NS : BL_FIGURE_RUNNING_NS],
+      row->shares.of[BL_FIGURE_RUNNABLE_NS], row->shares.of[BL_FIGURE_WAITING_NS]};
   double left = canvas->axis.x + canvas->axis.width + 2 * GAP;
   bool has_room_for_numbers = share_cell(canvas, 0, 0, 0).x - left > SHARE_WIDTH;
   double right = share_cell(canvas, has_room_for_numbers ? 0 : 3, 0, 0).x;

@@ -1,4 +1,5 @@
 #include "core/load/cache.h"
+#include "core/store/database.h"
 #include "tests/support/terms.h"
 
 #include <glib/gstdio.h>
@@ -24,6 +25,19 @@ static ino_t inode_of(const char *path) {
   return status.st_ino;
 }
 
+static void check_deep_damage_is_not_kept(const char *trace, const char *cached) {
+  BlDatabase *database = bl_database_open(cached, cached, true);
+  bl_database_execute(database, "DELETE FROM processes");
+  bl_database_free(database);
+  for (uint32_t attempt = 0; attempt < 2; attempt++) {
+    g_autoptr(BlWorkspace) workspace =
+        bl_load_open(&(BlLoadRequest){.paths = (const char *[]){trace, NULL}}, NULL);
+    g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
+    g_autoptr(BlRoster) roster = bl_roster_load(reader);
+    g_assert_cmpuint(roster->limit, ==, 1 + attempt);
+  }
+}
+
 static void test_second_opening_comes_from_the_cache(void) {
   const char *trace = test_write_trace("a.trc", "{trace_ts,<1>,in,0,@1}");
   g_assert_cmpint(records_through_cache(trace), ==, 1);
@@ -34,6 +48,7 @@ static void test_second_opening_comes_from_the_cache(void) {
 
   g_assert_true(g_file_set_contents(cached, "SQLite format 3 and then rubbish", -1, NULL));
   g_assert_cmpint(records_through_cache(trace), ==, 1);
+  check_deep_damage_is_not_kept(trace, cached);
   test_write_trace("a.trc", "{trace_ts,<1>,in,0,@1} {trace_ts,<1>,out,0,@2}");
   g_assert_cmpint(records_through_cache(trace), ==, 2);
 }
