@@ -16,7 +16,10 @@ CREATE TABLE nodes (
   clock_offset_ns INTEGER NOT NULL,
   duration_ns     INTEGER,
   schedulers      INTEGER,
-  contents        INTEGER NOT NULL
+  contents        INTEGER NOT NULL,
+  paired_messages   INTEGER NOT NULL,
+  unpaired_sends    INTEGER NOT NULL,
+  unpaired_receives INTEGER NOT NULL
 );
 
 CREATE TABLE warnings (

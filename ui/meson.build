@@ -9,6 +9,7 @@ ui_sources = files(
   'pages/timeline-page.c',
   'session/job.c',
   'session/session.c',
+  'shell/call-charts.c',
   'shell/file-actions.c',
   'shell/inspection.c',
   'shell/inspector.c',

@@ -155,6 +155,13 @@ BlLaneOrder *bl_lane_order_new_first(BlReader *reader) {
   return order;
 }
 
+uint32_t bl_lane_order_find(const BlLaneOrder *order, uint32_t process) {
+  for (guint i = 0; order && process && i < order->processes.lanes->len; i++)
+    if (g_array_index(order->processes.lanes, BlLane, i).actor == process)
+      return i;
+  return BL_NO_POSITION;
+}
+
 BlLaneOrder *bl_lane_order_ref(BlLaneOrder *order) {
   return g_atomic_rc_box_acquire(order);
 }

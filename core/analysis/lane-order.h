@@ -45,6 +45,12 @@ BlLaneOrder *bl_lane_order_new(const BlRecording *recording, const BlRangeFigure
 /* The busiest few, at a cost that does not depend on the recording: for the first frame. */
 BlLaneOrder *bl_lane_order_new_first(BlReader *reader);
 
+/* For what has no place among the processes' lanes. */
+#define BL_NO_POSITION UINT32_MAX
+
+/* The position of a process's own lane. `order` may be NULL. */
+uint32_t bl_lane_order_find(const BlLaneOrder *order, uint32_t process);
+
 BlLaneOrder *bl_lane_order_ref(BlLaneOrder *order);
 void bl_lane_order_unref(BlLaneOrder *order);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlLaneOrder, bl_lane_order_unref)

@@ -114,7 +114,6 @@ bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *pa
   BlViewRequest request = *picture->request;
   request.is_hasty = false;
   request.viewport.is_exported = true;
-  request.viewport.focus = 0;
   request.viewport.height -= BL_PICTURE_FRAME_HEIGHT;
   request.viewport.scroll_y = round(request.viewport.scroll_y / BL_ROW_HEIGHT) * BL_ROW_HEIGHT;
   g_autoptr(GByteArray) bytes = g_byte_array_new();

@@ -3,11 +3,11 @@
 #include "core/export/output.h"
 
 extern const BlReport bl_summary_report, bl_processes_report, bl_ports_report, bl_waits_report,
-    bl_states_report, bl_schedulers_report, bl_migrations_report;
+    bl_states_report, bl_schedulers_report, bl_migrations_report, bl_messages_report, bl_latency_report;
 
 const BlReport *const bl_reports[] = {
-    &bl_summary_report, &bl_processes_report,  &bl_ports_report,      &bl_waits_report,
-    &bl_states_report,  &bl_schedulers_report, &bl_migrations_report, NULL,
+    &bl_summary_report,    &bl_processes_report,  &bl_ports_report,    &bl_waits_report,   &bl_states_report,
+    &bl_schedulers_report, &bl_migrations_report, &bl_messages_report, &bl_latency_report, NULL,
 };
 
 const BlReport *bl_report_named(const char *name) {

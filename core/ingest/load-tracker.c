@@ -3,7 +3,7 @@
 typedef struct {
   BlTrack track;
   int64_t since_ns;
-  uint32_t values[BL_LOAD_COLUMNS];
+  uint64_t values[BL_LOAD_COLUMNS];
 } Series;
 
 struct BlLoadTracker {
@@ -36,7 +36,7 @@ static void advance(BlLoadTracker *tracker, Series *series, int64_t time_ns) {
 
 void bl_load_tracker_count(BlLoadTracker *tracker, int64_t time_ns, unsigned column, int change) {
   advance(tracker, &tracker->load, time_ns);
-  tracker->load.values[column] += (uint32_t)change;
+  tracker->load.values[column] += (uint64_t)change;
 }
 
 static bool is_active(const Series *scheduler) {

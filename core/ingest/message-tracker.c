@@ -5,18 +5,15 @@
 #include "core/ingest/pending.h"
 
 struct BlMessageTracker {
-  const BlCast *cast;
-  BlIdentityTracker *identities;
-  BlEventWindow *window;
+  BlMessageContext context;
   BlPending *sends;    /* by message and receiver, or by message alone */
-  BlPending *requests; /* by the alias that the reply will go to */
+  BlPending *requests; /* by their tags */
 };
 
-BlMessageTracker *bl_message_tracker_new(const BlCast *cast, BlIdentityTracker *identities,
-                                         BlEventWindow *window) {
+BlMessageTracker *bl_message_tracker_new(BlMessageContext context) {
   BlMessageTracker *tracker = g_new(BlMessageTracker, 1);
-  *tracker = (BlMessageTracker){cast, identities, window, bl_pending_new(BL_MAX_PENDING_SENDS),
-                                bl_pending_new(BL_MAX_PENDING_SENDS)};
+  *tracker =
+      (BlMessageTracker){context, bl_pending_new(BL_MAX_PENDING_SENDS), bl_pending_new(BL_MAX_PENDING_SENDS)};
   return tracker;
 }
 
@@ -26,40 +23,75 @@ void bl_message_tracker_free(BlMessageTracker *tracker) {
   g_free(tracker);
 }
 
-static void track_send(BlMessageTracker *tracker, BlEvent *event, uint64_t sequence) {
-  const BlCast *cast = tracker->cast;
-  const BlAddress *destination = bl_definitions_get_address(cast->definitions, event->peer);
-  bool is_local =
-      !destination || cast->map->node_of_address[event->peer] == cast->members[event->subject].node;
-  event->peer = cast->actor_of_address[event->peer];
-  if (!is_local)
+static void store_call(BlMessageTracker *tracker, const BlPendingSend *request, uint32_t callee,
+                       int64_t end_ns, bool is_answered) {
+  if (!callee || request->time_ns == BL_UNKNOWN)
     return;
-  BlPendingSend send = {.sequence = sequence, .sender = event->subject};
+  const uint64_t values[BL_CALLS_COLUMNS] = {[BL_CALLS_LATENCY] = (uint64_t)(end_ns - request->time_ns),
+                                             [BL_CALLS_CALLER] = request->sender,
+                                             [BL_CALLS_LABEL] = request->label,
+                                             [BL_CALLS_IS_ANSWERED] = is_answered};
+  bl_track_writer_append(tracker->context.writer,
+                         (BlTrack){BL_STREAM_CALLS, callee, tracker->context.node_id},
+                         (BlSpan){end_ns, end_ns}, values);
+}
+
+/* A reply carries a request's tag back to whoever asked, by pid or by alias. Anyone may send it, and the
+ * call still counts for the process that was asked. */
+static bool track_reply(BlMessageTracker *tracker, BlEvent *event, bool is_to_alias) {
+  const BlPendingSend *asked = event->reference ? bl_pending_peek(tracker->requests, event->reference) : NULL;
+  if (!asked || asked->sender == event->subject || (!is_to_alias && asked->sender != event->peer))
+    return false;
   BlPendingSend request;
-  if (destination && event->reference)
+  bl_pending_take(tracker->requests, event->reference, &request);
+  event->peer = request.sender;
+  event->role = BL_ROLE_REPLY;
+  store_call(tracker, &request, request.receiver ? request.receiver : event->subject, event->time_ns, true);
+  return true;
+}
+
+static void track_send(BlMessageTracker *tracker, BlEvent *event, uint64_t sequence) {
+  const BlCast *cast = tracker->context.cast;
+  const BlAddress *destination = bl_definitions_get_address(cast->definitions, event->peer);
+  bool is_local = !destination || cast->map->node_of_address[event->peer] == tracker->context.node_id;
+  uint32_t name = destination && destination->kind == BL_ADDRESS_NAME ? (uint32_t)destination->number : 0;
+  event->peer = name && is_local ? bl_identity_tracker_whereis(tracker->context.identities, name)
+                                 : cast->actor_of_address[event->peer];
+  tracker->context.node->unpaired_sends++;
+  if (!is_local || (destination && !name && !event->peer))
+    return;
+  bool is_reply = track_reply(tracker, event, !destination);
+  BlPendingSend send = {.sequence = sequence,
+                        .time_ns = bl_event_is_timed(event) ? event->time_ns : BL_UNKNOWN,
+                        .sender = event->subject,
+                        .receiver = event->peer,
+                        .name = event->peer ? 0 : name,
+                        .label = event->text,
+                        .role = event->role};
+  if (!is_reply && bl_role_is_request(event->role))
     bl_pending_add(tracker->requests, event->reference, send);
-  if (!destination) {
-    event->peer = bl_pending_take(tracker->requests, event->reference, &request) ? request.sender : 0;
-  } else if (destination->kind == BL_ADDRESS_NAME) {
-    event->peer = bl_identity_tracker_whereis(tracker->identities, (uint32_t)destination->number);
-    send.name = event->peer ? 0 : (uint32_t)destination->number;
-  } else if (!event->peer) {
-    return; /* to a process that is not traced */
-  }
   bl_pending_add(tracker->sends, bl_hash_with(event->hash, event->peer), send);
 }
 
 static void track_receive(BlMessageTracker *tracker, BlEvent *event) {
+  const BlMessageContext *context = &tracker->context;
   BlPendingSend send;
-  if (bl_pending_take(tracker->sends, bl_hash_with(event->hash, event->subject), &send)) {
-    event->peer = send.sender;
-  } else if (bl_pending_take(tracker->sends, bl_hash_with(event->hash, 0), &send)) {
-    event->peer = send.sender;
-    if (send.sequence >= tracker->window->consumed)
-      tracker->window->events[send.sequence % tracker->window->size].peer = event->subject;
-    if (send.name)
-      bl_identity_tracker_learn_name(tracker->identities, event->subject, send.name);
+  if (!bl_pending_take(tracker->sends, bl_hash_with(event->hash, event->subject), &send) &&
+      !bl_pending_take(tracker->sends, bl_hash_with(event->hash, 0), &send)) {
+    event->peer = context->cast->actor_of_address[event->peer];
+    event->delay_ns = BL_UNKNOWN;
+    context->node->unpaired_receives += event->role == BL_ROLE_PLAIN;
+    return;
   }
+  event->peer = send.sender;
+  event->role = send.role;
+  event->delay_ns = send.time_ns == BL_UNKNOWN ? 0 : event->time_ns - send.time_ns;
+  context->node->unpaired_sends--;
+  context->node->paired_messages++;
+  if (!send.receiver && send.sequence >= context->window->consumed)
+    context->window->events[send.sequence % context->window->size].peer = event->subject;
+  if (send.name)
+    bl_identity_tracker_learn_name(context->identities, event->subject, send.name);
 }
 
 void bl_message_tracker_track(BlMessageTracker *tracker, BlEvent *event, uint64_t sequence) {
@@ -67,4 +99,13 @@ void bl_message_tracker_track(BlMessageTracker *tracker, BlEvent *event, uint64_
     track_send(tracker, event, sequence);
   else
     track_receive(tracker, event);
+}
+
+/* Only a behaviour's call is sure to want an answer, and only a callee that is traced and alive owes one. */
+void bl_message_tracker_finish(BlMessageTracker *tracker) {
+  for (BlPendingSend request; bl_pending_take_oldest(tracker->requests, &request);) {
+    const BlMember *callee = &tracker->context.cast->members[request.receiver];
+    if (request.role == BL_ROLE_GEN_CALL && callee->is_traced && !callee->exit_reason)
+      store_call(tracker, &request, request.receiver, tracker->context.node->duration_ns, false);
+  }
 }

@@ -69,10 +69,19 @@ bool bl_pending_take(BlPending *pending, uint64_t key, BlPendingSend *send) {
   return true;
 }
 
+bool bl_pending_take_oldest(BlPending *pending, BlPendingSend *send) {
+  return pending->by_age.head && bl_pending_take(pending, ((const Entry *)pending->by_age.head)->key, send);
+}
+
+const BlPendingSend *bl_pending_peek(BlPending *pending, uint64_t key) {
+  const Entry *head = *find_head(pending, key);
+  return head ? &head->send : NULL;
+}
+
 void bl_pending_add(BlPending *pending, uint64_t key, BlPendingSend send) {
   BlPendingSend evicted;
   if (pending->by_age.length == pending->capacity)
-    bl_pending_take(pending, ((const Entry *)pending->by_age.head)->key, &evicted);
+    bl_pending_take_oldest(pending, &evicted);
   if (pending->by_age.length > pending->mask)
     grow_buckets(pending);
   Entry *entry = g_new(Entry, 1);

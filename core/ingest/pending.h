@@ -2,14 +2,16 @@
  * `capacity` at most, so sends that are never received cost no more than that. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "core/model/event.h"
 
 typedef struct {
   uint64_t sequence; /* of the send, among its node's events */
+  int64_t time_ns;   /* BL_UNKNOWN off the time axis */
   uint32_t sender;
-  uint32_t name; /* that it was sent to, if nobody is known to hold it */
+  uint32_t receiver; /* 0 if it is not yet known */
+  uint32_t name;     /* that it was sent to, if nobody is known to hold it */
+  uint32_t label;
+  BlMessageRole role;
 } BlPendingSend;
 
 typedef struct BlPending BlPending;
@@ -20,3 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlPending, bl_pending_free)
 
 void bl_pending_add(BlPending *pending, uint64_t key, BlPendingSend send);
 bool bl_pending_take(BlPending *pending, uint64_t key, BlPendingSend *send);
+bool bl_pending_take_oldest(BlPending *pending, BlPendingSend *send);
+
+/* What bl_pending_take() would give, or NULL. */
+const BlPendingSend *bl_pending_peek(BlPending *pending, uint64_t key);

@@ -95,7 +95,8 @@ bool bl_replay_node(const BlReplay *replay, uint32_t node_id, GError **error) {
   g_autofree BlEvent *events = g_new(BlEvent, size);
   BlEventWindow window = {events, size, 0};
   g_autoptr(BlIdentityTracker) identities = bl_identity_tracker_new(replay->cast, node_id);
-  g_autoptr(BlMessageTracker) messages = bl_message_tracker_new(replay->cast, identities, &window);
+  g_autoptr(BlMessageTracker) messages = bl_message_tracker_new(
+      (BlMessageContext){replay->cast, node_id, node, identities, &window, replay->writer});
   g_autoptr(BlLoadTracker) load = bl_load_tracker_new(replay->writer, node_id, node);
   g_autoptr(BlStateTracker) states = bl_state_tracker_new(replay->cast, node_id, node, replay->writer, load);
   Trackers trackers = {replay, node, &window, 0, identities, messages, states, load};
@@ -107,6 +108,7 @@ bool bl_replay_node(const BlReplay *replay, uint32_t node_id, GError **error) {
   if (!play_clock(&trackers, sources, node->clock, error))
     return false;
   consume_until(&trackers, trackers.produced);
+  bl_message_tracker_finish(messages);
   bl_state_tracker_finish(states);
   bl_load_tracker_finish(load);
   return true;

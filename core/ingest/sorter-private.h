@@ -16,14 +16,17 @@ enum {
   BL_SPILLS_TEXT_AND_SIZE = 4,
   BL_SPILLS_HASH = 8,
   BL_SPILLS_REFERENCE = 16,
+  BL_SPILLED_ROLE_SHIFT = 5,
 };
+
+G_STATIC_ASSERT(BL_N_ROLES <= 256 >> BL_SPILLED_ROLE_SHIFT);
 
 static inline uint8_t *bl_spill_event(uint8_t *out, const BlEvent *event, int64_t previous_ns) {
   uint8_t *fields = out + 1;
   out[0] = event->kind;
   out[1] = (event->peer ? BL_SPILLS_PEER : 0) | (event->function ? BL_SPILLS_FUNCTION : 0) |
            (event->text | event->size ? BL_SPILLS_TEXT_AND_SIZE : 0) | (event->hash ? BL_SPILLS_HASH : 0) |
-           (event->reference ? BL_SPILLS_REFERENCE : 0);
+           (event->reference ? BL_SPILLS_REFERENCE : 0) | event->role << BL_SPILLED_ROLE_SHIFT;
   out = bl_varint_put(out + 2, (uint64_t)(event->time_ns - previous_ns));
   out = bl_varint_put(bl_varint_put(out, event->subject), (uint16_t)(event->scheduler + 1));
   if (*fields & BL_SPILLS_PEER)
@@ -56,6 +59,7 @@ static inline uint64_t bl_unspill_hash(const uint8_t **at) {
 static inline const uint8_t *bl_unspill_event(const uint8_t *at, BlEvent *event) {
   uint8_t fields = at[1];
   event->kind = at[0];
+  event->role = fields >> BL_SPILLED_ROLE_SHIFT;
   at += 2;
   event->time_ns += (int64_t)bl_unspill_number(&at);
   event->subject = (uint32_t)bl_unspill_number(&at);

@@ -5,7 +5,7 @@ typedef struct {
   uint32_t id;
   /* The span that is open. */
   int64_t since_ns;
-  uint32_t span[BL_STATES_COLUMNS];
+  uint64_t span[BL_STATES_COLUMNS];
   bool has_spans;
   /* What the records have said so far. */
   bool is_alive;
@@ -59,7 +59,7 @@ static void count_state(BlStateTracker *tracker, const Actor *actor, BlState sta
                           change);
 }
 
-static void update_load(BlStateTracker *tracker, const Actor *actor, const uint32_t *next, int64_t time_ns) {
+static void update_load(BlStateTracker *tracker, const Actor *actor, const uint64_t *next, int64_t time_ns) {
   BlState before = bl_flags_state(actor->span[BL_STATES_FLAGS]);
   BlState after = bl_flags_state(next[BL_STATES_FLAGS]);
   if (before != after) {
@@ -98,7 +98,7 @@ static void close_span(BlStateTracker *tracker, Actor *actor, int64_t time_ns) {
 static void settle(BlStateTracker *tracker, Actor *actor, int64_t time_ns, uint16_t migrated_from) {
   BlState state = state_of(actor);
   uint16_t scheduler = state == BL_STATE_RUNNING ? actor->scheduler : BL_NO_SCHEDULER;
-  uint32_t next[BL_STATES_COLUMNS] = {
+  uint64_t next[BL_STATES_COLUMNS] = {
       [BL_STATES_FLAGS] = state | (actor->is_in_gc && actor->is_alive ? BL_FLAG_IN_GC : 0),
       [BL_STATES_SCHEDULER] = (uint16_t)((migrated_from ? actor->normal_scheduler : scheduler) + 1),
       [BL_STATES_FUNCTION] = state == BL_STATE_WAITING ? actor->location : 0,
@@ -210,7 +210,7 @@ static void track_send(BlStateTracker *tracker, const BlEvent *event) {
 /* A message that is sent and received within one run does not make its receiver runnable afterwards. */
 static void track_receive(Actor *actor, const BlEvent *event) {
   actor->receives_left--;
-  if (actor->is_inferring && actor->is_running && event->peer && actor->undelivered > 0 &&
+  if (actor->is_inferring && actor->is_running && event->delay_ns != BL_UNKNOWN && actor->undelivered > 0 &&
       --actor->undelivered == 0)
     actor->is_active = false;
 }
@@ -279,10 +279,13 @@ static void track_timed(BlStateTracker *tracker, Actor *actor, const BlEvent *ev
 }
 
 static void store_message(BlStateTracker *tracker, const Actor *actor, const BlEvent *event) {
-  const uint32_t values[BL_MESSAGES_COLUMNS] = {[BL_MESSAGES_IS_RECEIVE] = event->kind == BL_EVENT_RECEIVE,
-                                                [BL_MESSAGES_SIZE] = event->size,
-                                                [BL_MESSAGES_LABEL] = event->text,
-                                                [BL_MESSAGES_PEER] = event->peer};
+  const uint64_t values[BL_MESSAGES_COLUMNS] = {
+      [BL_MESSAGES_IS_RECEIVE] = event->kind == BL_EVENT_RECEIVE,
+      [BL_MESSAGES_SIZE] = event->size,
+      [BL_MESSAGES_LABEL] = event->text,
+      [BL_MESSAGES_PEER] = event->peer,
+      [BL_MESSAGES_ROLE] = event->role,
+      [BL_MESSAGES_DELAY] = event->kind == BL_EVENT_RECEIVE ? (uint64_t)(event->delay_ns + 1) : 0};
   bl_track_writer_append(tracker->writer, track_of(tracker, actor, BL_STREAM_MESSAGES),
                          (BlSpan){event->time_ns, event->time_ns}, values);
 }

@@ -45,6 +45,24 @@ typedef enum {
   BL_N_EVENT_KINDS,
 } BlEventKind;
 
+/* What a message is for. A receive that is paired takes its send's. These numbers are stored. */
+typedef enum {
+  BL_ROLE_PLAIN,
+  BL_ROLE_GEN_CALL,
+  BL_ROLE_REQUEST, /* it holds its sender's pid and a reference, as in {From, Ref} */
+  BL_ROLE_REPLY,
+  /* These come from the VM, and have no send. */
+  BL_ROLE_TIMER,
+  BL_ROLE_DOWN,
+  BL_ROLE_EXIT,
+  BL_ROLE_TRANSFER,
+  BL_N_ROLES,
+} BlMessageRole;
+
+static inline bool bl_role_is_request(BlMessageRole role) {
+  return role == BL_ROLE_GEN_CALL || role == BL_ROLE_REQUEST;
+}
+
 typedef struct {
   int64_t time_ns;
   uint32_t subject; /* an address */
@@ -53,11 +71,15 @@ typedef struct {
   uint32_t text;
   uint32_t size;
   uint16_t scheduler;
-  uint8_t kind;  /* BlEventKind */
-  uint8_t clock; /* BlClock */
+  uint8_t kind;      /* BlEventKind */
+  uint8_t clock : 4; /* BlClock */
   /* Messages only. */
-  uint64_t hash;      /* of a message's bytes */
-  uint64_t reference; /* hash of a call's reference, or of the alias that a message was sent to */
+  uint8_t role : 4; /* BlMessageRole */
+  uint64_t hash;    /* of its bytes */
+  union {
+    uint64_t reference; /* of a send: a hash of the tag that ties a reply to its request */
+    int64_t delay_ns;   /* of a receive, once it has been tracked: since its send, or BL_UNKNOWN */
+  };
 } BlEvent;
 
 G_STATIC_ASSERT(sizeof(BlEvent) == 48);

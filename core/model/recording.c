@@ -22,6 +22,18 @@ void bl_recording_free(BlRecording *recording) {
   g_free(recording);
 }
 
+static void count_messages(BlRecording *recording) {
+  recording->paired_messages = recording->unpaired_sends = recording->unpaired_receives = 0;
+  for (guint id = 0; id < recording->nodes->len; id++) {
+    const BlNode *node = bl_recording_node(recording, id);
+    recording->paired_messages += node->paired_messages;
+    recording->unpaired_sends += node->unpaired_sends;
+    recording->unpaired_receives += node->unpaired_receives;
+  }
+  if (!(recording->contents & BL_HAS_SENDS && recording->contents & BL_HAS_RECEIVES))
+    recording->paired_messages = recording->unpaired_sends = recording->unpaired_receives = BL_UNKNOWN;
+}
+
 bool bl_recording_place_nodes(BlRecording *recording) {
   int64_t zero_ns = INT64_MAX;
   recording->duration_ns = recording->schedulers = BL_UNKNOWN;
@@ -45,6 +57,7 @@ bool bl_recording_place_nodes(BlRecording *recording) {
       return false;
     recording->duration_ns = MAX(recording->duration_ns, node->shift_ns + node->duration_ns);
   }
+  count_messages(recording);
   return true;
 }
 

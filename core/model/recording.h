@@ -28,6 +28,9 @@ typedef struct {
   int64_t duration_ns;     /* BL_UNKNOWN with no usable clock */
   uint32_t schedulers;     /* 0 if not recorded */
   BlContents contents;
+  int64_t paired_messages;
+  int64_t unpaired_sends;
+  int64_t unpaired_receives; /* other than timers and signals, which have no send */
 } BlNode;
 
 typedef struct {
@@ -38,6 +41,10 @@ typedef struct {
   int64_t ports;
   int64_t schedulers; /* BL_UNKNOWN if not recorded */
   BlContents contents;
+  /* Over all nodes; BL_UNKNOWN unless both sends and receives were recorded. */
+  int64_t paired_messages;
+  int64_t unpaired_sends;
+  int64_t unpaired_receives;
   GArray *nodes;       /* BlNode; the index is the id */
   GPtrArray *warnings; /* BlWarning */
 } BlRecording;
@@ -46,7 +53,7 @@ BlRecording *bl_recording_new(void);
 void bl_recording_free(BlRecording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlRecording, bl_recording_free)
 
-/* Derives the shifts, the duration, the contents and the scheduler count from the nodes.
+/* Derives the shifts, the duration, the contents and the counts from the nodes.
  * False if their offsets spread them wider than BL_TIME_MAX. */
 bool bl_recording_place_nodes(BlRecording *recording);
 

@@ -6,6 +6,9 @@
 
 static const char *const clock_names[BL_N_CLOCKS] = {"wall", "monotonic", "cpu", "none"};
 
+/* Few enough that those of all nodes can be added up. */
+#define MOST_MESSAGES (INT64_C(1) << 40)
+
 /* Columns of `processes` and `ports`. */
 enum {
   ID,
@@ -52,12 +55,14 @@ void bl_catalog_create(BlDatabase *database) {
 static void write_node(BlDatabase *database, guint id, const BlNode *node) {
   sqlite3_stmt *insert =
       BL_QUERY(database,
-               "INSERT INTO nodes (id, origin_ns, clock_offset_ns, contents, schedulers, "
-               "duration_ns, name, clock) VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?)",
-               id, node->origin_ns, node->clock_offset_ns, node->contents, node->schedulers);
-  bl_bind_figure(insert, 6, node->duration_ns);
-  bl_bind_text(insert, 7, node->name);
-  bl_bind_text(insert, 8, clock_names[node->clock]);
+               "INSERT INTO nodes (id, origin_ns, clock_offset_ns, contents, paired_messages, "
+               "unpaired_sends, unpaired_receives, schedulers, duration_ns, name, clock) "
+               "VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?)",
+               id, node->origin_ns, node->clock_offset_ns, node->contents, node->paired_messages,
+               node->unpaired_sends, node->unpaired_receives, node->schedulers);
+  bl_bind_figure(insert, 9, node->duration_ns);
+  bl_bind_text(insert, 10, node->name);
+  bl_bind_text(insert, 11, clock_names[node->clock]);
   bl_database_step(database, insert);
 }
 
@@ -138,10 +143,11 @@ static BlClock clock_named(const char *name) {
 }
 
 static void read_nodes(BlDatabase *database, BlRecording *recording) {
-  sqlite3_stmt *row = bl_database_prepare(database,
-                                          "SELECT name, clock, origin_ns, clock_offset_ns, duration_ns, "
-                                          "schedulers, contents FROM nodes ORDER BY id",
-                                          NULL, 0);
+  sqlite3_stmt *row = bl_database_prepare(
+      database,
+      "SELECT name, clock, origin_ns, clock_offset_ns, duration_ns, schedulers, contents, "
+      "paired_messages, unpaired_sends, unpaired_receives FROM nodes ORDER BY id",
+      NULL, 0);
   while (bl_database_step(database, row)) {
     BlNode node = {.name = g_strdup(required_text(database, row, 0)),
                    .clock = clock_named(required_text(database, row, 1)),
@@ -149,7 +155,10 @@ static void read_nodes(BlDatabase *database, BlRecording *recording) {
                    .clock_offset_ns = sqlite3_column_int64(row, 3),
                    .duration_ns = bl_column_figure(database, row, 4),
                    .schedulers = (uint32_t)bl_column_bounded(database, row, 5, BL_MAX_SCHEDULERS),
-                   .contents = (BlContents)bl_column_bounded(database, row, 6, INT32_MAX)};
+                   .contents = (BlContents)bl_column_bounded(database, row, 6, INT32_MAX),
+                   .paired_messages = bl_column_bounded(database, row, 7, MOST_MESSAGES),
+                   .unpaired_sends = bl_column_bounded(database, row, 8, MOST_MESSAGES),
+                   .unpaired_receives = bl_column_bounded(database, row, 9, MOST_MESSAGES)};
     g_array_append_val(recording->nodes, node);
   }
   if (recording->nodes->len == 0 || !bl_recording_place_nodes(recording))

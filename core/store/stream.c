@@ -89,6 +89,11 @@ static void total_messages(const BlRows *rows, BlSpan span, BlTotals *totals) {
   }
 }
 
+static void total_calls(const BlRows *rows, BlSpan span, BlTotals *totals) {
+  for (uint32_t i = 0; i < rows->count; i++)
+    totals->of[0] += bl_span_contains(span, rows->times[i + 1]);
+}
+
 static void total_scheduler(const BlRows *rows, BlSpan span, BlTotals *totals) {
   for (uint32_t i = 0; i < rows->count; i++)
     totals->of[scheduler_channel(rows, i)] += length_within(rows, i, span);
@@ -114,6 +119,7 @@ static const struct {
     [BL_STREAM_MESSAGES] = {BL_MESSAGES_COLUMNS, 0, NULL, total_messages},
     [BL_STREAM_SCHEDULER] = {BL_SCHEDULER_COLUMNS, BL_SCHEDULER_CHANNELS, weigh_scheduler, total_scheduler},
     [BL_STREAM_LOAD] = {BL_LOAD_COLUMNS, BL_LOAD_COLUMNS, weigh_load, total_load},
+    [BL_STREAM_CALLS] = {BL_CALLS_COLUMNS, 0, NULL, total_calls},
 };
 
 unsigned bl_stream_columns(BlStream stream) {

@@ -12,6 +12,7 @@ typedef enum {
   BL_STREAM_MESSAGES,  /* points; the owner is an actor */
   BL_STREAM_SCHEDULER, /* spans; the owner is bl_scheduler_track()'s */
   BL_STREAM_LOAD,      /* spans; the owner is a node */
+  BL_STREAM_CALLS,     /* points, at the replies; the owner is the actor that was called */
   BL_N_STREAMS,
 } BlStream;
 
@@ -25,8 +26,19 @@ enum {
 };
 enum { BL_FLAGS_STATE_MASK = 7, BL_FLAG_IN_GC = 8 };
 
-/* Columns of BL_STREAM_MESSAGES. The peer is the actor at the other end, or 0. */
-enum { BL_MESSAGES_IS_RECEIVE, BL_MESSAGES_SIZE, BL_MESSAGES_LABEL, BL_MESSAGES_PEER, BL_MESSAGES_COLUMNS };
+/* Columns of BL_STREAM_MESSAGES. */
+enum {
+  BL_MESSAGES_IS_RECEIVE,
+  BL_MESSAGES_SIZE,
+  BL_MESSAGES_LABEL,
+  BL_MESSAGES_PEER, /* the actor at the other end, or 0 */
+  BL_MESSAGES_ROLE,
+  BL_MESSAGES_DELAY, /* of a paired receive: one more than the nanoseconds since its send; else 0 */
+  BL_MESSAGES_COLUMNS,
+};
+
+/* Columns of BL_STREAM_CALLS. A call that is never answered stands at the end of the recording. */
+enum { BL_CALLS_LATENCY, BL_CALLS_CALLER, BL_CALLS_LABEL, BL_CALLS_IS_ANSWERED, BL_CALLS_COLUMNS };
 
 /* Columns of BL_STREAM_SCHEDULER: the process that it runs, or 0; and whether it is awake. */
 enum { BL_SCHEDULER_PROCESS, BL_SCHEDULER_IS_AWAKE, BL_SCHEDULER_COLUMNS };
@@ -85,13 +97,14 @@ typedef struct {
 
 unsigned bl_stream_columns(BlStream stream);
 
-/* 0 for a stream that is not drawn from summaries. */
+/* 0 for a stream of points, which has no summaries. */
 unsigned bl_stream_channels(BlStream stream);
 
 /* Turns rows into pieces, in place. */
 void bl_stream_weigh(BlStream stream, BlRows *rows);
 
-/* States and messages add up to an actor's figures, the others to the area under each channel. */
+/* States and messages add up to an actor's figures, calls to their number, and the others to the area
+ * under each channel. */
 typedef struct {
   uint64_t of[BL_MAX_CHANNELS];
 } BlTotals;
@@ -103,6 +116,10 @@ void bl_totals_add(BlTotals *sum, const BlTotals *part);
 
 /* Adds to those figures that are known. */
 void bl_figures_add_totals(BlFigures *figures, BlStream stream, const BlTotals *totals);
+
+static inline BlMessageRole bl_message_role(uint64_t stored) {
+  return stored < BL_N_ROLES ? (BlMessageRole)stored : BL_ROLE_PLAIN;
+}
 
 /* Keeps a damaged workspace from passing for a state that does not exist. */
 static inline BlState bl_flags_state(uint64_t flags) {

@@ -154,7 +154,7 @@ static void make_room(BlTrackWriter *writer, OpenTrack *open) {
   open->bytes = g_realloc(open->bytes, open->capacity);
 }
 
-void bl_track_writer_append(BlTrackWriter *writer, BlTrack track, BlSpan span, const uint32_t *values) {
+void bl_track_writer_append(BlTrackWriter *writer, BlTrack track, BlSpan span, const uint64_t *values) {
   GArray *tracks = writer->tracks[track.stream];
   if (G_UNLIKELY(track.owner >= tracks->len))
     g_array_set_size(tracks, track.owner + 1);

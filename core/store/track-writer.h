@@ -17,7 +17,7 @@ void bl_track_writer_free(BlTrackWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlTrackWriter, bl_track_writer_free)
 
 /* Adds a row that ends at span.to_ns. The span's start matters only for a track's first row. */
-void bl_track_writer_append(BlTrackWriter *writer, BlTrack track, BlSpan span, const uint32_t *values);
+void bl_track_writer_append(BlTrackWriter *writer, BlTrack track, BlSpan span, const uint64_t *values);
 
 /* Says that the track is unlikely to grow, so that its memory can go. */
 void bl_track_writer_release(BlTrackWriter *writer, BlTrack track);

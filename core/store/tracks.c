@@ -18,7 +18,7 @@ bool bl_track_visit(BlReader *reader, BlTrack track, BlSpan span, BlRowFunc visi
   int64_t shift_ns = shift_of(reader, track);
   BlSpan local = bl_span_shift(span, -shift_ns);
   unsigned columns = bl_stream_columns(track.stream);
-  uint32_t start = track.stream == BL_STREAM_MESSAGES ? 1 : 0;
+  uint32_t start = bl_stream_channels(track.stream) == 0 ? 1 : 0;
   BlChunkCursor cursor = bl_chunk_reader_seek(reader->chunks, track, 0, local);
   for (BlChunk chunk; bl_chunk_cursor_next(&cursor, &chunk);) {
     const BlRows *rows = read_chunk(reader, &chunk);

@@ -30,10 +30,8 @@ typedef struct {
   BlHitKind kind;
   uint32_t id;
   uint32_t position;
+  BlSpan time; /* of the column, if the point is on the time axis; else empty */
 } BlHit;
-
-/* The position of a lane that Shift+click does not reach. */
-#define BL_NO_POSITION UINT32_MAX
 
 typedef enum { BL_SECTION_SCHEDULERS = 1, BL_SECTION_PROCESSES = 2, BL_SECTION_PORTS = 4 } BlSection;
 

@@ -1,11 +1,14 @@
 #include "ui/pages/lanes-page.h"
 
+#include "core/analysis/cause.h"
+#include "ui/session/job.h"
 #include "ui/widgets/time-gestures.h"
 
 typedef struct {
   const BlView *view;
   BlCanvas *canvas;
   uint32_t cursor; /* the position that Shift+click and the arrow keys go from */
+  BlJob *cause_job;
 } BlLanesPagePrivate;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(BlLanesPage, bl_lanes_page, BL_TYPE_PAGE)
@@ -51,8 +54,51 @@ static void choose(BlLanesPage *page, BlHit hit, GdkModifierType modifiers) {
   bl_session_set_focus(session, hit.id);
 }
 
+typedef struct {
+  BlHit hit;
+  BlLaneOrder *order; /* may be NULL */
+} CauseQuestion;
+
+static void free_cause_question(gpointer question) {
+  g_clear_pointer(&((CauseQuestion *)question)->order, bl_lane_order_unref);
+  g_free(question);
+}
+
+/* Gives a BlHit for the waker, which is empty if the click was not on a wait with a known one. */
+static gpointer find_waker(BlReader *reader, gpointer input) {
+  const CauseQuestion *question = input;
+  const BlActor *actor = bl_reader_get_actor(reader, question->hit.id);
+  BlHit *waker = g_new0(BlHit, 1);
+  BlCause cause;
+  if (actor && bl_cause_find(reader, actor, question->hit.time, &cause))
+    *waker = (BlHit){.id = cause.waker, .position = bl_lane_order_find(question->order, cause.waker)};
+  return waker;
+}
+
+static void go_to_waker(gpointer page, gpointer result) {
+  g_autofree BlHit *waker = result;
+  if (!waker->id)
+    return;
+  bl_session_set_focus(bl_page_get_session(page), waker->id);
+  if (waker->position != BL_NO_POSITION) {
+    private_of(page)->cursor = waker->position;
+    bl_canvas_reveal_lane(private_of(page)->canvas, waker->position);
+  }
+}
+
+static void follow_wait(BlLanesPage *page, BlHit hit) {
+  BlLaneOrder *order = bl_canvas_get_request(private_of(page)->canvas).order;
+  CauseQuestion *question = g_new(CauseQuestion, 1);
+  *question = (CauseQuestion){hit, order ? bl_lane_order_ref(order) : NULL};
+  bl_job_start(private_of(page)->cause_job, question);
+}
+
 static void click(gpointer owner, BlHit hit, GdkModifierType modifiers) {
   BlLanesPage *page = owner;
+  bl_job_cancel(private_of(page)->cause_job);
+  if (hit.kind == BL_HIT_ACTOR && bl_span_length(hit.time) > 0 &&
+      !(modifiers & (GDK_CONTROL_MASK | GDK_SHIFT_MASK)))
+    follow_wait(page, hit);
   if (hit.kind == BL_HIT_ACTOR || hit.kind == BL_HIT_TICK_BOX)
     choose(page, hit, modifiers);
   else if (hit.kind == BL_HIT_LINK)
@@ -107,7 +153,7 @@ static gboolean press_key(BlLanesPage *page, guint key, guint code, GdkModifierT
   else if (key == GDK_KEY_Home || key == GDK_KEY_End)
     gtk_adjustment_set_value(rows, key == GDK_KEY_Home ? 0 : gtk_adjustment_get_upper(rows));
   else if (key == GDK_KEY_space && lane.actor)
-    choose(page, (BlHit){BL_HIT_TICK_BOX, lane.actor, lanes->cursor}, 0);
+    choose(page, (BlHit){.kind = BL_HIT_TICK_BOX, .id = lane.actor, .position = lanes->cursor}, 0);
   else if (key == GDK_KEY_Return)
     toggle_next_fold(page);
   else
@@ -118,7 +164,9 @@ static gboolean press_key(BlLanesPage *page, guint key, guint code, GdkModifierT
 void bl_lanes_page_set_up(BlLanesPage *page, BlSession *session, const BlView *view, GtkWidget *tools) {
   BlCanvas *canvas =
       bl_canvas_new(session, view, BL_CHANGE_RANGE | (view->needs_selection ? BL_CHANGE_SELECTION : 0));
-  *private_of(page) = (BlLanesPagePrivate){view, canvas, BL_NO_POSITION};
+  static const BlJobKind cause_kind = {find_waker, go_to_waker, free_cause_question, g_free};
+  *private_of(page) =
+      (BlLanesPagePrivate){view, canvas, BL_NO_POSITION, bl_job_new(&cause_kind, session, page)};
   gtk_widget_set_focusable(GTK_WIDGET(canvas), TRUE);
   bl_time_gestures_attach(canvas, click, page);
   GtkEventController *keys = gtk_event_controller_key_new();
@@ -164,7 +212,13 @@ static BlExportable export(BlPage *page) {
   return (BlExportable){.view = lanes->view, .request = bl_view_request_dup(&request)};
 }
 
+static void dispose(GObject *object) {
+  g_clear_pointer(&private_of(BL_LANES_PAGE(object))->cause_job, bl_job_free);
+  G_OBJECT_CLASS(bl_lanes_page_parent_class)->dispose(object);
+}
+
 static void bl_lanes_page_class_init(BlLanesPageClass *class) {
+  G_OBJECT_CLASS(class)->dispose = dispose;
   BL_PAGE_CLASS(class)->export = export;
 }
 

@@ -55,10 +55,7 @@ static void release_ordering(gpointer ordering) {
 static gpointer order_lanes(BlReader *reader, gpointer input) {
   Ordering *ordering = input;
   ordering->order = bl_lane_order_new(bl_reader_get_recording(reader), ordering->figures, &ordering->options);
-  const GArray *lanes = ordering->order->processes.lanes;
-  for (guint i = 0; ordering->focus && i < lanes->len; i++)
-    if (g_array_index(lanes, BlLane, i).actor == ordering->focus)
-      ordering->focus_position = i;
+  ordering->focus_position = bl_lane_order_find(ordering->order, ordering->focus);
   return g_atomic_rc_box_acquire(ordering);
 }
 

@@ -1,14 +1,16 @@
 #include "ui/shell/inspection.h"
 
 #include "core/analysis/migrations.h"
+#include "core/analysis/traffic.h"
 #include "core/analysis/waits.h"
 #include "core/base/units.h"
 #include "core/base/warnings.h"
 #include "core/paint/shares.h"
+#include "ui/shell/call-charts.h"
 #include "ui/widgets/actor-link.h"
 #include "ui/widgets/look.h"
 
-enum { WAITS_LISTED = 12, WARNINGS_LISTED = 20, SHARES_HEIGHT = 16 };
+enum { WAITS_LISTED = 12, REQUESTS_LISTED = 6, PEERS_LISTED = 6, WARNINGS_LISTED = 20, SHARES_HEIGHT = 16 };
 
 static void add_text(GtkBox *panel, const char *css_class, const char *text) {
   GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "wrap", TRUE, "wrap-mode",
@@ -149,6 +151,47 @@ static void add_waits(GtkBox *panel, const GArray *waits) {
   add_rest(panel, WAITS_LISTED, waits->len, "; File › Export Table has them all.");
 }
 
+static void add_calls(GtkBox *panel, const BlInspection *inspection) {
+  const BlCalls *calls = inspection->calls;
+  if (calls->by_label->len > 0)
+    add_text(panel, "section", "Call latency");
+  for (guint i = 0; i < MIN(calls->by_label->len, REQUESTS_LISTED); i++) {
+    const BlLatency *latency = &g_array_index(calls->by_label, BlLatency, i);
+    g_autofree char *title = g_strdup_printf("%s × %s", (char *)inspection->request_labels->pdata[i],
+                                             bl_format_count(latency->count).text);
+    g_autofree char *figures =
+        g_strdup_printf("p50 %s · p90 %s\np99 %s · longest %s", bl_format_duration(latency->p50_ns).text,
+                        bl_format_duration(latency->p90_ns).text, bl_format_duration(latency->p99_ns).text,
+                        bl_format_duration(latency->max_ns).text);
+    add_text(panel, "body", title);
+    add_text(panel, "remark", figures);
+    gtk_box_append(panel, bl_latency_histogram_new(latency));
+  }
+  add_rest(panel, REQUESTS_LISTED, calls->by_label->len, "; File › Export Table has them all.");
+  if (calls->most_outstanding > 0) {
+    add_text(panel, "section", "Outstanding calls");
+    gtk_box_append(panel, bl_outstanding_chart_new(calls));
+  }
+}
+
+static void add_peers(GtkBox *panel, const char *title, const GArray *tallies, const BlRoster *roster,
+                      BlSession *session) {
+  if (tallies->len > 0)
+    add_text(panel, "section", title);
+  for (guint i = 0; i < MIN(tallies->len, PEERS_LISTED); i++) {
+    const BlTally *tally = &g_array_index(tallies, BlTally, i);
+    GtkLabel *link = bl_actor_link_new(session);
+    g_object_set(link, "label", "Not in the recording", "hexpand", TRUE, "max-width-chars", 1, NULL);
+    if (tally->peer && tally->peer < roster->limit)
+      bl_actor_link_set(link, &roster->actors[tally->peer]);
+    GtkWidget *row = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 10);
+    gtk_box_append(GTK_BOX(row), GTK_WIDGET(link));
+    gtk_box_append(GTK_BOX(row), gtk_label_new(bl_format_count(tally->count).text));
+    gtk_box_append(panel, row);
+  }
+  add_rest(panel, PEERS_LISTED, tallies->len, ".");
+}
+
 static void add_children(GtkBox *panel, const BlInspection *inspection, BlSession *session) {
   add_text(panel, "section", "Children");
   for (guint i = 0; i < inspection->children->len; i++) {
@@ -190,6 +233,9 @@ static void lay_out_actor(GtkBox *panel, const BlInspection *inspection, BlSessi
   add_text(panel, "title-4", title);
   add_text(panel, "remark", subtitle->str);
   add_figures(panel, inspection);
+  add_calls(panel, inspection);
+  add_peers(panel, "Callers", inspection->calls->callers, inspection->roster, session);
+  add_peers(panel, "Callees", inspection->callees, inspection->roster, session);
   add_life(panel, inspection, session);
   if (inspection->waits->len > 0 && !actor->is_port)
     add_waits(panel, inspection->waits);
@@ -208,6 +254,9 @@ static void lay_out_recording(GtkBox *panel, const BlInspection *inspection, con
   add_fact(panel, "Schedulers", "%s", bl_format_count(recording->schedulers).text);
   add_fact(panel, "Processes", "%s", bl_format_count(recording->processes).text);
   add_fact(panel, "Ports", "%s", bl_format_count(recording->ports).text);
+  add_fact(panel, "Paired messages", "%s", bl_format_count(recording->paired_messages).text);
+  add_fact(panel, "Unpaired sends", "%s", bl_format_count(recording->unpaired_sends).text);
+  add_fact(panel, "Unpaired receives", "%s", bl_format_count(recording->unpaired_receives).text);
   if (bl_recording_is_timed(recording))
     add_text(panel, "section", "On average in the range");
   for (unsigned column = 0; column < BL_LOAD_COLUMNS; column++)

@@ -1,6 +1,7 @@
 /* All that the inspector shows, gathered on a worker, and its layout. */
 #pragma once
 
+#include "core/analysis/calls.h"
 #include "core/analysis/concurrency.h"
 #include "ui/session/session.h"
 
@@ -17,6 +18,9 @@ typedef struct {
   int64_t child_count;
   GArray *waits;      /* BlWait */
   GArray *migrations; /* BlMigration: the first few */
+  BlCalls *calls;
+  GPtrArray *request_labels; /* one for each of calls->by_label */
+  GArray *callees;           /* BlTally */
   GStringChunk *texts;
 } BlInspection;
 

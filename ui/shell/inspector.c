@@ -1,6 +1,7 @@
 #include "ui/shell/inspector.h"
 
 #include "core/analysis/migrations.h"
+#include "core/analysis/traffic.h"
 #include "core/analysis/waits.h"
 #include "ui/session/job.h"
 #include "ui/shell/inspection.h"
@@ -24,6 +25,9 @@ static void clear_inspection(gpointer data) {
   g_clear_pointer(&inspection->children, g_array_unref);
   g_clear_pointer(&inspection->waits, g_array_unref);
   g_clear_pointer(&inspection->migrations, g_array_unref);
+  g_clear_pointer(&inspection->calls, bl_calls_free);
+  g_clear_pointer(&inspection->request_labels, g_ptr_array_unref);
+  g_clear_pointer(&inspection->callees, g_array_unref);
   g_clear_pointer(&inspection->texts, g_string_chunk_free);
 }
 
@@ -37,6 +41,18 @@ static void find_children(BlInspection *inspection) {
     if (inspection->roster->actors[id].parent == inspection->actor->id &&
         ++inspection->child_count <= CHILDREN_LISTED)
       g_array_append_val(inspection->children, id);
+}
+
+static void find_calls(BlReader *reader, BlInspection *inspection) {
+  inspection->callees = bl_traffic_find_receivers(reader, inspection->actor, inspection->range, true);
+  inspection->calls = bl_calls_find(reader, inspection->actor, inspection->range);
+  inspection->request_labels = g_ptr_array_new();
+  for (guint i = 0; i < inspection->calls->by_label->len; i++) {
+    const char *label =
+        bl_reader_get_label(reader, g_array_index(inspection->calls->by_label, BlLatency, i).label);
+    g_ptr_array_add(inspection->request_labels,
+                    g_string_chunk_insert(inspection->texts, label ? label : "_"));
+  }
 }
 
 static gpointer inspect(BlReader *reader, gpointer input) {
@@ -56,6 +72,7 @@ static gpointer inspect(BlReader *reader, gpointer input) {
     wait->function =
         g_string_chunk_insert(inspection->texts, wait->function ? wait->function : "an unknown place");
   }
+  find_calls(reader, inspection);
   find_children(inspection);
   return inspection;
 }

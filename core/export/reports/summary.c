@@ -14,6 +14,9 @@ static const BlColumn columns[] = {
     {"mean_runnable", "Mean runnable", BL_CELL_MEAN},
     {"mean_active", "Mean active", BL_CELL_MEAN},
     {"mean_active_schedulers", "Mean active schedulers", BL_CELL_MEAN},
+    {"paired_messages", "Paired messages", BL_CELL_COUNT},
+    {"unpaired_sends", "Unpaired sends", BL_CELL_COUNT},
+    {"unpaired_receives", "Unpaired receives", BL_CELL_COUNT},
     {"warnings", "Warnings", BL_CELL_WARNINGS},
     {0},
 };
@@ -42,6 +45,9 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
       {.mean = concurrency.mean[BL_LOAD_RUNNABLE]},
       {.mean = mean_active(concurrency.mean)},
       {.mean = concurrency.mean[BL_LOAD_SCHEDULERS]},
+      {.number = recording->paired_messages},
+      {.number = recording->unpaired_sends},
+      {.number = recording->unpaired_receives},
       {.warnings = recording->warnings},
   };
   if (bl_reader_is_ok(reader))

@@ -1,8 +1,8 @@
 #include "core/import/trace-port/record.h"
 
-#include "core/base/hash.h"
 #include "core/base/limits.h"
 #include "core/import/trace-port/entry-point.h"
+#include "core/import/trace-port/message.h"
 
 enum { MAX_ELEMENTS = 10 };
 
@@ -76,30 +76,12 @@ static void read_name(BlInterner *interner, const BlTerm *data, BlEvent *event) 
   event->text = bl_intern_atom(interner, data[0]);
 }
 
-static void read_message(BlInterner *interner, const BlTerm *data, BlEvent *event) {
-  event->size = (uint32_t)data[0].size + 1; /* with the version byte, as term_to_binary/1 counts */
-  event->hash = bl_hash(data[0].bytes, data[0].size);
-  event->text = bl_intern_message_label(interner, data[0]);
-  event->function = bl_entry_point_of_task(interner, data[0]);
-}
-
-/* The alias in {'$gen_call', {Pid, [alias|Alias]}, Request}, to which the reply will be sent. */
-static bool find_reply_alias(BlTerm message, BlTerm *alias) {
-  BlTerm parts[3];
-  BlTerm from[2];
-  return bl_term_is_tagged(message, 3, "$gen_call") && bl_term_tuple(message, parts, 3) == 3 &&
-         bl_term_tuple(parts[1], from, 2) == 2 && from[1].bytes[0] == BL_TAG_LIST &&
-         bl_term_reference(from[1], alias);
-}
-
 static void read_send(BlInterner *interner, const BlTerm *data, BlEvent *event) {
-  read_message(interner, data, event);
-  BlTerm alias;
-  bool is_to_alias = bl_term_reference(data[1], &alias);
-  if (!is_to_alias)
-    event->peer = bl_intern_destination(interner, data[1]);
-  if (is_to_alias || find_reply_alias(data[0], &alias))
-    event->reference = bl_hash(alias.bytes, alias.size);
+  bl_message_read_send(interner, data[0], data[1], event);
+}
+
+static void read_receive(BlInterner *interner, const BlTerm *data, BlEvent *event) {
+  bl_message_read_receive(interner, data[0], event);
 }
 
 /* proc_lib:set_label/1 shows only when it is traced with its argument. */
@@ -131,7 +113,7 @@ static const Tag tags[] = {
     {NAME("in"), BL_EVENT_IN, 1, read_location, false},
     {NAME("out"), BL_EVENT_OUT, 1, read_location, false},
     {NAME("send"), BL_EVENT_SEND, 2, read_send, true},
-    {NAME("receive"), BL_EVENT_RECEIVE, 1, read_message, true},
+    {NAME("receive"), BL_EVENT_RECEIVE, 1, read_receive, true},
     {NAME("gc_minor_start"), BL_EVENT_GC_START, 1, NULL, false},
     {NAME("gc_minor_end"), BL_EVENT_GC_END, 1, NULL, false},
     {NAME("gc_major_start"), BL_EVENT_GC_START, 1, NULL, false},
@@ -158,6 +140,16 @@ static const Tag *find_tag(BlAtom atom) {
         memcmp(tag->name, atom.text, atom.length) == 0)
       return tag;
   return NULL;
+}
+
+/* A match specification can add {Node, Sender} to a receive. */
+static void read_sender(BlInterner *interner, BlTerm match_result, BlEvent *event) {
+  BlTerm pair[2];
+  if (event->role != BL_ROLE_PLAIN || bl_term_tuple(match_result, pair, 2) != 2)
+    return;
+  event->peer = bl_intern_pid(interner, pair[1]);
+  if (bl_term_is(pair[0], "clock_service"))
+    event->role = BL_ROLE_TIMER;
 }
 
 static bool is_scheduling(BlEventKind kind) {
@@ -192,6 +184,8 @@ static bool read_trace(BlInterner *interner, const BlTerm *elements, uint32_t co
     event->scheduler = read_scheduler(elements[count - 1]);
   if (tag->read)
     tag->read(interner, data, event);
+  if (tag->kind == BL_EVENT_RECEIVE && extra > 0)
+    read_sender(interner, data[1], event);
   return true;
 }
 

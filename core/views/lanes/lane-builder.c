@@ -195,7 +195,10 @@ static GArray *tick_messages(BlLaneBuilder *builder, const BlActor *actor, const
   GArray *ticks = g_array_new(FALSE, FALSE, sizeof(BlMessageTick));
   for (guint i = 0; rows && i < rows->len; i++) {
     const BlRow *row = &g_array_index(rows, BlRow, i);
-    BlMessageTick tick = {row->span.to_ns, row->values[BL_MESSAGES_IS_RECEIVE] != 0};
+    uint64_t delay = row->values[BL_MESSAGES_DELAY];
+    BlMessageTick tick = {
+        row->span.to_ns, row->values[BL_MESSAGES_IS_RECEIVE] != 0, (uint32_t)row->values[BL_MESSAGES_PEER],
+        delay > 0 ? row->span.to_ns - (int64_t)MIN(delay - 1, (uint64_t)row->span.to_ns) : BL_UNKNOWN};
     g_array_append_val(ticks, tick);
   }
   return ticks;
@@ -209,7 +212,7 @@ void bl_lane_builder_add_actor(BlLaneBuilder *builder, uint32_t index, uint32_t 
                                             bl_lane_builder_print(builder, "%s", bl_actor_title(actor)));
   g_autofree char *tag = bl_actor_dup_tag(actor, builder->recording, bl_actor_title(actor) != actor->pid);
   row->detail = *tag ? bl_lane_builder_print(builder, "%s", tag) : NULL;
-  row->hit = (BlHit){BL_HIT_ACTOR, id, position};
+  row->hit = (BlHit){.kind = BL_HIT_ACTOR, .id = id, .position = position};
   row->describe = bl_describe_actor;
   row->style = actor->is_port ? &port_style : &bl_lane_style;
   row->has_shares = builder->scene->has_shares;

@@ -267,5 +267,6 @@ void bl_lane_scene_paint(const BlScene *base, BlPainter *painter, const BlViewpo
     if (top + row->height > base->pinned_height && top < viewport->height)
       paint_row(&canvas, row, top);
   }
+  bl_lane_scene_paint_arrows(scene, painter, viewport);
   cairo_restore(painter->cr);
 }

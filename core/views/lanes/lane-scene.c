@@ -34,11 +34,13 @@ static BlHit hit(const BlScene *base, const BlViewport *viewport, double x, doub
   for (guint i = 0; row->marks && x >= axis.x && i < row->marks->len; i++) {
     const BlMark *mark = &g_array_index(row->marks, BlMark, i);
     if (mark->actor && bl_span_contains(mark->span, bl_time_axis_time(&axis, x)))
-      return (BlHit){BL_HIT_LINK, mark->actor, 0};
+      return (BlHit){.kind = BL_HIT_LINK, .id = mark->actor};
   }
   BlHit found = row->hit;
   if (found.kind == BL_HIT_ACTOR && x < BL_TICK_BOX_WIDTH)
     found.kind = BL_HIT_TICK_BOX;
+  if (x >= axis.x && x < axis.x + axis.width)
+    found.time = bl_time_axis_between(&axis, floor(x), floor(x) + 1);
   return found;
 }
 

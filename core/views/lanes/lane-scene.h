@@ -28,6 +28,8 @@ typedef struct {
 typedef struct {
   int64_t time_ns;
   bool is_receive;
+  uint32_t peer;
+  int64_t sent_ns; /* of a paired receive; else BL_UNKNOWN */
 } BlMessageTick;
 
 typedef struct BlSceneRow BlSceneRow;
@@ -81,6 +83,9 @@ typedef struct {
 BlTimeAxis bl_lane_scene_axis(const BlScene *base, const BlViewport *viewport);
 double bl_lane_scene_graphs_top(const BlLaneScene *scene);
 void bl_lane_scene_paint(const BlScene *base, BlPainter *painter, const BlViewport *viewport);
+
+/* The paired messages of the inspected process, between the lanes that the scene holds. */
+void bl_lane_scene_paint_arrows(const BlLaneScene *scene, BlPainter *painter, const BlViewport *viewport);
 
 BlLaneScene *bl_lane_scene_new(BlSpan range, bool has_shares);
 

@@ -1,5 +1,6 @@
 #include "core/views/lanes/tooltips.h"
 
+#include "core/analysis/cause.h"
 #include "core/analysis/concurrency.h"
 #include "core/analysis/figures.h"
 
@@ -54,6 +55,11 @@ static void add_one_state(GString *text, BlReader *reader, const BlActor *actor,
   if (row->values[BL_STATES_MIGRATED_FROM])
     g_string_append_printf(text, ", migrated from %u", (unsigned)row->values[BL_STATES_MIGRATED_FROM]);
   add_span(text, row->span);
+  BlCause cause;
+  if (state == BL_STATE_WAITING && bl_cause_find(reader, actor, row->span, &cause) && cause.is_known) {
+    g_autofree char *description = bl_cause_describe(reader, &cause);
+    g_string_append_printf(text, "\nEnded by %s%s", description, cause.waker ? "\nClick to go there" : "");
+  }
 }
 
 static void add_state_times(GString *text, const BlActor *actor, const BlFigures *figures, BlSpan span) {

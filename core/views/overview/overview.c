@@ -37,7 +37,7 @@ static void paint(const BlScene *scene, BlPainter *painter, const BlViewport *vi
 }
 
 static BlHit hit(const BlScene *scene, const BlViewport *viewport, double x, double y) {
-  return (BlHit){BL_HIT_NOTHING, 0, 0};
+  return (BlHit){0};
 }
 
 static char *describe(const BlScene *scene, BlReader *reader, const BlViewport *viewport, double x,

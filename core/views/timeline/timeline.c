@@ -123,7 +123,7 @@ static void add_fold_lane(BlLaneBuilder *builder, uint32_t index, const BlLaneFo
   BlSceneRow *row = bl_lane_builder_add_row(
       builder, index, BL_ROW_LANE,
       bl_lane_builder_print(builder, "%s more %s", bl_format_count(fold->members->len).text, fold->entry));
-  row->hit = (BlHit){BL_HIT_FOLD, fold->key, 0};
+  row->hit = (BlHit){.kind = BL_HIT_FOLD, .id = fold->key};
   row->is_open = fold->is_open;
   row->style = &bl_lane_style;
   bl_lane_builder_sum(builder, row, fold->members);
@@ -143,7 +143,7 @@ static void add_section_row(BlLaneBuilder *builder, const Section *section, uint
   if (place == 0) {
     BlSceneRow *row = bl_lane_builder_add_row(builder, index, BL_ROW_HEADING, section->title);
     row->detail = section->detail;
-    row->hit = (BlHit){BL_HIT_SECTION, section->id, 0};
+    row->hit = (BlHit){.kind = BL_HIT_SECTION, .id = section->id};
     row->is_open = is_open(builder, section);
   } else if (section->lanes == 0) {
     bl_lane_builder_add_row(builder, index, BL_ROW_REMARK, section->remark);

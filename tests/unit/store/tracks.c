@@ -30,9 +30,9 @@ static void write_rows(Fixture *fixture, BlTrackWriter *writer) {
   for (int i = 0; i < ROWS; i++) {
     BlSpan span = {time_ns, time_ns + random_length(fixture->random, i)};
     time_ns = span.to_ns;
-    if (fixture->track.stream == BL_STREAM_MESSAGES)
+    if (bl_stream_channels(fixture->track.stream) == 0)
       span.from_ns = span.to_ns;
-    uint32_t values[BL_MAX_COLUMNS];
+    uint64_t values[BL_MAX_COLUMNS];
     BlRow row = {.span = bl_span_shift(span, SHIFT_NS)};
     for (unsigned column = 0; column < bl_stream_columns(fixture->track.stream); column++)
       row.values[column] = values[column] = (uint32_t)g_rand_int_range(fixture->random, 0, column ? 2 : 6);
@@ -95,6 +95,8 @@ static uint64_t first_value(const Fixture *fixture, const BlRow *row) {
     return row->values[BL_STATES_FLAGS] == BL_STATE_RUNNING;
   case BL_STREAM_MESSAGES:
     return !row->values[BL_MESSAGES_IS_RECEIVE];
+  case BL_STREAM_CALLS:
+    return 1;
   case BL_STREAM_SCHEDULER:
     return row->values[BL_SCHEDULER_PROCESS] != 0;
   default:
@@ -106,7 +108,7 @@ static uint64_t scan_total(const Fixture *fixture, BlSpan span) {
   uint64_t total = 0;
   for (int i = 0; i < ROWS; i++) {
     const BlRow *row = row_at(fixture, i);
-    bool is_point = fixture->track.stream == BL_STREAM_MESSAGES;
+    bool is_point = bl_stream_channels(fixture->track.stream) == 0;
     total += first_value(fixture, row) * (uint64_t)(is_point ? bl_span_contains(span, row->span.to_ns)
                                                              : bl_span_length(bl_span_clip(row->span, span)));
   }
@@ -183,7 +185,7 @@ static void test_zoomed_out_keeps_area_and_peak(Fixture *fixture, gconstpointer 
 }
 
 int main(int argc, char **argv) {
-  static const char *const names[BL_N_STREAMS] = {"states", "messages", "scheduler", "load"};
+  static const char *const names[BL_N_STREAMS] = {"states", "messages", "scheduler", "load", "calls"};
   static const struct {
     const char *name;
     void (*test)(Fixture *fixture, gconstpointer stream);

@@ -1,0 +1,32 @@
+/* The calls to one process: who made them, how long they took, and how many were outstanding.
+ * A call's latency is from its request being sent to its reply being sent, and it counts in the range that
+ * holds the reply. Exact; it reads every call from the range's start on. */
+#pragma once
+
+#include "core/store/workspace.h"
+
+/* Bucket n holds latencies from 2^n ns to below twice that. */
+enum { BL_LATENCY_BUCKETS = 63, BL_OUTSTANDING_COLUMNS = 120 };
+
+typedef struct {
+  uint32_t label;
+  int64_t count;
+  int64_t total_ns;
+  int64_t p50_ns; /* by nearest rank */
+  int64_t p90_ns;
+  int64_t p99_ns;
+  int64_t max_ns;
+  int64_t buckets[BL_LATENCY_BUCKETS];
+} BlLatency;
+
+typedef struct {
+  GArray *by_label;                             /* BlLatency, the most frequent first */
+  GArray *callers;                              /* BlTally, likewise */
+  BlSpan range;                                 /* within the recording */
+  uint32_t outstanding[BL_OUTSTANDING_COLUMNS]; /* the most at once in each part of the range */
+  uint32_t most_outstanding;
+} BlCalls;
+
+BlCalls *bl_calls_find(BlReader *reader, const BlActor *callee, BlSpan range);
+void bl_calls_free(BlCalls *calls);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlCalls, bl_calls_free)

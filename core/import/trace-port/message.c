@@ -1,0 +1,83 @@
+#include "core/import/trace-port/message.h"
+
+#include "core/base/hash.h"
+#include "core/import/trace-port/entry-point.h"
+
+enum { ELEMENTS_SEARCHED = 5 };
+
+static uint64_t hash_of(BlTerm term) {
+  return bl_hash(term.bytes, term.size);
+}
+
+static void read_common(BlInterner *interner, BlTerm message, BlEvent *event) {
+  event->size = (uint32_t)message.size + 1; /* with the version byte, as term_to_binary/1 counts */
+  event->hash = hash_of(message);
+  event->text = bl_intern_message_label(interner, message);
+  event->function = bl_entry_point_of_task(interner, message);
+}
+
+static bool is_pid(BlTerm term) {
+  return term.bytes[0] == BL_TAG_PID || term.bytes[0] == BL_TAG_OLD_PID;
+}
+
+/* The tag is a reference, the one in {From, Reference}, or the {Reference, Index} of Task.async_stream. */
+static void search_element(BlInterner *interner, BlTerm element, BlEvent *event, bool *names_sender) {
+  BlTerm pair[2];
+  BlTerm tag = {0};
+  bool is_pair = bl_term_tuple(element, NULL, 0) == 2 && bl_term_tuple(element, pair, 2) == 2;
+  if (is_pair && is_pid(pair[0])) {
+    *names_sender |= bl_intern_pid(interner, pair[0]) == event->subject;
+    element = pair[1];
+  } else if (is_pid(element)) {
+    *names_sender |= bl_intern_pid(interner, element) == event->subject;
+  }
+  if (event->reference)
+    return;
+  if (bl_term_reference(element, &tag))
+    event->reference = hash_of(tag);
+  else if (is_pair && bl_term_reference(pair[0], &tag))
+    event->reference = hash_of(element);
+}
+
+/* A tagged message that says who sent it is a request. Any other may be a reply. */
+static void find_tag(BlInterner *interner, BlTerm message, BlEvent *event) {
+  BlTerm elements[ELEMENTS_SEARCHED];
+  bool is_gen_call = bl_term_is_tagged(message, 3, "$gen_call");
+  uint32_t arity = bl_term_tuple(message, elements, ELEMENTS_SEARCHED);
+  bool names_sender = false;
+  for (uint32_t i = 0; i < MIN(arity, is_gen_call ? 2 : ELEMENTS_SEARCHED); i++)
+    search_element(interner, elements[i], event, &names_sender);
+  if (event->reference && names_sender)
+    event->role = is_gen_call ? BL_ROLE_GEN_CALL : BL_ROLE_REQUEST;
+}
+
+void bl_message_read_send(BlInterner *interner, BlTerm message, BlTerm destination, BlEvent *event) {
+  BlTerm alias;
+  read_common(interner, message, event);
+  find_tag(interner, message, event);
+  if (!bl_term_reference(destination, &alias))
+    event->peer = bl_intern_destination(interner, destination);
+  else if (!event->reference)
+    event->reference = hash_of(alias);
+}
+
+void bl_message_read_receive(BlInterner *interner, BlTerm message, BlEvent *event) {
+  static const struct {
+    const char *tag;
+    uint8_t arity;
+    uint8_t origin; /* the element that names it */
+    BlMessageRole role;
+  } signals[] = {
+      {"DOWN", 5, 3, BL_ROLE_DOWN}, {"EXIT", 3, 1, BL_ROLE_EXIT}, {"ETS-TRANSFER", 4, 2, BL_ROLE_TRANSFER}};
+  read_common(interner, message, event);
+  if (bl_term_is(message, "timeout") || bl_term_is_tagged(message, 3, "timeout"))
+    event->role = BL_ROLE_TIMER;
+  for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+    BlTerm elements[ELEMENTS_SEARCHED];
+    if (bl_term_is_tagged(message, signals[i].arity, signals[i].tag) &&
+        bl_term_tuple(message, elements, ELEMENTS_SEARCHED)) {
+      event->role = signals[i].role;
+      event->peer = bl_intern_pid(interner, elements[signals[i].origin]);
+    }
+  }
+}
