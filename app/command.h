@@ -9,6 +9,7 @@ enum { BL_EXIT_DONE = 0, BL_EXIT_UNUSABLE = 1, BL_EXIT_USAGE = 2 };
 
 /* Each gets the arguments from its own name on. */
 bool bl_command_window(char **arguments, GError **error);
+bool bl_command_lay_out(char **arguments, GError **error);
 bool bl_command_import(char **arguments, GError **error);
 bool bl_command_report(char **arguments, GError **error);
 bool bl_command_export(char **arguments, GError **error);

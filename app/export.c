@@ -24,7 +24,8 @@ static bool choose_range(const BlOptions *options, const BlRecording *recording,
                  recording->title, bl_format_exact(recording->duration_ns).text);
 }
 
-static bool write_picture(BlPicture picture, BlViewport viewport, const BlOptions *options, GError **error) {
+static bool write_picture(BlPicture picture, BlViewport viewport, BlDiagramOptions diagram,
+                          const BlOptions *options, GError **error) {
   g_autoptr(BlWorkspace) workspace = bl_command_load(options, options->words + 1, NULL, error);
   if (!workspace)
     return false;
@@ -40,8 +41,17 @@ static bool write_picture(BlPicture picture, BlViewport viewport, const BlOption
   g_autoptr(BlLaneOrder) order = bl_lane_order_new(recording, figures, &lanes);
   if (picture.view->needs_selection && !chosen)
     chosen = choose_busiest(order);
-  viewport.selection = picture.view->needs_selection ? chosen : NULL;
-  picture.request = &(BlViewRequest){.viewport = viewport, .columns_per_unit = 1, .order = order};
+  viewport.selection = picture.view == &bl_timeline_view ? NULL : chosen;
+  diagram.centre = bl_id_set_next(chosen, 0);
+  viewport.focus = bl_id_set_count(chosen) == 1 && picture.view->is_diagram ? diagram.centre : 0;
+  if (diagram.chart > recording->charts)
+    return bl_fail(error, BL_ERROR_INPUT, "%s has %s.", recording->title,
+                   bl_format_plural(recording->charts, "recorded chart", "recorded charts").text);
+  if (!diagram.chart && recording->charts > 0 && !(recording->contents & (BL_HAS_SENDS | BL_HAS_RECEIVES)) &&
+      picture.view == &bl_sequence_view)
+    diagram.chart = 1;
+  picture.request = &(BlViewRequest){
+      .viewport = viewport, .columns_per_unit = 1, .order = order, .figures = figures, .diagram = diagram};
   return bl_picture_write(reader, &picture, options->output, error);
 }
 
@@ -49,6 +59,15 @@ static bool check_size(const char *option, int size, GError **error) {
   return (size >= BL_PICTURE_SMALLEST && size <= BL_PICTURE_LARGEST) ||
          bl_fail(error, BL_ERROR_USAGE, "%s must be from %d to %d.", option, BL_PICTURE_SMALLEST,
                  BL_PICTURE_LARGEST);
+}
+
+static bool choose_grouping(const char *name, BlGrouping *grouping, GError **error) {
+  static const char *const names[] = {
+      [BL_BY_ENTRY] = "entry", [BL_BY_PROCESS] = "process", [BL_BY_SCHEDULER] = "scheduler"};
+  for (*grouping = 0; *grouping < G_N_ELEMENTS(names); ++*grouping)
+    if (!name || g_ascii_strcasecmp(name, names[*grouping]) == 0)
+      return true;
+  return bl_fail(error, BL_ERROR_USAGE, "--group must be entry, process or scheduler.");
 }
 
 static const BlView *choose_view(const char *name, GError **error) {
@@ -68,17 +87,27 @@ static bool choose_look(const BlOptions *options, const char *theme, BlPicture *
   if (!options->output)
     return bl_fail(error, BL_ERROR_USAGE, "Name the picture to write with -o.");
   return g_str_equal(options->output, BL_STANDARD_STREAM) ||
-         bl_picture_format_for_path(options->output, &picture->format, error);
+         bl_picture_format_for_path(picture->view, options->output, &picture->format, error);
 }
 
 bool bl_command_export(char **arguments, GError **error) {
   int width = DEFAULT_WIDTH;
   int height = NOT_GIVEN;
   g_autofree char *theme = NULL;
+  g_autofree char *group = NULL;
+  gboolean shows_links = FALSE;
+  BlDiagramOptions diagram = {0};
   const GOptionEntry own[] = {
       {"width", 0, 0, G_OPTION_ARG_INT, &width, "Width in pixels (1600)", "N"},
       {"height", 0, 0, G_OPTION_ARG_INT, &height, "Height in pixels (what it needs, up to 900)", "N"},
       {"theme", 0, 0, G_OPTION_ARG_STRING, &theme, "light (the default) or dark", "THEME"},
+      {"links", 0, 0, G_OPTION_ARG_NONE, &shows_links, "tree: show links", NULL},
+      {"group", 0, 0, G_OPTION_ARG_STRING, &group, "messages: entry (the default), process or scheduler",
+       "BY"},
+      {"min-count", 0, 0, G_OPTION_ARG_INT64, &diagram.least_count, "messages: hide arrows with fewer", "N"},
+      {"min-size", 0, 0, G_OPTION_ARG_INT64, &diagram.least_bytes,
+       "messages: hide arrows with a smaller mean size", "BYTES"},
+      {"chart", 0, 0, G_OPTION_ARG_INT, &diagram.chart, "sequence: the Nth seq_trace label or et chart", "N"},
       {0},
   };
   const BlSyntax syntax = {
@@ -87,11 +116,14 @@ bool bl_command_export(char **arguments, GError **error) {
       .details = "Views:\n"
                  "  timeline    concurrency, and a lane for each scheduler and process\n"
                  "  compare     the processes named by --process, or else the busiest\n"
+                 "  tree        who spawned whom\n"
+                 "  messages    who sent to whom; with --process, that one and its neighbours\n"
+                 "  sequence    a sequence chart of the processes named by --process, or else the busiest\n"
                  "\nExamples:\n"
                  "  beamline export timeline run.trc -o run.png\n"
                  "  beamline export timeline run.trc --from 10ms --to 12ms --theme dark -o detail.pdf\n"
                  "  beamline export compare run.trc --process counter --process '<0.87.0>' -o two.svg\n",
-      .output = "The picture: .png, .svg or .pdf, or - for PNG on standard output",
+      .output = "The picture: .png, .svg, .pdf, .dot for a graph, or - for PNG on standard output",
       .takes_range = true,
       .own_options = own,
   };
@@ -101,8 +133,10 @@ bool bl_command_export(char **arguments, GError **error) {
       !(picture.view = choose_view(options.words[0], error)) ||
       !choose_look(&options, theme, &picture, error))
     return false;
+  diagram.shows_links = shows_links;
   picture.may_shrink = height == NOT_GIVEN;
   height = picture.may_shrink ? DEFAULT_HEIGHT : height;
-  return check_size("--width", width, error) && check_size("--height", height, error) &&
-         write_picture(picture, (BlViewport){.width = width, .height = height}, &options, error);
+  return choose_grouping(group, &diagram.grouping, error) && check_size("--width", width, error) &&
+         check_size("--height", height, error) &&
+         write_picture(picture, (BlViewport){.width = width, .height = height}, diagram, &options, error);
 }

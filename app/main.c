@@ -2,6 +2,7 @@
 #include "app/command.h"
 
 #include "core/base/error.h"
+#include "core/graph/layout.h"
 
 #include <locale.h>
 
@@ -12,6 +13,7 @@ static const struct {
     {"import", bl_command_import},
     {"report", bl_command_report},
     {"export", bl_command_export},
+    {BL_LAYOUT_COMMAND, bl_command_lay_out},
 };
 
 static int report_failure(const GError *error) {

@@ -124,3 +124,17 @@ CREATE TABLE packs (
   id   INTEGER PRIMARY KEY,
   data BLOB NOT NULL
 );
+
+-- Processes and ports that were linked at some time. `one` is the smaller id.
+CREATE TABLE links (
+  one   INTEGER NOT NULL,
+  other INTEGER NOT NULL,
+  PRIMARY KEY (one, other)
+) WITHOUT ROWID;
+
+-- Sequence charts that the program recorded itself, numbered from 1.
+CREATE TABLE charts (
+  id    INTEGER PRIMARY KEY,
+  node  INTEGER NOT NULL REFERENCES nodes,
+  title TEXT    NOT NULL
+);

@@ -10,6 +10,7 @@ support = declare_dependency(
 test_environment = {
   'BEAMLINE_SOURCE': meson.project_source_root(),
   'BEAMLINE_PROGRAM': beamline.full_path(),
+  'BEAMLINE_LAYOUT_PROGRAM': beamline.full_path(),
   'G_SLICE': 'always-malloc',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'support/leaks.supp',
   # A finding must not pass for the program's own exit code 1.

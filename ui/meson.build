@@ -1,6 +1,7 @@
 ui_sources = files(
   'application.c',
   'pages/compare-page.c',
+  'pages/diagram-page.c',
   'pages/lanes-page.c',
   'pages/outline-cells.c',
   'pages/outline-model.c',
@@ -21,6 +22,7 @@ ui_sources = files(
   'shell/window.c',
   'shell/workbench.c',
   'widgets/actor-link.c',
+  'widgets/camera-gestures.c',
   'widgets/canvas.c',
   'widgets/hover-card.c',
   'widgets/look.c',

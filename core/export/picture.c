@@ -9,16 +9,19 @@
 #include <cairo-pdf.h>
 #include <cairo-svg.h>
 #include <math.h>
+#include <string.h>
 
 enum { MARGIN = 12, FOOTER_HEIGHT = 22, LARGEST_VECTOR_BYTES = 4800 * 1000, MOST_COARSENINGS = 8 };
 
-bool bl_picture_format_for_path(const char *path, BlPictureFormat *format, GError **error) {
-  static const char *const extensions[BL_N_PICTURE_FORMATS] = {"png", "svg", "pdf"};
-  for (*format = 0; *format < BL_N_PICTURE_FORMATS; ++*format)
+bool bl_picture_format_for_path(const BlView *view, const char *path, BlPictureFormat *format,
+                                GError **error) {
+  static const char *const extensions[BL_N_PICTURE_FORMATS] = {"png", "svg", "pdf", "dot"};
+  for (*format = 0; *format < (view->is_diagram ? BL_N_PICTURE_FORMATS : BL_PICTURE_DOT); ++*format)
     if (bl_path_has_extension(path, extensions[*format]))
       return true;
   return bl_fail(error, BL_ERROR_USAGE,
-                 "The name of a picture must end in .png, .svg or .pdf, and %s does not.", path);
+                 "The name of this picture must end in %s.png, .svg or .pdf, and %s does not.",
+                 view->is_diagram ? ".dot, " : "", path);
 }
 
 static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsigned int size) {
@@ -58,8 +61,9 @@ static void paint_title(BlPainter *painter, const BlView *view, const BlRecordin
 static void paint_footer(BlPainter *painter, const BlScene *scene, const BlRecording *recording,
                          const BlViewport *viewport) {
   g_autoptr(GString) text = g_string_new(NULL);
-  int64_t rows = (int64_t)(scene->scrolling_height / scene->row_height);
-  int64_t shown = (int64_t)MAX((viewport->height - scene->pinned_height) / scene->row_height, 0);
+  double row_height = MAX(scene->row_height, 1);
+  int64_t rows = (int64_t)(scene->scrolling_height / row_height);
+  int64_t shown = (int64_t)MAX((viewport->height - scene->pinned_height) / row_height, 0);
   if (shown < rows)
     g_string_append_printf(text, "Showing %s of %s rows.  ", bl_format_count(shown).text,
                            bl_format_count(rows).text);
@@ -71,6 +75,11 @@ static void paint_footer(BlPainter *painter, const BlScene *scene, const BlRecor
 
 /* Ends the viewport with a whole row, and returns the picture's height. */
 static double fit_rows(const BlPicture *picture, const BlScene *scene, BlViewport *viewport) {
+  if (picture->view->is_diagram) {
+    if (picture->may_shrink && viewport->camera.zoom == 0)
+      viewport->height = MIN(viewport->height, ceil(scene->pinned_height + 1.2 * scene->height) + 40);
+    return viewport->height + BL_PICTURE_FRAME_HEIGHT;
+  }
   double room = MAX(viewport->height - scene->pinned_height, 0);
   room = MIN(floor(room / scene->row_height) * scene->row_height, scene->scrolling_height);
   viewport->scroll_y = MIN(viewport->scroll_y, scene->scrolling_height - room);
@@ -82,6 +91,10 @@ static cairo_status_t render(BlReader *reader, const BlPicture *picture, const B
                              GByteArray *bytes) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   g_autoptr(BlScene) scene = picture->view->build(reader, request);
+  if (picture->format == BL_PICTURE_DOT) {
+    g_autofree char *dot = scene->class->dup_dot(scene);
+    return append_bytes(bytes, (const unsigned char *)dot, (unsigned)strlen(dot));
+  }
   BlViewport viewport = request->viewport;
   double height = fit_rows(picture, scene, &viewport);
   bool is_vector = picture->format != BL_PICTURE_PNG;
@@ -108,10 +121,15 @@ static cairo_status_t render(BlReader *reader, const BlPicture *picture, const B
 
 bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *path, GError **error) {
   const BlRecording *recording = bl_reader_get_recording(reader);
-  if (!bl_recording_is_timed(recording))
+  if (!bl_recording_is_timed(recording) && !picture->view->is_diagram && !picture->request->diagram.chart)
     return bl_fail(error, BL_ERROR_INPUT, "%s has no timeline: %s.", recording->title,
                    bl_recording_explain_no_clock(recording));
   BlViewRequest request = *picture->request;
+  g_autoptr(BlRoster) roster = request.figures ? NULL : bl_roster_load(reader);
+  g_autoptr(BlRangeFigures) figures =
+      roster ? bl_range_figures_new(reader, roster, bl_range_for_figures(recording, request.viewport.range))
+             : NULL;
+  request.figures = figures ? figures : request.figures;
   request.is_hasty = false;
   request.viewport.is_exported = true;
   request.viewport.height -= BL_PICTURE_FRAME_HEIGHT;

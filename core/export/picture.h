@@ -3,7 +3,13 @@
 
 #include "core/views/view.h"
 
-typedef enum { BL_PICTURE_PNG, BL_PICTURE_SVG, BL_PICTURE_PDF, BL_N_PICTURE_FORMATS } BlPictureFormat;
+typedef enum {
+  BL_PICTURE_PNG,
+  BL_PICTURE_SVG,
+  BL_PICTURE_PDF,
+  BL_PICTURE_DOT,
+  BL_N_PICTURE_FORMATS
+} BlPictureFormat;
 
 enum {
   BL_PICTURE_SMALLEST = 200,
@@ -21,6 +27,7 @@ typedef struct {
   bool may_shrink; /* to the height of its content */
 } BlPicture;
 
-bool bl_picture_format_for_path(const char *path, BlPictureFormat *format, GError **error);
+bool bl_picture_format_for_path(const BlView *view, const char *path, BlPictureFormat *format,
+                                GError **error);
 
 bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *path, GError **error);

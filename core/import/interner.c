@@ -48,6 +48,10 @@ static uint32_t define_atom(BlInterner *interner, BlTerm atom) {
   return text ? bl_definitions_intern_text(interner->definitions, text) : 0;
 }
 
+uint32_t bl_intern_text(BlInterner *interner, const char *text) {
+  return bl_definitions_intern_text(interner->definitions, text);
+}
+
 uint32_t bl_intern_atom(BlInterner *interner, BlTerm atom) {
   Memo *memo = recall(interner, AS_ATOM, atom.bytes, atom.size);
   if (memo->id == 0)

@@ -12,6 +12,7 @@ void bl_interner_free(BlInterner *interner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlInterner, bl_interner_free)
 
 /* Texts. */
+uint32_t bl_intern_text(BlInterner *interner, const char *text);
 uint32_t bl_intern_atom(BlInterner *interner, BlTerm atom);
 uint32_t bl_intern_term_label(BlInterner *interner, BlTerm term);
 uint32_t bl_intern_message_label(BlInterner *interner, BlTerm message);

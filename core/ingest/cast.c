@@ -59,6 +59,8 @@ BlCast *bl_cast_new(const BlRecording *recording, const BlNodeMap *map, const Bl
   *cast = (BlCast){.definitions = definitions,
                    .map = map,
                    .limit = 1,
+                   .links = g_array_new(FALSE, FALSE, sizeof(BlLink)),
+                   .charts = g_array_new(FALSE, FALSE, sizeof(BlChartSource)),
                    .actor_of_address = g_new0(uint32_t, bl_definitions_address_limit(definitions)),
                    .first_of_node = g_new(uint32_t, map->nodes->len + 1)};
   g_autoptr(GArray) sorted = sort_spellings(cast);
@@ -78,6 +80,8 @@ BlCast *bl_cast_new(const BlRecording *recording, const BlNodeMap *map, const Bl
 }
 
 void bl_cast_free(BlCast *cast) {
+  g_array_unref(cast->links);
+  g_array_unref(cast->charts);
   g_free(cast->members);
   g_free(cast->actor_of_address);
   g_free(cast->first_of_node);

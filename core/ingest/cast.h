@@ -2,6 +2,7 @@
  * saw of them. Ids follow node and pid, so a node's actors have neighbouring ids. */
 #pragma once
 
+#include "core/ingest/chart-tracker.h"
 #include "core/ingest/node-map.h"
 #include "core/model/actor.h"
 
@@ -15,7 +16,8 @@ typedef struct {
   /* The trackers fill in the rest. Texts, functions and addresses are definition ids. */
   bool has_runs;
   bool is_runnable_inferred;
-  bool awaits_task; /* its real entry point comes in a message */
+  bool awaits_task;   /* its real entry point comes in a message */
+  uint16_t scheduler; /* the normal one that it last ran on, as far as pairing has come; or 0 */
   uint32_t name;
   uint32_t label;
   uint32_t entry;
@@ -32,6 +34,8 @@ typedef struct {
   const BlNodeMap *map;
   BlMember *members; /* by actor id */
   uint32_t limit;
+  GArray *links;              /* BlLink; one between nodes may come twice */
+  GArray *charts;             /* BlChartSource */
   uint32_t *actor_of_address; /* 0 for one that is not in the recording */
   uint32_t *first_of_node;    /* a node's ids end where the next node's begin */
 } BlCast;

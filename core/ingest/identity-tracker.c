@@ -1,8 +1,11 @@
 #include "core/ingest/identity-tracker.h"
 
+#include "core/base/hash.h"
+
 struct BlIdentityTracker {
   BlCast *cast;
   GHashTable *holders; /* name → actor */
+  GHashTable *links;   /* of uint64_t, both ids */
 };
 
 static void give_name(BlIdentityTracker *tracker, uint32_t actor, uint32_t name) {
@@ -21,9 +24,20 @@ static void take_hint(BlIdentityTracker *tracker, uint32_t actor, const BlHint *
     give_name(tracker, actor, hint->name);
 }
 
+static guint hash_link(gconstpointer ids) {
+  return (guint)(bl_hash_with(0, *(const uint64_t *)ids) >> 32);
+}
+
+static void track_link(BlIdentityTracker *tracker, uint32_t one, uint32_t other) {
+  uint64_t ids = (uint64_t)MIN(one, other) << 32 | MAX(one, other);
+  if (other && g_hash_table_add(tracker->links, g_memdup2(&ids, sizeof ids)))
+    g_array_append_vals(tracker->cast->links, &(BlLink){one, other}, 1);
+}
+
 BlIdentityTracker *bl_identity_tracker_new(BlCast *cast, uint32_t node) {
   BlIdentityTracker *tracker = g_new(BlIdentityTracker, 1);
-  *tracker = (BlIdentityTracker){cast, g_hash_table_new(NULL, NULL)};
+  *tracker = (BlIdentityTracker){cast, g_hash_table_new(NULL, NULL),
+                                 g_hash_table_new_full(hash_link, g_int64_equal, g_free, NULL)};
   const GArray *hints = bl_definitions_get_hints(cast->definitions);
   for (guint i = 0; i < hints->len; i++) {
     const BlHint *hint = &g_array_index(hints, BlHint, i);
@@ -36,6 +50,7 @@ BlIdentityTracker *bl_identity_tracker_new(BlCast *cast, uint32_t node) {
 
 void bl_identity_tracker_free(BlIdentityTracker *tracker) {
   g_hash_table_unref(tracker->holders);
+  g_hash_table_unref(tracker->links);
   g_free(tracker);
 }
 
@@ -99,6 +114,7 @@ void bl_identity_tracker_track(BlIdentityTracker *tracker, const BlEvent *event)
     track_birth(cast, event->subject, event->peer, event);
     break;
   case BL_EVENT_LINKED:
+    track_link(tracker, event->subject, peer);
     track_owner(member, event->peer);
     track_owner(&cast->members[peer], member->address_id);
     break;

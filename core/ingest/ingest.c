@@ -67,6 +67,15 @@ static void write_actors(const BlReplay *replay, BlDatabase *database) {
   }
 }
 
+static void write_links_and_charts(const BlCast *cast, BlDatabase *database) {
+  for (guint i = 0; i < cast->links->len; i++)
+    bl_catalog_write_link(database, g_array_index(cast->links, BlLink, i));
+  for (guint i = 0; i < cast->charts->len; i++) {
+    BlChartSource chart = g_array_index(cast->charts, BlChartSource, i);
+    bl_catalog_write_chart(database, chart.node, bl_definitions_get_text(cast->definitions, chart.title));
+  }
+}
+
 static bool write_tracks_and_actors(const BlReplay *replay, BlDatabase *database, GError **error) {
   bl_progress_begin(replay->progress, BL_PHASE_ANALYSING, (uint64_t)replay->census->records);
   for (uint32_t node = 0; node < replay->recording->nodes->len; node++)
@@ -75,6 +84,7 @@ static bool write_tracks_and_actors(const BlReplay *replay, BlDatabase *database
   if (!bl_track_writer_finish(replay->writer, replay->progress, replay->cancellable, error))
     return false;
   write_actors(replay, database);
+  write_links_and_charts(replay->cast, database);
   return !g_cancellable_set_error_if_cancelled(replay->cancellable, error);
 }
 

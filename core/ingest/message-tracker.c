@@ -67,7 +67,8 @@ static void track_send(BlMessageTracker *tracker, BlEvent *event, uint64_t seque
                         .receiver = event->peer,
                         .name = event->peer ? 0 : name,
                         .label = event->text,
-                        .role = event->role};
+                        .role = event->role,
+                        .scheduler = cast->members[event->subject].scheduler};
   if (!is_reply && bl_role_is_request(event->role))
     bl_pending_add(tracker->requests, event->reference, send);
   bl_pending_add(tracker->sends, bl_hash_with(event->hash, event->peer), send);
@@ -80,12 +81,15 @@ static void track_receive(BlMessageTracker *tracker, BlEvent *event) {
       !bl_pending_take(tracker->sends, bl_hash_with(event->hash, 0), &send)) {
     event->peer = context->cast->actor_of_address[event->peer];
     event->delay_ns = BL_UNKNOWN;
+    event->schedulers = 0;
     context->node->unpaired_receives += event->role == BL_ROLE_PLAIN;
     return;
   }
   event->peer = send.sender;
   event->role = send.role;
   event->delay_ns = send.time_ns == BL_UNKNOWN ? 0 : event->time_ns - send.time_ns;
+  uint16_t scheduler = context->cast->members[event->subject].scheduler;
+  event->schedulers = send.scheduler && scheduler ? send.scheduler * BL_SCHEDULER_SLOTS + scheduler : 0;
   context->node->unpaired_sends--;
   context->node->paired_messages++;
   if (!send.receiver && send.sequence >= context->window->consumed)

@@ -12,6 +12,7 @@ typedef struct {
   uint32_t name;     /* that it was sent to, if nobody is known to hold it */
   uint32_t label;
   BlMessageRole role;
+  uint16_t scheduler;
 } BlPendingSend;
 
 typedef struct BlPending BlPending;

@@ -14,6 +14,7 @@ typedef struct {
   BlMessageTracker *messages;
   BlStateTracker *states;
   BlLoadTracker *load;
+  BlChartTracker charts;
 } Trackers;
 
 /* Moves the event onto the node's axis, and from addresses to actors. */
@@ -26,6 +27,11 @@ static void track_early(Trackers *trackers, BlEvent *event) {
     event->clock = BL_CLOCK_NONE;
   }
   event->subject = actor_of_address[event->subject];
+  if (event->kind == BL_EVENT_IN && event->scheduler != BL_NO_SCHEDULER &&
+      event->scheduler != BL_DIRTY_SCHEDULER)
+    trackers->replay->cast->members[event->subject].scheduler = event->scheduler;
+  if (event->kind == BL_EVENT_SEQ_TRACE || event->kind == BL_EVENT_ET_CALL)
+    bl_chart_tracker_track(&trackers->charts, event);
   if (event->kind >= BL_EVENT_SPAWN)
     bl_identity_tracker_track(trackers->identities, event);
   if (event->kind >= BL_EVENT_SEND)
@@ -99,7 +105,10 @@ bool bl_replay_node(const BlReplay *replay, uint32_t node_id, GError **error) {
       (BlMessageContext){replay->cast, node_id, node, identities, &window, replay->writer});
   g_autoptr(BlLoadTracker) load = bl_load_tracker_new(replay->writer, node_id, node);
   g_autoptr(BlStateTracker) states = bl_state_tracker_new(replay->cast, node_id, node, replay->writer, load);
-  Trackers trackers = {replay, node, &window, 0, identities, messages, states, load};
+  g_autoptr(GHashTable) known_charts = g_hash_table_new(NULL, NULL);
+  Trackers trackers = {replay, node,       &window,
+                       0,      identities, messages,
+                       states, load,       {replay->cast->charts, known_charts, node_id, replay->writer}};
   wake_schedulers(replay, node_id, load);
   /* Records off the axis are counted at time 0, so they go first. */
   for (BlClock clock = 0; clock < BL_N_CLOCKS; clock++)

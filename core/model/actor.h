@@ -65,6 +65,11 @@ typedef struct {
   BlFigures figures; /* over the whole recording */
 } BlActor;
 
+typedef struct {
+  uint32_t one;
+  uint32_t other;
+} BlLink;
+
 /* Its registered name, else its label, else its entry point, else its pid. */
 const char *bl_actor_title(const BlActor *actor);
 

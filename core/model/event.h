@@ -18,6 +18,7 @@ typedef enum { BL_CLOCK_WALL, BL_CLOCK_MONOTONIC, BL_CLOCK_CPU, BL_CLOCK_NONE, B
 typedef enum {
   /* Records with no subject. */
   BL_EVENT_MARKER,          /* peer: a pid of this node, if the record names one */
+  BL_EVENT_SEQ_TRACE,       /* as a marker; and arrow, text: its label, size: its chart's title as a text */
   BL_EVENT_SCHEDULER_COUNT, /* size */
 
   /* system_profile records, of a process, a port or a scheduler. */
@@ -35,11 +36,12 @@ typedef enum {
   BL_EVENT_SPAWN,      /* peer: the child; function: its entry point; text: its behaviour or driver */
   BL_EVENT_SPAWNED,    /* as BL_EVENT_SPAWN, but the peer is the parent */
   BL_EVENT_OPEN,       /* peer: the port's owner; text: its driver */
-  BL_EVENT_LINKED,     /* peer: who linked to it */
+  BL_EVENT_LINKED,     /* peer: the other end of a new link */
   BL_EVENT_EXIT,       /* text: the reason's label */
   BL_EVENT_REGISTER,   /* text: the name */
   BL_EVENT_UNREGISTER, /* text: the name */
   BL_EVENT_LABEL,      /* text: what the process calls itself */
+  BL_EVENT_ET_CALL,    /* arrow, text and size, as BL_EVENT_SEQ_TRACE */
   BL_EVENT_SEND,       /* peer: the destination, none for an alias; text: the label; size, hash, reference */
   BL_EVENT_RECEIVE,    /* text, size, hash; for both, function: the job if this starts an Elixir task */
   BL_N_EVENT_KINDS,
@@ -75,7 +77,13 @@ typedef struct {
   uint8_t clock : 4; /* BlClock */
   /* Messages only. */
   uint8_t role : 4; /* BlMessageRole */
-  uint64_t hash;    /* of its bytes */
+  union {
+    uint64_t hash;       /* of its bytes */
+    uint64_t schedulers; /* of a receive, once it has been tracked: as BL_MESSAGES_SCHEDULERS */
+    struct {
+      uint32_t from, to; /* texts */
+    } arrow;
+  };
   union {
     uint64_t reference; /* of a send: a hash of the tag that ties a reply to its request */
     int64_t delay_ns;   /* of a receive, once it has been tracked: since its send, or BL_UNKNOWN */

@@ -39,6 +39,7 @@ typedef struct {
   int64_t duration_ns; /* BL_UNKNOWN with no usable clock */
   int64_t processes;
   int64_t ports;
+  int64_t charts;     /* of seq_trace and et */
   int64_t schedulers; /* BL_UNKNOWN if not recorded */
   BlContents contents;
   /* Over all nodes; BL_UNKNOWN unless both sends and receives were recorded. */

@@ -119,6 +119,17 @@ void bl_catalog_write_actor(BlDatabase *database, const BlActor *actor) {
   bl_database_step(database, insert);
 }
 
+void bl_catalog_write_link(BlDatabase *database, BlLink link) {
+  bl_database_step(database, BL_QUERY(database, "INSERT OR IGNORE INTO links VALUES (?, ?)",
+                                      MIN(link.one, link.other), MAX(link.one, link.other)));
+}
+
+void bl_catalog_write_chart(BlDatabase *database, uint32_t node, const char *title) {
+  sqlite3_stmt *insert = BL_QUERY(database, "INSERT INTO charts (node, title) VALUES (?, ?)", node);
+  bl_bind_text(insert, 2, title);
+  bl_database_step(database, insert);
+}
+
 void bl_catalog_commit(BlDatabase *database) {
   bl_database_step(database, BL_QUERY(database,
                                       "INSERT INTO busiest (process) SELECT id FROM processes ORDER BY "
@@ -167,12 +178,14 @@ static void read_nodes(BlDatabase *database, BlRecording *recording) {
 
 BlRecording *bl_catalog_read_recording(BlDatabase *database) {
   BlRecording *recording = bl_recording_new();
-  sqlite3_stmt *row =
-      bl_database_prepare(database, "SELECT title, records, processes, ports FROM recording", NULL, 0);
+  sqlite3_stmt *row = bl_database_prepare(
+      database, "SELECT title, records, processes, ports, (SELECT max(id) FROM charts) FROM recording", NULL,
+      0);
   if (bl_database_step(database, row)) {
     recording->title = g_strdup(required_text(database, row, 0));
     recording->records = bl_column_bounded(database, row, 1, INT64_MAX);
     recording->processes = bl_column_bounded(database, row, 2, INT32_MAX);
+    recording->charts = bl_column_bounded(database, row, 4, INT32_MAX);
     recording->ports = bl_column_bounded(database, row, 3, INT32_MAX);
   } else {
     bl_database_fail(database, "it describes no recording");

@@ -15,6 +15,9 @@ void bl_catalog_write_definitions(BlDatabase *database, const BlDefinitions *def
 /* Its times are on its node's clock. */
 void bl_catalog_write_actor(BlDatabase *database, const BlActor *actor);
 
+void bl_catalog_write_link(BlDatabase *database, BlLink link);
+void bl_catalog_write_chart(BlDatabase *database, uint32_t node, const char *title);
+
 /* After the last actor. */
 void bl_catalog_commit(BlDatabase *database);
 

@@ -1,11 +1,9 @@
 #include "core/store/stream.h"
 
-#include "core/base/limits.h"
-
 #include <string.h>
 
 BlTrack bl_scheduler_track(uint32_t node, uint32_t number) {
-  return (BlTrack){BL_STREAM_SCHEDULER, node * (BL_MAX_SCHEDULERS + 1) + number, node};
+  return (BlTrack){BL_STREAM_SCHEDULER, node * BL_SCHEDULER_SLOTS + number, node};
 }
 
 static uint64_t length_of(const BlRows *rows, uint32_t i) {
@@ -89,7 +87,7 @@ static void total_messages(const BlRows *rows, BlSpan span, BlTotals *totals) {
   }
 }
 
-static void total_calls(const BlRows *rows, BlSpan span, BlTotals *totals) {
+static void count_points(const BlRows *rows, BlSpan span, BlTotals *totals) {
   for (uint32_t i = 0; i < rows->count; i++)
     totals->of[0] += bl_span_contains(span, rows->times[i + 1]);
 }
@@ -119,7 +117,8 @@ static const struct {
     [BL_STREAM_MESSAGES] = {BL_MESSAGES_COLUMNS, 0, NULL, total_messages},
     [BL_STREAM_SCHEDULER] = {BL_SCHEDULER_COLUMNS, BL_SCHEDULER_CHANNELS, weigh_scheduler, total_scheduler},
     [BL_STREAM_LOAD] = {BL_LOAD_COLUMNS, BL_LOAD_COLUMNS, weigh_load, total_load},
-    [BL_STREAM_CALLS] = {BL_CALLS_COLUMNS, 0, NULL, total_calls},
+    [BL_STREAM_CALLS] = {BL_CALLS_COLUMNS, 0, NULL, count_points},
+    [BL_STREAM_ARROWS] = {BL_ARROWS_COLUMNS, 0, NULL, count_points},
 };
 
 unsigned bl_stream_columns(BlStream stream) {

@@ -5,6 +5,7 @@
  * needs nothing from its neighbours. */
 #pragma once
 
+#include "core/base/limits.h"
 #include "core/model/actor.h"
 
 typedef enum {
@@ -13,6 +14,7 @@ typedef enum {
   BL_STREAM_SCHEDULER, /* spans; the owner is bl_scheduler_track()'s */
   BL_STREAM_LOAD,      /* spans; the owner is a node */
   BL_STREAM_CALLS,     /* points, at the replies; the owner is the actor that was called */
+  BL_STREAM_ARROWS,    /* points; the owner is a chart */
   BL_N_STREAMS,
 } BlStream;
 
@@ -33,12 +35,18 @@ enum {
   BL_MESSAGES_LABEL,
   BL_MESSAGES_PEER, /* the actor at the other end, or 0 */
   BL_MESSAGES_ROLE,
-  BL_MESSAGES_DELAY, /* of a paired receive: one more than the nanoseconds since its send; else 0 */
+  BL_MESSAGES_DELAY,      /* of a paired receive: one more than the nanoseconds since its send; else 0 */
+  BL_MESSAGES_SCHEDULERS, /* of a paired receive: the sender's × BL_SCHEDULER_SLOTS + the receiver's; or 0 */
   BL_MESSAGES_COLUMNS,
 };
 
 /* Columns of BL_STREAM_CALLS. A call that is never answered stands at the end of the recording. */
 enum { BL_CALLS_LATENCY, BL_CALLS_CALLER, BL_CALLS_LABEL, BL_CALLS_IS_ANSWERED, BL_CALLS_COLUMNS };
+
+/* Columns of BL_STREAM_ARROWS, each a label. */
+enum { BL_ARROWS_FROM, BL_ARROWS_TO, BL_ARROWS_LABEL, BL_ARROWS_COLUMNS };
+
+#define BL_SCHEDULER_SLOTS (BL_MAX_SCHEDULERS + 1)
 
 /* Columns of BL_STREAM_SCHEDULER: the process that it runs, or 0; and whether it is awake. */
 enum { BL_SCHEDULER_PROCESS, BL_SCHEDULER_IS_AWAKE, BL_SCHEDULER_COLUMNS };
@@ -103,8 +111,8 @@ unsigned bl_stream_channels(BlStream stream);
 /* Turns rows into pieces, in place. */
 void bl_stream_weigh(BlStream stream, BlRows *rows);
 
-/* States and messages add up to an actor's figures, calls to their number, and the others to the area
- * under each channel. */
+/* States and messages add up to an actor's figures, calls and arrows to their number, and the others to the
+ * area under each channel. */
 typedef struct {
   uint64_t of[BL_MAX_CHANNELS];
 } BlTotals;

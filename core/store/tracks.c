@@ -14,26 +14,41 @@ static BlRows *read_chunk(BlReader *reader, const BlChunk *chunk) {
   return bl_reader_is_ok(reader) ? bl_chunk_reader_read(reader->chunks, chunk) : NULL;
 }
 
-bool bl_track_visit(BlReader *reader, BlTrack track, BlSpan span, BlRowFunc visit, gpointer data) {
-  int64_t shift_ns = shift_of(reader, track);
+static bool visit_chunk(BlReader *reader, const BlChunk *chunk, BlSpan span, BlRowFunc visit, gpointer data) {
+  int64_t shift_ns = shift_of(reader, chunk->track);
   BlSpan local = bl_span_shift(span, -shift_ns);
-  unsigned columns = bl_stream_columns(track.stream);
-  uint32_t start = bl_stream_channels(track.stream) == 0 ? 1 : 0;
-  BlChunkCursor cursor = bl_chunk_reader_seek(reader->chunks, track, 0, local);
-  for (BlChunk chunk; bl_chunk_cursor_next(&cursor, &chunk);) {
-    const BlRows *rows = read_chunk(reader, &chunk);
-    for (uint32_t i = 0; rows && i < rows->count && rows->times[i + start] < local.to_ns; i++) {
-      BlSpan own = {rows->times[i + start], rows->times[i + 1]};
-      if (own.to_ns <= local.from_ns && own.from_ns < local.from_ns)
-        continue;
-      BlRow row = {.span = bl_span_shift(own, shift_ns)};
-      for (unsigned column = 0; column < columns; column++)
-        row.values[column] = rows->columns[column][i];
-      if (!visit(&row, data))
-        return false;
-    }
+  unsigned columns = bl_stream_columns(chunk->track.stream);
+  uint32_t start = bl_stream_channels(chunk->track.stream) == 0 ? 1 : 0;
+  bool is_outside = chunk->span.to_ns < local.from_ns || chunk->span.from_ns >= local.to_ns;
+  const BlRows *rows = is_outside ? NULL : read_chunk(reader, chunk);
+  for (uint32_t i = 0; rows && i < rows->count && rows->times[i + start] < local.to_ns; i++) {
+    BlSpan own = {rows->times[i + start], rows->times[i + 1]};
+    if (own.to_ns <= local.from_ns && own.from_ns < local.from_ns)
+      continue;
+    BlRow row = {.track = chunk->track, .span = bl_span_shift(own, shift_ns)};
+    for (unsigned column = 0; column < columns; column++)
+      row.values[column] = rows->columns[column][i];
+    if (!visit(&row, data))
+      return false;
   }
   return true;
+}
+
+static bool visit_chunks(BlReader *reader, BlChunkCursor cursor, BlSpan span, BlRowFunc visit,
+                         gpointer data) {
+  for (BlChunk chunk; bl_chunk_cursor_next(&cursor, &chunk);)
+    if (!visit_chunk(reader, &chunk, span, visit, data))
+      return false;
+  return true;
+}
+
+bool bl_track_visit(BlReader *reader, BlTrack track, BlSpan span, BlRowFunc visit, gpointer data) {
+  BlSpan local = bl_span_shift(span, -shift_of(reader, track));
+  return visit_chunks(reader, bl_chunk_reader_seek(reader->chunks, track, 0, local), span, visit, data);
+}
+
+void bl_stream_visit(BlReader *reader, BlStream stream, BlSpan span, BlRowFunc visit, gpointer data) {
+  visit_chunks(reader, bl_chunk_reader_scan(reader->chunks, stream), span, visit, data);
 }
 
 typedef struct {

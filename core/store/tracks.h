@@ -5,6 +5,7 @@
 #include "core/store/workspace.h"
 
 typedef struct {
+  BlTrack track;
   BlSpan span; /* not clipped; empty for a message */
   uint64_t values[BL_MAX_COLUMNS];
 } BlRow;
@@ -14,6 +15,9 @@ typedef bool (*BlRowFunc)(const BlRow *row, gpointer data);
 
 /* Visits, in order, each row that overlaps `span` or is an instant within it. False if it was stopped. */
 bool bl_track_visit(BlReader *reader, BlTrack track, BlSpan span, BlRowFunc visit, gpointer data);
+
+/* The same for every owner of a stream, one owner after the other. */
+void bl_stream_visit(BlReader *reader, BlStream stream, BlSpan span, BlRowFunc visit, gpointer data);
 
 /* The rows (BlRow) that bl_track_visit() gives, or NULL if there are more than `most`. */
 GArray *bl_track_dup_rows(BlReader *reader, BlTrack track, BlSpan span, guint most);

@@ -208,3 +208,26 @@ GArray *bl_reader_dup_busiest(BlReader *reader) {
   }
   return ids;
 }
+
+GArray *bl_reader_dup_links(BlReader *reader) {
+  GArray *links = g_array_new(FALSE, FALSE, sizeof(BlLink));
+  sqlite3_stmt *row = bl_database_prepare(reader->database, "SELECT one, other FROM links", NULL, 0);
+  while (bl_database_step(reader->database, row)) {
+    BlLink link = {(uint32_t)sqlite3_column_int64(row, 0), (uint32_t)sqlite3_column_int64(row, 1)};
+    g_array_append_val(links, link);
+  }
+  return links;
+}
+
+BlChart bl_reader_get_chart(BlReader *reader, uint32_t id) {
+  sqlite3_stmt *row = BL_QUERY(reader->database, "SELECT node, title FROM charts WHERE id = ?", id);
+  const char *title =
+      bl_database_step(reader->database, row) ? bl_column_text(reader->database, row, 1) : NULL;
+  if (!title)
+    return (BlChart){.title = "No such chart"};
+  return (BlChart){id, (uint32_t)sqlite3_column_int64(row, 0), g_string_chunk_insert(reader->texts, title)};
+}
+
+GCancellable *bl_reader_get_cancellable(const BlReader *reader) {
+  return reader->cancellable;
+}

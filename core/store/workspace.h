@@ -47,3 +47,17 @@ const char *bl_reader_get_label(BlReader *reader, uint64_t id);
 
 /* The ids (uint32_t) of the few dozen processes that ran longest, the longest first. */
 GArray *bl_reader_dup_busiest(BlReader *reader);
+
+/* Every BlLink. */
+GArray *bl_reader_dup_links(BlReader *reader);
+
+typedef struct {
+  uint32_t id; /* 0 if there is no such chart */
+  uint32_t node;
+  const char *title;
+} BlChart;
+
+BlChart bl_reader_get_chart(BlReader *reader, uint32_t id);
+
+/* Of whoever borrowed the reader; may be NULL. */
+GCancellable *bl_reader_get_cancellable(const BlReader *reader);

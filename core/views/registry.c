@@ -1,9 +1,7 @@
 #include "core/views/registry.h"
 
 const BlView *const bl_views[] = {
-    &bl_timeline_view,
-    &bl_compare_view,
-    NULL,
+    &bl_timeline_view, &bl_compare_view, &bl_tree_view, &bl_messages_view, &bl_sequence_view, NULL,
 };
 
 const BlView *bl_view_named(const char *name) {

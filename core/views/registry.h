@@ -4,6 +4,9 @@
 
 extern const BlView bl_timeline_view;
 extern const BlView bl_compare_view;
+extern const BlView bl_tree_view;
+extern const BlView bl_messages_view;
+extern const BlView bl_sequence_view;
 extern const BlView bl_overview_view;
 
 /* Those that can be exported; ends with NULL. */

@@ -18,9 +18,39 @@ void bl_scene_unref(BlScene *scene) {
   g_atomic_rc_box_release_full(scene, clear_scene);
 }
 
+BlCamera bl_scene_camera(const BlScene *scene, const BlViewport *viewport) {
+  const double margin = 16;
+  const double least_readable = viewport->is_exported ? 0.01 : 0.7;
+  if (viewport->camera.zoom > 0 || scene->width <= 0)
+    return viewport->camera;
+  double width = viewport->width - 2 * margin;
+  double height = viewport->height - scene->pinned_height - 2 * margin;
+  double zoom = CLAMP(MIN(width / scene->width, height / scene->height), least_readable, 1.2);
+  /* One that is still too large starts from its left, where the roots are, halfway down. */
+  return (BlCamera){zoom, margin + MAX(width - zoom * scene->width, 0) / 2,
+                    scene->pinned_height + margin + (height - zoom * scene->height) / 2};
+}
+
+BlDiagramOptions bl_diagram_options_copy(const BlDiagramOptions *options) {
+  BlDiagramOptions copy = *options;
+  copy.search = g_strdup(options->search);
+  bl_id_set_ref(copy.closed_branches);
+  bl_id_set_ref(copy.opened_folds);
+  return copy;
+}
+
+void bl_diagram_options_clear(BlDiagramOptions *options) {
+  g_clear_pointer(&options->search, g_free);
+  g_clear_pointer(&options->closed_branches, bl_id_set_unref);
+  g_clear_pointer(&options->opened_folds, bl_id_set_unref);
+}
+
 BlViewRequest *bl_view_request_dup(const BlViewRequest *request) {
   BlViewRequest *copy = g_memdup2(request, sizeof *request);
   bl_id_set_ref(copy->viewport.selection);
+  copy->diagram = bl_diagram_options_copy(&request->diagram);
+  if (copy->figures)
+    bl_range_figures_ref(copy->figures);
   if (copy->order)
     bl_lane_order_ref(copy->order);
   if (copy->previous)
@@ -32,6 +62,8 @@ void bl_view_request_free(BlViewRequest *request) {
   g_clear_pointer(&request->viewport.selection, bl_id_set_unref);
   g_clear_pointer(&request->order, bl_lane_order_unref);
   g_clear_pointer(&request->previous, bl_scene_unref);
+  g_clear_pointer(&request->figures, bl_range_figures_unref);
+  bl_diagram_options_clear(&request->diagram);
   g_free(request);
 }
 

@@ -5,12 +5,18 @@
 #include "core/analysis/lane-order.h"
 #include "core/paint/time-axis.h"
 
+/* Where a diagram's origin lies on screen, and its scale. A zoom of 0 stands for the fitted one. */
+typedef struct {
+  double zoom, x, y;
+} BlCamera;
+
 /* What can change without building again. A scene that is painted for another range or scroll position
  * than its own shows what it has, moved and scaled. */
 typedef struct {
   double width;
   double height;
   double scroll_y;
+  BlCamera camera;
   BlSpan range;
   BlIdSet *selection;
   uint32_t focus;   /* the actor in the inspector */
@@ -23,6 +29,7 @@ typedef enum {
   BL_HIT_TICK_BOX, /* likewise */
   BL_HIT_LINK,     /* id: an actor that has no lane here */
   BL_HIT_FOLD,     /* id: its key */
+  BL_HIT_BRANCH,   /* id: an actor whose children can be hidden */
   BL_HIT_SECTION,  /* id: a BlSection */
 } BlHitKind;
 
@@ -35,19 +42,41 @@ typedef struct {
 
 typedef enum { BL_SECTION_SCHEDULERS = 1, BL_SECTION_PROCESSES = 2, BL_SECTION_PORTS = 4 } BlSection;
 
+typedef enum { BL_BY_ENTRY, BL_BY_PROCESS, BL_BY_SCHEDULER } BlGrouping;
+
+/* For the tree, the message graph and the sequence chart. */
+typedef struct {
+  char *search;
+  BlIdSet *closed_branches;
+  BlIdSet *opened_folds;
+  bool shows_links;
+  BlGrouping grouping;
+  int64_t least_count;
+  int64_t least_bytes; /* of the mean */
+  uint32_t centre;     /* an actor to show with its neighbours only, or 0 */
+  uint32_t chart;      /* 0 for the chosen processes */
+} BlDiagramOptions;
+
+/* The copy holds its own references. */
+BlDiagramOptions bl_diagram_options_copy(const BlDiagramOptions *options);
+void bl_diagram_options_clear(BlDiagramOptions *options);
+
 typedef struct BlScene BlScene;
 
 typedef struct {
   BlViewport viewport;
   double columns_per_unit; /* 2 on a HiDPI screen */
   BlLaneOrder *order;      /* NULL until it is known */
+  BlRangeFigures *figures; /* likewise */
   BlSection closed_sections;
+  BlDiagramOptions diagram;
   /* A sum over many processes takes time in proportion to them. A hasty build takes such sums from the
    * previous scene, if it can, and says that it is unfinished. */
   bool is_hasty;
-  BlScene *previous;
+  BlScene *previous; /* of the same view */
 } BlViewRequest;
 
+/* `get_axis`, `hit` and `dup_dot` may be NULL. */
 typedef struct {
   void (*paint)(const BlScene *scene, BlPainter *painter, const BlViewport *viewport);
   BlTimeAxis (*get_axis)(const BlScene *scene, const BlViewport *viewport);
@@ -56,13 +85,15 @@ typedef struct {
    * The first line is a title. */
   char *(*describe)(const BlScene *scene, BlReader *reader, const BlViewport *viewport, double x, double y);
   void (*clear)(BlScene *scene);
+  char *(*dup_dot)(const BlScene *scene);
 } BlSceneClass;
 
 struct BlScene {
   const BlSceneClass *class;
   double pinned_height;    /* of the part that does not scroll */
   double scrolling_height; /* of all that does */
-  double row_height;
+  double row_height;       /* 0 for a diagram */
+  double width, height;    /* of a diagram, at a zoom of 1 */
   uint32_t first_lane_row; /* where BlHit.position 0 is, counted in scrolling rows */
   bool is_unfinished;
 };
@@ -71,6 +102,10 @@ BlScene *bl_scene_new(const BlSceneClass *class, size_t size);
 BlScene *bl_scene_ref(BlScene *scene);
 void bl_scene_unref(BlScene *scene);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlScene, bl_scene_unref)
+
+/* The viewport's own, or else the one that fits the diagram. In the window that stops where text gets too
+ * small to read. */
+BlCamera bl_scene_camera(const BlScene *scene, const BlViewport *viewport);
 
 /* A copy that holds its own references, for handing to a worker. */
 BlViewRequest *bl_view_request_dup(const BlViewRequest *request);
@@ -81,7 +116,9 @@ typedef struct {
   const char *name;
   const char *title;
   bool needs_selection;
-  /* The recording has a time axis. After a reader's error the scene is incomplete. */
+  bool needs_figures;
+  bool is_diagram; /* It needs no time axis, and can be written as DOT. */
+  /* After a reader's error the scene is incomplete. */
   BlScene *(*build)(BlReader *reader, const BlViewRequest *request);
 } BlView;
 

@@ -14,6 +14,7 @@ typedef struct {
 } Kind;
 
 static const Kind picture_kind = {"Export Picture", {"png", "svg", "pdf"}};
+static const Kind diagram_kind = {"Export Picture", {"png", "svg", "pdf", "dot"}};
 static const Kind table_kind = {"Export Table", {"csv", "json"}};
 static const Kind workspace_kind = {"Save Workspace", {"beamline"}};
 
@@ -158,7 +159,7 @@ void bl_saving_start(BlWindow *window, BlExportable what) {
       .what = what,
       .kind = what.report ? &table_kind : &workspace_kind};
   if (what.view)
-    saving->kind = &picture_kind;
+    saving->kind = what.view->is_diagram ? &diagram_kind : &picture_kind;
   g_weak_ref_init(&saving->window, window);
   GtkFileChooserNative *chooser = gtk_file_chooser_native_new(saving->kind->title, GTK_WINDOW(window),
                                                               GTK_FILE_CHOOSER_ACTION_SAVE, "_Save", NULL);

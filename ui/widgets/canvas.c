@@ -22,6 +22,8 @@ struct _BlCanvas {
   int built_width;
   int built_height;
   BlSpan band;
+  BlCamera camera;
+  BlDiagramOptions diagram;
 };
 
 G_DEFINE_FINAL_TYPE(BlCanvas, bl_canvas, GTK_TYPE_WIDGET)
@@ -39,11 +41,14 @@ BlViewRequest bl_canvas_get_request(BlCanvas *canvas) {
   return (BlViewRequest){.viewport = {.width = gtk_widget_get_width(widget),
                                       .height = gtk_widget_get_height(widget),
                                       .scroll_y = gtk_adjustment_get_value(canvas->adjustment),
+                                      .camera = canvas->camera,
                                       .range = bl_session_get_range(canvas->session),
                                       .selection = bl_session_get_selection(canvas->session),
                                       .focus = bl_session_get_focus(canvas->session)},
                          .columns_per_unit = gtk_widget_get_scale_factor(widget),
                          .order = canvas->order,
+                         .figures = bl_session_get_figures(canvas->session),
+                         .diagram = canvas->diagram,
                          .closed_sections = canvas->closed_sections,
                          .previous = canvas->scene};
 }
@@ -91,8 +96,11 @@ static void take_scene(gpointer owner, gpointer scene) {
 static gboolean rebuild(gpointer data) {
   BlCanvas *canvas = data;
   canvas->rebuild_source = 0;
-  if (gtk_widget_get_mapped(data) && gtk_widget_get_width(data) > 0)
-    bl_job_queue(canvas->hasty_job, new_order(canvas, true));
+  if (!gtk_widget_get_mapped(data) || gtk_widget_get_width(data) == 0 ||
+      (canvas->view->needs_figures && !bl_session_get_figures(canvas->session)))
+    return G_SOURCE_REMOVE;
+  /* A diagram is too slow to be worth finishing once it is stale. */
+  (canvas->view->is_diagram ? bl_job_start : bl_job_queue)(canvas->hasty_job, new_order(canvas, true));
   return G_SOURCE_REMOVE;
 }
 
@@ -141,16 +149,35 @@ void bl_canvas_toggle_section(BlCanvas *canvas, BlSection section) {
   invalidate(canvas);
 }
 
+void bl_canvas_set_diagram_options(BlCanvas *canvas, const BlDiagramOptions *options) {
+  bl_diagram_options_clear(&canvas->diagram);
+  canvas->diagram = bl_diagram_options_copy(options);
+  invalidate(canvas);
+}
+
+BlCamera bl_canvas_get_camera(BlCanvas *canvas) {
+  BlViewport viewport = bl_canvas_get_request(canvas).viewport;
+  return canvas->scene ? bl_scene_camera(canvas->scene, &viewport) : canvas->camera;
+}
+
+void bl_canvas_set_camera(BlCanvas *canvas, BlCamera camera) {
+  canvas->camera = camera;
+  gtk_widget_queue_draw(GTK_WIDGET(canvas));
+}
+
 bool bl_canvas_get_axis(BlCanvas *canvas, BlTimeAxis *axis) {
   BlViewport viewport = bl_canvas_get_request(canvas).viewport;
-  if (canvas->scene)
-    *axis = canvas->scene->class->get_axis(canvas->scene, &viewport);
-  return canvas->scene != NULL;
+  if (!canvas->scene || !canvas->scene->class->get_axis)
+    return false;
+  *axis = canvas->scene->class->get_axis(canvas->scene, &viewport);
+  return true;
 }
 
 BlHit bl_canvas_hit(BlCanvas *canvas, double x, double y) {
   BlViewport viewport = bl_canvas_get_request(canvas).viewport;
-  return canvas->scene ? canvas->scene->class->hit(canvas->scene, &viewport, x, y) : (BlHit){0};
+  return canvas->scene && canvas->scene->class->hit
+             ? canvas->scene->class->hit(canvas->scene, &viewport, x, y)
+             : (BlHit){0};
 }
 
 void bl_canvas_set_band(BlCanvas *canvas, BlSpan band) {
@@ -197,13 +224,13 @@ static void snapshot(GtkWidget *widget, GtkSnapshot *picture) {
   BlCanvas *canvas = BL_CANVAS(widget);
   BlViewport viewport = bl_canvas_get_request(canvas).viewport;
   BlTimeAxis axis;
-  if (!bl_canvas_get_axis(canvas, &axis))
+  if (!canvas->scene)
     return;
   cairo_t *cr =
       gtk_snapshot_append_cairo(picture, &GRAPHENE_RECT_INIT(0, 0, viewport.width, viewport.height));
   g_autoptr(BlPainter) painter = bl_look_new_painter(widget, cr);
   canvas->scene->class->paint(canvas->scene, painter, &viewport);
-  if (bl_span_length(canvas->band) > 0)
+  if (bl_span_length(canvas->band) > 0 && bl_canvas_get_axis(canvas, &axis))
     paint_band(painter, &axis, canvas->band, viewport.height);
   cairo_destroy(cr);
 }
@@ -214,7 +241,8 @@ static void size_allocate(GtkWidget *widget, int width, int height, int baseline
     return;
   canvas->built_width = width;
   canvas->built_height = height;
-  invalidate(canvas);
+  if (!canvas->view->is_diagram || !canvas->scene)
+    invalidate(canvas);
 }
 
 static void finalize(GObject *object) {
@@ -224,6 +252,7 @@ static void finalize(GObject *object) {
   bl_job_free(canvas->thorough_job);
   g_clear_pointer(&canvas->scene, bl_scene_unref);
   g_clear_pointer(&canvas->order, bl_lane_order_unref);
+  bl_diagram_options_clear(&canvas->diagram);
   g_object_unref(canvas->adjustment);
   g_object_unref(canvas->session);
   G_OBJECT_CLASS(bl_canvas_parent_class)->finalize(object);

@@ -22,7 +22,13 @@ BlViewRequest bl_canvas_get_request(BlCanvas *canvas);
 void bl_canvas_set_order(BlCanvas *canvas, BlLaneOrder *order);
 void bl_canvas_toggle_section(BlCanvas *canvas, BlSection section);
 
-/* False while there is no scene. */
+void bl_canvas_set_diagram_options(BlCanvas *canvas, const BlDiagramOptions *options);
+
+/* The getter never gives the fitted camera as a zoom of 0, once there is a scene. */
+BlCamera bl_canvas_get_camera(BlCanvas *canvas);
+void bl_canvas_set_camera(BlCanvas *canvas, BlCamera camera);
+
+/* False while there is no scene with a time axis. */
 bool bl_canvas_get_axis(BlCanvas *canvas, BlTimeAxis *axis);
 BlHit bl_canvas_hit(BlCanvas *canvas, double x, double y);
 

@@ -1,6 +1,7 @@
 #include "core/import/trace-port/record.h"
 
 #include "core/base/limits.h"
+#include "core/import/trace-port/arrow.h"
 #include "core/import/trace-port/entry-point.h"
 #include "core/import/trace-port/message.h"
 
@@ -84,10 +85,12 @@ static void read_receive(BlInterner *interner, const BlTerm *data, BlEvent *even
   bl_message_read_receive(interner, data[0], event);
 }
 
-/* proc_lib:set_label/1 shows only when it is traced with its argument. */
+/* These calls say something only when they are traced with their arguments. */
 static void read_call(BlInterner *interner, const BlTerm *data, BlEvent *event) {
   BlTerm parts[3];
   BlTerm label;
+  if (bl_term_is_tagged(data[0], 3, "et"))
+    bl_arrow_read_et_call(interner, data[0], event);
   if (bl_term_is_tagged(data[0], 3, "proc_lib") && bl_term_tuple(data[0], parts, 3) == 3 &&
       bl_term_is(parts[1], "set_label") && bl_term_list(parts[2], &label, 1) == 1) {
     event->kind = BL_EVENT_LABEL;
@@ -130,6 +133,7 @@ static const Tag tags[] = {
     {NAME("unregister"), BL_EVENT_UNREGISTER, 1, read_name, false},
     {NAME("send_to_non_existing_process"), BL_EVENT_SEND, 2, read_send, true},
     {NAME("getting_linked"), BL_EVENT_LINKED, 1, read_peer, false},
+    {NAME("link"), BL_EVENT_LINKED, 1, read_peer, false},
     {NAME("open"), BL_EVENT_OPEN, 2, read_open, false},
     {NAME("closed"), BL_EVENT_EXIT, 1, read_reason, false},
 };
@@ -207,9 +211,7 @@ static bool read_profile(BlInterner *interner, const BlTerm *elements, uint32_t 
 
 /* {seq_trace, Label, {Kind, Serial, From, To, Message} [, Time]} */
 static bool read_seq_trace(BlInterner *interner, const BlTerm *elements, uint32_t arity, BlEvent *event) {
-  BlTerm info[4];
-  if (bl_term_tuple(elements[2], info, 4) == 5)
-    event->peer = bl_intern_pid(interner, bl_term_is(info[0], "receive") ? info[3] : info[2]);
+  bl_arrow_read_seq_trace(interner, elements[1], elements[2], event);
   return arity == 3 || read_time(elements[3], event);
 }
 

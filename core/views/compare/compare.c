@@ -23,4 +23,5 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   return bl_lane_builder_end(&builder);
 }
 
-const BlView bl_compare_view = {"compare", "Compare", true, build};
+const BlView bl_compare_view = {
+    .name = "compare", .title = "Compare", .needs_selection = true, .build = build};

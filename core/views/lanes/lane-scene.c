@@ -81,7 +81,8 @@ static void clear(BlScene *base) {
   g_string_chunk_free(scene->texts);
 }
 
-static const BlSceneClass lane_scene_class = {bl_lane_scene_paint, bl_lane_scene_axis, hit, describe, clear};
+static const BlSceneClass lane_scene_class = {
+    bl_lane_scene_paint, bl_lane_scene_axis, hit, describe, clear, NULL};
 
 static GArray *new_rows(void) {
   GArray *rows = g_array_new(FALSE, TRUE, sizeof(BlSceneRow));

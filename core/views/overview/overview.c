@@ -36,10 +36,6 @@ static void paint(const BlScene *scene, BlPainter *painter, const BlViewport *vi
   cairo_stroke(painter->cr);
 }
 
-static BlHit hit(const BlScene *scene, const BlViewport *viewport, double x, double y) {
-  return (BlHit){0};
-}
-
 static char *describe(const BlScene *scene, BlReader *reader, const BlViewport *viewport, double x,
                       double y) {
   BlTimeAxis axis = get_axis(scene, viewport);
@@ -53,7 +49,8 @@ static void clear(BlScene *scene) {
 }
 
 static BlScene *build(BlReader *reader, const BlViewRequest *request) {
-  static const BlSceneClass class = {paint, get_axis, hit, describe, clear};
+  static const BlSceneClass class = {
+      .paint = paint, .get_axis = get_axis, .describe = describe, .clear = clear};
   const BlRecording *recording = bl_reader_get_recording(reader);
   double columns = MAX((request->viewport.width - 2 * BL_MARGIN) * request->columns_per_unit, 1);
   g_autoptr(BlSampler) sampler = bl_sampler_new(bl_recording_axis(recording), (uint32_t)columns);
@@ -64,4 +61,4 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   return &overview->base;
 }
 
-const BlView bl_overview_view = {"overview", "Overview", false, build};
+const BlView bl_overview_view = {.name = "overview", .title = "Overview", .build = build};

@@ -217,4 +217,4 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   return bl_lane_builder_end(&builder);
 }
 
-const BlView bl_timeline_view = {"timeline", "Timeline", false, build};
+const BlView bl_timeline_view = {.name = "timeline", .title = "Timeline", .build = build};

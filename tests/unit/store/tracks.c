@@ -33,7 +33,7 @@ static void write_rows(Fixture *fixture, BlTrackWriter *writer) {
     if (bl_stream_channels(fixture->track.stream) == 0)
       span.from_ns = span.to_ns;
     uint64_t values[BL_MAX_COLUMNS];
-    BlRow row = {.span = bl_span_shift(span, SHIFT_NS)};
+    BlRow row = {.track = fixture->track, .span = bl_span_shift(span, SHIFT_NS)};
     for (unsigned column = 0; column < bl_stream_columns(fixture->track.stream); column++)
       row.values[column] = values[column] = (uint32_t)g_rand_int_range(fixture->random, 0, column ? 2 : 6);
     bl_track_writer_append(writer, fixture->track, span, values);
@@ -96,6 +96,7 @@ static uint64_t first_value(const Fixture *fixture, const BlRow *row) {
   case BL_STREAM_MESSAGES:
     return !row->values[BL_MESSAGES_IS_RECEIVE];
   case BL_STREAM_CALLS:
+  case BL_STREAM_ARROWS:
     return 1;
   case BL_STREAM_SCHEDULER:
     return row->values[BL_SCHEDULER_PROCESS] != 0;
@@ -141,7 +142,9 @@ static void test_rows(Fixture *fixture, gconstpointer stream) {
       if (bl_span_length(bl_span_clip(row->span, span)) == 0 && !bl_span_contains(span, row->span.from_ns))
         continue;
       g_assert_cmpuint(found, <, rows->len);
-      g_assert_cmpmem(&g_array_index(rows, BlRow, found++), sizeof *row, row, sizeof *row);
+      const BlRow *read = &g_array_index(rows, BlRow, found++);
+      g_assert_true(bl_span_equal(read->span, row->span));
+      g_assert_cmpmem(read->values, sizeof row->values, row->values, sizeof row->values);
     }
     g_assert_cmpuint(found, ==, rows->len);
   }
@@ -185,7 +188,8 @@ static void test_zoomed_out_keeps_area_and_peak(Fixture *fixture, gconstpointer 
 }
 
 int main(int argc, char **argv) {
-  static const char *const names[BL_N_STREAMS] = {"states", "messages", "scheduler", "load", "calls"};
+  static const char *const names[BL_N_STREAMS] = {"states", "messages", "scheduler",
+                                                  "load",   "calls",    "arrows"};
   static const struct {
     const char *name;
     void (*test)(Fixture *fixture, gconstpointer stream);

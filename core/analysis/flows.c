@@ -1,0 +1,110 @@
+#include "core/analysis/flows.h"
+
+#include "core/store/tracks.h"
+
+static guint hash_ends(gconstpointer flow) {
+  return ((const BlFlow *)flow)->from * 2654435761U ^ ((const BlFlow *)flow)->to;
+}
+
+static gboolean equal_ends(gconstpointer first, gconstpointer second) {
+  const BlFlow *a = first;
+  const BlFlow *b = second;
+  return a->from == b->from && a->to == b->to;
+}
+
+GHashTable *bl_flow_table_new(void) {
+  return g_hash_table_new_full(hash_ends, equal_ends, g_free, NULL);
+}
+
+void bl_flow_table_add(GHashTable *table, BlFlow flow) {
+  BlFlow *sum = g_hash_table_lookup(table, &flow);
+  if (!sum) {
+    g_hash_table_add(table, g_memdup2(&flow, sizeof flow));
+    return;
+  }
+  sum->count += flow.count;
+  sum->bytes += flow.bytes;
+}
+
+static void append_flow(gpointer flow, gpointer value, gpointer array) {
+  g_array_append_vals(array, flow, 1);
+}
+
+static int compare_flows(gconstpointer first, gconstpointer second) {
+  const BlFlow *a = first;
+  const BlFlow *b = second;
+  if (a->count != b->count)
+    return BL_COMPARE(b->count, a->count);
+  /* So that a request and its reply are kept or cut together. */
+  int order = BL_COMPARE(MAX(a->from, a->to), MAX(b->from, b->to));
+  order = order ? order : BL_COMPARE(MIN(a->from, a->to), MIN(b->from, b->to));
+  return order ? order : BL_COMPARE(b->from, a->from);
+}
+
+GArray *bl_flow_table_dup_sorted(GHashTable *table) {
+  GArray *sorted = g_array_new(FALSE, FALSE, sizeof(BlFlow));
+  g_hash_table_foreach(table, append_flow, sorted);
+  g_array_sort(sorted, compare_flows);
+  return sorted;
+}
+
+typedef struct {
+  BlFlows *flows;
+  const BlRoster *roster;
+  guint *
+      latest; /* by receiver: one more than the index of its latest flow. Senders come one after the other. */
+  GHashTable *schedulers;
+} Search;
+
+static void add_send(Search *search, uint32_t from, const BlRow *row) {
+  GArray *flows = search->flows->between_actors;
+  uint64_t to = row->values[BL_MESSAGES_PEER];
+  if (to == 0 || to >= search->roster->limit) {
+    search->flows->to_unknown++;
+    return;
+  }
+  if (search->latest[to] == 0 || g_array_index(flows, BlFlow, search->latest[to] - 1).from != from)
+    search->latest[to] = g_array_append_vals(flows, &(BlFlow){from, (uint32_t)to, 0, 0}, 1)->len;
+  BlFlow *flow = &g_array_index(flows, BlFlow, search->latest[to] - 1);
+  flow->count++;
+  flow->bytes += (uint32_t)row->values[BL_MESSAGES_SIZE];
+}
+
+static bool add_message(const BlRow *row, gpointer data) {
+  Search *search = data;
+  uint64_t schedulers = row->values[BL_MESSAGES_SCHEDULERS];
+  uint32_t base = row->track.node * BL_SCHEDULER_SLOTS;
+  if (!row->values[BL_MESSAGES_IS_RECEIVE] && row->track.owner > 0 &&
+      row->track.owner < search->roster->limit)
+    add_send(search, row->track.owner, row);
+  else if (schedulers > 0)
+    bl_flow_table_add(search->schedulers,
+                      (BlFlow){base + (uint32_t)(schedulers / BL_SCHEDULER_SLOTS % BL_SCHEDULER_SLOTS),
+                               base + (uint32_t)(schedulers % BL_SCHEDULER_SLOTS), 1,
+                               (uint32_t)row->values[BL_MESSAGES_SIZE]});
+  return true;
+}
+
+BlFlows *bl_flows_find(BlReader *reader, const BlRoster *roster, BlSpan range) {
+  BlFlows *flows = g_atomic_rc_box_new(BlFlows);
+  *flows = (BlFlows){.range = range, .between_actors = g_array_new(FALSE, FALSE, sizeof(BlFlow))};
+  g_autofree guint *latest = g_new0(guint, roster->limit);
+  g_autoptr(GHashTable) schedulers = bl_flow_table_new();
+  bl_stream_visit(reader, BL_STREAM_MESSAGES, range, add_message,
+                  &(Search){flows, roster, latest, schedulers});
+  flows->between_schedulers = bl_flow_table_dup_sorted(schedulers);
+  return flows;
+}
+
+BlFlows *bl_flows_ref(BlFlows *flows) {
+  return g_atomic_rc_box_acquire(flows);
+}
+
+static void clear_flows(gpointer flows) {
+  g_array_unref(((BlFlows *)flows)->between_actors);
+  g_array_unref(((BlFlows *)flows)->between_schedulers);
+}
+
+void bl_flows_unref(BlFlows *flows) {
+  g_atomic_rc_box_release_full(flows, clear_flows);
+}
