@@ -2,6 +2,7 @@
 
 #include <gvc.h>
 #include <math.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { PIXELS_PER_INCH = 72, GRID_GAP = 40 };
@@ -91,16 +92,28 @@ static bool read_answer(BlGraph *graph, const char *answer) {
   return placed == graph->nodes->len;
 }
 
-static bool ask_graphviz(BlGraph *graph, GCancellable *cancellable) {
+/* The request is a file, since writing to the pipe of a child that has died would raise SIGPIPE. */
+static GSubprocess *start_child(const char *request) {
   const char *program = g_getenv("BEAMLINE_LAYOUT_PROGRAM");
-  g_autoptr(GSubprocess) child = g_subprocess_new(
-      G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_SILENCE,
-      NULL, program ? program : "/proc/self/exe", BL_LAYOUT_COMMAND, NULL);
+  g_autoptr(GSubprocessLauncher) launcher =
+      g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
+  int file = memfd_create("graph", MFD_CLOEXEC);
+  if (file < 0)
+    return NULL;
+  g_subprocess_launcher_take_stdin_fd(launcher, file);
+  if (pwrite(file, request, strlen(request), 0) != (ssize_t)strlen(request))
+    return NULL;
+  return g_subprocess_launcher_spawn(launcher, NULL, program ? program : "/proc/self/exe", BL_LAYOUT_COMMAND,
+                                     NULL);
+}
+
+static bool ask_graphviz(BlGraph *graph, GCancellable *cancellable) {
+  g_autofree char *request = dup_request(graph);
+  g_autoptr(GSubprocess) child = start_child(request);
   if (!child)
     return false;
-  g_autofree char *request = dup_request(graph);
   g_autofree char *answer = NULL;
-  if (!g_subprocess_communicate_utf8(child, request, cancellable, &answer, NULL, NULL)) {
+  if (!g_subprocess_communicate_utf8(child, NULL, cancellable, &answer, NULL, NULL)) {
     g_subprocess_force_exit(child);
     return false;
   }

@@ -195,6 +195,23 @@ static void measure_opening(cairo_t *cr) {
          small_ms, large_ms, large_ms / small_ms, judge(large_ms <= 2 * small_ms));
 }
 
+/* From the workspace's name to the painted page, with Graphviz's layout. */
+static void measure_diagram(const char *name, const BlView *view, BlGrouping grouping, double import_ms,
+                            cairo_t *cr) {
+  double start_ms = now_ms();
+  Subject crowd = open_subject("crowd.beamline");
+  g_autoptr(BlReader) reader = bl_workspace_borrow(crowd.workspace, NULL);
+  BlViewRequest request = request_for((BlSpan){0, duration_of(&crowd) + 1});
+  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(reader, crowd.roster, request.viewport.range);
+  request.figures = figures;
+  request.diagram.grouping = grouping;
+  draw(crowd.workspace, view, &request, cr);
+  double cost_ms = now_ms() - start_ms;
+  printf("  %-20s %5.0f ms, %.2f of the import  target under 1  %s\n", name, cost_ms, cost_ms / import_ms,
+         judge(cost_ms < import_ms));
+  close_subject(&crowd);
+}
+
 static void measure_crowd(const char *program, cairo_t *cr) {
   Cost cost = import_once(program, "crowd");
   Subject crowd = open_subject("crowd.beamline");
@@ -205,11 +222,15 @@ static void measure_crowd(const char *program, cairo_t *cr) {
   printf("100,000 live processes: import %.2f s and %.0f MB; a frame while scrolling %.1f ms\n",
          cost.wall_ms / 1000, cost.peak_mb, median(costs_ms, PLACES));
   close_subject(&crowd);
+  measure_diagram("tree", &bl_tree_view, BL_BY_ENTRY, cost.wall_ms, cr);
+  measure_diagram("graph by entry point", &bl_messages_view, BL_BY_ENTRY, cost.wall_ms, cr);
+  measure_diagram("graph by process", &bl_messages_view, BL_BY_PROCESS, cost.wall_ms, cr);
 }
 
 int main(int argc, char **argv) {
   if (argc != 3 || g_chdir(argv[2]) != 0)
     g_error("usage: bench PROGRAM FOLDER");
+  g_setenv("BEAMLINE_LAYOUT_PROGRAM", argv[1], TRUE);
   setvbuf(stdout, NULL, _IOLBF, 0);
   cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, WIDTH, HEIGHT);
   cairo_t *cr = cairo_create(surface);

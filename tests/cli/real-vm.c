@@ -59,6 +59,8 @@ static void test_figures_equal_the_oracle(gconstpointer release) {
   g_autoptr(JsonNode) processes = REPORT("processes", "wall.trc");
   g_assert_cmpstr(json_object_get_string_member(test_row(processes, "name", "inventory"), "entry"), ==,
                   "shop:init/1");
+  g_autoptr(JsonNode) latency = REPORT("latency", "wall.trc");
+  g_assert_cmpint(test_figure(test_row(latency, "label", "call reserve/2"), "count"), ==, 180);
 }
 
 static void test_mixed_equals_the_oracle(gconstpointer release) {

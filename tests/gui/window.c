@@ -154,7 +154,7 @@ static void test_table_and_saving(void) {
 
 static void test_samples_and_every_page(void) {
   static const char *const samples[] = {"checkout.trc.xz", "elixir-tasks.trc.xz", "cluster.tar.xz"};
-  static const char *const pages[] = {"table", "ports", "compare", "timeline"};
+  static const char *const pages[] = {"table", "ports", "compare", "tree", "graph", "sequence", "timeline"};
   g_autoptr(Gui) gui = gui_start(NULL);
   if (!gui)
     return;

@@ -73,7 +73,8 @@ bool bl_page_has_content(BlPage *page) {
 }
 
 void bl_page_focus_body(BlPage *page) {
-  if (bl_page_has_content(page))
+  /* A stack hands the focus on by itself, and a second step would pass the first widget. */
+  if (bl_page_has_content(page) && !gtk_widget_get_focus_child(private_of(page)->body))
     gtk_widget_child_focus(private_of(page)->body, GTK_DIR_TAB_FORWARD);
 }
 

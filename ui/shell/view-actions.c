@@ -77,6 +77,7 @@ static const GActionEntry actions[] = {
     {.name = "page", .parameter_type = "s", .state = "''", .change_state = go_to_page},
     {.name = "range", .parameter_type = "(xx)", .state = "(int64 0, int64 0)", .change_state = go_to_range},
     {.name = "selection", .parameter_type = "as", .state = "@as []", .change_state = choose_by_name},
+    {.name = "inspected", .state = "''"}, /* only to be read */
     {.name = "inspector", .state = "true", .change_state = show_inspector},
     {.name = "zoom-in", .activate = zoom},
     {.name = "zoom-out", .activate = zoom},
@@ -128,6 +129,12 @@ static GVariant *list_pids(BlSession *session) {
   return g_variant_builder_end(&pids);
 }
 
+static const char *inspected_pid(BlSession *session) {
+  const BlRangeFigures *figures = session ? bl_session_get_figures(session) : NULL;
+  uint32_t id = figures ? bl_session_get_focus(session) : 0;
+  return id ? figures->roster->actors[id].pid : "";
+}
+
 void bl_view_actions_update(BlWindow *window) {
   BlSession *session = bl_window_get_session(window);
   BlSpan range = session ? bl_session_get_range(session) : (BlSpan){0, 0};
@@ -141,6 +148,7 @@ void bl_view_actions_update(BlWindow *window) {
                             g_variant_new_string(session ? bl_session_get_page(session) : ""));
   g_simple_action_set_state(action_named(window, "range"), g_variant_new("(xx)", range.from_ns, range.to_ns));
   g_simple_action_set_state(action_named(window, "selection"), list_pids(session));
+  g_simple_action_set_state(action_named(window, "inspected"), g_variant_new_string(inspected_pid(session)));
   g_autoptr(GVariant) shows_inspector = g_action_get_state(G_ACTION(action_named(window, "inspector")));
   if (session)
     bl_workbench_show_inspector(bl_window_get_workbench(window), g_variant_get_boolean(shows_inspector));

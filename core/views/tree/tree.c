@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_NODES = 80, MOST_CHILDREN = 14, MOST_LINKS = 120 };
+enum { MOST_NODES = 120, MOST_CHILDREN = 30, MOST_LINKS = 120 };
 
 typedef struct {
   const BlRecording *recording;
@@ -27,7 +27,7 @@ static uint32_t add_node(Builder *builder, const BlOutlineRow *row) {
       row->fold ? g_strconcat("× ", bl_format_count(row->fold->count).text, NULL)
                 : bl_actor_dup_tag(actor, builder->recording, bl_actor_title(actor) != actor->pid);
   const char *title = bl_actor_title(actor);
-  const char *sign = row->is_open ? "− " : "+ ";
+  const char *sign = row->is_open ? "▾ " : "▸ ";
   BlGraphNode node = {
       .title = bl_graph_print(graph, "%s", title),
       .detail =

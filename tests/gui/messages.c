@@ -1,0 +1,71 @@
+/* From a wait to its cause, and the pages of messages. Positions are for 1280 x 720. */
+#include "tests/gui/driver.h"
+
+#define BOTTLENECK test_fixture("bottleneck_otp29.trc.xz")
+#define COUNTER "'<0.89.0>'"
+#define CLICK(x, y) "mousemove " #x " " #y " sleep 0.1 click 1"
+
+static char *export_dot(Gui *gui, const char *name) {
+  gui_do(gui, "key ctrl+e");
+  gui_choose_file(gui, "Export Picture", test_scratch(name));
+  g_autoptr(GBytes) bytes = gui_await_file(test_scratch(name));
+  return g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+static void test_wait_leads_to_the_server(void) {
+  g_autoptr(Gui) gui = gui_start(BOTTLENECK);
+  if (!gui)
+    return;
+  gui_do_until(gui, CLICK(230, 496), "inspected", "'<0.101.0>'");
+  gui_do_until(gui, CLICK(660, 496), "inspected", COUNTER);
+}
+
+static void test_tree(void) {
+  g_autoptr(Gui) gui = gui_start(BOTTLENECK);
+  if (!gui)
+    return;
+  gui_do_until(gui, "key ctrl+4", "page", "'tree'");
+  gui_do_until(gui, CLICK(637, 410), "inspected", COUNTER);
+  g_autofree char *folded = export_dot(gui, "folded.dot");
+  assert_contains(folded, "× 20");
+  g_assert_null(strstr(folded, "<0.90.0>"));
+  gui_click(gui, 637, 470, NULL);
+  g_autofree char *opened = export_dot(gui, "opened.dot");
+  assert_contains(opened, "<0.90.0>");
+}
+
+static void test_graph(void) {
+  g_autoptr(Gui) gui = gui_start(BOTTLENECK);
+  if (!gui)
+    return;
+  gui_do_until(gui, "key ctrl+6", "page", "'graph'");
+  gui_do_until(gui, CLICK(576, 403), "inspected", COUNTER);
+  gui_do(gui, "mousemove 500 560 mousedown 1 sleep 0.1 mousemove 500 500 sleep 0.1 mousemove 500 460 sleep "
+              "0.1 mouseup 1");
+  gui_do_until(gui, CLICK(812, 303), "inspected", "'<0.88.0>'");
+  gui_click(gui, 260, 670, NULL);
+  gui_do(gui, "key ctrl+a 2 Return");
+  g_autofree char *thinned = export_dot(gui, "thinned.dot");
+  assert_contains(thinned, "200 × 104 B");
+  g_assert_null(strstr(thinned, "<0.88.0>"));
+}
+
+static void test_sequence(void) {
+  g_autoptr(Gui) gui = gui_start(BOTTLENECK);
+  if (!gui)
+    return;
+  gui_do_until(gui, "key ctrl+7", "page", "'sequence'");
+  gui_do_until(gui, CLICK(427, 176), "inspected", "'<0.90.0>'");
+  gui_click(gui, 427, 176, "ctrl");
+  gui_await_state(gui, "selection", "['<0.90.0>']");
+  gui_do_until(gui, CLICK(600, 176), "inspected", COUNTER);
+}
+
+int main(int argc, char **argv) {
+  test_init(&argc, &argv);
+  g_test_add_func("/messages/wait-leads-to-the-server", test_wait_leads_to_the_server);
+  g_test_add_func("/messages/tree", test_tree);
+  g_test_add_func("/messages/graph", test_graph);
+  g_test_add_func("/messages/sequence", test_sequence);
+  return g_test_run();
+}
