@@ -71,7 +71,7 @@ void bl_merge_free(BlMerge *merge) {
 /* Makes sure that the next event, if there is one, is whole in the buffer. */
 static bool refill(BlMerge *merge, Reader *reader, GError **error) {
   size_t left = reader->size - reader->at;
-  if (G_LIKELY(left >= BL_SPILLED_MAX_BYTES || reader->unread.size == 0))
+  if (G_LIKELY(reader->bytes && (left >= BL_SPILLED_MAX_BYTES || reader->unread.size == 0)))
     return true;
   if (!reader->bytes)
     reader->bytes = g_malloc(READ_BYTES + BL_VARINT_MAX_BYTES);

@@ -100,7 +100,10 @@ static gboolean press_key(Gestures *gestures, guint key, guint code, GdkModifier
     }
   }
   GtkWidget *widget = GTK_WIDGET(gestures->canvas);
-  if (gestures->is_diagram && key == GDK_KEY_0)
+  GtkAdjustment *rows = bl_canvas_get_adjustment(gestures->canvas);
+  if (!gestures->is_diagram && (key == GDK_KEY_Home || key == GDK_KEY_End))
+    gtk_adjustment_set_value(rows, key == GDK_KEY_Home ? 0 : gtk_adjustment_get_upper(rows));
+  else if (gestures->is_diagram && key == GDK_KEY_0)
     bl_canvas_set_camera(gestures->canvas, (BlCamera){0});
   else if (gestures->is_diagram && (key == GDK_KEY_plus || key == GDK_KEY_equal || key == GDK_KEY_minus))
     zoom(gestures, key == GDK_KEY_minus ? 0.8 : 1.25, gtk_widget_get_width(widget) / 2.0,
