@@ -72,7 +72,7 @@ static void test_exact_times_read_back(void) {
 
 static void test_tiny_mean_has_no_exponent(void) {
   BlText text = bl_format_mean(0.0000449);
-  g_assert_cmpstr(text.text, ==, "< 0.001");
+  g_assert_cmpstr(text.text, ==, "<0.001");
 }
 
 int main(int argc, char **argv) {
