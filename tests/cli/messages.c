@@ -27,6 +27,13 @@ static void test_every_call_has_its_reply(gconstpointer fixture) {
   g_assert_cmpint(test_sum(messages, "bytes"), ==, test_sum(processes, "sent_bytes"));
 }
 
+/* Sent by pid twice, by name, by {Name,Node} and by alias; four more go nowhere. */
+static void test_each_kind_of_destination(void) {
+  g_autoptr(JsonNode) summary = REPORT("summary", test_fixture("signals_otp29.trc"));
+  g_assert_cmpint(test_figure(json_node_get_object(summary), "paired_messages"), ==, 5);
+  g_assert_cmpint(test_figure(json_node_get_object(summary), "unpaired_sends"), ==, 4);
+}
+
 static void test_elixir_calls(void) {
   g_autoptr(JsonNode) latency = REPORT("latency", test_fixture("elixir_otp25.trc.xz"));
   g_assert_cmpint(test_figure(test_row(latency, "label", "call put/1"), "count"), ==, 40);
@@ -81,6 +88,7 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/messages/calls/25", "bottleneck_otp25.trc.xz", test_every_call_has_its_reply);
   g_test_add_data_func("/messages/calls/29", "bottleneck_otp29.trc.xz", test_every_call_has_its_reply);
   g_test_add_func("/messages/calls/elixir", test_elixir_calls);
+  g_test_add_func("/messages/each-kind-of-destination", test_each_kind_of_destination);
   g_test_add_func("/messages/thresholds-groups-and-focus", test_thresholds_groups_and_focus);
   g_test_add_func("/messages/names-come-out-intact", test_names_come_out_intact);
   g_test_add_func("/messages/each-view-in-each-format", test_each_view_in_each_format);

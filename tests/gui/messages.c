@@ -61,11 +61,18 @@ static void test_sequence(void) {
   gui_do_until(gui, CLICK(600, 176), "inspected", COUNTER);
 }
 
+static void test_seq_trace_opens_on_its_charts(void) {
+  g_autoptr(Gui) gui = gui_start(test_fixture("seq_trace_otp25.trc.xz"));
+  if (gui)
+    gui_await_state(gui, "page", "'sequence'");
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/messages/wait-leads-to-the-server", test_wait_leads_to_the_server);
   g_test_add_func("/messages/tree", test_tree);
   g_test_add_func("/messages/graph", test_graph);
   g_test_add_func("/messages/sequence", test_sequence);
+  g_test_add_func("/messages/seq-trace-opens-on-its-charts", test_seq_trace_opens_on_its_charts);
   return g_test_run();
 }

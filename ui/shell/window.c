@@ -68,7 +68,9 @@ static void show_workspace(BlWindow *window, BlWorkspace *workspace) {
   window->workbench = NULL;
   gtk_editable_set_text(GTK_EDITABLE(window->search), "");
   if (workspace) {
-    window->session = bl_session_new(workspace, bl_pages[0]->name);
+    const BlRecording *recording = bl_workspace_get_recording(workspace);
+    bool has_only_charts = recording->processes == 0 && recording->charts > 0;
+    window->session = bl_session_new(workspace, has_only_charts ? "sequence" : bl_pages[0]->name);
     window->workbench = bl_workbench_new(window->session);
     g_signal_connect_object(window->session, "failed", G_CALLBACK(bl_window_say), window, G_CONNECT_SWAPPED);
     g_signal_connect_object(window->session, "changed", G_CALLBACK(bl_view_actions_update), window,

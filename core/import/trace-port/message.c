@@ -61,6 +61,18 @@ void bl_message_read_send(BlInterner *interner, BlTerm message, BlTerm destinati
     event->reference = hash_of(alias);
 }
 
+/* Drivers name their port first or second, as in {Port,{data,_}} and {tcp,Port,_}. That tells the sender even
+ * where ports are not traced. */
+static void find_port(BlInterner *interner, BlTerm message, BlEvent *event) {
+  BlTerm elements[2];
+  uint32_t arity = bl_term_tuple(message, elements, 2);
+  for (uint32_t i = 0; i < MIN(arity, 2); i++) {
+    BlPid port;
+    if (!is_pid(elements[i]) && bl_term_pid(elements[i], &port))
+      event->peer = bl_intern_pid(interner, elements[i]);
+  }
+}
+
 void bl_message_read_receive(BlInterner *interner, BlTerm message, BlEvent *event) {
   static const struct {
     const char *tag;
@@ -70,6 +82,7 @@ void bl_message_read_receive(BlInterner *interner, BlTerm message, BlEvent *even
   } signals[] = {
       {"DOWN", 5, 3, BL_ROLE_DOWN}, {"EXIT", 3, 1, BL_ROLE_EXIT}, {"ETS-TRANSFER", 4, 2, BL_ROLE_TRANSFER}};
   read_common(interner, message, event);
+  find_port(interner, message, event);
   if (bl_term_is(message, "timeout") || bl_term_is_tagged(message, 3, "timeout"))
     event->role = BL_ROLE_TIMER;
   for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {

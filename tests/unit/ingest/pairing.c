@@ -30,6 +30,21 @@ static void test_each_kind_of_wait_has_its_cause(void) {
   g_assert_false(bl_cause_find(test.reader, test_actor(&test, "a"), (BlSpan){US(11), US(12)}, &cause));
 }
 
+static void test_port_and_table_owner_are_causes(void) {
+  g_auto(TestRecording) test = test_import_text(
+      "{trace_ts,<1>,register,a,@0} {trace_ts,#5,open,<1>,tcp_inet,@0} {trace_ts,<2>,register,b,@0} "
+      "{trace_ts,<1>,in,0,@0} {trace_ts,<1>,out,0,@1} "
+      "{trace_ts,<1>,in,0,@11} {trace_ts,<1>,'receive',{tcp,#5,1},@11} {trace_ts,<1>,out,0,@12} "
+      "{trace_ts,<1>,in,0,@21} {trace_ts,<1>,'receive',{'ETS-TRANSFER',t,<2>,1},@21} "
+      "{trace_ts,<1>,out,0,@22}");
+  BlCause cause;
+  g_assert_true(bl_cause_find(test.reader, test_actor(&test, "a"), (BlSpan){US(5), US(6)}, &cause));
+  g_assert_cmpuint(cause.waker, ==, test_actor(&test, "#Port<0.5>")->id);
+  g_assert_true(bl_cause_find(test.reader, test_actor(&test, "a"), (BlSpan){US(15), US(16)}, &cause));
+  g_assert_cmpuint(cause.waker, ==, test_actor(&test, "b")->id);
+  g_assert_cmpint(cause.role, ==, BL_ROLE_TRANSFER);
+}
+
 static void test_latency_of_calls_answered_out_of_order(void) {
   g_auto(TestRecording) test =
       test_import_text("{trace_ts,<1>,register,server,@0} "
@@ -67,6 +82,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/pairing/each-kind-of-wait-has-its-cause", test_each_kind_of_wait_has_its_cause);
   g_test_add_func("/pairing/latency-of-calls-answered-out-of-order",
                   test_latency_of_calls_answered_out_of_order);
+  g_test_add_func("/pairing/port-and-table-owner-are-causes", test_port_and_table_owner_are_causes);
   g_test_add_func("/pairing/only-the-latest-sends-are-held", test_only_the_latest_sends_are_held);
   return g_test_run();
 }
