@@ -53,6 +53,13 @@ static void test_thresholds_groups_and_focus(void) {
   g_assert_null(strstr(one, "<0.91.0>"));
 }
 
+/* <0.10.0> has profile records only. */
+static void test_active_time_is_not_called_running(void) {
+  g_autofree char *dot = DOT("tree", test_fixture("bottleneck_otp29.trc.xz"));
+  assert_contains(dot, "<0.10.0>\\n50.0 µs active\"");
+  assert_contains(dot, "<0.89.0> · 18.2 ms\"");
+}
+
 static void test_names_come_out_intact(void) {
   const char *trace = test_write_trace(
       "names.trc",
@@ -90,6 +97,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/messages/calls/elixir", test_elixir_calls);
   g_test_add_func("/messages/each-kind-of-destination", test_each_kind_of_destination);
   g_test_add_func("/messages/thresholds-groups-and-focus", test_thresholds_groups_and_focus);
+  g_test_add_func("/messages/active-time-is-not-called-running", test_active_time_is_not_called_running);
   g_test_add_func("/messages/names-come-out-intact", test_names_come_out_intact);
   g_test_add_func("/messages/each-view-in-each-format", test_each_view_in_each_format);
   return g_test_run();

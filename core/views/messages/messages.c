@@ -137,7 +137,7 @@ static BlDiagram *build_graph(BlReader *reader, const BlViewRequest *request, co
   g_autoptr(GArray) summed = sum_flows(&builder, flows);
   add_edges(&builder, summed);
   diagram->has_arrowheads = true;
-  bl_diagram_note(diagram, "An arrow is messages × their mean size. Green: running time.");
+  bl_diagram_note(diagram, "An arrow is messages × their mean size. Green: running or else active time.");
   if (diagram->graph->edges->len < summed->len)
     bl_diagram_note(diagram,
                     "Showing %u of %s arrows: the most frequent that pass the thresholds and the search, "

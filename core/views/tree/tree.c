@@ -26,16 +26,16 @@ static uint32_t add_node(Builder *builder, const BlOutlineRow *row) {
   g_autofree char *tag =
       row->fold ? g_strconcat("× ", bl_format_count(row->fold->count).text, NULL)
                 : bl_actor_dup_tag(actor, builder->recording, bl_actor_title(actor) != actor->pid);
+  bool is_only_active = busy_ns >= 0 && figures_of(builder, row)->of[BL_FIGURE_RUNNING_NS] < 0;
   const char *title = bl_actor_title(actor);
   const char *sign = row->is_open ? "▾ " : "▸ ";
   BlGraphNode node = {
       .title = bl_graph_print(graph, "%s", title),
-      .detail =
-          bl_graph_print(graph, "%s%s%s%s", row->can_open ? sign : "", tag, *tag && busy_ns >= 0 ? " · " : "",
-                         busy_ns >= 0 ? bl_format_duration(busy_ns).text : ""),
+      .detail = bl_graph_print(
+          graph, "%s%s%s%s%s", row->can_open ? sign : "", tag, *tag && busy_ns >= 0 ? " · " : "",
+          busy_ns >= 0 ? bl_format_duration(busy_ns).text : "", is_only_active ? " active" : ""),
       .tooltip =
-          bl_graph_print(graph, "%s %s\n%s %s%s", title, tag,
-                         builder->recording->contents & BL_HAS_RUNS ? "Running" : "Active",
+          bl_graph_print(graph, "%s %s\n%s %s%s", title, tag, is_only_active ? "Active" : "Running",
                          bl_format_exact(busy_ns).text, row->can_open ? "\nClick to open or close" : ""),
       .heat = (double)busy_ns, /* scaled once all are known */
       .is_prominent = actor->behaviour && g_str_has_prefix(actor->behaviour, "supervisor"),
@@ -110,11 +110,11 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   Builder builder = {bl_reader_get_recording(reader), outline, bl_diagram_new(), nodes, 0};
   add_nodes(&builder);
   guint shown = builder.diagram->graph->nodes->len;
-  bl_diagram_note(
-      builder.diagram,
-      "Each box spawned those to its right. Green: %s time, up to %s. Square and bold: a supervisor.",
-      builder.recording->contents & BL_HAS_RUNS ? "running" : "active",
-      bl_format_duration(builder.busiest_ns).text);
+  bl_diagram_note(builder.diagram,
+                  "Each box spawned those to its right. Green: running or else active time, up to %s. Square "
+                  "and bold: a supervisor.",
+
+                  bl_format_duration(builder.busiest_ns).text);
   if (shown < outline->rows->len)
     bl_diagram_note(builder.diagram,
                     "Showing %u of %s boxes: the %d busiest under each parent, from the top down. Search, or "
