@@ -14,6 +14,7 @@ void bl_options_clear(BlOptions *options) {
   g_free(options->from);
   g_free(options->to);
   g_strfreev(options->processes);
+  g_free(options->profile);
 }
 
 static bool parse_range(BlOptions *options, GError **error) {
@@ -41,6 +42,14 @@ bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **argumen
       {"to", 0, 0, G_OPTION_ARG_FILENAME, &options->to, "End of the range, which is left out", "TIME"},
       {"process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->processes,
        "Only this pid, name or entry point; repeatable", "PROCESS"},
+      {"profile", 0, 0, G_OPTION_ARG_FILENAME, &options->profile,
+       "Functions: the kind of event, such as cycles (the first)", "NAME"},
+      {"on-scheduler", 0, 0, G_OPTION_ARG_NONE, &options->hides_suspend,
+       "Functions: leave out time scheduled out", NULL},
+      {"hide-gc", 0, 0, G_OPTION_ARG_NONE, &options->hides_gc, "Functions: leave out garbage collection",
+       NULL},
+      {"threads", 0, 0, G_OPTION_ARG_NONE, &options->shows_threads,
+       "Functions: start each sampled stack with its thread", NULL},
       {0},
   };
   g_autoptr(GOptionContext) context = g_option_context_new(syntax->usage);
@@ -104,6 +113,40 @@ bool bl_command_resolve(const BlOptions *options, BlReader *reader, const BlRost
   if (options->processes)
     *chosen = bl_search_exact(roster, recording->title, (const char *const *)options->processes, error);
   return !options->processes || *chosen;
+}
+
+static bool find_profile(const BlRecording *recording, const char *name, uint32_t *index, GError **error) {
+  g_autoptr(GString) names = g_string_new(NULL);
+  for (*index = 0; *index < recording->profiles->len; ++*index) {
+    if (g_ascii_strcasecmp(name, bl_recording_profile(recording, *index)->name) == 0)
+      return true;
+    g_string_append_printf(names, "%s %s", *index ? "," : "; it has",
+                           bl_recording_profile(recording, *index)->name);
+  }
+  g_autofree char *valid = g_utf8_make_valid(name, -1);
+  return bl_fail(error, BL_ERROR_INPUT, "%s has no profile “%s”%s.", recording->title, valid, names->str);
+}
+
+bool bl_command_choose_profile(const BlOptions *options, const BlRecording *recording, BlCodeNeed need,
+                               BlProfileOptions *chosen, GError **error) {
+  *chosen = (BlProfileOptions){0, options->hides_suspend, options->hides_gc, options->shows_threads};
+  if (options->profile && !find_profile(recording, options->profile, &chosen->index, error))
+    return false;
+  const BlProfile *profile = bl_recording_profile(recording, chosen->index);
+  g_autofree char *obstacle = bl_profile_dup_obstacle(recording, chosen->index, need);
+  if (!need || obstacle)
+    return true;
+  g_autofree char *choice =
+      g_strdup_printf("%s has %u profiles, and this is “%s”; --profile chooses another.", recording->title,
+                      recording->profiles->len, profile->name);
+  if (!options->profile && recording->profiles->len > 1)
+    bl_command_complain("note: ", choice);
+  if (bl_profile_caveat(recording, profile))
+    bl_command_complain("note: ", bl_profile_caveat(recording, profile));
+  if (profile->shape == BL_SHAPE_GRAPH && (options->hides_suspend || options->hides_gc))
+    bl_command_complain("warning: ",
+                        "Nothing can be left out of totals that the file gives, so all time is shown.");
+  return true;
 }
 
 void bl_command_complain(const char *prefix, const char *message) {

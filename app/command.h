@@ -1,7 +1,7 @@
 /* What the subcommands share: options, loading with a progress bar, and how they end. */
 #pragma once
 
-#include "core/base/id-set.h"
+#include "core/analysis/profile-query.h"
 #include "core/load/load.h"
 #include "core/store/roster.h"
 
@@ -13,6 +13,7 @@ bool bl_command_lay_out(char **arguments, GError **error);
 bool bl_command_import(char **arguments, GError **error);
 bool bl_command_report(char **arguments, GError **error);
 bool bl_command_export(char **arguments, GError **error);
+bool bl_command_convert(char **arguments, GError **error);
 
 typedef struct {
   char **words; /* what is not an option */
@@ -21,6 +22,10 @@ typedef struct {
   char *from;
   char *to;
   char **processes;
+  char *profile;
+  gboolean hides_suspend;
+  gboolean hides_gc;
+  gboolean shows_threads;
   BlSpan range;
 } BlOptions;
 
@@ -32,7 +37,7 @@ typedef struct {
   const char *summary;
   const char *details; /* below the options in --help */
   const char *output;  /* what -o is; NULL if there is none */
-  bool takes_range;    /* --from, --to and --process */
+  bool takes_range;    /* --from, --to, --process and the choice of a profile */
   const GOptionEntry *own_options;
 } BlSyntax;
 
@@ -44,6 +49,10 @@ BlWorkspace *bl_command_load(const BlOptions *options, char **inputs, const char
 /* Checks the range against the recording, and finds --process. `chosen` stays NULL without it. */
 bool bl_command_resolve(const BlOptions *options, BlReader *reader, const BlRoster *roster, BlIdSet **chosen,
                         GError **error);
+
+/* Finds --profile. If the command needs the code, it warns of what the profile's figures cannot tell. */
+bool bl_command_choose_profile(const BlOptions *options, const BlRecording *recording, BlCodeNeed need,
+                               BlProfileOptions *chosen, GError **error);
 
 /* One line on standard error. */
 void bl_command_complain(const char *prefix, const char *message);

@@ -24,34 +24,72 @@ static bool choose_range(const BlOptions *options, const BlRecording *recording,
                  recording->title, bl_format_exact(recording->duration_ns).text);
 }
 
-static bool write_picture(BlPicture picture, BlViewport viewport, BlDiagramOptions diagram,
+/* What the options ask for, in words that only the recording can resolve. */
+typedef struct {
+  char *function;
+  gboolean opens_stacks;
+} Wishes;
+
+static bool choose_function(BlReader *reader, const char *name, uint32_t *function, GError **error) {
+  g_autoptr(BlCode) code = name ? bl_code_get(reader) : NULL;
+  *function = code ? bl_code_find_function(code, name) : 0;
+  g_autofree char *valid = g_utf8_make_valid(name ? name : "", -1);
+  return !name || *function ||
+         (bl_reader_check(reader, error) &&
+          bl_fail(error, BL_ERROR_INPUT, "%s has no function “%s”; spell one as module:function/arity.",
+                  bl_reader_get_recording(reader)->title, valid));
+}
+
+static BlLaneOrder *order_lanes(BlReader *reader, const BlViewRequest *request, const BlIdSet *chosen,
+                                bool opens_stacks) {
+  BlLaneOptions lanes = {.sort = {BL_SORT_BUSY, true}, .only = chosen, .folds_crowds = !chosen};
+  BlLaneOrder *order = bl_lane_order_new(bl_reader_get_recording(reader), request->figures, &lanes);
+  if (opens_stacks)
+    bl_lane_order_open_stacks(
+        order, reader,
+        &(BlProfileQuery){request->viewport.range, order->listed_processes, request->diagram.code.profile});
+  return order;
+}
+
+static bool choose_chart(const BlView *view, const BlRecording *recording, BlDiagramOptions *diagram,
+                         GError **error) {
+  if (diagram->chart > recording->charts)
+    return bl_fail(error, BL_ERROR_INPUT, "%s has %s.", recording->title,
+                   bl_format_plural(recording->charts, "recorded chart", "recorded charts").text);
+  if (!diagram->chart && recording->charts > 0 && !(recording->contents & (BL_HAS_SENDS | BL_HAS_RECEIVES)) &&
+      view == &bl_sequence_view)
+    diagram->chart = 1;
+  return true;
+}
+
+static bool write_picture(BlPicture picture, BlViewRequest request, const Wishes *wishes,
                           const BlOptions *options, GError **error) {
   g_autoptr(BlWorkspace) workspace = bl_command_load(options, options->words + 1, NULL, error);
   if (!workspace)
     return false;
   const BlRecording *recording = bl_workspace_get_recording(workspace);
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
-  g_autoptr(BlRoster) roster = bl_roster_load(reader);
+  const BlView *view = picture.view;
+  /* A view of the code does not wait for every process to be read. */
+  g_autoptr(BlRoster) roster = !view->need || options->processes ? bl_roster_load(reader) : NULL;
   g_autoptr(BlIdSet) chosen = NULL;
   if (!bl_command_resolve(options, reader, roster, &chosen, error) ||
-      !choose_range(options, recording, &viewport.range, error))
+      !choose_range(options, recording, &request.viewport.range, error) ||
+      !bl_command_choose_profile(options, recording, view->need, &request.diagram.code.profile, error) ||
+      !choose_function(reader, wishes->function, &request.diagram.code.function, error) ||
+      !choose_chart(view, recording, &request.diagram, error))
     return false;
-  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(reader, roster, options->range);
-  BlLaneOptions lanes = {.sort = {BL_SORT_BUSY, true}, .only = chosen, .folds_crowds = !chosen};
-  g_autoptr(BlLaneOrder) order = bl_lane_order_new(recording, figures, &lanes);
-  if (picture.view->needs_selection && !chosen)
+  g_autoptr(BlRangeFigures) figures = request.figures =
+      view->need ? NULL : bl_range_figures_new(reader, roster, options->range);
+  g_autoptr(BlLaneOrder) order = request.order =
+      figures ? order_lanes(reader, &request, chosen, wishes->opens_stacks && view == &bl_timeline_view)
+              : NULL;
+  if (order && view->needs_selection && !chosen)
     chosen = choose_busiest(order);
-  viewport.selection = picture.view == &bl_timeline_view ? NULL : chosen;
-  diagram.centre = bl_id_set_next(chosen, 0);
-  viewport.focus = bl_id_set_count(chosen) == 1 && picture.view->is_diagram ? diagram.centre : 0;
-  if (diagram.chart > recording->charts)
-    return bl_fail(error, BL_ERROR_INPUT, "%s has %s.", recording->title,
-                   bl_format_plural(recording->charts, "recorded chart", "recorded charts").text);
-  if (!diagram.chart && recording->charts > 0 && !(recording->contents & (BL_HAS_SENDS | BL_HAS_RECEIVES)) &&
-      picture.view == &bl_sequence_view)
-    diagram.chart = 1;
-  picture.request = &(BlViewRequest){
-      .viewport = viewport, .columns_per_unit = 1, .order = order, .figures = figures, .diagram = diagram};
+  request.viewport.selection = view == &bl_timeline_view ? NULL : chosen;
+  request.diagram.centre = bl_id_set_next(chosen, 0);
+  request.viewport.focus = bl_id_set_count(chosen) == 1 && view->is_diagram ? request.diagram.centre : 0;
+  picture.request = &request;
   return bl_picture_write(reader, &picture, options->output, error);
 }
 
@@ -96,6 +134,12 @@ bool bl_command_export(char **arguments, GError **error) {
   g_autofree char *theme = NULL;
   g_autofree char *group = NULL;
   gboolean shows_links = FALSE;
+  gboolean is_inverted = FALSE;
+  gboolean keeps_recursion = FALSE;
+  double percent = 100 * BL_USUAL_THRESHOLD;
+  g_autofree char *function = NULL;
+  g_autofree char *search = NULL;
+  Wishes wishes = {0};
   BlDiagramOptions diagram = {0};
   const GOptionEntry own[] = {
       {"width", 0, 0, G_OPTION_ARG_INT, &width, "Width in pixels (1600)", "N"},
@@ -108,6 +152,16 @@ bool bl_command_export(char **arguments, GError **error) {
       {"min-size", 0, 0, G_OPTION_ARG_INT64, &diagram.least_bytes,
        "messages: hide arrows with a smaller mean size", "BYTES"},
       {"chart", 0, 0, G_OPTION_ARG_INT, &diagram.chart, "sequence: the Nth seq_trace label or et chart", "N"},
+      {"stacks", 0, 0, G_OPTION_ARG_NONE, &wishes.opens_stacks,
+       "timeline: open each lane into its call stack", NULL},
+      {"function", 0, 0, G_OPTION_ARG_FILENAME, &function, "callgraph: focus on it; histogram: show it",
+       "M:F/A"},
+      {"threshold", 0, 0, G_OPTION_ARG_DOUBLE, &percent, "callgraph: hide functions with a smaller share (1)",
+       "PERCENT"},
+      {"invert", 0, 0, G_OPTION_ARG_NONE, &is_inverted, "flame: start from the innermost functions", NULL},
+      {"keep-recursion", 0, 0, G_OPTION_ARG_NONE, &keeps_recursion, "flame: show each recursive call", NULL},
+      {"search", 0, 0, G_OPTION_ARG_FILENAME, &search,
+       "callgraph, flame, activities: mark the functions whose name holds TEXT", "TEXT"},
       {0},
   };
   const BlSyntax syntax = {
@@ -119,7 +173,13 @@ bool bl_command_export(char **arguments, GError **error) {
                  "  tree        who spawned whom\n"
                  "  messages    who sent to whom; with --process, that one and its neighbours\n"
                  "  sequence    a sequence chart of the processes named by --process, or else the busiest\n"
+                 "  callgraph   who called whom, with each function's own and total time\n"
+                 "  flame       a flame graph\n"
+                 "  activities  the longest calls that overlap the range\n"
+                 "  histogram   how long the calls of --function took, or else of the busiest\n"
                  "\nExamples:\n"
+                 "  beamline export flame perf.txt -o flame.svg\n"
+                 "  beamline export callgraph fprof.trace --function lists:sort/1 -o sort.pdf\n"
                  "  beamline export timeline run.trc -o run.png\n"
                  "  beamline export timeline run.trc --from 10ms --to 12ms --theme dark -o detail.pdf\n"
                  "  beamline export compare run.trc --process counter --process '<0.87.0>' -o two.svg\n",
@@ -133,10 +193,20 @@ bool bl_command_export(char **arguments, GError **error) {
       !(picture.view = choose_view(options.words[0], error)) ||
       !choose_look(&options, theme, &picture, error))
     return false;
+  if (!(percent >= 0 && percent <= 100))
+    return bl_fail(error, BL_ERROR_USAGE, "--threshold must be from 0 to 100.");
+  wishes.function = function;
+  diagram.search = search;
+  diagram.code = (BlCodeOptions){.threshold = percent / 100,
+                                 .shape = {.keeps_recursion = keeps_recursion, .is_inverted = is_inverted}};
   diagram.shows_links = shows_links;
   picture.may_shrink = height == NOT_GIVEN;
   height = picture.may_shrink ? DEFAULT_HEIGHT : height;
   return choose_grouping(group, &diagram.grouping, error) && check_size("--width", width, error) &&
          check_size("--height", height, error) &&
-         write_picture(picture, (BlViewport){.width = width, .height = height}, diagram, &options, error);
+         write_picture(picture,
+                       (BlViewRequest){.viewport = {.width = width, .height = height},
+                                       .columns_per_unit = 1,
+                                       .diagram = diagram},
+                       &wishes, &options, error);
 }

@@ -12,7 +12,8 @@ static char *describe_tables(void) {
   g_string_append(text, "\nExamples:\n"
                         "  beamline report summary run.trc\n"
                         "  beamline report processes run.beamline --from 1.5s --to 2s --json\n"
-                        "  beamline report waits run.trc --process counter --csv\n");
+                        "  beamline report waits run.trc --process counter --csv\n"
+                        "  beamline report functions fprof.trace --on-scheduler\n");
   return g_string_free(text, FALSE);
 }
 
@@ -24,12 +25,19 @@ static bool write_report(const BlReport *report, const BlOptions *options, BlTab
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
   g_autoptr(BlRoster) roster = report->needs_roster || options->processes ? bl_roster_load(reader) : NULL;
   g_autoptr(BlIdSet) chosen = NULL;
-  if (!bl_command_resolve(options, reader, roster, &chosen, error))
+  const BlRecording *recording = bl_workspace_get_recording(workspace);
+  BlProfileOptions profile;
+  if (!bl_command_resolve(options, reader, roster, &chosen, error) ||
+      !bl_command_choose_profile(options, recording, report->need, &profile, error))
     return false;
-  if (chosen && !report->needs_roster)
+  g_autofree char *lack =
+      recording->profiles->len == 0 ? bl_profile_dup_obstacle(recording, 0, report->need) : NULL;
+  if (lack)
+    bl_command_complain("warning: ", lack);
+  if (chosen && !report->needs_roster && !report->need)
     bl_command_complain("warning: ", "This table is about whole nodes, so --process does not change it.");
   g_autoptr(GArray) actors = chosen ? bl_id_set_dup_array(chosen) : NULL;
-  BlReportQuery query = {options->range, roster, actors};
+  BlReportQuery query = {options->range, roster, actors, profile};
   return bl_report_write(report, reader, &query, format,
                          options->output ? options->output : BL_STANDARD_STREAM, error);
 }

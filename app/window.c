@@ -17,6 +17,7 @@ bool bl_command_window(char **arguments, GError **error) {
                  "  beamline import INPUT... -o FILE.beamline  keep traces as a workspace\n"
                  "  beamline report TABLE INPUT...             print figures as text, JSON or CSV\n"
                  "  beamline export VIEW INPUT... -o FILE      draw a PNG, SVG or PDF\n"
+                 "  beamline convert FORMAT INPUT... -o FILE   write for another tool\n"
                  "\nExamples:\n"
                  "  beamline run.trc\n"
                  "  beamline report processes run.trc --json\n"

@@ -88,7 +88,8 @@ CREATE TABLE functions (
   module   TEXT    NOT NULL,
   function TEXT    NOT NULL,
   arity    INTEGER NOT NULL,
-  name     TEXT    NOT NULL
+  name     TEXT    NOT NULL,
+  kind     TEXT    NOT NULL
 );
 
 CREATE TABLE labels (
@@ -137,4 +138,24 @@ CREATE TABLE charts (
   id    INTEGER PRIMARY KEY,
   node  INTEGER NOT NULL REFERENCES nodes,
   title TEXT    NOT NULL
+);
+
+-- The call tree. A stack is the id of its innermost frame, and an outermost frame has no parent.
+CREATE TABLE stacks (
+  id        INTEGER PRIMARY KEY,
+  parent    INTEGER REFERENCES stacks,
+  function  INTEGER NOT NULL REFERENCES functions,
+  recursion INTEGER NOT NULL
+);
+
+-- What the stacks were weighed by. A trace's calls are profile 0.
+CREATE TABLE profiles (
+  id        INTEGER PRIMARY KEY,
+  name      TEXT    NOT NULL,
+  shape     TEXT    NOT NULL,
+  unit      TEXT    NOT NULL,
+  decimals  INTEGER NOT NULL,
+  has_calls INTEGER NOT NULL,
+  is_timed  INTEGER NOT NULL,
+  samples   REAL
 );

@@ -12,14 +12,6 @@ typedef struct {
   GArray *ends;
 } Search;
 
-static GArray *new_times(void) {
-  return g_array_new(FALSE, FALSE, sizeof(int64_t));
-}
-
-static int compare_times(gconstpointer a, gconstpointer b) {
-  return BL_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static bool add_call(const BlRow *row, gpointer data) {
   Search *search = data;
   int64_t latency_ns = (int64_t)MIN(row->values[BL_CALLS_LATENCY], (uint64_t)row->span.to_ns);
@@ -32,30 +24,15 @@ static bool add_call(const BlRow *row, gpointer data) {
   g_array_append_val(search->ends, row->span.to_ns);
   gpointer label = GUINT_TO_POINTER(row->values[BL_CALLS_LABEL]);
   if (!g_hash_table_contains(search->latencies, label))
-    g_hash_table_insert(search->latencies, label, new_times());
+    g_hash_table_insert(search->latencies, label, bl_times_new());
   g_array_append_val(g_hash_table_lookup(search->latencies, label), latency_ns);
   bl_tallies_add(search->callers, (uint32_t)row->values[BL_CALLS_CALLER], 0);
   return true;
 }
 
-static int64_t percentile(const GArray *sorted, uint64_t percent) {
-  return g_array_index(sorted, int64_t, (sorted->len * percent + 99) / 100 - 1);
-}
-
-static void summarise_label(gpointer label, gpointer data, gpointer by_label) {
-  GArray *times = data;
-  g_array_sort(times, compare_times);
-  BlLatency latency = {.label = GPOINTER_TO_UINT(label),
-                       .count = times->len,
-                       .p50_ns = percentile(times, 50),
-                       .p90_ns = percentile(times, 90),
-                       .p99_ns = percentile(times, 99),
-                       .max_ns = percentile(times, 100)};
-  for (guint i = 0; i < times->len; i++) {
-    int64_t time_ns = MIN(g_array_index(times, int64_t, i), BL_TIME_MAX);
-    latency.total_ns = MIN(latency.total_ns + time_ns, BL_TIME_MAX);
-    latency.buckets[63 - __builtin_clzll((uint64_t)time_ns | 1)]++;
-  }
+static void summarise_label(gpointer label, gpointer times, gpointer by_label) {
+  BlLatency latency = bl_latency_of(times);
+  latency.label = GPOINTER_TO_UINT(label);
   g_array_append_val((GArray *)by_label, latency);
 }
 
@@ -73,7 +50,7 @@ static guint count_until(const GArray *times, guint counted, int64_t time_ns) {
 
 /* The count can only rise where a column or a call starts. */
 static void count_outstanding(BlCalls *calls, GArray *starts, const GArray *ends) {
-  g_array_sort(starts, compare_times);
+  bl_times_sort(starts);
   double column_ns = (double)bl_span_length(calls->range) / BL_OUTSTANDING_COLUMNS;
   guint started = 0;
   guint ended = 0;
@@ -93,8 +70,8 @@ static void count_outstanding(BlCalls *calls, GArray *starts, const GArray *ends
 BlCalls *bl_calls_find(BlReader *reader, const BlActor *callee, BlSpan range) {
   g_autoptr(GHashTable) latencies = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
   g_autoptr(GHashTable) callers = bl_tallies_new();
-  g_autoptr(GArray) starts = new_times();
-  g_autoptr(GArray) ends = new_times();
+  g_autoptr(GArray) starts = bl_times_new();
+  g_autoptr(GArray) ends = bl_times_new();
   bl_track_visit(reader, bl_actor_track(callee, BL_STREAM_CALLS), (BlSpan){range.from_ns, BL_TIME_MAX},
                  add_call, &(Search){range, latencies, callers, starts, ends});
   BlCalls *calls = g_new0(BlCalls, 1);

@@ -3,21 +3,10 @@
  * holds the reply. Exact; it reads every call from the range's start on. */
 #pragma once
 
+#include "core/analysis/latency.h"
 #include "core/store/workspace.h"
 
-/* Bucket n holds latencies from 2^n ns to below twice that. */
-enum { BL_LATENCY_BUCKETS = 63, BL_OUTSTANDING_COLUMNS = 120 };
-
-typedef struct {
-  uint32_t label;
-  int64_t count;
-  int64_t total_ns;
-  int64_t p50_ns; /* by nearest rank */
-  int64_t p90_ns;
-  int64_t p99_ns;
-  int64_t max_ns;
-  int64_t buckets[BL_LATENCY_BUCKETS];
-} BlLatency;
+enum { BL_OUTSTANDING_COLUMNS = 120 };
 
 typedef struct {
   GArray *by_label;                             /* BlLatency, the most frequent first */

@@ -1,8 +1,9 @@
 #include "core/analysis/lane-order.h"
 
 #include "core/analysis/search.h"
+#include "core/analysis/stack-chart.h"
 
-enum { SMALLEST_CROWD = 25, SHOWN_OF_A_CROWD = 3 };
+enum { SMALLEST_CROWD = 25, SHOWN_OF_A_CROWD = 3, COLUMNS_PROBED = 2000 };
 
 typedef struct {
   uint32_t first_id;
@@ -144,6 +145,23 @@ BlLaneOrder *bl_lane_order_new(const BlRecording *recording, const BlRangeFigure
       add_lane(list, (BlLane){.actor = actor->id});
   }
   return order;
+}
+
+void bl_lane_order_open_stacks(BlLaneOrder *order, BlReader *reader, const BlProfileQuery *opened) {
+  BlSpan range = bl_span_clip(opened->range, bl_recording_axis(bl_reader_get_recording(reader)));
+  g_autoptr(GArray) closed = order->processes.lanes;
+  order->processes.lanes = g_array_sized_new(FALSE, FALSE, sizeof(BlLane), closed->len);
+  for (guint i = 0; i < closed->len; i++) {
+    BlLane lane = g_array_index(closed, BlLane, i);
+    const BlActor *actor = &order->roster->actors[lane.actor];
+    lane.is_open = bl_id_set_has(opened->processes, lane.actor) &&
+                   bl_stack_chart_exists(reader, actor, &opened->options);
+    add_lane(&order->processes, lane);
+    g_autoptr(BlStackChart) chart =
+        lane.is_open ? bl_stack_chart_new(reader, actor, &opened->options, range, COLUMNS_PROBED) : NULL;
+    for (uint32_t level = 0; chart && level < CLAMP(chart->depth, 1, BL_CHART_LEVELS); level++)
+      add_lane(&order->processes, (BlLane){.stack_of = lane.actor, .level = level});
+  }
 }
 
 BlLaneOrder *bl_lane_order_new_first(BlReader *reader) {

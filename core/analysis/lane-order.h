@@ -3,8 +3,8 @@
  * their own lanes, and the rest share one. */
 #pragma once
 
+#include "core/analysis/profile-query.h"
 #include "core/analysis/ranking.h"
-#include "core/base/id-set.h"
 
 typedef struct {
   BlSort sort;
@@ -23,7 +23,11 @@ typedef struct {
 
 typedef struct {
   uint32_t actor;
-  const BlLaneFold *fold; /* in place of an actor */
+  bool is_open; /* into its call stack */
+  /* In place of an actor. */
+  const BlLaneFold *fold;
+  uint32_t stack_of; /* a process, of whose call stack this is one level */
+  uint32_t level;
 } BlLane;
 
 typedef struct {
@@ -41,6 +45,10 @@ typedef struct {
 
 BlLaneOrder *bl_lane_order_new(const BlRecording *recording, const BlRangeFigures *figures,
                                const BlLaneOptions *options);
+
+/* Before it is shared: gives each of these processes a lane for each level that its stack has in the range.
+ */
+void bl_lane_order_open_stacks(BlLaneOrder *order, BlReader *reader, const BlProfileQuery *opened);
 
 /* The busiest few, at a cost that does not depend on the recording: for the first frame. */
 BlLaneOrder *bl_lane_order_new_first(BlReader *reader);

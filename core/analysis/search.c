@@ -26,6 +26,13 @@ static bool is_called(const BlActor *actor, const char *word, const char *as_pid
   return g_str_equal(actor->pid, as_pid);
 }
 
+BlIdSet *bl_search_functions(const GRegex *search, const BlCode *code) {
+  BlIdSet *matches = bl_id_set_new();
+  for (uint32_t id = 1; id < code->function_limit; id++)
+    bl_id_set_put(matches, id, !search || g_regex_match(search, code->functions[id].name, 0, NULL));
+  return matches;
+}
+
 BlIdSet *bl_search_exact(const BlRoster *roster, const char *recording_title, const char *const *words,
                          GError **error) {
   g_autoptr(BlIdSet) found = bl_id_set_new();

@@ -1,7 +1,8 @@
-/* Finding processes by what a user types. */
+/* Finding processes and functions by what a user types. */
 #pragma once
 
 #include "core/base/id-set.h"
+#include "core/store/code.h"
 #include "core/store/roster.h"
 
 /* For a search box: NULL for empty text, which matches everything. */
@@ -9,6 +10,9 @@ GRegex *bl_search_new(const char *text);
 
 /* Whether the text is part of the actor's pid, name, label or entry point, in any letter case. */
 bool bl_search_matches(const GRegex *search, const BlActor *actor);
+
+/* The functions in whose name the text stands. */
+BlIdSet *bl_search_functions(const GRegex *search, const BlCode *code);
 
 /* For --process: everyone whose pid, name, label or entry point is one of `words`. A word that names
  * nobody is an error. */

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { HEAD_BYTES = 64 * 1024, BUFFER_BYTES = 128 * 1024 };
+enum { BUFFER_BYTES = 128 * 1024 };
 
 struct BlInput {
   char *name;
@@ -63,7 +63,7 @@ static size_t unpack(BlInput *input, uint8_t *buffer, size_t size) {
   while (filled < size && !input->has_ended) {
     /* In small steps, since a failed call gives back nothing of what it had unpacked. */
     la_ssize_t got =
-        archive_read_data(input->archive, buffer + filled, MIN(size - filled, (size_t)HEAD_BYTES));
+        archive_read_data(input->archive, buffer + filled, MIN(size - filled, (size_t)BL_HEAD_BYTES));
     if (got < 0)
       input->failure = g_strdup(cause_of(input->archive));
     input->has_ended = got <= 0;
@@ -118,9 +118,9 @@ static bool visit_entry(const Container *container, struct archive *archive, con
   BlInput input = {.name = g_build_filename(container->name, member_name, NULL),
                    .is_member = member_name || container->member,
                    .archive = archive,
-                   .head = g_byte_array_sized_new(HEAD_BYTES),
+                   .head = g_byte_array_sized_new(BL_HEAD_BYTES),
                    .has_ended = archive_format(archive) == ARCHIVE_FORMAT_EMPTY};
-  g_byte_array_set_size(input.head, (guint)unpack(&input, input.head->data, HEAD_BYTES));
+  g_byte_array_set_size(input.head, (guint)unpack(&input, input.head->data, BL_HEAD_BYTES));
   Container inner = {.visitor = visitor, .name = input.name, .depth = container->depth + 1, .member = &input};
   bool ok = member_name && inner.depth <= BL_MAX_ARCHIVE_DEPTH ? visit_container(inner, error)
                                                                : visitor->visit(&input, visitor->data, error);

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #define BL_STANDARD_STREAM "-"
+#define BL_HEAD_BYTES ((size_t)64 << 10)
 
 typedef struct BlInput BlInput;
 
@@ -15,7 +16,7 @@ typedef struct BlInput BlInput;
 const char *bl_input_name(const BlInput *input);
 bool bl_input_is_member(const BlInput *input);
 
-/* The first 64 kB or so, for telling the format. They are not consumed. */
+/* The first BL_HEAD_BYTES, for telling the format. They are not consumed. */
 const uint8_t *bl_input_head(const BlInput *input, size_t *size);
 
 /* Fills the buffer, except at the end of the input or of what can be read of it. */

@@ -91,6 +91,13 @@ static BlText print_double(const char *format, double value, const char *suffix)
   return print("%s%s", g_ascii_formatd(number, sizeof number, format, value), suffix);
 }
 
+BlText bl_format_amount(double amount) {
+  if (amount < 0)
+    return print(BL_DASH);
+  int64_t whole = (int64_t)MIN(amount + 0.5, (double)BL_TIME_MAX);
+  return amount >= 1e5 || (double)whole == amount ? bl_format_count(whole) : print_double("%.6g", amount, "");
+}
+
 BlText bl_format_bytes(int64_t bytes) {
   static const char *const suffixes[] = {" kB", " MB", " GB", " TB"};
   if (bytes < 1000)

@@ -17,6 +17,7 @@ BlText bl_format_count(int64_t count);          /* "18,204" */
 BlText bl_format_bytes(int64_t bytes);          /* "92 B", "1.2 MB" */
 BlText bl_format_share(int64_t part, int64_t whole);
 BlText bl_format_mean(double mean);
+BlText bl_format_amount(double amount); /* as a count if it is whole, and else "14.2375" */
 
 /* "1 process", "2 processes" */
 BlText bl_format_plural(int64_t count, const char *one, const char *many);

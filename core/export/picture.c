@@ -48,8 +48,11 @@ static void paint_title(BlPainter *painter, const BlView *view, const BlRecordin
                         const BlViewport *viewport) {
   g_autofree char *title = g_strdup_printf("%s: %s", view->title, recording->title);
   g_autofree char *facts = bl_recording_describe(recording);
-  g_autofree char *subtitle = g_strdup_printf("%s to %s · %s", bl_format_exact(viewport->range.from_ns).text,
-                                              bl_format_exact(viewport->range.to_ns).text, facts);
+  g_autofree char *subtitle =
+      bl_recording_is_timed(recording)
+          ? g_strdup_printf("%s to %s · %s", bl_format_exact(viewport->range.from_ns).text,
+                            bl_format_exact(viewport->range.to_ns).text, facts)
+          : g_strdup(facts);
   double width = viewport->width - 2 * MARGIN;
   bl_paint_text(painter, (BlRect){MARGIN, 8, width, 22},
                 (BlTextStyle){BL_FONT_TITLE, BL_COLOR_TEXT, PANGO_ALIGN_LEFT}, title);
@@ -121,11 +124,17 @@ static cairo_status_t render(BlReader *reader, const BlPicture *picture, const B
 
 bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *path, GError **error) {
   const BlRecording *recording = bl_reader_get_recording(reader);
-  if (!bl_recording_is_timed(recording) && !picture->view->is_diagram && !picture->request->diagram.chart)
+  const BlView *view = picture->view;
+  g_autofree char *obstacle =
+      bl_profile_dup_obstacle(recording, picture->request->diagram.code.profile.index, view->need);
+  if (obstacle)
+    return bl_fail(error, BL_ERROR_INPUT, "%s", obstacle);
+  if (!bl_recording_is_timed(recording) && !view->is_diagram && !view->need &&
+      !picture->request->diagram.chart)
     return bl_fail(error, BL_ERROR_INPUT, "%s has no timeline: %s.", recording->title,
                    bl_recording_explain_no_clock(recording));
   BlViewRequest request = *picture->request;
-  g_autoptr(BlRoster) roster = request.figures ? NULL : bl_roster_load(reader);
+  g_autoptr(BlRoster) roster = request.figures || !view->needs_figures ? NULL : bl_roster_load(reader);
   g_autoptr(BlRangeFigures) figures =
       roster ? bl_range_figures_new(reader, roster, bl_range_for_figures(recording, request.viewport.range))
              : NULL;
@@ -133,7 +142,8 @@ bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *pa
   request.is_hasty = false;
   request.viewport.is_exported = true;
   request.viewport.height -= BL_PICTURE_FRAME_HEIGHT;
-  request.viewport.scroll_y = round(request.viewport.scroll_y / BL_ROW_HEIGHT) * BL_ROW_HEIGHT;
+  double row_height = request.previous ? MAX(request.previous->row_height, 1) : BL_ROW_HEIGHT;
+  request.viewport.scroll_y = round(request.viewport.scroll_y / row_height) * row_height;
   g_autoptr(GByteArray) bytes = g_byte_array_new();
   /* Dense lanes make long paths, so a vector page that comes out too large is drawn again, coarser. */
   for (int attempt = 0; attempt <= MOST_COARSENINGS; attempt++, request.columns_per_unit /= 2) {

@@ -1,13 +1,20 @@
 #include "core/export/report.h"
 
+#include "core/base/error.h"
 #include "core/export/output.h"
 
 extern const BlReport bl_summary_report, bl_processes_report, bl_ports_report, bl_waits_report,
-    bl_states_report, bl_schedulers_report, bl_migrations_report, bl_messages_report, bl_latency_report;
+    bl_states_report, bl_schedulers_report, bl_migrations_report, bl_messages_report, bl_latency_report,
+    bl_functions_report, bl_calls_report, bl_activities_report, bl_profiles_report;
 
 const BlReport *const bl_reports[] = {
-    &bl_summary_report,    &bl_processes_report,  &bl_ports_report,    &bl_waits_report,   &bl_states_report,
-    &bl_schedulers_report, &bl_migrations_report, &bl_messages_report, &bl_latency_report, NULL,
+    &bl_summary_report,    &bl_processes_report,
+    &bl_ports_report,      &bl_waits_report,
+    &bl_states_report,     &bl_schedulers_report,
+    &bl_migrations_report, &bl_messages_report,
+    &bl_latency_report,    &bl_functions_report,
+    &bl_calls_report,      &bl_activities_report,
+    &bl_profiles_report,   NULL,
 };
 
 const BlReport *bl_report_named(const char *name) {
@@ -17,29 +24,46 @@ const BlReport *bl_report_named(const char *name) {
   return *report;
 }
 
-/* Text leaves out the node where there is only one. */
-static BlColumn *choose_columns(const BlReport *report, const BlRecording *recording) {
+/* Text leaves out the node where there is only one, and gives a weight once: as a time, if it is one. */
+static BlColumn *choose_columns(const BlReport *report, const BlRecording *recording,
+                                const BlProfile *profile) {
   size_t count = 0;
   while (report->columns[count].key)
     count++;
   BlColumn *columns = g_memdup2(report->columns, (count + 1) * sizeof *columns);
   if (recording->nodes->len > 1 && g_str_equal(columns->key, "node"))
     columns->heading = "Node";
+  BlCellType needless = !profile || profile->unit == BL_UNIT_NS ? BL_CELL_AMOUNT : BL_CELL_DURATION;
+  for (size_t i = 0; report->need && i < count; i++)
+    columns[i].heading = columns[i].type == needless ? NULL : columns[i].heading;
   return columns;
 }
 
 bool bl_report_write(const BlReport *report, BlReader *reader, const BlReportQuery *query,
                      BlTableFormat format, const char *path, GError **error) {
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  const BlProfile *profile = bl_recording_profile(recording, query->profile.index);
+  g_autofree char *obstacle = bl_profile_dup_obstacle(recording, query->profile.index, report->need);
+  if (obstacle && profile)
+    return bl_fail(error, BL_ERROR_INPUT, "%s", obstacle);
   g_autoptr(BlOutput) output = bl_reader_check(reader, error) ? bl_output_open(path, error) : NULL;
   if (!output)
     return false;
-  g_autofree BlColumn *columns = choose_columns(report, bl_reader_get_recording(reader));
+  g_autofree BlColumn *columns = choose_columns(report, recording, profile);
   g_autoptr(BlTable) table = bl_table_new(output->stream, format, columns, report->is_single);
-  report->fill(table, reader, query);
+  if (!obstacle)
+    report->fill(table, reader, query);
   if (!bl_reader_check(reader, error))
     return false;
   bl_table_finish(table);
   return bl_output_commit(output, error);
+}
+
+BlProfileQuery bl_report_dup_profile_query(const BlReportQuery *query) {
+  BlIdSet *processes = bl_id_set_new();
+  for (guint i = 0; query->actors && i < query->actors->len; i++)
+    bl_id_set_put(processes, g_array_index(query->actors, uint32_t, i), true);
+  return (BlProfileQuery){query->range, processes, query->profile};
 }
 
 const BlActor *bl_report_next_actor(BlReader *reader, const BlReportQuery *query, bool is_port,

@@ -1,6 +1,7 @@
 /* The tables that `beamline report` prints and the window exports. */
 #pragma once
 
+#include "core/analysis/profile-query.h"
 #include "core/export/table.h"
 #include "core/store/roster.h"
 
@@ -8,6 +9,7 @@ typedef struct {
   BlSpan range;
   BlRoster *roster;     /* NULL for a report that does not need it */
   const GArray *actors; /* uint32_t: whom to report on, in this order; NULL for everyone */
+  BlProfileOptions profile;
 } BlReportQuery;
 
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
   bool is_single;
   bool needs_roster;
   void (*fill)(BlTable *table, BlReader *reader, const BlReportQuery *query);
+  BlCodeNeed need; /* A recording with no calls at all gives an empty table. */
 } BlReport;
 
 /* Ends with NULL. */
@@ -30,6 +33,9 @@ bool bl_report_write(const BlReport *report, BlReader *reader, const BlReportQue
 /* For the reports themselves: walks the query's processes, or its ports. `position` starts at 0. */
 const BlActor *bl_report_next_actor(BlReader *reader, const BlReportQuery *query, bool is_port,
                                     uint32_t *position);
+
+/* The caller clears it. */
+BlProfileQuery bl_report_dup_profile_query(const BlReportQuery *query);
 
 /* The three cells that say whose row it is. */
 /* clang-format off */

@@ -31,6 +31,8 @@ static char *show(BlCellType type, BlCell cell) {
     return g_strdup(bl_format_bytes(cell.number).text);
   case BL_CELL_MEAN:
     return g_strdup(bl_format_mean(cell.mean).text);
+  case BL_CELL_AMOUNT:
+    return g_strdup(bl_format_amount(cell.mean).text);
   case BL_CELL_FLAG:
     return g_strdup(cell.number > 0 ? "yes" : "");
   case BL_CELL_WARNINGS:

@@ -1,34 +1,28 @@
 #include "core/export/table-private.h"
 
 #include "core/base/warnings.h"
+#include "core/export/json.h"
 
 #include <inttypes.h>
-#include <json-glib/json-glib.h>
 #include <string.h>
 
 static bool is_null(BlCellType type, BlCell cell) {
   if (type == BL_CELL_TEXT)
     return !cell.text;
-  return type == BL_CELL_MEAN ? cell.mean < 0 : type != BL_CELL_WARNINGS && cell.number < 0;
+  return type == BL_CELL_MEAN || type == BL_CELL_AMOUNT ? cell.mean < 0
+                                                        : type != BL_CELL_WARNINGS && cell.number < 0;
 }
 
 static void write_number(FILE *stream, BlCellType type, BlCell cell) {
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
   if (type == BL_CELL_MEAN)
     fputs(g_ascii_formatd(digits, sizeof digits, "%.6f", cell.mean), stream);
+  else if (type == BL_CELL_AMOUNT)
+    bl_write_amount(stream, cell.mean);
   else if (type == BL_CELL_FLAG)
     fputs(cell.number ? "true" : "false", stream);
   else
     fprintf(stream, "%" PRId64, cell.number);
-}
-
-static void write_json_text(FILE *stream, const char *text) {
-  g_autoptr(JsonNode) node = json_node_init_string(json_node_alloc(), text);
-  g_autofree char *json = json_to_string(node, FALSE);
-  /* json-glib 1.6 leaves U+001F as it is, which JSON forbids. */
-  g_autoptr(GString) escaped = g_string_new(json);
-  g_string_replace(escaped, "\x1f", "\\u001f", 0);
-  fputs(escaped->str, stream);
 }
 
 static void write_json_warnings(FILE *stream, const GPtrArray *warnings) {
@@ -36,9 +30,9 @@ static void write_json_warnings(FILE *stream, const GPtrArray *warnings) {
   for (guint i = 0; i < warnings->len; i++) {
     const BlWarning *warning = warnings->pdata[i];
     fputs(i ? ", {\"code\": " : "{\"code\": ", stream);
-    write_json_text(stream, warning->code);
+    bl_json_write_text(stream, warning->code);
     fprintf(stream, ", \"count\": %" PRId64 ", \"message\": ", warning->count);
-    write_json_text(stream, warning->message);
+    bl_json_write_text(stream, warning->message);
     fputc('}', stream);
   }
   fputc(']', stream);
@@ -53,7 +47,7 @@ static void write_json_row(BlTable *table, const BlCell *cells) {
     if (is_null(type, cells[i]))
       fputs("null", table->stream);
     else if (type == BL_CELL_TEXT)
-      write_json_text(table->stream, cells[i].text);
+      bl_json_write_text(table->stream, cells[i].text);
     else if (type == BL_CELL_WARNINGS)
       write_json_warnings(table->stream, cells[i].warnings);
     else

@@ -38,7 +38,9 @@ static char *dup_escaped(const char *text) {
 }
 
 char *bl_graph_dup_dot(const BlGraph *graph) {
-  GString *dot = g_string_new("digraph beamline {\n  rankdir=LR;\n  node [shape=box, style=rounded];\n");
+  GString *dot = g_string_new(NULL);
+  g_string_printf(dot, "digraph beamline {\n  rankdir=%s;\n  node [shape=box, style=rounded];\n",
+                  graph->is_top_down ? "TB" : "LR");
   for (guint i = 0; i < graph->nodes->len; i++) {
     const BlGraphNode *node = bl_graph_node(graph, i);
     g_autofree char *title = dup_escaped(node->title);

@@ -13,9 +13,10 @@ typedef struct {
   bool is_prominent;
   bool is_group;
   bool is_match;
-  uint32_t actor;  /* that a click inspects, or 0 */
-  uint32_t toggle; /* the key of the branch or fold that a click opens or closes, or 0 */
-  double x, y;     /* of its centre */
+  uint32_t actor;    /* that a click inspects, or 0 */
+  uint32_t function; /* likewise */
+  uint32_t toggle;   /* the key of the branch or fold that a click opens or closes, or 0 */
+  double x, y;       /* of its centre */
   double width, height;
 } BlGraphNode;
 
@@ -31,12 +32,14 @@ typedef struct {
   bool is_link;  /* which has no direction, and does not rank its nodes */
   GArray *curve; /* BlPoint: a start, and then three for each cubic Bézier */
   BlPoint label_at;
+  double label_width;
 } BlGraphEdge;
 
 typedef struct {
   GArray *nodes;
   GArray *edges;
   double width, height;
+  bool is_top_down; /* else from left to right */
   GStringChunk *texts;
 } BlGraph;
 

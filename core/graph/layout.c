@@ -24,9 +24,10 @@ static void append_inches(GString *dot, const char *key, double points) {
 
 /* An edge's index goes out as its colour, which the plain format gives back. */
 static char *dup_request(const BlGraph *graph) {
-  GString *dot =
-      g_string_new("digraph { rankdir=LR nodesep=0.16 ranksep=0.45 nslimit=2 nslimit1=2 mclimit=0.5\n"
-                   "node [shape=box fixedsize=true label=\"\"] edge [dir=none]\n");
+  GString *dot = g_string_new(graph->is_top_down ? "digraph { rankdir=TB ranksep=0.22"
+                                                 : "digraph { rankdir=LR ranksep=0.45");
+  g_string_append(dot, " nodesep=0.16 nslimit=2 nslimit1=2 mclimit=0.5\n"
+                       "node [shape=box fixedsize=true label=\"\"] edge [dir=none]\n");
   for (guint i = 0; i < graph->nodes->len; i++) {
     g_string_append_printf(dot, "n%u [", i);
     append_inches(dot, "width", bl_graph_node(graph, i)->width);
@@ -35,14 +36,14 @@ static char *dup_request(const BlGraph *graph) {
   }
   for (guint i = 0; i < graph->edges->len; i++) {
     const BlGraphEdge *edge = bl_graph_edge(graph, i);
-    g_string_append_printf(dot, "n%u -> n%u [color=\"#%06u\" constraint=%d", edge->from, edge->to, i,
-                           !edge->is_link);
+    g_string_append_printf(dot, "n%u -> n%u [color=\"#%06u\" constraint=%d weight=%d", edge->from, edge->to,
+                           i, !edge->is_link, 1 + (graph->is_top_down ? (int)(20 * edge->weight) : 0));
     if (edge->label)
       g_string_append_printf(
           dot,
           " label=<<table fixedsize='true' width='%d' height='%d' border='0' cellspacing='0' "
           "cellpadding='0'><tr><td></td></tr></table>>",
-          BL_EDGE_LABEL_WIDTH, BL_EDGE_LABEL_HEIGHT);
+          (int)edge->label_width, BL_EDGE_LABEL_HEIGHT);
     g_string_append(dot, "]\n");
   }
   return g_string_free(g_string_append(dot, "}\n"), FALSE);

@@ -8,10 +8,10 @@
 
 #define BL_LAYOUT_COMMAND "lay-out-graph"
 
-enum { BL_LAYOUT_LIMIT_SECONDS = 5, BL_EDGE_LABEL_WIDTH = 92, BL_EDGE_LABEL_HEIGHT = 15 };
+enum { BL_LAYOUT_LIMIT_SECONDS = 5, BL_EDGE_LABEL_HEIGHT = 15 };
 
-/* The nodes have their sizes. If Graphviz fails or takes too long this returns false, with the nodes on a
- * grid and the edges straight. */
+/* The nodes and labels have their sizes. If Graphviz fails or takes too long this returns false, with the
+ * nodes on a grid and the edges straight. */
 bool bl_graph_lay_out(BlGraph *graph, GCancellable *cancellable);
 
 /* The child's side: DOT in, Graphviz's plain format out. */

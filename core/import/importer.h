@@ -17,7 +17,8 @@ typedef struct {
 } BlImport;
 
 typedef struct {
-  const char *name; /* for --format */
+  const char *name;    /* for --format */
+  const char *content; /* ends the sentence "It holds no…" */
   bool (*recognise)(const uint8_t *head, size_t size);
   bool (*import)(const BlImport *import, GError **error);
 } BlImporter;

@@ -1,12 +1,21 @@
 #include "core/import/interner.h"
 
 #include "core/base/hash.h"
+#include "core/import/stacks/backtrace.h"
 #include "core/term/label.h"
 
 enum { MEMO_SLOTS = 4096 };
 
 /* The same bytes give different ids for different questions. */
-typedef enum { AS_ATOM = 1, AS_LABEL, AS_MFA, AS_PID, AS_NAME, AS_SCHEDULER } Question;
+typedef enum {
+  AS_ATOM = 1,
+  AS_LABEL,
+  AS_MFA,
+  AS_PID,
+  AS_NAME,
+  AS_SCHEDULER,
+  AS_FUNCTION /* plus its arity */
+} Question;
 
 typedef struct {
   uint64_t key;
@@ -17,6 +26,7 @@ struct BlInterner {
   BlDefinitions *definitions;
   uint32_t source;
   GString *label;
+  BlFrames *frames; /* NULL until there is a dump */
   Memo memos[MEMO_SLOTS];
 };
 
@@ -30,11 +40,12 @@ BlInterner *bl_interner_new(BlDefinitions *definitions, uint32_t source) {
 
 void bl_interner_free(BlInterner *interner) {
   g_string_free(interner->label, TRUE);
+  g_clear_pointer(&interner->frames, bl_frames_free);
   g_free(interner);
 }
 
 /* Where the id of these bytes is kept: 0 until the caller fills it in. */
-static Memo *recall(BlInterner *interner, Question question, const void *bytes, size_t size) {
+static Memo *recall(BlInterner *interner, uint64_t question, const void *bytes, size_t size) {
   uint64_t key = bl_hash_with(bl_hash(bytes, size), question);
   Memo *memo = &interner->memos[key % MEMO_SLOTS];
   if (memo->key != key)
@@ -77,7 +88,7 @@ uint32_t bl_intern_message_label(BlInterner *interner, BlTerm message) {
 
 uint32_t bl_intern_function_of(BlInterner *interner, BlTerm module, const char *name, uint32_t arity) {
   BlFunction function = {define_atom(interner, module),
-                         bl_definitions_intern_text(interner->definitions, name), arity};
+                         bl_definitions_intern_text(interner->definitions, name), arity, BL_FUNCTION_ERLANG};
   return function.module ? bl_definitions_intern_function(interner->definitions, function) : 0;
 }
 
@@ -90,10 +101,26 @@ uint32_t bl_intern_fun(BlInterner *interner, const BlFun *fun) {
 uint32_t bl_intern_mfa(BlInterner *interner, BlTerm mfa) {
   Memo *memo = recall(interner, AS_MFA, mfa.bytes, mfa.size);
   BlFun fun;
-  BlTerm arity;
-  if (memo->id == 0 && bl_term_mfa(mfa, &fun, &arity))
+  BlTerm last;
+  if (memo->id != 0 || !bl_term_mfa(mfa, &fun, &last))
+    return memo->id;
+  /* Arguments differ from call to call, so such a function is remembered without them. */
+  if (last.bytes[0] != BL_TAG_BYTE)
+    memo = recall(interner, AS_FUNCTION + (uint64_t)fun.arity, mfa.bytes, (size_t)(last.bytes - mfa.bytes));
+  if (memo->id == 0)
     memo->id = bl_intern_fun(interner, &fun);
   return memo->id;
+}
+
+uint32_t bl_intern_dump(BlInterner *interner, const char *dump, size_t size) {
+  if (!interner->frames)
+    interner->frames = bl_frames_new(interner->definitions);
+  g_autofree char *text = g_utf8_make_valid(dump, (gssize)size);
+  char *rest = NULL;
+  for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+    if (!g_str_has_prefix(line, BL_PROGRAM_COUNTER)) /* which is stale while the process runs */
+      bl_backtrace_read_line(interner->frames, line);
+  return bl_frames_take_stack(interner->frames);
 }
 
 static uint32_t define_address(BlInterner *interner, BlAddress address) {

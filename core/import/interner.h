@@ -22,6 +22,9 @@ uint32_t bl_intern_fun(BlInterner *interner, const BlFun *fun);
 uint32_t bl_intern_mfa(BlInterner *interner, BlTerm mfa);
 uint32_t bl_intern_function_of(BlInterner *interner, BlTerm module, const char *name, uint32_t arity);
 
+/* The stack in a process dump: the functions that will be resumed. */
+uint32_t bl_intern_dump(BlInterner *interner, const char *dump, size_t size);
+
 /* Addresses. A destination is a pid, a port, a name or {Name, Node}. */
 uint32_t bl_intern_pid(BlInterner *interner, BlTerm pid_or_port);
 uint32_t bl_intern_destination(BlInterner *interner, BlTerm destination);

@@ -42,6 +42,7 @@ static void enrol(BlCast *cast, const BlCensus *census, BlClock axis, const Spel
     const BlAddressCensus *seen = bl_census_address(census, spellings[i].id);
     is_recorded |= seen->is_subject || (seen->is_child && !member.is_port);
     member.is_traced |= seen->is_traced;
+    member.has_calls |= seen->has_calls;
     member.has_scheduler_ids |= seen->has_scheduler_ids;
     if (axis < BL_N_AXIS_CLOCKS)
       bl_sightings_merge(&member.seen, &seen->on[axis]);
@@ -93,6 +94,8 @@ static const char *print_pid(const BlAddress *address, GStringChunk *texts) {
   char text[64];
   if (address->kind == BL_ADDRESS_PORT)
     g_snprintf(text, sizeof text, "#Port<0.%" PRIu64 ">", address->number);
+  else if (address->serial == BL_THREAD_SERIAL)
+    g_snprintf(text, sizeof text, "%" PRIu64, address->number);
   else
     g_snprintf(text, sizeof text, "<0.%" PRIu64 ".%" PRIu32 ">", address->number, address->serial);
   return g_string_chunk_insert(texts, text);

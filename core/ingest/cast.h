@@ -11,6 +11,7 @@ typedef struct {
   uint32_t node;
   bool is_port;
   bool is_traced;
+  bool has_calls;
   bool has_scheduler_ids;
   BlSightings seen; /* on its node's axis */
   /* The trackers fill in the rest. Texts, functions and addresses are definition ids. */

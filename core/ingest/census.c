@@ -1,5 +1,7 @@
 #include "core/ingest/census.h"
 
+#include <math.h>
+
 static void clear_source(gpointer source) {
   g_free(((BlSourceCensus *)source)->name);
 }
@@ -9,12 +11,14 @@ BlCensus *bl_census_new(void) {
   census->sources = g_array_new(FALSE, TRUE, sizeof(BlSourceCensus));
   g_array_set_clear_func(census->sources, clear_source);
   census->addresses = g_array_new(FALSE, TRUE, sizeof(BlAddressCensus));
+  census->returning_functions = bl_id_set_new();
   return census;
 }
 
 void bl_census_free(BlCensus *census) {
   g_array_unref(census->sources);
   g_array_unref(census->addresses);
+  bl_id_set_unref(census->returning_functions);
   g_free(census);
 }
 
@@ -83,6 +87,7 @@ static void see_subject(BlCensus *census, const BlEvent *event) {
   BlAddressCensus *subject = entry_for(census, event->subject);
   subject->is_subject = true;
   subject->is_traced |= bl_event_is_trace(event);
+  subject->has_calls |= bl_event_is_call(event);
   subject->exits |= event->kind == BL_EVENT_EXIT;
   subject->has_scheduler_ids |= event->kind == BL_EVENT_IN && event->scheduler != BL_NO_SCHEDULER;
   if (bl_event_is_timed(event))
@@ -95,9 +100,21 @@ static void see_subject(BlCensus *census, const BlEvent *event) {
   }
 }
 
+static void see_sample(BlProfileCensus *profile, const BlEvent *event) {
+  profile->weight += event->weight;
+  profile->has_fractions |= event->weight != floor(event->weight);
+  profile->has_calls |= event->role == BL_MEASURE_CALLS;
+  profile->figures[event->clock]++;
+}
+
 void bl_census_count(BlCensus *census, uint32_t source_id, const BlEvent *events, size_t count) {
   static const BlContents contents[BL_N_EVENT_KINDS] = {
-      [BL_EVENT_GC_START] = BL_HAS_GC, [BL_EVENT_SEND] = BL_HAS_SENDS, [BL_EVENT_RECEIVE] = BL_HAS_RECEIVES};
+      [BL_EVENT_GC_START] = BL_HAS_GC,       [BL_EVENT_SEND] = BL_HAS_SENDS,
+      [BL_EVENT_RECEIVE] = BL_HAS_RECEIVES,  [BL_EVENT_CALL] = BL_HAS_CALLS,
+      [BL_EVENT_LABEL] = BL_HAS_CALLS,       [BL_EVENT_ET_CALL] = BL_HAS_CALLS,
+      [BL_EVENT_RETURN_TO] = BL_HAS_RETURNS, [BL_EVENT_RETURN_FROM] = BL_HAS_RETURNS,
+      [BL_EVENT_SAMPLE] = BL_HAS_SAMPLES,
+  };
   BlSourceCensus source = *bl_census_source(census, source_id);
   for (const BlEvent *event = events; event < events + count; event++) {
     (bl_event_is_trace(event) ? source.trace_records : source.other_records)[event->clock]++;
@@ -108,6 +125,12 @@ void bl_census_count(BlCensus *census, uint32_t source_id, const BlEvent *events
       BlSpan *extent = &source.extent[event->clock];
       *extent = (BlSpan){MIN(extent->from_ns, event->time_ns), MAX(extent->to_ns, event->time_ns)};
     }
+    if (event->kind == BL_EVENT_RETURN_FROM)
+      bl_id_set_put(census->returning_functions, event->function, true);
+    if (event->kind == BL_EVENT_SAMPLE) {
+      see_sample(&census->profiles[event->size], event);
+      source.samples++;
+    }
     if (event->subject)
       see_subject(census, event);
     else if (event->kind == BL_EVENT_SCHEDULER_COUNT)
@@ -116,6 +139,7 @@ void bl_census_count(BlCensus *census, uint32_t source_id, const BlEvent *events
       source.local_address = event->peer;
   }
   source.records += (int64_t)count;
+  source.contents |= source.records > source.samples ? BL_HAS_TRACE : 0;
   census->records += (int64_t)count;
   *bl_census_source(census, source_id) = source;
 }

@@ -2,6 +2,8 @@
  * that a process's first scheduling record is an `out`, so that tracking needs only one pass. */
 #pragma once
 
+#include "core/base/id-set.h"
+#include "core/base/limits.h"
 #include "core/model/recording.h"
 
 /* What one clock's records say of a process, a port or a scheduler. */
@@ -25,12 +27,14 @@ typedef struct {
   bool is_traced;
   bool is_child;
   bool exits;
+  bool has_calls;
   bool has_scheduler_ids;
 } BlAddressCensus;
 
 typedef struct {
   char *name;
   int64_t records;
+  int64_t samples;
   int64_t trace_records[BL_N_CLOCKS];
   int64_t other_records[BL_N_CLOCKS];
   BlSpan extent[BL_N_AXIS_CLOCKS]; /* first and last time, if the clock has records */
@@ -40,8 +44,17 @@ typedef struct {
 } BlSourceCensus;
 
 typedef struct {
+  double weight; /* of all its figures together */
+  bool has_fractions;
+  bool has_calls;
+  int64_t figures[BL_N_CLOCKS];
+} BlProfileCensus;
+
+typedef struct {
   GArray *sources;   /* BlSourceCensus */
   GArray *addresses; /* BlAddressCensus; may be shorter than the definitions' */
+  BlProfileCensus profiles[BL_MAX_PROFILES + 1];
+  BlIdSet *returning_functions; /* those with a return_from */
   int64_t records;
 } BlCensus;
 

@@ -17,6 +17,7 @@ static BlSourceCensus add_up(const BlCensus *census, const GArray *sources) {
     if (sum.records == 0)
       sum.name = source->name;
     sum.records += source->records;
+    sum.samples += source->samples;
     sum.schedulers = MAX(sum.schedulers, source->schedulers);
     sum.contents |= source->contents;
   }
@@ -41,7 +42,7 @@ static int64_t records_on(const BlSourceCensus *sum, BlClock clock) {
 }
 
 static void warn_of_clocks(GPtrArray *warnings, const BlSourceCensus *sum, BlClock axis) {
-  int64_t unstamped = axis == BL_CLOCK_NONE ? sum->records : sum->trace_records[BL_CLOCK_NONE];
+  int64_t unstamped = axis == BL_CLOCK_NONE ? sum->records - sum->samples : sum->trace_records[BL_CLOCK_NONE];
   if (unstamped > 0)
     bl_warn(warnings, "no_timestamps", unstamped,
             "%s has %s with no timestamp, which can be counted but not drawn.", sum->name,

@@ -1,6 +1,7 @@
 #include "core/ingest/ingest.h"
 
 #include "core/ingest/clocks.h"
+#include "core/ingest/profiles.h"
 #include "core/ingest/replay.h"
 #include "core/store/catalog.h"
 
@@ -97,14 +98,22 @@ bool bl_ingest_write(BlIngest *ingest, const char *title, const BlStagedFile *fi
   recording->records = ingest->census->records;
   g_autoptr(BlNodeMap) map = bl_node_map_new(ingest->census, ingest->definitions, recording->warnings);
   bl_clocks_describe_nodes(recording, map, ingest->census);
+  bl_profiles_describe(recording, ingest->census, ingest->definitions);
   g_autoptr(BlCast) cast = bl_cast_new(recording, map, ingest->census, ingest->definitions);
 
   g_autoptr(BlDatabase) database = bl_database_open(file->path, file->target, true);
   bl_catalog_create(database);
   g_autoptr(BlTrackWriter) writer = bl_track_writer_new(database, ingest->budget.open_track_bytes);
-  BlReplay replay = {recording,        ingest->census, cast,
-                     ingest->sorter,   writer,         ingest->budget.lookahead_events,
-                     ingest->progress, cancellable};
+  BlReplay replay = {.recording = recording,
+                     .census = ingest->census,
+                     .definitions = ingest->definitions,
+                     .cast = cast,
+                     .sorter = ingest->sorter,
+                     .writer = writer,
+                     .lookahead_events = ingest->budget.lookahead_events,
+                     .segment_moves = ingest->budget.segment_moves,
+                     .progress = ingest->progress,
+                     .cancellable = cancellable};
   if (!write_tracks_and_actors(&replay, database, error))
     return false;
   bl_catalog_write_definitions(database, ingest->definitions);

@@ -14,9 +14,10 @@ typedef struct {
   size_t run_events;
   size_t lookahead_events;
   size_t open_track_bytes;
+  size_t segment_moves; /* changes of stack */
 } BlIngestBudget;
 
-#define BL_INGEST_BUDGET ((BlIngestBudget){1 << 14, 1 << 17, 96 << 20})
+#define BL_INGEST_BUDGET ((BlIngestBudget){1 << 14, 1 << 17, 96 << 20, 1 << 15})
 
 typedef struct BlIngest BlIngest;
 

@@ -1,12 +1,15 @@
 #include "core/ingest/replay.h"
 
 #include "core/ingest/message-tracker.h"
+#include "core/ingest/profiles.h"
+#include "core/ingest/stack-tracker.h"
 #include "core/ingest/state-tracker.h"
 
 enum { STEPS_PER_LOOKAHEAD = 8 };
 
 typedef struct {
   const BlReplay *replay;
+  uint32_t node_id;
   const BlNode *node;
   BlEventWindow *window;
   uint64_t produced;
@@ -14,6 +17,7 @@ typedef struct {
   BlMessageTracker *messages;
   BlStateTracker *states;
   BlLoadTracker *load;
+  BlStackTracker *stacks; /* NULL for a node with no calls */
   BlChartTracker charts;
 } Trackers;
 
@@ -45,7 +49,12 @@ static void consume_until(Trackers *trackers, uint64_t sequence) {
   BlEventWindow *window = trackers->window;
   const BlEvent *event = &window->events[window->consumed % window->size];
   for (; window->consumed < sequence; window->consumed++) {
-    if (event->subject)
+    if (trackers->stacks && bl_event_is_trace(event))
+      bl_stack_tracker_track(trackers->stacks, event);
+    if (event->kind == BL_EVENT_SAMPLE)
+      bl_profiles_store_sample(trackers->replay->recording, trackers->replay->writer, trackers->node_id,
+                               event);
+    else if (event->subject)
       bl_state_tracker_track(trackers->states, event);
     else if (bl_event_is_profile(event) && bl_event_is_timed(event))
       bl_load_tracker_set_awake(trackers->load, event->time_ns, event->scheduler,
@@ -106,9 +115,19 @@ bool bl_replay_node(const BlReplay *replay, uint32_t node_id, GError **error) {
   g_autoptr(BlLoadTracker) load = bl_load_tracker_new(replay->writer, node_id, node);
   g_autoptr(BlStateTracker) states = bl_state_tracker_new(replay->cast, node_id, node, replay->writer, load);
   g_autoptr(GHashTable) known_charts = g_hash_table_new(NULL, NULL);
-  Trackers trackers = {replay, node,       &window,
-                       0,      identities, messages,
-                       states, load,       {replay->cast->charts, known_charts, node_id, replay->writer}};
+  BlStackContext context = {replay->cast, replay->census, replay->definitions,  node_id,
+                            node,         replay->writer, replay->segment_moves};
+  g_autoptr(BlStackTracker) stacks = node->contents & BL_HAS_CALLS ? bl_stack_tracker_new(context) : NULL;
+  Trackers trackers = {.replay = replay,
+                       .node_id = node_id,
+                       .node = node,
+                       .window = &window,
+                       .identities = identities,
+                       .messages = messages,
+                       .states = states,
+                       .load = load,
+                       .stacks = stacks,
+                       .charts = {replay->cast->charts, known_charts, node_id, replay->writer}};
   wake_schedulers(replay, node_id, load);
   /* Records off the axis are counted at time 0, so they go first. */
   for (BlClock clock = 0; clock < BL_N_CLOCKS; clock++)
@@ -120,5 +139,7 @@ bool bl_replay_node(const BlReplay *replay, uint32_t node_id, GError **error) {
   bl_message_tracker_finish(messages);
   bl_state_tracker_finish(states);
   bl_load_tracker_finish(load);
+  if (stacks)
+    bl_stack_tracker_finish(stacks);
   return true;
 }

@@ -8,10 +8,12 @@
 typedef struct {
   BlRecording *recording;
   const BlCensus *census;
+  BlDefinitions *definitions;
   BlCast *cast;
   BlSorter *sorter;
   BlTrackWriter *writer;
   size_t lookahead_events; /* pairing runs at least this far ahead */
+  size_t segment_moves;
   BlProgress *progress;
   GCancellable *cancellable;
 } BlReplay;

@@ -294,7 +294,7 @@ static void store_message(BlStateTracker *tracker, const Actor *actor, const BlE
 void bl_state_tracker_track(BlStateTracker *tracker, const BlEvent *event) {
   Actor *actor = find_actor(tracker, event->subject);
   /* Half of a typical recording is calls, which change nothing here. */
-  if (event->kind == BL_EVENT_TRACED && actor->has_met_trace_record && actor->trace_records_left > 1) {
+  if (bl_event_is_call_or_return(event) && actor->has_met_trace_record && actor->trace_records_left > 1) {
     actor->trace_records_left--;
     return;
   }

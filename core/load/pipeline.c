@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/units.h"
 #include "core/base/warnings.h"
-#include "core/import/importer.h"
+#include "core/import/text/lines.h"
 #include "core/ingest/wrap-set.h"
 #include "core/load/file-list.h"
 #include "core/store/workspace.h"
@@ -14,8 +14,8 @@ typedef struct {
   BlIngest *ingest;
   bool must_be_usable; /* of the file being visited */
   bool may_be_empty;
-  GPtrArray *skipped; /* names */
-  bool has_trace;
+  GPtrArray *skipped;       /* names */
+  const BlImporter *latest; /* NULL until a file is recognised */
 } Run;
 
 static bool refuse_or_skip(Run *run, BlInput *input, const char *cause, GError **error) {
@@ -42,8 +42,14 @@ static bool import_input(BlInput *input, gpointer data, GError **error) {
                           error);
   const BlImporter *importer = run->forced ? run->forced : bl_importer_for_content(head, size);
   if (!importer)
-    return refuse_or_skip(run, input, "is not an Erlang trace file or a Beamline workspace", error);
-  run->has_trace = true;
+    return refuse_or_skip(run, input,
+                          bl_lines_head_is_text(head, size)
+                              ? "is not an Erlang trace file or a Beamline workspace, and its text is in no "
+                                "format that Beamline reads"
+                              : "is not an Erlang trace file or a Beamline workspace, and it is not UTF-8 "
+                                "text; save a profile in UTF-16 or another encoding as UTF-8",
+                          error);
+  run->latest = importer;
   BlImport import = {.input = input,
                      .source = bl_ingest_add_source(run->ingest, bl_input_name(input)),
                      .definitions = bl_ingest_get_definitions(run->ingest),
@@ -100,18 +106,21 @@ static bool import_files(Run *run, const GArray *files, GError **error) {
   return true;
 }
 
+static const char *explain_lack(const BlWarning *warning) {
+  if (g_str_equal(warning->code, "skipped_lines"))
+    return ": its lines cannot be read in that format";
+  return g_str_equal(warning->code, "truncated") ? ": it is cut short" : ": it is damaged";
+}
+
 static bool check_for_records(const Run *run, GError **error) {
   const char *const *paths = run->request->paths;
   const GPtrArray *warnings = bl_ingest_get_warnings(run->ingest);
   if (bl_ingest_get_records(run->ingest) > 0)
     return true;
   const char *name = g_str_equal(paths[0], BL_STANDARD_STREAM) ? "Standard input" : paths[0];
-  const char *lack = run->has_trace ? "no whole trace record" : "no Erlang trace file";
-  const char *detail = "";
-  if (warnings->len > 0 && run->has_trace)
-    detail = g_str_equal(((BlWarning *)warnings->pdata[0])->code, "truncated") ? ": it is cut short"
-                                                                               : ": it is damaged";
-  return bl_fail(error, BL_ERROR_INPUT, "%s%s %s%s.", name,
+  const char *lack = run->latest ? run->latest->content : "Erlang trace file or profile";
+  const char *detail = warnings->len > 0 && run->latest ? explain_lack(warnings->pdata[0]) : "";
+  return bl_fail(error, BL_ERROR_INPUT, "%s%s no %s%s.", name,
                  paths[1] ? " and the other inputs hold" : " holds", lack, detail);
 }
 

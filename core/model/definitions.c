@@ -1,8 +1,12 @@
 #include "core/model/definitions.h"
 
 #include "core/base/hash.h"
+#include "core/base/limits.h"
 
 #include <string.h>
+
+const char *const bl_function_kind_names[BL_N_FUNCTION_KINDS] = {"erlang", "native", "suspend", "gc",
+                                                                 "thread"};
 
 typedef struct {
   GHashTable *ids; /* value → id */
@@ -15,6 +19,8 @@ struct BlDefinitions {
   Table functions;
   Table addresses;
   GArray *hints;
+  BlCallTree *call_tree;
+  GArray *profiles;
 };
 
 static guint hash_function(gconstpointer function) {
@@ -51,6 +57,8 @@ BlDefinitions *bl_definitions_new(void) {
   definitions->functions = new_table(hash_function, equal_functions);
   definitions->addresses = new_table(hash_address, equal_addresses);
   definitions->hints = g_array_new(FALSE, FALSE, sizeof(BlHint));
+  definitions->call_tree = bl_call_tree_new();
+  definitions->profiles = bl_profiles_new();
   return definitions;
 }
 
@@ -59,6 +67,8 @@ void bl_definitions_free(BlDefinitions *definitions) {
   clear_table(&definitions->functions);
   clear_table(&definitions->addresses);
   g_array_unref(definitions->hints);
+  bl_call_tree_free(definitions->call_tree);
+  g_array_unref(definitions->profiles);
   g_mutex_clear(&definitions->lock);
   g_free(definitions);
 }
@@ -93,6 +103,43 @@ void bl_definitions_add_hint(BlDefinitions *definitions, BlHint hint) {
   g_mutex_unlock(&definitions->lock);
 }
 
+uint32_t bl_definitions_intern_named(BlDefinitions *definitions, BlFunctionKind kind, const char *module,
+                                     const char *name) {
+  BlFunction function = {.module = bl_definitions_intern_text(definitions, module),
+                         .name = bl_definitions_intern_text(definitions, name),
+                         .kind = kind};
+  return bl_definitions_intern_function(definitions, function);
+}
+
+uint32_t bl_definitions_intern_stack(BlDefinitions *definitions, const uint32_t *functions, size_t count) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&definitions->lock);
+  uint32_t stack = 0;
+  while (count-- > 0)
+    stack = bl_call_tree_enter(definitions->call_tree, stack, functions[count], BL_MAX_STACK_DEPTH / 2);
+  return stack;
+}
+
+uint32_t bl_definitions_intern_profile(BlDefinitions *definitions, const char *name, BlProfileShape shape,
+                                       BlUnit unit) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&definitions->lock);
+  GArray *profiles = definitions->profiles;
+  for (guint i = 0; i < profiles->len; i++) {
+    const BlProfile *known = &g_array_index(profiles, BlProfile, i);
+    if (known->shape == shape && known->unit == unit && g_str_equal(known->name, name))
+      return known->id;
+  }
+  if (profiles->len == BL_MAX_PROFILES)
+    return 0;
+  BlProfile profile = {.id = profiles->len + 1, .name = g_strdup(name), .shape = shape, .unit = unit};
+  g_array_append_val(profiles, profile);
+  return profile.id;
+}
+
+void bl_definitions_count_samples(BlDefinitions *definitions, uint32_t profile, double samples) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&definitions->lock);
+  g_array_index(definitions->profiles, BlProfile, profile - 1).samples += samples;
+}
+
 const char *bl_definitions_get_text(const BlDefinitions *definitions, uint32_t id) {
   return definitions->texts.values->pdata[id];
 }
@@ -114,6 +161,8 @@ char *bl_definitions_dup_function_name(const BlDefinitions *definitions, uint32_
   const BlFunction *function = bl_definitions_get_function(definitions, id);
   if (!function)
     return NULL;
+  if (function->kind != BL_FUNCTION_ERLANG)
+    return g_strdup(bl_definitions_get_text(definitions, function->name));
   const char *module = bl_definitions_get_text(definitions, function->module);
   const char *shown = bl_atom_as_shown(module);
   return g_strdup_printf("%s%c%s/%u", shown, shown == module ? ':' : '.',
@@ -134,4 +183,12 @@ uint32_t bl_definitions_address_limit(const BlDefinitions *definitions) {
 
 const GArray *bl_definitions_get_hints(const BlDefinitions *definitions) {
   return definitions->hints;
+}
+
+BlCallTree *bl_definitions_get_call_tree(const BlDefinitions *definitions) {
+  return definitions->call_tree;
+}
+
+const GArray *bl_definitions_get_profiles(const BlDefinitions *definitions) {
+  return definitions->profiles;
 }

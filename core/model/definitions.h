@@ -1,14 +1,26 @@
-/* The texts, functions and addresses that events refer to by id. Ids start at 1.
+/* The texts, functions, addresses, stacks and profiles that events refer to by id. Ids start at 1.
  * Any thread may intern; the getters are for when the importers have finished. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
+#include "core/model/call-tree.h"
+#include "core/model/profile.h"
+
+typedef enum {
+  BL_FUNCTION_ERLANG,
+  BL_FUNCTION_NATIVE,  /* any other code; its module is its object file, or empty */
+  BL_FUNCTION_SUSPEND, /* time scheduled out */
+  BL_FUNCTION_GC,
+  BL_FUNCTION_THREAD, /* an outermost frame that names the thread or the process */
+  BL_N_FUNCTION_KINDS,
+} BlFunctionKind;
+
+extern const char *const bl_function_kind_names[BL_N_FUNCTION_KINDS];
 
 typedef struct {
   uint32_t module; /* a text */
   uint32_t name;   /* a text */
   uint32_t arity;
+  uint32_t kind; /* BlFunctionKind */
 } BlFunction;
 
 typedef enum { BL_ADDRESS_PROCESS, BL_ADDRESS_PORT, BL_ADDRESS_SCHEDULER, BL_ADDRESS_NAME } BlAddressKind;
@@ -23,6 +35,9 @@ typedef struct {
   uint32_t node; /* a text; 0 for the source's own node */
   uint64_t creation;
 } BlAddress;
+
+/* The serial of a process address that is a thread of the operating system. */
+#define BL_THREAD_SERIAL UINT32_MAX
 
 /* What a side file says of a process. The trace itself wins over it. */
 typedef struct {
@@ -42,6 +57,18 @@ uint32_t bl_definitions_intern_function(BlDefinitions *definitions, BlFunction f
 uint32_t bl_definitions_intern_address(BlDefinitions *definitions, BlAddress address);
 void bl_definitions_add_hint(BlDefinitions *definitions, BlHint hint);
 
+/* A function of any kind that has no arity. */
+uint32_t bl_definitions_intern_named(BlDefinitions *definitions, BlFunctionKind kind, const char *module,
+                                     const char *name);
+
+/* `functions` go from the innermost out. */
+uint32_t bl_definitions_intern_stack(BlDefinitions *definitions, const uint32_t *functions, size_t count);
+
+/* Profiles that are alike in name, shape and unit are one. 0 if there are too many. */
+uint32_t bl_definitions_intern_profile(BlDefinitions *definitions, const char *name, BlProfileShape shape,
+                                       BlUnit unit);
+void bl_definitions_count_samples(BlDefinitions *definitions, uint32_t profile, double samples);
+
 /* Each gives NULL for id 0. */
 const char *bl_definitions_get_text(const BlDefinitions *definitions, uint32_t id);
 const BlFunction *bl_definitions_get_function(const BlDefinitions *definitions, uint32_t id);
@@ -56,6 +83,10 @@ uint32_t bl_definitions_function_limit(const BlDefinitions *definitions);
 uint32_t bl_definitions_address_limit(const BlDefinitions *definitions);
 
 const GArray *bl_definitions_get_hints(const BlDefinitions *definitions);
+BlCallTree *bl_definitions_get_call_tree(const BlDefinitions *definitions);
+
+/* BlProfile; the first has id 1. */
+const GArray *bl_definitions_get_profiles(const BlDefinitions *definitions);
 
 /* An atom as its language writes it: "Elixir.Shop.Total" is "Shop.Total". */
 const char *bl_atom_as_shown(const char *atom);

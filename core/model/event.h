@@ -21,6 +21,9 @@ typedef enum {
   BL_EVENT_SEQ_TRACE,       /* as a marker; and arrow, text: its label, size: its chart's title as a text */
   BL_EVENT_SCHEDULER_COUNT, /* size */
 
+  /* A figure from another profiler's file, of a process, a thread or nobody. */
+  BL_EVENT_SAMPLE, /* text: a stack; size: a profile; role: a BlMeasure; weight */
+
   /* system_profile records, of a process, a port or a scheduler. */
   BL_EVENT_ACTIVE,   /* function: where it waited */
   BL_EVENT_INACTIVE, /* function: where it waits */
@@ -33,19 +36,26 @@ typedef enum {
   BL_EVENT_OUT_EXITING,
   BL_EVENT_GC_START,
   BL_EVENT_GC_END,
-  BL_EVENT_SPAWN,      /* peer: the child; function: its entry point; text: its behaviour or driver */
-  BL_EVENT_SPAWNED,    /* as BL_EVENT_SPAWN, but the peer is the parent */
-  BL_EVENT_OPEN,       /* peer: the port's owner; text: its driver */
-  BL_EVENT_LINKED,     /* peer: the other end of a new link */
-  BL_EVENT_EXIT,       /* text: the reason's label */
-  BL_EVENT_REGISTER,   /* text: the name */
-  BL_EVENT_UNREGISTER, /* text: the name */
-  BL_EVENT_LABEL,      /* text: what the process calls itself */
-  BL_EVENT_ET_CALL,    /* arrow, text and size, as BL_EVENT_SEQ_TRACE */
-  BL_EVENT_SEND,       /* peer: the destination, none for an alias; text: the label; size, hash, reference */
-  BL_EVENT_RECEIVE,    /* text, size, hash; for both, function: the job if this starts an Elixir task */
+  BL_EVENT_CALL,        /* function; size: its caller, if the record has one; text: a dump's stack */
+  BL_EVENT_RETURN_TO,   /* function: none for `undefined` */
+  BL_EVENT_RETURN_FROM, /* function: the one that returned or raised */
+  BL_EVENT_SPAWN,       /* peer: the child; function: its entry point; text: its behaviour or driver */
+  BL_EVENT_SPAWNED,     /* as BL_EVENT_SPAWN, but the peer is the parent */
+  BL_EVENT_OPEN,        /* peer: the port's owner; text: its driver */
+  BL_EVENT_LINKED,      /* peer: the other end of a new link */
+  BL_EVENT_EXIT,        /* text: the reason's label */
+  BL_EVENT_REGISTER,    /* text: the name */
+  BL_EVENT_UNREGISTER,  /* text: the name */
+  BL_EVENT_LABEL,       /* a call; text: what the process calls itself */
+  BL_EVENT_ET_CALL,     /* a call; arrow, text and size, as BL_EVENT_SEQ_TRACE */
+  BL_EVENT_SEND,        /* peer: the destination, none for an alias; text: the label; size, hash, reference */
+  BL_EVENT_RECEIVE,     /* text, size, hash; for both, function: the job if this starts an Elixir task */
   BL_N_EVENT_KINDS,
 } BlEventKind;
+
+/* Callers that are not a function. */
+#define BL_CALLER_UNDEFINED UINT32_MAX
+#define BL_CALLERS_IN_DUMP (UINT32_MAX - 1)
 
 /* What a message is for. A receive that is paired takes its send's. These numbers are stored. */
 typedef enum {
@@ -75,11 +85,12 @@ typedef struct {
   uint16_t scheduler;
   uint8_t kind;      /* BlEventKind */
   uint8_t clock : 4; /* BlClock */
-  /* Messages only. */
+  /* Messages and samples only. */
   uint8_t role : 4; /* BlMessageRole */
   union {
     uint64_t hash;       /* of its bytes */
     uint64_t schedulers; /* of a receive, once it has been tracked: as BL_MESSAGES_SCHEDULERS */
+    double weight;
     struct {
       uint32_t from, to; /* texts */
     } arrow;
@@ -98,6 +109,14 @@ static inline bool bl_event_is_trace(const BlEvent *event) {
 
 static inline bool bl_event_is_profile(const BlEvent *event) {
   return event->kind == BL_EVENT_ACTIVE || event->kind == BL_EVENT_INACTIVE;
+}
+
+static inline bool bl_event_is_call_or_return(const BlEvent *event) {
+  return event->kind >= BL_EVENT_CALL && event->kind <= BL_EVENT_RETURN_FROM;
+}
+
+static inline bool bl_event_is_call(const BlEvent *event) {
+  return event->kind == BL_EVENT_CALL || event->kind == BL_EVENT_LABEL || event->kind == BL_EVENT_ET_CALL;
 }
 
 static inline bool bl_event_is_timed(const BlEvent *event) {

@@ -12,6 +12,7 @@ BlRecording *bl_recording_new(void) {
   recording->nodes = g_array_new(FALSE, TRUE, sizeof(BlNode));
   g_array_set_clear_func(recording->nodes, clear_node);
   recording->warnings = bl_warnings_new();
+  recording->profiles = bl_profiles_new();
   return recording;
 }
 
@@ -19,6 +20,7 @@ void bl_recording_free(BlRecording *recording) {
   g_free(recording->title);
   g_array_unref(recording->nodes);
   g_ptr_array_unref(recording->warnings);
+  g_array_unref(recording->profiles);
   g_free(recording);
 }
 
@@ -61,7 +63,17 @@ bool bl_recording_place_nodes(BlRecording *recording) {
   return true;
 }
 
+double bl_recording_count_samples(const BlRecording *recording) {
+  double samples = -1;
+  for (guint i = 0; i < recording->profiles->len; i++)
+    if (bl_recording_profile(recording, i)->samples >= 0)
+      samples = MAX(samples, 0) + bl_recording_profile(recording, i)->samples;
+  return samples;
+}
+
 const char *bl_recording_explain_no_clock(const BlRecording *recording) {
+  if (bl_recording_is_foreign(recording))
+    return "its format adds everything up and keeps no times";
   for (guint id = 0; id < recording->nodes->len; id++)
     if (bl_recording_node(recording, id)->clock == BL_CLOCK_CPU)
       return "its timestamps are CPU time, which each scheduler counts for itself; record without "
@@ -69,7 +81,23 @@ const char *bl_recording_explain_no_clock(const BlRecording *recording) {
   return "its records have no timestamps; record with the timestamp or monotonic_timestamp flag";
 }
 
+static char *describe_foreign(const BlRecording *recording) {
+  GString *text = g_string_new(NULL);
+  double samples = bl_recording_count_samples(recording);
+  if (recording->profiles->len == 1)
+    g_string_append(text, bl_recording_profile(recording, 0)->name);
+  else
+    g_string_append(text, bl_format_plural(recording->profiles->len, "profile", "profiles").text);
+  if (bl_recording_is_timed(recording))
+    g_string_append_printf(text, " · %s", bl_format_duration(recording->duration_ns).text);
+  if (samples >= 0)
+    g_string_append_printf(text, " · %s sample%s", bl_format_amount(samples).text, samples == 1 ? "" : "s");
+  return g_string_free(text, FALSE);
+}
+
 char *bl_recording_describe(const BlRecording *recording) {
+  if (bl_recording_is_foreign(recording))
+    return describe_foreign(recording);
   GString *text = g_string_new(recording->nodes->len == 1
                                    ? bl_recording_node(recording, 0)->name
                                    : bl_format_plural(recording->nodes->len, "node", "nodes").text);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/event.h"
+#include "core/model/profile.h"
 
 /* What a node's records hold. Pages consult these to say what is missing. They are stored. */
 typedef enum {
@@ -16,6 +17,11 @@ typedef enum {
   BL_HAS_RECEIVES = 1 << 8,
   BL_HAS_INFERRED_RUNNABLE = 1 << 9,
   BL_HAS_UNSPLIT_ACTIVE = 1 << 10, /* a process with profile records and no runs */
+  BL_HAS_CALLS = 1 << 11,
+  BL_HAS_RETURNS = 1 << 12,
+  BL_HAS_CALLS_WITHOUT_CALLER = 1 << 13, /* so a tail call looks like a nested one */
+  BL_HAS_SAMPLES = 1 << 14,              /* anything from another profiler's file */
+  BL_HAS_TRACE = 1 << 15,                /* anything else */
 } BlContents;
 
 /* One run of one VM. Its times are stored from its own first timestamp. */
@@ -46,8 +52,10 @@ typedef struct {
   int64_t paired_messages;
   int64_t unpaired_sends;
   int64_t unpaired_receives;
-  GArray *nodes;       /* BlNode; the index is the id */
-  GPtrArray *warnings; /* BlWarning */
+  GArray *nodes;        /* BlNode; the index is the id */
+  GPtrArray *warnings;  /* BlWarning */
+  GArray *profiles;     /* BlProfile; the first is shown first */
+  bool predates_stacks; /* It was saved in format 1, which kept no calls. */
 } BlRecording;
 
 BlRecording *bl_recording_new(void);
@@ -61,6 +69,19 @@ bool bl_recording_place_nodes(BlRecording *recording);
 static inline BlNode *bl_recording_node(const BlRecording *recording, uint32_t id) {
   return &g_array_index(recording->nodes, BlNode, id);
 }
+
+/* NULL if there are not that many. */
+static inline const BlProfile *bl_recording_profile(const BlRecording *recording, uint32_t index) {
+  return index < recording->profiles->len ? &g_array_index(recording->profiles, BlProfile, index) : NULL;
+}
+
+/* Whether all of it comes from other profilers' files. */
+static inline bool bl_recording_is_foreign(const BlRecording *recording) {
+  return (recording->contents & (BL_HAS_SAMPLES | BL_HAS_TRACE)) == BL_HAS_SAMPLES;
+}
+
+/* Over all profiles; negative if none has samples. */
+double bl_recording_count_samples(const BlRecording *recording);
 
 static inline bool bl_recording_is_timed(const BlRecording *recording) {
   return recording->duration_ns != BL_UNKNOWN;

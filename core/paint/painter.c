@@ -46,10 +46,13 @@ void bl_painter_free(BlPainter *painter) {
   g_free(painter);
 }
 
-void bl_paint_set_color(BlPainter *painter, BlColor color, double opacity) {
-  uint32_t rgb = painter->theme->rgb[color];
+void bl_paint_set_rgb(BlPainter *painter, uint32_t rgb, double opacity) {
   cairo_set_source_rgba(painter->cr, (rgb >> 16) / 255.0, (rgb >> 8 & 0xff) / 255.0, (rgb & 0xff) / 255.0,
                         opacity);
+}
+
+void bl_paint_set_color(BlPainter *painter, BlColor color, double opacity) {
+  bl_paint_set_rgb(painter, painter->theme->rgb[color], opacity);
 }
 
 void bl_paint_rect(BlPainter *painter, BlRect rect, BlColor color) {

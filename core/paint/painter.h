@@ -30,6 +30,7 @@ BlPainter *bl_painter_new(cairo_t *cr, const BlTheme *theme, const char *font_fa
 void bl_painter_free(BlPainter *painter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlPainter, bl_painter_free)
 
+void bl_paint_set_rgb(BlPainter *painter, uint32_t rgb, double opacity);
 void bl_paint_set_color(BlPainter *painter, BlColor color, double opacity);
 void bl_paint_rect(BlPainter *painter, BlRect rect, BlColor color);
 void bl_paint_rounded_path(BlPainter *painter, BlRect rect, double radius);

@@ -66,6 +66,20 @@ static void write_node(BlDatabase *database, guint id, const BlNode *node) {
   bl_database_step(database, insert);
 }
 
+static void write_profile(BlDatabase *database, const BlProfile *profile) {
+  sqlite3_stmt *insert =
+      BL_QUERY(database,
+               "INSERT INTO profiles (id, decimals, has_calls, is_timed, name, shape, unit, "
+               "samples) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, -1))",
+               profile->id, profile->decimals, profile->has_calls, profile->is_timed);
+  bl_bind_text(insert, 5, profile->name);
+  bl_bind_text(insert, 6, bl_shape_names[profile->shape]);
+  bl_bind_text(insert, 7, bl_unit_names[profile->unit]);
+  if (insert)
+    sqlite3_bind_double(insert, 8, profile->samples);
+  bl_database_step(database, insert);
+}
+
 void bl_catalog_write_recording(BlDatabase *database, const BlRecording *recording) {
   sqlite3_stmt *insert =
       BL_QUERY(database, "INSERT INTO recording (records, processes, ports, title) VALUES (?, ?, ?, ?)",
@@ -74,6 +88,8 @@ void bl_catalog_write_recording(BlDatabase *database, const BlRecording *recordi
   bl_database_step(database, insert);
   for (guint id = 0; id < recording->nodes->len; id++)
     write_node(database, id, bl_recording_node(recording, id));
+  for (guint i = 0; i < recording->profiles->len; i++)
+    write_profile(database, bl_recording_profile(recording, i));
   for (guint i = 0; i < recording->warnings->len; i++) {
     const BlWarning *warning = recording->warnings->pdata[i];
     insert =
@@ -88,14 +104,20 @@ void bl_catalog_write_definitions(BlDatabase *database, const BlDefinitions *def
   for (uint32_t id = 1; id < bl_definitions_function_limit(definitions); id++) {
     const BlFunction *function = bl_definitions_get_function(definitions, id);
     g_autofree char *name = bl_definitions_dup_function_name(definitions, id);
-    sqlite3_stmt *insert =
-        BL_QUERY(database, "INSERT INTO functions (id, arity, module, function, name) VALUES (?, ?, ?, ?, ?)",
-                 id, function->arity);
+    sqlite3_stmt *insert = BL_QUERY(
+        database, "INSERT INTO functions (id, arity, module, function, name, kind) VALUES (?, ?, ?, ?, ?, ?)",
+        id, function->kind == BL_FUNCTION_ERLANG ? (int64_t)function->arity : BL_UNKNOWN);
     bl_bind_text(insert, 3, bl_definitions_get_text(definitions, function->module));
     bl_bind_text(insert, 4, bl_definitions_get_text(definitions, function->name));
     bl_bind_text(insert, 5, name);
+    bl_bind_text(insert, 6, bl_function_kind_names[function->kind]);
     bl_database_step(database, insert);
   }
+  const BlCallTree *tree = bl_definitions_get_call_tree(definitions);
+  for (uint32_t id = 1; id < tree->limit; id++)
+    bl_database_step(database,
+                     BL_QUERY(database, "INSERT INTO stacks VALUES (?, nullif(?, 0), ?, ?)", id,
+                              tree->nodes[id].parent, tree->nodes[id].function, tree->nodes[id].recursion));
   for (uint32_t id = 1; id < bl_definitions_text_limit(definitions); id++) {
     sqlite3_stmt *insert = BL_QUERY(database, "INSERT INTO labels VALUES (?, ?)", id);
     bl_bind_text(insert, 2, bl_definitions_get_text(definitions, id));
@@ -139,20 +161,6 @@ void bl_catalog_commit(BlDatabase *database) {
   bl_database_execute(database, "COMMIT");
 }
 
-static const char *required_text(BlDatabase *database, sqlite3_stmt *row, int column) {
-  const char *text = bl_column_text(database, row, column);
-  if (!text)
-    bl_database_fail(database, "a name is missing");
-  return text ? text : "";
-}
-
-static BlClock clock_named(const char *name) {
-  BlClock clock = 0;
-  while (clock < BL_CLOCK_NONE && !g_str_equal(name, clock_names[clock]))
-    clock++;
-  return clock;
-}
-
 static void read_nodes(BlDatabase *database, BlRecording *recording) {
   sqlite3_stmt *row = bl_database_prepare(
       database,
@@ -160,8 +168,8 @@ static void read_nodes(BlDatabase *database, BlRecording *recording) {
       "paired_messages, unpaired_sends, unpaired_receives FROM nodes ORDER BY id",
       NULL, 0);
   while (bl_database_step(database, row)) {
-    BlNode node = {.name = g_strdup(required_text(database, row, 0)),
-                   .clock = clock_named(required_text(database, row, 1)),
+    BlNode node = {.name = g_strdup(bl_column_required_text(database, row, 0)),
+                   .clock = bl_column_choice(database, row, 1, clock_names, BL_N_CLOCKS),
                    .origin_ns = sqlite3_column_int64(row, 2),
                    .clock_offset_ns = sqlite3_column_int64(row, 3),
                    .duration_ns = bl_column_figure(database, row, 4),
@@ -176,13 +184,32 @@ static void read_nodes(BlDatabase *database, BlRecording *recording) {
     bl_database_fail(database, "its nodes do not fit on one time axis");
 }
 
-BlRecording *bl_catalog_read_recording(BlDatabase *database) {
+static void read_profiles(BlDatabase *database, BlRecording *recording) {
+  sqlite3_stmt *row = BL_QUERY(database,
+                               "SELECT id, name, shape, unit, decimals, has_calls, is_timed, "
+                               "ifnull(samples, -1) FROM profiles ORDER BY id LIMIT ?",
+                               BL_MAX_PROFILES + 1);
+  while (bl_database_step(database, row)) {
+    BlProfile profile = {.id = (uint32_t)bl_column_bounded(database, row, 0, BL_MAX_PROFILES),
+                         .name = g_strdup(bl_column_required_text(database, row, 1)),
+                         .shape = bl_column_choice(database, row, 2, bl_shape_names, BL_N_SHAPES),
+                         .unit = bl_column_choice(database, row, 3, bl_unit_names, BL_N_UNITS),
+                         .decimals = (unsigned)bl_column_bounded(database, row, 4, BL_MAX_DECIMALS),
+                         .has_calls = sqlite3_column_int(row, 5),
+                         .is_timed = sqlite3_column_int(row, 6),
+                         .samples = MIN(sqlite3_column_double(row, 7), (double)BL_TIME_MAX)};
+    g_array_append_val(recording->profiles, profile);
+  }
+}
+
+BlRecording *bl_catalog_read_recording(BlDatabase *database, int64_t version) {
   BlRecording *recording = bl_recording_new();
+  recording->predates_stacks = version < 2;
   sqlite3_stmt *row = bl_database_prepare(
       database, "SELECT title, records, processes, ports, (SELECT max(id) FROM charts) FROM recording", NULL,
       0);
   if (bl_database_step(database, row)) {
-    recording->title = g_strdup(required_text(database, row, 0));
+    recording->title = g_strdup(bl_column_required_text(database, row, 0));
     recording->records = bl_column_bounded(database, row, 1, INT64_MAX);
     recording->processes = bl_column_bounded(database, row, 2, INT32_MAX);
     recording->charts = bl_column_bounded(database, row, 4, INT32_MAX);
@@ -191,10 +218,12 @@ BlRecording *bl_catalog_read_recording(BlDatabase *database) {
     bl_database_fail(database, "it describes no recording");
   }
   read_nodes(database, recording);
+  if (!recording->predates_stacks)
+    read_profiles(database, recording);
   row = bl_database_prepare(database, "SELECT code, count, message FROM warnings ORDER BY rowid", NULL, 0);
   while (bl_database_step(database, row))
-    bl_warn(recording->warnings, required_text(database, row, 0), sqlite3_column_int64(row, 1), "%s",
-            required_text(database, row, 2));
+    bl_warn(recording->warnings, bl_column_required_text(database, row, 0), sqlite3_column_int64(row, 1),
+            "%s", bl_column_required_text(database, row, 2));
   return recording;
 }
 
@@ -211,8 +240,8 @@ void bl_catalog_read_actor(BlDatabase *database, const BlRecording *recording, s
   actor->parent = (uint32_t)bl_column_bounded(database, row, PARENT, last_id);
   for (size_t i = 0; i < G_N_ELEMENTS(actor_texts); i++) {
     int column = actor_texts[i].column;
-    const char *text =
-        column == PID ? required_text(database, row, column) : bl_column_text(database, row, column);
+    const char *text = column == PID ? bl_column_required_text(database, row, column)
+                                     : bl_column_text(database, row, column);
     bool is_unique = column == PID || column == PARENT_PID;
     if (text)
       text = is_unique ? g_string_chunk_insert(texts, text) : g_string_chunk_insert_const(texts, text);

@@ -21,7 +21,7 @@ void bl_catalog_write_chart(BlDatabase *database, uint32_t node, const char *tit
 /* After the last actor. */
 void bl_catalog_commit(BlDatabase *database);
 
-BlRecording *bl_catalog_read_recording(BlDatabase *database);
+BlRecording *bl_catalog_read_recording(BlDatabase *database, int64_t version);
 
 /* Reads a row of `processes` or `ports`, with its times moved to the shared axis. */
 void bl_catalog_read_actor(BlDatabase *database, const BlRecording *recording, sqlite3_stmt *row,

@@ -114,13 +114,34 @@ const char *bl_column_text(BlDatabase *database, sqlite3_stmt *statement, int co
   return NULL;
 }
 
+const char *bl_column_required_text(BlDatabase *database, sqlite3_stmt *statement, int column) {
+  const char *text = bl_column_text(database, statement, column);
+  if (!text)
+    bl_database_fail(database, "a name is missing");
+  return text ? text : "";
+}
+
+static void fail_out_of_range(BlDatabase *database, sqlite3_stmt *statement, int column) {
+  g_autofree char *cause =
+      g_strdup_printf("a value of “%s” is out of range", sqlite3_column_name(statement, column));
+  bl_database_fail(database, cause);
+}
+
+unsigned bl_column_choice(BlDatabase *database, sqlite3_stmt *statement, int column, const char *const *names,
+                          unsigned count) {
+  const char *text = bl_column_required_text(database, statement, column);
+  for (unsigned i = 0; i < count; i++)
+    if (g_str_equal(text, names[i]))
+      return i;
+  fail_out_of_range(database, statement, column);
+  return 0;
+}
+
 int64_t bl_column_bounded(BlDatabase *database, sqlite3_stmt *statement, int column, int64_t largest) {
   int64_t value = sqlite3_column_int64(statement, column);
   if (value >= 0 && value <= largest)
     return value;
-  g_autofree char *cause =
-      g_strdup_printf("a value of “%s” is out of range", sqlite3_column_name(statement, column));
-  bl_database_fail(database, cause);
+  fail_out_of_range(database, statement, column);
   return 0;
 }
 

@@ -8,7 +8,7 @@
 #include <sqlite3.h>
 
 #define BL_APPLICATION_ID 0x4245414d /* "BEAM" */
-#define BL_FORMAT_VERSION 1
+#define BL_FORMAT_VERSION 2
 
 typedef struct {
   sqlite3 *handle;
@@ -45,6 +45,13 @@ void bl_bind_figure(sqlite3_stmt *statement, int parameter, int64_t figure);
 
 /* Valid UTF-8 that lasts until the next step, or NULL. */
 const char *bl_column_text(BlDatabase *database, sqlite3_stmt *statement, int column);
+
+/* As bl_column_text(), but NULL is damage and gives "". */
+const char *bl_column_required_text(BlDatabase *database, sqlite3_stmt *statement, int column);
+
+/* The place of its text among the names; any other is damage. */
+unsigned bl_column_choice(BlDatabase *database, sqlite3_stmt *statement, int column, const char *const *names,
+                          unsigned count);
 
 /* From 0 to `largest`; anything else is damage. */
 int64_t bl_column_bounded(BlDatabase *database, sqlite3_stmt *statement, int column, int64_t largest);

@@ -1,7 +1,15 @@
 #pragma once
 
 #include "core/store/chunk-reader.h"
-#include "core/store/workspace.h"
+#include "core/store/code.h"
+
+struct BlWorkspace {
+  BlRecording *recording;
+  GAsyncQueue *idle_readers;
+  char *disposable_path;
+  GMutex code_lock;
+  BlCode *code; /* NULL until it is asked for */
+};
 
 struct BlReader {
   BlWorkspace *workspace;

@@ -112,6 +112,12 @@ void bl_sampler_add(BlSampler *sampler, const BlRows *pieces, unsigned channels,
   }
 }
 
+void bl_sampler_count(BlSampler *sampler, int64_t time_ns) {
+  uint32_t column = column_at(sampler, (double)(time_ns - sampler->span.from_ns) * sampler->columns_per_ns);
+  sampler->cells[column].mean[0]++;
+  mark_used(sampler, column, column);
+}
+
 BlCoverage *bl_sampler_take(BlSampler *sampler) {
   const double rounding_error = 1e-11;
   uint32_t first = MIN(sampler->first_used, sampler->end_used);

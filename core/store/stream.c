@@ -119,10 +119,19 @@ static const struct {
     [BL_STREAM_LOAD] = {BL_LOAD_COLUMNS, BL_LOAD_COLUMNS, weigh_load, total_load},
     [BL_STREAM_CALLS] = {BL_CALLS_COLUMNS, 0, NULL, count_points},
     [BL_STREAM_ARROWS] = {BL_ARROWS_COLUMNS, 0, NULL, count_points},
+    [BL_STREAM_STACKS] = {BL_STACKS_COLUMNS, 0, NULL, count_points},
+    [BL_STREAM_SAMPLES] = {BL_SAMPLES_COLUMNS, 0, NULL, count_points},
+    [BL_STREAM_SEGMENTS] = {0, 0, NULL, count_points},
+    [BL_STREAM_MOVERS] = {1, 0, NULL, count_points},
+    [BL_STREAM_SUMS] = {BL_SUMS_COLUMNS, 0, NULL, count_points},
 };
 
 unsigned bl_stream_columns(BlStream stream) {
   return streams[stream].columns;
+}
+
+bool bl_stream_has_spans(BlStream stream) {
+  return streams[stream].channels > 0 || stream == BL_STREAM_STACKS || stream == BL_STREAM_SEGMENTS;
 }
 
 unsigned bl_stream_channels(BlStream stream) {

@@ -15,6 +15,12 @@ typedef enum {
   BL_STREAM_LOAD,      /* spans; the owner is a node */
   BL_STREAM_CALLS,     /* points, at the replies; the owner is the actor that was called */
   BL_STREAM_ARROWS,    /* points; the owner is a chart */
+  BL_STREAM_STACKS,    /* spans; the owner is a process */
+  BL_STREAM_SAMPLES,   /* points; the owner is a process, or 0 */
+  /* What all the processes of a node did, in segments of time. Points stand at their segment's end. */
+  BL_STREAM_SEGMENTS, /* spans with no columns; the owner is a node */
+  BL_STREAM_MOVERS,   /* points: each process whose stack changed in the segment; the owner is a node */
+  BL_STREAM_SUMS,     /* points; the owner is bl_sums_track()'s */
   BL_N_STREAMS,
 } BlStream;
 
@@ -45,6 +51,26 @@ enum { BL_CALLS_LATENCY, BL_CALLS_CALLER, BL_CALLS_LABEL, BL_CALLS_IS_ANSWERED, 
 
 /* Columns of BL_STREAM_ARROWS, each a label. */
 enum { BL_ARROWS_FROM, BL_ARROWS_TO, BL_ARROWS_LABEL, BL_ARROWS_COLUMNS };
+
+/* Columns of BL_STREAM_STACKS. The flags are a BlStackEntry, and above it how many frames deeper the real
+ * stack is than the call tree's, which folds deep recursion. */
+enum { BL_STACKS_STACK, BL_STACKS_FLAGS, BL_STACKS_COLUMNS };
+enum { BL_STACKS_ENTRY_MASK = 3, BL_STACKS_FOLDED_SHIFT = 2 };
+
+/* Whether a span starts with a new innermost frame. An inferred one had no call record. */
+typedef enum { BL_ENTRY_NONE, BL_ENTRY_CALL, BL_ENTRY_INFERRED } BlStackEntry;
+
+/* Columns of BL_STREAM_SAMPLES. */
+enum { BL_SAMPLES_STACK, BL_SAMPLES_PROFILE, BL_SAMPLES_MEASURE, BL_SAMPLES_WEIGHT, BL_SAMPLES_COLUMNS };
+
+/* Columns of BL_STREAM_SUMS. Level 0 also counts the processes that rested on the stack throughout. */
+enum { BL_SUMS_STACK, BL_SUMS_OWN, BL_SUMS_CALLS, BL_SUMS_RESTING, BL_SUMS_COLUMNS };
+enum { BL_SUM_LEVELS = 6 };
+
+/* A sum ends where the number of segments is a multiple of this. */
+static inline uint32_t bl_segments_in_sum(unsigned level) {
+  return 1U << 3 * level;
+}
 
 #define BL_SCHEDULER_SLOTS (BL_MAX_SCHEDULERS + 1)
 
@@ -91,8 +117,16 @@ static inline BlTrack bl_actor_track(const BlActor *actor, BlStream stream) {
   return (BlTrack){stream, actor->id, actor->node};
 }
 
+static inline BlTrack bl_node_track(BlStream stream, uint32_t node) {
+  return (BlTrack){stream, node, node};
+}
+
 static inline BlTrack bl_load_track(uint32_t node) {
-  return (BlTrack){BL_STREAM_LOAD, node, node};
+  return bl_node_track(BL_STREAM_LOAD, node);
+}
+
+static inline BlTrack bl_sums_track(uint32_t node, unsigned level) {
+  return (BlTrack){BL_STREAM_SUMS, node * BL_SUM_LEVELS + level, node};
 }
 
 /* One decoded chunk. Row i spans times[i] to times[i + 1].
@@ -105,14 +139,16 @@ typedef struct {
 
 unsigned bl_stream_columns(BlStream stream);
 
-/* 0 for a stream of points, which has no summaries. */
+bool bl_stream_has_spans(BlStream stream);
+
+/* 0 for a stream that has no summaries. */
 unsigned bl_stream_channels(BlStream stream);
 
 /* Turns rows into pieces, in place. */
 void bl_stream_weigh(BlStream stream, BlRows *rows);
 
-/* States and messages add up to an actor's figures, calls and arrows to their number, and the others to the
- * area under each channel. */
+/* States and messages add up to an actor's figures, a stream with summaries to the area under each
+ * channel, and any other to its number of rows. */
 typedef struct {
   uint64_t of[BL_MAX_CHANNELS];
 } BlTotals;

@@ -18,7 +18,7 @@ static bool visit_chunk(BlReader *reader, const BlChunk *chunk, BlSpan span, BlR
   int64_t shift_ns = shift_of(reader, chunk->track);
   BlSpan local = bl_span_shift(span, -shift_ns);
   unsigned columns = bl_stream_columns(chunk->track.stream);
-  uint32_t start = bl_stream_channels(chunk->track.stream) == 0 ? 1 : 0;
+  uint32_t start = bl_stream_has_spans(chunk->track.stream) ? 0 : 1;
   bool is_outside = chunk->span.to_ns < local.from_ns || chunk->span.from_ns >= local.to_ns;
   const BlRows *rows = is_outside ? NULL : read_chunk(reader, chunk);
   for (uint32_t i = 0; rows && i < rows->count && rows->times[i + start] < local.to_ns; i++) {
@@ -49,6 +49,23 @@ bool bl_track_visit(BlReader *reader, BlTrack track, BlSpan span, BlRowFunc visi
 
 void bl_stream_visit(BlReader *reader, BlStream stream, BlSpan span, BlRowFunc visit, gpointer data) {
   visit_chunks(reader, bl_chunk_reader_scan(reader->chunks, stream), span, visit, data);
+}
+
+bool bl_track_exists(BlReader *reader, BlTrack track) {
+  BlChunk root;
+  return bl_chunk_reader_find_root(reader->chunks, track, &root);
+}
+
+void bl_track_visit_near(BlReader *reader, BlTrack track, BlSpan span, int64_t step_ns, BlRowFunc visit,
+                         gpointer data) {
+  int64_t shift_ns = shift_of(reader, track);
+  BlChunkCursor cursor = bl_chunk_reader_seek(reader->chunks, track, 0, bl_span_shift(span, -shift_ns));
+  for (BlChunk chunk; bl_chunk_cursor_next(&cursor, &chunk);) {
+    BlSpan within = bl_span_shift(chunk.span, shift_ns - span.from_ns);
+    bool is_between = within.from_ns > 0 && (within.from_ns - 1) / step_ns == within.to_ns / step_ns;
+    if (!is_between && !visit_chunk(reader, &chunk, span, visit, data))
+      return;
+  }
 }
 
 typedef struct {
@@ -84,14 +101,14 @@ static void total_chunks(BlReader *reader, BlChunkCursor cursor, BlSpan span, Bl
   }
 }
 
-static void add_to_sum(BlTrack track, const BlTotals *part, gpointer sum) {
+void bl_totals_add_part(BlTrack track, const BlTotals *part, gpointer sum) {
   bl_totals_add(sum, part);
 }
 
 BlTotals bl_track_total(BlReader *reader, BlTrack track, BlSpan span) {
   BlTotals sum = {0};
   BlSpan local = bl_span_shift(span, -shift_of(reader, track));
-  total_chunks(reader, bl_chunk_reader_seek(reader->chunks, track, 0, local), span, add_to_sum, &sum);
+  total_chunks(reader, bl_chunk_reader_seek(reader->chunks, track, 0, local), span, bl_totals_add_part, &sum);
   return sum;
 }
 

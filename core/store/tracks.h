@@ -19,6 +19,13 @@ bool bl_track_visit(BlReader *reader, BlTrack track, BlSpan span, BlRowFunc visi
 /* The same for every owner of a stream, one owner after the other. */
 void bl_stream_visit(BlReader *reader, BlStream stream, BlSpan span, BlRowFunc visit, gpointer data);
 
+/* As bl_track_visit(), but it is only sure to give the rows that lie a whole number of steps into the span.
+ * So it decodes no more chunks than there are steps. */
+void bl_track_visit_near(BlReader *reader, BlTrack track, BlSpan span, int64_t step_ns, BlRowFunc visit,
+                         gpointer data);
+
+bool bl_track_exists(BlReader *reader, BlTrack track);
+
 /* The rows (BlRow) that bl_track_visit() gives, or NULL if there are more than `most`. */
 GArray *bl_track_dup_rows(BlReader *reader, BlTrack track, BlSpan span, guint most);
 
@@ -27,6 +34,7 @@ BlTotals bl_track_total(BlReader *reader, BlTrack track, BlSpan span);
 
 /* The same for every owner of a stream at once. An owner may be called with several parts, or none. */
 typedef void (*BlTotalsFunc)(BlTrack track, const BlTotals *part, gpointer data);
+void bl_totals_add_part(BlTrack track, const BlTotals *part, gpointer sum); /* one such function */
 void bl_stream_total_by_owner(BlReader *reader, BlStream stream, BlSpan span, BlTotalsFunc add,
                               gpointer data);
 

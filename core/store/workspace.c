@@ -11,12 +11,6 @@
 /* All connect at once, so that they keep reading one file even if its name is later given to another. */
 enum { READERS = 8, PAGES_PER_COPY_STEP = 1024 };
 
-struct BlWorkspace {
-  BlRecording *recording;
-  GAsyncQueue *idle_readers;
-  char *disposable_path;
-};
-
 bool bl_workspace_recognise(const uint8_t *head, size_t size) {
   static const char signature[] = "SQLite format 3";
   return size >= sizeof signature && memcmp(head, signature, sizeof signature) == 0;
@@ -32,6 +26,8 @@ static void free_reader(gpointer data) {
 static void clear_workspace(gpointer data) {
   BlWorkspace *workspace = data;
   g_clear_pointer(&workspace->recording, bl_recording_free);
+  g_clear_pointer(&workspace->code, bl_code_unref);
+  g_mutex_clear(&workspace->code_lock);
   g_async_queue_unref(workspace->idle_readers);
   g_free(workspace->disposable_path);
 }
@@ -49,9 +45,8 @@ static int64_t read_pragma(BlDatabase *database, const char *sql) {
   return bl_database_step(database, row) ? sqlite3_column_int64(row, 0) : 0;
 }
 
-static bool check_format(BlDatabase *database, GError **error) {
+static bool check_format(BlDatabase *database, int64_t version, GError **error) {
   int64_t application = read_pragma(database, "PRAGMA application_id");
-  int64_t version = read_pragma(database, "PRAGMA user_version");
   if (!bl_database_check(database, error))
     return false;
   if (application != BL_APPLICATION_ID || version < 1)
@@ -67,15 +62,17 @@ static bool check_format(BlDatabase *database, GError **error) {
 
 static bool read_recording(BlWorkspace *workspace, GError **error) {
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
-  if (!check_format(reader->database, error))
+  int64_t version = read_pragma(reader->database, "PRAGMA user_version");
+  if (!check_format(reader->database, version, error))
     return false;
-  workspace->recording = bl_catalog_read_recording(reader->database);
+  workspace->recording = bl_catalog_read_recording(reader->database, version);
   return bl_reader_check(reader, error);
 }
 
 BlWorkspace *bl_workspace_open(const char *path, GError **error) {
   g_autoptr(BlWorkspace) workspace = g_atomic_rc_box_new0(BlWorkspace);
   workspace->idle_readers = g_async_queue_new_full(free_reader);
+  g_mutex_init(&workspace->code_lock);
   for (int i = 0; i < READERS; i++) {
     BlReader *reader = g_new0(BlReader, 1);
     reader->database = bl_database_open(path, path, false);

@@ -83,7 +83,7 @@ bool bl_term_reference(BlTerm term, BlTerm *reference) {
   return tag == BL_TAG_REFERENCE || tag == BL_TAG_OLD_REFERENCE || tag == BL_TAG_OLDEST_REFERENCE;
 }
 
-static bool name_function(const BlTerm parts[3], BlFun *fun) {
+bool bl_term_name_function(const BlTerm parts[3], BlFun *fun) {
   int64_t arity = 0;
   if (!bl_term_integer(parts[2], &arity))
     arity = bl_term_list(parts[2], NULL, 0);
@@ -96,7 +96,7 @@ bool bl_term_fun(BlTerm term, BlFun *fun) {
   if (term.bytes[0] == BL_TAG_EXPORT) {
     BlTerm parts[3];
     split(term, 1, parts, 3);
-    return name_function(parts, fun);
+    return bl_term_name_function(parts, fun);
   }
   if (term.bytes[0] != BL_TAG_CLOSURE || term.size <= MODULE_AT)
     return false;
@@ -111,5 +111,5 @@ bool bl_term_mfa(BlTerm term, BlFun *fun, BlTerm *last) {
   if (bl_term_tuple(term, parts, 3) != 3)
     return false;
   *last = parts[2];
-  return name_function(parts, fun);
+  return bl_term_name_function(parts, fun);
 }

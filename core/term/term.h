@@ -167,5 +167,8 @@ typedef struct {
 
 bool bl_term_fun(BlTerm term, BlFun *fun);
 
+/* Three neighbouring terms: a module, a function, and an arity or a list of arguments. */
+bool bl_term_name_function(const BlTerm parts[3], BlFun *fun);
+
 /* {Module, Function, Arity} or {Module, Function, Arguments}; `last` is the third element. */
 bool bl_term_mfa(BlTerm term, BlFun *fun, BlTerm *last);

@@ -7,6 +7,10 @@ extern const BlView bl_compare_view;
 extern const BlView bl_tree_view;
 extern const BlView bl_messages_view;
 extern const BlView bl_sequence_view;
+extern const BlView bl_callgraph_view;
+extern const BlView bl_flame_view;
+extern const BlView bl_activities_view;
+extern const BlView bl_histogram_view;
 extern const BlView bl_overview_view;
 
 /* Those that can be exported; ends with NULL. */

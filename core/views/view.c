@@ -26,7 +26,13 @@ BlCamera bl_scene_camera(const BlScene *scene, const BlViewport *viewport) {
   double width = viewport->width - 2 * margin;
   double height = viewport->height - scene->pinned_height - 2 * margin;
   double zoom = CLAMP(MIN(width / scene->width, height / scene->height), least_readable, 1.2);
-  /* One that is still too large starts from its left, where the roots are, halfway down. */
+  /* One that is still too large starts from its roots. */
+  if (scene->is_top_down) {
+    double slack = width - zoom * scene->width;
+    return (BlCamera){zoom,
+                      margin + (slack >= 0 ? slack / 2 : CLAMP(width / 2 - zoom * scene->root_x, slack, 0)),
+                      scene->pinned_height + margin + MAX(height - zoom * scene->height, 0) / 2};
+  }
   return (BlCamera){zoom, margin + MAX(width - zoom * scene->width, 0) / 2,
                     scene->pinned_height + margin + (height - zoom * scene->height) / 2};
 }
@@ -65,6 +71,11 @@ void bl_view_request_free(BlViewRequest *request) {
   g_clear_pointer(&request->figures, bl_range_figures_unref);
   bl_diagram_options_clear(&request->diagram);
   g_free(request);
+}
+
+BlProfileQuery bl_view_request_query(const BlViewRequest *request, const BlRecording *recording) {
+  return (BlProfileQuery){bl_range_for_figures(recording, request->viewport.range),
+                          request->viewport.selection, request->diagram.code.profile};
 }
 
 BlSpan bl_range_for_figures(const BlRecording *recording, BlSpan range) {

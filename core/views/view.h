@@ -2,6 +2,7 @@
  * under a point. The window and the exporter use both in the same way. */
 #pragma once
 
+#include "core/analysis/flame-tree.h"
 #include "core/analysis/lane-order.h"
 #include "core/paint/time-axis.h"
 
@@ -19,8 +20,9 @@ typedef struct {
   BlCamera camera;
   BlSpan range;
   BlIdSet *selection;
-  uint32_t focus;   /* the actor in the inspector */
-  bool is_exported; /* so nothing that is only there to be clicked is painted */
+  uint32_t focus;    /* the actor in the inspector */
+  uint32_t function; /* or the function there */
+  bool is_exported;  /* so nothing that is only there to be clicked is painted */
 } BlViewport;
 
 typedef enum {
@@ -31,6 +33,8 @@ typedef enum {
   BL_HIT_FOLD,     /* id: its key */
   BL_HIT_BRANCH,   /* id: an actor whose children can be hidden */
   BL_HIT_SECTION,  /* id: a BlSection */
+  BL_HIT_FUNCTION, /* id: a function, or 0 for a flame graph's root; position: its BlCodeOptions.zoom_path */
+  BL_HIT_STACK,    /* id: a process whose lane opens into its call stack */
 } BlHitKind;
 
 typedef struct {
@@ -44,7 +48,20 @@ typedef enum { BL_SECTION_SCHEDULERS = 1, BL_SECTION_PROCESSES = 2, BL_SECTION_P
 
 typedef enum { BL_BY_ENTRY, BL_BY_PROCESS, BL_BY_SCHEDULER } BlGrouping;
 
-/* For the tree, the message graph and the sequence chart. */
+#define BL_USUAL_THRESHOLD 0.01
+
+typedef struct {
+  BlProfileOptions profile;
+  uint32_t function; /* the callgraph's focus, or the histogram's subject; or 0 */
+  double threshold;  /* of the callgraph, as a share */
+  /* For the flame graph. */
+  BlFlameShape shape;
+  bool colours_by_function;
+  uint32_t zoom_function; /* 0 for all */
+  uint32_t zoom_path;
+} BlCodeOptions;
+
+/* What a view's own controls set. */
 typedef struct {
   char *search;
   BlIdSet *closed_branches;
@@ -55,6 +72,7 @@ typedef struct {
   int64_t least_bytes; /* of the mean */
   uint32_t centre;     /* an actor to show with its neighbours only, or 0 */
   uint32_t chart;      /* 0 for the chosen processes */
+  BlCodeOptions code;
 } BlDiagramOptions;
 
 /* The copy holds its own references. */
@@ -95,6 +113,8 @@ struct BlScene {
   double row_height;       /* 0 for a diagram */
   double width, height;    /* of a diagram, at a zoom of 1 */
   uint32_t first_lane_row; /* where BlHit.position 0 is, counted in scrolling rows */
+  bool is_top_down;        /* a diagram whose roots are at its top, and not at its left */
+  double root_x;           /* of the one that it opens on, then */
   bool is_unfinished;
 };
 
@@ -118,9 +138,14 @@ typedef struct {
   bool needs_selection;
   bool needs_figures;
   bool is_diagram; /* It needs no time axis, and can be written as DOT. */
+  BlCodeNeed
+      need; /* A view of the code is built only if the profile meets this, with or without a time axis. */
   /* After a reader's error the scene is incomplete. */
   BlScene *(*build)(BlReader *reader, const BlViewRequest *request);
 } BlView;
+
+/* It borrows the request's selection. */
+BlProfileQuery bl_view_request_query(const BlViewRequest *request, const BlRecording *recording);
 
 /* The range of a picture ends at the recording's last instant. To count that instant, figures use this. */
 BlSpan bl_range_for_figures(const BlRecording *recording, BlSpan range);

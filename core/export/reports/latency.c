@@ -33,4 +33,5 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
 }
 
 const BlReport bl_latency_report = {
-    "latency", "how long each process took to answer each kind of call", columns, false, true, fill};
+    "latency",       "how long each process took to answer each kind of call", columns, false, true, fill,
+    BL_NEEDS_NO_CODE};

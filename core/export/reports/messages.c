@@ -41,4 +41,5 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
 }
 
 const BlReport bl_messages_report = {
-    "messages", "how many messages each process sent to each other", columns, false, true, fill};
+    "messages",      "how many messages each process sent to each other", columns, false, true, fill,
+    BL_NEEDS_NO_CODE};

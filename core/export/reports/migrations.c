@@ -24,4 +24,4 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
 }
 
 const BlReport bl_migrations_report = {
-    "migrations", "each move from one scheduler to another", columns, false, true, fill};
+    "migrations", "each move from one scheduler to another", columns, false, true, fill, BL_NEEDS_NO_CODE};

@@ -42,4 +42,5 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
 }
 
 const BlReport bl_ports_report = {
-    "ports", "each port's lifetime, driver, owner and activity", columns, false, true, fill};
+    "ports",         "each port's lifetime, driver, owner and activity", columns, false, true, fill,
+    BL_NEEDS_NO_CODE};

@@ -56,5 +56,5 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
   }
 }
 
-const BlReport bl_processes_report = {"processes", "each process's times and messages", columns, false, true,
-                                      fill};
+const BlReport bl_processes_report = {
+    "processes", "each process's times and messages", columns, false, true, fill, BL_NEEDS_NO_CODE};

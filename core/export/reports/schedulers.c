@@ -37,5 +37,5 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
   }
 }
 
-const BlReport bl_schedulers_report = {"schedulers", "how busy each scheduler was", columns, false, false,
-                                       fill};
+const BlReport bl_schedulers_report = {
+    "schedulers", "how busy each scheduler was", columns, false, false, fill, BL_NEEDS_NO_CODE};

@@ -51,4 +51,4 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
 }
 
 const BlReport bl_states_report = {
-    "states", "every span of running, runnable or waiting", columns, false, true, fill};
+    "states", "every span of running, runnable or waiting", columns, false, true, fill, BL_NEEDS_NO_CODE};

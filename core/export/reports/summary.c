@@ -9,7 +9,7 @@ static const BlColumn columns[] = {
     {"processes", "Processes", BL_CELL_COUNT},
     {"ports", "Ports", BL_CELL_COUNT},
     {"schedulers", "Schedulers", BL_CELL_COUNT},
-    {"samples", NULL, BL_CELL_COUNT},
+    {"samples", "Samples", BL_CELL_AMOUNT},
     {"mean_running", "Mean running", BL_CELL_MEAN},
     {"mean_runnable", "Mean runnable", BL_CELL_MEAN},
     {"mean_active", "Mean active", BL_CELL_MEAN},
@@ -40,7 +40,7 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
       {.number = recording->processes},
       {.number = recording->ports},
       {.number = recording->schedulers},
-      {.number = BL_UNKNOWN}, /* A trace holds no stack samples. */
+      {.mean = bl_recording_count_samples(recording)},
       {.mean = concurrency.mean[BL_LOAD_RUNNING]},
       {.mean = concurrency.mean[BL_LOAD_RUNNABLE]},
       {.mean = mean_active(concurrency.mean)},
@@ -55,4 +55,4 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
 }
 
 const BlReport bl_summary_report = {
-    "summary", "size, duration, mean concurrency and warnings", columns, true, false, fill};
+    "summary", "size, duration, mean concurrency and warnings", columns, true, false, fill, BL_NEEDS_NO_CODE};

@@ -28,4 +28,5 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
 }
 
 const BlReport bl_waits_report = {
-    "waits", "where each process waited, how often and how long", columns, false, true, fill};
+    "waits",         "where each process waited, how often and how long", columns, false, true, fill,
+    BL_NEEDS_NO_CODE};

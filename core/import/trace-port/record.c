@@ -85,10 +85,19 @@ static void read_receive(BlInterner *interner, const BlTerm *data, BlEvent *even
   bl_message_read_receive(interner, data[0], event);
 }
 
-/* These calls say something only when they are traced with their arguments. */
+static void read_called(BlInterner *interner, const BlTerm *data, BlEvent *event) {
+  event->function = bl_intern_mfa(interner, data[0]);
+  if (!event->function)
+    event->kind = BL_EVENT_TRACED;
+}
+
 static void read_call(BlInterner *interner, const BlTerm *data, BlEvent *event) {
   BlTerm parts[3];
   BlTerm label;
+  read_called(interner, data, event);
+  if (!event->function)
+    return;
+  /* These two say more when they are traced with their arguments. */
   if (bl_term_is_tagged(data[0], 3, "et"))
     bl_arrow_read_et_call(interner, data[0], event);
   if (bl_term_is_tagged(data[0], 3, "proc_lib") && bl_term_tuple(data[0], parts, 3) == 3 &&
@@ -111,12 +120,14 @@ typedef struct {
 
 /* The most frequent come first. */
 static const Tag tags[] = {
-    {NAME("call"), BL_EVENT_TRACED, 1, read_call, true},
-    {NAME("return_to"), BL_EVENT_TRACED, 1, NULL, false},
+    {NAME("call"), BL_EVENT_CALL, 1, read_call, true},
+    {NAME("return_to"), BL_EVENT_RETURN_TO, 1, read_location, false},
     {NAME("in"), BL_EVENT_IN, 1, read_location, false},
     {NAME("out"), BL_EVENT_OUT, 1, read_location, false},
     {NAME("send"), BL_EVENT_SEND, 2, read_send, true},
     {NAME("receive"), BL_EVENT_RECEIVE, 1, read_receive, true},
+    {NAME("return_from"), BL_EVENT_RETURN_FROM, 2, read_called, false},
+    {NAME("exception_from"), BL_EVENT_RETURN_FROM, 2, read_called, false},
     {NAME("gc_minor_start"), BL_EVENT_GC_START, 1, NULL, false},
     {NAME("gc_minor_end"), BL_EVENT_GC_END, 1, NULL, false},
     {NAME("gc_major_start"), BL_EVENT_GC_START, 1, NULL, false},
@@ -156,6 +167,29 @@ static void read_sender(BlInterner *interner, BlTerm match_result, BlEvent *even
     event->role = BL_ROLE_TIMER;
 }
 
+/* A match specification can add {caller}, which fprof wraps as {cp, Caller}; {caller_line}; or
+ * {process_dump}. */
+static void read_caller(BlInterner *interner, BlTerm result, BlEvent *event) {
+  enum { BINARY_HEADER = 5 };
+  BlTerm parts[4];
+  BlFun fun;
+  if (bl_term_is_tagged(result, 2, "cp")) {
+    size_t skipped = 2 + (result.bytes[2] == BL_TAG_LATIN1_ATOM ? 3 : 2) + strlen("cp");
+    result = (BlTerm){result.bytes + skipped, result.size - skipped};
+  }
+  if (result.bytes[0] == BL_TAG_TUPLE && result.bytes[1] == 3) {
+    event->size = bl_intern_mfa(interner, result);
+  } else if (bl_term_is(result, "undefined")) {
+    event->size = BL_CALLER_UNDEFINED;
+  } else if (result.bytes[0] == BL_TAG_BINARY) {
+    event->text =
+        bl_intern_dump(interner, (const char *)result.bytes + BINARY_HEADER, result.size - BINARY_HEADER);
+    event->size = event->text ? BL_CALLERS_IN_DUMP : 0;
+  } else if (bl_term_tuple(result, parts, 4) == 4 && bl_term_name_function(parts, &fun)) {
+    event->size = bl_intern_fun(interner, &fun);
+  }
+}
+
 static bool is_scheduling(BlEventKind kind) {
   return kind >= BL_EVENT_IN && kind <= BL_EVENT_OUT_EXITING;
 }
@@ -190,6 +224,8 @@ static bool read_trace(BlInterner *interner, const BlTerm *elements, uint32_t co
     tag->read(interner, data, event);
   if (tag->kind == BL_EVENT_RECEIVE && extra > 0)
     read_sender(interner, data[1], event);
+  if (event->kind == BL_EVENT_CALL && extra > 0)
+    read_caller(interner, data[1], event);
   return true;
 }
 

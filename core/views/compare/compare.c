@@ -16,6 +16,7 @@ static void add_graph(BlLaneBuilder *builder, GArray *chosen) {
 static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   g_autoptr(GArray) chosen = bl_id_set_dup_array(request->viewport.selection);
   BlLaneBuilder builder = bl_lane_builder_begin(reader, request, true);
+  bl_lane_builder_explain_states(&builder);
   add_graph(&builder, chosen);
   bl_lane_builder_set_row_count(&builder, chosen->len);
   for (uint32_t index = builder.first_row; index < builder.end_row; index++)

@@ -53,8 +53,8 @@ static void paint_edge(BlPainter *painter, const BlGraphEdge *edge, bool has_hea
 }
 
 static BlRect label_box(const BlGraphEdge *edge) {
-  return (BlRect){edge->label_at.x - BL_EDGE_LABEL_WIDTH / 2.0, edge->label_at.y - BL_EDGE_LABEL_HEIGHT / 2.0,
-                  BL_EDGE_LABEL_WIDTH, BL_EDGE_LABEL_HEIGHT};
+  return (BlRect){edge->label_at.x - edge->label_width / 2, edge->label_at.y - BL_EDGE_LABEL_HEIGHT / 2.0,
+                  edge->label_width, BL_EDGE_LABEL_HEIGHT};
 }
 
 static void paint_node(BlPainter *painter, const BlGraphNode *node, bool is_lit) {
@@ -80,7 +80,8 @@ static void paint_node(BlPainter *painter, const BlGraphNode *node, bool is_lit)
 }
 
 static bool is_inspected(const BlGraph *graph, uint32_t node, const BlViewport *viewport) {
-  return viewport->focus && bl_graph_node(graph, node)->actor == viewport->focus;
+  return (viewport->focus && bl_graph_node(graph, node)->actor == viewport->focus) ||
+         (viewport->function && bl_graph_node(graph, node)->function == viewport->function);
 }
 
 static void paint(const BlScene *scene, BlPainter *painter, const BlViewport *viewport) {
@@ -115,6 +116,8 @@ static BlHit hit(const BlScene *scene, const BlViewport *viewport, double x, dou
       y < scene->pinned_height ? NULL : node_at(diagram, bl_diagram_point_at(diagram, viewport, x, y));
   if (!node)
     return (BlHit){0};
+  if (node->function)
+    return (BlHit){.kind = BL_HIT_FUNCTION, .id = node->function};
   if (node->toggle)
     return (BlHit){.kind = node->is_group ? BL_HIT_FOLD : BL_HIT_BRANCH, .id = node->toggle};
   return (BlHit){.kind = node->actor ? BL_HIT_LINK : BL_HIT_NOTHING, .id = node->actor};
@@ -158,7 +161,7 @@ BlDiagram *bl_diagram_new(void) {
   return bl_diagram_new_of_class(&class);
 }
 
-static void measure_nodes(BlGraph *graph) {
+static void measure(BlGraph *graph) {
   cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, 1, 1);
   cairo_t *cr = cairo_create(surface);
   g_autoptr(BlPainter) painter = bl_painter_new(cr, &bl_light_theme, NULL, 1, false);
@@ -169,6 +172,11 @@ static void measure_nodes(BlGraph *graph) {
     /* The desktop's font may be wider than the one measured. */
     node->width = MIN(1.12 * MAX(title, detail) + 2 * NODE_PADDING, WIDEST_NODE);
     node->height = NODE_HEIGHT;
+  }
+  for (guint i = 0; i < graph->edges->len; i++) {
+    BlGraphEdge *edge = bl_graph_edge(graph, i);
+    edge->label_width =
+        edge->label ? ceil(1.12 * bl_text_width(painter, BL_FONT_SMALL, edge->label)) + NODE_PADDING : 0;
   }
   cairo_destroy(cr);
   cairo_surface_destroy(surface);
@@ -181,10 +189,12 @@ void bl_diagram_set_size(BlDiagram *diagram, double width, double height) {
 }
 
 BlScene *bl_diagram_finish(BlDiagram *diagram, BlReader *reader) {
-  measure_nodes(diagram->graph);
+  measure(diagram->graph);
   if (bl_reader_is_ok(reader) && !bl_graph_lay_out(diagram->graph, bl_reader_get_cancellable(reader)))
     bl_diagram_note(diagram, "Graphviz failed, or took over %d s, so the nodes stand on a grid.",
                     BL_LAYOUT_LIMIT_SECONDS);
   bl_diagram_set_size(diagram, diagram->graph->width, diagram->graph->height);
+  diagram->base.is_top_down = diagram->graph->is_top_down;
+  diagram->base.root_x = diagram->graph->nodes->len > 0 ? bl_graph_node(diagram->graph, 0)->x : 0;
   return &diagram->base;
 }

@@ -1,6 +1,7 @@
 #include "core/views/lanes/lane-builder.h"
 
 #include "core/analysis/figures.h"
+#include "core/views/lanes/load.h"
 #include "core/views/lanes/tooltips.h"
 
 #include <math.h>
@@ -78,11 +79,18 @@ BlLaneBuilder bl_lane_builder_begin(BlReader *reader, const BlViewRequest *reque
   builder.columns = (uint32_t)MAX(ceil(width * request->columns_per_unit), 1);
   builder.sampler = bl_sampler_new(request->viewport.range, builder.columns);
   builder.scene->has_only_active = !(builder.recording->contents & BL_HAS_RUNS);
-  add_state_legend(&builder, builder.recording->contents);
-  const char *note = explain_states(builder.recording->contents);
-  if (note)
-    g_ptr_array_add(builder.scene->notes, (gpointer)note);
   return builder;
+}
+
+void bl_lane_builder_explain_states(BlLaneBuilder *builder) {
+  const BlRecording *recording = builder->recording;
+  const char *note = bl_recording_is_foreign(recording)
+                         ? "Samples do not show scheduling, so a lane shows when its thread was sampled."
+                         : explain_states(recording->contents);
+  builder->scene->has_legend = true;
+  add_state_legend(builder, recording->contents);
+  if (note)
+    g_ptr_array_add(builder->scene->notes, (gpointer)note);
 }
 
 static void complete_legend(BlLaneBuilder *builder) {
@@ -93,7 +101,7 @@ static void complete_legend(BlLaneBuilder *builder) {
   for (guint i = 0; i < builder->scene->scrolling->len; i++) {
     const BlSceneRow *row = &g_array_index(builder->scene->scrolling, BlSceneRow, i);
     shows_lifetimes |= row->hit.kind == BL_HIT_ACTOR && row->shares.of[BL_FIGURE_ACTIVE_NS] == BL_UNKNOWN &&
-                       row->coverage->count > 0;
+                       row->coverage->count > 0 && row->style != &bl_samples_style;
     shows_messages |= row->messages && row->messages->len > 0;
   }
   if (shows_lifetimes)
@@ -105,6 +113,7 @@ static void complete_legend(BlLaneBuilder *builder) {
 BlScene *bl_lane_builder_end(BlLaneBuilder *builder) {
   complete_legend(builder);
   bl_sampler_free(builder->sampler);
+  g_clear_pointer(&builder->chart, bl_stack_chart_free);
   return &builder->scene->base;
 }
 
@@ -204,10 +213,11 @@ static GArray *tick_messages(BlLaneBuilder *builder, const BlActor *actor, const
   return ticks;
 }
 
-void bl_lane_builder_add_actor(BlLaneBuilder *builder, uint32_t index, uint32_t id, uint32_t position) {
+BlSceneRow *bl_lane_builder_add_actor(BlLaneBuilder *builder, uint32_t index, uint32_t id,
+                                      uint32_t position) {
   const BlActor *actor = bl_reader_get_actor(builder->reader, id);
   if (!actor)
-    return;
+    return NULL;
   BlSceneRow *row = bl_lane_builder_add_row(builder, index, BL_ROW_LANE,
                                             bl_lane_builder_print(builder, "%s", bl_actor_title(actor)));
   g_autofree char *tag = bl_actor_dup_tag(actor, builder->recording, bl_actor_title(actor) != actor->pid);
@@ -218,6 +228,12 @@ void bl_lane_builder_add_actor(BlLaneBuilder *builder, uint32_t index, uint32_t 
   row->has_shares = builder->scene->has_shares;
   row->shares =
       row->has_shares ? bl_actor_figures(builder->reader, actor, builder->scene->range) : actor->figures;
+  if (bl_recording_is_foreign(builder->recording)) {
+    row->style = &bl_samples_style;
+    row->coverage = bl_samples_cover(builder->reader, actor, builder->request->diagram.code.profile.index,
+                                     builder->sampler);
+    return row;
+  }
   BlTrack track = bl_actor_track(actor, BL_STREAM_STATES);
   bl_track_sample(builder->reader, track, builder->sampler);
   row->coverage = bl_sampler_take(builder->sampler);
@@ -229,6 +245,7 @@ void bl_lane_builder_add_actor(BlLaneBuilder *builder, uint32_t index, uint32_t 
         actor->figures.of[BL_FIGURE_ACTIVE_NS] == BL_UNKNOWN)
       row->messages = tick_messages(builder, actor, row->coverage);
   }
+  return row;
 }
 
 static const BlSceneRow *find_previous_sum(const BlLaneBuilder *builder, const BlSceneRow *row) {

@@ -13,18 +13,23 @@ typedef struct {
   /* The scrolling rows that are wanted. */
   uint32_t first_row;
   uint32_t end_row;
+  /* Of the latest process whose stack had a row. */
+  BlStackChart *chart;
+  uint32_t charted;
 } BlLaneBuilder;
 
 /* An actor's channels, stacked as a lane, and without the idle ones as a graph. */
 extern const BlStackStyle bl_lane_style;
 extern const BlStackStyle bl_busy_style;
 
-/* Starts with the legend and the notes for the states that the recording has. */
 BlLaneBuilder bl_lane_builder_begin(BlReader *reader, const BlViewRequest *request, bool has_shares);
 BlScene *bl_lane_builder_end(BlLaneBuilder *builder);
 
 /* A copy that lasts as long as the scene. */
 const char *bl_lane_builder_print(BlLaneBuilder *builder, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The legend and the notes for the states that the recording has. */
+void bl_lane_builder_explain_states(BlLaneBuilder *builder);
 
 void bl_lane_builder_add_legend(BlLaneBuilder *builder, const char *text, BlColor color);
 
@@ -36,7 +41,9 @@ void bl_lane_builder_set_row_count(BlLaneBuilder *builder, uint32_t count);
 
 BlSceneRow *bl_lane_builder_add_row(BlLaneBuilder *builder, uint32_t index, BlRowKind kind,
                                     const char *title);
-void bl_lane_builder_add_actor(BlLaneBuilder *builder, uint32_t index, uint32_t id, uint32_t position);
+
+/* NULL if there is no such actor. */
+BlSceneRow *bl_lane_builder_add_actor(BlLaneBuilder *builder, uint32_t index, uint32_t id, uint32_t position);
 
 /* The track's rows (BlRow) in the range, or NULL if there are too many to tell apart. */
 GArray *bl_lane_builder_dup_few_rows(BlLaneBuilder *builder, BlTrack track);

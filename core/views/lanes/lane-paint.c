@@ -1,6 +1,7 @@
 #include "core/views/lanes/lane-scene.h"
 
 #include "core/base/units.h"
+#include "core/paint/frames.h"
 #include "core/paint/shares.h"
 
 #include <math.h>
@@ -131,8 +132,14 @@ static void paint_label(const Canvas *canvas, const BlSceneRow *row, double top)
   double left = viewport->is_exported ? BL_MARGIN : BL_TICK_BOX_WIDTH;
   if (is_actor && !viewport->is_exported)
     paint_tick_box(painter, top, bl_id_set_has(viewport->selection, row->hit.id));
-  else if (row->hit.kind != BL_HIT_NOTHING && !viewport->is_exported)
+  else if ((row->hit.kind == BL_HIT_FOLD || row->hit.kind == BL_HIT_SECTION) && !viewport->is_exported)
     paint_disclosure(painter, BL_MARGIN + 7, top + row->height / 2, row->is_open);
+  if (row->has_stack && !viewport->is_exported)
+    paint_disclosure(painter, left + 4, top + row->height / 2, row->is_open);
+  if (is_actor && canvas->scene->has_openers && !viewport->is_exported)
+    left += BL_OPENER_WIDTH;
+  if (row->hit.kind == BL_HIT_LINK)
+    left = BL_MARGIN;
   double right = row->kind == BL_ROW_LANE ? canvas->axis.x - GAP : viewport->width - BL_MARGIN;
   BlRect box = {left, top, right - left, row->height};
   if (row->kind == BL_ROW_HEADING) {
@@ -162,6 +169,24 @@ static void paint_marks(const Canvas *canvas, const BlSceneRow *row, double top)
     if (right - left >= NARROWEST_MARK_LABEL)
       bl_paint_text(canvas->painter, (BlRect){left + 6, top, right - left - 12, row->height},
                     (BlTextStyle){BL_FONT_SMALL, mark->text_color, PANGO_ALIGN_CENTER}, mark->text);
+  }
+}
+
+/* A lone call shows however short it is. */
+static void paint_bars(const Canvas *canvas, const BlSceneRow *row, double top) {
+  const BlTimeAxis *axis = &canvas->axis;
+  double narrowest = row->hit.kind == BL_HIT_FUNCTION ? 2 : 0;
+  for (guint i = 0; i < row->bars->len; i++) {
+    const BlChartBar *bar = &g_array_index(row->bars, BlChartBar, i);
+    if (bar->span.to_ns < axis->range.from_ns || bar->span.from_ns > axis->range.to_ns)
+      continue;
+    double left = MAX(bl_time_axis_x(axis, bar->span.from_ns), axis->x);
+    double right = MIN(bl_time_axis_x(axis, bar->span.to_ns), axis->x + axis->width);
+    double inset = narrowest > 0 ? STRIP_INSET : 1;
+    bl_paint_frame(canvas->painter,
+                   (BlRect){left, top + inset, MAX(right - left, narrowest), row->height - 2 * inset + 1},
+                   &canvas->scene->code->functions[bar->function], true,
+                   bar->function == canvas->viewport->function ? BL_FRAME_INSPECTED : BL_FRAME_PLAIN);
   }
 }
 
@@ -225,6 +250,8 @@ static void paint_row(const Canvas *canvas, const BlSceneRow *row, double top) {
                    row->coverage, row->style, row->maximum);
   if (row->marks)
     paint_marks(canvas, row, top);
+  if (row->bars)
+    paint_bars(canvas, row, top);
   if (row->messages)
     paint_messages(canvas, row, top);
   if (row->has_shares)
@@ -237,10 +264,10 @@ static void paint_pinned(const Canvas *canvas) {
   double graphs_top = bl_lane_scene_graphs_top(scene);
   paint_legend(canvas);
   for (guint i = 0; i < scene->notes->len; i++)
-    bl_paint_text(
-        canvas->painter,
-        (BlRect){BL_MARGIN, BL_LEGEND_HEIGHT + i * BL_NOTE_HEIGHT, width - 2 * BL_MARGIN, BL_NOTE_HEIGHT},
-        small_left, scene->notes->pdata[i]);
+    bl_paint_text(canvas->painter,
+                  (BlRect){BL_MARGIN, bl_lane_scene_notes_top(scene) + i * BL_NOTE_HEIGHT,
+                           width - 2 * BL_MARGIN, BL_NOTE_HEIGHT},
+                  small_left, scene->notes->pdata[i]);
   double left = canvas->axis.x - SCALE_WIDTH;
   bl_time_axis_paint(&canvas->axis, canvas->painter,
                      (BlRect){left, graphs_top - BL_AXIS_HEIGHT, width - left, BL_AXIS_HEIGHT},

@@ -10,8 +10,12 @@ BlTimeAxis bl_lane_scene_axis(const BlScene *base, const BlViewport *viewport) {
   return (BlTimeAxis){viewport->range, labels, MAX(viewport->width - labels - shares - RIGHT_MARGIN, 16)};
 }
 
+double bl_lane_scene_notes_top(const BlLaneScene *scene) {
+  return scene->has_legend ? BL_LEGEND_HEIGHT : 4;
+}
+
 double bl_lane_scene_graphs_top(const BlLaneScene *scene) {
-  return BL_LEGEND_HEIGHT + scene->notes->len * BL_NOTE_HEIGHT + BL_AXIS_HEIGHT;
+  return bl_lane_scene_notes_top(scene) + scene->notes->len * BL_NOTE_HEIGHT + BL_AXIS_HEIGHT;
 }
 
 static const BlSceneRow *row_at(const BlLaneScene *scene, const BlViewport *viewport, double y) {
@@ -26,6 +30,13 @@ static const BlSceneRow *row_at(const BlLaneScene *scene, const BlViewport *view
   return NULL;
 }
 
+const BlChartBar *bl_scene_row_find_bar(const BlSceneRow *row, int64_t time_ns) {
+  for (guint i = 0; row->bars && i < row->bars->len; i++)
+    if (bl_span_contains(g_array_index(row->bars, BlChartBar, i).span, time_ns))
+      return &g_array_index(row->bars, BlChartBar, i);
+  return NULL;
+}
+
 static BlHit hit(const BlScene *base, const BlViewport *viewport, double x, double y) {
   const BlSceneRow *row = row_at((const BlLaneScene *)base, viewport, y);
   if (!row)
@@ -36,7 +47,12 @@ static BlHit hit(const BlScene *base, const BlViewport *viewport, double x, doub
     if (mark->actor && bl_span_contains(mark->span, bl_time_axis_time(&axis, x)))
       return (BlHit){.kind = BL_HIT_LINK, .id = mark->actor};
   }
+  const BlChartBar *bar = x >= axis.x ? bl_scene_row_find_bar(row, bl_time_axis_time(&axis, x)) : NULL;
+  if (bar)
+    return (BlHit){.kind = BL_HIT_FUNCTION, .id = bar->function};
   BlHit found = row->hit;
+  if (row->has_stack && x >= BL_TICK_BOX_WIDTH - 4 && x < BL_TICK_BOX_WIDTH + BL_OPENER_WIDTH)
+    found.kind = BL_HIT_STACK;
   if (found.kind == BL_HIT_ACTOR && x < BL_TICK_BOX_WIDTH)
     found.kind = BL_HIT_TICK_BOX;
   if (x >= axis.x && x < axis.x + axis.width)
@@ -46,7 +62,7 @@ static BlHit hit(const BlScene *base, const BlViewport *viewport, double x, doub
 
 static char *describe(const BlScene *base, BlReader *reader, const BlViewport *viewport, double x, double y) {
   const BlLaneScene *scene = (const BlLaneScene *)base;
-  double note = floor((y - BL_LEGEND_HEIGHT) / BL_NOTE_HEIGHT);
+  double note = floor((y - bl_lane_scene_notes_top(scene)) / BL_NOTE_HEIGHT);
   if (note >= 0 && note < scene->notes->len)
     return g_strconcat("About this recording\n", scene->notes->pdata[(guint)note], NULL);
   const BlSceneRow *row = row_at(scene, viewport, y);
@@ -70,6 +86,7 @@ static void clear_row(gpointer data) {
   g_clear_pointer(&row->marks, g_array_unref);
   g_clear_pointer(&row->messages, g_array_unref);
   g_clear_pointer(&row->members, g_array_unref);
+  g_clear_pointer(&row->bars, g_array_unref);
 }
 
 static void clear(BlScene *base) {
@@ -79,6 +96,8 @@ static void clear(BlScene *base) {
   g_array_unref(scene->pinned);
   g_array_unref(scene->scrolling);
   g_string_chunk_free(scene->texts);
+  g_clear_pointer(&scene->code, bl_code_unref);
+  g_clear_pointer(&scene->kept, scene->release_kept);
 }
 
 static const BlSceneClass lane_scene_class = {

@@ -2,6 +2,8 @@
  * number of scrolling rows. A scene holds only the rows in view and a few either side. */
 #pragma once
 
+#include "core/analysis/activations.h"
+#include "core/analysis/stack-chart.h"
 #include "core/paint/stack.h"
 #include "core/store/tracks.h"
 #include "core/views/view.h"
@@ -13,6 +15,7 @@ enum {
   BL_AXIS_HEIGHT = 22,
   BL_MARGIN = 12,
   BL_TICK_BOX_WIDTH = 34,
+  BL_OPENER_WIDTH = 14,
 };
 
 typedef enum { BL_ROW_GRAPH, BL_ROW_HEADING, BL_ROW_LANE, BL_ROW_REMARK } BlRowKind;
@@ -46,7 +49,8 @@ struct BlSceneRow {
   const char *title;
   const char *detail;
   BlHit hit;
-  bool is_open; /* for a fold or a section */
+  bool is_open; /* for a fold, a section or a call stack */
+  bool has_stack;
   BlCoverage *coverage;
   const BlStackStyle *style;
   double maximum; /* as bl_paint_stack() takes it */
@@ -54,6 +58,8 @@ struct BlSceneRow {
   const char *guide_label;
   GArray *marks;    /* BlMark */
   GArray *messages; /* BlMessageTick */
+  GArray *bars;     /* BlChartBar */
+  BlActivation call;
   BlFigures shares; /* of the scene's range */
   bool has_shares;
   BlDescribeFunc describe;
@@ -71,16 +77,25 @@ typedef struct {
 typedef struct {
   BlScene base;
   BlSpan range;
-  bool has_shares;      /* a column of share bars on the right */
+  bool has_shares; /* a column of share bars on the right */
+  bool has_legend;
   bool has_only_active; /* and no running time */
   GArray *legend;       /* BlLegendItem */
   GPtrArray *notes;     /* what the recording cannot tell */
   GArray *pinned;       /* BlSceneRow */
   GArray *scrolling;
   GStringChunk *texts;
+  bool has_openers; /* room for a triangle before each process's name */
+  BlCode *code;     /* NULL unless a row has bars */
+  gpointer kept;    /* by the view, for its next scene; may be NULL */
+  GDestroyNotify release_kept;
 } BlLaneScene;
 
+/* NULL if none is there at that time. */
+const BlChartBar *bl_scene_row_find_bar(const BlSceneRow *row, int64_t time_ns);
+
 BlTimeAxis bl_lane_scene_axis(const BlScene *base, const BlViewport *viewport);
+double bl_lane_scene_notes_top(const BlLaneScene *scene);
 double bl_lane_scene_graphs_top(const BlLaneScene *scene);
 void bl_lane_scene_paint(const BlScene *base, BlPainter *painter, const BlViewport *viewport);
 

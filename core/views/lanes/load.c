@@ -1,12 +1,18 @@
 #include "core/views/lanes/load.h"
 
+#include "core/analysis/stack-chart.h"
+
 #define STATE_LAYERS                                                                                         \
   {                                                                                                          \
     {BL_LOAD_RUNNING, BL_COLOR_RUNNING}, {BL_LOAD_ACTIVE, BL_COLOR_ACTIVE},                                  \
         {BL_LOAD_RUNNABLE, BL_COLOR_RUNNABLE}, {BL_LOAD_PORTS, BL_COLOR_PORTS},                              \
   }
 
-BlCoverage *bl_load_sample(BlReader *reader, BlSampler *sampler) {
+const BlStackStyle bl_samples_style = {1, {{0, BL_COLOR_RUNNING}}, false};
+
+BlCoverage *bl_load_sample(BlReader *reader, const BlViewRequest *request, BlSampler *sampler) {
+  if (bl_recording_is_foreign(bl_reader_get_recording(reader)))
+    return bl_samples_cover(reader, NULL, request->diagram.code.profile.index, sampler);
   for (uint32_t node = 0; node < bl_reader_get_recording(reader)->nodes->len; node++)
     bl_track_sample(reader, bl_load_track(node), sampler);
   return bl_sampler_take(sampler);
@@ -19,6 +25,8 @@ bool bl_load_has_states(const BlRecording *recording) {
 const BlStackStyle *bl_load_style(const BlRecording *recording, bool with_peak) {
   static const BlStackStyle alive = {1, {{BL_LOAD_ALIVE, BL_COLOR_ALIVE}}, false};
   static const BlStackStyle states[] = {{4, STATE_LAYERS, false}, {4, STATE_LAYERS, true}};
+  if (bl_recording_is_foreign(recording))
+    return &bl_samples_style;
   /* The peaks of several nodes do not add up. */
   return bl_load_has_states(recording) ? &states[with_peak && recording->nodes->len == 1] : &alive;
 }

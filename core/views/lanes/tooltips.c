@@ -91,6 +91,16 @@ static void add_messages(GString *text, BlReader *reader, const GArray *messages
   }
 }
 
+static void add_samples(GString *text, BlReader *reader, const BlActor *actor, BlSpan span) {
+  span = bl_range_for_figures(bl_reader_get_recording(reader), span);
+  BlTotals totals = {0};
+  if (actor)
+    totals = bl_track_total(reader, bl_actor_track(actor, BL_STREAM_SAMPLES), span);
+  else
+    bl_stream_total_by_owner(reader, BL_STREAM_SAMPLES, span, bl_totals_add_part, &totals);
+  g_string_append_printf(text, "\n%s", bl_format_plural((int64_t)totals.of[0], "sample", "samples").text);
+}
+
 void bl_describe_actor(GString *text, BlReader *reader, const BlSceneRow *row, BlSpan span, BlSpan near) {
   const BlActor *actor = bl_reader_get_actor(reader, row->hit.id);
   if (!actor)
@@ -99,6 +109,11 @@ void bl_describe_actor(GString *text, BlReader *reader, const BlSceneRow *row, B
   const BlRecording *recording = bl_reader_get_recording(reader);
   if (recording->nodes->len > 1)
     g_string_append_printf(text, " on %s", bl_recording_node(recording, actor->node)->name);
+  if (bl_recording_is_foreign(recording)) {
+    add_span(text, span);
+    add_samples(text, reader, actor, span);
+    return;
+  }
   BlFigures figures = bl_actor_figures(reader, actor, bl_range_for_figures(recording, span));
   BlRow only;
   if (!bl_actor_lives_in(actor, span))
@@ -161,6 +176,11 @@ void bl_describe_scheduler(GString *text, BlReader *reader, const BlSceneRow *ro
 }
 
 void bl_describe_load(GString *text, BlReader *reader, const BlSceneRow *row, BlSpan span, BlSpan near) {
+  if (bl_recording_is_foreign(bl_reader_get_recording(reader))) {
+    add_span(g_string_append(text, "All threads"), span);
+    add_samples(text, reader, NULL, span);
+    return;
+  }
   BlConcurrency concurrency = bl_concurrency_measure(reader, span);
   g_string_append(text, "On average");
   add_span(text, span);

@@ -55,7 +55,7 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   double columns = MAX((request->viewport.width - 2 * BL_MARGIN) * request->columns_per_unit, 1);
   g_autoptr(BlSampler) sampler = bl_sampler_new(bl_recording_axis(recording), (uint32_t)columns);
   Overview *overview = (Overview *)bl_scene_new(&class, sizeof(Overview));
-  overview->coverage = bl_load_sample(reader, sampler);
+  overview->coverage = bl_load_sample(reader, request, sampler);
   overview->style = bl_load_style(recording, false);
   overview->maximum = bl_stack_choose_maximum(overview->coverage, overview->style, 1);
   return &overview->base;

@@ -1,5 +1,5 @@
 /* The concurrency graph and the active schedulers, above a lane for each scheduler, process and port. */
-#include "core/views/lanes/lane-builder.h"
+#include "core/views/lanes/calls.h"
 #include "core/views/lanes/load.h"
 #include "core/views/lanes/tooltips.h"
 
@@ -25,6 +25,11 @@ static void add_concurrency_graph(BlLaneBuilder *builder, BlCoverage *load) {
   BlSceneRow *row = bl_lane_builder_add_graph(builder, has_states ? "Concurrency" : "Processes",
                                               CLAMP(builder->request->viewport.height * 0.17, 64, 150));
   row->detail = has_states ? "processes that could run" : "alive";
+  if (bl_recording_is_foreign(recording)) {
+    row->title = "Samples";
+    row->detail = bl_lane_builder_print(builder, "in each %s",
+                                        bl_format_duration(bl_span_length(load->span) / load->columns).text);
+  }
   row->coverage = bl_coverage_ref(load);
   row->style = bl_load_style(recording, true);
   row->describe = bl_describe_load;
@@ -129,6 +134,15 @@ static void add_fold_lane(BlLaneBuilder *builder, uint32_t index, const BlLaneFo
   bl_lane_builder_sum(builder, row, fold->members);
 }
 
+static void add_actor_lane(BlLaneBuilder *builder, uint32_t index, const BlLane *lane, uint32_t position) {
+  BlSceneRow *row = bl_lane_builder_add_actor(builder, index, lane->actor, position);
+  if (!row)
+    return;
+  row->is_open = lane->is_open;
+  row->has_stack = bl_stack_chart_exists(builder->reader, bl_reader_get_actor(builder->reader, lane->actor),
+                                         &builder->request->diagram.code.profile);
+}
+
 static bool is_open(const BlLaneBuilder *builder, const Section *section) {
   return !(builder->request->closed_sections & section->id);
 }
@@ -153,9 +167,10 @@ static void add_section_row(BlLaneBuilder *builder, const Section *section, uint
     const BlLane *lane = &g_array_index(section->list->lanes, BlLane, place - 1);
     if (lane->fold)
       add_fold_lane(builder, index, lane->fold);
+    else if (lane->stack_of)
+      bl_lane_builder_add_level(builder, index, lane->stack_of, lane->level);
     else
-      bl_lane_builder_add_actor(builder, index, lane->actor,
-                                section->id == BL_SECTION_PORTS ? BL_NO_POSITION : place - 1);
+      add_actor_lane(builder, index, lane, section->id == BL_SECTION_PORTS ? BL_NO_POSITION : place - 1);
   }
 }
 
@@ -163,7 +178,8 @@ static Section schedulers_section(const BlRecording *recording) {
   Section section = {.id = BL_SECTION_SCHEDULERS, .title = "Schedulers"};
   for (guint node = 0; node < recording->nodes->len; node++)
     section.lanes += count_scheduler_lanes(bl_recording_node(recording, node));
-  section.remark = "Not recorded. Record with the trace flags “running” and “scheduler_id”.";
+  if (!bl_recording_is_foreign(recording))
+    section.remark = "Not recorded. Record with the trace flags “running” and “scheduler_id”.";
   if (section.lanes > 0)
     section.detail = recording->contents & BL_HAS_SCHEDULER_RUNS
                          ? "share of the range spent on traced processes"
@@ -203,11 +219,13 @@ static void add_sections(BlLaneBuilder *builder, const BlLaneOrder *order) {
 static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   BlLaneBuilder builder = bl_lane_builder_begin(reader, request, false);
   BlContents contents = builder.recording->contents;
+  bl_lane_builder_explain_states(&builder);
+  builder.scene->has_openers = builder.recording->profiles->len > 0;
   if (contents & BL_HAS_PORT_ACTIVITY)
     bl_lane_builder_add_legend(&builder, "Ports", BL_COLOR_PORTS);
   if (contents & BL_HAS_SCHEDULER_PROFILE)
     bl_lane_builder_add_legend(&builder, "Scheduler awake", BL_COLOR_AWAKE);
-  g_autoptr(BlCoverage) load = bl_load_sample(reader, builder.sampler);
+  g_autoptr(BlCoverage) load = bl_load_sample(reader, request, builder.sampler);
   add_concurrency_graph(&builder, load);
   if (contents & HAS_SCHEDULERS)
     add_schedulers_graph(&builder, load);

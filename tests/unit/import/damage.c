@@ -8,7 +8,7 @@ static GByteArray *read_fixture(const char *name) {
 
 static BlWorkspace *try_import(const uint8_t *bytes, size_t size, GError **error) {
   const char *const paths[] = {test_write("hurt.trc", bytes, size), NULL};
-  return bl_load_import(&(BlLoadRequest){.paths = paths, .budget = {256, 256, 1 << 20}},
+  return bl_load_import(&(BlLoadRequest){.paths = paths, .budget = {256, 256, 1 << 20, 64}},
                         test_scratch("hurt.beamline"), error);
 }
 

@@ -89,7 +89,7 @@ static void test_cancel_leaves_what_was_there(void) {
     GThread *thread = g_thread_new("cancel", cancel_at_fraction, &canceller);
     BlLoadRequest request = {(const char *[]){test_source("data/samples/checkout.trc.xz"), NULL},
                              NULL,
-                             {512, 512, 4096},
+                             {512, 512, 4096, 64},
                              progress,
                              cancellable};
     g_autoptr(GError) error = NULL;
@@ -112,7 +112,7 @@ static void test_small_budgets_give_the_same_figures(void) {
   const char *const paths[] = {test_fixture("bottleneck_otp29.trc.xz"), NULL};
   g_auto(TestRecording) usual = test_recording(test_import(paths[0], NULL));
   g_auto(TestRecording) tight = test_recording(bl_load_import(
-      &(BlLoadRequest){.paths = paths, .budget = {16, 8, 1024}}, test_scratch("tight.beamline"), NULL));
+      &(BlLoadRequest){.paths = paths, .budget = {16, 8, 1024, 5}}, test_scratch("tight.beamline"), NULL));
   g_assert_cmpuint(tight.roster->limit, ==, usual.roster->limit);
   for (uint32_t id = 1; id < usual.roster->limit; id++)
     g_assert_cmpmem(&tight.roster->actors[id].figures, sizeof(BlFigures), &usual.roster->actors[id].figures,

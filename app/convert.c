@@ -1,0 +1,57 @@
+#include "app/command.h"
+
+#include "core/base/error.h"
+#include "core/export/convert.h"
+
+static char *describe_formats(void) {
+  GString *text = g_string_new("Formats:\n");
+  for (const BlFormat *const *format = bl_formats; *format; format++)
+    g_string_append_printf(text, "  %-12s%s\n", (*format)->name, (*format)->description);
+  g_string_append(text,
+                  "\nExamples:\n"
+                  "  beamline convert chrome run.trc --from 10ms --to 20ms -o run.json\n"
+                  "  beamline convert folded fprof.trace --on-scheduler -o - | flamegraph.pl > run.svg\n"
+                  "  beamline convert pprof perf.txt --profile cycles -o cycles.pprof\n");
+  return g_string_free(text, FALSE);
+}
+
+static bool convert(const BlFormat *format, const BlOptions *options, bool folds_recursion, GError **error) {
+  g_autoptr(BlWorkspace) workspace = bl_command_load(options, options->words + 1, NULL, error);
+  if (!workspace)
+    return false;
+  g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
+  g_autoptr(BlRoster) roster = options->processes ? bl_roster_load(reader) : NULL;
+  g_autoptr(BlIdSet) chosen = NULL;
+  BlConversion conversion = {.query.range = options->range, .folds_recursion = folds_recursion};
+  if (!bl_command_resolve(options, reader, roster, &chosen, error) ||
+      !bl_command_choose_profile(options, bl_workspace_get_recording(workspace), format->need,
+                                 &conversion.query.options, error))
+    return false;
+  conversion.query.processes = chosen;
+  return bl_convert(format, reader, conversion, options->output, error);
+}
+
+bool bl_command_convert(char **arguments, GError **error) {
+  gboolean folds_recursion = FALSE;
+  const GOptionEntry own[] = {{"fold-recursion", 0, 0, G_OPTION_ARG_NONE, &folds_recursion,
+                               "Let each function stand once in a stack", NULL},
+                              {0}};
+  g_autofree char *details = describe_formats();
+  const BlSyntax syntax = {.usage = "FORMAT INPUT... -o FILE",
+                           .summary = "Writes a recording for another tool.",
+                           .details = details,
+                           .output = "The file to write, or - for standard output",
+                           .takes_range = true,
+                           .own_options = own};
+  g_auto(BlOptions) options = {0};
+  if (!bl_options_parse(&options, &syntax, arguments, error))
+    return false;
+  if (!options.words[0])
+    return bl_fail(error, BL_ERROR_USAGE, "Name a format to write, such as folded or chrome.");
+  const BlFormat *format = bl_format_named(options.words[0]);
+  if (!format)
+    return bl_fail(error, BL_ERROR_USAGE, "There is no format “%s” to write.", options.words[0]);
+  if (!options.output)
+    return bl_fail(error, BL_ERROR_USAGE, "Name the file to write with -o.");
+  return convert(format, &options, folds_recursion, error);
+}

@@ -1,0 +1,113 @@
+#include "core/import/stacks/stack-file.h"
+
+#include "core/base/error.h"
+#include "core/base/limits.h"
+
+#include <string.h>
+
+enum { EVENTS_HANDED_AT_ONCE = 4096 };
+
+BlStackFile bl_stack_file_open(const BlImport *import) {
+  return (BlStackFile){import, bl_lines_new(import), bl_frames_new(import->definitions),
+                       g_array_new(FALSE, FALSE, sizeof(BlEvent)), NULL};
+}
+
+static void hand_on(BlStackFile *file) {
+  const BlImport *import = file->import;
+  if (!file->error && file->events->len > 0)
+    import->emit(import->sink, import->source, (const BlEvent *)file->events->data, file->events->len,
+                 &file->error);
+  g_array_set_size(file->events, 0);
+}
+
+bool bl_stack_file_close(BlStackFile *file, GError **error) {
+  hand_on(file);
+  bool ok = !file->error && bl_lines_finish(file->lines, &file->error);
+  if (!ok)
+    g_propagate_error(error, file->error);
+  bl_lines_free(file->lines);
+  bl_frames_free(file->frames);
+  g_array_unref(file->events);
+  return ok;
+}
+
+char *bl_stack_file_next(BlStackFile *file) {
+  return file->error ? NULL : bl_lines_next(file->lines);
+}
+
+void bl_stack_file_skip(BlStackFile *file) {
+  bl_lines_skip(file->lines, bl_lines_number(file->lines), 1);
+}
+
+uint32_t bl_stack_file_profile(BlStackFile *file, const char *name, BlProfileShape shape, BlUnit unit) {
+  g_autofree char *bounded = g_utf8_make_valid(name, (gssize)strnlen(name, BL_MAX_NAME_BYTES));
+  uint32_t id = bl_definitions_intern_profile(file->import->definitions, bounded, shape, unit);
+  if (!id && !file->error)
+    bl_fail(&file->error, BL_ERROR_INPUT, "%s has more than %d kinds of event.",
+            bl_input_name(file->import->input), BL_MAX_PROFILES);
+  return id;
+}
+
+static uint32_t intern_process(BlStackFile *file, uint64_t number, uint32_t serial) {
+  BlAddress address = {
+      .number = number, .serial = serial, .kind = BL_ADDRESS_PROCESS, .source = file->import->source};
+  return bl_definitions_intern_address(file->import->definitions, address);
+}
+
+uint32_t bl_stack_file_process(BlStackFile *file, const char *pid) {
+  uint64_t parts[3];
+  char *at = (char *)pid;
+  if (*at != '<' && *at != '(')
+    return 0;
+  for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+    if ((i > 0 && *at != '.') || !g_ascii_isdigit(at[1]))
+      return 0;
+    parts[i] = g_ascii_strtoull(at + 1, &at, 10);
+  }
+  bool is_pid = g_str_equal(at, *pid == '<' ? ">" : ")") && parts[2] < BL_THREAD_SERIAL;
+  return is_pid ? intern_process(file, parts[1], (uint32_t)parts[2]) : 0;
+}
+
+uint32_t bl_stack_file_thread(BlStackFile *file, uint64_t number) {
+  return intern_process(file, number, BL_THREAD_SERIAL);
+}
+
+void bl_stack_file_add(BlStackFile *file, BlStackFigure figure) {
+  if (!figure.profile)
+    return;
+  BlEvent event = {.time_ns = figure.is_timed ? figure.time_ns : 0,
+                   .subject = figure.process,
+                   .text = figure.stack,
+                   .size = figure.profile,
+                   .scheduler = BL_NO_SCHEDULER,
+                   .kind = BL_EVENT_SAMPLE,
+                   .clock = figure.is_timed ? BL_CLOCK_MONOTONIC : BL_CLOCK_NONE,
+                   .role = figure.measure,
+                   .weight = MIN(figure.weight, (double)BL_TIME_MAX)};
+  g_array_append_val(file->events, event);
+  bl_definitions_count_samples(file->import->definitions, figure.profile, figure.samples);
+  if (file->events->len == EVENTS_HANDED_AT_ONCE)
+    hand_on(file);
+}
+
+void bl_stack_file_add_samples(BlStackFile *file, const char *profile, uint32_t process, double count) {
+  bl_stack_file_add(
+      file, (BlStackFigure){.profile = bl_stack_file_profile(file, profile, BL_SHAPE_STACKS, BL_UNIT_SAMPLES),
+                            .process = process,
+                            .stack = bl_frames_take_stack(file->frames),
+                            .weight = count,
+                            .samples = count});
+}
+
+void bl_stack_file_add_to_graph(BlStackFile *file, const BlGraphFigures *figures) {
+  bl_frames_add(file->frames, figures->function);
+  if (figures->caller)
+    bl_frames_add(file->frames, figures->caller);
+  BlStackFigure figure = {
+      .profile = figures->profile, .process = figures->process, .stack = bl_frames_take_stack(file->frames)};
+  for (figure.measure = 0; figure.measure < BL_N_MEASURES; figure.measure++) {
+    figure.weight = figures->of[figure.measure];
+    if (figure.weight >= 0)
+      bl_stack_file_add(file, figure);
+  }
+}

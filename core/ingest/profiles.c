@@ -1,0 +1,66 @@
+#include "core/ingest/profiles.h"
+
+#include <math.h>
+
+static void describe_trace(BlRecording *recording) {
+  bool has_calls = false;
+  BlProfile profile = {.shape = BL_SHAPE_TRACE, .unit = BL_UNIT_CALLS, .has_calls = true, .samples = -1};
+  for (guint id = 0; id < recording->nodes->len; id++) {
+    const BlNode *node = bl_recording_node(recording, id);
+    bool is_timed = node->contents & BL_HAS_CALLS && node->duration_ns != BL_UNKNOWN;
+    has_calls |= (node->contents & BL_HAS_CALLS) != 0;
+    profile.is_timed |= is_timed;
+    if (is_timed && node->contents & BL_HAS_RETURNS)
+      profile.unit = BL_UNIT_NS;
+  }
+  if (!has_calls)
+    return;
+  profile.name = g_strdup("calls");
+  g_array_append_val(recording->profiles, profile);
+}
+
+/* As many as leave room for the sum of all its weights. */
+static unsigned choose_decimals(const BlProfile *profile, const BlProfileCensus *seen) {
+  unsigned decimals = seen->has_fractions && profile->unit != BL_UNIT_NS ? BL_MAX_DECIMALS : 0;
+  while (decimals > 0 && seen->weight * pow(10, decimals) > (double)BL_TIME_MAX)
+    decimals--;
+  return decimals;
+}
+
+static bool is_on_an_axis(const BlRecording *recording, const BlProfileCensus *seen) {
+  for (guint id = 0; id < recording->nodes->len; id++) {
+    const BlNode *node = bl_recording_node(recording, id);
+    if (node->contents & BL_HAS_SAMPLES && node->clock < BL_N_AXIS_CLOCKS && seen->figures[node->clock] > 0)
+      return true;
+  }
+  return false;
+}
+
+void bl_profiles_describe(BlRecording *recording, const BlCensus *census, const BlDefinitions *definitions) {
+  describe_trace(recording);
+  const GArray *defined = bl_definitions_get_profiles(definitions);
+  for (guint i = 0; i < defined->len; i++) {
+    BlProfile profile = g_array_index(defined, BlProfile, i);
+    const BlProfileCensus *seen = &census->profiles[profile.id];
+    profile.name = g_strdup(profile.name);
+    profile.decimals = choose_decimals(&profile, seen);
+    profile.has_calls = seen->has_calls;
+    profile.is_timed = is_on_an_axis(recording, seen);
+    profile.samples = profile.shape == BL_SHAPE_STACKS ? profile.samples : -1;
+    g_array_append_val(recording->profiles, profile);
+  }
+}
+
+void bl_profiles_store_sample(const BlRecording *recording, BlTrackWriter *writer, uint32_t node,
+                              const BlEvent *sample) {
+  /* Ids follow each other, from 0 or from 1. */
+  const BlProfile *profile =
+      bl_recording_profile(recording, sample->size - bl_recording_profile(recording, 0)->id);
+  double weight = sample->weight * pow(10, sample->role == BL_MEASURE_CALLS ? 0 : profile->decimals);
+  const uint64_t values[BL_SAMPLES_COLUMNS] = {[BL_SAMPLES_STACK] = sample->text,
+                                               [BL_SAMPLES_PROFILE] = profile->id,
+                                               [BL_SAMPLES_MEASURE] = sample->role,
+                                               [BL_SAMPLES_WEIGHT] = (uint64_t)llround(weight)};
+  bl_track_writer_append(writer, (BlTrack){BL_STREAM_SAMPLES, sample->subject, node},
+                         (BlSpan){sample->time_ns, sample->time_ns}, values);
+}

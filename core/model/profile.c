@@ -1,0 +1,36 @@
+#include "core/model/profile.h"
+
+#include <math.h>
+
+const char *const bl_shape_names[BL_N_SHAPES] = {"trace", "stacks", "graph"};
+const char *const bl_unit_names[BL_N_UNITS] = {"ns", "samples", "events", "calls"};
+
+static void clear_profile(gpointer profile) {
+  g_free(((BlProfile *)profile)->name);
+}
+
+GArray *bl_profiles_new(void) {
+  GArray *profiles = g_array_new(FALSE, TRUE, sizeof(BlProfile));
+  g_array_set_clear_func(profiles, clear_profile);
+  return profiles;
+}
+
+double bl_profile_value(const BlProfile *profile, int64_t weight) {
+  return (double)weight / pow(10, profile->decimals);
+}
+
+BlText bl_profile_format(const BlProfile *profile, int64_t weight) {
+  return profile->unit == BL_UNIT_NS ? bl_format_duration(weight)
+                                     : bl_format_amount(bl_profile_value(profile, weight));
+}
+
+BlText bl_profile_format_exact(const BlProfile *profile, int64_t weight) {
+  static const char *const singulars[BL_N_UNITS] = {NULL, "sample", "event", "call"};
+  if (profile->unit == BL_UNIT_NS)
+    return bl_format_exact(weight);
+  BlText text = bl_profile_format(profile, weight);
+  bool is_one = g_str_equal(text.text, "1");
+  g_strlcat(text.text, " ", sizeof text.text);
+  g_strlcat(text.text, (is_one ? singulars : bl_unit_names)[profile->unit], sizeof text.text);
+  return text;
+}

@@ -1,0 +1,56 @@
+/* A profile is one measure of where the code spent something: a trace's calls, one kind of perf event, one
+ * column of a callgrind file. Weights of different profiles are never added up. */
+#pragma once
+
+#include "core/base/units.h"
+
+typedef enum {
+  BL_SHAPE_TRACE,  /* each call, from a trace */
+  BL_SHAPE_STACKS, /* whole stacks with weights */
+  BL_SHAPE_GRAPH,  /* functions with their callers and callees, but no whole stacks */
+  BL_N_SHAPES,
+} BlProfileShape;
+
+/* Calls are the unit of a trace that cannot tell how long they took. */
+typedef enum { BL_UNIT_NS, BL_UNIT_SAMPLES, BL_UNIT_EVENTS, BL_UNIT_CALLS, BL_N_UNITS } BlUnit;
+
+extern const char *const bl_shape_names[BL_N_SHAPES];
+extern const char *const bl_unit_names[BL_N_UNITS];
+
+/* What a figure from another profiler's file says of its stack. These numbers are stored. */
+typedef enum {
+  BL_MEASURE_OWN,
+  /* In a graph, a stack of one frame is a function, and one of two frames is a call. */
+  BL_MEASURE_TOTAL,
+  BL_MEASURE_CALLS,
+  BL_N_MEASURES,
+} BlMeasure;
+
+#define BL_MAX_DECIMALS 9
+
+typedef struct {
+  uint32_t id; /* 0 for a trace's */
+  char *name;
+  BlProfileShape shape;
+  BlUnit unit;
+  unsigned decimals; /* Weights are whole numbers, ten to this power times what the file says. */
+  bool has_calls;
+  bool is_timed;
+  double samples; /* negative unless it has samples */
+} BlProfile;
+
+/* An array that owns its BlProfile elements. */
+GArray *bl_profiles_new(void);
+
+static inline int64_t bl_add_weights(int64_t a, int64_t b) {
+  return MIN(a + b, BL_TIME_MAX);
+}
+
+/* As the file gave it; negative for a weight that is not known. */
+double bl_profile_value(const BlProfile *profile, int64_t weight);
+
+/* "1.25 ms" or "18,204" */
+BlText bl_profile_format(const BlProfile *profile, int64_t weight);
+
+/* "1.250301 ms" or "18,204 samples" */
+BlText bl_profile_format_exact(const BlProfile *profile, int64_t weight);

@@ -1,0 +1,41 @@
+/* A flame graph that hangs from its root: notes and a legend, pinned above a row for each depth. */
+#pragma once
+
+#include "core/analysis/flame-tree.h"
+#include "core/views/view.h"
+
+enum { BL_FLAME_ROW_HEIGHT = 18, BL_FLAME_MARGIN = 12, BL_FLAME_MODULES_NAMED = 8 };
+
+typedef struct {
+  double left, width; /* as shares of the graph's width */
+  uint32_t node;
+  uint32_t path; /* a hash of its functions, which names it in any range */
+  bool is_faded;
+} BlFlameBox;
+
+/* What stays the same through zooming, searching and scrolling. */
+typedef struct {
+  BlProfileQuery query;
+  BlFlameShape shape;
+  BlStackWeights *weights;
+  BlFlameTree *tree;
+  const char *modules[BL_FLAME_MODULES_NAMED]; /* with the most own weight; then NULL */
+} BlFlameBasis;
+
+typedef struct {
+  BlScene base;
+  BlFlameBasis *basis;
+  bool colours_by_module;
+  GArray *boxes;    /* BlFlameBox */
+  GPtrArray *notes; /* the first is the headline */
+} BlFlameScene;
+
+void bl_flame_basis_unref(BlFlameBasis *basis);
+
+BlFlameScene *bl_flame_scene_new(void);
+
+/* NULL for a scene of another kind. */
+const BlFlameScene *bl_flame_scene_cast(const BlScene *scene);
+
+/* After the last note and box. */
+void bl_flame_scene_measure(BlFlameScene *scene);
