@@ -1,7 +1,10 @@
 ui_sources = files(
   'application.c',
+  'pages/code-canvas-page.c',
+  'pages/code-page.c',
   'pages/compare-page.c',
   'pages/diagram-page.c',
+  'pages/functions-page.c',
   'pages/lanes-page.c',
   'pages/outline-cells.c',
   'pages/outline-model.c',
@@ -12,10 +15,13 @@ ui_sources = files(
   'session/session.c',
   'shell/call-charts.c',
   'shell/file-actions.c',
+  'shell/function-inspection.c',
   'shell/inspection.c',
   'shell/inspector.c',
   'shell/opening.c',
+  'shell/panel.c',
   'shell/saving.c',
+  'shell/source-panel.c',
   'shell/view-actions.c',
   'shell/welcome.c',
   'shell/window-size.c',
@@ -24,15 +30,18 @@ ui_sources = files(
   'widgets/actor-link.c',
   'widgets/camera-gestures.c',
   'widgets/canvas.c',
+  'widgets/column-table.c',
   'widgets/hover-card.c',
   'widgets/look.c',
   'widgets/range-bar.c',
+  'widgets/row-count.c',
   'widgets/time-gestures.c',
 )
 
 ui_dependencies = [
   core,
   dependency('gtk4', version: '>= 4.8', include_type: 'system'),
+  dependency('gtksourceview-5', include_type: 'system'),
   dependency('libadwaita-1', version: '>= 1.2', include_type: 'system'),
 ]
 

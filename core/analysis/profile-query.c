@@ -61,6 +61,9 @@ const char *bl_profile_caveat(const BlRecording *recording, const BlProfile *pro
            "{message, {caller}}.";
   if (profile->unit == BL_UNIT_CALLS)
     return "There are no usable timestamps, so calls are only counted.";
+  if (recording->contents & BL_HAS_CUT_STACKS)
+    return "Some stacks start anew at a caller that was not traced, so the totals of the functions around it "
+           "are too small.";
   if (!(recording->contents & BL_HAS_RUNS))
     return "Scheduling was not recorded, so own time includes waiting. Record with the trace flag “running”.";
   return NULL;

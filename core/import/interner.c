@@ -115,11 +115,7 @@ uint32_t bl_intern_mfa(BlInterner *interner, BlTerm mfa) {
 uint32_t bl_intern_dump(BlInterner *interner, const char *dump, size_t size) {
   if (!interner->frames)
     interner->frames = bl_frames_new(interner->definitions);
-  g_autofree char *text = g_utf8_make_valid(dump, (gssize)size);
-  char *rest = NULL;
-  for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-    if (!g_str_has_prefix(line, BL_PROGRAM_COUNTER)) /* which is stale while the process runs */
-      bl_backtrace_read_line(interner->frames, line);
+  bl_backtrace_read_dump(interner->frames, dump, size);
   return bl_frames_take_stack(interner->frames);
 }
 

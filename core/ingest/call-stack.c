@@ -89,19 +89,26 @@ void bl_call_stack_assume(BlCallStack *stack, uint32_t dumped) {
          BL_ENTRY_INFERRED);
 }
 
+/* The tree tells in bounded time, however deep the stack is. */
+static bool holds(const BlCallStack *stack, uint32_t function) {
+  return bl_call_nodes_find_function(stack->tree->nodes, bl_call_stack_top(stack), function) != 0;
+}
+
 void bl_call_stack_return_to(BlCallStack *stack, uint32_t function) {
   if (stack->depth > 0 && !stack->has_just_left) {
     stack->depth--;
     if (returns_into_loop(stack, function))
       return;
   }
+  /* Frames that end with a return_from are still there until it comes. */
+  if (stack->has_just_left && function && !holds(stack, function))
+    push(stack, (BlFrame){bl_call_stack_extend(stack, function), 0}, BL_ENTRY_INFERRED);
   stack->has_just_left = false;
   bl_call_stack_resume(stack, function);
 }
 
 void bl_call_stack_return_from(BlCallStack *stack, uint32_t function) {
-  /* The tree tells in bounded time whether it is there at all. */
-  if (!bl_call_nodes_find_function(stack->tree->nodes, bl_call_stack_top(stack), function))
+  if (!holds(stack, function))
     return;
   while (stack->depth > 0 && function_at(stack, --stack->depth) != function)
     continue;

@@ -115,7 +115,10 @@ static void track_call(BlStackTracker *tracker, BlCallStack *stack, const BlEven
   if (caller == BL_CALLERS_IN_DUMP) {
     bl_call_stack_assume(stack, event->text);
   } else if (caller) {
+    uint32_t outermost = stack->depth > 1 ? stack->frames[0].node : 0;
     bl_call_stack_resume(stack, caller == BL_CALLER_UNDEFINED ? 0 : caller);
+    if (outermost && stack->depth == 1 && stack->frames[0].node != outermost)
+      tracker->context.node->contents |= BL_HAS_CUT_STACKS;
   } else if (!bl_id_set_has(tracker->context.census->returning_functions, event->function)) {
     tracker->context.node->contents |= BL_HAS_CALLS_WITHOUT_CALLER;
     bl_call_stack_call_blindly(stack, event->function);

@@ -22,6 +22,7 @@ typedef enum {
   BL_HAS_CALLS_WITHOUT_CALLER = 1 << 13, /* so a tail call looks like a nested one */
   BL_HAS_SAMPLES = 1 << 14,              /* anything from another profiler's file */
   BL_HAS_TRACE = 1 << 15,                /* anything else */
+  BL_HAS_CUT_STACKS = 1 << 16,           /* by a call from a function that was not traced */
 } BlContents;
 
 /* One run of one VM. Its times are stored from its own first timestamp. */

@@ -113,6 +113,7 @@ struct BlScene {
   double row_height;       /* 0 for a diagram */
   double width, height;    /* of a diagram, at a zoom of 1 */
   uint32_t first_lane_row; /* where BlHit.position 0 is, counted in scrolling rows */
+  BlHit next_hit;          /* of a flame graph: the widest frame below the zoomed one */
   bool is_top_down;        /* a diagram whose roots are at its top, and not at its left */
   double root_x;           /* of the one that it opens on, then */
   bool is_unfinished;

@@ -103,18 +103,22 @@ static void click(gpointer owner, BlHit hit, GdkModifierType modifiers) {
     choose(page, hit, modifiers);
   else if (hit.kind == BL_HIT_LINK)
     bl_session_set_focus(bl_page_get_session(owner), hit.id);
+  else if (hit.kind == BL_HIT_FUNCTION)
+    bl_session_set_function(bl_page_get_session(owner), hit.id);
+  else if (hit.kind == BL_HIT_STACK)
+    BL_LANES_PAGE_GET_CLASS(page)->toggle_stack(page, hit.id);
   else if (hit.kind == BL_HIT_FOLD)
     BL_LANES_PAGE_GET_CLASS(page)->toggle_fold(page, hit.id);
   else if (hit.kind == BL_HIT_SECTION)
     bl_canvas_toggle_section(private_of(page)->canvas, hit.id);
 }
 
-/* The cursor passes over folds. */
+/* The cursor passes over folds and call stacks. */
 static void move_cursor(BlLanesPage *page, int step) {
   BlLanesPagePrivate *lanes = private_of(page);
   int64_t position = lanes->cursor == BL_NO_POSITION ? 0 : (int64_t)lanes->cursor + step;
   BlLane lane = lane_at(page, position);
-  if (lane.fold)
+  while (lane.fold || lane.stack_of)
     lane = lane_at(page, position += step);
   if (!lane.actor)
     return;
@@ -137,27 +141,20 @@ static void toggle_next_fold(BlLanesPage *page) {
 
 static gboolean press_key(BlLanesPage *page, guint key, guint code, GdkModifierType modifiers) {
   BlLanesPagePrivate *lanes = private_of(page);
-  GtkAdjustment *rows = bl_canvas_get_adjustment(lanes->canvas);
+
   BlLane lane = lane_at(page, lanes->cursor);
   if (modifiers & (GDK_ALT_MASK | GDK_CONTROL_MASK))
     return FALSE;
-  if (key == GDK_KEY_Left || key == GDK_KEY_Right)
-    gtk_widget_activate_action(GTK_WIDGET(page), key == GDK_KEY_Left ? "win.pan-left" : "win.pan-right",
-                               NULL);
-  else if (key == GDK_KEY_Up || key == GDK_KEY_Down)
+  if (key == GDK_KEY_Up || key == GDK_KEY_Down)
     move_cursor(page, key == GDK_KEY_Up ? -1 : 1);
-  else if (key == GDK_KEY_Page_Up || key == GDK_KEY_Page_Down)
-    gtk_adjustment_set_value(rows,
-                             gtk_adjustment_get_value(rows) +
-                                 (key == GDK_KEY_Page_Up ? -1 : 1) * gtk_adjustment_get_page_increment(rows));
-  else if (key == GDK_KEY_Home || key == GDK_KEY_End)
-    gtk_adjustment_set_value(rows, key == GDK_KEY_Home ? 0 : gtk_adjustment_get_upper(rows));
+  else if (key == GDK_KEY_c && lane.actor && BL_LANES_PAGE_GET_CLASS(page)->toggle_stack)
+    BL_LANES_PAGE_GET_CLASS(page)->toggle_stack(page, lane.actor);
   else if (key == GDK_KEY_space && lane.actor)
     choose(page, (BlHit){.kind = BL_HIT_TICK_BOX, .id = lane.actor, .position = lanes->cursor}, 0);
   else if (key == GDK_KEY_Return)
     toggle_next_fold(page);
   else
-    return FALSE;
+    return bl_canvas_press_key(lanes->canvas, key);
   return TRUE;
 }
 
@@ -188,8 +185,9 @@ bool bl_lanes_page_check_clock(BlLanesPage *page) {
   const BlRecording *recording = bl_session_get_recording(bl_page_get_session(BL_PAGE(page)));
   if (bl_recording_is_timed(recording))
     return true;
-  g_autofree char *text = g_strdup_printf("%s cannot be drawn: %s. Its counts are on the Table page.",
-                                          recording->title, bl_recording_explain_no_clock(recording));
+  g_autofree char *text = g_strdup_printf("%s cannot be drawn: %s. Its figures are on the %s page.",
+                                          recording->title, bl_recording_explain_no_clock(recording),
+                                          bl_recording_is_foreign(recording) ? "Functions" : "Table");
   bl_page_explain(BL_PAGE(page), "No Timeline", text);
   return false;
 }

@@ -13,6 +13,7 @@ struct _BlLanesPageClass {
   uint32_t (*count_lanes)(BlLanesPage *page);
   BlLane (*get_lane)(BlLanesPage *page, uint32_t position);
   void (*toggle_fold)(BlLanesPage *page, uint32_t key);
+  void (*toggle_stack)(BlLanesPage *page, uint32_t process); /* may be NULL */
 };
 
 /* A view that needs a selection shows just that, so there a plain click only inspects. */

@@ -3,11 +3,12 @@
 #include "core/base/units.h"
 #include "core/paint/time-axis.h"
 #include "ui/widgets/actor-link.h"
+#include "ui/widgets/column-table.h"
 #include "ui/widgets/look.h"
 
 #include <math.h>
 
-enum { INDENT = 12, DEEPEST_INDENT = 10, BAR_HEIGHT = 8 };
+enum { BAR_HEIGHT = 8 };
 
 typedef struct {
   BlSpan range;
@@ -43,25 +44,9 @@ static GtkWidget *new_lifetime_cell(void) {
   return area;
 }
 
-static GtkWidget *new_name_cell(void) {
-  GtkWidget *cell = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 2);
-  GtkWidget *expander = g_object_new(GTK_TYPE_BUTTON, "has-frame", FALSE, "can-focus", FALSE, "icon-name",
-                                     "pan-end-symbolic", NULL);
-  gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(expander), "outline.toggle(uint32 0)");
-  gtk_widget_add_css_class(expander, "expander");
-  bl_look_set_accessible_label(expander, "Open or close");
-  GtkWidget *detail = gtk_label_new(NULL);
-  gtk_widget_set_css_classes(detail, (const char *[]){"dim-label", "caption", NULL});
-  gtk_box_append(GTK_BOX(cell), expander);
-  gtk_box_append(GTK_BOX(cell), g_object_new(GTK_TYPE_INSCRIPTION, "hexpand", TRUE, "text-overflow",
-                                             GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, NULL));
-  gtk_box_append(GTK_BOX(cell), detail);
-  return cell;
-}
-
 GtkWidget *bl_outline_cell_new(BlSortKey key, BlSession *session) {
   if (key == BL_SORT_NAME)
-    return new_name_cell();
+    return bl_name_cell_new("outline.toggle");
   if (key == BL_SORT_START)
     return new_lifetime_cell();
   if (key == BL_SORT_PARENT) {
@@ -69,27 +54,15 @@ GtkWidget *bl_outline_cell_new(BlSortKey key, BlSession *session) {
     gtk_widget_set_can_focus(link, FALSE); /* or it would take Enter from its row */
     return link;
   }
-  bool is_text = key == BL_SORT_ENTRY || key == BL_SORT_EXIT_REASON;
-  GtkWidget *cell = g_object_new(GTK_TYPE_INSCRIPTION, "xalign", is_text ? 0.0 : 1.0, "text-overflow",
-                                 GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, NULL);
-  gtk_widget_add_css_class(cell, "numeric");
-  return cell;
+  return bl_text_cell_new(key != BL_SORT_ENTRY && key != BL_SORT_EXIT_REASON);
 }
 
 static void show_name(GtkWidget *cell, const BlRecording *recording, const BlOutlineRow *row,
                       const BlActor *actor, guint position) {
-  GtkWidget *expander = gtk_widget_get_first_child(cell);
-  gtk_widget_set_margin_start(expander, (int)MIN(row->depth, DEEPEST_INDENT) * INDENT);
-  gtk_widget_set_child_visible(expander, row->can_open);
-  gtk_button_set_icon_name(GTK_BUTTON(expander), row->is_open ? "pan-down-symbolic" : "pan-end-symbolic");
-  gtk_actionable_set_action_target(GTK_ACTIONABLE(expander), "u", position);
   const char *title = actor->is_port && !actor->name ? actor->pid : bl_actor_title(actor);
-  gtk_inscription_set_text(GTK_INSCRIPTION(gtk_widget_get_next_sibling(expander)), title);
   g_autofree char *detail = row->fold ? g_strconcat("× ", bl_format_count(row->fold->count).text, NULL)
                                       : bl_actor_dup_tag(actor, recording, title != actor->pid);
-  gtk_label_set_text(GTK_LABEL(gtk_widget_get_last_child(cell)), detail);
-  g_autofree char *tooltip = g_strjoin(" ", title, detail, NULL);
-  bl_look_set_tooltip(cell, tooltip);
+  bl_name_cell_show(cell, &(BlNameCell){title, detail, position, row->depth, row->can_open, row->is_open});
 }
 
 static void show_lifetime(GtkWidget *cell, const BlRecording *recording, BlSpan range, const BlActor *actor,

@@ -1,36 +1,15 @@
 #include "ui/pages/outline-model.h"
 
 struct _BlOutlineModel {
-  GObject parent;
+  BlRowCount parent;
   BlSession *session;
   BlOutline *outline;
 };
 
-static void list_model_init(GListModelInterface *interface);
 static void selection_model_init(GtkSelectionModelInterface *interface);
 
-G_DEFINE_FINAL_TYPE_WITH_CODE(BlOutlineModel, bl_outline_model, G_TYPE_OBJECT,
-                              G_IMPLEMENT_INTERFACE(G_TYPE_LIST_MODEL, list_model_init)
-                                  G_IMPLEMENT_INTERFACE(GTK_TYPE_SELECTION_MODEL, selection_model_init))
-
-static GType get_item_type(GListModel *list) {
-  return G_TYPE_OBJECT;
-}
-
-static guint get_n_items(GListModel *list) {
-  const BlOutline *outline = BL_OUTLINE_MODEL(list)->outline;
-  return outline ? outline->rows->len : 0;
-}
-
-static gpointer get_item(GListModel *list, guint position) {
-  return position < get_n_items(list) ? g_object_new(G_TYPE_OBJECT, NULL) : NULL;
-}
-
-static void list_model_init(GListModelInterface *interface) {
-  interface->get_item_type = get_item_type;
-  interface->get_n_items = get_n_items;
-  interface->get_item = get_item;
-}
+G_DEFINE_FINAL_TYPE_WITH_CODE(BlOutlineModel, bl_outline_model, BL_TYPE_ROW_COUNT,
+                              G_IMPLEMENT_INTERFACE(GTK_TYPE_SELECTION_MODEL, selection_model_init))
 
 static const uint32_t *actors_of(const BlOutlineRow *row, uint32_t *count) {
   *count = row->fold ? row->fold->count : 1;
@@ -39,7 +18,7 @@ static const uint32_t *actors_of(const BlOutlineRow *row, uint32_t *count) {
 
 static gboolean is_selected(GtkSelectionModel *selection, guint position) {
   BlOutlineModel *model = BL_OUTLINE_MODEL(selection);
-  if (position >= get_n_items(G_LIST_MODEL(model)))
+  if (position >= g_list_model_get_n_items(G_LIST_MODEL(model)))
     return FALSE;
   uint32_t count = 0;
   const uint32_t *actors = actors_of(bl_outline_row(model->outline, position), &count);
@@ -67,7 +46,7 @@ static void put_rows(BlOutlineModel *model, BlIdSet *chosen, const GtkBitset *ro
 
 static gboolean set_selection(GtkSelectionModel *selection, GtkBitset *selected, GtkBitset *mask) {
   BlOutlineModel *model = BL_OUTLINE_MODEL(selection);
-  guint rows = get_n_items(G_LIST_MODEL(model));
+  guint rows = g_list_model_get_n_items(G_LIST_MODEL(model));
   if (rows == 0)
     return TRUE;
   g_autoptr(GtkBitset) added = gtk_bitset_copy(selected);
@@ -100,7 +79,7 @@ static void selection_model_init(GtkSelectionModelInterface *interface) {
 }
 
 static void follow_session(BlOutlineModel *model, BlChange change) {
-  guint rows = get_n_items(G_LIST_MODEL(model));
+  guint rows = g_list_model_get_n_items(G_LIST_MODEL(model));
   if (change & BL_CHANGE_SELECTION && rows > 0)
     gtk_selection_model_selection_changed(GTK_SELECTION_MODEL(model), 0, rows);
 }
@@ -117,13 +96,9 @@ BlOutline *bl_outline_model_get(BlOutlineModel *model) {
 }
 
 void bl_outline_model_take(BlOutlineModel *model, BlOutline *outline) {
-  guint before = get_n_items(G_LIST_MODEL(model));
-  guint after = outline->rows->len;
   g_autoptr(BlOutline) old = model->outline;
   model->outline = outline;
-  guint kept = MIN(before, after);
-  if (before != after)
-    g_list_model_items_changed(G_LIST_MODEL(model), kept, before - kept, after - kept);
+  bl_row_count_set(BL_ROW_COUNT(model), outline->rows->len);
   follow_session(model, BL_CHANGE_SELECTION);
 }
 

@@ -5,11 +5,12 @@
 
 #include "core/analysis/outline.h"
 #include "ui/session/session.h"
+#include "ui/widgets/row-count.h"
 
 #include <gtk/gtk.h>
 
 #define BL_TYPE_OUTLINE_MODEL (bl_outline_model_get_type())
-G_DECLARE_FINAL_TYPE(BlOutlineModel, bl_outline_model, BL, OUTLINE_MODEL, GObject)
+G_DECLARE_FINAL_TYPE(BlOutlineModel, bl_outline_model, BL, OUTLINE_MODEL, BlRowCount)
 
 BlOutlineModel *bl_outline_model_new(BlSession *session);
 

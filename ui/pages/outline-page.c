@@ -3,6 +3,7 @@
 
 #include "ui/pages/outline-cells.h"
 #include "ui/session/job.h"
+#include "ui/widgets/column-table.h"
 
 G_DECLARE_FINAL_TYPE(BlOutlinePage, bl_outline_page, BL, OUTLINE_PAGE, BlPage)
 
@@ -12,7 +13,6 @@ struct _BlOutlinePage {
   GtkToggleButton *tree_button; /* NULL for ports */
   GtkColumnView *view;
   BlOutlineModel *model;
-  GHashTable *bound_items; /* GtkListItem → its BlSortKey */
   BlSort sort;
   BlIdSet *closed_branches;
   BlIdSet *opened_folds;
@@ -83,8 +83,7 @@ static void free_question(gpointer input) {
 
 static void refresh(BlOutlinePage *page) {
   BlSession *session = bl_page_get_session(BL_PAGE(page));
-  /* The view drops its sorter while the page is being disposed of. */
-  if (!page->job || !bl_session_get_figures(session))
+  if (!bl_session_get_figures(session))
     return;
   Question *question = g_new(Question, 1);
   *question = (Question){bl_range_figures_ref(bl_session_get_figures(session)),
@@ -97,13 +96,10 @@ static void refresh(BlOutlinePage *page) {
   bl_job_start(page->job, question);
 }
 
-static void show_item(gpointer item, gpointer key, gpointer data) {
-  BlOutlinePage *page = data;
-  const BlOutline *outline = bl_outline_model_get(page->model);
-  if (gtk_list_item_get_position(item) < outline->rows->len)
-    bl_outline_cell_show(gtk_list_item_get_child(item), GPOINTER_TO_UINT(key),
-                         bl_session_get_recording(bl_page_get_session(data)), outline,
-                         gtk_list_item_get_position(item));
+static void show_cell(gpointer page, GtkWidget *cell, guint key, guint position) {
+  const BlOutline *outline = bl_outline_model_get(BL_OUTLINE_PAGE(page)->model);
+  if (position < outline->rows->len)
+    bl_outline_cell_show(cell, key, bl_session_get_recording(bl_page_get_session(page)), outline, position);
 }
 
 static void explain_emptiness(BlOutlinePage *page, const BlOutline *outline) {
@@ -123,7 +119,7 @@ static void take_outline(gpointer owner, gpointer outline) {
   BlOutlinePage *page = owner;
   bool is_first = !bl_outline_model_get(page->model);
   bl_outline_model_take(page->model, outline);
-  g_hash_table_foreach(page->bound_items, show_item, page);
+  bl_column_table_refresh(page->view);
   explain_emptiness(page, outline);
   if (is_first && gtk_widget_get_mapped(owner))
     bl_page_focus_body(owner);
@@ -144,80 +140,19 @@ static void activate_toggle(GtkWidget *page, const char *action, GVariant *posit
   toggle_row(BL_OUTLINE_PAGE(page), g_variant_get_uint32(position));
 }
 
-static BlSortKey key_of(gpointer object) {
-  return GPOINTER_TO_UINT(g_object_get_data(object, "key"));
+static GtkWidget *new_cell(gpointer page, guint key) {
+  return bl_outline_cell_new(key, bl_page_get_session(page));
 }
 
-static void set_up_item(GtkListItemFactory *factory, GtkListItem *item, BlPage *page) {
-  /* In GTK 4.8 a click goes to the cell and then to its row, so Ctrl+click would toggle twice. */
-  gtk_list_item_set_selectable(item, FALSE);
-  gtk_list_item_set_activatable(item, FALSE);
-  gtk_list_item_set_child(item, bl_outline_cell_new(key_of(factory), bl_page_get_session(page)));
-}
-
-static void bind_item(GtkListItemFactory *factory, GtkListItem *item, BlOutlinePage *page) {
-  g_hash_table_insert(page->bound_items, item, GUINT_TO_POINTER(key_of(factory)));
-  show_item(item, GUINT_TO_POINTER(key_of(factory)), page);
-}
-
-static void unbind_item(GtkListItemFactory *factory, GtkListItem *item, BlOutlinePage *page) {
-  g_hash_table_remove(page->bound_items, item);
-}
-
-/* GTK 4.8 cannot say which column sorts. So a column's sorter only writes its key on what it is asked to
- * compare, and answers the way that puts text in order and the largest figures first. */
-static int report_key(gconstpointer probe, gconstpointer other, gpointer key) {
-  g_object_set_data((GObject *)probe, "key", key);
-  return GPOINTER_TO_UINT(key) > BL_SORT_START ? 1 : -1;
-}
-
-static void follow_header(BlOutlinePage *page) {
-  g_autoptr(GObject) probe = g_object_new(G_TYPE_OBJECT, NULL);
-  g_autoptr(GObject) other = g_object_new(G_TYPE_OBJECT, NULL);
-  GtkOrdering order = gtk_sorter_compare(gtk_column_view_get_sorter(page->view), probe, other);
-  page->sort = (BlSort){key_of(probe), order == GTK_ORDERING_LARGER};
+static void sort(gpointer page, guint key, bool is_descending) {
+  BL_OUTLINE_PAGE(page)->sort = (BlSort){key, is_descending};
   refresh(page);
 }
 
-static int measure_text(BlOutlinePage *page, const char *text) {
-  g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(page), text);
-  int width = 0;
-  pango_layout_get_pixel_size(layout, &width, NULL);
-  return width;
-}
-
-/* Fixed widths spare GTK from measuring every cell. The factors follow the font sizes in style.css. */
-static int choose_width(BlOutlinePage *page, const Column *spec) {
-  enum { CELL_PADDING = 14, HEADING_PADDING = 26 };
-  return (int)MAX(0.85 * measure_text(page, spec->typical) + CELL_PADDING,
-                  0.78 * measure_text(page, spec->title) + HEADING_PADDING);
-}
-
-/* GTK 4.8 has no way to align a heading but through its widgets. */
-static void style_as_figure(GtkColumnView *view) {
-  GtkWidget *heading = gtk_widget_get_last_child(gtk_widget_get_first_child(GTK_WIDGET(view)));
-  if (heading && gtk_widget_get_first_child(heading)) {
-    gtk_widget_add_css_class(heading, "figure");
-    gtk_widget_set_halign(gtk_widget_get_first_child(heading), GTK_ALIGN_END);
-  }
-}
-
-static void add_column(BlOutlinePage *page, const Column *spec) {
-  GtkListItemFactory *factory = gtk_signal_list_item_factory_new();
-  g_object_set_data(G_OBJECT(factory), "key", GUINT_TO_POINTER(spec->key));
-  g_signal_connect(factory, "setup", G_CALLBACK(set_up_item), page);
-  g_signal_connect(factory, "bind", G_CALLBACK(bind_item), page);
-  g_signal_connect(factory, "unbind", G_CALLBACK(unbind_item), page);
-  g_autoptr(GtkColumnViewColumn) column = gtk_column_view_column_new(spec->title, factory);
-  g_autoptr(GtkSorter) sorter =
-      GTK_SORTER(gtk_custom_sorter_new(report_key, GUINT_TO_POINTER(spec->key), NULL));
-  g_object_set(column, "sorter", sorter, "fixed-width", choose_width(page, spec), "resizable", TRUE, "expand",
-               spec->key == BL_SORT_NAME, NULL);
-  gtk_column_view_append_column(page->view, column);
-  if (spec->key > BL_SORT_START)
-    style_as_figure(page->view);
-  if (spec->key == page->sort.key)
-    gtk_column_view_sort_by_column(page->view, column, GTK_SORT_ASCENDING);
+static void add_column(BlOutlinePage *page, const Column *column) {
+  bl_column_table_add(page->view, &(BlTableColumn){column->title, column->key, column->typical,
+                                                   column->key > BL_SORT_START, column->key == BL_SORT_NAME,
+                                                   column->key == page->sort.key});
 }
 
 static GtkWidget *new_tools(BlOutlinePage *page) {
@@ -239,14 +174,12 @@ static BlPage *create(BlSession *session, bool lists_ports) {
   page->sort = (BlSort){has_runs && !lists_ports ? BL_SORT_BUSY : BL_SORT_ACTIVE, true};
   page->job = bl_job_new(&kind, session, page);
   page->model = bl_outline_model_new(session);
-  page->view = GTK_COLUMN_VIEW(gtk_column_view_new(GTK_SELECTION_MODEL(g_object_ref(page->model))));
-  gtk_widget_add_css_class(GTK_WIDGET(page->view), "data-table");
+  static const BlTableDelegate delegate = {new_cell, show_cell, sort};
+  page->view = bl_column_table_new(GTK_SELECTION_MODEL(g_object_ref(page->model)), &delegate, page);
   /* Active time is shown for processes only where it is all that there is. */
   for (const Column *column = lists_ports ? port_columns : process_columns; column->title; column++)
     if (column->key != BL_SORT_ACTIVE || page->sort.key == BL_SORT_ACTIVE)
       add_column(page, column);
-  g_signal_connect_object(gtk_column_view_get_sorter(page->view), "changed", G_CALLBACK(follow_header), page,
-                          G_CONNECT_SWAPPED);
   g_signal_connect_swapped(page->view, "activate", G_CALLBACK(toggle_row), page);
   bl_page_set_up(
       BL_PAGE(page), session,
@@ -279,7 +212,6 @@ static void dispose(GObject *object) {
 static void finalize(GObject *object) {
   BlOutlinePage *page = BL_OUTLINE_PAGE(object);
   g_object_unref(page->model);
-  g_hash_table_unref(page->bound_items);
   bl_id_set_unref(page->closed_branches);
   bl_id_set_unref(page->opened_folds);
   G_OBJECT_CLASS(bl_outline_page_parent_class)->finalize(object);
@@ -295,7 +227,6 @@ static void bl_outline_page_class_init(BlOutlinePageClass *class) {
 }
 
 static void bl_outline_page_init(BlOutlinePage *page) {
-  page->bound_items = g_hash_table_new(NULL, NULL);
   page->closed_branches = bl_id_set_new();
   page->opened_folds = bl_id_set_new();
 }

@@ -2,18 +2,20 @@
  * A page does its work only while it is shown. */
 #pragma once
 
+#include "core/export/convert.h"
 #include "core/export/report.h"
 #include "core/views/view.h"
 #include "ui/session/session.h"
 
 #include <adwaita.h>
 
-/* A picture or a table, with its own references to all that it needs. */
+/* A picture, a table or a conversion, with its own references to all that it needs. */
 typedef struct {
   const BlView *view;
   BlViewRequest *request;
   const BlReport *report;
-  GArray *actors; /* NULL for everyone */
+  const BlFormat *conversion; /* of the session's range and selection */
+  GArray *actors;             /* NULL for everyone */
 } BlExportable;
 
 #define BL_TYPE_PAGE (bl_page_get_type())

@@ -12,6 +12,7 @@ struct _BlTimelinePage {
   GtkDropDown *sorting;
   GtkCheckButton *folding;
   BlIdSet *opened_folds;
+  BlIdSet *opened_stacks;
   BlLaneOrder *order;
   BlJob *job;
 };
@@ -35,6 +36,7 @@ static const struct {
 typedef struct {
   BlRangeFigures *figures;
   BlLaneOptions options;
+  BlProfileQuery stacks;
   uint32_t focus;
   BlLaneOrder *order;
   uint32_t focus_position;
@@ -45,6 +47,7 @@ static void clear_ordering(gpointer data) {
   bl_range_figures_unref(ordering->figures);
   g_free((char *)ordering->options.search);
   bl_id_set_unref((BlIdSet *)ordering->options.opened_folds);
+  bl_profile_query_clear(&ordering->stacks);
   g_clear_pointer(&ordering->order, bl_lane_order_unref);
 }
 
@@ -55,6 +58,7 @@ static void release_ordering(gpointer ordering) {
 static gpointer order_lanes(BlReader *reader, gpointer input) {
   Ordering *ordering = input;
   ordering->order = bl_lane_order_new(bl_reader_get_recording(reader), ordering->figures, &ordering->options);
+  bl_lane_order_open_stacks(ordering->order, reader, &ordering->stacks);
   ordering->focus_position = bl_lane_order_find(ordering->order, ordering->focus);
   return g_atomic_rc_box_acquire(ordering);
 }
@@ -79,6 +83,8 @@ static void reorder(BlTimelinePage *page) {
                                      .search = g_strdup(bl_session_get_search(session)),
                                      .folds_crowds = gtk_check_button_get_active(page->folding),
                                      .opened_folds = bl_id_set_copy(page->opened_folds)},
+                         .stacks = {bl_session_get_range(session), bl_id_set_copy(page->opened_stacks),
+                                    bl_session_get_query(session).options},
                          .focus = bl_session_get_focus(session),
                          .focus_position = BL_NO_POSITION};
   bl_job_start(page->job, ordering);
@@ -93,7 +99,7 @@ static void reorder_from_top(BlTimelinePage *page) {
 static void update(BlPage *page, BlChange changes) {
   if (changes & BL_CHANGE_SEARCH)
     reorder_from_top(BL_TIMELINE_PAGE(page));
-  else if (changes & BL_CHANGE_FIGURES)
+  else if (changes & (BL_CHANGE_FIGURES | BL_CHANGE_PROFILE))
     reorder(BL_TIMELINE_PAGE(page));
 }
 
@@ -115,6 +121,12 @@ static BlLane get_lane(BlLanesPage *page, uint32_t position) {
 static void toggle_fold(BlLanesPage *lanes_page, uint32_t key) {
   BlTimelinePage *page = BL_TIMELINE_PAGE(lanes_page);
   bl_id_set_put(page->opened_folds, key, !bl_id_set_has(page->opened_folds, key));
+  reorder(page);
+}
+
+static void toggle_stack(BlLanesPage *lanes_page, uint32_t process) {
+  BlTimelinePage *page = BL_TIMELINE_PAGE(lanes_page);
+  bl_id_set_put(page->opened_stacks, process, !bl_id_set_has(page->opened_stacks, process));
   reorder(page);
 }
 
@@ -150,6 +162,7 @@ static void dispose(GObject *object) {
   g_clear_pointer(&page->job, bl_job_free);
   g_clear_pointer(&page->order, bl_lane_order_unref);
   g_clear_pointer(&page->opened_folds, bl_id_set_unref);
+  g_clear_pointer(&page->opened_stacks, bl_id_set_unref);
   G_OBJECT_CLASS(bl_timeline_page_parent_class)->dispose(object);
 }
 
@@ -160,10 +173,12 @@ static void bl_timeline_page_class_init(BlTimelinePageClass *class) {
   BL_LANES_PAGE_CLASS(class)->count_lanes = count_lanes;
   BL_LANES_PAGE_CLASS(class)->get_lane = get_lane;
   BL_LANES_PAGE_CLASS(class)->toggle_fold = toggle_fold;
+  BL_LANES_PAGE_CLASS(class)->toggle_stack = toggle_stack;
 }
 
 static void bl_timeline_page_init(BlTimelinePage *page) {
   page->opened_folds = bl_id_set_new();
+  page->opened_stacks = bl_id_set_new();
 }
 
 const BlPageInfo bl_timeline_page_info = {"timeline", "Timeline", NULL,

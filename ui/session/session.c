@@ -20,6 +20,11 @@ struct _BlSession {
   BlJob *figures_job;
   BlIdSet *selection;
   uint32_t focus;
+  uint32_t function;
+  BlCode *code;
+  BlJob *code_job;
+  BlProfileOptions profile;
+  char *source_folder;
   char *search;
 };
 
@@ -75,6 +80,15 @@ static void take_figures(gpointer owner, gpointer figures) {
   announce(session, BL_CHANGE_FIGURES);
 }
 
+static gpointer load_code(BlReader *reader, gpointer input) {
+  return bl_code_get(reader);
+}
+
+static void take_code(gpointer session, gpointer code) {
+  BL_SESSION(session)->code = code;
+  announce(session, 0);
+}
+
 BlSession *bl_session_new(BlWorkspace *workspace, const char *page) {
   static const BlJobKind figures_kind = {compute_figures, take_figures, free_figures_input,
                                          (GDestroyNotify)bl_range_figures_unref};
@@ -84,6 +98,10 @@ BlSession *bl_session_new(BlWorkspace *workspace, const char *page) {
   g_array_append_val(session->history, start);
   session->figures_job = bl_job_new(&figures_kind, session, session);
   follow_range(session);
+  static const BlJobKind code_kind = {load_code, take_code, (GDestroyNotify)bl_workspace_unref,
+                                      (GDestroyNotify)bl_code_unref};
+  session->code_job = bl_job_new(&code_kind, session, session);
+  bl_job_start(session->code_job, bl_workspace_ref(workspace));
   return session;
 }
 
@@ -190,11 +208,48 @@ uint32_t bl_session_get_focus(BlSession *session) {
   return session->focus;
 }
 
-void bl_session_set_focus(BlSession *session, uint32_t actor) {
-  if (session->focus == actor)
+static void inspect(BlSession *session, uint32_t actor, uint32_t function) {
+  if (session->focus == actor && session->function == function)
     return;
   session->focus = actor;
+  session->function = function;
   announce(session, BL_CHANGE_FOCUS);
+}
+
+void bl_session_set_focus(BlSession *session, uint32_t actor) {
+  inspect(session, actor, 0);
+}
+
+uint32_t bl_session_get_function(BlSession *session) {
+  return session->function;
+}
+
+void bl_session_set_function(BlSession *session, uint32_t function) {
+  inspect(session, 0, function);
+}
+
+const BlCode *bl_session_get_code(BlSession *session) {
+  return session->code;
+}
+
+BlProfileQuery bl_session_get_query(BlSession *session) {
+  return (BlProfileQuery){bl_range_for_figures(bl_session_get_recording(session), here(session)->range),
+                          session->selection, session->profile};
+}
+
+void bl_session_set_profile(BlSession *session, BlProfileOptions options) {
+  session->profile = options;
+  announce(session, BL_CHANGE_PROFILE);
+}
+
+const char *bl_session_get_source_folder(BlSession *session) {
+  return session->source_folder;
+}
+
+void bl_session_set_source_folder(BlSession *session, const char *folder) {
+  g_free(session->source_folder);
+  session->source_folder = g_strdup(folder);
+  announce(session, BL_CHANGE_SOURCE_FOLDER);
 }
 
 const char *bl_session_get_search(BlSession *session) {
@@ -216,6 +271,9 @@ void bl_session_report_failure(BlSession *session, const char *message) {
 static void finalize(GObject *object) {
   BlSession *session = BL_SESSION(object);
   bl_job_free(session->figures_job);
+  bl_job_free(session->code_job);
+  g_clear_pointer(&session->code, bl_code_unref);
+  g_free(session->source_folder);
   g_clear_pointer(&session->figures, bl_range_figures_unref);
   bl_id_set_unref(session->selection);
   g_array_unref(session->history);

@@ -4,15 +4,17 @@
 #pragma once
 
 #include "core/analysis/figures.h"
-#include "core/base/id-set.h"
+#include "core/analysis/profile-query.h"
 
 typedef enum {
   BL_CHANGE_RANGE = 1 << 0,
   BL_CHANGE_FIGURES = 1 << 1, /* They follow the range, a little later. */
   BL_CHANGE_SELECTION = 1 << 2,
-  BL_CHANGE_FOCUS = 1 << 3,
+  BL_CHANGE_FOCUS = 1 << 3, /* the inspected actor or function */
   BL_CHANGE_SEARCH = 1 << 4,
   BL_CHANGE_PAGE = 1 << 5,
+  BL_CHANGE_PROFILE = 1 << 6,
+  BL_CHANGE_SOURCE_FOLDER = 1 << 7,
 } BlChange;
 
 #define BL_TYPE_SESSION (bl_session_get_type())
@@ -57,6 +59,21 @@ void bl_session_take_selection(BlSession *session, BlIdSet *selection);
 /* The actor in the inspector, or 0. */
 uint32_t bl_session_get_focus(BlSession *session);
 void bl_session_set_focus(BlSession *session, uint32_t actor);
+
+/* The function that is in the inspector in place of an actor, or 0. */
+uint32_t bl_session_get_function(BlSession *session);
+void bl_session_set_function(BlSession *session, uint32_t function);
+
+/* NULL until it has been loaded. */
+const BlCode *bl_session_get_code(BlSession *session);
+
+/* The range, the selection and the profile. It borrows the selection. */
+BlProfileQuery bl_session_get_query(BlSession *session);
+void bl_session_set_profile(BlSession *session, BlProfileOptions options);
+
+/* NULL until the user names one. */
+const char *bl_session_get_source_folder(BlSession *session);
+void bl_session_set_source_folder(BlSession *session, const char *folder);
 
 const char *bl_session_get_search(BlSession *session);
 void bl_session_set_search(BlSession *session, const char *search);

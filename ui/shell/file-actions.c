@@ -80,6 +80,27 @@ static void export_table(GSimpleAction *action, GVariant *name, gpointer window)
                                            .actors = is_narrowed ? bl_id_set_dup_array(selection) : NULL});
 }
 
+static void convert(GSimpleAction *action, GVariant *name, gpointer window) {
+  const BlFormat *format = bl_format_named(g_variant_get_string(name, NULL));
+  if (format)
+    bl_saving_start(window, (BlExportable){.conversion = format});
+}
+
+static void take_source_folder(GtkFileChooser *chooser, int response, BlWindow *window) {
+  g_autoptr(GFile) folder = response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file(chooser) : NULL;
+  if (folder && g_file_peek_path(folder) && bl_window_get_session(window))
+    bl_session_set_source_folder(bl_window_get_session(window), g_file_peek_path(folder));
+  g_object_unref(chooser);
+}
+
+static void choose_source_folder(GSimpleAction *action, GVariant *parameter, gpointer window) {
+  GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
+      "Choose a Source Folder", window, GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, "_Choose", NULL);
+  gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(chooser), TRUE);
+  g_signal_connect_object(chooser, "response", G_CALLBACK(take_source_folder), window, 0);
+  gtk_native_dialog_show(GTK_NATIVE_DIALOG(chooser));
+}
+
 static const GActionEntry opening_actions[] = {
     {.name = "open", .activate = choose_inputs},
     {.name = "open-folder", .activate = choose_inputs},
@@ -91,6 +112,8 @@ static const GActionEntry saving_actions[] = {
     {.name = "save-as", .activate = save_as},
     {.name = "export", .activate = export_page},
     {.name = "export-table", .activate = export_table, .parameter_type = "s"},
+    {.name = "convert", .activate = convert, .parameter_type = "s"},
+    {.name = "choose-source-folder", .activate = choose_source_folder},
 };
 
 void bl_file_actions_add(BlWindow *window) {

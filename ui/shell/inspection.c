@@ -7,63 +7,27 @@
 #include "core/base/warnings.h"
 #include "core/paint/shares.h"
 #include "ui/shell/call-charts.h"
+#include "ui/shell/panel.h"
 #include "ui/widgets/actor-link.h"
 #include "ui/widgets/look.h"
 
 enum { WAITS_LISTED = 12, REQUESTS_LISTED = 6, PEERS_LISTED = 6, WARNINGS_LISTED = 20, SHARES_HEIGHT = 16 };
 
-static void add_text(GtkBox *panel, const char *css_class, const char *text) {
-  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "wrap", TRUE, "wrap-mode",
-                                  PANGO_WRAP_WORD_CHAR, "max-width-chars", 1, NULL);
-  gtk_widget_add_css_class(label, css_class);
-  gtk_box_append(panel, label);
-}
-
-static GtkWidget *add_row(GtkBox *panel, const char *name, GtkWidget *value) {
-  GtkWidget *row = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 10);
-  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", name, "xalign", 0.0, NULL);
-  gtk_widget_add_css_class(label, "dim-label");
-  gtk_widget_add_css_class(value, "numeric");
-  g_object_set(value, "hexpand", TRUE, "xalign", 1.0, "ellipsize", PANGO_ELLIPSIZE_END, "max-width-chars", 1,
-               NULL);
-  gtk_box_append(GTK_BOX(row), label);
-  gtk_box_append(GTK_BOX(row), value);
-  gtk_box_append(panel, row);
-  return row;
-}
-
-static GtkWidget *G_GNUC_PRINTF(3, 4) add_fact(GtkBox *panel, const char *name, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  g_autofree char *text = g_strdup_vprintf(format, arguments);
-  va_end(arguments);
-  GtkWidget *row = add_row(panel, name, gtk_label_new(text));
-  bl_look_set_tooltip(row, text);
-  return row;
-}
-
-static void add_rest(GtkBox *panel, int64_t shown, int64_t all, const char *where) {
-  g_autofree char *text =
-      g_strdup_printf("Showing %s of %s%s", bl_format_count(shown).text, bl_format_count(all).text, where);
-  if (shown < all)
-    add_text(panel, "remark", text);
-}
-
 static void add_time(GtkBox *panel, const char *name, int64_t time_ns, int64_t whole_ns) {
   if (time_ns == BL_UNKNOWN)
-    bl_look_set_tooltip(add_fact(panel, name, BL_DASH), "Not recorded");
+    bl_look_set_tooltip(bl_panel_add_fact(panel, name, BL_DASH), "Not recorded");
   else
-    bl_look_set_tooltip(add_fact(panel, name, "%s · %s", bl_format_duration(time_ns).text,
-                                 bl_format_share(time_ns, whole_ns).text),
+    bl_look_set_tooltip(bl_panel_add_fact(panel, name, "%s · %s", bl_format_duration(time_ns).text,
+                                          bl_format_share(time_ns, whole_ns).text),
                         bl_format_exact(time_ns).text);
 }
 
 static void add_messages(GtkBox *panel, const char *name, int64_t count, int64_t bytes) {
   if (count > 0)
-    add_fact(panel, name, "%s · mean %s", bl_format_count(count).text,
-             bl_format_bytes(bl_mean(bytes, count)).text);
+    bl_panel_add_fact(panel, name, "%s · mean %s", bl_format_count(count).text,
+                      bl_format_bytes(bl_mean(bytes, count)).text);
   else
-    add_fact(panel, name, "%s", bl_format_count(count).text);
+    bl_panel_add_fact(panel, name, "%s", bl_format_count(count).text);
 }
 
 static void draw_shares(GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer data) {
@@ -102,7 +66,7 @@ static void add_figures(GtkBox *panel, const BlInspection *inspection) {
   add_messages(panel, "Received", of[BL_FIGURE_RECEIVED], of[BL_FIGURE_RECEIVED_BYTES]);
   add_messages(panel, "Sent", of[BL_FIGURE_SENT], of[BL_FIGURE_SENT_BYTES]);
   if (is_process)
-    add_fact(panel, "Migrations", "%s", bl_format_count(of[BL_FIGURE_MIGRATIONS]).text);
+    bl_panel_add_fact(panel, "Migrations", "%s", bl_format_count(of[BL_FIGURE_MIGRATIONS]).text);
 }
 
 /* The button shows the span with a margin, and at least `least_ns` in all. */
@@ -120,17 +84,18 @@ static GtkWidget *new_range_button(const char *label, BlSpan span, int64_t least
 static void add_life(GtkBox *panel, const BlInspection *inspection, BlSession *session) {
   const BlActor *actor = inspection->actor;
   const BlRecording *recording = bl_session_get_recording(session);
-  add_text(panel, "section", "Life");
-  add_fact(panel, actor->is_port ? "Opened" : "Started", "%s", bl_format_exact(actor->start_ns).text);
-  add_fact(panel, actor->is_port ? "Closed" : "Exited", "%s", bl_format_exact(actor->end_ns).text);
+  bl_panel_add_text(panel, "section", "Life");
+  bl_panel_add_fact(panel, actor->is_port ? "Opened" : "Started", "%s",
+                    bl_format_exact(actor->start_ns).text);
+  bl_panel_add_fact(panel, actor->is_port ? "Closed" : "Exited", "%s", bl_format_exact(actor->end_ns).text);
   if (actor->exit_reason)
-    add_fact(panel, "Reason", "%s", actor->exit_reason);
+    bl_panel_add_fact(panel, "Reason", "%s", actor->exit_reason);
   GtkLabel *parent = bl_actor_link_new(session);
   bl_actor_link_set_to_parent(parent, inspection->roster, actor);
-  add_row(panel, actor->is_port ? "Owner" : "Parent", GTK_WIDGET(parent));
+  bl_panel_add_row(panel, actor->is_port ? "Owner" : "Parent", GTK_WIDGET(parent));
   if (actor->parent_node &&
       g_strcmp0(actor->parent_node, bl_recording_node(recording, actor->node)->name) != 0)
-    add_fact(panel, "on", "%s", actor->parent_node);
+    bl_panel_add_fact(panel, "on", "%s", actor->parent_node);
   BlSpan life = {MAX(actor->start_ns, 0),
                  actor->end_ns == BL_UNKNOWN ? recording->duration_ns : actor->end_ns};
   if (actor->start_ns != BL_UNKNOWN || actor->end_ns != BL_UNKNOWN)
@@ -138,38 +103,33 @@ static void add_life(GtkBox *panel, const BlInspection *inspection, BlSession *s
 }
 
 static void add_waits(GtkBox *panel, const GArray *waits) {
-  add_text(panel, "section", "Waits in");
+  bl_panel_add_text(panel, "section", "Waits in");
   for (guint i = 0; i < MIN(waits->len, WAITS_LISTED); i++) {
     const BlWait *wait = &g_array_index(waits, BlWait, i);
     g_autofree char *figures =
         g_strdup_printf("%s · total %s · mean %s", bl_format_plural(wait->times, "time", "times").text,
                         bl_format_duration(wait->total_ns).text,
                         bl_format_duration(bl_mean(wait->total_ns, wait->times)).text);
-    add_text(panel, "body", wait->function);
-    add_text(panel, "remark", figures);
+    bl_panel_add_text(panel, "body", wait->function);
+    bl_panel_add_text(panel, "remark", figures);
   }
-  add_rest(panel, WAITS_LISTED, waits->len, "; File › Export Table has them all.");
+  bl_panel_add_rest(panel, WAITS_LISTED, waits->len, "; File › Export Table has them all.");
 }
 
 static void add_calls(GtkBox *panel, const BlInspection *inspection) {
   const BlCalls *calls = inspection->calls;
   if (calls->by_label->len > 0)
-    add_text(panel, "section", "Call latency");
+    bl_panel_add_text(panel, "section", "Call latency");
   for (guint i = 0; i < MIN(calls->by_label->len, REQUESTS_LISTED); i++) {
     const BlLatency *latency = &g_array_index(calls->by_label, BlLatency, i);
     g_autofree char *title = g_strdup_printf("%s × %s", (char *)inspection->request_labels->pdata[i],
                                              bl_format_count(latency->count).text);
-    g_autofree char *figures =
-        g_strdup_printf("p50 %s · p90 %s\np99 %s · longest %s", bl_format_duration(latency->p50_ns).text,
-                        bl_format_duration(latency->p90_ns).text, bl_format_duration(latency->p99_ns).text,
-                        bl_format_duration(latency->max_ns).text);
-    add_text(panel, "body", title);
-    add_text(panel, "remark", figures);
-    gtk_box_append(panel, bl_latency_histogram_new(latency));
+    bl_panel_add_text(panel, "body", title);
+    bl_panel_add_latency(panel, latency);
   }
-  add_rest(panel, REQUESTS_LISTED, calls->by_label->len, "; File › Export Table has them all.");
+  bl_panel_add_rest(panel, REQUESTS_LISTED, calls->by_label->len, "; File › Export Table has them all.");
   if (calls->most_outstanding > 0) {
-    add_text(panel, "section", "Outstanding calls");
+    bl_panel_add_text(panel, "section", "Outstanding calls");
     gtk_box_append(panel, bl_outstanding_chart_new(calls));
   }
 }
@@ -177,47 +137,44 @@ static void add_calls(GtkBox *panel, const BlInspection *inspection) {
 static void add_peers(GtkBox *panel, const char *title, const GArray *tallies, const BlRoster *roster,
                       BlSession *session) {
   if (tallies->len > 0)
-    add_text(panel, "section", title);
+    bl_panel_add_text(panel, "section", title);
   for (guint i = 0; i < MIN(tallies->len, PEERS_LISTED); i++) {
     const BlTally *tally = &g_array_index(tallies, BlTally, i);
     GtkLabel *link = bl_actor_link_new(session);
-    g_object_set(link, "label", "Not in the recording", "hexpand", TRUE, "max-width-chars", 1, NULL);
+    gtk_label_set_text(link, "Not in the recording");
     if (tally->peer && tally->peer < roster->limit)
       bl_actor_link_set(link, &roster->actors[tally->peer]);
-    GtkWidget *row = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 10);
-    gtk_box_append(GTK_BOX(row), GTK_WIDGET(link));
-    gtk_box_append(GTK_BOX(row), gtk_label_new(bl_format_count(tally->count).text));
-    gtk_box_append(panel, row);
+    bl_panel_add_link(panel, link, bl_format_count(tally->count).text);
   }
-  add_rest(panel, PEERS_LISTED, tallies->len, ".");
+  bl_panel_add_rest(panel, PEERS_LISTED, tallies->len, ".");
 }
 
 static void add_children(GtkBox *panel, const BlInspection *inspection, BlSession *session) {
-  add_text(panel, "section", "Children");
+  bl_panel_add_text(panel, "section", "Children");
   for (guint i = 0; i < inspection->children->len; i++) {
     GtkLabel *link = bl_actor_link_new(session);
     gtk_label_set_max_width_chars(link, 1);
     bl_actor_link_set(link, &inspection->roster->actors[g_array_index(inspection->children, uint32_t, i)]);
     gtk_box_append(panel, GTK_WIDGET(link));
   }
-  add_rest(panel, inspection->children->len, inspection->child_count, "; the Table has them all.");
+  bl_panel_add_rest(panel, inspection->children->len, inspection->child_count, "; the Table has them all.");
 }
 
 static void add_migrations(GtkBox *panel, const BlInspection *inspection) {
   enum { CONTEXT_NS = 200 * 1000 };
-  add_text(panel, "section", "Migrations");
+  bl_panel_add_text(panel, "section", "Migrations");
   for (guint i = 0; i < inspection->migrations->len; i++) {
     const BlMigration *migration = &g_array_index(inspection->migrations, BlMigration, i);
     g_autofree char *text = g_strdup_printf("%s: scheduler %u → %u", bl_format_exact(migration->time_ns).text,
                                             migration->from, migration->to);
     if (migration->time_ns == BL_UNKNOWN)
-      add_fact(panel, "Scheduler", "%u → %u", migration->from, migration->to);
+      bl_panel_add_fact(panel, "Scheduler", "%u → %u", migration->from, migration->to);
     else
       gtk_box_append(panel,
                      new_range_button(text, (BlSpan){migration->time_ns, migration->time_ns}, CONTEXT_NS));
   }
-  add_rest(panel, inspection->migrations->len, inspection->figures.of[BL_FIGURE_MIGRATIONS],
-           "; zoom in for later ones.");
+  bl_panel_add_rest(panel, inspection->migrations->len, inspection->figures.of[BL_FIGURE_MIGRATIONS],
+                    "; zoom in for later ones.");
 }
 
 static void lay_out_actor(GtkBox *panel, const BlInspection *inspection, BlSession *session) {
@@ -230,8 +187,8 @@ static void lay_out_actor(GtkBox *panel, const BlInspection *inspection, BlSessi
   for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
     if (facts[i] && facts[i] != title)
       g_string_append_printf(subtitle, "%s%s", subtitle->len ? " · " : "", facts[i]);
-  add_text(panel, "title-4", title);
-  add_text(panel, "remark", subtitle->str);
+  bl_panel_add_text(panel, "title-4", title);
+  bl_panel_add_text(panel, "remark", subtitle->str);
   add_figures(panel, inspection);
   add_calls(panel, inspection);
   add_peers(panel, "Callers", inspection->calls->callers, inspection->roster, session);
@@ -245,34 +202,49 @@ static void lay_out_actor(GtkBox *panel, const BlInspection *inspection, BlSessi
     add_migrations(panel, inspection);
 }
 
-static void lay_out_recording(GtkBox *panel, const BlInspection *inspection, const BlRecording *recording) {
-  add_text(panel, "title-4", "Recording");
-  add_text(panel, "remark", "Click a process to inspect it.");
-  add_fact(panel, "Duration", "%s", bl_format_duration(recording->duration_ns).text);
-  add_fact(panel, "Records", "%s", bl_format_count(recording->records).text);
-  add_fact(panel, "Nodes", "%s", bl_format_count(recording->nodes->len).text);
-  add_fact(panel, "Schedulers", "%s", bl_format_count(recording->schedulers).text);
-  add_fact(panel, "Processes", "%s", bl_format_count(recording->processes).text);
-  add_fact(panel, "Ports", "%s", bl_format_count(recording->ports).text);
-  add_fact(panel, "Paired messages", "%s", bl_format_count(recording->paired_messages).text);
-  add_fact(panel, "Unpaired sends", "%s", bl_format_count(recording->unpaired_sends).text);
-  add_fact(panel, "Unpaired receives", "%s", bl_format_count(recording->unpaired_receives).text);
+static void add_profiles(GtkBox *panel, const BlRecording *recording) {
+  bl_panel_add_fact(panel, "Processes or threads", "%s",
+                    bl_format_count(recording->processes ? recording->processes : BL_UNKNOWN).text);
+  bl_panel_add_fact(panel, "Samples", "%s", bl_format_amount(bl_recording_count_samples(recording)).text);
+  bl_panel_add_fact(panel, "Profiles", "%u", recording->profiles->len);
+}
+
+static void add_trace(GtkBox *panel, const BlInspection *inspection, const BlRecording *recording) {
+  bl_panel_add_fact(panel, "Records", "%s", bl_format_count(recording->records).text);
+  bl_panel_add_fact(panel, "Nodes", "%s", bl_format_count(recording->nodes->len).text);
+  bl_panel_add_fact(panel, "Schedulers", "%s", bl_format_count(recording->schedulers).text);
+  bl_panel_add_fact(panel, "Processes", "%s", bl_format_count(recording->processes).text);
+  bl_panel_add_fact(panel, "Ports", "%s", bl_format_count(recording->ports).text);
+  bl_panel_add_fact(panel, "Paired messages", "%s", bl_format_count(recording->paired_messages).text);
+  bl_panel_add_fact(panel, "Unpaired sends", "%s", bl_format_count(recording->unpaired_sends).text);
+  bl_panel_add_fact(panel, "Unpaired receives", "%s", bl_format_count(recording->unpaired_receives).text);
   if (bl_recording_is_timed(recording))
-    add_text(panel, "section", "On average in the range");
+    bl_panel_add_text(panel, "section", "On average in the range");
   for (unsigned column = 0; column < BL_LOAD_COLUMNS; column++)
     if (inspection->concurrency.mean[column] >= 0)
-      add_fact(panel, bl_concurrency_name(column), "%s",
-               bl_format_mean(inspection->concurrency.mean[column]).text);
+      bl_panel_add_fact(panel, bl_concurrency_name(column), "%s",
+                        bl_format_mean(inspection->concurrency.mean[column]).text);
+}
+
+static void lay_out_recording(GtkBox *panel, const BlInspection *inspection, const BlRecording *recording) {
+  bl_panel_add_text(panel, "title-4", "Recording");
+  bl_panel_add_text(panel, "remark",
+                    recording->profiles->len > 0 ? "Click a process or a function to inspect it."
+                                                 : "Click a process to inspect it.");
+  bl_panel_add_fact(panel, "Duration", "%s", bl_format_duration(recording->duration_ns).text);
+  if (bl_recording_is_foreign(recording))
+    add_profiles(panel, recording);
+  else
+    add_trace(panel, inspection, recording);
   if (recording->warnings->len > 0)
-    add_text(panel, "section", "Warnings");
+    bl_panel_add_text(panel, "section", "Warnings");
   for (guint i = 0; i < MIN(recording->warnings->len, WARNINGS_LISTED); i++)
-    add_text(panel, "remark", ((const BlWarning *)recording->warnings->pdata[i])->message);
-  add_rest(panel, WARNINGS_LISTED, recording->warnings->len, "; the exported summary has them all.");
+    bl_panel_add_text(panel, "remark", ((const BlWarning *)recording->warnings->pdata[i])->message);
+  bl_panel_add_rest(panel, WARNINGS_LISTED, recording->warnings->len, "; the exported summary has them all.");
 }
 
 GtkWidget *bl_inspection_lay_out(const BlInspection *inspection, BlSession *session) {
-  GtkWidget *panel = gtk_box_new(GTK_ORIENTATION_VERTICAL, 3);
-  gtk_widget_add_css_class(panel, "inspection");
+  GtkWidget *panel = bl_panel_new();
   if (inspection->actor)
     lay_out_actor(GTK_BOX(panel), inspection, session);
   else

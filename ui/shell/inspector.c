@@ -4,6 +4,7 @@
 #include "core/analysis/traffic.h"
 #include "core/analysis/waits.h"
 #include "ui/session/job.h"
+#include "ui/shell/function-inspection.h"
 #include "ui/shell/inspection.h"
 #include "ui/widgets/look.h"
 
@@ -13,8 +14,9 @@ struct _BlInspector {
   AdwBin parent;
   BlSession *session;
   GtkScrolledWindow *scroller;
-  uint32_t shown;
+  uint64_t shown; /* a function and an actor */
   BlJob *job;
+  BlJob *function_job;
 };
 
 G_DEFINE_FINAL_TYPE(BlInspector, bl_inspector, ADW_TYPE_BIN)
@@ -77,22 +79,35 @@ static gpointer inspect(BlReader *reader, gpointer input) {
   return inspection;
 }
 
-static void show(gpointer owner, gpointer result) {
-  BlInspector *inspector = owner;
-  const BlInspection *inspection = result;
-  uint32_t id = inspection->actor ? inspection->actor->id : 0;
-  gtk_viewport_set_child(GTK_VIEWPORT(gtk_scrolled_window_get_child(inspector->scroller)),
-                         bl_inspection_lay_out(inspection, inspector->session));
+static void show_panel(BlInspector *inspector, GtkWidget *panel) {
+  uint64_t id =
+      (uint64_t)bl_session_get_function(inspector->session) << 32 | bl_session_get_focus(inspector->session);
+  gtk_viewport_set_child(GTK_VIEWPORT(gtk_scrolled_window_get_child(inspector->scroller)), panel);
   if (id != inspector->shown)
     gtk_adjustment_set_value(gtk_scrolled_window_get_vadjustment(inspector->scroller), 0);
   inspector->shown = id;
-  release_inspection(result);
+}
+
+static void show(gpointer inspector, gpointer inspection) {
+  show_panel(inspector, bl_inspection_lay_out(inspection, BL_INSPECTOR(inspector)->session));
+  release_inspection(inspection);
+}
+
+static void show_function(gpointer inspector, gpointer inspection) {
+  show_panel(inspector, bl_function_inspection_lay_out(inspection, BL_INSPECTOR(inspector)->session));
+  bl_function_inspection_unref(inspection);
 }
 
 static void refresh(BlInspector *inspector) {
   const BlRangeFigures *figures = bl_session_get_figures(inspector->session);
   if (!figures || !gtk_widget_get_mapped(GTK_WIDGET(inspector)))
     return;
+  bl_job_cancel(inspector->job);
+  bl_job_cancel(inspector->function_job);
+  if (bl_session_get_function(inspector->session)) {
+    bl_job_start(inspector->function_job, bl_function_inspection_new(inspector->session));
+    return;
+  }
   uint32_t focus = bl_session_get_focus(inspector->session);
   BlInspection *inspection = g_atomic_rc_box_new0(BlInspection);
   inspection->roster = bl_roster_ref(figures->roster);
@@ -102,7 +117,9 @@ static void refresh(BlInspector *inspector) {
 }
 
 static void follow_session(BlInspector *inspector, BlChange change) {
-  if (change & (BL_CHANGE_FIGURES | BL_CHANGE_FOCUS))
+  const BlChange of_function = BL_CHANGE_SELECTION | BL_CHANGE_PROFILE | BL_CHANGE_SOURCE_FOLDER;
+  if (change &
+      (BL_CHANGE_FIGURES | BL_CHANGE_FOCUS | (bl_session_get_function(inspector->session) ? of_function : 0)))
     refresh(inspector);
 }
 
@@ -111,6 +128,10 @@ GtkWidget *bl_inspector_new(BlSession *session) {
   BlInspector *inspector = g_object_new(BL_TYPE_INSPECTOR, NULL);
   inspector->session = g_object_ref(session);
   inspector->job = bl_job_new(&kind, session, inspector);
+  static const BlJobKind function_kind = {bl_function_inspection_run, show_function,
+                                          (GDestroyNotify)bl_function_inspection_unref,
+                                          (GDestroyNotify)bl_function_inspection_unref};
+  inspector->function_job = bl_job_new(&function_kind, session, inspector);
   inspector->scroller =
       g_object_new(GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, "vexpand", TRUE, "child",
                    g_object_new(GTK_TYPE_VIEWPORT, "scroll-to-focus", TRUE, NULL), NULL);
@@ -123,6 +144,7 @@ GtkWidget *bl_inspector_new(BlSession *session) {
 
 static void dispose(GObject *object) {
   g_clear_pointer(&BL_INSPECTOR(object)->job, bl_job_free);
+  g_clear_pointer(&BL_INSPECTOR(object)->function_job, bl_job_free);
   g_clear_object(&BL_INSPECTOR(object)->session);
   G_OBJECT_CLASS(bl_inspector_parent_class)->dispose(object);
 }

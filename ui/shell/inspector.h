@@ -1,4 +1,4 @@
-/* The panel on the right: the inspected process or port, or else the recording as a whole. */
+/* The panel on the right: the inspected process, port or function, or else the recording as a whole. */
 #pragma once
 
 #include "ui/session/session.h"

@@ -16,16 +16,16 @@ typedef struct {
 static const Kind picture_kind = {"Export Picture", {"png", "svg", "pdf"}};
 static const Kind diagram_kind = {"Export Picture", {"png", "svg", "pdf", "dot"}};
 static const Kind table_kind = {"Export Table", {"csv", "json"}};
+
 static const Kind workspace_kind = {"Save Workspace", {"beamline"}};
 
 typedef struct {
   GWeakRef window;
   BlWorkspace *workspace;
-  BlSpan range;
-  BlProfileOptions profile;
+  BlProfileQuery query;
   const BlTheme *theme;
   BlExportable what;
-  const Kind *kind;
+  Kind kind;
   size_t format;
   char *path;
 } Saving;
@@ -35,12 +35,16 @@ static void free_saving(Saving *saving) {
   bl_workspace_unref(saving->workspace);
   g_clear_pointer(&saving->what.request, bl_view_request_free);
   g_clear_pointer(&saving->what.actors, g_array_unref);
+  bl_profile_query_clear(&saving->query);
   g_free(saving->path);
   g_free(saving);
 }
 
 static bool write_export(const Saving *saving, GError **error) {
   g_autoptr(BlReader) reader = bl_workspace_borrow(saving->workspace, NULL);
+  if (saving->what.conversion)
+    return bl_convert(saving->what.conversion, reader, (BlConversion){.query = saving->query}, saving->path,
+                      error);
   if (saving->what.view) {
     BlViewRequest request = *saving->what.request;
     request.viewport.height += BL_PICTURE_FRAME_HEIGHT;
@@ -48,16 +52,20 @@ static bool write_export(const Saving *saving, GError **error) {
     return bl_picture_write(reader, &picture, saving->path, error);
   }
   g_autoptr(BlRoster) roster = saving->what.report->needs_roster ? bl_roster_load(reader) : NULL;
-  BlReportQuery query = {saving->range, roster, saving->what.actors, saving->profile};
+  BlReportQuery query = {saving->query.range, roster, saving->what.actors, saving->query.options};
   return bl_report_write(saving->what.report, reader, &query,
                          saving->format == 0 ? BL_TABLE_CSV : BL_TABLE_JSON, saving->path, error);
+}
+
+static bool is_workspace(const Kind *kind) {
+  return kind->title == workspace_kind.title;
 }
 
 static void write_file(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
   const Saving *saving = data;
   GError *error = NULL;
-  if (saving->kind == &workspace_kind ? bl_workspace_save_as(saving->workspace, saving->path, NULL, &error)
-                                      : write_export(saving, &error))
+  if (is_workspace(&saving->kind) ? bl_workspace_save_as(saving->workspace, saving->path, NULL, &error)
+                                  : write_export(saving, &error))
     g_task_return_boolean(task, TRUE);
   else
     g_task_return_error(task, error);
@@ -69,7 +77,7 @@ static void finish(GObject *source, GAsyncResult *task, gpointer data) {
   g_autoptr(BlWindow) window = g_weak_ref_get(&saving->window);
   g_autofree char *name = g_filename_display_basename(saving->path ? saving->path : "");
   g_autofree char *text = g_strdup_printf("Saved %s", name);
-  if (g_task_propagate_boolean(G_TASK(task), &error) && saving->kind == &workspace_kind)
+  if (g_task_propagate_boolean(G_TASK(task), &error) && is_workspace(&saving->kind))
     bl_welcome_remember(saving->path);
   if (window && error)
     bl_window_complain(window, "Cannot Save the File", error->message);
@@ -87,13 +95,13 @@ static bool choose_path(Saving *saving, GtkFileChooser *chooser, GError **error)
   if (!file || !g_file_peek_path(file))
     return bl_fail(error, BL_ERROR_OUTPUT, "Only files on this machine can be written.");
   saving->path = g_file_get_path(file);
-  for (saving->format = 0; saving->kind->extensions[saving->format]; saving->format++)
-    if (bl_path_has_extension(saving->path, saving->kind->extensions[saving->format]))
+  for (saving->format = 0; saving->kind.extensions[saving->format]; saving->format++)
+    if (bl_path_has_extension(saving->path, saving->kind.extensions[saving->format]))
       return true;
   GtkFileFilter *filter = gtk_file_chooser_get_filter(chooser);
   saving->format = filter ? GPOINTER_TO_SIZE(g_object_get_data(G_OBJECT(filter), "format")) : 0;
   g_autofree char *bare = saving->path;
-  saving->path = g_strjoin(".", bare, saving->kind->extensions[saving->format], NULL);
+  saving->path = g_strjoin(".", bare, saving->kind.extensions[saving->format], NULL);
   /* The chooser has asked about replacing the bare name only. */
   return !g_file_test(saving->path, G_FILE_TEST_EXISTS) ||
          bl_fail_to_write(error, saving->path, "it exists; choose it by its full name to replace it");
@@ -120,7 +128,7 @@ static void add_filters(GtkFileChooser *chooser, const Kind *kind) {
   for (size_t format = 0; kind->extensions[format]; format++) {
     g_autoptr(GtkFileFilter) filter = gtk_file_filter_new();
     g_autofree char *name = g_ascii_strup(kind->extensions[format], -1);
-    gtk_file_filter_set_name(filter, kind == &workspace_kind ? "Beamline workspace" : name);
+    gtk_file_filter_set_name(filter, is_workspace(kind) ? "Beamline workspace" : name);
     gtk_file_filter_add_suffix(filter, kind->extensions[format]);
     g_object_set_data(G_OBJECT(filter), "format", GSIZE_TO_POINTER(format));
     gtk_file_chooser_add_filter(chooser, filter);
@@ -136,7 +144,7 @@ static void follow_filter(GtkFileChooser *chooser, GParamSpec *property, const S
     return;
   *dot = '\0';
   g_autofree char *renamed = g_strjoin(
-      ".", name, saving->kind->extensions[GPOINTER_TO_SIZE(g_object_get_data(G_OBJECT(filter), "format"))],
+      ".", name, saving->kind.extensions[GPOINTER_TO_SIZE(g_object_get_data(G_OBJECT(filter), "format"))],
       NULL);
   gtk_file_chooser_set_current_name(chooser, renamed);
 }
@@ -146,26 +154,30 @@ static char *suggest_name(const Saving *saving) {
   const char *subject = saving->what.report ? saving->what.report->name : NULL;
   if (saving->what.view)
     subject = saving->what.view->name;
+  if (saving->what.conversion && g_str_equal(saving->what.conversion->extension, "json"))
+    subject = saving->what.conversion->name;
   return g_strdup_printf("%.*s%s%s.%s", (int)strcspn(title, "./"), title, subject ? "-" : "",
-                         subject ? subject : "", saving->kind->extensions[0]);
+                         subject ? subject : "", saving->kind.extensions[0]);
 }
 
 void bl_saving_start(BlWindow *window, BlExportable what) {
   BlSession *session = bl_window_get_session(window);
+  BlProfileQuery query = bl_session_get_query(session);
   Saving *saving = g_new(Saving, 1);
-  *saving = (Saving){
-      .workspace = bl_workspace_ref(bl_session_get_workspace(session)),
-      .range = bl_range_for_figures(bl_session_get_recording(session), bl_session_get_range(session)),
-      .theme = bl_look_theme(),
-      .what = what,
-      .kind = what.report ? &table_kind : &workspace_kind};
+  *saving = (Saving){.workspace = bl_workspace_ref(bl_session_get_workspace(session)),
+                     .query = bl_profile_query_copy(&query),
+                     .theme = bl_look_theme(),
+                     .what = what,
+                     .kind = what.report ? table_kind : workspace_kind};
   if (what.view)
-    saving->kind = what.view->is_diagram ? &diagram_kind : &picture_kind;
+    saving->kind = what.view->is_diagram ? diagram_kind : picture_kind;
+  if (what.conversion)
+    saving->kind = (Kind){"Convert", {what.conversion->extension}};
   g_weak_ref_init(&saving->window, window);
-  GtkFileChooserNative *chooser = gtk_file_chooser_native_new(saving->kind->title, GTK_WINDOW(window),
+  GtkFileChooserNative *chooser = gtk_file_chooser_native_new(saving->kind.title, GTK_WINDOW(window),
                                                               GTK_FILE_CHOOSER_ACTION_SAVE, "_Save", NULL);
   g_autofree char *name = suggest_name(saving);
-  add_filters(GTK_FILE_CHOOSER(chooser), saving->kind);
+  add_filters(GTK_FILE_CHOOSER(chooser), &saving->kind);
   gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(chooser), name);
   gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(chooser), TRUE);
   g_signal_connect(chooser, "notify::filter", G_CALLBACK(follow_filter), saving);

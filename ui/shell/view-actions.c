@@ -129,8 +129,11 @@ static GVariant *list_pids(BlSession *session) {
   return g_variant_builder_end(&pids);
 }
 
-static const char *inspected_pid(BlSession *session) {
+static const char *name_inspected(BlSession *session) {
   const BlRangeFigures *figures = session ? bl_session_get_figures(session) : NULL;
+  const BlCode *code = session ? bl_session_get_code(session) : NULL;
+  if (code && bl_session_get_function(session) && bl_session_get_function(session) < code->function_limit)
+    return code->functions[bl_session_get_function(session)].name;
   uint32_t id = figures ? bl_session_get_focus(session) : 0;
   return id ? figures->roster->actors[id].pid : "";
 }
@@ -148,7 +151,7 @@ void bl_view_actions_update(BlWindow *window) {
                             g_variant_new_string(session ? bl_session_get_page(session) : ""));
   g_simple_action_set_state(action_named(window, "range"), g_variant_new("(xx)", range.from_ns, range.to_ns));
   g_simple_action_set_state(action_named(window, "selection"), list_pids(session));
-  g_simple_action_set_state(action_named(window, "inspected"), g_variant_new_string(inspected_pid(session)));
+  g_simple_action_set_state(action_named(window, "inspected"), g_variant_new_string(name_inspected(session)));
   g_autoptr(GVariant) shows_inspector = g_action_get_state(G_ACTION(action_named(window, "inspector")));
   if (session)
     bl_workbench_show_inspector(bl_window_get_workbench(window), g_variant_get_boolean(shows_inspector));

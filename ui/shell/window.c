@@ -24,6 +24,7 @@ struct _BlWindow {
   GtkProgressBar *progress_bar;
   GMenu *page_menu;
   GMenu *table_menu;
+  GMenu *format_menu;
 };
 
 G_DEFINE_FINAL_TYPE(BlWindow, bl_window, GTK_TYPE_APPLICATION_WINDOW)
@@ -62,6 +63,14 @@ static void show_title(BlWindow *window, const BlRecording *recording) {
   gtk_window_set_title(GTK_WINDOW(window), title);
 }
 
+static const char *choose_first_page(const BlRecording *recording) {
+  if (bl_recording_is_foreign(recording))
+    return bl_recording_profile(recording, 0) && bl_recording_profile(recording, 0)->shape == BL_SHAPE_GRAPH
+               ? "functions"
+               : "flame";
+  return recording->processes == 0 && recording->charts > 0 ? "sequence" : bl_pages[0]->name;
+}
+
 /* NULL goes back to the welcome page. */
 static void show_workspace(BlWindow *window, BlWorkspace *workspace) {
   g_clear_object(&window->session);
@@ -69,8 +78,7 @@ static void show_workspace(BlWindow *window, BlWorkspace *workspace) {
   gtk_editable_set_text(GTK_EDITABLE(window->search), "");
   if (workspace) {
     const BlRecording *recording = bl_workspace_get_recording(workspace);
-    bool has_only_charts = recording->processes == 0 && recording->charts > 0;
-    window->session = bl_session_new(workspace, has_only_charts ? "sequence" : bl_pages[0]->name);
+    window->session = bl_session_new(workspace, choose_first_page(recording));
     window->workbench = bl_workbench_new(window->session);
     g_signal_connect_object(window->session, "failed", G_CALLBACK(bl_window_say), window, G_CONNECT_SWAPPED);
     g_signal_connect_object(window->session, "changed", G_CALLBACK(bl_view_actions_update), window,
@@ -174,6 +182,11 @@ static void fill_menus(BlWindow *window) {
         g_strdup_printf("%c%s…", g_ascii_toupper((*report)->name[0]), (*report)->name + 1);
     g_menu_append(window->table_menu, label, action);
   }
+  for (const BlFormat *const *format = bl_formats; *format; format++) {
+    g_autofree char *action = g_strconcat("win.convert::", (*format)->name, NULL);
+    g_autofree char *label = g_strconcat((*format)->name, "…", NULL);
+    g_menu_append(window->format_menu, label, action);
+  }
 }
 
 BlWindow *bl_window_new(GtkApplication *application) {
@@ -215,6 +228,7 @@ static void bl_window_class_init(BlWindowClass *class) {
   gtk_widget_class_bind_template_child(widget_class, BlWindow, progress_bar);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, page_menu);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, table_menu);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, format_menu);
   gtk_widget_class_bind_template_callback(widget_class, follow_search);
   gtk_widget_class_bind_template_callback(widget_class, leave_search);
   gtk_widget_class_bind_template_callback(widget_class, clear_search);

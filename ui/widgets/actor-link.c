@@ -2,8 +2,14 @@
 
 #include "core/base/units.h"
 
+#include "ui/widgets/look.h"
+
+/* "12" is an actor, and "f12" a function. */
 static gboolean follow_link(BlSession *session, const char *id) {
-  bl_session_set_focus(session, (uint32_t)g_ascii_strtoull(id, NULL, 10));
+  if (*id == 'f')
+    bl_session_set_function(session, (uint32_t)g_ascii_strtoull(id + 1, NULL, 10));
+  else
+    bl_session_set_focus(session, (uint32_t)g_ascii_strtoull(id, NULL, 10));
   return TRUE;
 }
 
@@ -20,6 +26,15 @@ void bl_actor_link_set(GtkLabel *link, const BlActor *actor) {
       g_markup_printf_escaped("<a href=\"%u\">%s</a> <span alpha=\"55%%\" size=\"small\">%s</span>",
                               actor->id, title, title == actor->pid ? "" : actor->pid);
   gtk_label_set_markup(link, markup);
+}
+
+GtkLabel *bl_function_link_new(BlSession *session, uint32_t function, const char *name) {
+  GtkLabel *link = bl_actor_link_new(session);
+  g_autofree char *markup = g_markup_printf_escaped("<a href=\"f%u\">%s</a>", function, name);
+  gtk_label_set_markup(link, markup);
+  gtk_label_set_ellipsize(link, PANGO_ELLIPSIZE_MIDDLE);
+  bl_look_set_tooltip(GTK_WIDGET(link), name);
+  return link;
 }
 
 void bl_actor_link_set_to_parent(GtkLabel *link, const BlRoster *roster, const BlActor *actor) {

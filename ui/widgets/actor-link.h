@@ -1,4 +1,4 @@
-/* A process's name as a link that shows it in the inspector. */
+/* A process's or a function's name as a link that shows it in the inspector. */
 #pragma once
 
 #include "ui/session/session.h"
@@ -10,3 +10,5 @@ void bl_actor_link_set(GtkLabel *link, const BlActor *actor);
 
 /* Shows the actor's parent: as a link if it is in the recording, else as a pid, else as a dash. */
 void bl_actor_link_set_to_parent(GtkLabel *link, const BlRoster *roster, const BlActor *actor);
+
+GtkLabel *bl_function_link_new(BlSession *session, uint32_t function, const char *name);

@@ -38,13 +38,15 @@ GtkAdjustment *bl_canvas_get_adjustment(BlCanvas *canvas) {
 
 BlViewRequest bl_canvas_get_request(BlCanvas *canvas) {
   GtkWidget *widget = GTK_WIDGET(canvas);
+  canvas->diagram.code.profile = bl_session_get_query(canvas->session).options;
   return (BlViewRequest){.viewport = {.width = gtk_widget_get_width(widget),
                                       .height = gtk_widget_get_height(widget),
                                       .scroll_y = gtk_adjustment_get_value(canvas->adjustment),
                                       .camera = canvas->camera,
                                       .range = bl_session_get_range(canvas->session),
                                       .selection = bl_session_get_selection(canvas->session),
-                                      .focus = bl_session_get_focus(canvas->session)},
+                                      .focus = bl_session_get_focus(canvas->session),
+                                      .function = bl_session_get_function(canvas->session)},
                          .columns_per_unit = gtk_widget_get_scale_factor(widget),
                          .order = canvas->order,
                          .figures = bl_session_get_figures(canvas->session),
@@ -96,7 +98,10 @@ static void take_scene(gpointer owner, gpointer scene) {
 static gboolean rebuild(gpointer data) {
   BlCanvas *canvas = data;
   canvas->rebuild_source = 0;
-  if (!gtk_widget_get_mapped(data) || gtk_widget_get_width(data) == 0 ||
+  g_autofree char *obstacle =
+      bl_profile_dup_obstacle(bl_session_get_recording(canvas->session),
+                              bl_session_get_query(canvas->session).options.index, canvas->view->need);
+  if (!gtk_widget_get_mapped(data) || gtk_widget_get_width(data) == 0 || obstacle ||
       (canvas->view->needs_figures && !bl_session_get_figures(canvas->session)))
     return G_SOURCE_REMOVE;
   /* A diagram is too slow to be worth finishing once it is stale. */
@@ -113,7 +118,7 @@ static void invalidate(BlCanvas *canvas) {
 }
 
 static void follow_session(BlCanvas *canvas, BlChange change) {
-  if (change & canvas->rebuilds_on)
+  if (change & (canvas->rebuilds_on | BL_CHANGE_PROFILE))
     invalidate(canvas);
   else if (change & (BL_CHANGE_RANGE | BL_CHANGE_SELECTION | BL_CHANGE_FOCUS))
     gtk_widget_queue_draw(GTK_WIDGET(canvas));
@@ -178,6 +183,28 @@ BlHit bl_canvas_hit(BlCanvas *canvas, double x, double y) {
   return canvas->scene && canvas->scene->class->hit
              ? canvas->scene->class->hit(canvas->scene, &viewport, x, y)
              : (BlHit){0};
+}
+
+BlHit bl_canvas_get_next_hit(BlCanvas *canvas) {
+  return canvas->scene ? canvas->scene->next_hit : (BlHit){0};
+}
+
+bool bl_canvas_press_key(BlCanvas *canvas, guint key) {
+  GtkAdjustment *rows = canvas->adjustment;
+  bool is_by_page = key == GDK_KEY_Page_Up || key == GDK_KEY_Page_Down;
+  double step =
+      is_by_page ? gtk_adjustment_get_page_increment(rows) : gtk_adjustment_get_step_increment(rows);
+  if (key == GDK_KEY_Left || key == GDK_KEY_Right)
+    gtk_widget_activate_action(GTK_WIDGET(canvas), key == GDK_KEY_Left ? "win.pan-left" : "win.pan-right",
+                               NULL);
+  else if (is_by_page || key == GDK_KEY_Up || key == GDK_KEY_Down)
+    gtk_adjustment_set_value(rows, gtk_adjustment_get_value(rows) +
+                                       (key == GDK_KEY_Page_Up || key == GDK_KEY_Up ? -step : step));
+  else if (key == GDK_KEY_Home || key == GDK_KEY_End)
+    gtk_adjustment_set_value(rows, key == GDK_KEY_Home ? 0 : gtk_adjustment_get_upper(rows));
+  else
+    return false;
+  return true;
 }
 
 void bl_canvas_set_band(BlCanvas *canvas, BlSpan band) {

@@ -32,6 +32,12 @@ void bl_canvas_set_camera(BlCanvas *canvas, BlCamera camera);
 bool bl_canvas_get_axis(BlCanvas *canvas, BlTimeAxis *axis);
 BlHit bl_canvas_hit(BlCanvas *canvas, double x, double y);
 
+/* Where the keyboard goes next, as BlScene.next_hit. */
+BlHit bl_canvas_get_next_hit(BlCanvas *canvas);
+
+/* Handles the keys that scroll and pan a canvas with a time axis. */
+bool bl_canvas_press_key(BlCanvas *canvas, guint key);
+
 /* Shades the span that is being dragged out; an empty one shades nothing. */
 void bl_canvas_set_band(BlCanvas *canvas, BlSpan band);
 

@@ -7,3 +7,6 @@
 
 /* Adds the line's frame, if it has one. False for a line that is no part of a backtrace. */
 bool bl_backtrace_read_line(BlFrames *frames, char *line);
+
+/* Adds the frames of the dump that a match specification took at a call. */
+void bl_backtrace_read_dump(BlFrames *frames, const char *dump, size_t size);

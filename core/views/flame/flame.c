@@ -88,6 +88,14 @@ static void lay_out(BlFlameScene *scene, const uint32_t *paths, uint32_t zoomed,
   }
   guint next = boxes->len;
   g_array_append_vals(boxes, &(BlFlameBox){0, 1, zoomed, paths[zoomed], false}, 1);
+  int64_t widest = 0;
+  for (uint32_t i = flame->first_child[zoomed]; i < flame->first_child[zoomed + 1]; i++) {
+    uint32_t child = flame->children[i];
+    if (bl_flame_total(flame, child) > widest)
+      scene->base.next_hit = (BlHit){
+          .kind = BL_HIT_FUNCTION, .id = flame->tree->nodes[child].function, .position = paths[child]};
+    widest = MAX(widest, bl_flame_total(flame, child));
+  }
   for (; next < boxes->len; next++) {
     BlFlameBox parent = g_array_index(boxes, BlFlameBox, next);
     double left = parent.left;

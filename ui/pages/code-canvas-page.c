@@ -1,0 +1,175 @@
+/* The Callgraph, Flame graph and Activities pages: a canvas, and controls that set its view's options. */
+#include "ui/pages/code-page.h"
+
+#include "core/views/registry.h"
+#include "ui/widgets/camera-gestures.h"
+
+G_DECLARE_FINAL_TYPE(BlCodeCanvasPage, bl_code_canvas_page, BL, CODE_CANVAS_PAGE, BlPage)
+
+struct _BlCodeCanvasPage {
+  BlPage parent;
+  const BlView *view;
+  const char *title_of_nothing;
+  BlCanvas *canvas;
+  BlHit zoomed;
+  /* Each page has some of these. */
+  GtkSpinButton *threshold;
+  GtkCheckButton *focus;
+  GtkCheckButton *inverted;
+  GtkCheckButton *folded;
+  GtkCheckButton *by_module;
+};
+
+G_DEFINE_FINAL_TYPE(BlCodeCanvasPage, bl_code_canvas_page, BL_TYPE_PAGE)
+
+static bool is_ticked(GtkCheckButton *button) {
+  return button && gtk_check_button_get_active(button);
+}
+
+static void apply_options(BlCodeCanvasPage *page) {
+  BlSession *session = bl_page_get_session(BL_PAGE(page));
+  BlDiagramOptions options = {
+      .search = (char *)bl_session_get_search(session),
+      .code = {
+          .function = is_ticked(page->focus) ? bl_session_get_function(session) : 0,
+          .threshold = page->threshold ? gtk_spin_button_get_value(page->threshold) / 100 : 0,
+          .shape = {.keeps_recursion = !is_ticked(page->folded), .is_inverted = is_ticked(page->inverted)},
+          .colours_by_function = !is_ticked(page->by_module),
+          .zoom_function = page->zoomed.id,
+          .zoom_path = page->zoomed.position}};
+  bl_canvas_set_camera(page->canvas, (BlCamera){0});
+  bl_canvas_set_diagram_options(page->canvas, &options);
+}
+
+static void start_over(BlCodeCanvasPage *page) {
+  page->zoomed = (BlHit){0};
+  gtk_adjustment_set_value(bl_canvas_get_adjustment(page->canvas), 0);
+  apply_options(page);
+}
+
+static void update(BlPage *base, BlChange changes) {
+  BlCodeCanvasPage *page = BL_CODE_CANVAS_PAGE(base);
+  bl_code_page_check(base, page->view->need, page->title_of_nothing);
+  if (changes & (BL_CHANGE_SEARCH | BL_CHANGE_RANGE | BL_CHANGE_SELECTION | BL_CHANGE_PROFILE) ||
+      (changes & BL_CHANGE_FOCUS && is_ticked(page->focus)))
+    apply_options(page);
+}
+
+static void click(gpointer owner, BlHit hit, GdkModifierType modifiers) {
+  BlCodeCanvasPage *page = owner;
+  BlSession *session = bl_page_get_session(owner);
+  if (hit.kind == BL_HIT_LINK)
+    bl_session_set_focus(session, hit.id);
+  if (hit.kind != BL_HIT_FUNCTION)
+    return;
+  bl_session_set_function(session, hit.id);
+  if (page->view == &bl_flame_view && !(modifiers & GDK_CONTROL_MASK)) {
+    page->zoomed = hit;
+    apply_options(page);
+  }
+}
+
+/* In a flame graph, Escape leaves a zoom before it does anything else. */
+static gboolean press_key(BlCodeCanvasPage *page, guint key, guint code, GdkModifierType modifiers) {
+  if (key == GDK_KEY_Return && bl_canvas_get_next_hit(page->canvas).kind)
+    click(page, bl_canvas_get_next_hit(page->canvas), 0);
+  else if (key == GDK_KEY_Escape && page->zoomed.id)
+    start_over(page);
+  else
+    return page->view == &bl_activities_view && !(modifiers & (GDK_ALT_MASK | GDK_CONTROL_MASK)) &&
+           bl_canvas_press_key(page->canvas, key);
+  return TRUE;
+}
+
+static BlCodeCanvasPage *create(BlSession *session, const BlView *view, const char *title_of_nothing,
+                                GtkBox *controls) {
+  BlCodeCanvasPage *page = g_object_new(bl_code_canvas_page_get_type(), NULL);
+  page->view = view;
+  page->title_of_nothing = title_of_nothing;
+  page->canvas = bl_canvas_new(session, view, view->needs_figures ? BL_CHANGE_FIGURES : 0);
+  g_object_set(page->canvas, "focusable", TRUE, "vexpand", TRUE, NULL);
+  if (view == &bl_activities_view)
+    bl_time_gestures_attach(page->canvas, click, page);
+  else
+    bl_camera_gestures_attach(page->canvas, view->is_diagram, click, page);
+  GtkEventController *keys = gtk_event_controller_key_new();
+  g_signal_connect_swapped(keys, "key-pressed", G_CALLBACK(press_key), page);
+  gtk_widget_add_controller(GTK_WIDGET(page->canvas), keys);
+  GtkWidget *picture = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
+  gtk_box_append(GTK_BOX(picture), GTK_WIDGET(page->canvas));
+  if (!view->is_diagram)
+    gtk_box_append(GTK_BOX(picture),
+                   gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, bl_canvas_get_adjustment(page->canvas)));
+  GtkWidget *body = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
+  gtk_box_append(GTK_BOX(body), picture);
+  gtk_box_append(GTK_BOX(body), GTK_WIDGET(controls));
+  bl_page_set_up(BL_PAGE(page), session, body, NULL);
+  bl_code_page_check(BL_PAGE(page), view->need, title_of_nothing);
+  return page;
+}
+
+static GtkCheckButton *add_tick(BlCodeCanvasPage *page, GtkBox *controls, const char *label, bool is_active,
+                                const char *description, void (*follow)(BlCodeCanvasPage *page)) {
+  return bl_code_controls_add(controls,
+                              g_object_new(GTK_TYPE_CHECK_BUTTON, "label", label, "active", is_active, NULL),
+                              "toggled", description, G_CALLBACK(follow), page);
+}
+
+static BlPage *create_callgraph(BlSession *session) {
+  GtkBox *controls = bl_code_controls_new(session);
+  BlCodeCanvasPage *page = create(session, &bl_callgraph_view, "No Callgraph", controls);
+  GtkWidget *threshold = gtk_spin_button_new_with_range(0, 100, 0.5);
+  g_object_set(threshold, "digits", 2, "value", 100 * BL_USUAL_THRESHOLD, "width-chars", 5, NULL);
+  page->focus = add_tick(
+      page, controls, "Focus", false,
+      "Show only the inspected function, its callers, its callees and its path to the root", apply_options);
+  gtk_box_append(controls, gtk_label_new("Threshold, %"));
+  page->threshold =
+      bl_code_controls_add(controls, threshold, "value-changed",
+                           "Hide functions whose total is a smaller share", G_CALLBACK(apply_options), page);
+  return BL_PAGE(page);
+}
+
+static BlPage *create_flame(BlSession *session) {
+  GtkBox *controls = bl_code_controls_new(session);
+  BlCodeCanvasPage *page = create(session, &bl_flame_view, "No Flame Graph", controls);
+  page->inverted =
+      add_tick(page, controls, "Invert", false, "Start from the innermost functions", start_over);
+  page->folded =
+      add_tick(page, controls, "Fold recursion", true, "Let each function stand once in a stack", start_over);
+  page->by_module = add_tick(page, controls, "Colour by module", true,
+                             "Otherwise each function has its own colour", apply_options);
+
+  return BL_PAGE(page);
+}
+
+static BlPage *create_activities(BlSession *session) {
+  return BL_PAGE(create(session, &bl_activities_view, "No Activities", bl_code_controls_new(session)));
+}
+
+static BlExportable export(BlPage *base) {
+  BlCodeCanvasPage *page = BL_CODE_CANVAS_PAGE(base);
+  BlViewRequest request = bl_canvas_get_request(page->canvas);
+  return (BlExportable){.view = page->view, .request = bl_view_request_dup(&request)};
+}
+
+static void bl_code_canvas_page_class_init(BlCodeCanvasPageClass *class) {
+  BL_PAGE_CLASS(class)->update = update;
+  BL_PAGE_CLASS(class)->export = export;
+}
+
+static void bl_code_canvas_page_init(BlCodeCanvasPage *page) {
+}
+
+const BlPageInfo bl_callgraph_page_info = {
+    "callgraph", "Callgraph", NULL,
+    "Click inspects · Focus follows the inspected function · Drag pans · Ctrl+wheel zooms · 0 fits",
+    create_callgraph};
+const BlPageInfo bl_flame_page_info = {
+    "flame", "Flame graph", NULL,
+    "Click zooms · Ctrl+click only inspects · Enter follows the hot path · Escape zooms out · Search marks",
+    create_flame};
+const BlPageInfo bl_activities_page_info = {"activities", "Activities", NULL,
+                                            "Click inspects · Drag to zoom · Search keeps some functions · ≥ "
+                                            "marks a call that was not recorded whole",
+                                            create_activities};
