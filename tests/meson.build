@@ -58,4 +58,7 @@ foreach name : [
   )
 endforeach
 
-executable('benchmarks', 'bench/bench.c', dependencies: core, build_by_default: false)
+executable('benchmarks', files('bench/bench.c', 'bench/code.c', 'bench/measure.c'),
+  dependencies: core,
+  build_by_default: false,
+)

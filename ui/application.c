@@ -64,10 +64,18 @@ static void start_up(GtkApplication *application) {
       {.name = "how-to-record", .activate = show_how_to_record},
   };
   static const char *const accelerators[][2] = {
-      {"app.quit", "<Control>q"},    {"win.open", "<Control>o"},   {"win.open-folder", "<Control><Shift>o"},
-      {"win.save-as", "<Control>s"}, {"win.export", "<Control>e"}, {"win.close", "<Control>w"},
-      {"win.find", "<Control>f"},    {"win.inspector", "F9"},      {"win.back", "<Alt>Left"},
+      {"app.quit", "<Control>q"},
+      {"win.open", "<Control>o"},
+      {"win.open-folder", "<Control><Shift>o"},
+      {"win.save-as", "<Control>s"},
+      {"win.export", "<Control>e"},
+      {"win.close", "<Control>w"},
+      {"win.find", "<Control>f"},
+      {"win.inspector", "F9"},
+      {"win.back", "<Alt>Left"},
       {"win.forward", "<Alt>Right"},
+      {"win.next-page", "<Control>Page_Down"},
+      {"win.previous-page", "<Control>Page_Up"},
   };
   g_action_map_add_action_entries(G_ACTION_MAP(application), actions, G_N_ELEMENTS(actions), application);
   for (size_t i = 0; i < G_N_ELEMENTS(accelerators); i++)
@@ -87,7 +95,7 @@ bool bl_application_run(const char *const *inputs, const char *format, GError **
   g_set_application_name("Beamline");
   if (!gtk_init_check())
     return bl_fail(error, BL_ERROR_INPUT,
-                   "The window needs a display; import, report and export work without one.");
+                   "The window needs a display; import, report, export and convert work without one.");
   /* A running instance can be handed files, but not our standard input or a format. */
   bool stays_here = format || g_strv_contains(inputs, BL_STANDARD_STREAM);
   g_autoptr(AdwApplication) application = adw_application_new(

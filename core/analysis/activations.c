@@ -109,16 +109,18 @@ static void enter_contest(const BlActivation *activation, gpointer data) {
     keep_longest(contest);
 }
 
-static int compare_places(gconstpointer first, gconstpointer second) {
+/* With no range, by start alone. */
+static int compare_places(gconstpointer first, gconstpointer second, gpointer range) {
   const BlActivation *a = first;
   const BlActivation *b = second;
   int order = BL_COMPARE(a->process, b->process);
+  order = order || !range ? order : compare_lengths(a, b, range);
   order = order ? order : BL_COMPARE(a->span.from_ns, b->span.from_ns);
   return order ? order : BL_COMPARE(a->depth, b->depth);
 }
 
 BlActivities *bl_activities_find(BlReader *reader, const BlProfileQuery *query, const GRegex *search,
-                                 guint most) {
+                                 guint most, bool is_by_start) {
   g_autoptr(BlCode) code = bl_code_get(reader);
   g_autoptr(BlIdSet) matches = bl_search_functions(search, code);
   BlActivities *activities = g_atomic_rc_box_new0(BlActivities);
@@ -126,7 +128,7 @@ BlActivities *bl_activities_find(BlReader *reader, const BlProfileQuery *query, 
   Contest contest = {activities, query->range, matches, most, 0};
   bl_activations_visit_all(reader, query, &(BlActivationVisitor){NULL, enter_contest, &contest});
   keep_longest(&contest);
-  g_array_sort(activities->longest, compare_places);
+  g_array_sort_with_data(activities->longest, compare_places, is_by_start ? NULL : &contest.range);
   return activities;
 }
 

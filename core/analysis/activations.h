@@ -28,13 +28,13 @@ void bl_activations_visit_all(BlReader *reader, const BlProfileQuery *query,
                               const BlActivationVisitor *visitor);
 
 typedef struct {
-  GArray *longest; /* BlActivation, by process and then by start */
+  GArray *longest; /* BlActivation, by process, and then the longest in the range first or by start */
   int64_t count;   /* of all that matched */
 } BlActivities;
 
 /* `search` may be NULL. */
 BlActivities *bl_activities_find(BlReader *reader, const BlProfileQuery *query, const GRegex *search,
-                                 guint most);
+                                 guint most, bool is_by_start);
 BlActivities *bl_activities_ref(BlActivities *activities);
 void bl_activities_unref(BlActivities *activities);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlActivities, bl_activities_unref)

@@ -30,9 +30,20 @@ static void add_part(BlTrack track, const BlTotals *part, gpointer data) {
     bl_figures_add_totals(&figures->of_actor[track.owner], track.stream, part);
 }
 
+static void add_samples(BlTrack track, const BlTotals *part, gpointer data) {
+  BlRangeFigures *figures = data;
+  if (track.owner < figures->roster->limit)
+    figures->samples[track.owner] =
+        bl_add_weights(figures->samples[track.owner], (int64_t)MIN(part->of[0], BL_CHUNK_ROWS));
+}
+
 BlRangeFigures *bl_range_figures_new(BlReader *reader, BlRoster *roster, BlSpan range) {
   BlRangeFigures *figures = g_atomic_rc_box_new(BlRangeFigures);
-  *figures = (BlRangeFigures){bl_roster_ref(roster), range, NULL};
+  *figures = (BlRangeFigures){bl_roster_ref(roster), range, NULL, NULL};
+  if (bl_recording_is_foreign(bl_reader_get_recording(reader))) {
+    figures->samples = g_new0(int64_t, roster->limit);
+    bl_stream_total_by_owner(reader, BL_STREAM_SAMPLES, range, add_samples, figures);
+  }
   if (is_whole(reader, range))
     return figures;
   figures->of_actor = g_new(BlFigures, roster->limit);
@@ -51,6 +62,7 @@ static void clear_figures(gpointer data) {
   BlRangeFigures *figures = data;
   bl_roster_unref(figures->roster);
   g_free(figures->of_actor);
+  g_free(figures->samples);
 }
 
 void bl_range_figures_unref(BlRangeFigures *figures) {

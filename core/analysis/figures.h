@@ -10,6 +10,7 @@ typedef struct {
   BlRoster *roster;
   BlSpan range;
   BlFigures *of_actor; /* by id; NULL when the range is the whole recording */
+  int64_t *samples;    /* by id; NULL unless the recording has nothing else */
 } BlRangeFigures;
 
 /* Costs a pass over the chunk directory, and decodes the chunks that the range's edges cut. */

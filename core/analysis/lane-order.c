@@ -51,6 +51,8 @@ static Crowd *crowd_of(Builder *builder, const BlActor *actor) {
 }
 
 static BlRanked rank(const Builder *builder, const BlActor *actor, const BlFigures *figures) {
+  if (builder->figures->samples && builder->options->sort.key == BL_SORT_BUSY)
+    return (BlRanked){.number = builder->figures->samples[actor->id], .item = actor->id};
   return bl_rank(builder->options->sort.key, builder->figures->roster, actor, figures,
                  bl_actor_lifetime_ns(actor, builder->recording, builder->figures->range), actor->id);
 }

@@ -1,6 +1,6 @@
 #include "core/analysis/pruning.h"
 
-enum { MOST_FUNCTIONS = 60, MOST_NEIGHBOURS = 12, MOST_CALLS = 100 };
+enum { MOST_FUNCTIONS = 60, MOST_NEIGHBOURS = 12, MOST_CALLS = 100, SLIGHTEST_PART = 50 };
 
 static int64_t total_of(const BlCallFigures *figures) {
   return figures->weights.of[BL_MEASURE_TOTAL];
@@ -47,7 +47,8 @@ static void choose_path(const BlCallGraph *graph, uint32_t focus, BlIdSet *chose
   }
 }
 
-/* Each function keeps its heaviest caller, so that none floats. The other calls follow by weight. */
+/* Each function keeps its heaviest caller, unless that stands for too little of it to mean anything. The
+ * other calls follow by weight. */
 static void choose_calls(const BlCallGraph *graph, const BlIdSet *chosen, uint32_t focus, double least,
                          GArray *calls) {
   g_autoptr(BlIdSet) reached = bl_id_set_new();
@@ -56,7 +57,9 @@ static void choose_calls(const BlCallGraph *graph, const BlIdSet *chosen, uint32
     const BlCallFigures *call = bl_call_figures_at(graph->calls, i);
     if (!bl_id_set_has(chosen, call->caller) || !bl_id_set_has(chosen, call->function))
       continue;
-    bool is_first = call->caller != call->function && !bl_id_set_has(reached, call->function);
+    bool is_first =
+        call->caller != call->function && !bl_id_set_has(reached, call->function) &&
+        total_of(call) >= graph->of_function[call->function].of[BL_MEASURE_TOTAL] / SLIGHTEST_PART;
     bool is_needed = is_first || call->caller == focus || call->function == focus;
     bool is_wanted = !focus && spare > 0 && (total_of(call) == 0 || (double)total_of(call) >= least);
     if (is_first)

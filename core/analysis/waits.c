@@ -13,7 +13,8 @@ typedef struct {
 static BlWait *wait_in(Search *search, uint32_t function) {
   guint place = GPOINTER_TO_UINT(g_hash_table_lookup(search->places, GUINT_TO_POINTER(function)));
   if (place == 0) {
-    BlWait wait = {.function = bl_reader_get_function_name(search->reader, function)};
+    BlWait wait = {.function = bl_reader_get_function_name(search->reader, function),
+                   .function_id = function};
     place = g_array_append_val(search->waits, wait)->len;
     g_hash_table_insert(search->places, GUINT_TO_POINTER(function), GUINT_TO_POINTER(place));
   }

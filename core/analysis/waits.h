@@ -5,6 +5,7 @@
 
 typedef struct {
   const char *function; /* the reader's; NULL if no record names it */
+  uint32_t function_id;
   int64_t times;
   int64_t total_ns;
   int64_t longest_ns;

@@ -140,6 +140,7 @@ bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *pa
              : NULL;
   request.figures = figures ? figures : request.figures;
   request.is_hasty = false;
+  request.font_family = NULL;
   request.viewport.is_exported = true;
   request.viewport.height -= BL_PICTURE_FRAME_HEIGHT;
   double row_height = request.previous ? MAX(request.previous->row_height, 1) : BL_ROW_HEIGHT;

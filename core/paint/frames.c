@@ -7,15 +7,40 @@
 
 enum { NARROWEST_WITH_GAP = 4, NARROWEST_WITH_TEXT = 30, PADDING = 4 };
 
+static bool is_reserved(const BlFrameColors *colors, uint32_t color) {
+  for (unsigned i = 0; i < colors->count; i++)
+    if (colors->colors[i] == color)
+      return true;
+  return false;
+}
+
 /* Grey and purple are left to the pseudo-functions. */
-uint32_t bl_color_of_name(const char *name) {
+static uint32_t choose_color(const BlFrameColors *colors, const char *name) {
   static const uint32_t palette[] = {0xf4a582, 0xfdc980, 0xf3e47c, 0xc5e384, 0x8fd3a0, 0x86d7cf,
                                      0x92c9f0, 0xb0bcf5, 0xf2a9c9, 0xe3bd98, 0xff9e9e, 0xd3d99a,
                                      0xb7e8dd, 0xffd7bd, 0x7fb8d8, 0xe6b95c, 0xa9c98a};
-  return palette[bl_hash(name, strlen(name)) % G_N_ELEMENTS(palette)];
+  size_t index = bl_hash(name, strlen(name)) % G_N_ELEMENTS(palette);
+  while (is_reserved(colors, palette[index]))
+    index = (index + 1) % G_N_ELEMENTS(palette);
+  return palette[index];
 }
 
-static uint32_t color_of(const BlTheme *theme, const BlCodeFunction *function, bool by_module,
+void bl_frame_colors_reserve(BlFrameColors *colors, const char *module) {
+  uint32_t color = choose_color(colors, module);
+  colors->modules[colors->count] = module;
+  colors->colors[colors->count++] = color;
+}
+
+/* Where there is little room, the function says more than its module. */
+static const char *choose_label(BlPainter *painter, const BlCodeFunction *function, double width) {
+  size_t prefix = strlen(bl_atom_as_shown(function->module)) + 1;
+  bool is_cut = function->kind == BL_FUNCTION_ERLANG && prefix < strlen(function->name) &&
+                bl_text_width(painter, BL_FONT_SMALL, function->name) > width;
+  return is_cut && g_str_has_prefix(function->name + prefix, function->function) ? function->name + prefix
+                                                                                 : function->name;
+}
+
+static uint32_t color_of(const BlTheme *theme, const BlCodeFunction *function, const BlFrameColors *colors,
                          BlColor *text) {
   *text = function->kind == BL_FUNCTION_GC ? BL_COLOR_ON_DARK : BL_COLOR_TEXT;
   if (function->kind == BL_FUNCTION_GC)
@@ -23,11 +48,15 @@ static uint32_t color_of(const BlTheme *theme, const BlCodeFunction *function, b
   if (function->kind == BL_FUNCTION_SUSPEND || function->kind == BL_FUNCTION_THREAD)
     return theme->rgb[function->kind == BL_FUNCTION_SUSPEND ? BL_COLOR_WAITING : BL_COLOR_ALIVE];
   *text = BL_COLOR_ON_LIGHT;
-  return bl_color_of_name(by_module && *function->module ? function->module : function->name);
+  for (unsigned i = 0; i < colors->count; i++)
+    if (colors->modules[i] == function->module)
+      return colors->colors[i];
+  return choose_color(colors,
+                      colors->is_by_function || !*function->module ? function->name : function->module);
 }
 
-void bl_paint_frame(BlPainter *painter, BlRect box, const BlCodeFunction *function, bool by_module,
-                    BlFrameLook look) {
+void bl_paint_frame(BlPainter *painter, BlRect box, const BlCodeFunction *function,
+                    const BlFrameColors *colors, BlFrameLook look) {
   cairo_t *cr = painter->cr;
   double left = round(box.x * painter->scale) / painter->scale;
   double width = round((box.x + box.width) * painter->scale) / painter->scale - left;
@@ -35,7 +64,7 @@ void bl_paint_frame(BlPainter *painter, BlRect box, const BlCodeFunction *functi
     return;
   width -= width >= NARROWEST_WITH_GAP ? 1 : 0;
   BlColor text = BL_COLOR_TEXT;
-  bl_paint_set_rgb(painter, color_of(painter->theme, function, by_module, &text),
+  bl_paint_set_rgb(painter, color_of(painter->theme, function, colors, &text),
                    look == BL_FRAME_FADED ? 0.22 : 1);
   cairo_rectangle(cr, left, box.y, width, box.height);
   cairo_fill(cr);
@@ -49,5 +78,5 @@ void bl_paint_frame(BlPainter *painter, BlRect box, const BlCodeFunction *functi
     bl_paint_text(
         painter, (BlRect){left + PADDING, box.y, width - 2 * PADDING, box.height},
         (BlTextStyle){BL_FONT_SMALL, look == BL_FRAME_FADED ? BL_COLOR_DIM_TEXT : text, PANGO_ALIGN_LEFT},
-        function->name);
+        choose_label(painter, function, width - 2 * PADDING));
 }

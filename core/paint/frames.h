@@ -6,9 +6,20 @@
 
 typedef enum { BL_FRAME_PLAIN, BL_FRAME_FADED, BL_FRAME_INSPECTED } BlFrameLook;
 
-/* Pale, and the same for a name in every picture. */
-uint32_t bl_color_of_name(const char *name);
+enum { BL_MODULES_IN_LEGEND = 8 };
 
-/* A function with no module takes its colour from its name. The box may be narrower than a pixel. */
-void bl_paint_frame(BlPainter *painter, BlRect box, const BlCodeFunction *function, bool by_module,
-                    BlFrameLook look);
+/* A colour follows from a name, so it is mostly the same in every picture. It starts zeroed. */
+typedef struct {
+  bool is_by_function; /* A function with no module always is. */
+  /* Each module in a legend has a colour to itself. */
+  const char *modules[BL_MODULES_IN_LEGEND];
+  uint32_t colors[BL_MODULES_IN_LEGEND];
+  unsigned count;
+} BlFrameColors;
+
+/* There is room for it. `module` is a BlCodeFunction's own pointer. */
+void bl_frame_colors_reserve(BlFrameColors *colors, const char *module);
+
+/* The box may be narrower than a pixel. */
+void bl_paint_frame(BlPainter *painter, BlRect box, const BlCodeFunction *function,
+                    const BlFrameColors *colors, BlFrameLook look);

@@ -52,8 +52,9 @@ typedef enum { BL_BY_ENTRY, BL_BY_PROCESS, BL_BY_SCHEDULER } BlGrouping;
 
 typedef struct {
   BlProfileOptions profile;
-  uint32_t function; /* the callgraph's focus, or the histogram's subject; or 0 */
-  double threshold;  /* of the callgraph, as a share */
+  uint32_t function;   /* the callgraph's focus, or the histogram's subject; or 0 */
+  double threshold;    /* of the callgraph, as a share */
+  bool lists_by_start; /* the activities, and not the longest first */
   /* For the flame graph. */
   BlFlameShape shape;
   bool colours_by_function;
@@ -84,6 +85,7 @@ typedef struct BlScene BlScene;
 typedef struct {
   BlViewport viewport;
   double columns_per_unit; /* 2 on a HiDPI screen */
+  const char *font_family; /* interned, for measuring; NULL for the one in pictures */
   BlLaneOrder *order;      /* NULL until it is known */
   BlRangeFigures *figures; /* likewise */
   BlSection closed_sections;

@@ -1,61 +1,10 @@
 /* Measures the targets in docs/performance.md, and exits 1 if one is missed.
  * usage: bench PROGRAM FOLDER, where ./dev has put the recordings and the compiled Erlang modules. */
-#include "core/load/load.h"
-#include "core/views/registry.h"
+#include "tests/bench/measure.h"
 
 #include <glib/gstdio.h>
-#include <stdio.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 
-enum { WIDTH = 1600, HEIGHT = 900, IMPORTS = 3, PLACES = 15, OPENINGS = 21 };
-
-static bool all_met = true;
-
-static const char *judge(bool is_met) {
-  all_met &= is_met;
-  return is_met ? "met" : "MISSED";
-}
-
-static double now_ms(void) {
-  return (double)g_get_monotonic_time() / 1000;
-}
-
-static int compare_doubles(const void *a, const void *b) {
-  return BL_COMPARE(*(const double *)a, *(const double *)b);
-}
-
-static double median(double *values, size_t count) {
-  qsort(values, count, sizeof *values, compare_doubles);
-  return values[count / 2];
-}
-
-typedef struct {
-  double wall_ms;
-  double peak_mb;
-} Cost;
-
-static Cost import_once(const char *program, const char *name) {
-  g_autofree char *trace = g_strconcat(name, ".trc", NULL);
-  g_autofree char *workspace = g_strconcat(name, ".beamline", NULL);
-  const char *arguments[] = {program, "import", trace, "-o", workspace, "--force", NULL};
-  GPid child = 0;
-  int status = -1;
-  struct rusage usage = {0};
-  double start_ms = now_ms();
-  if (g_spawn_async(NULL, (char **)arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &child, NULL))
-    wait4(child, &status, 0, &usage);
-  if (status != 0)
-    g_error("the import of %s failed", trace);
-  return (Cost){now_ms() - start_ms, (double)usage.ru_maxrss * 1024 / 1e6};
-}
-
-static BlWorkspace *open_workspace(const char *path) {
-  g_autoptr(GError) error = NULL;
-  BlWorkspace *workspace = bl_load_open(&(BlLoadRequest){.paths = (const char *[]){path, NULL}}, &error);
-  g_assert_no_error(error);
-  return workspace;
-}
+enum { IMPORTS = 3, OPENINGS = 21 };
 
 static double fold_ms(int64_t records) {
   g_autofree char *output = NULL;
@@ -93,21 +42,6 @@ static void measure_import(const char *program) {
   printf("  %6.1f times faster    target 5 or more   %s\n", peer_ms / wall_ms, judge(peer_ms / wall_ms >= 5));
   printf("  %6.0f MB at the peak  target under 500   %s\n", peak_mb, judge(peak_mb < 500));
   printf("  %6.2f bytes a record  target 12 or less  %s\n", bytes_each, judge(bytes_each <= 12));
-}
-
-/* Builds and paints, as the window does for each frame. */
-static void draw(BlWorkspace *workspace, const BlView *view, const BlViewRequest *request, cairo_t *cr) {
-  g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
-  g_autoptr(BlScene) scene = view->build(reader, request);
-  g_autoptr(BlPainter) painter = bl_painter_new(cr, &bl_light_theme, NULL, 1, false);
-  scene->class->paint(scene, painter, &request->viewport);
-  g_assert_true(bl_reader_is_ok(reader));
-}
-
-static BlViewRequest request_for(BlSpan range) {
-  return (BlViewRequest){.viewport = {.width = WIDTH, .height = HEIGHT, .range = range},
-                         .columns_per_unit = 1,
-                         .is_hasty = true};
 }
 
 typedef struct {
@@ -239,6 +173,7 @@ int main(int argc, char **argv) {
   measure_frames(cr);
   measure_opening(cr);
   measure_crowd(argv[1], cr);
+  measure_code(argv[1], cr);
   cairo_destroy(cr);
   cairo_surface_destroy(surface);
   return all_met ? 0 : 1;

@@ -18,6 +18,7 @@ struct _BlCodeCanvasPage {
   GtkCheckButton *inverted;
   GtkCheckButton *folded;
   GtkCheckButton *by_module;
+  GtkCheckButton *by_start;
 };
 
 G_DEFINE_FINAL_TYPE(BlCodeCanvasPage, bl_code_canvas_page, BL_TYPE_PAGE)
@@ -33,6 +34,7 @@ static void apply_options(BlCodeCanvasPage *page) {
       .code = {
           .function = is_ticked(page->focus) ? bl_session_get_function(session) : 0,
           .threshold = page->threshold ? gtk_spin_button_get_value(page->threshold) / 100 : 0,
+          .lists_by_start = is_ticked(page->by_start),
           .shape = {.keeps_recursion = !is_ticked(page->folded), .is_inverted = is_ticked(page->inverted)},
           .colours_by_function = !is_ticked(page->by_module),
           .zoom_function = page->zoomed.id,
@@ -144,7 +146,11 @@ static BlPage *create_flame(BlSession *session) {
 }
 
 static BlPage *create_activities(BlSession *session) {
-  return BL_PAGE(create(session, &bl_activities_view, "No Activities", bl_code_controls_new(session)));
+  GtkBox *controls = bl_code_controls_new(session);
+  BlCodeCanvasPage *page = create(session, &bl_activities_view, "No Activities", controls);
+  page->by_start = add_tick(page, controls, "In order of start", false,
+                            "Otherwise the longest call comes first", start_over);
+  return BL_PAGE(page);
 }
 
 static BlExportable export(BlPage *base) {

@@ -102,7 +102,7 @@ static void add_life(GtkBox *panel, const BlInspection *inspection, BlSession *s
     gtk_box_append(panel, new_range_button("Zoom to its life", life, 1000));
 }
 
-static void add_waits(GtkBox *panel, const GArray *waits) {
+static void add_waits(GtkBox *panel, const GArray *waits, BlSession *session) {
   bl_panel_add_text(panel, "section", "Waits in");
   for (guint i = 0; i < MIN(waits->len, WAITS_LISTED); i++) {
     const BlWait *wait = &g_array_index(waits, BlWait, i);
@@ -110,7 +110,10 @@ static void add_waits(GtkBox *panel, const GArray *waits) {
         g_strdup_printf("%s · total %s · mean %s", bl_format_plural(wait->times, "time", "times").text,
                         bl_format_duration(wait->total_ns).text,
                         bl_format_duration(bl_mean(wait->total_ns, wait->times)).text);
-    bl_panel_add_text(panel, "body", wait->function);
+    if (wait->function_id && bl_session_get_recording(session)->profiles->len > 0)
+      bl_panel_add_link(panel, bl_function_link_new(session, wait->function_id, wait->function), NULL);
+    else
+      bl_panel_add_text(panel, "body", wait->function);
     bl_panel_add_text(panel, "remark", figures);
   }
   bl_panel_add_rest(panel, WAITS_LISTED, waits->len, "; File › Export Table has them all.");
@@ -195,7 +198,7 @@ static void lay_out_actor(GtkBox *panel, const BlInspection *inspection, BlSessi
   add_peers(panel, "Callees", inspection->callees, inspection->roster, session);
   add_life(panel, inspection, session);
   if (inspection->waits->len > 0 && !actor->is_port)
-    add_waits(panel, inspection->waits);
+    add_waits(panel, inspection->waits, session);
   if (inspection->child_count > 0)
     add_children(panel, inspection, session);
   if (inspection->migrations->len > 0)

@@ -54,6 +54,17 @@ static void pan(GSimpleAction *action, GVariant *parameter, gpointer window) {
   bl_session_pan(bl_window_get_session(window), is_named(action, "pan-left") ? -PAN_STEP : PAN_STEP);
 }
 
+static void turn_page(GSimpleAction *action, GVariant *parameter, gpointer window) {
+  BlSession *session = bl_window_get_session(window);
+  for (const BlPageInfo *const *info = bl_pages; info[1]; info++) {
+    bool is_forward = is_named(action, "next-page");
+    if (g_str_equal(info[!is_forward]->name, bl_session_get_page(session))) {
+      bl_session_set_page(session, info[is_forward]->name);
+      return;
+    }
+  }
+}
+
 static void fit(GSimpleAction *action, GVariant *parameter, gpointer window) {
   bl_session_set_range(bl_window_get_session(window), BL_SPAN_ALL, BL_MOVE_JUMP);
 }
@@ -83,6 +94,8 @@ static const GActionEntry actions[] = {
     {.name = "zoom-out", .activate = zoom},
     {.name = "pan-left", .activate = pan},
     {.name = "pan-right", .activate = pan},
+    {.name = "next-page", .activate = turn_page},
+    {.name = "previous-page", .activate = turn_page},
     {.name = "fit", .activate = fit},
     {.name = "back", .activate = travel},
     {.name = "forward", .activate = travel},

@@ -48,6 +48,7 @@ BlViewRequest bl_canvas_get_request(BlCanvas *canvas) {
                                       .focus = bl_session_get_focus(canvas->session),
                                       .function = bl_session_get_function(canvas->session)},
                          .columns_per_unit = gtk_widget_get_scale_factor(widget),
+                         .font_family = bl_look_font_family(widget),
                          .order = canvas->order,
                          .figures = bl_session_get_figures(canvas->session),
                          .diagram = canvas->diagram,

@@ -4,10 +4,14 @@ const BlTheme *bl_look_theme(void) {
   return adw_style_manager_get_dark(adw_style_manager_get_default()) ? &bl_dark_theme : &bl_light_theme;
 }
 
-BlPainter *bl_look_new_painter(GtkWidget *widget, cairo_t *cr) {
+const char *bl_look_font_family(GtkWidget *widget) {
   const PangoFontDescription *font = pango_context_get_font_description(gtk_widget_get_pango_context(widget));
-  return bl_painter_new(cr, bl_look_theme(), pango_font_description_get_family(font),
-                        gtk_widget_get_scale_factor(widget), false);
+  return g_intern_string(pango_font_description_get_family(font));
+}
+
+BlPainter *bl_look_new_painter(GtkWidget *widget, cairo_t *cr) {
+  return bl_painter_new(cr, bl_look_theme(), bl_look_font_family(widget), gtk_widget_get_scale_factor(widget),
+                        false);
 }
 
 void bl_look_follow_theme(GtkWidget *widget) {

@@ -6,6 +6,7 @@
 #include <adwaita.h>
 
 const BlTheme *bl_look_theme(void);
+const char *bl_look_font_family(GtkWidget *widget); /* interned */
 BlPainter *bl_look_new_painter(GtkWidget *widget, cairo_t *cr);
 
 /* Redraws the widget when the desktop turns light or dark. */

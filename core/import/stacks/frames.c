@@ -16,8 +16,9 @@ struct BlFrames {
 
 BlFrames *bl_frames_new(BlDefinitions *definitions) {
   /* eflame leaves out the quotes. Both branches number their groups from 1. */
-  static const char pattern[] = "^(?|\\$?(" QUOTED "|[[:alpha:]][\\w.@]*):(?!:)(" QUOTED "|\\S+)/(\\d{1,3})"
-                                "|\\{ ?(" QUOTED "|\\w[\\w@]*), ?(" QUOTED "|\\w[\\w@]*), ?(\\d{1,3})\\})$";
+  static const char pattern[] =
+      "^(?|\\$?(" QUOTED "|[[:alpha:]][\\w.@]*):(?!:)(" QUOTED "|\\S+)/(\\d{1,3})(?:-CodeInfoPrologue)?"
+      "|\\{ ?(" QUOTED "|\\w[\\w@]*), ?(" QUOTED "|\\w[\\w@]*), ?(\\d{1,3})\\})$";
   BlFrames *frames = g_new(BlFrames, 1);
   *frames = (BlFrames){definitions, g_regex_new(pattern, 0, 0, NULL),
                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), g_string_new(NULL),
@@ -54,6 +55,9 @@ static uint32_t define(BlFrames *frames, const char *whole_name, const char *who
   g_autofree char *name = dup_bounded(whole_name);
   g_autofree char *object = dup_bounded(whole_object);
   g_autoptr(GMatchInfo) match = NULL;
+  /* The JIT's own code, as in $global::call_light_bif_shared, is in a file named after the VM's pid. */
+  if (name[0] == '$' && strstr(name, "::") && !strchr(name, '/') && g_str_has_suffix(object, ".map"))
+    return bl_definitions_intern_named(frames->definitions, BL_FUNCTION_NATIVE, "JIT", name + 1);
   if (!g_regex_match(frames->erlang_name, name, 0, &match))
     return bl_definitions_intern_named(frames->definitions, BL_FUNCTION_NATIVE, object, name);
   g_autofree char *arity = g_match_info_fetch(match, 3);

@@ -9,6 +9,7 @@ enum { MOST_LISTED = 5000 };
 typedef struct {
   BlProfileQuery query;
   char *search;
+  bool is_by_start;
   BlActivities *activities;
   GArray *rows; /* Row */
 } Listing;
@@ -34,13 +35,14 @@ static Listing *find_listing(BlReader *reader, const BlViewRequest *request) {
   BlProfileQuery query = bl_view_request_query(request, bl_reader_get_recording(reader));
   const BlLaneScene *previous = bl_lane_scene_cast(request->previous);
   Listing *listing = previous ? previous->kept : NULL;
-  if (listing && bl_profile_query_equal(&listing->query, &query) &&
+  bool is_by_start = request->diagram.code.lists_by_start;
+  if (listing && listing->is_by_start == is_by_start && bl_profile_query_equal(&listing->query, &query) &&
       g_strcmp0(listing->search, request->diagram.search) == 0)
     return g_atomic_rc_box_acquire(listing);
   g_autoptr(GRegex) search = bl_search_new(request->diagram.search);
   listing = g_atomic_rc_box_new(Listing);
-  *listing = (Listing){bl_profile_query_copy(&query), g_strdup(request->diagram.search),
-                       bl_activities_find(reader, &query, search, MOST_LISTED),
+  *listing = (Listing){bl_profile_query_copy(&query), g_strdup(request->diagram.search), is_by_start,
+                       bl_activities_find(reader, &query, search, MOST_LISTED, is_by_start),
                        g_array_new(FALSE, FALSE, sizeof(Row))};
   const GArray *calls = listing->activities->longest;
   for (guint i = 0; i < calls->len; i++) {
@@ -99,6 +101,7 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   BlLaneBuilder builder = bl_lane_builder_begin(reader, request, false);
   Listing *listing = builder.scene->kept = find_listing(reader, request);
   builder.scene->release_kept = release_listing;
+  builder.scene->has_long_titles = true;
   builder.scene->code = bl_code_get(reader);
   add_notes(&builder, listing);
   bl_lane_builder_set_row_count(&builder, listing->rows->len);

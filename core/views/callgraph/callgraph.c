@@ -84,7 +84,7 @@ static void add_notes(const Drawing *drawing, const BlRecording *recording, cons
   const BlCallGraph *graph = drawing->graph;
   g_autoptr(GString) scope = g_string_new(NULL);
   bl_profile_describe_scope(scope, recording, query, graph->total);
-  bl_diagram_note(diagram, "%s. Shade and share: a function’s total %s. Arrows: %s.", scope->str,
+  bl_diagram_note(diagram, "%s. Shade and %%: a function’s total, as a share %s. Arrows: %s.", scope->str,
                   drawing->of_whole, graph->profile->has_calls ? "calls" : "the weight below them");
   BlText share = bl_format_amount(100 * options->threshold);
   if (graph->functions->len == 0)
@@ -131,7 +131,7 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
     add_edge(&drawing, bl_call_figures_at(pruned.calls, i));
   drawing.diagram->has_arrowheads = drawing.diagram->graph->is_top_down = true;
   add_notes(&drawing, recording, &query, &pruned, &options);
-  return bl_diagram_finish(drawing.diagram, reader);
+  return bl_diagram_finish(drawing.diagram, reader, request);
 }
 
 const BlView bl_callgraph_view = {.name = "callgraph",

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { NOTE_HEIGHT = 18, MARGIN = 12, NODE_HEIGHT = 38, NODE_PADDING = 10, WIDEST_NODE = 280, HEAD = 9 };
+enum { NOTE_HEIGHT = 18, MARGIN = 12, NODE_HEIGHT = 38, NODE_PADDING = 10, WIDEST_NODE = 400, HEAD = 9 };
 
 BlPoint bl_diagram_point_at(const BlDiagram *diagram, const BlViewport *viewport, double x, double y) {
   BlCamera camera = bl_scene_camera(&diagram->base, viewport);
@@ -161,22 +161,20 @@ BlDiagram *bl_diagram_new(void) {
   return bl_diagram_new_of_class(&class);
 }
 
-static void measure(BlGraph *graph) {
+static void measure(BlGraph *graph, const char *font_family) {
   cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, 1, 1);
   cairo_t *cr = cairo_create(surface);
-  g_autoptr(BlPainter) painter = bl_painter_new(cr, &bl_light_theme, NULL, 1, false);
+  g_autoptr(BlPainter) painter = bl_painter_new(cr, &bl_light_theme, font_family, 1, false);
   for (guint i = 0; i < graph->nodes->len; i++) {
     BlGraphNode *node = bl_graph_node(graph, i);
     double title = bl_text_width(painter, BL_FONT_BOLD, node->title);
     double detail = bl_text_width(painter, BL_FONT_SMALL, node->detail);
-    /* The desktop's font may be wider than the one measured. */
-    node->width = MIN(1.12 * MAX(title, detail) + 2 * NODE_PADDING, WIDEST_NODE);
+    node->width = MIN(MAX(title, detail) + 2 * NODE_PADDING, WIDEST_NODE);
     node->height = NODE_HEIGHT;
   }
   for (guint i = 0; i < graph->edges->len; i++) {
     BlGraphEdge *edge = bl_graph_edge(graph, i);
-    edge->label_width =
-        edge->label ? ceil(1.12 * bl_text_width(painter, BL_FONT_SMALL, edge->label)) + NODE_PADDING : 0;
+    edge->label_width = edge->label ? bl_text_width(painter, BL_FONT_SMALL, edge->label) + NODE_PADDING : 0;
   }
   cairo_destroy(cr);
   cairo_surface_destroy(surface);
@@ -188,8 +186,8 @@ void bl_diagram_set_size(BlDiagram *diagram, double width, double height) {
   diagram->base.height = MAX(height, 1);
 }
 
-BlScene *bl_diagram_finish(BlDiagram *diagram, BlReader *reader) {
-  measure(diagram->graph);
+BlScene *bl_diagram_finish(BlDiagram *diagram, BlReader *reader, const BlViewRequest *request) {
+  measure(diagram->graph, request->font_family);
   if (bl_reader_is_ok(reader) && !bl_graph_lay_out(diagram->graph, bl_reader_get_cancellable(reader)))
     bl_diagram_note(diagram, "Graphviz failed, or took over %d s, so the nodes stand on a grid.",
                     BL_LAYOUT_LIMIT_SECONDS);

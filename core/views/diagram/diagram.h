@@ -27,7 +27,7 @@ char *bl_diagram_dup_dot(const BlScene *scene);
 void bl_diagram_set_size(BlDiagram *diagram, double width, double height);
 
 /* Measures the nodes, and lays the graph out. */
-BlScene *bl_diagram_finish(BlDiagram *diagram, BlReader *reader);
+BlScene *bl_diagram_finish(BlDiagram *diagram, BlReader *reader, const BlViewRequest *request);
 
 /* Paints the background and the notes, then saves the context and moves it under the camera. */
 void bl_diagram_begin_painting(const BlDiagram *diagram, BlPainter *painter, const BlViewport *viewport);

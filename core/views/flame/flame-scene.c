@@ -1,7 +1,5 @@
 #include "core/views/flame/flame-scene.h"
 
-#include "core/paint/frames.h"
-
 #include <math.h>
 
 enum { LINE_HEIGHT = 18, TOP = 4, SWATCH = 10 };
@@ -18,19 +16,15 @@ static BlRect place(const BlFlameScene *scene, const BlViewport *viewport, const
                   box->width * width, BL_FLAME_ROW_HEIGHT};
 }
 
-static bool has_legend(const BlFlameScene *scene) {
-  return scene->colours_by_module && scene->basis->modules[0];
-}
-
 static void paint_legend(const BlFlameScene *scene, BlPainter *painter, BlRect line) {
   const BlTextStyle style = {BL_FONT_SMALL, BL_COLOR_TEXT, PANGO_ALIGN_LEFT};
-  for (size_t i = 0; i < BL_FLAME_MODULES_NAMED && scene->basis->modules[i]; i++) {
-    const char *name = bl_atom_as_shown(scene->basis->modules[i]);
+  for (unsigned i = 0; i < scene->colors.count; i++) {
+    const char *name = bl_atom_as_shown(scene->colors.modules[i]);
     double width = SWATCH + 4 + bl_text_width(painter, style.font, name) + 16;
     if (width > line.width)
       break;
     bl_paint_rounded_path(painter, (BlRect){line.x, line.y + 4, SWATCH, SWATCH}, 2);
-    bl_paint_set_rgb(painter, bl_color_of_name(scene->basis->modules[i]), 1);
+    bl_paint_set_rgb(painter, scene->colors.colors[i], 1);
     cairo_fill(painter->cr);
     bl_paint_text(painter, (BlRect){line.x + SWATCH + 4, line.y, width, line.height}, style, name);
     line = (BlRect){line.x + width, line.y, line.width - width, line.height};
@@ -47,8 +41,7 @@ static void paint(const BlScene *base, BlPainter *painter, const BlViewport *vie
     bl_paint_text(painter, line,
                   (BlTextStyle){BL_FONT_SMALL, i ? BL_COLOR_DIM_TEXT : BL_COLOR_TEXT, PANGO_ALIGN_LEFT},
                   scene->notes->pdata[i]);
-  if (has_legend(scene))
-    paint_legend(scene, painter, line);
+  paint_legend(scene, painter, line);
   bl_paint_push_clip(
       painter, (BlRect){0, base->pinned_height, viewport->width, viewport->height - base->pinned_height});
   for (guint i = 0; i < scene->boxes->len; i++) {
@@ -59,8 +52,8 @@ static void paint(const BlScene *base, BlPainter *painter, const BlViewport *vie
     bool is_inspected = box->node && flame->tree->nodes[box->node].function == viewport->function;
     BlFrameLook look = is_inspected ? BL_FRAME_INSPECTED : BL_FRAME_PLAIN;
     rect.height--;
-    bl_paint_frame(painter, rect, box->node ? bl_flame_function(flame, box->node) : &root,
-                   scene->colours_by_module, box->is_faded ? BL_FRAME_FADED : look);
+    bl_paint_frame(painter, rect, box->node ? bl_flame_function(flame, box->node) : &root, &scene->colors,
+                   box->is_faded ? BL_FRAME_FADED : look);
   }
   cairo_restore(painter->cr);
 }
@@ -124,6 +117,6 @@ void bl_flame_scene_measure(BlFlameScene *scene) {
   for (guint i = 0; i < scene->boxes->len; i++)
     rows = MAX(rows, depth_of(scene, &g_array_index(scene->boxes, BlFlameBox, i)) + 1);
   scene->base.row_height = BL_FLAME_ROW_HEIGHT;
-  scene->base.pinned_height = 2 * TOP + (scene->notes->len + has_legend(scene)) * LINE_HEIGHT;
+  scene->base.pinned_height = 2 * TOP + (scene->notes->len + (scene->colors.count > 0)) * LINE_HEIGHT;
   scene->base.scrolling_height = rows * BL_FLAME_ROW_HEIGHT;
 }

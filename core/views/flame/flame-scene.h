@@ -2,9 +2,10 @@
 #pragma once
 
 #include "core/analysis/flame-tree.h"
+#include "core/paint/frames.h"
 #include "core/views/view.h"
 
-enum { BL_FLAME_ROW_HEIGHT = 18, BL_FLAME_MARGIN = 12, BL_FLAME_MODULES_NAMED = 8 };
+enum { BL_FLAME_ROW_HEIGHT = 18, BL_FLAME_MARGIN = 12 };
 
 typedef struct {
   double left, width; /* as shares of the graph's width */
@@ -19,13 +20,13 @@ typedef struct {
   BlFlameShape shape;
   BlStackWeights *weights;
   BlFlameTree *tree;
-  const char *modules[BL_FLAME_MODULES_NAMED]; /* with the most own weight; then NULL */
+  BlFrameColors by_module; /* whose legend has those with the most own weight */
 } BlFlameBasis;
 
 typedef struct {
   BlScene base;
   BlFlameBasis *basis;
-  bool colours_by_module;
+  BlFrameColors colors;
   GArray *boxes;    /* BlFlameBox */
   GPtrArray *notes; /* the first is the headline */
 } BlFlameScene;

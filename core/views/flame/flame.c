@@ -35,11 +35,12 @@ static void name_modules(BlFlameBasis *basis) {
     else
       g_hash_table_insert(firsts, (gpointer)module, &of_function[id]);
   }
-  for (size_t i = 0; i < BL_FLAME_MODULES_NAMED; i++) {
+  for (size_t i = 0; i < BL_MODULES_IN_LEGEND; i++) {
     uint32_t heaviest = 0;
     for (uint32_t id = 1; id < code->function_limit; id++)
       heaviest = of_function[id] > of_function[heaviest] ? id : heaviest;
-    basis->modules[i] = heaviest ? code->functions[heaviest].module : NULL;
+    if (heaviest)
+      bl_frame_colors_reserve(&basis->by_module, code->functions[heaviest].module);
     of_function[heaviest] = 0;
   }
 }
@@ -144,7 +145,8 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   const BlFlameBasis *basis = scene->basis = find_basis(reader, request);
   const BlFlameTree *flame = basis->tree;
   int64_t all = bl_flame_total(flame, 0);
-  scene->colours_by_module = !request->diagram.code.colours_by_function;
+  scene->colors =
+      request->diagram.code.colours_by_function ? (BlFrameColors){.is_by_function = true} : basis->by_module;
   g_autofree uint32_t *paths = hash_paths(flame->tree);
   uint32_t zoomed = find_zoomed(flame, paths, &request->diagram.code);
   if (all > 0)

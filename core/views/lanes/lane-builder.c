@@ -87,7 +87,7 @@ void bl_lane_builder_explain_states(BlLaneBuilder *builder) {
   const char *note = bl_recording_is_foreign(recording)
                          ? "Samples do not show scheduling, so a lane shows when its thread was sampled."
                          : explain_states(recording->contents);
-  builder->scene->has_legend = true;
+  builder->scene->has_legend = !bl_recording_is_foreign(recording);
   add_state_legend(builder, recording->contents);
   if (note)
     g_ptr_array_add(builder->scene->notes, (gpointer)note);

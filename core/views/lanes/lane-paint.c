@@ -138,7 +138,7 @@ static void paint_label(const Canvas *canvas, const BlSceneRow *row, double top)
     paint_disclosure(painter, left + 4, top + row->height / 2, row->is_open);
   if (is_actor && canvas->scene->has_openers && !viewport->is_exported)
     left += BL_OPENER_WIDTH;
-  if (row->hit.kind == BL_HIT_LINK)
+  if (row->hit.kind == BL_HIT_LINK || row->hit.kind == BL_HIT_FUNCTION)
     left = BL_MARGIN;
   double right = row->kind == BL_ROW_LANE ? canvas->axis.x - GAP : viewport->width - BL_MARGIN;
   BlRect box = {left, top, right - left, row->height};
@@ -185,7 +185,7 @@ static void paint_bars(const Canvas *canvas, const BlSceneRow *row, double top) 
     double inset = narrowest > 0 ? STRIP_INSET : 1;
     bl_paint_frame(canvas->painter,
                    (BlRect){left, top + inset, MAX(right - left, narrowest), row->height - 2 * inset + 1},
-                   &canvas->scene->code->functions[bar->function], true,
+                   &canvas->scene->code->functions[bar->function], &(BlFrameColors){0},
                    bar->function == canvas->viewport->function ? BL_FRAME_INSPECTED : BL_FRAME_PLAIN);
   }
 }

@@ -79,6 +79,7 @@ typedef struct {
   BlSpan range;
   bool has_shares; /* a column of share bars on the right */
   bool has_legend;
+  bool has_long_titles;
   bool has_only_active; /* and no running time */
   GArray *legend;       /* BlLegendItem */
   GPtrArray *notes;     /* what the recording cannot tell */

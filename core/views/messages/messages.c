@@ -151,7 +151,7 @@ static BlDiagram *build_graph(BlReader *reader, const BlViewRequest *request, co
                     builder.recording->contents & BL_HAS_SENDS
                         ? "No message between known processes is in this range."
                         : "No sends were recorded. Record with the trace flags “send” and “receive”.");
-  bl_diagram_finish(diagram, reader);
+  bl_diagram_finish(diagram, reader, request);
   return diagram;
 }
 

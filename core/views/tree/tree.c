@@ -124,7 +124,7 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
     bl_diagram_note(builder.diagram, "No process is in this range and matches the search.");
   if (wishes->shows_links)
     add_links(&builder, reader);
-  return bl_diagram_finish(builder.diagram, reader);
+  return bl_diagram_finish(builder.diagram, reader, request);
 }
 
 const BlView bl_tree_view = {

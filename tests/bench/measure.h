@@ -1,0 +1,37 @@
+/* What the benchmarks share. They run in the folder of the recordings. */
+#pragma once
+
+#include "core/load/load.h"
+#include "core/views/registry.h"
+
+#include <stdio.h>
+
+enum { WIDTH = 1600, HEIGHT = 900, PLACES = 15 };
+
+extern bool all_met;
+
+/* Notes whether a target was met, and gives the word for it. */
+const char *judge(bool is_met);
+
+double now_ms(void);
+
+/* Sorts the values. */
+double median(double *values, size_t count);
+
+typedef struct {
+  double wall_ms;
+  double peak_mb;
+} Cost;
+
+Cost run_once(const char *const *arguments);
+
+/* From NAME.trc to NAME.beamline. */
+Cost import_once(const char *program, const char *name);
+
+BlWorkspace *open_workspace(const char *path);
+BlViewRequest request_for(BlSpan range);
+
+/* Builds and paints, as the window does for each frame. */
+void draw(BlWorkspace *workspace, const BlView *view, const BlViewRequest *request, cairo_t *cr);
+
+void measure_code(const char *program, cairo_t *cr);
