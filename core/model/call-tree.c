@@ -1,39 +1,76 @@
 #include "core/model/call-tree.h"
 
+#include "core/base/hash.h"
 #include "core/base/limits.h"
 
-enum { FIRST_SLOTS = 64 };
+#include <string.h>
+
+enum { FIRST_CAPACITY = 64 };
 
 BlCallTree *bl_call_tree_new(void) {
   BlCallTree *tree = g_new(BlCallTree, 1);
-  *tree = (BlCallTree){g_new0(BlCallNode, FIRST_SLOTS / 2), 1, g_new0(uint32_t, FIRST_SLOTS), FIRST_SLOTS};
+  *tree = (BlCallTree){.nodes = g_new0(BlCallNode, FIRST_CAPACITY),
+                       .near = g_malloc0_n(FIRST_CAPACITY, sizeof *tree->near),
+                       .limit = 1,
+                       .capacity = FIRST_CAPACITY,
+                       .far = g_new0(uint32_t, FIRST_CAPACITY),
+                       .far_capacity = FIRST_CAPACITY};
   return tree;
 }
 
 void bl_call_tree_free(BlCallTree *tree) {
   g_free(tree->nodes);
-  g_free(tree->slots);
+  g_free(tree->near);
+  g_free(tree->far);
   g_free(tree);
 }
 
-static void grow(BlCallTree *tree) {
-  tree->nodes = g_renew(BlCallNode, tree->nodes, tree->slot_count);
-  tree->slot_count *= 2;
-  g_free(tree->slots);
-  tree->slots = g_new0(uint32_t, tree->slot_count);
-  for (uint32_t id = 1; id < tree->limit; id++)
-    *bl_call_tree_slot(tree, tree->nodes[id].parent, tree->nodes[id].function) = id;
+static uint32_t *find_far_slot(const BlCallTree *tree, uint32_t parent, uint32_t function) {
+  for (uint32_t at = (uint32_t)(bl_hash_with(0, (uint64_t)parent << 24 ^ function) >> 32);; at++) {
+    uint32_t *slot = &tree->far[at & (tree->far_capacity - 1)];
+    if (!*slot || (tree->nodes[*slot].parent == parent && tree->nodes[*slot].function == function))
+      return slot;
+  }
+}
+
+/* Where the child is, or would go. */
+static uint32_t *find_slot(const BlCallTree *tree, uint32_t parent, uint32_t function) {
+  for (uint32_t *slot = tree->near[parent]; slot < tree->near[parent] + BL_NEAR_CHILDREN; slot++)
+    if (!*slot || tree->nodes[*slot].function == function)
+      return slot;
+  return find_far_slot(tree, parent, function);
+}
+
+uint32_t bl_call_tree_find(const BlCallTree *tree, uint32_t parent, uint32_t function) {
+  return *find_slot(tree, parent, function);
+}
+
+static void make_room(BlCallTree *tree) {
+  if (tree->limit == tree->capacity) {
+    tree->capacity *= 2;
+    tree->nodes = g_renew(BlCallNode, tree->nodes, tree->capacity);
+    tree->near = g_realloc_n(tree->near, tree->capacity, sizeof *tree->near);
+  }
+  if (tree->far_count < tree->far_capacity / 2)
+    return;
+  g_autofree uint32_t *old = tree->far;
+  tree->far_capacity *= 2;
+  tree->far = g_new0(uint32_t, tree->far_capacity);
+  for (const uint32_t *id = old; id < old + tree->far_capacity / 2; id++)
+    if (*id)
+      *find_far_slot(tree, tree->nodes[*id].parent, tree->nodes[*id].function) = *id;
 }
 
 uint32_t bl_call_tree_child(BlCallTree *tree, uint32_t parent, uint32_t function) {
-  if (tree->limit == tree->slot_count / 2)
-    grow(tree);
-  uint32_t *slot = bl_call_tree_slot(tree, parent, function);
-  if (!*slot) {
-    *slot = tree->limit++;
-    tree->nodes[*slot] =
-        (BlCallNode){.parent = parent, .function = function, .depth = tree->nodes[parent].depth + 1};
-  }
+  make_room(tree);
+  uint32_t *slot = find_slot(tree, parent, function);
+  if (*slot)
+    return *slot;
+  tree->far_count += tree->near[parent][BL_NEAR_CHILDREN - 1] != 0;
+  *slot = tree->limit++;
+  tree->nodes[*slot] =
+      (BlCallNode){.parent = parent, .function = function, .depth = tree->nodes[parent].depth + 1};
+  memset(tree->near[*slot], 0, sizeof *tree->near);
   return *slot;
 }
 

@@ -16,30 +16,26 @@ typedef struct {
   uint16_t functions;   /* how many different ones the stack has */
 } BlCallNode;
 
+enum { BL_NEAR_CHILDREN = 4 };
+
+/* A node's first few children are listed beside it, where a large tree does not miss the cache. */
 typedef struct {
   BlCallNode *nodes;
+  uint32_t (*near)[BL_NEAR_CHILDREN];
   uint32_t limit; /* one more than the largest id */
-  uint32_t *slots;
-  uint32_t slot_count; /* a power of two, and twice the room for nodes */
+  uint32_t capacity;
+  /* The other children, by a hash of parent and function. */
+  uint32_t *far;
+  uint32_t far_count;
+  uint32_t far_capacity; /* a power of two */
 } BlCallTree;
 
 BlCallTree *bl_call_tree_new(void);
 void bl_call_tree_free(BlCallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlCallTree, bl_call_tree_free)
 
-static inline uint32_t *bl_call_tree_slot(const BlCallTree *tree, uint32_t parent, uint32_t function) {
-  uint32_t at = (uint32_t)(((uint64_t)parent << 32 | function) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
-  for (;; at++) {
-    uint32_t *slot = &tree->slots[at & (tree->slot_count - 1)];
-    if (!*slot || (tree->nodes[*slot].parent == parent && tree->nodes[*slot].function == function))
-      return slot;
-  }
-}
-
 /* 0 if there is no such node. */
-static inline uint32_t bl_call_tree_find(const BlCallTree *tree, uint32_t parent, uint32_t function) {
-  return *bl_call_tree_slot(tree, parent, function);
-}
+uint32_t bl_call_tree_find(const BlCallTree *tree, uint32_t parent, uint32_t function);
 
 /* Finds or adds it. */
 uint32_t bl_call_tree_child(BlCallTree *tree, uint32_t parent, uint32_t function);

@@ -100,6 +100,24 @@ void bl_catalog_write_recording(BlDatabase *database, const BlRecording *recordi
   }
 }
 
+#define INSERT_STACKS "INSERT INTO stacks (parent, function, recursion) VALUES "
+#define STACK "(nullif(?, 0), ?, ?)"
+#define FOUR(rows) rows "," rows "," rows "," rows
+
+/* There can be millions, so they go many to a statement. SQLite numbers them from 1. */
+static void write_stacks(BlDatabase *database, const BlCallTree *tree) {
+  enum { BATCH = 4 * 4 * 4, COLUMNS = 3 };
+  int64_t values[BATCH * COLUMNS];
+  for (uint32_t id = 1; id < tree->limit;) {
+    size_t rows = tree->limit - id >= BATCH ? BATCH : 1;
+    for (int64_t *row = values; row < values + rows * COLUMNS; row += COLUMNS, id++)
+      memcpy(row, (int64_t[]){tree->nodes[id].parent, tree->nodes[id].function, tree->nodes[id].recursion},
+             COLUMNS * sizeof *row);
+    const char *sql = rows == BATCH ? INSERT_STACKS FOUR(FOUR(FOUR(STACK))) : INSERT_STACKS STACK;
+    bl_database_step(database, bl_database_prepare(database, sql, values, rows * COLUMNS));
+  }
+}
+
 void bl_catalog_write_definitions(BlDatabase *database, const BlDefinitions *definitions) {
   for (uint32_t id = 1; id < bl_definitions_function_limit(definitions); id++) {
     const BlFunction *function = bl_definitions_get_function(definitions, id);
@@ -113,11 +131,7 @@ void bl_catalog_write_definitions(BlDatabase *database, const BlDefinitions *def
     bl_bind_text(insert, 6, bl_function_kind_names[function->kind]);
     bl_database_step(database, insert);
   }
-  const BlCallTree *tree = bl_definitions_get_call_tree(definitions);
-  for (uint32_t id = 1; id < tree->limit; id++)
-    bl_database_step(database,
-                     BL_QUERY(database, "INSERT INTO stacks VALUES (?, nullif(?, 0), ?, ?)", id,
-                              tree->nodes[id].parent, tree->nodes[id].function, tree->nodes[id].recursion));
+  write_stacks(database, bl_definitions_get_call_tree(definitions));
   for (uint32_t id = 1; id < bl_definitions_text_limit(definitions); id++) {
     sqlite3_stmt *insert = BL_QUERY(database, "INSERT INTO labels VALUES (?, ?)", id);
     bl_bind_text(insert, 2, bl_definitions_get_text(definitions, id));
