@@ -1,6 +1,6 @@
 support = declare_dependency(
   link_with: static_library('support',
-    files('gui/driver.c', 'support/program.c', 'support/support.c', 'support/terms.c'),
+    files('gui/driver.c', 'support/program.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
     dependencies: core,
     build_by_default: false,
   ),
@@ -21,6 +21,8 @@ test_environment = {
 foreach name : [
   'unit/analysis/figures',
   'unit/analysis/listing',
+  'unit/analysis/source',
+  'unit/analysis/stacks',
   'unit/base/id-set',
   'unit/base/input',
   'unit/base/stage',
@@ -37,12 +39,16 @@ foreach name : [
   'unit/store/tracks',
   'unit/store/workspace',
   'unit/term/term',
+  'unit/views/code',
   'unit/views/diagrams',
   'unit/views/lanes',
   'cli/commands',
   'cli/figures',
   'cli/messages',
+  'cli/profiles',
+  'cli/real-calls',
   'cli/real-vm',
+  'gui/code',
   'gui/messages',
   'gui/window',
 ]

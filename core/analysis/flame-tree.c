@@ -120,7 +120,13 @@ static int compare_names(gconstpointer a, gconstpointer b, gpointer flame) {
                 bl_flame_function(flame, *(const uint32_t *)b)->name);
 }
 
-static void list_children(BlFlameTree *flame) {
+static int compare_totals(gconstpointer a, gconstpointer b, gpointer flame) {
+  int order =
+      BL_COMPARE(bl_flame_total(flame, *(const uint32_t *)b), bl_flame_total(flame, *(const uint32_t *)a));
+  return order ? order : compare_names(a, b, flame);
+}
+
+static void list_children(BlFlameTree *flame, GCompareDataFunc compare) {
   const BlCallTree *tree = flame->tree;
   uint32_t *first = flame->first_child = g_new0(uint32_t, tree->limit + 2);
   flame->children = g_new(uint32_t, tree->limit);
@@ -131,8 +137,7 @@ static void list_children(BlFlameTree *flame) {
   for (uint32_t node = 1; node < tree->limit; node++)
     flame->children[first[tree->nodes[node].parent + 1]++] = node;
   for (uint32_t node = 0; node < tree->limit; node++)
-    qsort_r(flame->children + first[node], first[node + 1] - first[node], sizeof(uint32_t), compare_names,
-            flame);
+    qsort_r(flame->children + first[node], first[node + 1] - first[node], sizeof(uint32_t), compare, flame);
 }
 
 BlFlameTree *bl_flame_tree_new(const BlStackWeights *weights, BlFlameShape shape) {
@@ -143,7 +148,7 @@ BlFlameTree *bl_flame_tree_new(const BlStackWeights *weights, BlFlameShape shape
   *flame = (BlFlameTree){.code = bl_code_ref(weights->code),
                          .tree = draft.tree,
                          .of_node = (BlWeights *)g_array_free(draft.weights, FALSE)};
-  list_children(flame);
+  list_children(flame, shape.is_inverted ? compare_totals : compare_names);
   return flame;
 }
 

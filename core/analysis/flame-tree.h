@@ -13,7 +13,8 @@ typedef struct {
   BlCode *code;
   BlCallTree *tree;
   BlWeights *of_node;
-  /* A node's children follow each other here by name, from its own first_child to the next node's. */
+  /* A node's children follow each other here, from its own first_child to the next node's: by name, or in an
+   * inverted tree the heaviest first. */
   uint32_t *children;
   uint32_t *first_child;
 } BlFlameTree;

@@ -66,6 +66,10 @@ void bl_paint_frame(BlPainter *painter, BlRect box, const BlCodeFunction *functi
   BlColor text = BL_COLOR_TEXT;
   bl_paint_set_rgb(painter, color_of(painter->theme, function, colors, &text),
                    look == BL_FRAME_FADED ? 0.22 : 1);
+  if (look == BL_FRAME_MATCHED) {
+    bl_paint_set_color(painter, BL_COLOR_ACCENT, 1);
+    text = BL_COLOR_ON_DARK;
+  }
   cairo_rectangle(cr, left, box.y, width, box.height);
   cairo_fill(cr);
   if (look == BL_FRAME_INSPECTED && width >= NARROWEST_WITH_GAP) {

@@ -4,7 +4,7 @@
 #include "core/paint/painter.h"
 #include "core/store/code.h"
 
-typedef enum { BL_FRAME_PLAIN, BL_FRAME_FADED, BL_FRAME_INSPECTED } BlFrameLook;
+typedef enum { BL_FRAME_PLAIN, BL_FRAME_FADED, BL_FRAME_MATCHED, BL_FRAME_INSPECTED } BlFrameLook;
 
 enum { BL_MODULES_IN_LEGEND = 8 };
 

@@ -1,4 +1,5 @@
 /* Every fixture through the command line, against figures that were counted independently. */
+#include "core/model/definitions.h"
 #include "tests/support/program.h"
 
 static void check_value(JsonObject *row, const char *key, JsonNode *expected) {
@@ -55,6 +56,39 @@ static void check_halves_add_up(const char *input, JsonNode *whole, int64_t dura
     g_assert_cmpint(test_sum(first, keys[i]) + test_sum(second, keys[i]), ==, test_sum(whole, keys[i]));
 }
 
+/* The own times are fprof's. */
+static void check_functions(const char *input, JsonObject *expected) {
+  g_autoptr(JsonNode) functions = REPORT("functions", input);
+  for (const char *const *key = (const char *[]){"calls", "own_ns", NULL}; *key; key++) {
+    JsonObject *figures =
+        json_object_has_member(expected, *key) ? json_object_get_object_member(expected, *key) : NULL;
+    g_autoptr(GList) names = figures ? json_object_get_members(figures) : NULL;
+    for (const GList *name = names; name; name = name->next) {
+      g_autofree char *shown = g_strdup(bl_atom_as_shown(name->data));
+      if (strlen(shown) < strlen(name->data))
+        *strchr(shown, ':') = '.';
+      g_assert_cmpint(test_figure(test_row(functions, "name", shown), *key), ==,
+                      test_figure(figures, name->data));
+    }
+  }
+}
+
+/* What a release saved gives what its trace gives today. */
+static void test_format_1_opens_whole(void) {
+  const char *saved = test_fixture("workspaces/format-1.beamline");
+  for (const char *const *table = (const char *[]){"summary", "processes", "states", "waits", "schedulers",
+                                                   "messages", "latency", NULL};
+       *table; table++) {
+    g_autoptr(JsonNode) old = REPORT(*table, saved);
+    g_autoptr(JsonNode) fresh = REPORT(*table, test_fixture("bottleneck_otp25.trc.xz"));
+    g_assert_true(json_node_equal(old, fresh));
+  }
+  g_auto(TestRun) functions = BEAMLINE("report", "functions", saved);
+  g_auto(TestRun) chrome = BEAMLINE("convert", "chrome", saved, "-o", "-");
+  assert_contains(functions.err, "earlier version");
+  assert_contains(chrome.out, "counter <0.");
+}
+
 static void test_fixture_figures(gconstpointer name) {
   g_autofree char *packed = g_strconcat(name, ".xz", NULL);
   g_autofree char *json = g_strconcat("expected/", name, ".json", NULL);
@@ -66,6 +100,8 @@ static void test_fixture_figures(gconstpointer name) {
   g_autoptr(JsonNode) processes = REPORT("processes", input);
   check_summary(json_node_get_object(summary), expected);
   check_processes(processes, json_object_get_object_member(expected, "processes"));
+  if (json_object_has_member(expected, "calls"))
+    check_functions(input, expected);
   int64_t duration_ns = test_figure(json_node_get_object(summary), "duration_ns");
   if (duration_ns > 0)
     check_halves_add_up(input, processes, duration_ns);
@@ -102,5 +138,6 @@ int main(int argc, char **argv) {
     g_test_add_data_func(path, *name, test_fixture_figures);
   }
   g_test_add_func("/figures/other-tables", test_other_tables);
+  g_test_add_func("/figures/format-1-opens-whole", test_format_1_opens_whole);
   return g_test_run();
 }

@@ -1,34 +1,5 @@
 /* Fresh recordings from each Erlang VM at hand, against an oracle that runs in that VM. */
-#include "tests/support/program.h"
-
-/* `release` is "system" for the erl on PATH. Returns NULL, and skips the test, if it is not there. */
-static const char *prepare_vm(const char *release) {
-  static const char *const modules[] = {"workloads", "shop", "scenario", "oracle"};
-  const char *others = g_getenv("BEAMLINE_OTP_FOLDER");
-  g_autofree char *erl = g_str_equal(release, "system")
-                             ? g_find_program_in_path("erl")
-                             : g_build_filename(others ? others : "/", release, "bin", "erl", NULL);
-  if (!erl || !g_file_test(erl, G_FILE_TEST_IS_EXECUTABLE)) {
-    g_test_skip_printf("OTP %s is not installed", release);
-    return NULL;
-  }
-  g_autofree char *erlc = g_strconcat(erl, "c", NULL);
-  g_autoptr(GPtrArray) command = g_ptr_array_new_null_terminated(5, g_free, TRUE);
-  g_ptr_array_add(command, g_strdup(erlc));
-  for (size_t i = 0; i < G_N_ELEMENTS(modules); i++)
-    g_ptr_array_add(command, g_strdup_printf("%s/%s.erl", test_source("tests/erlang"), modules[i]));
-  g_auto(TestRun) run = test_run((const char *const *)command->pdata, NULL);
-  g_assert_cmpint(run.status, ==, 0);
-  return g_intern_string(erl);
-}
-
-#define ERL(erl, ...) RUN(erl, "-noshell", "+S", "4:4", "-pa", ".", "-run", __VA_ARGS__)
-
-static void assert_recorded(TestRun run) {
-  g_auto(TestRun) owned = run;
-  g_assert_cmpstr(owned.out, ==, "");
-  g_assert_cmpint(owned.status, ==, 0);
-}
+#include "tests/support/vm.h"
 
 static void check_against_oracle(const char *erl, const char *trace, guint least_figures) {
   g_auto(TestRun) oracle = ERL(erl, "oracle", "main", trace);
@@ -49,7 +20,7 @@ static void check_against_oracle(const char *erl, const char *trace, guint least
 }
 
 static void test_figures_equal_the_oracle(gconstpointer release) {
-  const char *erl = prepare_vm(release);
+  const char *erl = test_prepare_vm(release);
   if (!erl)
     return;
   assert_recorded(ERL(erl, "scenario", "main", "checkout", "wall.trc", "12", "15", "9000"));
@@ -64,7 +35,7 @@ static void test_figures_equal_the_oracle(gconstpointer release) {
 }
 
 static void test_mixed_equals_the_oracle(gconstpointer release) {
-  const char *erl = prepare_vm(release);
+  const char *erl = test_prepare_vm(release);
   if (!erl)
     return;
   assert_recorded(ERL(erl, "scenario", "main", "mixed", "mixed.trc", "30000"));
@@ -72,7 +43,7 @@ static void test_mixed_equals_the_oracle(gconstpointer release) {
 }
 
 static void test_inference_ports_and_wrapping(gconstpointer release) {
-  const char *erl = prepare_vm(release);
+  const char *erl = test_prepare_vm(release);
   if (!erl)
     return;
   assert_recorded(ERL(erl, "scenario", "main", "checkout_unprofiled", "plain.trc", "8", "10", "3000"));
@@ -97,7 +68,7 @@ static void assert_holds_no_secret(const char *workspace) {
 }
 
 static void test_huge_and_deep_messages(void) {
-  const char *erl = prepare_vm("system");
+  const char *erl = test_prepare_vm("system");
   if (!erl)
     return;
   assert_recorded(ERL(erl, "scenario", "main", "monsters", "monsters.trc"));
@@ -111,7 +82,7 @@ static void test_huge_and_deep_messages(void) {
 }
 
 static void test_odd_names_stay_text(void) {
-  const char *erl = prepare_vm("system");
+  const char *erl = test_prepare_vm("system");
   if (!erl)
     return;
   assert_recorded(ERL(erl, "scenario", "main", "odd_names", "odd.trc"));
@@ -127,17 +98,16 @@ static void test_odd_names_stay_text(void) {
 }
 
 int main(int argc, char **argv) {
-  static const char *const releases[] = {"system", "18", "19", "27", "29"};
   test_init(&argc, &argv);
-  for (size_t i = 0; i < G_N_ELEMENTS(releases); i++) {
-    g_autofree char *oracle = g_strdup_printf("/real-vm/%s/figures-equal-the-oracle", releases[i]);
-    g_autofree char *others = g_strdup_printf("/real-vm/%s/inference-ports-and-wrapping", releases[i]);
-    g_test_add_data_func(oracle, releases[i], test_figures_equal_the_oracle);
-    g_autofree char *mixed = g_strdup_printf("/real-vm/%s/mixed-equals-the-oracle", releases[i]);
+  for (size_t i = 0; test_releases[i]; i++) {
+    g_autofree char *oracle = g_strdup_printf("/real-vm/%s/figures-equal-the-oracle", test_releases[i]);
+    g_autofree char *others = g_strdup_printf("/real-vm/%s/inference-ports-and-wrapping", test_releases[i]);
+    g_test_add_data_func(oracle, test_releases[i], test_figures_equal_the_oracle);
+    g_autofree char *mixed = g_strdup_printf("/real-vm/%s/mixed-equals-the-oracle", test_releases[i]);
     /* OTP 18's own VM aborts when it traces calls with all the other flags. */
-    if (!g_str_equal(releases[i], "18"))
-      g_test_add_data_func(mixed, releases[i], test_mixed_equals_the_oracle);
-    g_test_add_data_func(others, releases[i], test_inference_ports_and_wrapping);
+    if (!g_str_equal(test_releases[i], "18"))
+      g_test_add_data_func(mixed, test_releases[i], test_mixed_equals_the_oracle);
+    g_test_add_data_func(others, test_releases[i], test_inference_ports_and_wrapping);
   }
   g_test_add_func("/real-vm/system/huge-and-deep-messages", test_huge_and_deep_messages);
   g_test_add_func("/real-vm/system/odd-names-stay-text", test_odd_names_stay_text);

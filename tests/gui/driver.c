@@ -222,3 +222,10 @@ GBytes *gui_await_file(const char *path) {
     wait_a_little(polls, path);
   return test_read(path);
 }
+
+char *gui_export(Gui *gui, const char *title, const char *name) {
+  gui_do(gui, "key ctrl+e");
+  gui_choose_file(gui, title, test_scratch(name));
+  g_autoptr(GBytes) bytes = gui_await_file(test_scratch(name));
+  return g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}

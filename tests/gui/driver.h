@@ -40,3 +40,8 @@ void gui_do_until(Gui *gui, const char *command, const char *action, const char 
 
 BlSpan gui_await_other_range(Gui *gui, BlSpan before);
 GBytes *gui_await_file(const char *path);
+
+/* Exports the page to a scratch file, through the chooser with this title, and gives its text. */
+char *gui_export(Gui *gui, const char *title, const char *name);
+
+#define CLICK(x, y) "mousemove " #x " " #y " sleep 0.1 click 1"

@@ -3,14 +3,6 @@
 
 #define BOTTLENECK test_fixture("bottleneck_otp29.trc.xz")
 #define COUNTER "'<0.89.0>'"
-#define CLICK(x, y) "mousemove " #x " " #y " sleep 0.1 click 1"
-
-static char *export_dot(Gui *gui, const char *name) {
-  gui_do(gui, "key ctrl+e");
-  gui_choose_file(gui, "Export Picture", test_scratch(name));
-  g_autoptr(GBytes) bytes = gui_await_file(test_scratch(name));
-  return g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-}
 
 static void test_wait_leads_to_the_server(void) {
   g_autoptr(Gui) gui = gui_start(BOTTLENECK);
@@ -26,11 +18,11 @@ static void test_tree(void) {
     return;
   gui_do_until(gui, "key ctrl+4", "page", "'tree'");
   gui_do_until(gui, CLICK(637, 410), "inspected", COUNTER);
-  g_autofree char *folded = export_dot(gui, "folded.dot");
+  g_autofree char *folded = gui_export(gui, "Export Picture", "folded.dot");
   assert_contains(folded, "× 20");
   g_assert_null(strstr(folded, "<0.90.0>"));
   gui_click(gui, 637, 470, NULL);
-  g_autofree char *opened = export_dot(gui, "opened.dot");
+  g_autofree char *opened = gui_export(gui, "Export Picture", "opened.dot");
   assert_contains(opened, "<0.90.0>");
 }
 
@@ -42,10 +34,10 @@ static void test_graph(void) {
   gui_do_until(gui, CLICK(576, 403), "inspected", COUNTER);
   gui_do(gui, "mousemove 500 560 mousedown 1 sleep 0.1 mousemove 500 500 sleep 0.1 mousemove 500 460 sleep "
               "0.1 mouseup 1");
-  gui_do_until(gui, CLICK(812, 303), "inspected", "'<0.88.0>'");
+  gui_do_until(gui, CLICK(778, 303), "inspected", "'<0.88.0>'");
   gui_click(gui, 260, 670, NULL);
   gui_do(gui, "key ctrl+a 2 Return");
-  g_autofree char *thinned = export_dot(gui, "thinned.dot");
+  g_autofree char *thinned = gui_export(gui, "Export Picture", "thinned.dot");
   assert_contains(thinned, "200 × 104 B");
   g_assert_null(strstr(thinned, "<0.88.0>"));
 }

@@ -53,8 +53,8 @@ const char *test_scratch(const char *name) {
 
 const char *test_write(const char *name, const void *bytes, size_t size) {
   const char *path = test_scratch(name);
-  g_assert_true(
-      g_file_set_contents_full(path, size ? bytes : "", (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+  g_assert_true(g_file_set_contents_full(path, size ? bytes : "", (gssize)size,
+                                         G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL));
   return path;
 }
 

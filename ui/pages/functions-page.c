@@ -36,7 +36,7 @@ static const BlTableColumn columns[] = {
     {"Share", BL_MEASURE_OWN + AS_SHARE, "100.0%", .is_figure = true},
     {"Total", BL_MEASURE_TOTAL, "888,888,888,888", .is_figure = true},
     {"Share", BL_MEASURE_TOTAL + AS_SHARE, "100.0%", .is_figure = true},
-    {"Total ÷ calls", BL_BY_MEAN_TOTAL, "888,888,888", .is_figure = true},
+    {"Per call", BL_BY_MEAN_TOTAL, "888,888,888", .is_figure = true},
 };
 
 /* Goes to the worker with the question, and comes back with the answer. */

@@ -64,8 +64,8 @@ static void follow_header(GtkColumnView *view, GtkSorterChange change, GtkSorter
   g_autoptr(GObject) probe = g_object_new(G_TYPE_OBJECT, NULL);
   g_autoptr(GObject) other = g_object_new(G_TYPE_OBJECT, NULL);
   GtkOrdering order = gtk_sorter_compare(sorter, probe, other);
-  /* The view drops its sorter while it is being disposed of. */
-  if (!table->is_adding && order != GTK_ORDERING_EQUAL)
+  /* The view drops its columns, and so its sorters, while it is being disposed of. */
+  if (!table->is_adding && gtk_widget_get_root(GTK_WIDGET(view)))
     table->delegate->sort(table->owner, key_of(probe), order == GTK_ORDERING_LARGER);
 }
 

@@ -76,13 +76,22 @@ static char *cut_line(BlLines *lines, size_t *length) {
   }
 }
 
+static void normalise_spaces(char *line, size_t length) {
+  char *out = line;
+  for (const char *at = line; at < line + length; at++) {
+    bool is_no_break_space = at[0] == '\xc2' && at[1] == '\xa0';
+    at += is_no_break_space;
+    *out++ = (char)(*at == '\t' || *at == '\f' || is_no_break_space ? ' ' : *at);
+  }
+  while (out > line && out[-1] == ' ')
+    out--;
+  *out = '\0';
+}
+
 char *bl_lines_next(BlLines *lines) {
   size_t length = 0;
   for (char *line; !lines->failure && (line = cut_line(lines, &length));) {
-    for (size_t i = 0; i < length; i++)
-      line[i] = (char)(line[i] == '\t' || line[i] == '\f' ? ' ' : line[i]);
-    while (length > 0 && line[length - 1] == ' ')
-      line[--length] = '\0';
+    normalise_spaces(line, length);
     if (g_str_has_prefix(line, BYTE_ORDER_MARK))
       line += strlen(BYTE_ORDER_MARK);
     if (*line && *bl_skip_spaces(line) != '#')

@@ -1,5 +1,5 @@
-/* The lines of a UTF-8 text file, for every text format. A line comes with tabs as spaces and with nothing
- * blank at its end. Blank lines and `#` comments are passed over. */
+/* The lines of a UTF-8 text file, for every text format. A line comes with tabs and no-break spaces as
+ * spaces, and with nothing blank at its end. Blank lines and `#` comments are passed over. */
 #pragma once
 
 #include "core/import/importer.h"

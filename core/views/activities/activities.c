@@ -84,7 +84,7 @@ static void add_notes(BlLaneBuilder *builder, const Listing *listing) {
       builder->recording, bl_recording_profile(builder->recording, listing->query.options.index));
   g_autoptr(GString) text = g_string_new(NULL);
   bl_profile_describe_scope(text, builder->recording, &listing->query, BL_UNKNOWN);
-  g_string_append_printf(text, " · %s in the range%s",
+  g_string_append_printf(text, " · %s in the range%s, with their wall time",
                          bl_format_plural(activities->count, "call", "calls").text,
                          listing->search && *listing->search ? " and the search" : "");
   if (activities->longest->len < activities->count)

@@ -57,6 +57,16 @@ static BlRect label_box(const BlGraphEdge *edge) {
                   edge->label_width, BL_EDGE_LABEL_HEIGHT};
 }
 
+/* Other edges may pass through its place. */
+static void paint_label(BlPainter *painter, const BlGraphEdge *edge) {
+  BlRect box = label_box(edge);
+  cairo_rectangle(painter->cr, box.x + NODE_PADDING / 2.0, box.y + 2, MAX(box.width - NODE_PADDING, 0),
+                  box.height - 4);
+  bl_paint_set_color(painter, BL_COLOR_BACKGROUND, 0.85);
+  cairo_fill(painter->cr);
+  bl_paint_text(painter, box, (BlTextStyle){BL_FONT_SMALL, BL_COLOR_TEXT, PANGO_ALIGN_CENTER}, edge->label);
+}
+
 static void paint_node(BlPainter *painter, const BlGraphNode *node, bool is_lit) {
   cairo_t *cr = painter->cr;
   BlRect box = box_of(node);
@@ -95,9 +105,7 @@ static void paint(const BlScene *scene, BlPainter *painter, const BlViewport *vi
                    (is_inspected(graph, edge->from, viewport) || is_inspected(graph, edge->to, viewport)));
   }
   for (guint i = 0; i < graph->edges->len; i++)
-    bl_paint_text(painter, label_box(bl_graph_edge(graph, i)),
-                  (BlTextStyle){BL_FONT_SMALL, BL_COLOR_TEXT, PANGO_ALIGN_CENTER},
-                  bl_graph_edge(graph, i)->label);
+    paint_label(painter, bl_graph_edge(graph, i));
   for (guint i = 0; i < graph->nodes->len; i++)
     paint_node(painter, bl_graph_node(graph, i), is_inspected(graph, i, viewport));
   cairo_restore(painter->cr);

@@ -50,10 +50,10 @@ static void paint(const BlScene *base, BlPainter *painter, const BlViewport *vie
     if (rect.y + rect.height <= base->pinned_height || rect.y >= viewport->height)
       continue;
     bool is_inspected = box->node && flame->tree->nodes[box->node].function == viewport->function;
-    BlFrameLook look = is_inspected ? BL_FRAME_INSPECTED : BL_FRAME_PLAIN;
+    BlFrameLook look = is_inspected && box->look == BL_FRAME_PLAIN ? BL_FRAME_INSPECTED : box->look;
     rect.height--;
     bl_paint_frame(painter, rect, box->node ? bl_flame_function(flame, box->node) : &root, &scene->colors,
-                   box->is_faded ? BL_FRAME_FADED : look);
+                   look);
   }
   cairo_restore(painter->cr);
 }

@@ -11,7 +11,7 @@ typedef struct {
   double left, width; /* as shares of the graph's width */
   uint32_t node;
   uint32_t path; /* a hash of its functions, which names it in any range */
-  bool is_faded;
+  BlFrameLook look;
 } BlFlameBox;
 
 /* What stays the same through zooming, searching and scrolling. */

@@ -85,10 +85,10 @@ static void lay_out(BlFlameScene *scene, const uint32_t *paths, uint32_t zoomed,
   GArray *boxes = scene->boxes;
   for (uint32_t node = zoomed; node;) {
     node = flame->tree->nodes[node].parent;
-    g_array_append_vals(boxes, &(BlFlameBox){0, 1, node, paths[node], true}, 1);
+    g_array_append_vals(boxes, &(BlFlameBox){0, 1, node, paths[node], BL_FRAME_FADED}, 1);
   }
   guint next = boxes->len;
-  g_array_append_vals(boxes, &(BlFlameBox){0, 1, zoomed, paths[zoomed], false}, 1);
+  g_array_append_vals(boxes, &(BlFlameBox){0, 1, zoomed, paths[zoomed], BL_FRAME_PLAIN}, 1);
   int64_t widest = 0;
   for (uint32_t i = flame->first_child[zoomed]; i < flame->first_child[zoomed + 1]; i++) {
     uint32_t child = flame->children[i];
@@ -104,7 +104,7 @@ static void lay_out(BlFlameScene *scene, const uint32_t *paths, uint32_t zoomed,
       uint32_t child = flame->children[i];
       double width = (double)bl_flame_total(flame, child) / (double)bl_flame_total(flame, zoomed);
       if (width * pixels >= NARROWEST_BOX)
-        g_array_append_vals(boxes, &(BlFlameBox){left, width, child, paths[child], false}, 1);
+        g_array_append_vals(boxes, &(BlFlameBox){left, width, child, paths[child], BL_FRAME_PLAIN}, 1);
       left += width;
     }
   }
@@ -131,7 +131,8 @@ static void mark_matches(BlFlameScene *scene, GString *headline, const GRegex *s
   g_autoptr(BlIdSet) matches = bl_search_functions(search, flame->code);
   for (guint i = 0; i < scene->boxes->len; i++) {
     BlFlameBox *box = &g_array_index(scene->boxes, BlFlameBox, i);
-    box->is_faded = !bl_id_set_has(matches, flame->tree->nodes[box->node].function);
+    box->look =
+        bl_id_set_has(matches, flame->tree->nodes[box->node].function) ? BL_FRAME_MATCHED : BL_FRAME_FADED;
   }
   int64_t matched = weigh_matches(weights, matches);
   g_string_append_printf(headline, " · matched %s (%s)",

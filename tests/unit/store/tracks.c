@@ -30,7 +30,7 @@ static void write_rows(Fixture *fixture, BlTrackWriter *writer) {
   for (int i = 0; i < ROWS; i++) {
     BlSpan span = {time_ns, time_ns + random_length(fixture->random, i)};
     time_ns = span.to_ns;
-    if (bl_stream_channels(fixture->track.stream) == 0)
+    if (!bl_stream_has_spans(fixture->track.stream))
       span.from_ns = span.to_ns;
     uint64_t values[BL_MAX_COLUMNS];
     BlRow row = {.track = fixture->track, .span = bl_span_shift(span, SHIFT_NS)};
@@ -95,13 +95,12 @@ static uint64_t first_value(const Fixture *fixture, const BlRow *row) {
     return row->values[BL_STATES_FLAGS] == BL_STATE_RUNNING;
   case BL_STREAM_MESSAGES:
     return !row->values[BL_MESSAGES_IS_RECEIVE];
-  case BL_STREAM_CALLS:
-  case BL_STREAM_ARROWS:
-    return 1;
+  case BL_STREAM_LOAD:
+    return row->values[BL_LOAD_RUNNING];
   case BL_STREAM_SCHEDULER:
     return row->values[BL_SCHEDULER_PROCESS] != 0;
   default:
-    return row->values[BL_LOAD_RUNNING];
+    return 1;
   }
 }
 
@@ -188,8 +187,9 @@ static void test_zoomed_out_keeps_area_and_peak(Fixture *fixture, gconstpointer 
 }
 
 int main(int argc, char **argv) {
-  static const char *const names[BL_N_STREAMS] = {"states", "messages", "scheduler",
-                                                  "load",   "calls",    "arrows"};
+  static const char *const names[BL_N_STREAMS] = {"states",   "messages", "scheduler", "load",
+                                                  "calls",    "arrows",   "stacks",    "samples",
+                                                  "segments", "movers",   "sums"};
   static const struct {
     const char *name;
     void (*test)(Fixture *fixture, gconstpointer stream);

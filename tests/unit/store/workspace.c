@@ -1,4 +1,5 @@
 /* Workspaces that are not what they should be. */
+#include "core/store/code.h"
 #include "core/store/database.h"
 #include "core/store/tracks.h"
 #include "tests/support/support.h"
@@ -6,7 +7,8 @@
 #include <glib/gstdio.h>
 
 static const char *spoil(const char *sql) {
-  bl_workspace_unref(test_import(test_fixture("bottleneck_otp25.trc.xz"), NULL));
+  bl_workspace_unref(
+      test_import(test_fixture("bottleneck_otp25.trc.xz"), test_fixture("profiles/fib.backtraces"), NULL));
   const char *path = test_scratch("test.beamline");
   g_autoptr(BlDatabase) database = bl_database_open(path, path, true);
   bl_database_execute(database, sql);
@@ -24,6 +26,7 @@ static bool read_everything(const char *path, GError **error) {
       bl_sampler_new(bl_recording_axis(bl_workspace_get_recording(workspace)), 100);
   for (uint32_t id = 1; id < roster->limit; id++)
     bl_track_sample(reader, bl_actor_track(&roster->actors[id], BL_STREAM_STATES), sampler);
+  g_autoptr(BlCode) code = bl_code_get(reader);
   return bl_reader_check(reader, error);
 }
 
@@ -38,6 +41,10 @@ static void test_each_fault_is_named(void) {
       {"UPDATE processes SET parent = 99999", "out of range"},
       {"UPDATE processes SET node = 7", "out of range"},
       {"UPDATE processes SET name = CAST(x'ff' AS TEXT)", "UTF-8"},
+      {"UPDATE stacks SET parent = id", "out of range"},
+      {"UPDATE stacks SET function = 99999", "out of range"},
+      {"DELETE FROM stacks WHERE id = 2", "missing"},
+      {"UPDATE profiles SET shape = 'round'", "out of range"},
       {"UPDATE packs SET data = zeroblob(50)", "corrupt"},
       {"UPDATE chunks SET start = start + 1", "corrupt"},
       {"UPDATE chunks SET length_ns = length_ns - 1 WHERE length_ns > 5", "corrupt"},

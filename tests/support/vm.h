@@ -1,0 +1,15 @@
+/* The Erlang VMs at hand, with the modules in tests/erlang. */
+#pragma once
+
+#include "tests/support/program.h"
+
+/* "system" is the erl on PATH. Ends with NULL. */
+extern const char *const test_releases[];
+
+/* Compiles the modules, and returns the release's erl. NULL, with the test skipped, if it is not there. */
+const char *test_prepare_vm(const char *release);
+
+#define ERL(erl, ...) RUN(erl, "-noshell", "+S", "4:4", "-pa", ".", "-run", __VA_ARGS__)
+
+/* Takes the run. */
+void assert_recorded(TestRun run);
