@@ -37,7 +37,7 @@ static void test_callgraph_focuses(void) {
   gui_await_state(gui, "page", "'callgraph'");
   g_autofree char *all = gui_export(gui, "Export Picture", "all.dot");
   assert_contains(all, "calls:garbage/0");
-  gui_click(gui, 395, 672, NULL);
+  gui_click(gui, 360, 672, NULL);
   g_autofree char *focused = gui_export(gui, "Export Picture", "focused.dot");
   assert_contains(focused, "fprof:apply_start_stop/4");
   assert_contains(focused, "464×");

@@ -30,13 +30,13 @@ G_DEFINE_FINAL_TYPE(BlFunctionsPage, bl_functions_page, BL_TYPE_PAGE)
 enum { AS_SHARE = 16 };
 
 static const BlTableColumn columns[] = {
-    {"Function", BL_BY_FUNCTION_NAME, "––– Shop.Inventory.handle_call/3", .expands = true},
-    {"Calls", BL_MEASURE_CALLS, "888,888,888", .is_figure = true},
-    {"Own", BL_MEASURE_OWN, "888,888,888,888", .is_figure = true},
-    {"Share", BL_MEASURE_OWN + AS_SHARE, "100.0%", .is_figure = true},
-    {"Total", BL_MEASURE_TOTAL, "888,888,888,888", .is_figure = true},
-    {"Share", BL_MEASURE_TOTAL + AS_SHARE, "100.0%", .is_figure = true},
-    {"Per call", BL_BY_MEAN_TOTAL, "888,888,888", .is_figure = true},
+    {"Function", "––– Shop.Inventory.handle_call/3", BL_BY_FUNCTION_NAME, .expands = true},
+    {"Calls", "888,888,888", BL_MEASURE_CALLS, .is_figure = true},
+    {"Own", "888,888,888,888", BL_MEASURE_OWN, .is_figure = true},
+    {"Share", "100.0%", BL_MEASURE_OWN + AS_SHARE, .is_figure = true},
+    {"Total", "888,888,888,888", BL_MEASURE_TOTAL, .is_figure = true},
+    {"Share", "100.0%", BL_MEASURE_TOTAL + AS_SHARE, .is_figure = true},
+    {"Per call", "888,888,888", BL_BY_MEAN_TOTAL, .is_figure = true},
 };
 
 /* Goes to the worker with the question, and comes back with the answer. */

@@ -150,7 +150,7 @@ static void sort(gpointer page, guint key, bool is_descending) {
 }
 
 static void add_column(BlOutlinePage *page, const Column *column) {
-  bl_column_table_add(page->view, &(BlTableColumn){column->title, column->key, column->typical,
+  bl_column_table_add(page->view, &(BlTableColumn){column->title, column->typical, column->key,
                                                    column->key > BL_SORT_START, column->key == BL_SORT_NAME,
                                                    column->key == page->sort.key});
 }

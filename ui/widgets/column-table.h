@@ -13,9 +13,9 @@ typedef struct {
 
 typedef struct {
   const char *title;
-  guint key;
   const char *typical; /* a value that the column is made wide enough for */
-  bool is_figure;      /* aligned right, and the largest first */
+  guint key;
+  bool is_figure; /* aligned right, and the largest first */
   bool expands;
   bool sorts_first;
 } BlTableColumn;

@@ -39,7 +39,7 @@ static void start_piece(Program *program, int process, bool is_call) {
                  frame_at(program, process, !is_out),
                  is_out ? 1U << SUSPEND : 0};
   for (guint i = 0; i < program->stacks[process]->len; i++)
-    piece.held |= 1U << frame_at(program, process, i);
+    piece.held |= 1U << g_array_index(program->stacks[process], int, i);
   if (program->open_piece[process] >= 0)
     g_array_index(program->pieces, Piece, program->open_piece[process]).span.to_ns = piece.span.from_ns;
   program->open_piece[process] = (int)program->pieces->len;

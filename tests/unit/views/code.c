@@ -39,7 +39,7 @@ static void test_flame_folds_and_inverts(void) {
   assert_boxes(folded, "1 main 100, 2 load 60, 2 walk 40, 3 hash 59, 3 log 1, 3 hash 30");
   assert_boxes(whole,
                "1 main 100, 2 load 60, 2 walk 40, 3 hash 59, 3 log 1, 3 visit 30, 4 walk 30, 5 hash 30");
-  assert_boxes(inverted, "1 hash 89, 1 walk 10, 1 log 1, 2 load 59, 2 walk 30, 2 load 1, 2 main 10, 3 main "
+  assert_boxes(inverted, "1 hash 89, 1 walk 10, 1 log 1, 2 load 59, 2 walk 30, 2 main 10, 2 load 1, 3 main "
                          "59, 3 main 30, 3 main 1");
 }
 
