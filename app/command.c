@@ -15,6 +15,8 @@ void bl_options_clear(BlOptions *options) {
   g_free(options->to);
   g_strfreev(options->processes);
   g_free(options->profile);
+  g_free(options->interval);
+  g_strfreev(options->offsets);
 }
 
 static bool parse_range(BlOptions *options, GError **error) {
@@ -26,11 +28,32 @@ static bool parse_range(BlOptions *options, GError **error) {
          bl_fail(error, BL_ERROR_USAGE, "--from is later than --to.");
 }
 
+/* vmstat's own interval is a bare number of seconds. */
+static bool parse_interval(BlOptions *options, GError **error) {
+  if (!options->interval)
+    return true;
+  bool is_bare = !options->interval[strspn(options->interval, "0123456789.")];
+  g_autofree char *time = g_strconcat(options->interval, is_bare ? "s" : "", NULL);
+  return bl_parse_time(time, &options->interval_ns, error) &&
+         (options->interval_ns > 0 || bl_fail(error, BL_ERROR_USAGE, "--interval must be more than 0."));
+}
+
+BlLoadRequest bl_options_request(const BlOptions *options, char **inputs) {
+  return (BlLoadRequest){.paths = (const char *const *)inputs,
+                         .format = options->format,
+                         .interval_ns = options->interval_ns,
+                         .offsets = (const char *const *)options->offsets};
+}
+
 bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **arguments, GError **error) {
   /* As file names, the values keep their bytes whatever the locale. */
   const GOptionEntry common[] = {
       {"format", 0, 0, G_OPTION_ARG_FILENAME, &options->format,
        "Read the inputs as FORMAT, whatever they look like", "FORMAT"},
+      {"interval", 0, 0, G_OPTION_ARG_FILENAME, &options->interval,
+       "The time between the rows of a log that has none (1s)", "TIME"},
+      {"clock-offset", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->offsets,
+       "Add TIME, or the estimate for auto, to a node's or a log's clock; repeatable", "NAME=TIME"},
       {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->words, NULL, NULL},
       {0},
   };
@@ -67,7 +90,7 @@ bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **argumen
     return bl_fail(error, BL_ERROR_USAGE, "%s.", failure->message);
   if (!options->words)
     options->words = g_new0(char *, 1);
-  return parse_range(options, error);
+  return parse_range(options, error) && parse_interval(options, error);
 }
 
 typedef struct {
@@ -86,7 +109,7 @@ static void load(gpointer data, BlProgress *progress, GCancellable *cancellable)
 }
 
 BlWorkspace *bl_command_load(const BlOptions *options, char **inputs, const char *target, GError **error) {
-  Loading loading = {{.paths = (const char *const *)inputs, .format = options->format}, target, NULL, error};
+  Loading loading = {bl_options_request(options, inputs), target, NULL, error};
   if (!inputs[0]) {
     bl_fail(error, BL_ERROR_USAGE,
             "Name an input: trace files, a folder, a workspace, or - for standard input.");

@@ -23,6 +23,9 @@ typedef struct {
   char *to;
   char **processes;
   char *profile;
+  char *interval;
+  char **offsets;
+  int64_t interval_ns;
   gboolean hides_suspend;
   gboolean hides_gc;
   gboolean shows_threads;
@@ -42,6 +45,9 @@ typedef struct {
 } BlSyntax;
 
 bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **arguments, GError **error);
+
+/* It borrows from both. */
+BlLoadRequest bl_options_request(const BlOptions *options, char **inputs);
 
 /* Imports to `target`, or opens through the cache if that is NULL. Prints the warnings. */
 BlWorkspace *bl_command_load(const BlOptions *options, char **inputs, const char *target, GError **error);

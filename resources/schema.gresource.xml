@@ -2,5 +2,6 @@
 <gresources>
   <gresource prefix="/org/beamline/Beamline">
     <file>schema.sql</file>
+    <file>cluster.sql</file>
   </gresource>
 </gresources>

@@ -98,6 +98,16 @@ BlText bl_format_amount(double amount) {
   return amount >= 1e5 || (double)whole == amount ? bl_format_count(whole) : print_double("%.6g", amount, "");
 }
 
+BlText bl_format_value(double value) {
+  return ABS(value) < 1e18 ? print("%s%s", value < 0 ? "-" : "", bl_format_amount(ABS(value)).text)
+                           : print_double("%.6g", value, "");
+}
+
+BlText bl_format_offset(int64_t offset_ns) {
+  const char *sign = offset_ns < 0 ? "-" : "+";
+  return print("%s%s", offset_ns ? sign : "", bl_format_exact(ABS(MAX(offset_ns, -INT64_MAX))).text);
+}
+
 BlText bl_format_bytes(int64_t bytes) {
   static const char *const suffixes[] = {" kB", " MB", " GB", " TB"};
   if (bytes < 1000)
@@ -149,6 +159,13 @@ static bool scale_digits(const char *whole, const char *fraction, int64_t unit_n
   for (int64_t place_ns = unit_ns / 10; *fraction && place_ns > 0; place_ns /= 10)
     *time_ns += (*fraction++ - '0') * place_ns;
   return true;
+}
+
+bool bl_parse_offset(const char *text, int64_t *offset_ns, GError **error) {
+  text += strspn(text, " ");
+  bool is_read = bl_parse_time(text + (*text == '-' || *text == '+'), offset_ns, error);
+  *offset_ns = is_read && *text == '-' ? -*offset_ns : *offset_ns;
+  return is_read;
 }
 
 bool bl_parse_time(const char *text, int64_t *time_ns, GError **error) {

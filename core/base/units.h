@@ -19,6 +19,9 @@ BlText bl_format_share(int64_t part, int64_t whole);
 BlText bl_format_mean(double mean);
 BlText bl_format_amount(double amount); /* as a count if it is whole, and else "14.2375" */
 
+BlText bl_format_value(double value);       /* of a counter, which can be negative */
+BlText bl_format_offset(int64_t offset_ns); /* exact, with a sign: "+1.5 s" */
+
 /* "1 process", "2 processes" */
 BlText bl_format_plural(int64_t count, const char *one, const char *many);
 
@@ -27,3 +30,6 @@ BlText bl_format_tick(int64_t time_ns, int64_t step_ns, int64_t largest_ns);
 
 /* Reads "1.5s", "250 ms", "40us", "40µs", "7ns" or "0". */
 bool bl_parse_time(const char *text, int64_t *time_ns, GError **error);
+
+/* The same, with a sign if it has one. */
+bool bl_parse_offset(const char *text, int64_t *offset_ns, GError **error);

@@ -3,6 +3,8 @@
 
 #include "core/base/units.h"
 
+#include <math.h>
+
 enum { ROWS_HELD = 100000 };
 
 char *bl_dup_printable(const char *text) {
@@ -18,7 +20,14 @@ char *bl_dup_printable(const char *text) {
 }
 
 static char *show(BlCellType type, BlCell cell) {
+  g_autofree char *joined = type == BL_CELL_TEXTS ? g_strjoinv(" ", (char **)cell.texts->pdata) : NULL;
   switch (type) {
+  case BL_CELL_TEXTS:
+    return bl_dup_printable(joined);
+  case BL_CELL_OFFSET:
+    return g_strdup(bl_format_offset(cell.number).text);
+  case BL_CELL_VALUE:
+    return g_strdup(isnan(cell.mean) ? BL_DASH : bl_format_value(cell.mean).text);
   case BL_CELL_TEXT:
     return bl_dup_printable(cell.text ? cell.text : BL_DASH);
   case BL_CELL_NUMBER:
@@ -56,7 +65,7 @@ static void write_line(BlTable *table, const char *const *texts) {
     if (!table->columns[i].heading)
       continue;
     int padding = MAX(table->widths[i] - terminal_width(texts[i]), 0);
-    bool is_left = table->columns[i].type == BL_CELL_TEXT;
+    bool is_left = table->columns[i].type == BL_CELL_TEXT || table->columns[i].type == BL_CELL_TEXTS;
     g_string_append_printf(line, "%*s%s%*s  ", is_left ? 0 : padding, "", texts[i], is_left ? padding : 0,
                            "");
   }

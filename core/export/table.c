@@ -4,19 +4,23 @@
 #include "core/export/json.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 static bool is_null(BlCellType type, BlCell cell) {
   if (type == BL_CELL_TEXT)
     return !cell.text;
-  return type == BL_CELL_MEAN || type == BL_CELL_AMOUNT ? cell.mean < 0
-                                                        : type != BL_CELL_WARNINGS && cell.number < 0;
+  if (type >= BL_CELL_WARNINGS)
+    return type == BL_CELL_VALUE && isnan(cell.mean);
+  return type == BL_CELL_MEAN || type == BL_CELL_AMOUNT ? cell.mean < 0 : cell.number < 0;
 }
 
 static void write_number(FILE *stream, BlCellType type, BlCell cell) {
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
   if (type == BL_CELL_MEAN)
     fputs(g_ascii_formatd(digits, sizeof digits, "%.6f", cell.mean), stream);
+  else if (type == BL_CELL_VALUE)
+    fputs(g_ascii_formatd(digits, sizeof digits, "%.15g", cell.mean), stream);
   else if (type == BL_CELL_AMOUNT)
     bl_write_amount(stream, cell.mean);
   else if (type == BL_CELL_FLAG)
@@ -38,6 +42,15 @@ static void write_json_warnings(FILE *stream, const GPtrArray *warnings) {
   fputc(']', stream);
 }
 
+static void write_json_texts(FILE *stream, const GPtrArray *texts) {
+  fputc('[', stream);
+  for (guint i = 0; i < texts->len; i++) {
+    fputs(i ? ", " : "", stream);
+    bl_json_write_text(stream, texts->pdata[i]);
+  }
+  fputc(']', stream);
+}
+
 static void write_json_row(BlTable *table, const BlCell *cells) {
   if (!table->is_single)
     fputs(table->rows ? ",\n" : "[\n", table->stream);
@@ -50,6 +63,8 @@ static void write_json_row(BlTable *table, const BlCell *cells) {
       bl_json_write_text(table->stream, cells[i].text);
     else if (type == BL_CELL_WARNINGS)
       write_json_warnings(table->stream, cells[i].warnings);
+    else if (type == BL_CELL_TEXTS)
+      write_json_texts(table->stream, cells[i].texts);
     else
       write_number(table->stream, type, cells[i]);
   }
@@ -84,8 +99,11 @@ static void write_csv_row(BlTable *table, const BlCell *cells) {
     write_csv_header(table);
   for (size_t i = 0; i < table->n_columns; i++) {
     BlCellType type = table->columns[i].type;
+    g_autofree char *joined = type == BL_CELL_TEXTS ? g_strjoinv(" ", (char **)cells[i].texts->pdata) : NULL;
     if (type == BL_CELL_WARNINGS)
       write_csv_warnings(table->stream, cells[i].warnings);
+    else if (joined)
+      write_csv_text(table->stream, joined);
     else if (type == BL_CELL_TEXT && cells[i].text)
       write_csv_text(table->stream, cells[i].text);
     else if (!is_null(type, cells[i]))

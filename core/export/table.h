@@ -19,6 +19,9 @@ typedef enum {
   BL_CELL_AMOUNT, /* a count that may have a fraction, in `mean` */
   BL_CELL_FLAG,
   BL_CELL_WARNINGS,
+  BL_CELL_OFFSET, /* a time that may be negative */
+  BL_CELL_VALUE,  /* in `mean`; it may be negative, and is NAN if it was not recorded */
+  BL_CELL_TEXTS,
 } BlCellType;
 
 typedef struct {
@@ -33,6 +36,7 @@ typedef union {
   int64_t number;
   double mean;
   const GPtrArray *warnings;
+  const GPtrArray *texts; /* ends with NULL */
 } BlCell;
 
 typedef struct BlTable BlTable;

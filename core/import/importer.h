@@ -3,7 +3,7 @@
 
 #include "core/base/input.h"
 #include "core/model/definitions.h"
-#include "core/model/event.h"
+#include "core/model/log.h"
 
 typedef struct {
   BlInput *input;
@@ -14,13 +14,23 @@ typedef struct {
   /* To be called in file order, from one thread at a time. */
   bool (*emit)(gpointer sink, uint32_t source, const BlEvent *events, size_t count, GError **error);
   gpointer sink;
+  /* A log's importer fills this in, and emits nothing. */
+  BlLog *log;
+  int64_t interval_ns; /* between rows that have no time */
 } BlImport;
+
+typedef enum {
+  BL_INPUT_EVENTS,
+  BL_INPUT_LOG,
+  BL_INPUT_LOOSE_LOG, /* Other files can look like it, so beside a trace it is read only if it is named. */
+} BlInputKind;
 
 typedef struct {
   const char *name;    /* for --format */
   const char *content; /* ends the sentence "It holds no…" */
   bool (*recognise)(const uint8_t *head, size_t size);
   bool (*import)(const BlImport *import, GError **error);
+  BlInputKind kind;
 } BlImporter;
 
 /* Each returns NULL if there is none. */

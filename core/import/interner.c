@@ -14,7 +14,8 @@ typedef enum {
   AS_PID,
   AS_NAME,
   AS_SCHEDULER,
-  AS_FUNCTION /* plus its arity */
+  AS_FUNCTION,                 /* plus its arity */
+  AS_ALIAS = AS_FUNCTION + 256 /* plus its creation */
 } Question;
 
 typedef struct {
@@ -150,6 +151,16 @@ uint32_t bl_intern_destination(BlInterner *interner, BlTerm destination) {
     memo->id = define_address(interner, (BlAddress){.kind = BL_ADDRESS_NAME,
                                                     .number = define_atom(interner, parts[0]),
                                                     .node = has_node ? define_atom(interner, parts[1]) : 0});
+  return memo->id;
+}
+
+uint32_t bl_intern_alias(BlInterner *interner, BlTerm reference) {
+  BlPid origin = bl_term_reference_origin(reference);
+  Memo *memo = recall(interner, AS_ALIAS + (uint64_t)origin.creation, origin.node.bytes, origin.node.size);
+  if (memo->id == 0)
+    memo->id = define_address(interner, (BlAddress){.kind = BL_ADDRESS_ALIAS,
+                                                    .node = define_atom(interner, origin.node),
+                                                    .creation = origin.creation});
   return memo->id;
 }
 

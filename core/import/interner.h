@@ -28,4 +28,5 @@ uint32_t bl_intern_dump(BlInterner *interner, const char *dump, size_t size);
 /* Addresses. A destination is a pid, a port, a name or {Name, Node}. */
 uint32_t bl_intern_pid(BlInterner *interner, BlTerm pid_or_port);
 uint32_t bl_intern_destination(BlInterner *interner, BlTerm destination);
+uint32_t bl_intern_alias(BlInterner *interner, BlTerm reference);
 uint32_t bl_intern_scheduler(BlInterner *interner, uint32_t number);

@@ -154,7 +154,9 @@ BlActor bl_cast_describe(const BlCast *cast, const BlRecording *recording, uint3
       .end_ns = member->end_ns,
       .figures = recorded_figures(member, bl_recording_node(recording, member->node)->contents),
   };
-  if (member->parent_address)
-    describe_parent(cast, recording, member->parent_address, &actor, texts);
+  uint32_t parent_address =
+      member->remote_parent_address ? member->remote_parent_address : member->parent_address;
+  if (parent_address)
+    describe_parent(cast, recording, parent_address, &actor, texts);
   return actor;
 }

@@ -25,6 +25,8 @@ typedef struct {
   uint32_t driver;
   uint32_t behaviour;
   uint32_t parent_address;
+  uint32_t remote_parent_address;
+  uint32_t heap_words;
   uint32_t exit_reason;
   int64_t start_ns;
   int64_t end_ns;

@@ -113,7 +113,7 @@ void bl_census_count(BlCensus *census, uint32_t source_id, const BlEvent *events
       [BL_EVENT_RECEIVE] = BL_HAS_RECEIVES,  [BL_EVENT_CALL] = BL_HAS_CALLS,
       [BL_EVENT_LABEL] = BL_HAS_CALLS,       [BL_EVENT_ET_CALL] = BL_HAS_CALLS,
       [BL_EVENT_RETURN_TO] = BL_HAS_RETURNS, [BL_EVENT_RETURN_FROM] = BL_HAS_RETURNS,
-      [BL_EVENT_SAMPLE] = BL_HAS_SAMPLES,
+      [BL_EVENT_SAMPLE] = BL_HAS_SAMPLES,    [BL_EVENT_GROUP_CALL] = BL_HAS_CALLS | BL_HAS_GROUPS,
   };
   BlSourceCensus source = *bl_census_source(census, source_id);
   for (const BlEvent *event = events; event < events + count; event++) {

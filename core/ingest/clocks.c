@@ -70,11 +70,7 @@ static void align_unlike_clocks(BlRecording *recording) {
     BlNode *node = bl_recording_node(recording, id);
     if (node->clock != BL_CLOCK_MONOTONIC)
       continue;
-    node->clock_offset_ns = wall_zero_ns - node->origin_ns;
-    bl_warn(
-        recording->warnings, "mixed_clocks", 1,
-        "%s is on the monotonic clock and other nodes are on the wall clock, so it is drawn from time zero.",
-        node->name);
+    node->clock_offset_ns = node->estimate_ns = wall_zero_ns - node->origin_ns;
   }
 }
 
@@ -85,6 +81,7 @@ void bl_clocks_describe_nodes(BlRecording *recording, const BlNodeMap *map, cons
     BlNode node = {.name = g_strdup(files->name),
                    .clock = choose_clock(&sum),
                    .duration_ns = BL_UNKNOWN,
+                   .error_ns = BL_UNKNOWN,
                    .schedulers = sum.schedulers,
                    .contents = sum.contents};
     if (node.clock < BL_N_AXIS_CLOCKS) {

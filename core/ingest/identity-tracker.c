@@ -108,6 +108,9 @@ void bl_identity_tracker_track(BlIdentityTracker *tracker, const BlEvent *event)
   case BL_EVENT_SPAWN:
     if (peer && cast->members[peer].node == member->node)
       track_birth(cast, peer, member->address_id, event);
+    else if (peer) /* On older releases the child's own record names net_kernel, which only spawns for others.
+                    */
+      cast->members[peer].remote_parent_address = member->address_id;
     break;
   case BL_EVENT_SPAWNED:
   case BL_EVENT_OPEN:

@@ -40,6 +40,10 @@ GPtrArray *bl_ingest_get_warnings(BlIngest *ingest) {
   return ingest->recording->warnings;
 }
 
+BlRecording *bl_ingest_get_recording(BlIngest *ingest) {
+  return ingest->recording;
+}
+
 int64_t bl_ingest_get_records(const BlIngest *ingest) {
   return ingest->census->records;
 }
@@ -101,10 +105,16 @@ bool bl_ingest_write(BlIngest *ingest, const char *title, const BlStagedFile *fi
   bl_profiles_describe(recording, ingest->census, ingest->definitions);
   g_autoptr(BlCast) cast = bl_cast_new(recording, map, ingest->census, ingest->definitions);
 
+  g_autoptr(BlCrossings) crossings = bl_crossings_find(recording, cast, ingest->sorter, cancellable, error);
+  if (!crossings)
+    return false;
+
   g_autoptr(BlDatabase) database = bl_database_open(file->path, file->target, true);
   bl_catalog_create(database);
   g_autoptr(BlTrackWriter) writer = bl_track_writer_new(database, ingest->budget.open_track_bytes);
+  g_autoptr(BlClusterTracker) cluster = bl_cluster_tracker_new(recording, cast, crossings, writer);
   BlReplay replay = {.recording = recording,
+                     .cluster = cluster,
                      .census = ingest->census,
                      .definitions = ingest->definitions,
                      .cast = cast,
@@ -116,6 +126,7 @@ bool bl_ingest_write(BlIngest *ingest, const char *title, const BlStagedFile *fi
                      .cancellable = cancellable};
   if (!write_tracks_and_actors(&replay, database, error))
     return false;
+  bl_cluster_tracker_write(cluster, database);
   bl_catalog_write_definitions(database, ingest->definitions);
   bl_catalog_write_recording(database, recording);
   bl_catalog_commit(database);

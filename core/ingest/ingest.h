@@ -5,7 +5,7 @@
 #include "core/base/progress.h"
 #include "core/base/staged-file.h"
 #include "core/model/definitions.h"
-#include "core/model/event.h"
+#include "core/model/recording.h"
 
 #include <gio/gio.h>
 
@@ -28,6 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlIngest, bl_ingest_free)
 
 BlDefinitions *bl_ingest_get_definitions(BlIngest *ingest);
 GPtrArray *bl_ingest_get_warnings(BlIngest *ingest);
+BlRecording *bl_ingest_get_recording(BlIngest *ingest); /* whole once it has been written */
 int64_t bl_ingest_get_records(const BlIngest *ingest);
 
 /* Names only group and order the files of a wrap set, and appear in warnings. */
@@ -36,6 +37,6 @@ uint32_t bl_ingest_add_source(BlIngest *ingest, const char *name);
 /* Takes a BlIngest, and has the shape that importers call. */
 bool bl_ingest_push(gpointer sink, uint32_t source, const BlEvent *events, size_t count, GError **error);
 
-/* There is at least one record. The caller commits the file. */
+/* With no record at all it has no nodes, and is only fit to have logs added. The caller commits the file. */
 bool bl_ingest_write(BlIngest *ingest, const char *title, const BlStagedFile *file, GCancellable *cancellable,
                      GError **error);

@@ -53,14 +53,19 @@ static bool track_reply(BlMessageTracker *tracker, BlEvent *event, bool is_to_al
 static void track_send(BlMessageTracker *tracker, BlEvent *event, uint64_t sequence) {
   const BlCast *cast = tracker->context.cast;
   const BlAddress *destination = bl_definitions_get_address(cast->definitions, event->peer);
-  bool is_local = !destination || cast->map->node_of_address[event->peer] == tracker->context.node_id;
-  uint32_t name = destination && destination->kind == BL_ADDRESS_NAME ? (uint32_t)destination->number : 0;
-  event->peer = name && is_local ? bl_identity_tracker_whereis(tracker->context.identities, name)
-                                 : cast->actor_of_address[event->peer];
-  tracker->context.node->unpaired_sends++;
-  if (!is_local || (destination && !name && !event->peer))
+  if (destination && cast->map->node_of_address[event->peer] != tracker->context.node_id) {
+    tracker->context.node->unpaired_sends +=
+        !bl_cluster_tracker_send(tracker->context.cluster, event, sequence);
     return;
-  bool is_reply = track_reply(tracker, event, !destination);
+  }
+  bool is_to_alias = !destination || destination->kind == BL_ADDRESS_ALIAS;
+  uint32_t name = destination && destination->kind == BL_ADDRESS_NAME ? (uint32_t)destination->number : 0;
+  event->peer = name ? bl_identity_tracker_whereis(tracker->context.identities, name)
+                     : cast->actor_of_address[event->peer];
+  tracker->context.node->unpaired_sends++;
+  if (!is_to_alias && !name && !event->peer)
+    return;
+  bool is_reply = track_reply(tracker, event, is_to_alias);
   BlPendingSend send = {.sequence = sequence,
                         .time_ns = bl_event_is_timed(event) ? event->time_ns : BL_UNKNOWN,
                         .sender = event->subject,
@@ -101,6 +106,8 @@ static void track_receive(BlMessageTracker *tracker, BlEvent *event) {
 void bl_message_tracker_track(BlMessageTracker *tracker, BlEvent *event, uint64_t sequence) {
   if (event->kind == BL_EVENT_SEND)
     track_send(tracker, event, sequence);
+  else if (bl_cluster_tracker_receive(tracker->context.cluster, event, sequence))
+    tracker->context.node->paired_messages++;
   else
     track_receive(tracker, event);
 }

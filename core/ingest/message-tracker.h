@@ -5,6 +5,7 @@
  * runs some way ahead of the others, and mends the send while it is still in the window between them. */
 #pragma once
 
+#include "core/ingest/cluster-tracker.h"
 #include "core/ingest/identity-tracker.h"
 #include "core/store/track-writer.h"
 
@@ -22,6 +23,7 @@ typedef struct {
   BlIdentityTracker *identities;
   BlEventWindow *window;
   BlTrackWriter *writer;
+  BlClusterTracker *cluster;
 } BlMessageContext;
 
 typedef struct BlMessageTracker BlMessageTracker;

@@ -184,6 +184,8 @@ static void clear_node(gpointer node) {
 static GArray *list_nodes(const Grouping *grouping, const GArray *order, GPtrArray *warnings) {
   GArray *nodes = g_array_new(FALSE, FALSE, sizeof(BlNodeSources));
   g_array_set_clear_func(nodes, clear_node);
+  if (grouping->census->records == 0)
+    return nodes;
   for (uint32_t source = 0; source < grouping->count; source++) {
     Group *group = &grouping->groups[source];
     if (group->leader != source)
@@ -226,7 +228,7 @@ BlNodeMap *bl_node_map_new(const BlCensus *census, const BlDefinitions *definiti
   map->node_of_address = g_new(uint32_t, bl_definitions_address_limit(definitions));
   map->node_of_address[0] = BL_FOREIGN_NODE;
   for (uint32_t id = 1; id < bl_definitions_address_limit(definitions); id++)
-    map->node_of_address[id] = find_node(&grouping, id);
+    map->node_of_address[id] = map->nodes->len > 0 ? find_node(&grouping, id) : BL_FOREIGN_NODE;
   for (uint32_t source = 0; source < grouping.count; source++) {
     g_array_unref(groups[source].spellings);
     g_hash_table_unref(groups[source].exits);

@@ -36,6 +36,8 @@ static void track_early(Trackers *trackers, BlEvent *event) {
     trackers->replay->cast->members[event->subject].scheduler = event->scheduler;
   if (event->kind == BL_EVENT_SEQ_TRACE || event->kind == BL_EVENT_ET_CALL)
     bl_chart_tracker_track(&trackers->charts, event);
+  if (event->kind == BL_EVENT_GROUP_CALL)
+    bl_cluster_tracker_group_call(trackers->replay->cluster, event);
   if (event->kind >= BL_EVENT_SPAWN)
     bl_identity_tracker_track(trackers->identities, event);
   if (event->kind >= BL_EVENT_SEND)
@@ -111,7 +113,7 @@ bool bl_replay_node(const BlReplay *replay, uint32_t node_id, GError **error) {
   BlEventWindow window = {events, size, 0};
   g_autoptr(BlIdentityTracker) identities = bl_identity_tracker_new(replay->cast, node_id);
   g_autoptr(BlMessageTracker) messages = bl_message_tracker_new(
-      (BlMessageContext){replay->cast, node_id, node, identities, &window, replay->writer});
+      (BlMessageContext){replay->cast, node_id, node, identities, &window, replay->writer, replay->cluster});
   g_autoptr(BlLoadTracker) load = bl_load_tracker_new(replay->writer, node_id, node);
   g_autoptr(BlStateTracker) states = bl_state_tracker_new(replay->cast, node_id, node, replay->writer, load);
   g_autoptr(GHashTable) known_charts = g_hash_table_new(NULL, NULL);
@@ -129,10 +131,12 @@ bool bl_replay_node(const BlReplay *replay, uint32_t node_id, GError **error) {
                        .stacks = stacks,
                        .charts = {replay->cast->charts, known_charts, node_id, replay->writer}};
   wake_schedulers(replay, node_id, load);
+  bl_cluster_tracker_begin(replay->cluster, node_id, BL_NOT_ON_AXIS);
   /* Records off the axis are counted at time 0, so they go first. */
   for (BlClock clock = 0; clock < BL_N_CLOCKS; clock++)
     if (clock != node->clock && !play_clock(&trackers, sources, clock, error))
       return false;
+  bl_cluster_tracker_begin(replay->cluster, node_id, trackers.produced);
   if (!play_clock(&trackers, sources, node->clock, error))
     return false;
   consume_until(&trackers, trackers.produced);

@@ -1,7 +1,7 @@
 /* Plays one node's sorted events through the trackers. */
 #pragma once
 
-#include "core/ingest/cast.h"
+#include "core/ingest/cluster-tracker.h"
 #include "core/ingest/sorter.h"
 #include "core/store/track-writer.h"
 
@@ -12,6 +12,7 @@ typedef struct {
   BlCast *cast;
   BlSorter *sorter;
   BlTrackWriter *writer;
+  BlClusterTracker *cluster;
   size_t lookahead_events; /* pairing runs at least this far ahead */
   size_t segment_moves;
   BlProgress *progress;

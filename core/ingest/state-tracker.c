@@ -33,6 +33,7 @@ struct BlStateTracker {
   uint32_t node_id;
   uint32_t first_id;
   uint32_t count;
+  uint64_t heap_words; /* of all */
   Actor actors[];
 };
 
@@ -129,7 +130,7 @@ BlStateTracker *bl_state_tracker_new(BlCast *cast, uint32_t node_id, BlNode *nod
   uint32_t first_id = cast->first_of_node[node_id];
   uint32_t count = cast->first_of_node[node_id + 1] - first_id;
   BlStateTracker *tracker = g_malloc(sizeof(BlStateTracker) + count * sizeof(Actor));
-  *tracker = (BlStateTracker){writer, load, node, node_id, first_id, count};
+  *tracker = (BlStateTracker){writer, load, node, node_id, first_id, count, 0};
   bool are_runs_traced = false;
   for (uint32_t i = 0; i < count; i++)
     are_runs_traced |= cast->members[first_id + i].seen.has_plain_runs;
@@ -210,9 +211,18 @@ static void track_send(BlStateTracker *tracker, const BlEvent *event) {
 /* A message that is sent and received within one run does not make its receiver runnable afterwards. */
 static void track_receive(Actor *actor, const BlEvent *event) {
   actor->receives_left--;
-  if (actor->is_inferring && actor->is_running && event->delay_ns != BL_UNKNOWN && actor->undelivered > 0 &&
-      --actor->undelivered == 0)
+  if (actor->is_inferring && actor->is_running && event->delay_ns != BL_UNKNOWN &&
+      event->schedulers < BL_FROM_NODE && actor->undelivered > 0 && --actor->undelivered == 0)
     actor->is_active = false;
+}
+
+static void track_heap(BlStateTracker *tracker, const Actor *actor, int64_t time_ns, uint32_t words) {
+  tracker->heap_words += (uint64_t)words - actor->member->heap_words;
+  actor->member->heap_words = words;
+  tracker->node->contents |= BL_HAS_HEAP_SIZES;
+  bl_track_writer_append(tracker->writer, bl_node_track(BL_STREAM_HEAPS, tracker->node_id),
+                         (BlSpan){time_ns, time_ns},
+                         (const uint64_t[BL_HEAPS_COLUMNS]){actor->id, words, tracker->heap_words});
 }
 
 static void track_first_records(Actor *actor, const BlEvent *event) {
@@ -249,6 +259,8 @@ static void track_timed(BlStateTracker *tracker, Actor *actor, const BlEvent *ev
   case BL_EVENT_GC_START:
   case BL_EVENT_GC_END:
     actor->is_in_gc = event->kind == BL_EVENT_GC_START;
+    if (event->size)
+      track_heap(tracker, actor, event->time_ns, event->size - 1);
     break;
   case BL_EVENT_SPAWN:
     if ((child = find_actor(tracker, event->peer))) {
@@ -263,6 +275,8 @@ static void track_timed(BlStateTracker *tracker, Actor *actor, const BlEvent *ev
   case BL_EVENT_EXIT:
     actor->is_alive = false;
     actor->has_exited = true;
+    if (actor->member->heap_words)
+      track_heap(tracker, actor, event->time_ns, 0);
     break;
   case BL_EVENT_SEND:
     track_send(tracker, event);

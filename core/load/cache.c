@@ -9,7 +9,7 @@
 #include <glib/gstdio.h>
 
 /* Raise this whenever the same files would import differently. */
-#define IMPORTER_VERSION "5"
+#define IMPORTER_VERSION "6"
 
 /* No import goes this long without writing, so its owner has died. */
 #define ABANDONED_AFTER_SECONDS (24L * 60 * 60)
@@ -35,9 +35,9 @@ char *bl_cache_dup_scratch_path(GError **error) {
   return dup_path_for_key(key, error);
 }
 
-char *bl_cache_dup_path(const GArray *files, const char *format, bool *is_reusable, GError **error) {
+char *bl_cache_dup_path(const GArray *files, const char *options, bool *is_reusable, GError **error) {
   g_autoptr(GString) key = g_string_new(IMPORTER_VERSION " " BL_VERSION " ");
-  g_string_append(key, format ? format : "");
+  g_string_append(key, options ? options : "");
   *is_reusable = true;
   for (guint i = 0; i < files->len; i++) {
     const BlListedFile *file = &g_array_index(files, BlListedFile, i);

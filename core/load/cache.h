@@ -8,7 +8,7 @@
 #define BL_CACHE_LIMIT_BYTES (INT64_C(2) << 30)
 
 /* Where these files' workspace is or will be. Input from a pipe gets a new place each time. */
-char *bl_cache_dup_path(const GArray *files, const char *format, bool *is_reusable, GError **error);
+char *bl_cache_dup_path(const GArray *files, const char *options, bool *is_reusable, GError **error);
 
 /* A place that is no other workspace's. */
 char *bl_cache_dup_scratch_path(GError **error);

@@ -17,21 +17,55 @@ static bool starts_like(const char *path, bool (*recognise)(const uint8_t *head,
 }
 
 static bool is_trace(const uint8_t *head, size_t size) {
-  return bl_importer_for_content(head, size) != NULL;
+  const BlImporter *importer = bl_importer_for_content(head, size);
+  return importer && importer->kind != BL_INPUT_LOOSE_LOG;
 }
 
 static bool names_a_workspace(const BlLoadRequest *request) {
   const char *path = request->paths[0];
-  return !request->paths[1] && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+  return !request->base && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
          starts_like(path, bl_workspace_recognise);
+}
+
+static BlWorkspace *import_to(const BlLoadRequest *request, const char *target, GError **error) {
+  g_autoptr(GArray) files = bl_file_list_new(request->paths, error);
+  return files && bl_pipeline_run(request, files, target, error) ? bl_workspace_open(target, error) : NULL;
+}
+
+static BlWorkspace *open_amended(const BlLoadRequest *request, GError **error) {
+  g_autofree char *scratch = bl_cache_dup_scratch_path(error);
+  BlWorkspace *workspace = scratch ? import_to(request, scratch, error) : NULL;
+  if (scratch)
+    g_unlink(scratch);
+  return workspace;
+}
+
+/* `target` may be NULL. */
+static BlWorkspace *load_from_workspace(const BlLoadRequest *request, const char *target, GError **error) {
+  g_autoptr(BlWorkspace) workspace = bl_workspace_open(request->paths[0], error);
+  BlLoadRequest rest = *request;
+  rest.paths++;
+  rest.base = workspace;
+  if (workspace && (rest.paths[0] || rest.offsets))
+    return target ? import_to(&rest, target, error) : open_amended(&rest, error);
+  bool is_done =
+      workspace && (!target || bl_workspace_save_as(workspace, target, request->cancellable, error));
+  return is_done ? g_steal_pointer(&workspace) : NULL;
 }
 
 BlWorkspace *bl_load_open(const BlLoadRequest *request, GError **error) {
   if (names_a_workspace(request))
-    return bl_workspace_open(request->paths[0], error);
+    return load_from_workspace(request, NULL, error);
+  if (request->base)
+    return open_amended(request, error);
   g_autoptr(GArray) files = bl_file_list_new(request->paths, error);
   bool is_reusable = false;
-  g_autofree char *cached = files ? bl_cache_dup_path(files, request->format, &is_reusable, error) : NULL;
+  g_autofree char *offsets = request->offsets ? g_strjoinv("\n", (char **)request->offsets) : g_strdup("");
+  g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+  g_autofree char *options =
+      g_strdup_printf("%s %" G_GINT64_FORMAT " %s %s", request->format ? request->format : "",
+                      request->interval_ns, g_time_zone_get_identifier(zone), offsets);
+  g_autofree char *cached = files ? bl_cache_dup_path(files, options, &is_reusable, error) : NULL;
   if (!cached)
     return NULL;
   /* One that is missing or does not open is made again. */
@@ -48,13 +82,7 @@ BlWorkspace *bl_load_open(const BlLoadRequest *request, GError **error) {
 }
 
 BlWorkspace *bl_load_import(const BlLoadRequest *request, const char *target, GError **error) {
-  if (names_a_workspace(request)) {
-    g_autoptr(BlWorkspace) workspace = bl_workspace_open(request->paths[0], error);
-    bool is_copied = workspace && bl_workspace_save_as(workspace, target, request->cancellable, error);
-    return is_copied ? g_steal_pointer(&workspace) : NULL;
-  }
-  g_autoptr(GArray) files = bl_file_list_new(request->paths, error);
-  return files && bl_pipeline_run(request, files, target, error) ? bl_workspace_open(target, error) : NULL;
+  return (names_a_workspace(request) ? load_from_workspace : import_to)(request, target, error);
 }
 
 bool bl_load_check_output(const char *const *paths, const char *output, GError **error) {

@@ -4,7 +4,7 @@
 #include "core/load/pipeline.h"
 #include "core/store/workspace.h"
 
-/* Opens a workspace as it is, and traces through the cache. */
+/* Opens a workspace as it is, and traces through the cache. Logs and offsets change a copy of a workspace. */
 BlWorkspace *bl_load_open(const BlLoadRequest *request, GError **error);
 
 /* Imports to `target`, past the cache. */

@@ -4,6 +4,7 @@
 #include "core/base/units.h"
 #include "core/base/warnings.h"
 #include "core/import/text/lines.h"
+#include "core/ingest/amend.h"
 #include "core/ingest/wrap-set.h"
 #include "core/load/file-list.h"
 #include "core/store/workspace.h"
@@ -14,7 +15,10 @@ typedef struct {
   BlIngest *ingest;
   bool must_be_usable; /* of the file being visited */
   bool may_be_empty;
-  GPtrArray *skipped;       /* names */
+  GPtrArray *skipped;    /* names */
+  GPtrArray *logs;       /* BlLog */
+  GPtrArray *loose_logs; /* that were not named */
+  GPtrArray *loose_warnings;
   const BlImporter *latest; /* NULL until a file is recognised */
 } Run;
 
@@ -23,6 +27,34 @@ static bool refuse_or_skip(Run *run, BlInput *input, const char *cause, GError *
     return bl_fail(error, BL_ERROR_INPUT, "%s %s.", bl_input_name(input), cause);
   g_ptr_array_add(run->skipped, g_strdup(bl_input_name(input)));
   return true;
+}
+
+static bool import_log(Run *run, const BlImporter *importer, BlInput *input, GError **error) {
+  bool is_named = run->must_be_usable && !bl_input_is_member(input);
+  bool is_loose = importer->kind == BL_INPUT_LOOSE_LOG && !is_named;
+  g_autoptr(BlLog) log = bl_log_new(bl_input_name(input));
+  BlImport import = {.input = input,
+                     .warnings = is_loose ? run->loose_warnings : bl_ingest_get_warnings(run->ingest),
+                     .cancellable = run->request->cancellable,
+                     .log = log,
+                     .interval_ns = run->request->interval_ns ? run->request->interval_ns : BL_SECOND_NS};
+  if (!importer->import(&import, error))
+    return false;
+  g_autofree char *lack = g_strconcat("holds no ", importer->content, NULL);
+  if (log->records == 0)
+    return refuse_or_skip(run, input, lack, error);
+  g_ptr_array_add(is_loose ? run->loose_logs : run->logs, g_steal_pointer(&log));
+  return true;
+}
+
+static void settle_loose_logs(Run *run) {
+  bool has_trace = bl_ingest_get_records(run->ingest) > 0;
+  for (guint i = 0; has_trace && i < run->loose_logs->len; i++)
+    g_ptr_array_add(run->skipped, g_strdup(((BlLog *)run->loose_logs->pdata[i])->source.name));
+  if (has_trace)
+    return;
+  g_ptr_array_extend_and_steal(run->logs, g_ptr_array_ref(run->loose_logs));
+  g_ptr_array_extend_and_steal(bl_ingest_get_warnings(run->ingest), g_ptr_array_ref(run->loose_warnings));
 }
 
 static bool import_input(BlInput *input, gpointer data, GError **error) {
@@ -38,8 +70,8 @@ static bool import_input(BlInput *input, gpointer data, GError **error) {
     return run->may_be_empty || bl_input_is_member(input) || refuse_or_skip(run, input, "is empty", error);
   }
   if (bl_workspace_recognise(head, size))
-    return refuse_or_skip(run, input, "is a database: a workspace opens only on its own, as a plain file",
-                          error);
+    return refuse_or_skip(run, input,
+                          "is a database: a workspace opens only as a plain file, and named first", error);
   const BlImporter *importer = run->forced ? run->forced : bl_importer_for_content(head, size);
   if (!importer)
     return refuse_or_skip(run, input,
@@ -48,6 +80,13 @@ static bool import_input(BlInput *input, gpointer data, GError **error) {
                                 "format that Beamline reads"
                               : "is not an Erlang trace file or a Beamline workspace, and it is not UTF-8 "
                                 "text; save a profile in UTF-16 or another encoding as UTF-8",
+                          error);
+  if (importer->kind != BL_INPUT_EVENTS)
+    return import_log(run, importer, input, error);
+  if (run->request->base)
+    return refuse_or_skip(run, input,
+                          "is a trace or a profile, and only logs can be added to a workspace; open it "
+                          "together with the other traces",
                           error);
   run->latest = importer;
   BlImport import = {.input = input,
@@ -115,18 +154,45 @@ static const char *explain_lack(const BlWarning *warning) {
 static bool check_for_records(const Run *run, GError **error) {
   const char *const *paths = run->request->paths;
   const GPtrArray *warnings = bl_ingest_get_warnings(run->ingest);
-  if (bl_ingest_get_records(run->ingest) > 0)
+  if (bl_ingest_get_records(run->ingest) > 0 || run->logs->len > 0 || !paths[0])
     return true;
   const char *name = g_str_equal(paths[0], BL_STANDARD_STREAM) ? "Standard input" : paths[0];
-  const char *lack = run->latest ? run->latest->content : "Erlang trace file or profile";
+  const char *lack = run->latest ? run->latest->content : "Erlang trace file or profile, and no log";
   const char *detail = warnings->len > 0 && run->latest ? explain_lack(warnings->pdata[0]) : "";
   return bl_fail(error, BL_ERROR_INPUT, "%s%s no %s%s.", name,
                  paths[1] ? " and the other inputs hold" : " holds", lack, detail);
 }
 
+static bool amend(const Run *run, const BlStagedFile *file, BlRecording *recording, GError **error) {
+  return bl_amend(file, recording, (BlAmendment){run->logs, run->request->offsets}, run->request->cancellable,
+                  error);
+}
+
+static bool write_on_base(const Run *run, const BlStagedFile *file, GError **error) {
+  g_autoptr(BlRecording) recording =
+      bl_workspace_copy(run->request->base, file, run->request->cancellable, error);
+  if (recording)
+    g_ptr_array_extend_and_steal(recording->warnings, g_ptr_array_ref(bl_ingest_get_warnings(run->ingest)));
+  return recording && amend(run, file, recording, error);
+}
+
+static bool write_anew(const Run *run, const BlStagedFile *file, GError **error) {
+  g_autofree char *title = bl_file_list_dup_title(run->request->paths);
+  return bl_ingest_write(run->ingest, title, file, run->request->cancellable, error) &&
+         ((run->logs->len == 0 && !run->request->offsets) ||
+          amend(run, file, bl_ingest_get_recording(run->ingest), error));
+}
+
 bool bl_pipeline_run(const BlLoadRequest *request, const GArray *files, const char *target, GError **error) {
   g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
-  Run run = {.request = request, .skipped = skipped};
+  g_autoptr(GPtrArray) logs = g_ptr_array_new_with_free_func((GDestroyNotify)bl_log_free);
+  g_autoptr(GPtrArray) loose_logs = g_ptr_array_new_with_free_func((GDestroyNotify)bl_log_free);
+  g_autoptr(GPtrArray) loose_warnings = bl_warnings_new();
+  Run run = {.request = request,
+             .skipped = skipped,
+             .logs = logs,
+             .loose_logs = loose_logs,
+             .loose_warnings = loose_warnings};
   if (request->format && !(run.forced = bl_importer_named(request->format))) {
     g_autofree char *names = bl_importer_dup_names();
     return bl_fail(error, BL_ERROR_USAGE, "There is no format “%s”; there are: %s.", request->format, names);
@@ -137,14 +203,16 @@ bool bl_pipeline_run(const BlLoadRequest *request, const GArray *files, const ch
   g_autofree char *folder = g_path_get_dirname(target);
   g_autoptr(BlIngest) ingest = run.ingest = bl_ingest_new(
       folder, request->budget.run_events ? request->budget : BL_INGEST_BUDGET, request->progress, error);
-  if (!ingest || !import_files(&run, files, error) || !check_for_records(&run, error))
+  if (!ingest || !import_files(&run, files, error))
+    return false;
+  settle_loose_logs(&run);
+  if (!check_for_records(&run, error))
     return false;
   if (skipped->len > 0)
     bl_warn(bl_ingest_get_warnings(ingest), "skipped_files", skipped->len,
             "%s left out as not being a trace: %s%s.",
             bl_format_plural(skipped->len, "file was", "files were").text, (char *)skipped->pdata[0],
             skipped->len > 1 ? " and others" : "");
-  g_autofree char *title = bl_file_list_dup_title(request->paths);
-  return bl_ingest_write(ingest, title, file, request->cancellable, error) &&
+  return (request->base ? write_on_base : write_anew)(&run, file, error) &&
          bl_staged_file_commit(file, error);
 }

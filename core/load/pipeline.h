@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/ingest/ingest.h"
+#include "core/store/workspace.h"
 
 typedef struct {
   const char *const *paths; /* files, folders or "-" */
@@ -9,6 +10,9 @@ typedef struct {
   BlIngestBudget budget;    /* all 0 for the usual */
   BlProgress *progress;     /* may be NULL */
   GCancellable *cancellable;
+  int64_t interval_ns;        /* between the rows of a log that has no times; 0 for a second */
+  const char *const *offsets; /* as BlAmendment's */
+  BlWorkspace *base;          /* to which the paths, if there are any, add logs; or NULL */
 } BlLoadRequest;
 
 /* `files` is the request's bl_file_list_new(). On failure the target is as it was. */

@@ -23,7 +23,13 @@ typedef struct {
   uint32_t kind; /* BlFunctionKind */
 } BlFunction;
 
-typedef enum { BL_ADDRESS_PROCESS, BL_ADDRESS_PORT, BL_ADDRESS_SCHEDULER, BL_ADDRESS_NAME } BlAddressKind;
+typedef enum {
+  BL_ADDRESS_PROCESS,
+  BL_ADDRESS_PORT,
+  BL_ADDRESS_SCHEDULER,
+  BL_ADDRESS_NAME,
+  BL_ADDRESS_ALIAS, /* any of one node's */
+} BlAddressKind;
 
 /* A process, port, scheduler or registered name as one source spells it. One process can have several
  * spellings, since its node's name and creation change when distribution starts. */

@@ -34,7 +34,7 @@ typedef enum {
   BL_EVENT_IN_EXITING,
   BL_EVENT_OUT, /* function: where it stopped */
   BL_EVENT_OUT_EXITING,
-  BL_EVENT_GC_START,
+  BL_EVENT_GC_START, /* size, for both: one more than the words in use on the heap, or 0 */
   BL_EVENT_GC_END,
   BL_EVENT_CALL,        /* function; size: its caller, if the record has one; text: a dump's stack */
   BL_EVENT_RETURN_TO,   /* function: none for `undefined` */
@@ -48,10 +48,13 @@ typedef enum {
   BL_EVENT_UNREGISTER,  /* text: the name */
   BL_EVENT_LABEL,       /* a call; text: what the process calls itself */
   BL_EVENT_ET_CALL,     /* a call; arrow, text and size, as BL_EVENT_SEQ_TRACE */
-  BL_EVENT_SEND,        /* peer: the destination, none for an alias; text: the label; size, hash, reference */
+  BL_EVENT_GROUP_CALL,  /* a call; text: the group; size: a BlGroupCall; arrow.from: its nodes, a line each */
+  BL_EVENT_SEND,        /* peer: the destination; text: the label; size, hash, reference */
   BL_EVENT_RECEIVE,     /* text, size, hash; for both, function: the job if this starts an Elixir task */
   BL_N_EVENT_KINDS,
 } BlEventKind;
+
+typedef enum { BL_GROUP_NEW, BL_GROUP_DELETE, BL_GROUP_ADD, BL_GROUP_REMOVE, BL_N_GROUP_CALLS } BlGroupCall;
 
 /* Callers that are not a function. */
 #define BL_CALLER_UNDEFINED UINT32_MAX
@@ -116,7 +119,8 @@ static inline bool bl_event_is_call_or_return(const BlEvent *event) {
 }
 
 static inline bool bl_event_is_call(const BlEvent *event) {
-  return event->kind == BL_EVENT_CALL || event->kind == BL_EVENT_LABEL || event->kind == BL_EVENT_ET_CALL;
+  return event->kind == BL_EVENT_CALL ||
+         (event->kind >= BL_EVENT_LABEL && event->kind <= BL_EVENT_GROUP_CALL);
 }
 
 static inline bool bl_event_is_timed(const BlEvent *event) {

@@ -1,7 +1,14 @@
 #include "core/model/recording.h"
 
+#include "core/base/limits.h"
 #include "core/base/units.h"
 #include "core/base/warnings.h"
+#include "core/model/cluster.h"
+
+#include <string.h>
+
+const char *const bl_fit_names[BL_N_FITS] = {"none", "reference", "both_ways", "one_way"};
+const char *const bl_clock_names[BL_N_CLOCKS] = {"wall", "monotonic", "cpu", "none"};
 
 static void clear_node(gpointer node) {
   g_free(((BlNode *)node)->name);
@@ -11,6 +18,10 @@ BlRecording *bl_recording_new(void) {
   BlRecording *recording = g_new0(BlRecording, 1);
   recording->nodes = g_array_new(FALSE, TRUE, sizeof(BlNode));
   g_array_set_clear_func(recording->nodes, clear_node);
+  recording->logs = g_array_new(FALSE, TRUE, sizeof(BlNode));
+  g_array_set_clear_func(recording->logs, clear_node);
+  recording->other_nodes = g_ptr_array_new_with_free_func(g_free);
+  recording->series = bl_series_array_new();
   recording->warnings = bl_warnings_new();
   recording->profiles = bl_profiles_new();
   return recording;
@@ -19,6 +30,9 @@ BlRecording *bl_recording_new(void) {
 void bl_recording_free(BlRecording *recording) {
   g_free(recording->title);
   g_array_unref(recording->nodes);
+  g_array_unref(recording->logs);
+  g_ptr_array_unref(recording->other_nodes);
+  g_array_unref(recording->series);
   g_ptr_array_unref(recording->warnings);
   g_array_unref(recording->profiles);
   g_free(recording);
@@ -36,22 +50,35 @@ static void count_messages(BlRecording *recording) {
     recording->paired_messages = recording->unpaired_sends = recording->unpaired_receives = BL_UNKNOWN;
 }
 
+/* A log with no clock counts from the start of the nodes, or else of the logs that have one. */
+static bool find_starts(BlRecording *recording, int64_t *zero_ns) {
+  int64_t start_ns = INT64_MAX;
+  for (int is_clockless = 0; is_clockless <= 1; is_clockless++) {
+    for (uint32_t id = 0; id < bl_recording_count_sources(recording); id++) {
+      BlNode *source = bl_recording_source(recording, id);
+      if (source->duration_ns == BL_UNKNOWN || (source->clock == BL_CLOCK_NONE) != is_clockless)
+        continue;
+      int64_t origin_ns = is_clockless && start_ns != INT64_MAX ? start_ns : source->origin_ns;
+      if (__builtin_add_overflow(origin_ns, source->clock_offset_ns, &source->shift_ns))
+        return false;
+      *zero_ns = MIN(*zero_ns, source->shift_ns);
+      if (!is_clockless && (id < recording->nodes->len || start_ns == INT64_MAX))
+        start_ns = *zero_ns;
+    }
+  }
+  return true;
+}
+
 bool bl_recording_place_nodes(BlRecording *recording) {
   int64_t zero_ns = INT64_MAX;
   recording->duration_ns = recording->schedulers = BL_UNKNOWN;
-  for (guint id = 0; id < recording->nodes->len; id++) {
-    BlNode *node = bl_recording_node(recording, id);
+  if (!find_starts(recording, &zero_ns))
+    return false;
+  for (uint32_t id = 0; id < bl_recording_count_sources(recording); id++) {
+    BlNode *node = bl_recording_source(recording, id);
     recording->contents |= node->contents;
-    if (node->schedulers > 0)
+    if (node->schedulers > 0 && id < recording->nodes->len)
       recording->schedulers = MAX(recording->schedulers, 0) + node->schedulers;
-    if (node->duration_ns == BL_UNKNOWN)
-      continue;
-    if (__builtin_add_overflow(node->origin_ns, node->clock_offset_ns, &node->shift_ns))
-      return false;
-    zero_ns = MIN(zero_ns, node->shift_ns);
-  }
-  for (guint id = 0; id < recording->nodes->len; id++) {
-    BlNode *node = bl_recording_node(recording, id);
     if (node->duration_ns == BL_UNKNOWN)
       continue;
     if (__builtin_sub_overflow(node->shift_ns, zero_ns, &node->shift_ns) ||
@@ -61,6 +88,49 @@ bool bl_recording_place_nodes(BlRecording *recording) {
   }
   count_messages(recording);
   return true;
+}
+
+const char *bl_recording_site_name(const BlRecording *recording, uint32_t site) {
+  return site < recording->nodes->len ? bl_recording_node(recording, site)->name
+                                      : recording->other_nodes->pdata[site - recording->nodes->len];
+}
+
+uint32_t bl_recording_find_site(const BlRecording *recording, const char *name) {
+  size_t length = strlen(name);
+  uint32_t found = BL_NO_SITE;
+  int short_matches = 0;
+  for (uint32_t site = 0; site < bl_recording_count_sites(recording); site++) {
+    const char *known = bl_recording_site_name(recording, site);
+    if (g_str_equal(known, name))
+      return site;
+    if (strncmp(known, name, length) == 0 && known[length] == '@' && short_matches++ == 0)
+      found = site;
+  }
+  return short_matches == 1 ? found : BL_NO_SITE;
+}
+
+uint32_t bl_recording_add_site(BlRecording *recording, const char *name) {
+  uint32_t site = bl_recording_find_site(recording, name);
+  if (site != BL_NO_SITE || recording->other_nodes->len == BL_MAX_SITES)
+    return site;
+  g_ptr_array_add(recording->other_nodes, g_strdup(name));
+  return bl_recording_count_sites(recording) - 1;
+}
+
+char *bl_source_describe_fit(const BlNode *source) {
+  if (source->is_offset_given)
+    return g_strdup("given by the user");
+  switch (source->fit) {
+  case BL_FIT_REFERENCE:
+    return g_strdup("the reference");
+  case BL_FIT_BOTH_WAYS:
+    return g_strdup_printf("to within %s", bl_format_duration(source->error_ns).text);
+  case BL_FIT_ONE_WAY:
+    return g_strdup("only a bound: its messages go one way");
+  default:
+    return g_strdup(source->clock < BL_N_AXIS_CLOCKS ? "none to be had: no message ties it to another node"
+                                                     : "none to be had: it has no clock");
+  }
 }
 
 double bl_recording_count_samples(const BlRecording *recording) {
@@ -74,6 +144,8 @@ double bl_recording_count_samples(const BlRecording *recording) {
 const char *bl_recording_explain_no_clock(const BlRecording *recording) {
   if (bl_recording_is_foreign(recording))
     return "its format adds everything up and keeps no times";
+  if (recording->nodes->len == 0)
+    return "it only says which nodes are in which groups";
   for (guint id = 0; id < recording->nodes->len; id++)
     if (bl_recording_node(recording, id)->clock == BL_CLOCK_CPU)
       return "its timestamps are CPU time, which each scheduler counts for itself; record without "
@@ -98,13 +170,20 @@ static char *describe_foreign(const BlRecording *recording) {
 char *bl_recording_describe(const BlRecording *recording) {
   if (bl_recording_is_foreign(recording))
     return describe_foreign(recording);
-  GString *text = g_string_new(recording->nodes->len == 1
-                                   ? bl_recording_node(recording, 0)->name
-                                   : bl_format_plural(recording->nodes->len, "node", "nodes").text);
+  GString *text = g_string_new(NULL);
+  if (recording->nodes->len > 0)
+    g_string_append(text, recording->nodes->len == 1
+                              ? bl_recording_node(recording, 0)->name
+                              : bl_format_plural(recording->nodes->len, "node", "nodes").text);
+  if (recording->logs->len > 0)
+    g_string_append_printf(text, "%s%s", text->len ? " · " : "",
+                           bl_format_plural(recording->logs->len, "log", "logs").text);
   if (bl_recording_is_timed(recording))
     g_string_append_printf(text, " · %s", bl_format_duration(recording->duration_ns).text);
-  g_string_append_printf(text, " · %s · %s", bl_format_plural(recording->records, "record", "records").text,
-                         bl_format_plural(recording->processes, "process", "processes").text);
+  g_string_append_printf(text, " · %s", bl_format_plural(recording->records, "record", "records").text);
+  if (recording->nodes->len > 0)
+    g_string_append_printf(text, " · %s",
+                           bl_format_plural(recording->processes, "process", "processes").text);
   if (recording->schedulers > 0)
     g_string_append_printf(text, " · %s",
                            bl_format_plural(recording->schedulers, "scheduler", "schedulers").text);

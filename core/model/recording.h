@@ -3,6 +3,7 @@
 
 #include "core/model/event.h"
 #include "core/model/profile.h"
+#include "core/model/series.h"
 
 /* What a node's records hold. Pages consult these to say what is missing. They are stored. */
 typedef enum {
@@ -23,9 +24,26 @@ typedef enum {
   BL_HAS_SAMPLES = 1 << 14,              /* anything from another profiler's file */
   BL_HAS_TRACE = 1 << 15,                /* anything else */
   BL_HAS_CUT_STACKS = 1 << 16,           /* by a call from a function that was not traced */
+  BL_HAS_TRAFFIC = 1 << 17,              /* between nodes */
+  BL_HAS_GROUPS = 1 << 18,
+  BL_HAS_HEAP_SIZES = 1 << 19,
+  BL_HAS_LOGGED_MIGRATIONS = 1 << 20,
+  BL_HAS_LOGGED_EXCHANGES = 1 << 21, /* messages between schedulers */
 } BlContents;
 
-/* One run of one VM. Its times are stored from its own first timestamp. */
+/* How a source's clock offset was estimated. */
+typedef enum {
+  BL_FIT_NONE,      /* no message ties it to another */
+  BL_FIT_REFERENCE, /* others are set by it */
+  BL_FIT_BOTH_WAYS,
+  BL_FIT_ONE_WAY, /* so it is bounded on one side only */
+  BL_N_FITS,
+} BlFit;
+
+extern const char *const bl_fit_names[BL_N_FITS];
+extern const char *const bl_clock_names[BL_N_CLOCKS];
+
+/* One run of one VM, or one log: a source. Its times are stored from its own first timestamp. */
 typedef struct {
   char *name;
   BlClock clock;
@@ -38,6 +56,11 @@ typedef struct {
   int64_t paired_messages;
   int64_t unpaired_sends;
   int64_t unpaired_receives; /* other than timers and signals, which have no send */
+  BlFit fit;
+  bool is_offset_given; /* by the user, in place of the estimate */
+  int64_t estimate_ns;
+  int64_t error_ns;    /* the furthest that the estimate can be from the truth, or BL_UNKNOWN */
+  int64_t interval_ns; /* that each row of a log adds up, or 0 */
 } BlNode;
 
 typedef struct {
@@ -53,23 +76,51 @@ typedef struct {
   int64_t paired_messages;
   int64_t unpaired_sends;
   int64_t unpaired_receives;
-  GArray *nodes;        /* BlNode; the index is the id */
-  GPtrArray *warnings;  /* BlWarning */
-  GArray *profiles;     /* BlProfile; the first is shown first */
-  bool predates_stacks; /* It was saved in format 1, which kept no calls. */
+  GArray *nodes;          /* BlNode; the index is the id */
+  GArray *logs;           /* BlNode; their ids go on from the nodes' */
+  GPtrArray *other_nodes; /* the names of the sites that were not recorded */
+  GArray *series;         /* BlSeries, of the logs */
+  GPtrArray *warnings;    /* BlWarning */
+  GArray *profiles;       /* BlProfile; the first is shown first */
+  bool predates_stacks;   /* It was saved in format 1, which kept no calls. */
+  bool predates_clusters; /* It lacks their tables. */
 } BlRecording;
 
 BlRecording *bl_recording_new(void);
 void bl_recording_free(BlRecording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlRecording, bl_recording_free)
 
-/* Derives the shifts, the duration, the contents and the counts from the nodes.
+/* Derives the shifts, the duration, the contents and the counts from the sources.
  * False if their offsets spread them wider than BL_TIME_MAX. */
 bool bl_recording_place_nodes(BlRecording *recording);
 
 static inline BlNode *bl_recording_node(const BlRecording *recording, uint32_t id) {
   return &g_array_index(recording->nodes, BlNode, id);
 }
+
+static inline uint32_t bl_recording_count_sources(const BlRecording *recording) {
+  return recording->nodes->len + recording->logs->len;
+}
+
+static inline BlNode *bl_recording_source(const BlRecording *recording, uint32_t id) {
+  return id < recording->nodes->len ? bl_recording_node(recording, id)
+                                    : &g_array_index(recording->logs, BlNode, id - recording->nodes->len);
+}
+
+static inline uint32_t bl_recording_count_sites(const BlRecording *recording) {
+  return recording->nodes->len + recording->other_nodes->len;
+}
+
+const char *bl_recording_site_name(const BlRecording *recording, uint32_t site);
+
+/* By its name, or by what comes before the @ if that names only one. BL_NO_SITE if there is none. */
+uint32_t bl_recording_find_site(const BlRecording *recording, const char *name);
+
+/* Likewise, but it adds one that is not there, unless there are too many. */
+uint32_t bl_recording_add_site(BlRecording *recording, const char *name);
+
+/* How well a source's offset is known, in words. */
+char *bl_source_describe_fit(const BlNode *source);
 
 /* NULL if there are not that many. */
 static inline const BlProfile *bl_recording_profile(const BlRecording *recording, uint32_t index) {

@@ -2,9 +2,8 @@
 
 #include "core/base/limits.h"
 #include "core/base/warnings.h"
+#include "core/store/cluster.h"
 #include "resources/schema-resource.h"
-
-static const char *const clock_names[BL_N_CLOCKS] = {"wall", "monotonic", "cpu", "none"};
 
 /* Few enough that those of all nodes can be added up. */
 #define MOST_MESSAGES (INT64_C(1) << 40)
@@ -50,6 +49,7 @@ void bl_catalog_create(BlDatabase *database) {
                                            BL_APPLICATION_ID, BL_FORMAT_VERSION);
   bl_database_execute(database, marks);
   bl_database_execute(database, g_bytes_get_data(schema, NULL));
+  bl_cluster_create(database);
 }
 
 static void write_node(BlDatabase *database, guint id, const BlNode *node) {
@@ -62,7 +62,7 @@ static void write_node(BlDatabase *database, guint id, const BlNode *node) {
                node->unpaired_sends, node->unpaired_receives, node->schedulers);
   bl_bind_figure(insert, 9, node->duration_ns);
   bl_bind_text(insert, 10, node->name);
-  bl_bind_text(insert, 11, clock_names[node->clock]);
+  bl_bind_text(insert, 11, bl_clock_names[node->clock]);
   bl_database_step(database, insert);
 }
 
@@ -90,9 +90,16 @@ void bl_catalog_write_recording(BlDatabase *database, const BlRecording *recordi
     write_node(database, id, bl_recording_node(recording, id));
   for (guint i = 0; i < recording->profiles->len; i++)
     write_profile(database, bl_recording_profile(recording, i));
+  bl_catalog_update_recording(database, recording);
+}
+
+void bl_catalog_update_recording(BlDatabase *database, const BlRecording *recording) {
+  bl_cluster_write_recording(database, recording);
+  bl_database_step(database, BL_QUERY(database, "UPDATE recording SET records = ?", recording->records));
+  bl_database_execute(database, "DELETE FROM warnings");
   for (guint i = 0; i < recording->warnings->len; i++) {
     const BlWarning *warning = recording->warnings->pdata[i];
-    insert =
+    sqlite3_stmt *insert =
         BL_QUERY(database, "INSERT INTO warnings (count, code, message) VALUES (?, ?, ?)", warning->count);
     bl_bind_text(insert, 2, warning->code);
     bl_bind_text(insert, 3, warning->message);
@@ -171,8 +178,19 @@ void bl_catalog_commit(BlDatabase *database) {
                                       "INSERT INTO busiest (process) SELECT id FROM processes ORDER BY "
                                       "running_ns DESC, active_ns DESC, id LIMIT ?",
                                       BL_BUSIEST_KEPT));
-  g_hash_table_remove_all(database->statements);
-  bl_database_execute(database, "COMMIT");
+  bl_database_commit(database);
+}
+
+BlNode bl_catalog_read_source(BlDatabase *database, sqlite3_stmt *row) {
+  return (BlNode){.name = g_strdup(bl_column_required_text(database, row, 0)),
+                  .clock = bl_column_choice(database, row, 1, bl_clock_names, BL_N_CLOCKS),
+                  .origin_ns = sqlite3_column_int64(row, 2),
+                  .clock_offset_ns = sqlite3_column_int64(row, 3),
+                  .estimate_ns = sqlite3_column_int64(row, 3),
+                  .error_ns = BL_UNKNOWN,
+                  .duration_ns = bl_column_figure(database, row, 4),
+                  .schedulers = (uint32_t)bl_column_bounded(database, row, 5, BL_MAX_SCHEDULERS),
+                  .contents = (BlContents)bl_column_bounded(database, row, 6, INT32_MAX)};
 }
 
 static void read_nodes(BlDatabase *database, BlRecording *recording) {
@@ -182,19 +200,14 @@ static void read_nodes(BlDatabase *database, BlRecording *recording) {
       "paired_messages, unpaired_sends, unpaired_receives FROM nodes ORDER BY id",
       NULL, 0);
   while (bl_database_step(database, row)) {
-    BlNode node = {.name = g_strdup(bl_column_required_text(database, row, 0)),
-                   .clock = bl_column_choice(database, row, 1, clock_names, BL_N_CLOCKS),
-                   .origin_ns = sqlite3_column_int64(row, 2),
-                   .clock_offset_ns = sqlite3_column_int64(row, 3),
-                   .duration_ns = bl_column_figure(database, row, 4),
-                   .schedulers = (uint32_t)bl_column_bounded(database, row, 5, BL_MAX_SCHEDULERS),
-                   .contents = (BlContents)bl_column_bounded(database, row, 6, INT32_MAX),
-                   .paired_messages = bl_column_bounded(database, row, 7, MOST_MESSAGES),
-                   .unpaired_sends = bl_column_bounded(database, row, 8, MOST_MESSAGES),
-                   .unpaired_receives = bl_column_bounded(database, row, 9, MOST_MESSAGES)};
+    BlNode node = bl_catalog_read_source(database, row);
+    node.paired_messages = bl_column_bounded(database, row, 7, MOST_MESSAGES);
+    node.unpaired_sends = bl_column_bounded(database, row, 8, MOST_MESSAGES);
+    node.unpaired_receives = bl_column_bounded(database, row, 9, MOST_MESSAGES);
     g_array_append_val(recording->nodes, node);
   }
-  if (recording->nodes->len == 0 || !bl_recording_place_nodes(recording))
+  bl_cluster_read_recording(database, recording);
+  if (bl_recording_count_sources(recording) == 0 || !bl_recording_place_nodes(recording))
     bl_database_fail(database, "its nodes do not fit on one time axis");
 }
 
@@ -250,7 +263,7 @@ void bl_catalog_read_actor(BlDatabase *database, const BlRecording *recording, s
                            GStringChunk *texts, BlActor *actor) {
   int64_t last_id = recording->processes + recording->ports;
   actor->id = (uint32_t)bl_column_bounded(database, row, ID, last_id);
-  actor->node = (uint32_t)bl_column_bounded(database, row, NODE, recording->nodes->len - 1);
+  actor->node = (uint32_t)bl_column_bounded(database, row, NODE, (int64_t)recording->nodes->len - 1);
   actor->parent = (uint32_t)bl_column_bounded(database, row, PARENT, last_id);
   for (size_t i = 0; i < G_N_ELEMENTS(actor_texts); i++) {
     int column = actor_texts[i].column;
@@ -261,8 +274,8 @@ void bl_catalog_read_actor(BlDatabase *database, const BlRecording *recording, s
       text = is_unique ? g_string_chunk_insert(texts, text) : g_string_chunk_insert_const(texts, text);
     G_STRUCT_MEMBER(const char *, actor, actor_texts[i].member) = text;
   }
-  actor->start_ns = read_time(database, row, START_NS, bl_recording_node(recording, actor->node));
-  actor->end_ns = read_time(database, row, END_NS, bl_recording_node(recording, actor->node));
+  actor->start_ns = read_time(database, row, START_NS, bl_recording_source(recording, actor->node));
+  actor->end_ns = read_time(database, row, END_NS, bl_recording_source(recording, actor->node));
   actor->is_runnable_inferred = sqlite3_column_int(row, RUNNABLE_INFERRED);
   for (int i = 0; i < BL_N_FIGURES; i++)
     actor->figures.of[i] = bl_column_figure(database, row, FIGURES + i);

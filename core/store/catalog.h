@@ -10,6 +10,10 @@
 
 void bl_catalog_create(BlDatabase *database);
 void bl_catalog_write_recording(BlDatabase *database, const BlRecording *recording);
+
+/* Writes again what adding a log or giving an offset can change. */
+void bl_catalog_update_recording(BlDatabase *database, const BlRecording *recording);
+
 void bl_catalog_write_definitions(BlDatabase *database, const BlDefinitions *definitions);
 
 /* Its times are on its node's clock. */
@@ -22,6 +26,9 @@ void bl_catalog_write_chart(BlDatabase *database, uint32_t node, const char *tit
 void bl_catalog_commit(BlDatabase *database);
 
 BlRecording *bl_catalog_read_recording(BlDatabase *database, int64_t version);
+
+/* The first seven columns, which `nodes` and `logs` share. */
+BlNode bl_catalog_read_source(BlDatabase *database, sqlite3_stmt *row);
 
 /* Reads a row of `processes` or `ports`, with its times moved to the shared axis. */
 void bl_catalog_read_actor(BlDatabase *database, const BlRecording *recording, sqlite3_stmt *row,

@@ -19,6 +19,9 @@ struct BlChunkWriter {
 BlChunkWriter *bl_chunk_writer_new(BlDatabase *database) {
   BlChunkWriter *writer = g_new0(BlChunkWriter, 1);
   writer->database = database;
+  /* A log can be added to a workspace that has packs. Its tracks are new, so chunks may count from 1. */
+  sqlite3_stmt *last = bl_database_prepare(database, "SELECT max(id) FROM packs", NULL, 0);
+  writer->packs = bl_database_step(database, last) ? bl_column_bounded(database, last, 0, BL_TIME_MAX) : 0;
   writer->shared = g_byte_array_new();
   writer->compressor = ZSTD_createCCtx();
   ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, ZSTD_LEVEL);

@@ -40,13 +40,19 @@ BlDatabase *bl_database_open(const char *path, const char *name, bool is_writabl
   g_autofree char *absolute = g_canonicalize_filename(path, NULL);
   int flags = SQLITE_OPEN_NOMUTEX | (is_writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
   expect_success(database, sqlite3_open_v2(absolute, &database->handle, flags, NULL));
-  if (!is_writable && !database->error)
-    distrust(database->handle);
+
   /* What is written is a staged file, which is synced once and then renamed. */
   if (is_writable)
     bl_database_execute(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; "
                                   "PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -32768");
+  if (!database->error)
+    distrust(database->handle);
   return database;
+}
+
+void bl_database_commit(BlDatabase *database) {
+  g_hash_table_remove_all(database->statements);
+  bl_database_execute(database, "COMMIT");
 }
 
 void bl_database_free(BlDatabase *database) {

@@ -18,7 +18,7 @@ typedef struct {
   GError *error;
 } BlDatabase;
 
-/* A workspace may come from anyone, so a connection that reads one trusts nothing in its schema. */
+/* A workspace may come from anyone, so a connection trusts nothing in its schema. */
 BlDatabase *bl_database_open(const char *path, const char *name, bool is_writable);
 void bl_database_free(BlDatabase *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlDatabase, bl_database_free)
@@ -27,6 +27,7 @@ bool bl_database_check(const BlDatabase *database, GError **error);
 void bl_database_fail(BlDatabase *database, const char *cause);
 
 void bl_database_execute(BlDatabase *database, const char *sql);
+void bl_database_commit(BlDatabase *database);
 
 /* `sql` is a literal, by whose address the statement is kept. `arguments` fill its first parameters.
  * NULL after an error; bl_database_step() and the binders accept that. */

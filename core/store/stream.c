@@ -124,6 +124,11 @@ static const struct {
     [BL_STREAM_SEGMENTS] = {0, 0, NULL, count_points},
     [BL_STREAM_MOVERS] = {1, 0, NULL, count_points},
     [BL_STREAM_SUMS] = {BL_SUMS_COLUMNS, 0, NULL, count_points},
+    [BL_STREAM_TRAFFIC] = {BL_TRANSFER_COLUMNS, 0, NULL, count_points},
+    [BL_STREAM_MIGRATIONS] = {BL_TRANSFER_COLUMNS, 0, NULL, count_points},
+    [BL_STREAM_EXCHANGES] = {BL_TRANSFER_COLUMNS, 0, NULL, count_points},
+    [BL_STREAM_READINGS] = {1, 0, NULL, count_points},
+    [BL_STREAM_HEAPS] = {BL_HEAPS_COLUMNS, 0, NULL, count_points},
 };
 
 unsigned bl_stream_columns(BlStream stream) {
@@ -131,7 +136,8 @@ unsigned bl_stream_columns(BlStream stream) {
 }
 
 bool bl_stream_has_spans(BlStream stream) {
-  return streams[stream].channels > 0 || stream == BL_STREAM_STACKS || stream == BL_STREAM_SEGMENTS;
+  return streams[stream].channels > 0 || stream == BL_STREAM_STACKS || stream == BL_STREAM_SEGMENTS ||
+         stream == BL_STREAM_READINGS;
 }
 
 unsigned bl_stream_channels(BlStream stream) {

@@ -21,6 +21,13 @@ typedef enum {
   BL_STREAM_SEGMENTS, /* spans with no columns; the owner is a node */
   BL_STREAM_MOVERS,   /* points: each process whose stack changed in the segment; the owner is a node */
   BL_STREAM_SUMS,     /* points; the owner is bl_sums_track()'s */
+  /* Transfers: points, whose owner is a source. A trace's migrations and exchanges are in its actors' tracks.
+   */
+  BL_STREAM_TRAFFIC,    /* between sites, at the send */
+  BL_STREAM_MIGRATIONS, /* between schedulers */
+  BL_STREAM_EXCHANGES,  /* messages between schedulers */
+  BL_STREAM_READINGS,   /* spans, each up to the next reading; the owner is a series */
+  BL_STREAM_HEAPS,      /* points; the owner is a node */
   BL_N_STREAMS,
 } BlStream;
 
@@ -72,7 +79,42 @@ static inline uint32_t bl_segments_in_sum(unsigned level) {
   return 1U << 3 * level;
 }
 
+/* Columns of transfers. */
+enum {
+  BL_TRANSFER_FROM,
+  BL_TRANSFER_TO,
+  BL_TRANSFER_COUNT,
+  BL_TRANSFER_BYTES,
+  BL_TRANSFER_LABEL,    /* of a message; of a migration, its pid's number and, 32 bits up, its serial */
+  BL_TRANSFER_RECEIVED, /* of a paired message: one more than the time on its receiver's clock; else 0 */
+  BL_TRANSFER_COLUMNS,
+};
+
+/* Columns of BL_STREAM_HEAPS, in words: a process's heap after a change, and the sum of all. */
+enum { BL_HEAPS_PROCESS, BL_HEAPS_WORDS, BL_HEAPS_SUM, BL_HEAPS_COLUMNS };
+
+/* The column of BL_STREAM_READINGS is a double with its bytes reversed, so that a round one is small. */
+static inline uint64_t bl_reading_encode(double value) {
+  return GUINT64_SWAP_LE_BE(((union {
+                              double value;
+                              uint64_t bits;
+                            }){value})
+                                .bits);
+}
+
+static inline double bl_reading_decode(uint64_t stored) {
+  return ((union {
+           uint64_t bits;
+           double value;
+         }){GUINT64_SWAP_LE_BE(stored)})
+      .value;
+}
+
 #define BL_SCHEDULER_SLOTS (BL_MAX_SCHEDULERS + 1)
+
+/* A receive from another node is stored with this plus the sender's node for its schedulers, and with the
+ * time of its send, on that node's clock, for its delay. Reading makes an ordinary row of it. */
+#define BL_FROM_NODE ((uint64_t)BL_SCHEDULER_SLOTS * BL_SCHEDULER_SLOTS)
 
 /* Columns of BL_STREAM_SCHEDULER: the process that it runs, or 0; and whether it is awake. */
 enum { BL_SCHEDULER_PROCESS, BL_SCHEDULER_IS_AWAKE, BL_SCHEDULER_COLUMNS };
@@ -108,7 +150,7 @@ enum { BL_SCHEDULER_RUNNING, BL_SCHEDULER_AWAKE, BL_SCHEDULER_ASLEEP, BL_SCHEDUL
 typedef struct {
   BlStream stream;
   uint32_t owner;
-  uint32_t node; /* whose clock it is on */
+  uint32_t node; /* the source whose clock it is on */
 } BlTrack;
 
 BlTrack bl_scheduler_track(uint32_t node, uint32_t number);

@@ -4,14 +4,22 @@
 
 static int64_t shift_of(BlReader *reader, BlTrack track) {
   const BlRecording *recording = bl_reader_get_recording(reader);
-  if (track.node < recording->nodes->len)
-    return bl_recording_node(recording, track.node)->shift_ns;
+  if (track.node < bl_recording_count_sources(recording))
+    return bl_recording_source(recording, track.node)->shift_ns;
   bl_database_fail(reader->database, "a chunk belongs to no node");
   return 0;
 }
 
 static BlRows *read_chunk(BlReader *reader, const BlChunk *chunk) {
   return bl_reader_is_ok(reader) ? bl_chunk_reader_read(reader->chunks, chunk) : NULL;
+}
+
+/* An offset that a user gave can make a message arrive before it was sent. It then takes no time. */
+static void place_remote_send(BlReader *reader, BlRow *row) {
+  BlTrack sender = {.node = (uint32_t)(row->values[BL_MESSAGES_SCHEDULERS] - BL_FROM_NODE)};
+  int64_t sent_ns = (int64_t)MIN(row->values[BL_MESSAGES_DELAY] - 1, BL_TIME_MAX) + shift_of(reader, sender);
+  row->values[BL_MESSAGES_DELAY] = (uint64_t)MAX(row->span.to_ns - sent_ns, 0) + 1;
+  row->values[BL_MESSAGES_SCHEDULERS] = 0;
 }
 
 static bool visit_chunk(BlReader *reader, const BlChunk *chunk, BlSpan span, BlRowFunc visit, gpointer data) {
@@ -28,6 +36,8 @@ static bool visit_chunk(BlReader *reader, const BlChunk *chunk, BlSpan span, BlR
     BlRow row = {.track = chunk->track, .span = bl_span_shift(own, shift_ns)};
     for (unsigned column = 0; column < columns; column++)
       row.values[column] = rows->columns[column][i];
+    if (row.values[BL_MESSAGES_SCHEDULERS] >= BL_FROM_NODE && chunk->track.stream == BL_STREAM_MESSAGES)
+      place_remote_send(reader, &row);
     if (!visit(&row, data))
       return false;
   }
@@ -49,6 +59,14 @@ bool bl_track_visit(BlReader *reader, BlTrack track, BlSpan span, BlRowFunc visi
 
 void bl_stream_visit(BlReader *reader, BlStream stream, BlSpan span, BlRowFunc visit, gpointer data) {
   visit_chunks(reader, bl_chunk_reader_scan(reader->chunks, stream), span, visit, data);
+}
+
+void bl_stream_visit_node(BlReader *reader, BlStream stream, uint32_t node, BlSpan span, BlRowFunc visit,
+                          gpointer data) {
+  BlChunkCursor cursor = bl_chunk_reader_scan(reader->chunks, stream);
+  for (BlChunk chunk; bl_chunk_cursor_next(&cursor, &chunk);)
+    if (chunk.track.node == node && !visit_chunk(reader, &chunk, span, visit, data))
+      return;
 }
 
 bool bl_track_exists(BlReader *reader, BlTrack track) {

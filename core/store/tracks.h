@@ -19,6 +19,10 @@ bool bl_track_visit(BlReader *reader, BlTrack track, BlSpan span, BlRowFunc visi
 /* The same for every owner of a stream, one owner after the other. */
 void bl_stream_visit(BlReader *reader, BlStream stream, BlSpan span, BlRowFunc visit, gpointer data);
 
+/* Likewise, for the owners on one node. */
+void bl_stream_visit_node(BlReader *reader, BlStream stream, uint32_t node, BlSpan span, BlRowFunc visit,
+                          gpointer data);
+
 /* As bl_track_visit(), but it is only sure to give the rows that lie a whole number of steps into the span.
  * So it decodes no more chunks than there are steps. */
 void bl_track_visit_near(BlReader *reader, BlTrack track, BlSpan span, int64_t step_ns, BlRowFunc visit,

@@ -104,6 +104,14 @@ static bool copy_pages(BlReader *reader, const BlStagedFile *file, GError **erro
   return bl_reader_check(reader, error) && bl_database_check(copy, error);
 }
 
+BlRecording *bl_workspace_copy(BlWorkspace *workspace, const BlStagedFile *file, GCancellable *cancellable,
+                               GError **error) {
+  g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, cancellable);
+  g_autoptr(BlRecording) recording =
+      bl_catalog_read_recording(reader->database, read_pragma(reader->database, "PRAGMA user_version"));
+  return copy_pages(reader, file, error) ? g_steal_pointer(&recording) : NULL;
+}
+
 bool bl_workspace_save_as(BlWorkspace *workspace, const char *path, GCancellable *cancellable,
                           GError **error) {
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, cancellable);

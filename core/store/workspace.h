@@ -4,6 +4,7 @@
  * calls give nothing, and the caller asks bl_reader_check() once, at the end. */
 #pragma once
 
+#include "core/base/staged-file.h"
 #include "core/model/actor.h"
 #include "core/model/recording.h"
 
@@ -26,6 +27,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlWorkspace, bl_workspace_unref)
 void bl_workspace_set_disposable(BlWorkspace *workspace, const char *path);
 
 const BlRecording *bl_workspace_get_recording(const BlWorkspace *workspace);
+
+/* As bl_workspace_save_as(), but the caller commits the file. Gives a recording of the caller's own. */
+BlRecording *bl_workspace_copy(BlWorkspace *workspace, const BlStagedFile *file, GCancellable *cancellable,
+                               GError **error);
 
 /* Copies it through an open connection, so this works after its file has left the cache. */
 bool bl_workspace_save_as(BlWorkspace *workspace, const char *path, GCancellable *cancellable,

@@ -83,6 +83,15 @@ bool bl_term_reference(BlTerm term, BlTerm *reference) {
   return tag == BL_TAG_REFERENCE || tag == BL_TAG_OLD_REFERENCE || tag == BL_TAG_OLDEST_REFERENCE;
 }
 
+BlPid bl_term_reference_origin(BlTerm reference) {
+  uint8_t tag = reference.bytes[0];
+  BlPid origin = {0};
+  split(reference, tag == BL_TAG_OLDEST_REFERENCE ? 1 : 3, &origin.node, 1);
+  const uint8_t *rest = origin.node.bytes + origin.node.size;
+  origin.creation = tag == BL_TAG_REFERENCE ? bl_read_u32(rest) : rest[tag == BL_TAG_OLD_REFERENCE ? 0 : 4];
+  return origin;
+}
+
 bool bl_term_name_function(const BlTerm parts[3], BlFun *fun) {
   int64_t arity = 0;
   if (!bl_term_integer(parts[2], &arity))

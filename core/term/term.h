@@ -158,6 +158,9 @@ bool bl_term_pid(BlTerm term, BlPid *pid);
 /* A reference, or the [alias|Reference] that tags a call. */
 bool bl_term_reference(BlTerm term, BlTerm *reference);
 
+/* Where a reference was made: it has no number or serial. */
+BlPid bl_term_reference_origin(BlTerm reference);
+
 typedef struct {
   BlTerm module;
   BlTerm function; /* no bytes for a closure, which has only an index */

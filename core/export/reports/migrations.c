@@ -1,4 +1,5 @@
 #include "core/analysis/migrations.h"
+#include "core/analysis/reel.h"
 #include "core/export/report.h"
 
 static const BlColumn columns[] = {
@@ -9,7 +10,23 @@ static const BlColumn columns[] = {
     {0},
 };
 
+static bool add_logged(const BlRow *row, gpointer table) {
+  BlFlow move = bl_transfer_flow(row);
+  uint64_t pid = row->values[BL_TRANSFER_LABEL];
+  g_autofree char *text = g_strdup_printf("<0.%u.%u>", (uint32_t)pid, (uint32_t)(pid >> 32));
+  if (move.from > 0)
+    bl_table_add_row(table, (const BlCell[]){{.text = "nonode@nohost"},
+                                             {.text = text},
+                                             {.text = NULL},
+                                             {.number = row->span.to_ns},
+                                             {.number = move.from},
+                                             {.number = move.to}});
+  return true;
+}
+
 static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
+  if (!query->actors)
+    bl_stream_visit(reader, BL_STREAM_MIGRATIONS, query->range, add_logged, table);
   uint32_t position = 0;
   for (const BlActor *process; (process = bl_report_next_actor(reader, query, false, &position));) {
     g_autoptr(GArray) migrations = bl_migrations_find(reader, process, query->range, G_MAXUINT);

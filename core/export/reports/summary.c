@@ -36,7 +36,7 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
       {.text = recording->title},
       {.number = recording->records},
       {.number = recording->duration_ns},
-      {.number = recording->nodes->len},
+      {.number = recording->nodes->len > 0 ? recording->nodes->len : recording->other_nodes->len},
       {.number = recording->processes},
       {.number = recording->ports},
       {.number = recording->schedulers},

@@ -56,4 +56,5 @@ static bool import_aggregation(const BlImport *import, GError **error) {
   return bl_stack_file_close(&file, error);
 }
 
-const BlImporter bl_aggregation_importer = {"dtrace", "stack", recognise, import_aggregation};
+const BlImporter bl_aggregation_importer = {"dtrace", "stack", recognise, import_aggregation,
+                                            BL_INPUT_EVENTS};

@@ -48,4 +48,5 @@ static bool import_samples(const BlImport *import, GError **error) {
   return bl_stack_file_close(&reading.file, error);
 }
 
-const BlImporter bl_erlang_samples_importer = {"erlang-stacks", "stack", recognise, import_samples};
+const BlImporter bl_erlang_samples_importer = {"erlang-stacks", "stack", recognise, import_samples,
+                                               BL_INPUT_EVENTS};

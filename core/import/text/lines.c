@@ -15,6 +15,7 @@ struct BlLines {
   GString *buffer;
   size_t at;
   bool has_ended;
+  bool keeps_layout;
   int64_t number;
   int64_t skipped;
   int64_t first_skipped;
@@ -76,14 +77,18 @@ static char *cut_line(BlLines *lines, size_t *length) {
   }
 }
 
-static void normalise_spaces(char *line, size_t length) {
+void bl_lines_keep_layout(BlLines *lines) {
+  lines->keeps_layout = true;
+}
+
+static void normalise_spaces(char *line, size_t length, bool keeps_tabs) {
   char *out = line;
   for (const char *at = line; at < line + length; at++) {
     bool is_no_break_space = at[0] == '\xc2' && at[1] == '\xa0';
     at += is_no_break_space;
-    *out++ = (char)(*at == '\t' || *at == '\f' || is_no_break_space ? ' ' : *at);
+    *out++ = (char)((*at == '\t' && !keeps_tabs) || *at == '\f' || is_no_break_space ? ' ' : *at);
   }
-  while (out > line && out[-1] == ' ')
+  while (out > line && (out[-1] == ' ' || out[-1] == '\t'))
     out--;
   *out = '\0';
 }
@@ -91,10 +96,10 @@ static void normalise_spaces(char *line, size_t length) {
 char *bl_lines_next(BlLines *lines) {
   size_t length = 0;
   for (char *line; !lines->failure && (line = cut_line(lines, &length));) {
-    normalise_spaces(line, length);
+    normalise_spaces(line, length, lines->keeps_layout);
     if (g_str_has_prefix(line, BYTE_ORDER_MARK))
       line += strlen(BYTE_ORDER_MARK);
-    if (*line && *bl_skip_spaces(line) != '#')
+    if (*line && (lines->keeps_layout || *bl_skip_spaces(line) != '#'))
       return line;
   }
   return NULL;

@@ -14,6 +14,9 @@ BlLines *bl_lines_new_for_head(const uint8_t *head, size_t size);
 void bl_lines_free(BlLines *lines);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlLines, bl_lines_free)
 
+/* From now on tabs stay tabs and comments are given, as a table needs. */
+void bl_lines_keep_layout(BlLines *lines);
+
 /* The caller may change it, until the next call. NULL at the end, or once reading has failed. */
 char *bl_lines_next(BlLines *lines);
 

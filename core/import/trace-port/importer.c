@@ -144,4 +144,5 @@ static bool import_trace(const BlImport *import, GError **error) {
   return !job.error;
 }
 
-const BlImporter bl_trace_port_importer = {"trace", "whole trace record", bl_framer_recognise, import_trace};
+const BlImporter bl_trace_port_importer = {"trace", "whole trace record", bl_framer_recognise, import_trace,
+                                           BL_INPUT_EVENTS};

@@ -55,9 +55,9 @@ void bl_message_read_send(BlInterner *interner, BlTerm message, BlTerm destinati
   BlTerm alias;
   read_common(interner, message, event);
   find_tag(interner, message, event);
-  if (!bl_term_reference(destination, &alias))
-    event->peer = bl_intern_destination(interner, destination);
-  else if (!event->reference)
+  bool is_alias = bl_term_reference(destination, &alias);
+  event->peer = is_alias ? bl_intern_alias(interner, alias) : bl_intern_destination(interner, destination);
+  if (is_alias && !event->reference)
     event->reference = hash_of(alias);
 }
 

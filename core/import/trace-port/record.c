@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/import/trace-port/arrow.h"
 #include "core/import/trace-port/entry-point.h"
+#include "core/import/trace-port/group-call.h"
 #include "core/import/trace-port/message.h"
 
 enum { MAX_ELEMENTS = 10 };
@@ -85,6 +86,27 @@ static void read_receive(BlInterner *interner, const BlTerm *data, BlEvent *even
   bl_message_read_receive(interner, data[0], event);
 }
 
+static void read_heap(BlInterner *interner, const BlTerm *data, BlEvent *event) {
+  const uint8_t *at = data[0].bytes + 5;
+  const uint8_t *end = data[0].bytes + data[0].size;
+  /* Each item is read by hand, since collections are a large share of many traces. */
+  for (uint32_t left = data[0].bytes[0] == BL_TAG_LIST ? bl_read_u32(data[0].bytes + 1) : 0; left > 0;
+       left--) {
+    bool is_pair = at[0] == BL_TAG_TUPLE && at[1] == 2;
+    BlTerm key = {at + 2, (size_t)(end - at) - 2};
+    BlAtom name;
+    int64_t words = 0;
+    if (!is_pair || !bl_term_atom(key, &name))
+      return;
+    key.size = (size_t)((const uint8_t *)name.text - key.bytes) +
+               (name.text - (const char *)key.bytes == 2 ? key.bytes[1] : bl_read_u16(key.bytes + 1));
+    if (!(at = bl_read_integer(key.bytes + key.size, &words)))
+      return;
+    if (bl_term_is(key, "heap_size") || bl_term_is(key, "old_heap_size"))
+      event->size = (uint32_t)MIN(MAX(event->size, 1) + CLAMP(words, 0, UINT32_MAX), UINT32_MAX);
+  }
+}
+
 static void read_called(BlInterner *interner, const BlTerm *data, BlEvent *event) {
   event->function = bl_intern_mfa(interner, data[0]);
   if (!event->function)
@@ -97,7 +119,9 @@ static void read_call(BlInterner *interner, const BlTerm *data, BlEvent *event) 
   read_called(interner, data, event);
   if (!event->function)
     return;
-  /* These two say more when they are traced with their arguments. */
+  /* These say more when they are traced with their arguments. */
+  if (bl_term_is_tagged(data[0], 3, "s_group"))
+    bl_group_call_read(interner, data[0], event);
   if (bl_term_is_tagged(data[0], 3, "et"))
     bl_arrow_read_et_call(interner, data[0], event);
   if (bl_term_is_tagged(data[0], 3, "proc_lib") && bl_term_tuple(data[0], parts, 3) == 3 &&
@@ -128,12 +152,12 @@ static const Tag tags[] = {
     {NAME("receive"), BL_EVENT_RECEIVE, 1, read_receive, true},
     {NAME("return_from"), BL_EVENT_RETURN_FROM, 2, read_called, false},
     {NAME("exception_from"), BL_EVENT_RETURN_FROM, 2, read_called, false},
-    {NAME("gc_minor_start"), BL_EVENT_GC_START, 1, NULL, false},
-    {NAME("gc_minor_end"), BL_EVENT_GC_END, 1, NULL, false},
-    {NAME("gc_major_start"), BL_EVENT_GC_START, 1, NULL, false},
-    {NAME("gc_major_end"), BL_EVENT_GC_END, 1, NULL, false},
-    {NAME("gc_start"), BL_EVENT_GC_START, 1, NULL, false},
-    {NAME("gc_end"), BL_EVENT_GC_END, 1, NULL, false},
+    {NAME("gc_minor_start"), BL_EVENT_GC_START, 1, read_heap, false},
+    {NAME("gc_minor_end"), BL_EVENT_GC_END, 1, read_heap, false},
+    {NAME("gc_major_start"), BL_EVENT_GC_START, 1, read_heap, false},
+    {NAME("gc_major_end"), BL_EVENT_GC_END, 1, read_heap, false},
+    {NAME("gc_start"), BL_EVENT_GC_START, 1, read_heap, false},
+    {NAME("gc_end"), BL_EVENT_GC_END, 1, read_heap, false},
     {NAME("spawn"), BL_EVENT_SPAWN, 2, read_spawn, false},
     {NAME("spawned"), BL_EVENT_SPAWNED, 2, read_spawn, false},
     {NAME("exit"), BL_EVENT_EXIT, 1, read_reason, false},

@@ -74,4 +74,5 @@ static bool import_info(const BlImport *import, GError **error) {
   return !g_cancellable_set_error_if_cancelled(import->cancellable, error);
 }
 
-const BlImporter bl_ttb_info_importer = {"ttb-info", "whole trace record", recognise, import_info};
+const BlImporter bl_ttb_info_importer = {"ttb-info", "whole trace record", recognise, import_info,
+                                         BL_INPUT_EVENTS};

@@ -91,7 +91,7 @@ static void test_cancel_leaves_what_was_there(void) {
                              NULL,
                              {512, 512, 4096, 64},
                              progress,
-                             cancellable};
+                             .cancellable = cancellable};
     g_autoptr(GError) error = NULL;
     g_autoptr(BlWorkspace) workspace = bl_load_import(&request, target, &error);
     g_atomic_int_set(&canceller.is_over, 1);

@@ -1,0 +1,68 @@
+#include "core/analysis/groups.h"
+#include "core/analysis/node-traffic.h"
+#include "core/export/report.h"
+
+static const BlColumn node_columns[] = {
+    {"node", "Node", BL_CELL_TEXT},
+    {"kind", "Kind", BL_CELL_TEXT},
+    {"clock", "Clock", BL_CELL_TEXT},
+    {"clock_offset_ns", "Clock offset", BL_CELL_OFFSET},
+    {"clock_fit", NULL, BL_CELL_TEXT},
+    {"clock_error_ns", NULL, BL_CELL_DURATION},
+    {"clock_remark", "How it is known", BL_CELL_TEXT},
+    {"groups", "Groups", BL_CELL_TEXTS},
+    {0},
+};
+
+static void add_node(BlTable *table, const char *name, const char *kind, const BlNode *source,
+                     const GPtrArray *groups) {
+  g_autofree char *remark = source ? bl_source_describe_fit(source) : NULL;
+  const char *fit = source ? bl_fit_names[source->fit] : NULL;
+  bool is_given = source && source->is_offset_given;
+  bl_table_add_row(table, (const BlCell[]){{.text = name},
+                                           {.text = kind},
+                                           {.text = source ? bl_clock_names[source->clock] : NULL},
+                                           {.number = source ? source->clock_offset_ns : 0},
+                                           {.text = is_given ? "given" : fit},
+                                           {.number = source && !is_given ? source->error_ns : BL_UNKNOWN},
+                                           {.text = remark},
+                                           {.texts = groups}});
+}
+
+static void fill_nodes(BlTable *table, BlReader *reader, const BlReportQuery *query) {
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  g_autoptr(BlGroups) groups = bl_groups_find(reader);
+  for (uint32_t site = 0; site < bl_recording_count_sites(recording) && bl_reader_is_ok(reader); site++) {
+    g_autoptr(GPtrArray) names = bl_groups_dup_names(groups, site, query->range);
+    bool is_recorded = site < recording->nodes->len;
+    add_node(table, bl_recording_site_name(recording, site), is_recorded ? "recorded" : "named",
+             is_recorded ? bl_recording_node(recording, site) : NULL, names);
+  }
+}
+
+const BlReport bl_nodes_report = {
+    "nodes", "each node's clock offset and groups", node_columns, false, false, fill_nodes, BL_NEEDS_NO_CODE};
+
+static const BlColumn traffic_columns[] = {
+    {"from", "From", BL_CELL_TEXT},
+    {"to", "To", BL_CELL_TEXT},
+    {"count", "Messages", BL_CELL_COUNT},
+    {"bytes", "Bytes", BL_CELL_BYTES},
+    {0},
+};
+
+static void fill_traffic(BlTable *table, BlReader *reader, const BlReportQuery *query) {
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  g_autoptr(GArray) flows = bl_node_traffic_find(reader, query->range);
+  for (guint i = 0; i < flows->len && bl_reader_is_ok(reader); i++) {
+    const BlFlow *flow = &g_array_index(flows, BlFlow, i);
+    bl_table_add_row(table, (const BlCell[]){{.text = bl_recording_site_name(recording, flow->from)},
+                                             {.text = bl_recording_site_name(recording, flow->to)},
+                                             {.number = flow->count},
+                                             {.number = flow->bytes}});
+  }
+}
+
+const BlReport bl_traffic_report = {
+    "traffic",       "messages from each node to each other", traffic_columns, false, false, fill_traffic,
+    BL_NEEDS_NO_CODE};

@@ -1,0 +1,26 @@
+/* A quantity that can be plotted over time: a column of a log, or one that follows from a trace. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef enum {
+  BL_SERIES_LOGGED,    /* owner: its track */
+  BL_SERIES_LOAD,      /* owner: a column of BL_STREAM_LOAD */
+  BL_SERIES_SCHEDULER, /* owner: a scheduler; 1 while it is busy */
+  BL_SERIES_RUN_QUEUE, /* owner: a scheduler; derived */
+  BL_SERIES_HEAP,      /* owner: a process, or 0 for all */
+} BlSeriesKind;
+
+typedef struct {
+  char *name;
+  char *unit;
+  BlSeriesKind kind;
+  uint32_t source;
+  uint32_t owner;
+  uint32_t run_queue; /* the scheduler whose queue it is, or 0 */
+  uint32_t id;        /* in a list of all, from 1 */
+} BlSeries;
+
+/* An array of BlSeries that owns their texts. */
+GArray *bl_series_array_new(void);

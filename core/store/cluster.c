@@ -1,0 +1,180 @@
+#include "core/store/cluster.h"
+
+#include "core/base/limits.h"
+#include "core/store/catalog.h"
+#include "core/store/reader-private.h"
+#include "resources/schema-resource.h"
+
+void bl_cluster_create(BlDatabase *database) {
+  g_autoptr(GBytes) schema =
+      g_resource_lookup_data(bl_schema_get_resource(), "/org/beamline/Beamline/cluster.sql", 0, NULL);
+  bl_database_execute(database, g_bytes_get_data(schema, NULL));
+}
+
+static void write_source(BlDatabase *database, uint32_t id, const BlNode *source, bool is_log) {
+  sqlite3_stmt *insert =
+      BL_QUERY(database,
+               "INSERT OR REPLACE INTO clocks (source, estimate_ns, error_ns, is_given, fit) "
+               "VALUES (?, ?, nullif(?, -1), ?, ?)",
+               id, source->estimate_ns, source->error_ns, source->is_offset_given);
+  bl_bind_text(insert, 5, bl_fit_names[source->fit]);
+  bl_database_step(database, insert);
+  if (!is_log) {
+    bl_database_step(database, BL_QUERY(database, "UPDATE nodes SET clock_offset_ns = ? WHERE id = ?",
+                                        source->clock_offset_ns, id));
+    return;
+  }
+  insert = BL_QUERY(
+      database,
+      "INSERT OR REPLACE INTO logs (id, origin_ns, clock_offset_ns, duration_ns, schedulers, "
+      "contents, interval_ns, name, clock) VALUES (?, ?, ?, nullif(?, -1), nullif(?, 0), ?, ?, ?, ?)",
+      id, source->origin_ns, source->clock_offset_ns, source->duration_ns, source->schedulers,
+      source->contents, source->interval_ns);
+  bl_bind_text(insert, 8, source->name);
+  bl_bind_text(insert, 9, bl_clock_names[source->clock]);
+  bl_database_step(database, insert);
+}
+
+void bl_cluster_write_recording(BlDatabase *database, const BlRecording *recording) {
+  for (uint32_t id = 0; id < bl_recording_count_sources(recording); id++)
+    write_source(database, id, bl_recording_source(recording, id), id >= recording->nodes->len);
+  for (uint32_t site = recording->nodes->len; site < bl_recording_count_sites(recording); site++) {
+    sqlite3_stmt *insert = BL_QUERY(database, "INSERT OR REPLACE INTO other_nodes VALUES (?, ?)", site);
+    bl_bind_text(insert, 2, bl_recording_site_name(recording, site));
+    bl_database_step(database, insert);
+  }
+  for (guint i = 0; i < recording->series->len; i++) {
+    const BlSeries *series = &g_array_index(recording->series, BlSeries, i);
+    sqlite3_stmt *insert = BL_QUERY(
+        database,
+        "INSERT OR REPLACE INTO series (id, source, run_queue, name, unit) VALUES (?, ?, nullif(?, 0), ?, ?)",
+        i, series->source, series->run_queue);
+    bl_bind_text(insert, 4, series->name);
+    bl_bind_text(insert, 5, series->unit);
+    bl_database_step(database, insert);
+  }
+}
+
+void bl_cluster_write_traffic(BlDatabase *database, GHashTable *flows) {
+  g_autoptr(GArray) sorted = bl_flow_table_dup_sorted(flows);
+  for (guint i = 0; i < sorted->len; i++) {
+    const BlFlow *flow = &g_array_index(sorted, BlFlow, i);
+    bl_database_step(database, BL_QUERY(database, "INSERT INTO traffic VALUES (?, ?, ?, ?)", flow->from,
+                                        flow->to, flow->count, flow->bytes));
+  }
+}
+
+void bl_cluster_write_group_changes(BlDatabase *database, const GArray *changes) {
+  for (guint i = 0; i < changes->len; i++) {
+    const BlGroupChange *change = &g_array_index(changes, BlGroupChange, i);
+    sqlite3_stmt *insert = BL_QUERY(database,
+                                    "INSERT INTO group_changes (source, time_ns, site, joins, name) "
+                                    "VALUES (?, nullif(?, -1), nullif(?, -1), ?, ?)",
+                                    change->source, change->time_ns,
+                                    change->site == BL_NO_SITE ? BL_UNKNOWN : change->site, change->joins);
+    bl_bind_text(insert, 5, change->group);
+    bl_database_step(database, insert);
+  }
+}
+
+static void read_logs(BlDatabase *database, BlRecording *recording) {
+  sqlite3_stmt *row = BL_QUERY(database,
+                               "SELECT name, clock, origin_ns, clock_offset_ns, duration_ns, schedulers, "
+                               "contents, interval_ns FROM logs ORDER BY id LIMIT ?",
+                               BL_MAX_SITES);
+  while (bl_database_step(database, row)) {
+    BlNode log = bl_catalog_read_source(database, row);
+    log.interval_ns = bl_column_bounded(database, row, 7, BL_TIME_MAX / 4);
+    g_array_append_val(recording->logs, log);
+  }
+}
+
+static uint32_t read_source_id(BlDatabase *database, sqlite3_stmt *row, const BlRecording *recording) {
+  return (uint32_t)bl_column_bounded(database, row, 0, (int64_t)bl_recording_count_sources(recording) - 1);
+}
+
+static void read_clocks(BlDatabase *database, BlRecording *recording) {
+  sqlite3_stmt *row = bl_database_prepare(
+      database, "SELECT source, fit, estimate_ns, error_ns, is_given FROM clocks", NULL, 0);
+  while (bl_recording_count_sources(recording) > 0 && bl_database_step(database, row)) {
+    BlNode *source = bl_recording_source(recording, read_source_id(database, row, recording));
+    source->fit = bl_column_choice(database, row, 1, bl_fit_names, BL_N_FITS);
+    source->estimate_ns = sqlite3_column_int64(row, 2);
+    source->error_ns = bl_column_figure(database, row, 3);
+    source->is_offset_given = sqlite3_column_int(row, 4);
+  }
+}
+
+void bl_cluster_read_recording(BlDatabase *database, BlRecording *recording) {
+  recording->predates_clusters = !bl_database_step(
+      database, bl_database_prepare(database, "SELECT 1 FROM sqlite_master WHERE name = 'series'", NULL, 0));
+  if (recording->predates_clusters)
+    return;
+  read_logs(database, recording);
+  read_clocks(database, recording);
+  sqlite3_stmt *row = BL_QUERY(database, "SELECT name FROM other_nodes ORDER BY id LIMIT ?", BL_MAX_SITES);
+  while (bl_database_step(database, row))
+    g_ptr_array_add(recording->other_nodes, g_strdup(bl_column_required_text(database, row, 0)));
+  row = BL_QUERY(database, "SELECT source, name, unit, run_queue FROM series ORDER BY id LIMIT ?",
+                 BL_MAX_SERIES);
+  while (bl_database_step(database, row)) {
+    BlSeries series = {.source = read_source_id(database, row, recording),
+                       .name = g_strdup(bl_column_required_text(database, row, 1)),
+                       .unit = g_strdup(bl_column_required_text(database, row, 2)),
+                       .owner = recording->series->len,
+                       .run_queue = (uint32_t)bl_column_bounded(database, row, 3, BL_MAX_SCHEDULERS)};
+    g_array_append_val(recording->series, series);
+  }
+}
+
+static sqlite3_stmt *select_if_there(BlReader *reader, const char *sql) {
+  return bl_reader_get_recording(reader)->predates_clusters
+             ? NULL
+             : bl_database_prepare(reader->database, sql, NULL, 0);
+}
+
+static uint32_t read_site(BlReader *reader, sqlite3_stmt *row, int column) {
+  int64_t sites = bl_recording_count_sites(bl_reader_get_recording(reader));
+  return (uint32_t)bl_column_bounded(reader->database, row, column, sites - 1);
+}
+
+GArray *bl_reader_dup_traffic(BlReader *reader) {
+  BlDatabase *database = reader->database;
+  g_autoptr(GHashTable) flows = bl_flow_table_new();
+  sqlite3_stmt *row = select_if_there(reader, "SELECT from_site, to_site, count, bytes FROM traffic");
+  while (row && bl_database_step(database, row)) {
+    BlFlow flow = {read_site(reader, row, 0), read_site(reader, row, 1),
+                   bl_column_bounded(database, row, 2, BL_TIME_MAX),
+                   bl_column_bounded(database, row, 3, BL_TIME_MAX)};
+    if (!database->error)
+      bl_flow_table_add(flows, flow);
+  }
+  return bl_flow_table_dup_sorted(flows);
+}
+
+static int compare_changes(gconstpointer a, gconstpointer b) {
+  return BL_COMPARE(((const BlGroupChange *)a)->time_ns, ((const BlGroupChange *)b)->time_ns);
+}
+
+GArray *bl_reader_dup_group_changes(BlReader *reader) {
+  BlDatabase *database = reader->database;
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  GArray *changes = g_array_new(FALSE, FALSE, sizeof(BlGroupChange));
+  sqlite3_stmt *row =
+      select_if_there(reader, "SELECT source, time_ns, name, site, joins FROM group_changes ORDER BY rowid");
+  while (row && changes->len < BL_MAX_GROUP_CHANGES && bl_database_step(database, row)) {
+    BlGroupChange change = {.source = read_source_id(database, row, recording),
+                            .site = sqlite3_column_type(row, 3) == SQLITE_NULL ? BL_NO_SITE
+                                                                               : read_site(reader, row, 3),
+                            .time_ns = bl_column_figure(database, row, 1),
+                            .group = g_intern_string(bl_column_required_text(database, row, 2)),
+                            .joins = sqlite3_column_int(row, 4)};
+    if (change.time_ns != BL_UNKNOWN)
+      change.time_ns =
+          MIN(change.time_ns + bl_recording_source(recording, change.source)->shift_ns, BL_TIME_MAX);
+    if (!database->error)
+      g_array_append_val(changes, change);
+  }
+  g_array_sort(changes, compare_changes);
+  return changes;
+}

@@ -1,0 +1,54 @@
+-- Clocks, traffic, groups and logs. These can be added to a workspace of any format, and any can lack them.
+-- A source is a recorded node or a log: the logs' ids go on from the nodes'.
+
+CREATE TABLE IF NOT EXISTS logs (
+  id              INTEGER PRIMARY KEY,
+  name            TEXT    NOT NULL,
+  clock           TEXT    NOT NULL,
+  origin_ns       INTEGER NOT NULL,
+  clock_offset_ns INTEGER NOT NULL,
+  duration_ns     INTEGER,
+  schedulers      INTEGER,
+  contents        INTEGER NOT NULL,
+  interval_ns     INTEGER NOT NULL
+);
+
+-- How each source's clock_offset_ns is known. The estimate stays when a user gives another offset.
+CREATE TABLE IF NOT EXISTS clocks (
+  source      INTEGER PRIMARY KEY,
+  fit         TEXT    NOT NULL,
+  estimate_ns INTEGER NOT NULL,
+  error_ns    INTEGER,
+  is_given    INTEGER NOT NULL
+);
+
+-- Nodes that were named but not recorded. A site is either kind: these ids go on from the recorded nodes'.
+CREATE TABLE IF NOT EXISTS other_nodes (
+  id   INTEGER PRIMARY KEY,
+  name TEXT NOT NULL
+);
+
+-- Over the whole recording, with a row for each source.
+CREATE TABLE IF NOT EXISTS traffic (
+  from_site INTEGER NOT NULL,
+  to_site   INTEGER NOT NULL,
+  count     INTEGER NOT NULL,
+  bytes     INTEGER NOT NULL
+);
+
+-- A change with no time holds from the start. One with no site founds or ends the group.
+CREATE TABLE IF NOT EXISTS group_changes (
+  source  INTEGER NOT NULL,
+  time_ns INTEGER,
+  name    TEXT    NOT NULL,
+  site    INTEGER,
+  joins   INTEGER NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS series (
+  id        INTEGER PRIMARY KEY,
+  source    INTEGER NOT NULL,
+  name      TEXT    NOT NULL,
+  unit      TEXT    NOT NULL,
+  run_queue INTEGER
+);
