@@ -79,6 +79,8 @@ bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **argumen
   g_option_context_set_summary(context, syntax->summary);
   g_option_context_set_description(context, syntax->details);
   g_option_context_add_main_entries(context, syntax->own_options, NULL);
+  if (syntax->more_options)
+    g_option_context_add_main_entries(context, syntax->more_options, NULL);
   if (syntax->output)
     g_option_context_add_main_entries(context, output, NULL);
   if (syntax->takes_range)

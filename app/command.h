@@ -42,6 +42,7 @@ typedef struct {
   const char *output;  /* what -o is; NULL if there is none */
   bool takes_range;    /* --from, --to, --process and the choice of a profile */
   const GOptionEntry *own_options;
+  const GOptionEntry *more_options; /* may be NULL */
 } BlSyntax;
 
 bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **arguments, GError **error);

@@ -1,5 +1,6 @@
 #include "app/command.h"
 
+#include "app/cluster-options.h"
 #include "core/base/error.h"
 #include "core/base/input.h"
 #include "core/base/units.h"
@@ -28,6 +29,7 @@ static bool choose_range(const BlOptions *options, const BlRecording *recording,
 typedef struct {
   char *function;
   gboolean opens_stacks;
+  const BlClusterWishes *cluster;
 } Wishes;
 
 static bool choose_function(BlReader *reader, const char *name, uint32_t *function, GError **error) {
@@ -70,8 +72,9 @@ static bool write_picture(BlPicture picture, BlViewRequest request, const Wishes
   const BlRecording *recording = bl_workspace_get_recording(workspace);
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
   const BlView *view = picture.view;
-  /* A view of the code does not wait for every process to be read. */
-  g_autoptr(BlRoster) roster = !view->need || options->processes ? bl_roster_load(reader) : NULL;
+  /* A view of the code or of the cluster does not wait for every process to be read. */
+  bool has_lanes = !view->need && !view->explain_lack;
+  g_autoptr(BlRoster) roster = has_lanes || options->processes ? bl_roster_load(reader) : NULL;
   g_autoptr(BlIdSet) chosen = NULL;
   if (!bl_command_resolve(options, reader, roster, &chosen, error) ||
       !choose_range(options, recording, &request.viewport.range, error) ||
@@ -80,17 +83,20 @@ static bool write_picture(BlPicture picture, BlViewRequest request, const Wishes
       !choose_chart(view, recording, &request.diagram, error))
     return false;
   g_autoptr(BlRangeFigures) figures = request.figures =
-      view->need ? NULL : bl_range_figures_new(reader, roster, options->range);
+      has_lanes ? bl_range_figures_new(reader, roster, options->range) : NULL;
   g_autoptr(BlLaneOrder) order = request.order =
       figures ? order_lanes(reader, &request, chosen, wishes->opens_stacks && view == &bl_timeline_view)
               : NULL;
   if (order && view->needs_selection && !chosen)
     chosen = choose_busiest(order);
+  request.viewport.selection = chosen;
+  bool is_resolved = bl_cluster_wishes_resolve(wishes->cluster, view, reader, &request, error);
+  G_GNUC_UNUSED g_autoptr(BlIdSet) series = request.diagram.series;
   request.viewport.selection = view == &bl_timeline_view ? NULL : chosen;
   request.diagram.centre = bl_id_set_next(chosen, 0);
   request.viewport.focus = bl_id_set_count(chosen) == 1 && view->is_diagram ? request.diagram.centre : 0;
   picture.request = &request;
-  return bl_picture_write(reader, &picture, options->output, error);
+  return is_resolved && bl_picture_write(reader, &picture, options->output, error);
 }
 
 static bool check_size(const char *option, int size, GError **error) {
@@ -139,7 +145,9 @@ bool bl_command_export(char **arguments, GError **error) {
   double percent = 100 * BL_USUAL_THRESHOLD;
   g_autofree char *function = NULL;
   g_autofree char *search = NULL;
-  Wishes wishes = {0};
+  g_auto(BlClusterWishes) cluster = {0};
+  g_autofree GOptionEntry *cluster_entries = bl_cluster_wishes_dup_entries(&cluster);
+  Wishes wishes = {.cluster = &cluster};
   BlDiagramOptions diagram = {0};
   const GOptionEntry own[] = {
       {"width", 0, 0, G_OPTION_ARG_INT, &width, "Width in pixels (1600)", "N"},
@@ -177,7 +185,13 @@ bool bl_command_export(char **arguments, GError **error) {
                  "  flame       a flame graph\n"
                  "  activities  the longest calls that overlap the range\n"
                  "  histogram   how long the calls of --function took, or else of the busiest\n"
+                 "  nodes       the messages between nodes, and their groups\n"
+                 "  traffic     a matrix of all nodes, and one pair's message sizes over time\n"
+                 "  schedulers  migrations on a ring, and run queues\n"
+                 "  counters    series over time, from logs and from the trace\n"
                  "\nExamples:\n"
+                 "  beamline export nodes ttb_upload/ --at 1.5s -o frame.png\n"
+                 "  beamline export schedulers run.trc --topology 2x6x2 --at 40ms -o ring.svg\n"
                  "  beamline export flame perf.txt -o flame.svg\n"
                  "  beamline export callgraph fprof.trace --function lists:sort/1 -o sort.pdf\n"
                  "  beamline export timeline run.trc -o run.png\n"
@@ -186,6 +200,7 @@ bool bl_command_export(char **arguments, GError **error) {
       .output = "The picture: .png, .svg, .pdf, .dot for a graph, or - for PNG on standard output",
       .takes_range = true,
       .own_options = own,
+      .more_options = cluster_entries,
   };
   g_auto(BlOptions) options = {0};
   BlPicture picture = {.format = BL_PICTURE_PNG};
@@ -202,11 +217,9 @@ bool bl_command_export(char **arguments, GError **error) {
   diagram.shows_links = shows_links;
   picture.may_shrink = height == NOT_GIVEN;
   height = picture.may_shrink ? DEFAULT_HEIGHT : height;
-  return choose_grouping(group, &diagram.grouping, error) && check_size("--width", width, error) &&
-         check_size("--height", height, error) &&
-         write_picture(picture,
-                       (BlViewRequest){.viewport = {.width = width, .height = height},
-                                       .columns_per_unit = 1,
-                                       .diagram = diagram},
-                       &wishes, &options, error);
+  BlViewRequest request = {
+      .viewport = {.width = width, .height = height}, .columns_per_unit = 1, .diagram = diagram};
+  return choose_grouping(group, &request.diagram.grouping, error) && check_size("--width", width, error) &&
+         check_size("--height", height, error) && bl_cluster_wishes_parse(&cluster, &request, error) &&
+         write_picture(picture, request, &wishes, &options, error);
 }

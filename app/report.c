@@ -57,12 +57,9 @@ bool bl_command_report(char **arguments, GError **error) {
       {0},
   };
   g_autofree char *details = describe_tables();
-  const BlSyntax syntax = {"TABLE INPUT...",
-                           "Prints a table of figures.",
-                           details,
-                           "Write to FILE, not to standard output",
-                           true,
-                           own};
+  const BlSyntax syntax = {
+      "TABLE INPUT...",  "Prints a table of figures.", details, "Write to FILE, not to standard output", true,
+      .own_options = own};
   g_auto(BlOptions) options = {0};
   if (!bl_options_parse(&options, &syntax, arguments, error))
     return false;

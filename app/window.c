@@ -1,5 +1,6 @@
 #include "app/command.h"
 
+#include "core/analysis/ring.h"
 #include "core/base/error.h"
 #include "ui/application.h"
 
@@ -7,12 +8,16 @@
 
 bool bl_command_window(char **arguments, GError **error) {
   gboolean shows_version = FALSE;
-  const GOptionEntry own[] = {{"version", 0, 0, G_OPTION_ARG_NONE, &shows_version, "Print the version", NULL},
+  g_autofree char *topology = NULL;
+  const GOptionEntry own[] = {{"topology", 0, 0, G_OPTION_ARG_FILENAME, &topology,
+                               "Processors, cores and threads, for the Schedulers page", "2x6x2"},
+                              {"version", 0, 0, G_OPTION_ARG_NONE, &shows_version, "Print the version", NULL},
                               {0}};
   const BlSyntax syntax = {
       .usage = "[INPUT...]",
-      .summary = "Opens the window, which shows where an Erlang or Elixir system loses concurrency.\n"
-                 "INPUT is a workspace, trace files, a folder or archive of them, or - for standard input.",
+      .summary =
+          "Opens the window, which shows where an Erlang or Elixir system loses concurrency.\n"
+          "INPUT is a workspace, traces or logs, a folder or archive of them, or - for standard input.",
       .details = "Commands, each with its own --help. They need no display.\n"
                  "  beamline import INPUT... -o FILE.beamline  keep traces as a workspace\n"
                  "  beamline report TABLE INPUT...             print figures as text, JSON or CSV\n"
@@ -34,5 +39,7 @@ bool bl_command_window(char **arguments, GError **error) {
   if (first && g_regex_match_simple("^[a-z]+$", first, G_REGEX_RAW, 0) &&
       !g_file_test(first, G_FILE_TEST_EXISTS))
     return bl_fail(error, BL_ERROR_USAGE, "“%s” is neither a command nor a file.", first);
-  return bl_application_run((const char *const *)options.words, options.format, error);
+  BlLoadRequest request = bl_options_request(&options, options.words);
+  return (!topology || bl_topology_parse(topology, &(BlTopology){0}, error)) &&
+         bl_application_run(&request, topology, error);
 }

@@ -1,6 +1,6 @@
 support = declare_dependency(
   link_with: static_library('support',
-    files('gui/driver.c', 'support/program.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
+    files('gui/driver.c', 'support/cluster.c', 'support/program.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
     dependencies: core,
     build_by_default: false,
   ),
@@ -31,6 +31,7 @@ foreach name : [
   'unit/export/table',
   'unit/import/damage',
   'unit/import/record',
+  'unit/ingest/crossings',
   'unit/ingest/nodes',
   'unit/ingest/order',
   'unit/ingest/pairing',
@@ -39,17 +40,21 @@ foreach name : [
   'unit/store/tracks',
   'unit/store/workspace',
   'unit/term/term',
+  'unit/views/cluster',
   'unit/views/code',
   'unit/views/diagrams',
   'unit/views/lanes',
   'cli/commands',
   'cli/figures',
+  'cli/logs',
   'cli/messages',
   'cli/profiles',
   'cli/real-calls',
+  'cli/real-nodes',
   'cli/real-vm',
   'gui/code',
   'gui/messages',
+  'gui/replays',
   'gui/window',
 ]
   test(name,
@@ -64,7 +69,7 @@ foreach name : [
   )
 endforeach
 
-executable('benchmarks', files('bench/bench.c', 'bench/code.c', 'bench/measure.c'),
+executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/measure.c', 'support/cluster.c'),
   dependencies: core,
   build_by_default: false,
 )

@@ -9,27 +9,27 @@
 #define APPLICATION_ID "org.beamline.Beamline"
 
 typedef struct {
-  const char *const *inputs;
-  const char *format;
+  const BlLoadRequest *request;
+  const char *topology;
 } Launch;
 
-static void show_window(GtkApplication *application, const char *const *inputs, const char *format) {
-  BlWindow *window = bl_window_new(application);
-  if (inputs && inputs[0])
-    bl_window_open(window, inputs, format);
+static void show_window(GtkApplication *application, const BlLoadRequest *request, const char *topology) {
+  BlWindow *window = bl_window_new(application, topology);
+  if (request && request->paths[0])
+    bl_window_open(window, request);
   gtk_window_present(GTK_WINDOW(window));
 }
 
 /* The inputs are for the first window only. */
 static void activate(GtkApplication *application, Launch *launch) {
-  show_window(application, g_steal_pointer(&launch->inputs), launch->format);
+  show_window(application, g_steal_pointer(&launch->request), launch->topology);
 }
 
 static void open_files(GtkApplication *application, GFile **files, int count) {
   g_auto(GStrv) paths = g_new0(char *, count + 1);
   for (int i = 0; i < count; i++)
     paths[i] = g_file_get_path(files[i]);
-  show_window(application, (const char *const *)paths, NULL);
+  show_window(application, &(BlLoadRequest){.paths = (const char *const *)paths}, NULL);
 }
 
 /* Closing the windows, and not just quitting, lets imports clean up and exports finish. */
@@ -91,16 +91,18 @@ static void start_up(GtkApplication *application) {
   g_unix_signal_add(SIGTERM, close_windows, application);
 }
 
-bool bl_application_run(const char *const *inputs, const char *format, GError **error) {
+bool bl_application_run(const BlLoadRequest *request, const char *topology, GError **error) {
+  const char *const *inputs = request->paths;
   g_set_application_name("Beamline");
   if (!gtk_init_check())
     return bl_fail(error, BL_ERROR_INPUT,
                    "The window needs a display; import, report, export and convert work without one.");
-  /* A running instance can be handed files, but not our standard input or a format. */
-  bool stays_here = format || g_strv_contains(inputs, BL_STANDARD_STREAM);
+  /* A running instance can be handed files, but not our standard input or options. */
+  bool stays_here = request->format || request->interval_ns || request->offsets || topology ||
+                    g_strv_contains(inputs, BL_STANDARD_STREAM);
   g_autoptr(AdwApplication) application = adw_application_new(
       APPLICATION_ID, G_APPLICATION_HANDLES_OPEN | (stays_here ? G_APPLICATION_NON_UNIQUE : 0));
-  Launch launch = {stays_here ? inputs : NULL, format};
+  Launch launch = {stays_here ? request : NULL, topology};
   g_signal_connect(application, "startup", G_CALLBACK(start_up), NULL);
   g_signal_connect(application, "activate", G_CALLBACK(activate), &launch);
   g_signal_connect(application, "open", G_CALLBACK(open_files), NULL);

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "core/load/load.h"
 
 /* Shows the window, with these inputs open if there are any, and returns when it is closed.
- * `format` may be NULL. */
-bool bl_application_run(const char *const *inputs, const char *format, GError **error);
+ * `topology` may be NULL. */
+bool bl_application_run(const BlLoadRequest *request, const char *topology, GError **error);

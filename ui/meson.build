@@ -1,5 +1,6 @@
 ui_sources = files(
   'application.c',
+  'pages/cluster-pages.c',
   'pages/code-canvas-page.c',
   'pages/code-page.c',
   'pages/compare-page.c',
@@ -12,14 +13,17 @@ ui_sources = files(
   'pages/page.c',
   'pages/timeline-page.c',
   'session/job.c',
+  'session/player.c',
   'session/session.c',
   'shell/call-charts.c',
+  'shell/clocks.c',
   'shell/file-actions.c',
   'shell/function-inspection.c',
   'shell/inspection.c',
   'shell/inspector.c',
   'shell/opening.c',
   'shell/panel.c',
+  'shell/replay-actions.c',
   'shell/saving.c',
   'shell/source-panel.c',
   'shell/view-actions.c',
@@ -36,6 +40,7 @@ ui_sources = files(
   'widgets/range-bar.c',
   'widgets/row-count.c',
   'widgets/time-gestures.c',
+  'widgets/transport.c',
 )
 
 ui_dependencies = [

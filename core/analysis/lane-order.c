@@ -15,7 +15,7 @@ typedef struct {
   const BlRecording *recording;
   const BlRangeFigures *figures;
   const BlLaneOptions *options;
-  GHashTable *crowds; /* entry point → Crowd */
+  GPtrArray *crowds; /* for each node, a table: entry point → Crowd */
   BlLaneOrder *order;
 } Builder;
 
@@ -41,11 +41,11 @@ static BlLaneOrder *new_order(void) {
 static Crowd *crowd_of(Builder *builder, const BlActor *actor) {
   if (!builder->options->folds_crowds || !actor->entry || actor->name || actor->label)
     return NULL;
-  Crowd *crowd = g_hash_table_lookup(builder->crowds, actor->entry);
+  Crowd *crowd = g_hash_table_lookup(builder->crowds->pdata[actor->node], actor->entry);
   if (!crowd) {
     crowd = g_new(Crowd, 1);
     *crowd = (Crowd){actor->id, g_array_new(FALSE, FALSE, sizeof(uint32_t)), bl_figures_unknown()};
-    g_hash_table_insert(builder->crowds, (gpointer)actor->entry, crowd);
+    g_hash_table_insert(builder->crowds->pdata[actor->node], (gpointer)actor->entry, crowd);
   }
   return crowd;
 }
@@ -128,18 +128,31 @@ static void add_crowd(Builder *builder, BlLaneList *list, const Crowd *crowd, co
   }
 }
 
+static int compare_nodes(gconstpointer a, gconstpointer b, gpointer roster) {
+  const BlActor *actors = ((const BlRoster *)roster)->actors;
+  return BL_COMPARE(actors[((const BlRanked *)a)->item].node, actors[((const BlRanked *)b)->item].node);
+}
+
 BlLaneOrder *bl_lane_order_new(const BlRecording *recording, const BlRangeFigures *figures,
                                const BlLaneOptions *options) {
-  g_autoptr(GHashTable) crowds = g_hash_table_new_full(NULL, NULL, NULL, free_crowd);
+  g_autoptr(GPtrArray) crowds = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+  while (crowds->len < recording->nodes->len)
+    g_ptr_array_add(crowds, g_hash_table_new_full(NULL, NULL, NULL, free_crowd));
   BlLaneOrder *order = new_order();
   order->roster = bl_roster_ref(figures->roster);
   Builder builder = {recording, figures, options, crowds, order};
   g_autofree BlRanked *ranked = g_new(BlRanked, figures->roster->limit);
   size_t count = gather_crowds(&builder, ranked, rank_actors(&builder, ranked));
+  bool has_headings = recording->nodes->len > 1;
+  uint32_t headed[2] = {0};
+  if (has_headings)
+    g_qsort_with_data(ranked, (int)count, sizeof *ranked, compare_nodes, figures->roster);
   for (size_t i = 0; i < count; i++) {
     const BlActor *actor = &figures->roster->actors[ranked[i].item];
     const Crowd *crowd = large_crowd_of(&builder, actor);
     BlLaneList *list = actor->is_port ? &order->ports : &order->processes;
+    if (has_headings && headed[actor->is_port] != actor->node + 1)
+      add_lane(list, (BlLane){.heads_node = headed[actor->is_port] = actor->node + 1});
     list->actors += crowd ? crowd->members->len : 1;
     if (crowd)
       add_crowd(&builder, list, crowd, actor->entry);

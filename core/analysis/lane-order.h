@@ -1,6 +1,6 @@
 /* Which processes and ports get a lane on the timeline, and in what order. Immutable.
- * A crowd of unnamed ones with one entry point stays together, placed by its sum. Its first few get
- * their own lanes, and the rest share one. */
+ * Several nodes each have theirs under a heading. A crowd of unnamed ones with one entry point stays
+ * together, placed by its sum. Its first few get their own lanes, and the rest share one. */
 #pragma once
 
 #include "core/analysis/profile-query.h"
@@ -28,6 +28,7 @@ typedef struct {
   const BlLaneFold *fold;
   uint32_t stack_of; /* a process, of whose call stack this is one level */
   uint32_t level;
+  uint32_t heads_node; /* one more than the node whose lanes follow */
 } BlLane;
 
 typedef struct {

@@ -54,7 +54,15 @@ static const char *fold_key(const BlRoster *roster, uint32_t id) {
 }
 
 static int compare_fold_keys(gconstpointer a, gconstpointer b, gpointer roster) {
-  return g_strcmp0(fold_key(roster, *(const uint32_t *)a), fold_key(roster, *(const uint32_t *)b));
+  const BlActor *actors = ((const BlRoster *)roster)->actors;
+  int order = BL_COMPARE(actors[*(const uint32_t *)a].node, actors[*(const uint32_t *)b].node);
+  return order ? order
+               : g_strcmp0(fold_key(roster, *(const uint32_t *)a), fold_key(roster, *(const uint32_t *)b));
+}
+
+static int compare_nodes(gconstpointer a, gconstpointer b, gpointer nodes) {
+  return BL_COMPARE(((uint32_t *)nodes)[((const BlRanked *)a)->item],
+                    ((uint32_t *)nodes)[((const BlRanked *)b)->item]);
 }
 
 static const BlOutlineFold *new_fold(Builder *builder, const uint32_t *members, uint32_t count) {
@@ -97,10 +105,13 @@ static void push_siblings(Builder *builder, const uint32_t *ids, uint32_t count,
                           uint32_t depth, bool is_shown) {
   g_autofree BlOutlineRow *rows = g_new(BlOutlineRow, count);
   g_autofree BlRanked *ranked = g_new(BlRanked, count);
+  g_autofree uint32_t *nodes = g_new(uint32_t, count);
   uint32_t n_rows = 0;
   for (uint32_t first = 0, end = 0; first < count; first = end, n_rows++) {
     const char *key = may_fold ? fold_key(builder->roster, ids[first]) : NULL;
-    for (end = first + 1; key && end < count && fold_key(builder->roster, ids[end]) == key;)
+    nodes[n_rows] = builder->roster->actors[ids[first]].node;
+    for (end = first + 1; key && end < count && fold_key(builder->roster, ids[end]) == key &&
+                          builder->roster->actors[ids[end]].node == nodes[n_rows];)
       end++;
     rows[n_rows] = (BlOutlineRow){.actor = ids[first], .depth = depth};
     if (end - first > 1)
@@ -109,6 +120,8 @@ static void push_siblings(Builder *builder, const uint32_t *ids, uint32_t count,
                                          builder->options->sort.key, n_rows);
   }
   bl_ranking_sort(ranked, n_rows, builder->options->sort.is_descending);
+  if (builder->options->groups_by_node)
+    g_qsort_with_data(ranked, (int)n_rows, sizeof *ranked, compare_nodes, nodes);
   while (n_rows-- > 0) {
     Pending pending = {rows[ranked[n_rows].item], is_shown};
     g_array_append_val(builder->stack, pending);

@@ -7,7 +7,8 @@
 
 typedef struct {
   bool lists_ports;
-  bool is_tree; /* A search gives a flat list. */
+  bool is_tree;        /* A search gives a flat list. */
+  bool groups_by_node; /* Siblings are sorted within their nodes. */
   BlSort sort;
   const char *search;
   const BlIdSet *closed_branches; /* by BlOutlineRow.actor */

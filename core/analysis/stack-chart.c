@@ -149,7 +149,7 @@ typedef struct {
 static bool count_sample(const BlRow *row, gpointer data) {
   const Counting *counting = data;
   if (row->values[BL_SAMPLES_PROFILE] == counting->profile)
-    bl_sampler_count(counting->sampler, row->span.to_ns);
+    bl_sampler_count(counting->sampler, row->span.to_ns, 1);
   return true;
 }
 

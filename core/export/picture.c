@@ -83,6 +83,8 @@ static double fit_rows(const BlPicture *picture, const BlScene *scene, BlViewpor
       viewport->height = MIN(viewport->height, ceil(scene->pinned_height + 1.2 * scene->height) + 40);
     return viewport->height + BL_PICTURE_FRAME_HEIGHT;
   }
+  if (scene->row_height == 0)
+    return viewport->height + BL_PICTURE_FRAME_HEIGHT;
   double room = MAX(viewport->height - scene->pinned_height, 0);
   room = MIN(floor(room / scene->row_height) * scene->row_height, scene->scrolling_height);
   viewport->scroll_y = MIN(viewport->scroll_y, scene->scrolling_height - room);
@@ -129,7 +131,10 @@ bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *pa
       bl_profile_dup_obstacle(recording, picture->request->diagram.code.profile.index, view->need);
   if (obstacle)
     return bl_fail(error, BL_ERROR_INPUT, "%s", obstacle);
-  if (!bl_recording_is_timed(recording) && !view->is_diagram && !view->need &&
+  if (view->explain_lack && view->explain_lack(recording))
+    return bl_fail(error, BL_ERROR_INPUT, "%s has nothing for this view. %s", recording->title,
+                   view->explain_lack(recording));
+  if (!bl_recording_is_timed(recording) && !view->is_diagram && !view->need && !view->explain_lack &&
       !picture->request->diagram.chart)
     return bl_fail(error, BL_ERROR_INPUT, "%s has no timeline: %s.", recording->title,
                    bl_recording_explain_no_clock(recording));

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { BL_CLUSTER_MARGIN = 22 };
+
 typedef struct {
   const char *title;
   const char *detail;
@@ -13,10 +15,11 @@ typedef struct {
   bool is_prominent;
   bool is_group;
   bool is_match;
-  uint32_t actor;    /* that a click inspects, or 0 */
-  uint32_t function; /* likewise */
-  uint32_t toggle;   /* the key of the branch or fold that a click opens or closes, or 0 */
-  double x, y;       /* of its centre */
+  uint32_t actor;      /* that a click inspects, or 0 */
+  uint32_t function;   /* likewise */
+  uint32_t toggle;     /* the key of the branch or fold that a click opens or closes, or 0 */
+  const char *cluster; /* the name of the box that it shares with others, by its address; or NULL */
+  double x, y;         /* of its centre */
   double width, height;
 } BlGraphNode;
 

@@ -34,6 +34,14 @@ static char *dup_request(const BlGraph *graph) {
     append_inches(dot, "height", bl_graph_node(graph, i)->height);
     g_string_append(dot, "]\n");
   }
+  for (guint i = 0; i < graph->nodes->len; i++) {
+    guint first = 0;
+    while (bl_graph_node(graph, i)->cluster &&
+           bl_graph_node(graph, first)->cluster != bl_graph_node(graph, i)->cluster)
+      first++;
+    if (bl_graph_node(graph, i)->cluster)
+      g_string_append_printf(dot, "subgraph cluster%u { margin=%d n%u }\n", first, BL_CLUSTER_MARGIN, i);
+  }
   for (guint i = 0; i < graph->edges->len; i++) {
     const BlGraphEdge *edge = bl_graph_edge(graph, i);
     g_string_append_printf(dot, "n%u -> n%u [color=\"#%06u\" constraint=%d weight=%d", edge->from, edge->to,

@@ -75,12 +75,22 @@ static void store_transfers(BlTrackWriter *writer, uint32_t source, const BlLog 
   }
 }
 
+static int compare_names(gconstpointer a, gconstpointer b) {
+  return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
 static bool add_log(BlTrackWriter *writer, BlRecording *recording, BlLog *log, GHashTable *traffic,
                     GArray *changes, GError **error) {
   uint32_t id = bl_recording_count_sources(recording);
   g_autofree uint32_t *sites = g_new(uint32_t, log->names->len + 1);
   bool has_room =
       recording->logs->len < BL_MAX_SITES && recording->series->len + log->series->len <= BL_MAX_SERIES;
+  /* So that node2 comes before node10, whichever spoke first. */
+  g_autoptr(GPtrArray) sorted = g_ptr_array_copy(log->names, NULL, NULL);
+  g_ptr_array_set_free_func(sorted, NULL);
+  g_ptr_array_sort(sorted, compare_names);
+  for (guint i = 0; i < sorted->len; i++)
+    bl_recording_add_site(recording, sorted->pdata[i]);
   for (guint i = 0; i < log->names->len; i++)
     has_room &= (sites[i] = bl_recording_add_site(recording, log->names->pdata[i])) != BL_NO_SITE;
   if (!has_room)

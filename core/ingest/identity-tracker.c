@@ -108,8 +108,7 @@ void bl_identity_tracker_track(BlIdentityTracker *tracker, const BlEvent *event)
   case BL_EVENT_SPAWN:
     if (peer && cast->members[peer].node == member->node)
       track_birth(cast, peer, member->address_id, event);
-    else if (peer) /* On older releases the child's own record names net_kernel, which only spawns for others.
-                    */
+    else if (peer) /* Its time is on another clock, so it only names the parent. */
       cast->members[peer].remote_parent_address = member->address_id;
     break;
   case BL_EVENT_SPAWNED:

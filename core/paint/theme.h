@@ -23,6 +23,7 @@ typedef enum {
   BL_COLOR_AWAKE,
   BL_COLOR_SCHEDULERS,
   BL_COLOR_PEAK,
+  BL_COLOR_PLAYHEAD,
   BL_N_COLORS,
 } BlColor;
 

@@ -112,9 +112,9 @@ void bl_sampler_add(BlSampler *sampler, const BlRows *pieces, unsigned channels,
   }
 }
 
-void bl_sampler_count(BlSampler *sampler, int64_t time_ns) {
+void bl_sampler_count(BlSampler *sampler, int64_t time_ns, double count) {
   uint32_t column = column_at(sampler, (double)(time_ns - sampler->span.from_ns) * sampler->columns_per_ns);
-  sampler->cells[column].mean[0]++;
+  sampler->cells[column].mean[0] += count;
   mark_used(sampler, column, column);
 }
 

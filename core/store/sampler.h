@@ -35,8 +35,8 @@ int64_t bl_sampler_get_column_ns(const BlSampler *sampler);
 /* `shift_ns` moves the pieces onto the sampler's axis. */
 void bl_sampler_add(BlSampler *sampler, const BlRows *pieces, unsigned channels, int64_t shift_ns);
 
-/* Adds 1 to channel 0 of the column that holds the time, which lies in the span or at its end. */
-void bl_sampler_count(BlSampler *sampler, int64_t time_ns);
+/* Adds to channel 0 of the column that holds the time, which lies in the span or at its end. */
+void bl_sampler_count(BlSampler *sampler, int64_t time_ns, double count);
 
 /* Gives what has been added, and starts afresh. */
 BlCoverage *bl_sampler_take(BlSampler *sampler);

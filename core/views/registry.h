@@ -11,6 +11,10 @@ extern const BlView bl_callgraph_view;
 extern const BlView bl_flame_view;
 extern const BlView bl_activities_view;
 extern const BlView bl_histogram_view;
+extern const BlView bl_nodes_view;
+extern const BlView bl_traffic_view;
+extern const BlView bl_schedulers_view;
+extern const BlView bl_counters_view;
 extern const BlView bl_overview_view;
 
 /* Those that can be exported; ends with NULL. */

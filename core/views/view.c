@@ -42,6 +42,7 @@ BlDiagramOptions bl_diagram_options_copy(const BlDiagramOptions *options) {
   copy.search = g_strdup(options->search);
   bl_id_set_ref(copy.closed_branches);
   bl_id_set_ref(copy.opened_folds);
+  bl_id_set_ref(copy.series);
   return copy;
 }
 
@@ -49,6 +50,7 @@ void bl_diagram_options_clear(BlDiagramOptions *options) {
   g_clear_pointer(&options->search, g_free);
   g_clear_pointer(&options->closed_branches, bl_id_set_unref);
   g_clear_pointer(&options->opened_folds, bl_id_set_unref);
+  g_clear_pointer(&options->series, bl_id_set_unref);
 }
 
 BlViewRequest *bl_view_request_dup(const BlViewRequest *request) {

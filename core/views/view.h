@@ -4,6 +4,7 @@
 
 #include "core/analysis/flame-tree.h"
 #include "core/analysis/lane-order.h"
+#include "core/analysis/ring.h"
 #include "core/paint/time-axis.h"
 
 /* Where a diagram's origin lies on screen, and its scale. A zoom of 0 stands for the fitted one. */
@@ -23,6 +24,8 @@ typedef struct {
   uint32_t focus;    /* the actor in the inspector */
   uint32_t function; /* or the function there */
   bool is_exported;  /* so nothing that is only there to be clicked is painted */
+  bool has_playhead; /* Without one, a replay sums its whole range. */
+  int64_t playhead_ns;
 } BlViewport;
 
 typedef enum {
@@ -35,6 +38,9 @@ typedef enum {
   BL_HIT_SECTION,  /* id: a BlSection */
   BL_HIT_FUNCTION, /* id: a function, or 0 for a flame graph's root; position: its BlCodeOptions.zoom_path */
   BL_HIT_STACK,    /* id: a process whose lane opens into its call stack */
+  BL_HIT_PAIR,     /* id and position: as BlClusterOptions.pair */
+  BL_HIT_SERIES,   /* id: a series */
+  BL_HIT_PIN,      /* likewise */
 } BlHitKind;
 
 typedef struct {
@@ -62,6 +68,16 @@ typedef struct {
   uint32_t zoom_path;
 } BlCodeOptions;
 
+typedef struct {
+  uint32_t pair[2]; /* each one more than a site, or 0 for the busiest */
+  uint32_t ring;    /* a place in bl_ring_dup_subjects() */
+  BlTopology topology;
+  bool shows_messages;
+  bool shows_values;
+  bool is_stacked;
+  uint32_t pinned; /* the series on the timeline, or 0 */
+} BlClusterOptions;
+
 /* What a view's own controls set. */
 typedef struct {
   char *search;
@@ -74,6 +90,8 @@ typedef struct {
   uint32_t centre;     /* an actor to show with its neighbours only, or 0 */
   uint32_t chart;      /* 0 for the chosen processes */
   BlCodeOptions code;
+  BlClusterOptions cluster;
+  BlIdSet *series; /* that are plotted together */
 } BlDiagramOptions;
 
 /* The copy holds its own references. */
@@ -143,6 +161,8 @@ typedef struct {
   bool is_diagram; /* It needs no time axis, and can be written as DOT. */
   BlCodeNeed
       need; /* A view of the code is built only if the profile meets this, with or without a time axis. */
+  /* If it has this, it is built only for a recording that it gives NULL for, with or without a time axis. */
+  const char *(*explain_lack)(const BlRecording *recording);
   /* After a reader's error the scene is incomplete. */
   BlScene *(*build)(BlReader *reader, const BlViewRequest *request);
 } BlView;

@@ -174,6 +174,7 @@ int main(int argc, char **argv) {
   measure_opening(cr);
   measure_crowd(argv[1], cr);
   measure_code(argv[1], cr);
+  measure_cluster(cr);
   cairo_destroy(cr);
   cairo_surface_destroy(surface);
   return all_met ? 0 : 1;

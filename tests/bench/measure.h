@@ -34,4 +34,5 @@ BlViewRequest request_for(BlSpan range);
 /* Builds and paints, as the window does for each frame. */
 void draw(BlWorkspace *workspace, const BlView *view, const BlViewRequest *request, cairo_t *cr);
 
+void measure_cluster(cairo_t *cr);
 void measure_code(const char *program, cairo_t *cr);

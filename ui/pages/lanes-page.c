@@ -113,12 +113,13 @@ static void click(gpointer owner, BlHit hit, GdkModifierType modifiers) {
     bl_canvas_toggle_section(private_of(page)->canvas, hit.id);
 }
 
-/* The cursor passes over folds and call stacks. */
+/* The cursor passes over folds, call stacks and headings. */
 static void move_cursor(BlLanesPage *page, int step) {
   BlLanesPagePrivate *lanes = private_of(page);
-  int64_t position = lanes->cursor == BL_NO_POSITION ? 0 : (int64_t)lanes->cursor + step;
+  int64_t position =
+      lanes->cursor == BL_NO_POSITION ? lane_at(page, 0).heads_node > 0 : (int64_t)lanes->cursor + step;
   BlLane lane = lane_at(page, position);
-  while (lane.fold || lane.stack_of)
+  while (lane.fold || lane.stack_of || lane.heads_node)
     lane = lane_at(page, position += step);
   if (!lane.actor)
     return;
@@ -183,6 +184,11 @@ BlCanvas *bl_lanes_page_get_canvas(BlLanesPage *page) {
 
 bool bl_lanes_page_check_clock(BlLanesPage *page) {
   const BlRecording *recording = bl_session_get_recording(bl_page_get_session(BL_PAGE(page)));
+  if (recording->nodes->len == 0) {
+    bl_page_explain(BL_PAGE(page), "No Processes",
+                    "This recording holds only logs. The pages under System show them.");
+    return false;
+  }
   if (bl_recording_is_timed(recording))
     return true;
   g_autofree char *text = g_strdup_printf("%s cannot be drawn: %s. Its figures are on the %s page.",

@@ -11,6 +11,7 @@ struct _BlOutlinePage {
   BlPage parent;
   bool lists_ports;
   GtkToggleButton *tree_button; /* NULL for ports */
+  GtkToggleButton *node_button; /* NULL for ports, or with one node */
   GtkColumnView *view;
   BlOutlineModel *model;
   BlSort sort;
@@ -86,13 +87,15 @@ static void refresh(BlOutlinePage *page) {
   if (!bl_session_get_figures(session))
     return;
   Question *question = g_new(Question, 1);
-  *question = (Question){bl_range_figures_ref(bl_session_get_figures(session)),
-                         {.lists_ports = page->lists_ports,
-                          .is_tree = page->tree_button && gtk_toggle_button_get_active(page->tree_button),
-                          .sort = page->sort,
-                          .search = g_strdup(bl_session_get_search(session)),
-                          .closed_branches = bl_id_set_copy(page->closed_branches),
-                          .opened_folds = bl_id_set_copy(page->opened_folds)}};
+  *question =
+      (Question){bl_range_figures_ref(bl_session_get_figures(session)),
+                 {.lists_ports = page->lists_ports,
+                  .groups_by_node = !page->node_button || gtk_toggle_button_get_active(page->node_button),
+                  .is_tree = page->tree_button && gtk_toggle_button_get_active(page->tree_button),
+                  .sort = page->sort,
+                  .search = g_strdup(bl_session_get_search(session)),
+                  .closed_branches = bl_id_set_copy(page->closed_branches),
+                  .opened_folds = bl_id_set_copy(page->opened_folds)}};
   bl_job_start(page->job, question);
 }
 
@@ -155,7 +158,7 @@ static void add_column(BlOutlinePage *page, const Column *column) {
                                                    column->key == page->sort.key});
 }
 
-static GtkWidget *new_tools(BlOutlinePage *page) {
+static GtkWidget *new_tools(BlOutlinePage *page, const BlRecording *recording) {
   page->tree_button = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", "Tree", "active", TRUE, NULL);
   GtkWidget *tools = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
   gtk_widget_add_css_class(tools, "linked");
@@ -163,7 +166,14 @@ static GtkWidget *new_tools(BlOutlinePage *page) {
   gtk_box_append(GTK_BOX(tools),
                  g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", "Flat", "group", page->tree_button, NULL));
   g_signal_connect_object(page->tree_button, "toggled", G_CALLBACK(refresh), page, G_CONNECT_SWAPPED);
-  return tools;
+  if (recording->nodes->len < 2)
+    return tools;
+  page->node_button = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", "By Node", "active", TRUE, NULL);
+  g_signal_connect_object(page->node_button, "toggled", G_CALLBACK(refresh), page, G_CONNECT_SWAPPED);
+  GtkWidget *both = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8);
+  gtk_box_append(GTK_BOX(both), GTK_WIDGET(page->node_button));
+  gtk_box_append(GTK_BOX(both), tools);
+  return both;
 }
 
 static BlPage *create(BlSession *session, bool lists_ports) {
@@ -184,7 +194,7 @@ static BlPage *create(BlSession *session, bool lists_ports) {
   bl_page_set_up(
       BL_PAGE(page), session,
       g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", page->view, "overlay-scrolling", FALSE, NULL),
-      lists_ports ? NULL : new_tools(page));
+      lists_ports ? NULL : new_tools(page, bl_session_get_recording(session)));
   return BL_PAGE(page);
 }
 

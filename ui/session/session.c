@@ -26,6 +26,10 @@ struct _BlSession {
   BlProfileOptions profile;
   char *source_folder;
   char *search;
+  BlPlayer player;
+  const char *topology; /* interned */
+  uint32_t pair[2];
+  uint32_t pinned;
 };
 
 G_DEFINE_FINAL_TYPE(BlSession, bl_session, G_TYPE_OBJECT)
@@ -33,7 +37,7 @@ G_DEFINE_FINAL_TYPE(BlSession, bl_session, G_TYPE_OBJECT)
 static guint changed_signal;
 static guint failed_signal;
 
-static void announce(BlSession *session, BlChange change) {
+void bl_session_announce(BlSession *session, BlChange change) {
   g_signal_emit(session, changed_signal, 0, change);
 }
 
@@ -77,7 +81,7 @@ static void take_figures(gpointer owner, gpointer figures) {
   g_clear_pointer(&session->figures, bl_range_figures_unref);
   session->figures = figures;
   follow_range(session);
-  announce(session, BL_CHANGE_FIGURES);
+  bl_session_announce(session, BL_CHANGE_FIGURES);
 }
 
 static gpointer load_code(BlReader *reader, gpointer input) {
@@ -86,14 +90,15 @@ static gpointer load_code(BlReader *reader, gpointer input) {
 
 static void take_code(gpointer session, gpointer code) {
   BL_SESSION(session)->code = code;
-  announce(session, 0);
+  bl_session_announce(session, 0);
 }
 
-BlSession *bl_session_new(BlWorkspace *workspace, const char *page) {
+BlSession *bl_session_new(BlWorkspace *workspace, const char *page, const char *topology) {
   static const BlJobKind figures_kind = {compute_figures, take_figures, free_figures_input,
                                          (GDestroyNotify)bl_range_figures_unref};
   BlSession *session = g_object_new(BL_TYPE_SESSION, NULL);
   session->workspace = bl_workspace_ref(workspace);
+  session->topology = g_intern_string(topology ? topology : "");
   Place start = {bl_recording_axis(bl_workspace_get_recording(workspace)), g_intern_string(page)};
   g_array_append_val(session->history, start);
   session->figures_job = bl_job_new(&figures_kind, session, session);
@@ -129,8 +134,9 @@ static void arrive_from(BlSession *session, Place before) {
   bool has_moved = !bl_span_equal(before.range, here(session)->range);
   if (has_moved)
     follow_range(session);
-  announce(session,
-           (has_moved ? BL_CHANGE_RANGE : 0) | (before.page != here(session)->page ? BL_CHANGE_PAGE : 0));
+  bl_player_follow_range(&session->player);
+  bl_session_announce(session, (has_moved ? BL_CHANGE_RANGE : 0) |
+                                   (before.page != here(session)->page ? BL_CHANGE_PAGE : 0));
 }
 
 static void go_to(BlSession *session, Place place, BlMove move) {
@@ -164,6 +170,13 @@ void bl_session_zoom(BlSession *session, double factor, double anchor) {
   bl_session_set_range(
       session, new_ns < whole_ns ? bl_span_tidy((BlSpan){from_ns, from_ns + (int64_t)new_ns}) : BL_SPAN_ALL,
       BL_MOVE_GESTURE);
+}
+
+double bl_session_get_anchor(BlSession *session) {
+  BlSpan range = here(session)->range;
+  bool has_playhead = session->player.shown > 0 && session->player.playhead_ns != BL_UNKNOWN;
+  return has_playhead ? (double)(session->player.playhead_ns - range.from_ns) / (double)bl_span_length(range)
+                      : 0.5;
 }
 
 void bl_session_move_range(BlSession *session, BlSpan range, int64_t by_ns) {
@@ -201,7 +214,7 @@ BlIdSet *bl_session_get_selection(BlSession *session) {
 void bl_session_take_selection(BlSession *session, BlIdSet *selection) {
   bl_id_set_unref(session->selection);
   session->selection = selection;
-  announce(session, BL_CHANGE_SELECTION);
+  bl_session_announce(session, BL_CHANGE_SELECTION);
 }
 
 uint32_t bl_session_get_focus(BlSession *session) {
@@ -213,7 +226,7 @@ static void inspect(BlSession *session, uint32_t actor, uint32_t function) {
     return;
   session->focus = actor;
   session->function = function;
-  announce(session, BL_CHANGE_FOCUS);
+  bl_session_announce(session, BL_CHANGE_FOCUS);
 }
 
 void bl_session_set_focus(BlSession *session, uint32_t actor) {
@@ -239,7 +252,7 @@ BlProfileQuery bl_session_get_query(BlSession *session) {
 
 void bl_session_set_profile(BlSession *session, BlProfileOptions options) {
   session->profile = options;
-  announce(session, BL_CHANGE_PROFILE);
+  bl_session_announce(session, BL_CHANGE_PROFILE);
 }
 
 const char *bl_session_get_source_folder(BlSession *session) {
@@ -249,7 +262,7 @@ const char *bl_session_get_source_folder(BlSession *session) {
 void bl_session_set_source_folder(BlSession *session, const char *folder) {
   g_free(session->source_folder);
   session->source_folder = g_strdup(folder);
-  announce(session, BL_CHANGE_SOURCE_FOLDER);
+  bl_session_announce(session, BL_CHANGE_SOURCE_FOLDER);
 }
 
 const char *bl_session_get_search(BlSession *session) {
@@ -261,7 +274,34 @@ void bl_session_set_search(BlSession *session, const char *search) {
     return;
   g_free(session->search);
   session->search = g_strdup(search);
-  announce(session, BL_CHANGE_SEARCH);
+  bl_session_announce(session, BL_CHANGE_SEARCH);
+}
+
+BlPlayer *bl_session_get_player(BlSession *session) {
+  return &session->player;
+}
+
+const char *bl_session_get_topology(BlSession *session) {
+  return session->topology;
+}
+
+const uint32_t *bl_session_get_pair(BlSession *session) {
+  return session->pair;
+}
+
+void bl_session_set_pair(BlSession *session, uint32_t from, uint32_t to) {
+  session->pair[0] = from;
+  session->pair[1] = to;
+  bl_session_announce(session, BL_CHANGE_PAIR);
+}
+
+uint32_t bl_session_get_pinned(BlSession *session) {
+  return session->pinned;
+}
+
+void bl_session_set_pinned(BlSession *session, uint32_t series) {
+  session->pinned = series;
+  bl_session_announce(session, BL_CHANGE_PINNED);
 }
 
 void bl_session_report_failure(BlSession *session, const char *message) {
@@ -270,6 +310,7 @@ void bl_session_report_failure(BlSession *session, const char *message) {
 
 static void finalize(GObject *object) {
   BlSession *session = BL_SESSION(object);
+  bl_player_clear(&session->player);
   bl_job_free(session->figures_job);
   bl_job_free(session->code_job);
   g_clear_pointer(&session->code, bl_code_unref);
@@ -294,4 +335,5 @@ static void bl_session_init(BlSession *session) {
   session->history = g_array_new(FALSE, FALSE, sizeof(Place));
   session->selection = bl_id_set_new();
   session->search = g_strdup("");
+  session->player = (BlPlayer){.session = session, .playhead_ns = BL_UNKNOWN, .speed = 1};
 }

@@ -5,6 +5,7 @@
 
 #include "core/analysis/figures.h"
 #include "core/analysis/profile-query.h"
+#include "ui/session/player.h"
 
 typedef enum {
   BL_CHANGE_RANGE = 1 << 0,
@@ -15,12 +16,16 @@ typedef enum {
   BL_CHANGE_PAGE = 1 << 5,
   BL_CHANGE_PROFILE = 1 << 6,
   BL_CHANGE_SOURCE_FOLDER = 1 << 7,
+  BL_CHANGE_PLAYHEAD = 1 << 8, /* or anything else of the player */
+  BL_CHANGE_PAIR = 1 << 9,
+  BL_CHANGE_PINNED = 1 << 10,
 } BlChange;
 
 #define BL_TYPE_SESSION (bl_session_get_type())
 G_DECLARE_FINAL_TYPE(BlSession, bl_session, BL, SESSION, GObject)
 
-BlSession *bl_session_new(BlWorkspace *workspace, const char *page);
+/* `topology` is what the Schedulers page starts with, and may be NULL. */
+BlSession *bl_session_new(BlWorkspace *workspace, const char *page, const char *topology);
 
 BlWorkspace *bl_session_get_workspace(BlSession *session);
 const BlRecording *bl_session_get_recording(BlSession *session);
@@ -38,6 +43,9 @@ void bl_session_set_range(BlSession *session, BlSpan range, BlMove move);
 
 /* `factor` above 1 zooms in; `anchor` is the share of the range that stays in place. */
 void bl_session_zoom(BlSession *session, double factor, double anchor);
+
+/* Where zooming holds still if no pointer says: at a replay's playhead, or else in the middle. */
+double bl_session_get_anchor(BlSession *session);
 
 /* Shows `range` moved along, as a step of a gesture. */
 void bl_session_move_range(BlSession *session, BlSpan range, int64_t by_ns);
@@ -77,5 +85,19 @@ void bl_session_set_source_folder(BlSession *session, const char *folder);
 
 const char *bl_session_get_search(BlSession *session);
 void bl_session_set_search(BlSession *session, const char *search);
+
+BlPlayer *bl_session_get_player(BlSession *session);
+const char *bl_session_get_topology(BlSession *session);
+
+/* The two nodes whose traffic is shown, as BlClusterOptions.pair. */
+const uint32_t *bl_session_get_pair(BlSession *session);
+void bl_session_set_pair(BlSession *session, uint32_t from, uint32_t to);
+
+/* The series on the timeline, or 0. */
+uint32_t bl_session_get_pinned(BlSession *session);
+void bl_session_set_pinned(BlSession *session, uint32_t series);
+
+/* For the player. */
+void bl_session_announce(BlSession *session, BlChange change);
 
 void bl_session_report_failure(BlSession *session, const char *message);

@@ -1,16 +1,19 @@
 #include "ui/shell/file-actions.h"
 
+#include "core/base/units.h"
+#include "ui/shell/clocks.h"
 #include "ui/shell/saving.h"
 #include "ui/shell/welcome.h"
 
 /* Takes a list of GFile. */
-static void open_files(BlWindow *window, GSList *files) {
+static void open_files(BlWindow *window, GSList *files, BlLoadRequest request) {
   g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, g_free, TRUE);
   for (const GSList *file = files; file; file = file->next)
     if (g_file_peek_path(file->data))
       g_ptr_array_add(paths, g_file_get_path(file->data));
+  request.paths = (const char *const *)paths->pdata;
   if (paths->len == g_slist_length(files) && paths->len > 0)
-    bl_window_open(window, (const char *const *)paths->pdata, NULL);
+    bl_window_open(window, &request);
   else
     bl_window_say(window, "Only files on this machine can be opened.");
   g_slist_free_full(files, g_object_unref);
@@ -21,16 +24,33 @@ static void open_chosen(GtkFileChooser *chooser, int response, BlWindow *window)
   GSList *files = NULL;
   for (guint i = chosen ? g_list_model_get_n_items(chosen) : 0; i-- > 0;)
     files = g_slist_prepend(files, g_list_model_get_item(chosen, i));
+  /* Only the chooser that adds has this choice. */
+  const char *interval =
+      g_object_get_data(G_OBJECT(chooser), "adds") ? gtk_file_chooser_get_choice(chooser, "interval") : NULL;
+  BlLoadRequest request = {0};
+  if (interval && bl_window_get_session(window) && bl_parse_time(interval, &request.interval_ns, NULL))
+    request.base = bl_session_get_workspace(bl_window_get_session(window));
   if (files)
-    open_files(window, files);
+    open_files(window, files, request);
   g_object_unref(chooser);
 }
 
 static void choose_inputs(GSimpleAction *action, GVariant *parameter, gpointer window) {
   bool is_folder = g_str_equal(g_action_get_name(G_ACTION(action)), "open-folder");
+  bool adds = g_str_equal(g_action_get_name(G_ACTION(action)), "add");
+  const char *title = is_folder ? "Open a Folder of Traces" : "Open Traces or a Workspace";
   GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
-      is_folder ? "Open a Folder of Traces" : "Open Traces or a Workspace", window,
-      is_folder ? GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER : GTK_FILE_CHOOSER_ACTION_OPEN, "_Open", NULL);
+      adds ? "Add Logs to the Recording" : title, window,
+      is_folder ? GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER : GTK_FILE_CHOOSER_ACTION_OPEN,
+      adds ? "_Add" : "_Open", NULL);
+  if (adds) {
+    const char *intervals[] = {"100 ms", "200 ms", "500 ms", "1 s",  "2 s",
+                               "5 s",    "10 s",   "30 s",   "60 s", NULL};
+    gtk_file_chooser_add_choice(GTK_FILE_CHOOSER(chooser), "interval", "Rows with no time are every",
+                                intervals, intervals);
+    gtk_file_chooser_set_choice(GTK_FILE_CHOOSER(chooser), "interval", "1 s");
+    g_object_set_data(G_OBJECT(chooser), "adds", chooser);
+  }
   gtk_file_chooser_set_select_multiple(GTK_FILE_CHOOSER(chooser), !is_folder);
   gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(chooser), TRUE);
   g_signal_connect_object(chooser, "response", G_CALLBACK(open_chosen), window, 0);
@@ -40,21 +60,22 @@ static void choose_inputs(GSimpleAction *action, GVariant *parameter, gpointer w
 static void open_paths(GSimpleAction *action, GVariant *parameter, gpointer window) {
   g_autofree const char **paths = g_variant_get_bytestring_array(parameter, NULL);
   if (paths[0])
-    bl_window_open(window, paths, NULL);
+    bl_window_open(window, &(BlLoadRequest){.paths = paths});
 }
 
 static void open_sample(GSimpleAction *action, GVariant *name, gpointer window) {
   g_autoptr(GError) error = NULL;
   g_autofree char *path = bl_welcome_unpack_sample(g_variant_get_string(name, NULL), &error);
   if (path)
-    bl_window_open(window, (const char *[]){path, NULL}, NULL);
+    bl_window_open(window, &(BlLoadRequest){.paths = (const char *[]){path, NULL}});
   else
     bl_window_complain(window, "Cannot Open the Sample", error->message);
 }
 
 static gboolean open_dropped(BlWindow *window, const GValue *value) {
   open_files(window,
-             g_slist_copy_deep(g_value_get_boxed(value), (GCopyFunc)(void (*)(void))g_object_ref, NULL));
+             g_slist_copy_deep(g_value_get_boxed(value), (GCopyFunc)(void (*)(void))g_object_ref, NULL),
+             (BlLoadRequest){0});
   return TRUE;
 }
 
@@ -101,6 +122,10 @@ static void choose_source_folder(GSimpleAction *action, GVariant *parameter, gpo
   gtk_native_dialog_show(GTK_NATIVE_DIALOG(chooser));
 }
 
+static void show_clocks(GSimpleAction *action, GVariant *parameter, gpointer window) {
+  bl_clocks_show(window);
+}
+
 static const GActionEntry opening_actions[] = {
     {.name = "open", .activate = choose_inputs},
     {.name = "open-folder", .activate = choose_inputs},
@@ -109,6 +134,8 @@ static const GActionEntry opening_actions[] = {
 };
 
 static const GActionEntry saving_actions[] = {
+    {.name = "add", .activate = choose_inputs},
+    {.name = "clocks", .activate = show_clocks},
     {.name = "save-as", .activate = save_as},
     {.name = "export", .activate = export_page},
     {.name = "export-table", .activate = export_table, .parameter_type = "s"},

@@ -214,6 +214,12 @@ static void add_profiles(GtkBox *panel, const BlRecording *recording) {
 
 static void add_trace(GtkBox *panel, const BlInspection *inspection, const BlRecording *recording) {
   bl_panel_add_fact(panel, "Records", "%s", bl_format_count(recording->records).text);
+  if (recording->logs->len > 0)
+    bl_panel_add_fact(panel, "Logs", "%u", recording->logs->len);
+  if (recording->other_nodes->len > 0)
+    bl_panel_add_fact(panel, "Nodes only named", "%u", recording->other_nodes->len);
+  if (recording->nodes->len == 0)
+    return;
   bl_panel_add_fact(panel, "Nodes", "%s", bl_format_count(recording->nodes->len).text);
   bl_panel_add_fact(panel, "Schedulers", "%s", bl_format_count(recording->schedulers).text);
   bl_panel_add_fact(panel, "Processes", "%s", bl_format_count(recording->processes).text);
@@ -229,6 +235,20 @@ static void add_trace(GtkBox *panel, const BlInspection *inspection, const BlRec
                         bl_format_mean(inspection->concurrency.mean[column]).text);
 }
 
+static void add_clocks(GtkBox *panel, const BlRecording *recording) {
+  enum { MOST_LISTED = 8 };
+  bl_panel_add_text(panel, "section", "Clock offsets");
+  for (uint32_t id = 0; id < MIN(recording->nodes->len, MOST_LISTED); id++) {
+    const BlNode *node = bl_recording_node(recording, id);
+    g_autofree char *fit = bl_source_describe_fit(node);
+    g_autofree char *text =
+        g_strdup_printf("%s: %s, %s", node->name, bl_format_offset(node->clock_offset_ns).text, fit);
+    bl_panel_add_text(panel, "remark", text);
+  }
+  if (recording->nodes->len > MOST_LISTED)
+    bl_panel_add_text(panel, "remark", "File › Clock Offsets has them all.");
+}
+
 static void lay_out_recording(GtkBox *panel, const BlInspection *inspection, const BlRecording *recording) {
   bl_panel_add_text(panel, "title-4", "Recording");
   bl_panel_add_text(panel, "remark",
@@ -239,6 +259,8 @@ static void lay_out_recording(GtkBox *panel, const BlInspection *inspection, con
     add_profiles(panel, recording);
   else
     add_trace(panel, inspection, recording);
+  if (recording->nodes->len > 1)
+    add_clocks(panel, recording);
   if (recording->warnings->len > 0)
     bl_panel_add_text(panel, "section", "Warnings");
   for (guint i = 0; i < MIN(recording->warnings->len, WARNINGS_LISTED); i++)

@@ -30,8 +30,10 @@ static void finish(GObject *source, GAsyncResult *task, gpointer data) {
   g_autoptr(BlWorkspace) workspace = g_task_propagate_pointer(G_TASK(task), &error);
   g_clear_handle_id(&opening->timer, g_source_remove);
   if (!g_cancellable_is_cancelled(opening->request.cancellable))
-    opening->listener->done(opening->owner, opening->request.paths, workspace, error);
+    opening->listener->done(opening->owner, &opening->request, workspace, error);
   g_strfreev((char **)opening->request.paths);
+  g_strfreev((char **)opening->request.offsets);
+  g_clear_pointer(&opening->request.base, bl_workspace_unref);
   g_free((char *)opening->request.format);
   bl_progress_unref(opening->request.progress);
   g_object_unref(opening->request.cancellable);
@@ -39,11 +41,13 @@ static void finish(GObject *source, GAsyncResult *task, gpointer data) {
   g_application_release(g_application_get_default());
 }
 
-BlOpening *bl_opening_start(const char *const *paths, const char *format, const BlOpeningListener *listener,
-                            gpointer owner) {
+BlOpening *bl_opening_start(const BlLoadRequest *request, const BlOpeningListener *listener, gpointer owner) {
   BlOpening *opening = g_new(BlOpening, 1);
-  *opening = (BlOpening){.request = {.paths = (const char *const *)g_strdupv((char **)paths),
-                                     .format = g_strdup(format),
+  *opening = (BlOpening){.request = {.paths = (const char *const *)g_strdupv((char **)request->paths),
+                                     .format = g_strdup(request->format),
+                                     .interval_ns = request->interval_ns,
+                                     .offsets = (const char *const *)g_strdupv((char **)request->offsets),
+                                     .base = request->base ? bl_workspace_ref(request->base) : NULL,
                                      .progress = bl_progress_new(),
                                      .cancellable = g_cancellable_new()},
                          .listener = listener,

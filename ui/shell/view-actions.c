@@ -1,6 +1,7 @@
 #include "ui/shell/view-actions.h"
 
 #include "core/analysis/search.h"
+#include "ui/shell/replay-actions.h"
 
 /* The state of "selection" lists no more pids than this, so that keeping it costs the UI thread little. */
 enum { PIDS_IN_STATE = 200 };
@@ -47,7 +48,7 @@ static bool is_named(GSimpleAction *action, const char *name) {
 
 static void zoom(GSimpleAction *action, GVariant *parameter, gpointer window) {
   bl_session_zoom(bl_window_get_session(window), is_named(action, "zoom-in") ? ZOOM_STEP : 1 / ZOOM_STEP,
-                  0.5);
+                  bl_session_get_anchor(bl_window_get_session(window)));
 }
 
 static void pan(GSimpleAction *action, GVariant *parameter, gpointer window) {
@@ -125,6 +126,7 @@ static void add_plain_keys(GtkWidget *window) {
 void bl_view_actions_add(BlWindow *window) {
   g_action_map_add_action_entries(G_ACTION_MAP(window), actions, G_N_ELEMENTS(actions), window);
   add_plain_keys(GTK_WIDGET(window));
+  bl_replay_actions_add(window);
 }
 
 static GSimpleAction *action_named(BlWindow *window, const char *name) {
@@ -165,6 +167,7 @@ void bl_view_actions_update(BlWindow *window) {
   g_simple_action_set_state(action_named(window, "range"), g_variant_new("(xx)", range.from_ns, range.to_ns));
   g_simple_action_set_state(action_named(window, "selection"), list_pids(session));
   g_simple_action_set_state(action_named(window, "inspected"), g_variant_new_string(name_inspected(session)));
+  bl_replay_actions_update(window);
   g_autoptr(GVariant) shows_inspector = g_action_get_state(G_ACTION(action_named(window, "inspector")));
   if (session)
     bl_workbench_show_inspector(bl_window_get_workbench(window), g_variant_get_boolean(shows_inspector));

@@ -13,6 +13,7 @@ struct _BlWindow {
   BlSession *session;
   BlWorkbench *workbench;
   BlOpening *opening;
+  const char *topology; /* interned */
   AdwToast *toast;
   AdwWindowTitle *heading;
   GtkSearchEntry *search;
@@ -63,7 +64,15 @@ static void show_title(BlWindow *window, const BlRecording *recording) {
   gtk_window_set_title(GTK_WINDOW(window), title);
 }
 
+static const char *choose_page_for_logs(BlContents contents) {
+  if (contents & (BL_HAS_TRAFFIC | BL_HAS_GROUPS))
+    return "nodes";
+  return contents & (BL_HAS_LOGGED_MIGRATIONS | BL_HAS_LOGGED_EXCHANGES) ? "schedulers" : "counters";
+}
+
 static const char *choose_first_page(const BlRecording *recording) {
+  if (recording->nodes->len == 0)
+    return choose_page_for_logs(recording->contents);
   if (bl_recording_is_foreign(recording))
     return bl_recording_profile(recording, 0) && bl_recording_profile(recording, 0)->shape == BL_SHAPE_GRAPH
                ? "functions"
@@ -71,14 +80,14 @@ static const char *choose_first_page(const BlRecording *recording) {
   return recording->processes == 0 && recording->charts > 0 ? "sequence" : bl_pages[0]->name;
 }
 
-/* NULL goes back to the welcome page. */
-static void show_workspace(BlWindow *window, BlWorkspace *workspace) {
+/* NULL goes back to the welcome page. `page` is NULL for the one that suits the recording. */
+static void show_workspace(BlWindow *window, BlWorkspace *workspace, const char *page) {
   g_clear_object(&window->session);
   window->workbench = NULL;
   gtk_editable_set_text(GTK_EDITABLE(window->search), "");
   if (workspace) {
     const BlRecording *recording = bl_workspace_get_recording(workspace);
-    window->session = bl_session_new(workspace, choose_first_page(recording));
+    window->session = bl_session_new(workspace, page ? page : choose_first_page(recording), window->topology);
     window->workbench = bl_workbench_new(window->session);
     g_signal_connect_object(window->session, "failed", G_CALLBACK(bl_window_say), window, G_CONNECT_SWAPPED);
     g_signal_connect_object(window->session, "changed", G_CALLBACK(bl_view_actions_update), window,
@@ -113,28 +122,40 @@ static void show_progress(gpointer owner, BlProgress *progress) {
   }
 }
 
-static void finish_opening(gpointer owner, const char *const *paths, BlWorkspace *workspace,
+static void finish_opening(gpointer owner, const BlLoadRequest *request, BlWorkspace *workspace,
                            const GError *error) {
   BlWindow *window = owner;
   window->opening = NULL;
   stop_opening(window);
   if (!workspace) {
-    bl_window_complain(window, "Cannot Open the Recording", error->message);
+    bl_window_complain(window, request->base ? "Cannot Change the Recording" : "Cannot Open the Recording",
+                       error->message);
     return;
   }
-  if (!paths[1] && !g_str_equal(paths[0], BL_STANDARD_STREAM) &&
+  const char *const *paths = request->paths;
+  const BlRecording *recording = bl_workspace_get_recording(workspace);
+  if (request->base && window->session) {
+    show_workspace(
+        window, workspace,
+        paths[0] ? choose_page_for_logs(
+                       bl_recording_source(recording, bl_recording_count_sources(recording) - 1)->contents)
+                 : bl_session_get_page(window->session));
+    return;
+  }
+  if (!request->base && !paths[1] && !g_str_equal(paths[0], BL_STANDARD_STREAM) &&
       !g_str_has_prefix(paths[0], g_get_user_cache_dir()))
     bl_welcome_remember(paths[0]);
-  show_workspace(window, workspace);
+  show_workspace(window, workspace, NULL);
 }
 
-void bl_window_open(BlWindow *window, const char *const *paths, const char *format) {
+void bl_window_open(BlWindow *window, const BlLoadRequest *request) {
   static const BlOpeningListener listener = {show_progress, finish_opening};
-  g_autofree char *name = bl_file_list_dup_title(paths);
+  g_autofree char *name =
+      request->paths[0] ? bl_file_list_dup_title(request->paths) : g_strdup("Clock offsets");
   g_autofree char *markup = g_markup_escape_text(name, -1);
   adw_status_page_set_description(window->progress_page, markup);
   stop_opening(window);
-  window->opening = bl_opening_start(paths, format, &listener, window);
+  window->opening = bl_opening_start(request, &listener, window);
 }
 
 static void cancel(GSimpleAction *action, GVariant *parameter, gpointer window) {
@@ -147,7 +168,7 @@ static void close_recording(GSimpleAction *action, GVariant *parameter, gpointer
   if (window->opening)
     stop_opening(window);
   else if (window->session)
-    show_workspace(window, NULL);
+    show_workspace(window, NULL, NULL);
   else
     gtk_window_close(GTK_WINDOW(window));
 }
@@ -189,7 +210,7 @@ static void fill_menus(BlWindow *window) {
   }
 }
 
-BlWindow *bl_window_new(GtkApplication *application) {
+BlWindow *bl_window_new(GtkApplication *application, const char *topology) {
   static const GActionEntry actions[] = {
       {.name = "cancel", .activate = cancel},
       {.name = "close", .activate = close_recording},
@@ -201,7 +222,8 @@ BlWindow *bl_window_new(GtkApplication *application) {
   bl_view_actions_add(window);
   fill_menus(window);
   bl_window_size_remember(GTK_WINDOW(window));
-  show_workspace(window, NULL);
+  window->topology = g_intern_string(topology);
+  show_workspace(window, NULL, NULL);
   return window;
 }
 

@@ -1,15 +1,17 @@
 /* The main window. It shows the welcome page, an import under way, or one session. */
 #pragma once
 
+#include "core/load/load.h"
 #include "ui/shell/workbench.h"
 
 #define BL_TYPE_WINDOW (bl_window_get_type())
 G_DECLARE_FINAL_TYPE(BlWindow, bl_window, BL, WINDOW, GtkApplicationWindow)
 
-BlWindow *bl_window_new(GtkApplication *application);
+/* `topology` is for every recording that it opens, and may be NULL. */
+BlWindow *bl_window_new(GtkApplication *application, const char *topology);
 
-/* What was open stays so until the new recording is ready. `format` may be NULL. */
-void bl_window_open(BlWindow *window, const char *const *paths, const char *format);
+/* What was open stays so until the new recording is ready. */
+void bl_window_open(BlWindow *window, const BlLoadRequest *request);
 
 /* Both are NULL while nothing is open. */
 BlSession *bl_window_get_session(BlWindow *window);

@@ -39,7 +39,11 @@ GtkAdjustment *bl_canvas_get_adjustment(BlCanvas *canvas) {
 BlViewRequest bl_canvas_get_request(BlCanvas *canvas) {
   GtkWidget *widget = GTK_WIDGET(canvas);
   canvas->diagram.code.profile = bl_session_get_query(canvas->session).options;
-  return (BlViewRequest){.viewport = {.width = gtk_widget_get_width(widget),
+  canvas->diagram.cluster.pinned = bl_session_get_pinned(canvas->session);
+  const BlPlayer *player = bl_session_get_player(canvas->session);
+  return (BlViewRequest){.viewport = {.has_playhead = player->shown > 0 && player->playhead_ns != BL_UNKNOWN,
+                                      .playhead_ns = player->playhead_ns,
+                                      .width = gtk_widget_get_width(widget),
                                       .height = gtk_widget_get_height(widget),
                                       .scroll_y = gtk_adjustment_get_value(canvas->adjustment),
                                       .camera = canvas->camera,
@@ -103,6 +107,7 @@ static gboolean rebuild(gpointer data) {
       bl_profile_dup_obstacle(bl_session_get_recording(canvas->session),
                               bl_session_get_query(canvas->session).options.index, canvas->view->need);
   if (!gtk_widget_get_mapped(data) || gtk_widget_get_width(data) == 0 || obstacle ||
+      (canvas->view->explain_lack && canvas->view->explain_lack(bl_session_get_recording(canvas->session))) ||
       (canvas->view->needs_figures && !bl_session_get_figures(canvas->session)))
     return G_SOURCE_REMOVE;
   /* A diagram is too slow to be worth finishing once it is stale. */
@@ -121,7 +126,7 @@ static void invalidate(BlCanvas *canvas) {
 static void follow_session(BlCanvas *canvas, BlChange change) {
   if (change & (canvas->rebuilds_on | BL_CHANGE_PROFILE))
     invalidate(canvas);
-  else if (change & (BL_CHANGE_RANGE | BL_CHANGE_SELECTION | BL_CHANGE_FOCUS))
+  else if (change & (BL_CHANGE_RANGE | BL_CHANGE_SELECTION | BL_CHANGE_FOCUS | BL_CHANGE_PLAYHEAD))
     gtk_widget_queue_draw(GTK_WIDGET(canvas));
 }
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { SHORTEST_DRAG = 4, ROWS_PER_NOTCH = 3, UNITS_PER_NOTCH = 30 };
+enum { SHORTEST_DRAG = 4, PLAYHEAD_GRIP = 8, ROWS_PER_NOTCH = 3, UNITS_PER_NOTCH = 30 };
 
 #define ZOOM_PER_NOTCH 1.3
 #define PAN_PER_NOTCH 0.08
@@ -15,7 +15,7 @@ typedef struct {
   double pointer_x;
   double last_pinch;
   /* Of the drag that is under way. */
-  enum { IGNORED, UNDECIDED, BAND, MOVE } drag;
+  enum { IGNORED, UNDECIDED, BAND, MOVE, SCRUB } drag;
   BlSpan range_at_start;
 } Gestures;
 
@@ -37,7 +37,11 @@ static void decide_drag(Gestures *gestures, const BlTimeAxis *axis, double x) {
   bool is_on_marked_range = is_overview(gestures) && !bl_span_equal(range, axis->range) &&
                             x >= bl_time_axis_x(axis, range.from_ns) - SHORTEST_DRAG &&
                             x <= bl_time_axis_x(axis, range.to_ns) + SHORTEST_DRAG;
+  const BlPlayer *player = bl_session_get_player(gestures->session);
   gestures->drag = is_on_marked_range ? MOVE : BAND;
+  if (player->shown > 0 && player->playhead_ns != BL_UNKNOWN &&
+      fabs(x - bl_time_axis_x(axis, player->playhead_ns)) <= PLAYHEAD_GRIP)
+    gestures->drag = SCRUB;
 }
 
 static BlSpan band_of(const BlTimeAxis *axis, double x, double dx) {
@@ -55,6 +59,8 @@ static void update_drag(GtkGestureDrag *gesture, double dx, double dy, Gestures 
     decide_drag(gestures, &axis, x);
   if (gestures->drag == BAND)
     bl_canvas_set_band(gestures->canvas, band_of(&axis, x, round(dx)));
+  if (gestures->drag == SCRUB)
+    bl_player_seek(bl_session_get_player(gestures->session), bl_time_axis_time(&axis, x + round(dx)));
   if (gestures->drag == MOVE) {
     double by_ns = CLAMP(dx / axis.width, -1, 1) * (double)bl_span_length(axis.range);
     bl_session_move_range(gestures->session, gestures->range_at_start,
@@ -67,11 +73,16 @@ static void end_drag(GtkGestureDrag *gesture, double dx, double dy, Gestures *ge
   double x = 0;
   double y = 0;
   bl_canvas_set_band(gestures->canvas, (BlSpan){0, 0});
-  if (!bl_canvas_get_axis(gestures->canvas, &axis) || !gtk_gesture_drag_get_start_point(gesture, &x, &y))
+  bool has_axis = bl_canvas_get_axis(gestures->canvas, &axis);
+  if (!gtk_gesture_drag_get_start_point(gesture, &x, &y) ||
+      (!has_axis && (is_overview(gestures) || gestures->drag != UNDECIDED)))
     return;
+  BlPlayer *player = bl_session_get_player(gestures->session);
   BlSpan range = gestures->range_at_start;
   if (gestures->drag == BAND && bl_span_length(band_of(&axis, x, round(dx))) > 0)
     bl_session_set_range(gestures->session, band_of(&axis, x, round(dx)), BL_MOVE_JUMP);
+  else if (gestures->drag == UNDECIDED && has_axis && player->shown > 0 && x >= axis.x)
+    bl_player_seek(player, bl_time_axis_time(&axis, x));
   else if (gestures->drag == UNDECIDED && is_overview(gestures))
     bl_session_move_range(gestures->session, range,
                           bl_time_axis_time(&axis, x) - range.from_ns - bl_span_length(range) / 2);
@@ -86,9 +97,10 @@ static void ignore_drag(Gestures *gestures) {
 
 static void zoom_at(Gestures *gestures, double factor, double x) {
   BlTimeAxis axis;
-  if (bl_canvas_get_axis(gestures->canvas, &axis))
-    bl_session_zoom(gestures->session, factor,
-                    is_overview(gestures) ? 0.5 : CLAMP((x - axis.x) / axis.width, 0, 1));
+  bool is_at_pointer = !is_overview(gestures) && bl_canvas_get_axis(gestures->canvas, &axis);
+  bl_session_zoom(gestures->session, factor,
+                  is_at_pointer ? CLAMP((x - axis.x) / axis.width, 0, 1)
+                                : bl_session_get_anchor(gestures->session));
 }
 
 static gboolean turn_wheel(GtkEventControllerScroll *controller, double dx, double dy, Gestures *gestures) {

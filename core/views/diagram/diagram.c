@@ -89,6 +89,31 @@ static void paint_node(BlPainter *painter, const BlGraphNode *node, bool is_lit)
   bl_paint_text(painter, line, (BlTextStyle){BL_FONT_SMALL, BL_COLOR_TEXT, PANGO_ALIGN_CENTER}, node->detail);
 }
 
+/* Graphviz has kept each cluster's nodes together, with a margin that no other node enters. */
+static void paint_cluster(BlPainter *painter, const BlGraph *graph, guint first) {
+  const char *name = bl_graph_node(graph, first)->cluster;
+  BlPoint low = {INFINITY, INFINITY};
+  BlPoint high = {0, 0};
+  for (guint i = 0; name && i < graph->nodes->len; i++) {
+    BlRect box = box_of(bl_graph_node(graph, i));
+    if (bl_graph_node(graph, i)->cluster != name)
+      continue;
+    if (i < first)
+      return;
+    low = (BlPoint){MIN(low.x, box.x), MIN(low.y, box.y)};
+    high = (BlPoint){MAX(high.x, box.x + box.width), MAX(high.y, box.y + box.height)};
+  }
+  if (!name)
+    return;
+  BlRect area = {low.x - 12, low.y - BL_CLUSTER_MARGIN, high.x - low.x + 24,
+                 high.y - low.y + BL_CLUSTER_MARGIN + 12};
+  bl_paint_rounded_path(painter, area, 10);
+  bl_paint_set_color(painter, BL_COLOR_GRID, 1);
+  cairo_fill(painter->cr);
+  bl_paint_text(painter, (BlRect){low.x, area.y + 2, high.x - low.x + 10, 18},
+                (BlTextStyle){BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_LEFT}, name);
+}
+
 static bool is_inspected(const BlGraph *graph, uint32_t node, const BlViewport *viewport) {
   return (viewport->focus && bl_graph_node(graph, node)->actor == viewport->focus) ||
          (viewport->function && bl_graph_node(graph, node)->function == viewport->function);
@@ -98,6 +123,8 @@ static void paint(const BlScene *scene, BlPainter *painter, const BlViewport *vi
   const BlDiagram *diagram = (const BlDiagram *)scene;
   const BlGraph *graph = diagram->graph;
   bl_diagram_begin_painting(diagram, painter, viewport);
+  for (guint i = 0; i < graph->nodes->len; i++)
+    paint_cluster(painter, graph, i);
   for (guint i = 0; i < graph->edges->len; i++) {
     const BlGraphEdge *edge = bl_graph_edge(graph, i);
     paint_edge(painter, edge, diagram->has_arrowheads,

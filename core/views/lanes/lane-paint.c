@@ -81,6 +81,13 @@ static void paint_graph(const Canvas *canvas, const BlSceneRow *row, double top)
   bl_paint_text(painter, label, (BlTextStyle){BL_FONT_BOLD, BL_COLOR_TEXT, PANGO_ALIGN_LEFT}, row->title);
   label.y += 17;
   bl_paint_text(painter, label, small_left, row->detail);
+  if (row->plot) {
+    BlPlotGroup group = bl_plot_group(&row->plot, 1, false);
+    bl_paint_plot_scale(painter, &canvas->axis, (BlRect){0, top + GRAPH_INSET, canvas->axis.x, height},
+                        &group);
+    bl_paint_plots(painter, &canvas->axis, top + GRAPH_INSET, height, &group, 0);
+    return;
+  }
   int steps = height >= 60 && fmod(row->maximum, 2) == 0 ? 2 : 1;
   for (int step = 0; step <= steps; step++) {
     double y = round(bottom - height * step / steps);

@@ -85,6 +85,7 @@ static char *describe(const BlScene *base, BlReader *reader, const BlViewport *v
 static void clear_row(gpointer data) {
   BlSceneRow *row = data;
   g_clear_pointer(&row->coverage, bl_coverage_unref);
+  g_clear_pointer(&row->plot, bl_plot_unref);
   g_clear_pointer(&row->marks, g_array_unref);
   g_clear_pointer(&row->messages, g_array_unref);
   g_clear_pointer(&row->members, g_array_unref);

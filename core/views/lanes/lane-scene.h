@@ -4,6 +4,7 @@
 
 #include "core/analysis/activations.h"
 #include "core/analysis/stack-chart.h"
+#include "core/paint/plots.h"
 #include "core/paint/stack.h"
 #include "core/store/tracks.h"
 #include "core/views/view.h"
@@ -52,6 +53,7 @@ struct BlSceneRow {
   bool is_open; /* for a fold, a section or a call stack */
   bool has_stack;
   BlCoverage *coverage;
+  BlPlot *plot; /* of the series in `hit.id`, in place of a coverage */
   const BlStackStyle *style;
   double maximum; /* as bl_paint_stack() takes it */
   double guide;   /* a level to draw a line at, or 0 */

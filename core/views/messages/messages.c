@@ -26,6 +26,9 @@ static void form_groups(Builder *builder) {
   for (uint32_t id = 1; id < roster->limit; id++) {
     const BlActor *actor = &roster->actors[id];
     uint32_t leader = id;
+    /* A node's ids are neighbours, and no group spans two nodes. */
+    if (actor->node != roster->actors[id - 1].node)
+      g_hash_table_remove_all(by_entry);
     if (builder->options->grouping == BL_BY_ENTRY && actor->entry && !actor->name && !actor->label &&
         id != builder->options->centre && bl_actor_lives_in(actor, builder->figures->range)) {
       if (!g_hash_table_contains(by_entry, actor->entry))
@@ -65,12 +68,18 @@ static uint32_t node_for(Builder *builder, uint32_t leader) {
   if (!has_node(builder, leader)) {
     const BlActor *actor = &builder->figures->roster->actors[leader];
     bool is_group = builder->sizes[leader] > 1;
+    g_autofree char *node_name = bl_actor_dup_tag(actor, builder->recording, false);
     g_autofree char *tag =
-        is_group ? g_strconcat("× ", bl_format_count(builder->sizes[leader]).text, NULL)
-                 : bl_actor_dup_tag(actor, builder->recording, bl_actor_title(actor) != actor->pid);
+        is_group
+            ? g_strchug(g_strconcat(node_name, " × ", bl_format_count(builder->sizes[leader]).text, NULL))
+            : bl_actor_dup_tag(actor, builder->recording, bl_actor_title(actor) != actor->pid);
     BlGraphNode node = {.title = bl_graph_print(graph, "%s", bl_actor_title(actor)),
                         .detail = bl_graph_print(graph, "%s", tag),
                         .heat = (double)builder->busy_ns[leader], /* scaled once all are known */
+                        .cluster =
+                            builder->recording->nodes->len > 1
+                                ? g_intern_string(bl_recording_node(builder->recording, actor->node)->name)
+                                : NULL,
                         .is_group = is_group,
                         .is_match = is_match(builder, leader),
                         .actor = is_group ? 0 : leader};

@@ -1,11 +1,13 @@
 /* The concurrency graph and the active schedulers, above a lane for each scheduler, process and port. */
+#include "core/analysis/counters.h"
+#include "core/base/units.h"
 #include "core/views/lanes/calls.h"
 #include "core/views/lanes/load.h"
 #include "core/views/lanes/tooltips.h"
 
 #include <math.h>
 
-enum { SCHEDULERS_GRAPH_HEIGHT = 50, SECTIONS = 3 };
+enum { SCHEDULERS_GRAPH_HEIGHT = 50, SERIES_GRAPH_HEIGHT = 70, SECTIONS = 3 };
 
 #define HAS_SCHEDULERS (BL_HAS_SCHEDULER_RUNS | BL_HAS_SCHEDULER_PROFILE)
 
@@ -53,6 +55,39 @@ static void add_schedulers_graph(BlLaneBuilder *builder, BlCoverage *load) {
   row->style = &style;
   row->maximum = (double)MAX(builder->recording->schedulers, 1);
   row->describe = bl_describe_load;
+}
+
+static void describe_series(GString *text, BlReader *reader, const BlSceneRow *row, BlSpan span,
+                            BlSpan near) {
+  g_autoptr(GArray) found = bl_counters_find(reader, row->hit.id);
+  g_string_append_printf(text, "From %s to %s", bl_format_exact(span.from_ns).text,
+                         bl_format_exact(span.to_ns).text);
+  if (found->len > 0)
+    bl_counters_describe(text, reader, &g_array_index(found, BlSeries, 0), span);
+}
+
+/* A plot reads all of its rows, so a hasty frame keeps the one before. */
+static void add_pinned_series(BlLaneBuilder *builder, uint32_t id) {
+  g_autoptr(GArray) found = bl_counters_find(builder->reader, id);
+  if (found->len == 0)
+    return;
+  const BlSeries *series = &g_array_index(found, BlSeries, 0);
+  BlSceneRow *row = bl_lane_builder_add_graph(builder, bl_lane_builder_print(builder, "%s", series->name),
+                                              SERIES_GRAPH_HEIGHT);
+  row->detail = bl_lane_builder_print(builder, "%s%s%s", series->unit, *series->unit ? " · " : "",
+                                      bl_recording_source(builder->recording, series->source)->name);
+  row->hit.id = id;
+  row->describe = describe_series;
+  const BlLaneScene *previous = bl_lane_scene_cast(builder->request->previous);
+  const BlSceneRow *old =
+      previous ? &g_array_index(previous->pinned, BlSceneRow, previous->pinned->len - 1) : NULL;
+  BlPlot *kept = old && old->hit.id == id ? old->plot : NULL;
+  bool is_current =
+      kept && bl_span_equal(kept->span, builder->scene->range) && kept->columns == builder->columns;
+  g_auto(BlPlotter) plotter = {builder->reader, builder->scene->range, .columns = builder->columns};
+  row->plot = is_current || (kept && builder->request->is_hasty) ? bl_plot_ref(kept)
+                                                                 : bl_plotter_plot(&plotter, series);
+  builder->scene->base.is_unfinished |= row->plot == kept && !is_current;
 }
 
 static GArray *mark_runs(BlLaneBuilder *builder, BlTrack track) {
@@ -167,6 +202,11 @@ static void add_section_row(BlLaneBuilder *builder, const Section *section, uint
     const BlLane *lane = &g_array_index(section->list->lanes, BlLane, place - 1);
     if (lane->fold)
       add_fold_lane(builder, index, lane->fold);
+    else if (lane->heads_node)
+      bl_lane_builder_add_row(
+          builder, index, BL_ROW_HEADING,
+          bl_lane_builder_print(builder, "%s",
+                                bl_recording_node(builder->recording, lane->heads_node - 1)->name));
     else if (lane->stack_of)
       bl_lane_builder_add_level(builder, index, lane->stack_of, lane->level);
     else
@@ -229,6 +269,8 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   add_concurrency_graph(&builder, load);
   if (contents & HAS_SCHEDULERS)
     add_schedulers_graph(&builder, load);
+  if (request->diagram.cluster.pinned)
+    add_pinned_series(&builder, request->diagram.cluster.pinned);
   g_autoptr(BlLaneOrder) order =
       request->order ? bl_lane_order_ref(request->order) : bl_lane_order_new_first(reader);
   add_sections(&builder, order);

@@ -37,6 +37,9 @@ static uint32_t add_node(Builder *builder, const BlOutlineRow *row) {
       .tooltip =
           bl_graph_print(graph, "%s %s\n%s %s%s", title, tag, is_only_active ? "Active" : "Running",
                          bl_format_exact(busy_ns).text, row->can_open ? "\nClick to open or close" : ""),
+      .cluster = builder->recording->nodes->len > 1
+                     ? g_intern_string(bl_recording_node(builder->recording, actor->node)->name)
+                     : NULL,
       .heat = (double)busy_ns, /* scaled once all are known */
       .is_prominent = actor->behaviour && g_str_has_prefix(actor->behaviour, "supervisor"),
       .is_group = row->fold != NULL,
@@ -100,7 +103,8 @@ static void add_links(Builder *builder, BlReader *reader) {
 
 static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   const BlDiagramOptions *wishes = &request->diagram;
-  BlOutlineOptions options = {.is_tree = true,
+  BlOutlineOptions options = {.groups_by_node = true,
+                              .is_tree = true,
                               .sort = {BL_SORT_BUSY, true},
                               .search = wishes->search,
                               .closed_branches = wishes->closed_branches,

@@ -187,9 +187,9 @@ static void test_zoomed_out_keeps_area_and_peak(Fixture *fixture, gconstpointer 
 }
 
 int main(int argc, char **argv) {
-  static const char *const names[BL_N_STREAMS] = {"states",   "messages", "scheduler", "load",
-                                                  "calls",    "arrows",   "stacks",    "samples",
-                                                  "segments", "movers",   "sums"};
+  static const char *const names[BL_N_STREAMS] = {
+      "states",   "messages", "scheduler", "load",    "calls",      "arrows",    "stacks",   "samples",
+      "segments", "movers",   "sums",      "traffic", "migrations", "exchanges", "readings", "heaps"};
   static const struct {
     const char *name;
     void (*test)(Fixture *fixture, gconstpointer stream);

@@ -1,0 +1,137 @@
+#include "core/paint/plots.h"
+
+#include "core/base/units.h"
+
+#include <math.h>
+
+uint32_t bl_palette_rgb(uint32_t index) {
+  static const uint32_t colors[] = {0x3584e4, 0xe8800f, 0x26a269, 0xd6404f, 0x9b59c4,
+                                    0x1aa7b8, 0xa5754f, 0xdb61ad, 0x9aa324, 0x7d8794};
+  return colors[index % G_N_ELEMENTS(colors)];
+}
+
+/* The sum reached at least one part's greatest value with all the others at their least. */
+static double find_sure_peak(const BlPlotGroup *group, uint32_t index) {
+  double least = 0;
+  double mean = 0;
+  double spread = 0;
+  for (guint i = 0; i < group->count; i++) {
+    const BlPlotColumn *column = &group->plots[i]->of[index];
+    if (!bl_column_has_value(column))
+      continue;
+    least += MAX(column->min, 0);
+    mean += MAX(bl_column_mean(column), 0);
+    spread = MAX(spread, MAX(column->max, 0) - MAX(column->min, 0));
+  }
+  return MAX(least + spread, mean);
+}
+
+static double round_outwards(double value) {
+  double decade = value > 0 ? pow(10, floor(log10(MAX(value, 1e-30)))) : 1;
+  return value > 0 ? ceil(value / decade - 1e-9) * decade : 0;
+}
+
+BlPlotGroup bl_plot_group(BlPlot *const *plots, guint count, bool is_stacked) {
+  BlPlotGroup group = {plots, count, is_stacked, 0, 0};
+  for (guint i = 0; i < count; i++) {
+    group.low = is_stacked ? 0 : MIN(group.low, plots[i]->whole.min);
+    group.high = MAX(group.high, plots[i]->whole.max);
+  }
+  for (uint32_t index = 0; is_stacked && count > 0 && index < plots[0]->columns; index++)
+    group.high = MAX(group.high, find_sure_peak(&group, index));
+  group.low = -round_outwards(-group.low);
+  group.high = group.high <= 0 && group.low == 0 ? 1 : round_outwards(group.high);
+  return group;
+}
+
+typedef struct {
+  cairo_t *cr;
+  const BlPlotGroup *group;
+  double left, column_width;
+  double bottom, per_unit;
+} Sheet;
+
+static double y_of(const Sheet *sheet, double value) {
+  return sheet->bottom - (value - sheet->group->low) * sheet->per_unit;
+}
+
+/* Whole pixels, which cairo fills far faster than a slanted path. */
+static void add_bar(const Sheet *sheet, uint32_t index, double from, double to, double least_height) {
+  double left = floor(sheet->left + index * sheet->column_width);
+  double right = floor(sheet->left + (index + 1) * sheet->column_width);
+  double top = round(y_of(sheet, to) - least_height / 2);
+  double height = MAX(round(y_of(sheet, from) + least_height / 2) - top, least_height);
+  if (height > 0)
+    cairo_rectangle(sheet->cr, left, top, MAX(right - left, 1), height);
+}
+
+static void paint_line(BlPainter *painter, const Sheet *sheet, const BlPlot *plot, uint32_t rgb) {
+  for (uint32_t i = 0; i < plot->columns; i++)
+    if (plot->of[i].min < plot->of[i].max)
+      add_bar(sheet, i, plot->of[i].min, plot->of[i].max, 0);
+  bl_paint_set_rgb(painter, rgb, sheet->group->count > 2 ? 0.22 : 0.4);
+  cairo_fill(sheet->cr);
+  for (uint32_t i = 0; i < plot->columns; i++) {
+    double mean = bl_column_mean(&plot->of[i]);
+    double before = i > 0 && bl_column_has_value(&plot->of[i - 1]) ? bl_column_mean(&plot->of[i - 1]) : mean;
+    if (bl_column_has_value(&plot->of[i]))
+      add_bar(sheet, i, MIN(mean, before), MAX(mean, before), sheet->group->count > 8 ? 1 : 2);
+  }
+  bl_paint_set_rgb(painter, rgb, 1);
+  cairo_fill(sheet->cr);
+}
+
+static void paint_stacked(BlPainter *painter, const Sheet *sheet, uint32_t first_color) {
+  const BlPlotGroup *group = sheet->group;
+  uint32_t columns = group->plots[0]->columns;
+  g_autofree double *levels = g_new0(double, columns);
+  for (uint32_t index = 0; index < columns; index++)
+    add_bar(sheet, index, 0, find_sure_peak(group, index), 0);
+  bl_paint_set_color(painter, BL_COLOR_DIM_TEXT, 0.3);
+  cairo_fill(sheet->cr);
+  for (guint i = 0; i < group->count; i++) {
+    for (uint32_t index = 0; index < columns; index++) {
+      double from = levels[index];
+      levels[index] += MAX(bl_column_mean(&group->plots[i]->of[index]), 0);
+      add_bar(sheet, index, from, levels[index], 0);
+    }
+    bl_paint_set_rgb(painter, bl_palette_rgb(first_color + i), 1);
+    cairo_fill(sheet->cr);
+  }
+}
+
+void bl_paint_plots(BlPainter *painter, const BlTimeAxis *axis, double top, double height,
+                    const BlPlotGroup *group, uint32_t first_color) {
+  const double widest = 1e6; /* beyond which cairo draws wrongly */
+  if (group->count == 0)
+    return;
+  const BlPlot *first = group->plots[0];
+  double per_ns = axis->width / (double)bl_span_length(axis->range);
+  Sheet sheet = {painter->cr,
+                 group,
+                 axis->x + (double)(first->span.from_ns - axis->range.from_ns) * per_ns,
+                 (double)bl_span_length(first->span) * per_ns / first->columns,
+                 top + height,
+                 height / (group->high - group->low)};
+  if (fabs(sheet.left) + sheet.column_width * first->columns > widest)
+    return;
+  bl_paint_push_clip(painter, (BlRect){floor(axis->x), round(top) - 1, ceil(axis->width), round(height) + 2});
+  if (group->is_stacked)
+    paint_stacked(painter, &sheet, first_color);
+  for (guint i = 0; !group->is_stacked && i < group->count; i++)
+    paint_line(painter, &sheet, group->plots[i], bl_palette_rgb(first_color + i));
+  cairo_restore(painter->cr);
+}
+
+void bl_paint_plot_scale(BlPainter *painter, const BlTimeAxis *axis, BlRect room, const BlPlotGroup *group) {
+  int steps = room.height >= 60 ? 2 : 1;
+  for (int step = 0; step <= steps; step++) {
+    double y = round(room.y + room.height * (steps - step) / steps);
+    double value = group->low + (group->high - group->low) * step / steps;
+    bl_paint_rect(painter, (BlRect){axis->x - 3, y, axis->width + 3, 1},
+                  step ? BL_COLOR_GRID : BL_COLOR_BORDER);
+    bl_paint_text(
+        painter, (BlRect){room.x, y - 7 + (step == steps ? 2 : 0) - (step ? 0 : 3), room.width - 6, 14},
+        (BlTextStyle){BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_RIGHT}, bl_format_value(value).text);
+  }
+}

@@ -1,0 +1,161 @@
+/* The replay of a cluster. A scene holds a whole range, so playing it only paints. */
+#include "core/views/nodes/nodes-paint.h"
+
+#include "core/analysis/node-traffic.h"
+#include "core/base/units.h"
+#include "core/graph/contour.h"
+
+#include <math.h>
+
+enum { TOP = 46, BOTTOM = 22, NEAR_EDGE = 5, GLIDES_IN_RANGE = 25 };
+
+typedef struct {
+  BlScene base;
+  BlClusterMap *map;
+  BlReel *reel;
+  uint32_t recorded;
+  uint32_t sites;
+} Nodes;
+
+static BlClusterFrame show(const Nodes *nodes, const BlViewport *viewport) {
+  BlSpan range = bl_reel_get_range(nodes->reel);
+  BlRect box = {0, TOP, viewport->width, viewport->height - TOP - BOTTOM};
+  BlClusterFrame shown = {
+      nodes->map, nodes->recorded, bl_reel_frame(nodes->reel, bl_viewport_playhead(viewport)),
+      bl_cluster_map_place(nodes->map, viewport->has_playhead ? viewport->playhead_ns : range.to_ns,
+                           viewport->has_playhead ? bl_span_length(range) / GLIDES_IN_RANGE : 0, box),
+      0};
+  shown.radius = CLAMP(shown.placement.spacing * 0.13, 3, 18);
+  return shown;
+}
+
+static void paint(const BlScene *scene, BlPainter *painter, const BlViewport *viewport) {
+  const Nodes *nodes = (const Nodes *)scene;
+  g_auto(BlClusterFrame) shown = show(nodes, viewport);
+  bl_paint_rect(painter, (BlRect){0, 0, viewport->width, viewport->height}, BL_COLOR_BACKGROUND);
+  bl_cluster_frame_paint(&shown, painter, viewport);
+  bl_caption_paint_frame(painter, viewport, &shown.frame, "message", "messages");
+  g_autoptr(GString) note = g_string_new(NULL);
+  if (nodes->sites > nodes->map->count)
+    g_string_append_printf(note, "Showing %u of %u nodes. ", nodes->map->count, nodes->sites);
+  if (shown.frame.edges->len > BL_MOST_EDGES_DRAWN)
+    g_string_append_printf(note, "Showing the busiest %d of %s edges. ", BL_MOST_EDGES_DRAWN,
+                           bl_format_count(shown.frame.edges->len).text);
+  if (nodes->map->groups->names->len > BL_MOST_GROUPS_DRAWN)
+    g_string_append_printf(note, "At most %d groups are outlined. ", BL_MOST_GROUPS_DRAWN);
+  g_string_append(note,
+                  viewport->has_playhead
+                      ? "Darker is busier. Blue dots show the flow; zoomed in, red ones are single messages."
+                      : "Darker is busier.");
+  if (nodes->recorded > 0 && nodes->sites > nodes->recorded)
+    g_string_append(note, " Pale nodes were not recorded.");
+  bl_caption_paint_note(painter, viewport, 1, note->str);
+}
+
+static uint32_t find_node(const BlClusterFrame *shown, BlPoint point) {
+  for (uint32_t site = 0; site < shown->map->count; site++)
+    if (bl_distance_to_segment(point, shown->placement.points[site], shown->placement.points[site]) <=
+        shown->radius + 3)
+      return site;
+  return BL_NO_SITE;
+}
+
+static const BlFlow *find_edge(const BlClusterFrame *shown, BlPoint point) {
+  const BlFlow *nearest = NULL;
+  double least = NEAR_EDGE;
+  for (guint i = 0; i < MIN(shown->frame.edges->len, BL_MOST_EDGES_DRAWN); i++) {
+    const BlFlow *flow = &g_array_index(shown->frame.edges, BlFrameEdge, i).flow;
+    BlPoint from;
+    BlPoint to;
+    if (bl_cluster_frame_find_track(shown, *flow, &from, &to) &&
+        bl_distance_to_segment(point, from, to) < least) {
+      least = bl_distance_to_segment(point, from, to);
+      nearest = flow;
+    }
+  }
+  return nearest;
+}
+
+static BlHit hit(const BlScene *scene, const BlViewport *viewport, double x, double y) {
+  g_auto(BlClusterFrame) shown = show((const Nodes *)scene, viewport);
+  uint32_t site = find_node(&shown, (BlPoint){x, y});
+  const BlFlow *flow = find_edge(&shown, (BlPoint){x, y});
+  if (site != BL_NO_SITE)
+    return (BlHit){.kind = BL_HIT_PAIR, .id = site + 1};
+  return flow ? (BlHit){.kind = BL_HIT_PAIR, .id = flow->from + 1, .position = flow->to + 1} : (BlHit){0};
+}
+
+static char *describe_node(const BlClusterFrame *shown, const BlRecording *recording, uint32_t site) {
+  BlFlow sums[2] = {0};
+  for (guint i = 0; i < shown->frame.edges->len; i++) {
+    BlFlow flow = g_array_index(shown->frame.edges, BlFrameEdge, i).flow;
+    if (flow.from != flow.to && (flow.from == site || flow.to == site))
+      bl_flow_add(&sums[flow.to == site], flow.count, flow.bytes);
+  }
+  GString *text = g_string_new(bl_recording_site_name(recording, site));
+  for (int way = 0; way < 2; way++)
+    g_string_append_printf(text, "\n%s other nodes: %s, %s", way ? "From" : "To",
+                           bl_format_plural(sums[way].count, "message", "messages").text,
+                           bl_format_bytes(sums[way].bytes).text);
+  int64_t time_ns = bl_groups_epoch(shown->map->groups, shown->placement.epoch)->from_ns;
+  g_autoptr(GPtrArray) groups = bl_groups_dup_names(shown->map->groups, site, (BlSpan){time_ns, time_ns});
+  for (guint i = 0; i < groups->len; i++)
+    g_string_append_printf(text, "%s%s", i ? ", " : "\nGroups: ", (const char *)groups->pdata[i]);
+  g_autofree char *fit =
+      site < recording->nodes->len ? bl_source_describe_fit(bl_recording_node(recording, site)) : NULL;
+  if (fit)
+    g_string_append_printf(text, "\nClock offset %s: %s",
+                           bl_format_offset(bl_recording_node(recording, site)->clock_offset_ns).text, fit);
+  return g_string_free(text, FALSE);
+}
+
+static char *describe(const BlScene *scene, BlReader *reader, const BlViewport *viewport, double x,
+                      double y) {
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  g_auto(BlClusterFrame) shown = show((const Nodes *)scene, viewport);
+  uint32_t site = find_node(&shown, (BlPoint){x, y});
+  const BlFlow *flow = find_edge(&shown, (BlPoint){x, y});
+  if (site != BL_NO_SITE || !flow)
+    return site == BL_NO_SITE ? NULL : describe_node(&shown, recording, site);
+  return g_strdup_printf("%s → %s\n%s, %s B\nFrom %s to %s", bl_recording_site_name(recording, flow->from),
+                         bl_recording_site_name(recording, flow->to),
+                         bl_format_plural(flow->count, "message", "messages").text,
+                         bl_format_count(flow->bytes).text, bl_format_exact(shown.frame.window.from_ns).text,
+                         bl_format_exact(shown.frame.window.to_ns).text);
+}
+
+static void clear(BlScene *scene) {
+  bl_cluster_map_unref(((Nodes *)scene)->map);
+  bl_reel_unref(((Nodes *)scene)->reel);
+}
+
+/* One frame needs only its own window, so that comes first, and the rest of the range after it. */
+static BlReel *fill_reel(BlReader *reader, const BlViewRequest *request) {
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  const BlViewport *viewport = &request->viewport;
+  int64_t interval_ns = 0;
+  for (guint i = 0; i < recording->logs->len; i++)
+    interval_ns = MAX(interval_ns, g_array_index(recording->logs, BlNode, i).interval_ns);
+  BlReel *reel =
+      bl_reel_new(viewport->range, interval_ns,
+                  request->is_hasty || viewport->is_exported ? bl_viewport_playhead(viewport) : BL_UNKNOWN);
+  bl_reel_add_traffic(reel, reader);
+  return reel;
+}
+
+static BlScene *build(BlReader *reader, const BlViewRequest *request) {
+  static const BlSceneClass class = {.paint = paint, .hit = hit, .describe = describe, .clear = clear};
+  const Nodes *previous = (const Nodes *)request->previous;
+  bool is_current = previous && bl_reel_is_whole(previous->reel) &&
+                    bl_span_equal(bl_reel_get_range(previous->reel), request->viewport.range);
+  Nodes *nodes = (Nodes *)bl_scene_new(&class, sizeof(Nodes));
+  nodes->map = previous ? bl_cluster_map_ref(previous->map) : bl_cluster_map_new(reader);
+  nodes->reel = is_current ? bl_reel_ref(previous->reel) : fill_reel(reader, request);
+  nodes->recorded = bl_reader_get_recording(reader)->nodes->len;
+  nodes->sites = bl_recording_count_sites(bl_reader_get_recording(reader));
+  nodes->base.is_unfinished = !bl_reel_is_whole(nodes->reel);
+  return &nodes->base;
+}
+
+const BlView bl_nodes_view = {
+    .name = "nodes", .title = "Nodes", .explain_lack = bl_node_traffic_explain_lack, .build = build};

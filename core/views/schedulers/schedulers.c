@@ -1,0 +1,205 @@
+/* The replay of the schedulers: their ring, beside their run queues over time. */
+#include "core/views/schedulers/ring-paint.h"
+
+#include "core/base/units.h"
+#include "core/paint/plots.h"
+
+#include <math.h>
+
+enum { TOP = 46, SCALE_WIDTH = 44, AXIS_HEIGHT = 22, MOST_KEYS = 10 };
+
+typedef struct {
+  BlScene base;
+  BlRing *ring;
+  BlClusterOptions options;
+  BlPlotGroup plots;
+  double longest_queue;
+  double longest_mean;
+  char *note;
+} Schedulers;
+
+static BlRingLook look_of(const Schedulers *scene, const BlViewport *viewport) {
+  double height = viewport->height - TOP - 4;
+  return (BlRingLook){scene->ring,
+                      scene->options.topology,
+                      scene->options.shows_values,
+                      viewport->has_playhead ? scene->longest_queue : scene->longest_mean,
+                      {0, TOP, MIN(height + 24, viewport->width * 0.6), height}};
+}
+
+static BlRect plot_box(const Schedulers *scene, const BlViewport *viewport) {
+  double left = round(look_of(scene, viewport).box.width + SCALE_WIDTH);
+  double top = TOP + 6 * BL_CAPTION_LINE + AXIS_HEIGHT;
+  return (BlRect){left, top, MAX(viewport->width - left - 16, 16), MAX(viewport->height - top - 14, 16)};
+}
+
+static BlTimeAxis get_axis(const BlScene *scene, const BlViewport *viewport) {
+  BlRect box = plot_box((const Schedulers *)scene, viewport);
+  return (BlTimeAxis){viewport->range, box.x, box.width};
+}
+
+static void paint_keys(const Schedulers *scene, BlPainter *painter, const BlFrame *frame, BlRect room) {
+  static const char *const places[] = {"Within a core", "Between cores", "Between processors",
+                                       "On one scheduler"};
+  int64_t counts[4] = {0};
+  for (guint i = 0; i < frame->edges->len; i++) {
+    BlFlow flow = g_array_index(frame->edges, BlFrameEdge, i).flow;
+    int64_t *count =
+        &counts[flow.from == flow.to ? 3 : bl_topology_distance(scene->options.topology, flow.from, flow.to)];
+    *count = MIN(*count + flow.count, BL_TIME_MAX);
+  }
+  bool has_topology = scene->options.topology.threads > 0;
+  for (int place = 0; place < 3 + scene->ring->is_of_messages; place++) {
+    if (!has_topology && place != BL_BETWEEN_CORES && place != 3)
+      continue;
+    g_autofree char *text =
+        g_strdup_printf("%s: %s", has_topology || place == 3 ? places[place] : "Between schedulers",
+                        bl_format_count(counts[place]).text);
+    bl_caption_paint_key(
+        painter, room, place == 3 ? painter->theme->rgb[BL_COLOR_BACKGROUND] : bl_distance_rgb(place), text);
+    room.y += BL_CAPTION_LINE;
+  }
+}
+
+static void paint_queues(const Schedulers *scene, BlPainter *painter, const BlViewport *viewport) {
+  BlRect box = plot_box(scene, viewport);
+  BlTimeAxis axis = get_axis(&scene->base, viewport);
+  bool is_derived = scene->ring->subject != BL_RING_OF_LOGS;
+  if (scene->plots.count == 0) {
+    bl_paint_paragraph(painter, box, BL_COLOR_DIM_TEXT,
+                       is_derived ? "Run queues need to know when a process is runnable. Record with "
+                                    "system_profile’s runnable_procs."
+                                  : "No log of run queues is in this recording.");
+    return;
+  }
+  BlRect line = {box.x, box.y - AXIS_HEIGHT - 2 * BL_CAPTION_LINE, box.width, BL_CAPTION_LINE};
+  bl_paint_text(painter, line, (BlTextStyle){BL_FONT_BOLD, BL_COLOR_TEXT, PANGO_ALIGN_LEFT},
+                is_derived ? "Run queues (derived)" : "Run queues");
+  line.y += BL_CAPTION_LINE;
+  for (uint32_t i = 0; scene->plots.count <= MOST_KEYS && i < scene->plots.count; i++) {
+    line.x = bl_caption_paint_key(painter, line, bl_palette_rgb(i), bl_format_count(i + 1).text);
+    line.width = box.x + box.width - line.x;
+  }
+  if (scene->plots.count > MOST_KEYS)
+    bl_paint_text(painter, line, (BlTextStyle){BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_LEFT},
+                  "One for each scheduler; the colours repeat.");
+  bl_time_axis_paint(&axis, painter, (BlRect){box.x - 20, box.y - AXIS_HEIGHT, box.width + 36, AXIS_HEIGHT},
+                     box.y + box.height);
+  bl_paint_plot_scale(painter, &axis, (BlRect){box.x - SCALE_WIDTH, box.y, SCALE_WIDTH, box.height},
+                      &scene->plots);
+  bl_paint_plots(painter, &axis, box.y, box.height, &scene->plots, 0);
+  bl_caption_paint_playhead(painter, viewport, &axis, box.y, box.height);
+}
+
+static void paint(const BlScene *base, BlPainter *painter, const BlViewport *viewport) {
+  const Schedulers *scene = (const Schedulers *)base;
+  BlRingLook look = look_of(scene, viewport);
+  g_auto(BlFrame) frame = bl_reel_frame(scene->ring->reel, bl_viewport_playhead(viewport));
+  bool is_of_messages = scene->ring->is_of_messages;
+  bl_paint_rect(painter, (BlRect){0, 0, viewport->width, viewport->height}, BL_COLOR_BACKGROUND);
+  bl_caption_paint_frame(painter, viewport, &frame, is_of_messages ? "message" : "migration",
+                         is_of_messages ? "messages" : "migrations");
+  g_autoptr(GString) note = g_string_new(NULL);
+  if (frame.edges->len > BL_MOST_CURVES)
+    g_string_append_printf(note, "Showing the busiest %d of %s curves. ", BL_MOST_CURVES,
+                           bl_format_count(frame.edges->len).text);
+  if (scene->plots.count > 0)
+    g_string_append_printf(note, "A full bar is a %srun queue of %s, and half a bar a quarter of that. ",
+                           viewport->has_playhead ? "" : "mean ", bl_format_value(look.longest_queue).text);
+  bl_caption_paint_note(painter, viewport, 1, g_string_append(note, scene->note)->str);
+  bl_ring_paint(&look, painter, &frame, bl_viewport_playhead(viewport));
+  BlRect box = plot_box(scene, viewport);
+  paint_keys(scene, painter, &frame, (BlRect){box.x, TOP, box.width, BL_CAPTION_LINE});
+  paint_queues(scene, painter, viewport);
+}
+
+static char *describe(const BlScene *base, BlReader *reader, const BlViewport *viewport, double x, double y) {
+  const Schedulers *scene = (const Schedulers *)base;
+  BlRingLook look = look_of(scene, viewport);
+  uint32_t scheduler = bl_ring_find_scheduler(&look, x, y);
+  int64_t playhead_ns = bl_viewport_playhead(viewport);
+  if (!scheduler)
+    return NULL;
+  g_auto(BlFrame) frame = bl_reel_frame(scene->ring->reel, playhead_ns);
+  BlFlow sums[2] = {0};
+  for (guint i = 0; i < frame.edges->len; i++) {
+    BlFlow flow = g_array_index(frame.edges, BlFrameEdge, i).flow;
+    if ((flow.from == scheduler) != (flow.to == scheduler))
+      bl_flow_add(&sums[flow.to == scheduler], flow.count, flow.bytes);
+  }
+  return g_strdup_printf(
+      "Scheduler %u\nRun queue %s\nSpawned here in the range so far: %s\n%s: %s in, %s out", scheduler,
+      bl_format_mean(bl_ring_queue_length(scene->ring, scheduler, playhead_ns)).text,
+      bl_format_count(bl_ring_count_spawned(scene->ring, scheduler, playhead_ns)).text,
+      scene->ring->is_of_messages ? "Messages" : "Migrations", bl_format_count(sums[1].count).text,
+      bl_format_count(sums[0].count).text);
+}
+
+static void clear(BlScene *scene) {
+  bl_ring_unref(((Schedulers *)scene)->ring);
+  g_free(((Schedulers *)scene)->note);
+}
+
+static void find_scales(Schedulers *scene) {
+  const GPtrArray *queues = scene->ring->queues;
+  scene->plots = bl_plot_group((BlPlot *const *)queues->pdata, queues->len, scene->options.is_stacked);
+  for (guint i = 0; i < queues->len; i++) {
+    const BlPlot *plot = queues->pdata[i];
+    scene->longest_mean = MAX(scene->longest_mean, bl_column_mean(&plot->whole));
+    for (uint32_t column = 0; column < plot->columns; column++)
+      scene->longest_queue = MAX(scene->longest_queue, bl_column_mean(&plot->of[column]));
+  }
+  scene->longest_mean = ceil(MAX(scene->longest_mean, 3));
+  scene->longest_queue = ceil(MAX(scene->longest_queue, 3));
+}
+
+static char *dup_note(Schedulers *scene, const BlRecording *recording) {
+  BlTopology topology = scene->options.topology;
+  uint32_t room = topology.processors * topology.cores * topology.threads;
+  GString *note = g_string_new(NULL);
+  if (room > 0 && room < scene->ring->schedulers) {
+    g_string_append_printf(note, "The topology is left out: it has room for %u of %u schedulers. ", room,
+                           scene->ring->schedulers);
+    scene->options.topology = (BlTopology){0};
+  }
+  if (scene->options.shows_values)
+    g_string_append(note, "Values: run queue, +processes spawned there. ");
+  if (scene->ring->subject != BL_RING_OF_LOGS && scene->plots.count > 0)
+    g_string_append(note, "Derived: a runnable process counts for the scheduler on which it next runs. ");
+  if (scene->ring->subject != BL_RING_OF_LOGS && recording->nodes->len > 1)
+    g_string_append_printf(note, "Of %s.", bl_recording_node(recording, scene->ring->subject)->name);
+  return g_string_free(note, FALSE);
+}
+
+static BlScene *build(BlReader *reader, const BlViewRequest *request) {
+  static const BlSceneClass class = {
+      .paint = paint, .get_axis = get_axis, .describe = describe, .clear = clear};
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  Schedulers *scene = (Schedulers *)bl_scene_new(&class, sizeof(Schedulers));
+  scene->options = request->diagram.cluster;
+  g_autoptr(GArray) subjects = bl_ring_dup_subjects(recording);
+  uint32_t subject = g_array_index(subjects, uint32_t, MIN(scene->options.ring, subjects->len - 1));
+  bool has_only_messages =
+      subject == BL_RING_OF_LOGS &&
+      (recording->contents & (BL_HAS_LOGGED_MIGRATIONS | BL_HAS_LOGGED_EXCHANGES)) == BL_HAS_LOGGED_EXCHANGES;
+  bool is_of_messages = scene->options.shows_messages || has_only_messages;
+  BlRing *old = request->previous ? ((const Schedulers *)request->previous)->ring : NULL;
+  bool is_current = old && old->subject == subject && old->is_of_messages == is_of_messages &&
+                    bl_span_equal(bl_reel_get_range(old->reel), request->viewport.range);
+  scene->ring =
+      is_current ? bl_ring_ref(old) : bl_ring_new(reader, subject, request->viewport.range, is_of_messages);
+  find_scales(scene);
+  scene->note = dup_note(scene, recording);
+  return &scene->base;
+}
+
+static const char *explain_lack(const BlRecording *recording) {
+  g_autoptr(GArray) subjects = bl_ring_dup_subjects(recording);
+  return subjects->len > 0
+             ? NULL
+             : "No process was seen on a scheduler. Record with the trace flags “running”, “scheduler_id” "
+               "and a timestamp, or add Percept2’s logs of migrations or run queues.";
+}
+
+const BlView bl_schedulers_view = {
+    .name = "schedulers", .title = "Schedulers", .explain_lack = explain_lack, .build = build};

@@ -1,0 +1,212 @@
+/* The Nodes, Traffic, Schedulers and Counters pages: a canvas, and controls that set its view's options. */
+#include "ui/pages/code-page.h"
+
+#include "core/analysis/node-traffic.h"
+#include "core/views/registry.h"
+#include "ui/widgets/time-gestures.h"
+#include "ui/widgets/transport.h"
+
+G_DECLARE_FINAL_TYPE(BlClusterPage, bl_cluster_page, BL, CLUSTER_PAGE, BlPage)
+
+struct _BlClusterPage {
+  BlPage parent;
+  const BlView *view;
+  BlCanvas *canvas;
+  GtkBox *controls;
+  BlIdSet *series;
+  BlTopology topology;
+  /* Each page has some of these. */
+  GtkDropDown *ring;
+  GtkCheckButton *messages;
+  GtkCheckButton *values;
+  GtkCheckButton *stacked;
+};
+
+G_DEFINE_FINAL_TYPE(BlClusterPage, bl_cluster_page, BL_TYPE_PAGE)
+
+static bool is_ticked(GtkCheckButton *button) {
+  return button && gtk_check_button_get_active(button);
+}
+
+static void apply_options(BlClusterPage *page) {
+  BlSession *session = bl_page_get_session(BL_PAGE(page));
+  const uint32_t *pair = bl_session_get_pair(session);
+  bl_canvas_set_diagram_options(
+      page->canvas,
+      &(BlDiagramOptions){.search = (char *)bl_session_get_search(session),
+                          .series = page->series,
+                          .cluster = {.pair = {pair[0], pair[1]},
+                                      .ring = page->ring ? gtk_drop_down_get_selected(page->ring) : 0,
+                                      .topology = page->topology,
+                                      .shows_messages = is_ticked(page->messages),
+                                      .shows_values = is_ticked(page->values),
+                                      .is_stacked = is_ticked(page->stacked)}});
+}
+
+static void update(BlPage *page, BlChange changes) {
+  if (changes & (BL_CHANGE_SEARCH | BL_CHANGE_SELECTION | BL_CHANGE_PAIR))
+    apply_options(BL_CLUSTER_PAGE(page));
+}
+
+/* A set that a worker may be reading is never changed. */
+static void toggle_series(BlClusterPage *page, uint32_t id) {
+  g_autoptr(BlIdSet) before = page->series;
+  page->series = bl_id_set_copy(before);
+  bl_id_set_put(page->series, id, !bl_id_set_has(before, id));
+  apply_options(page);
+}
+
+static void click(gpointer page, BlHit hit, GdkModifierType modifiers) {
+  BlSession *session = bl_page_get_session(page);
+  if (hit.kind == BL_HIT_SERIES)
+    toggle_series(page, hit.id);
+  if (hit.kind == BL_HIT_PIN)
+    bl_session_set_pinned(session, bl_session_get_pinned(session) == hit.id ? 0 : hit.id);
+  if (hit.kind == BL_HIT_PAIR) {
+    bl_session_set_pair(session, hit.id, hit.position);
+    bl_session_set_page(session, bl_traffic_view.name);
+  }
+}
+
+static gboolean press_key(BlClusterPage *page, guint key, guint code, GdkModifierType modifiers) {
+  return !(modifiers & (GDK_ALT_MASK | GDK_CONTROL_MASK)) && bl_canvas_press_key(page->canvas, key);
+}
+
+static BlClusterPage *create(BlSession *session, const BlView *view, const char *title_of_nothing,
+                             bool is_replay) {
+  BlClusterPage *page = g_object_new(bl_cluster_page_get_type(), NULL);
+  page->view = view;
+  page->canvas = bl_canvas_new(session, view, BL_CHANGE_RANGE | BL_CHANGE_PINNED);
+  g_object_set(page->canvas, "focusable", TRUE, "vexpand", TRUE, NULL);
+  bl_time_gestures_attach(page->canvas, click, page);
+  page->controls = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8));
+  gtk_widget_add_css_class(GTK_WIDGET(page->controls), "range-controls");
+  if (is_replay) {
+    bl_transport_add_keys(GTK_WIDGET(page->canvas));
+    gtk_box_append(page->controls, bl_transport_new(session));
+  } else {
+    GtkEventController *keys = gtk_event_controller_key_new();
+    g_signal_connect_swapped(keys, "key-pressed", G_CALLBACK(press_key), page);
+    gtk_widget_add_controller(GTK_WIDGET(page->canvas), keys);
+  }
+  GtkWidget *picture = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
+  gtk_box_append(GTK_BOX(picture), GTK_WIDGET(page->canvas));
+  if (view == &bl_counters_view)
+    gtk_box_append(GTK_BOX(picture),
+                   gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, bl_canvas_get_adjustment(page->canvas)));
+  GtkWidget *body = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
+  gtk_box_append(GTK_BOX(body), picture);
+  gtk_box_append(GTK_BOX(body), GTK_WIDGET(page->controls));
+  bl_page_set_up(BL_PAGE(page), session, body, NULL);
+  const char *lack = view->explain_lack(bl_session_get_recording(session));
+  bl_page_explain(BL_PAGE(page), lack ? title_of_nothing : NULL, lack);
+  return page;
+}
+
+static GtkCheckButton *add_tick(BlClusterPage *page, const char *label, const char *description) {
+  return bl_code_controls_add(page->controls, gtk_check_button_new_with_label(label), "toggled", description,
+                              G_CALLBACK(apply_options), page);
+}
+
+static BlPage *add_button(BlClusterPage *page, const char *label, const char *action) {
+  gtk_box_append(page->controls, g_object_new(GTK_TYPE_BUTTON, "label", label, "action-name", action, NULL));
+  return BL_PAGE(page);
+}
+
+static BlPage *create_nodes(BlSession *session) {
+  return add_button(create(session, &bl_nodes_view, "No Other Nodes", true), "Clock Offsets…", "win.clocks");
+}
+
+static BlPage *create_traffic(BlSession *session) {
+  BlClusterPage *page = create(session, &bl_traffic_view, "No Traffic", false);
+  gtk_widget_hide(GTK_WIDGET(page->controls));
+  return BL_PAGE(page);
+}
+
+static void follow_topology(BlClusterPage *page, GtkEditable *entry) {
+  const char *text = gtk_editable_get_text(entry);
+  page->topology = (BlTopology){0};
+  bool is_sound = !*text || bl_topology_parse(text, &page->topology, NULL);
+  (is_sound ? gtk_widget_remove_css_class : gtk_widget_add_css_class)(GTK_WIDGET(entry), "error");
+  apply_options(page);
+}
+
+static void add_rings(BlClusterPage *page, const BlRecording *recording) {
+  enum { LONGEST_NAME = 14 };
+  g_autoptr(GArray) subjects = bl_ring_dup_subjects(recording);
+  if (subjects->len < 2)
+    return;
+  GtkStringList *names = gtk_string_list_new(NULL);
+  for (guint i = 0; i < subjects->len; i++) {
+    uint32_t subject = g_array_index(subjects, uint32_t, i);
+    g_autofree char *name =
+        subject == BL_RING_OF_LOGS ? g_strdup("The logs") : bl_site_dup_short_name(recording, subject);
+    g_autofree char *cut = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), LONGEST_NAME));
+    gtk_string_list_append(names, cut);
+  }
+  page->ring = bl_code_controls_add(page->controls, gtk_drop_down_new(G_LIST_MODEL(names), NULL),
+                                    "notify::selected", "Whose schedulers", G_CALLBACK(apply_options), page);
+}
+
+static BlPage *create_schedulers(BlSession *session) {
+  BlClusterPage *page = create(session, &bl_schedulers_view, "No Schedulers", true);
+  add_rings(page, bl_session_get_recording(session));
+  page->messages = add_tick(page, "Messages", "Show messages between schedulers in place of migrations");
+  page->values = add_tick(page, "Values", "Show each run queue, and the processes spawned there");
+  page->stacked = add_tick(page, "Stack", "Show the run queues as stacked bars");
+  GtkWidget *entry = bl_code_controls_add(page->controls,
+                                          g_object_new(GTK_TYPE_ENTRY, "placeholder-text", "Topology",
+                                                       "width-chars", 8, "max-width-chars", 8, NULL),
+                                          "changed", "Processors, cores and threads, as in 2x6x2",
+                                          G_CALLBACK(follow_topology), page);
+  gtk_editable_set_text(GTK_EDITABLE(entry), bl_session_get_topology(session));
+  return BL_PAGE(page);
+}
+
+static void untick_all(BlClusterPage *page) {
+  bl_id_set_unref(page->series);
+  page->series = bl_id_set_new();
+  apply_options(page);
+}
+
+static BlPage *create_counters(BlSession *session) {
+  BlClusterPage *page = create(session, &bl_counters_view, "No Counters", false);
+  bl_id_set_put(page->series, 1, true);
+  page->stacked = add_tick(page, "Stack", "Stack the ticked series, and do not lay them over one another");
+  bl_code_controls_add(page->controls, gtk_button_new_with_label("Untick All"), "clicked", "Plot no series",
+                       G_CALLBACK(untick_all), page);
+  return add_button(page, "Add a Log…", "win.add");
+}
+
+static BlExportable export(BlPage *page) {
+  BlViewRequest request = bl_canvas_get_request(BL_CLUSTER_PAGE(page)->canvas);
+  return (BlExportable){.view = BL_CLUSTER_PAGE(page)->view, .request = bl_view_request_dup(&request)};
+}
+
+static void finalize(GObject *object) {
+  bl_id_set_unref(BL_CLUSTER_PAGE(object)->series);
+  G_OBJECT_CLASS(bl_cluster_page_parent_class)->finalize(object);
+}
+
+static void bl_cluster_page_class_init(BlClusterPageClass *class) {
+  G_OBJECT_CLASS(class)->finalize = finalize;
+  BL_PAGE_CLASS(class)->update = update;
+  BL_PAGE_CLASS(class)->export = export;
+}
+
+static void bl_cluster_page_init(BlClusterPage *page) {
+  page->series = bl_id_set_new();
+}
+
+#define REPLAY_HINT "Space plays · Left and Right step · Drag the playhead on the overview · "
+
+const BlPageInfo bl_schedulers_page_info = {"schedulers", "Schedulers", "System",
+                                            REPLAY_HINT "Drag on the plot to zoom", create_schedulers};
+const BlPageInfo bl_nodes_page_info = {"nodes", "Nodes", NULL,
+                                       REPLAY_HINT "Click a node or an edge for its traffic", create_nodes};
+const BlPageInfo bl_traffic_page_info = {
+    "traffic", "Traffic", NULL, "Click a cell to choose its pair · Drag on the plot to zoom", create_traffic};
+const BlPageInfo bl_counters_page_info = {"counters", "Counters", NULL,
+                                          "Tick series to plot them together · A pin puts one on the "
+                                          "timeline · Chosen processes add their heaps · Search keeps some",
+                                          create_counters};
