@@ -1,12 +1,18 @@
 #include "core/analysis/run-queues.h"
 
+/* A process's time in a run queue. */
+typedef struct {
+  BlTrack track;
+  BlSpan span;
+  bool has_ended;
+  uint64_t scheduler; /* that it last ran on, as the states have it; 0 if that was before the range */
+} Wait;
+
 typedef struct {
   uint32_t schedulers;
   GArray **changes; /* by scheduler; int64_t: twice the time, and 1 more for a process that joins the queue */
-  BlTrack waiting;  /* the process whose wait for a scheduler has not been seen to end; owner 0 for none */
-  BlSpan wait;
-  GArray *open; /* BlRow: waits that outlast the range */
-
+  Wait wait;        /* of the process that is being read; empty while it is in no queue */
+  GArray *open;     /* Wait: those whose queue only a later row tells */
 } Search;
 
 bool bl_run_queues_can_be_derived(const BlNode *node) {
@@ -14,36 +20,45 @@ bool bl_run_queues_can_be_derived(const BlNode *node) {
          node->contents & (BL_HAS_PROCESS_PROFILE | BL_HAS_INFERRED_RUNNABLE);
 }
 
-/* Returns whether the wait goes on. */
-static bool follow_wait(const BlRow *row, gpointer data) {
-  Search *search = data;
-  if (bl_flags_state(row->values[BL_STATES_FLAGS]) == BL_STATE_RUNNABLE &&
-      !row->values[BL_STATES_MIGRATED_FROM]) {
-    search->wait =
-        (BlSpan){search->waiting.owner ? search->wait.from_ns : row->span.from_ns, row->span.to_ns};
-    search->waiting = row->track;
-    return true;
-  }
-  uint64_t scheduler = row->values[BL_STATES_SCHEDULER] - 1;
-  const int64_t changes[] = {2 * MIN(search->wait.from_ns, BL_TIME_MAX) + 1,
-                             2 * MIN(search->wait.to_ns, BL_TIME_MAX)};
-  if (search->waiting.owner && scheduler >= 1 && scheduler <= search->schedulers && changes[0] < changes[1])
-    g_array_append_vals(search->changes[scheduler - 1], changes, 2);
-  search->waiting.owner = 0;
-  return false;
+static void count_wait(Search *search, uint64_t stored_scheduler) {
+  BlSpan span = search->wait.span;
+  const int64_t changes[] = {2 * MIN(span.from_ns, BL_TIME_MAX) + 1, 2 * MIN(span.to_ns, BL_TIME_MAX)};
+  if (stored_scheduler >= 2 && stored_scheduler - 1 <= search->schedulers && changes[0] < changes[1])
+    g_array_append_vals(search->changes[stored_scheduler - 2], changes, 2);
+  search->wait = (Wait){.track = search->wait.track, .scheduler = search->wait.scheduler};
 }
 
-static void leave_open(Search *search) {
-  BlRow row = {.track = search->waiting, .span = search->wait};
-  if (search->waiting.owner)
-    g_array_append_val(search->open, row);
-  search->waiting.owner = 0;
+/* Returns whether the wait's queue is still unknown. A run too short for the clock leaves no row unless it is
+ * a migration, so it was on the scheduler of the runs before and after it. */
+static bool follow_wait(const BlRow *row, gpointer data) {
+  Search *search = data;
+  Wait *wait = &search->wait;
+  uint64_t scheduler = row->values[BL_STATES_SCHEDULER];
+  uint64_t left = row->values[BL_STATES_MIGRATED_FROM];
+  if (scheduler) {
+    count_wait(search, wait->has_ended && left ? left + 1 : scheduler);
+    wait->scheduler = scheduler > 1 ? scheduler : wait->scheduler;
+  } else if (bl_flags_state(row->values[BL_STATES_FLAGS]) == BL_STATE_RUNNABLE && !wait->has_ended) {
+    wait->span =
+        (BlSpan){bl_span_length(wait->span) > 0 ? wait->span.from_ns : row->span.from_ns, row->span.to_ns};
+  } else if (wait->scheduler) {
+    count_wait(search, wait->scheduler);
+  } else {
+    wait->has_ended = bl_span_length(wait->span) > 0;
+  }
+  return bl_span_length(wait->span) > 0;
+}
+
+static void leave_open(Search *search, BlTrack next) {
+  if (bl_span_length(search->wait.span) > 0)
+    g_array_append_val(search->open, search->wait);
+  search->wait = (Wait){.track = next};
 }
 
 static bool see_state(const BlRow *row, gpointer data) {
   Search *search = data;
-  if (row->track.owner != search->waiting.owner)
-    leave_open(search);
+  if (row->track.owner != search->wait.track.owner || search->wait.has_ended)
+    leave_open(search, row->track);
   follow_wait(row, search);
   return true;
 }
@@ -71,15 +86,15 @@ GPtrArray *bl_run_queues_derive(BlReader *reader, uint32_t node, BlSpan range, u
   g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
   while (changes->len < source->schedulers)
     g_ptr_array_add(changes, g_array_new(FALSE, FALSE, sizeof(int64_t)));
-  g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(BlRow));
+  g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(Wait));
   Search search = {source->schedulers, (GArray **)changes->pdata, .open = open};
   bl_stream_visit_node(reader, BL_STREAM_STATES, node, (BlSpan){range.from_ns, range.to_ns + 1}, see_state,
                        &search);
-  leave_open(&search);
+  leave_open(&search, (BlTrack){0});
   for (guint i = 0; i < open->len && bl_reader_is_ok(reader); i++) {
-    search.waiting = g_array_index(open, BlRow, i).track;
-    search.wait = g_array_index(open, BlRow, i).span;
-    bl_track_visit(reader, search.waiting, (BlSpan){search.wait.to_ns, BL_TIME_MAX}, follow_wait, &search);
+    search.wait = g_array_index(open, Wait, i);
+    bl_track_visit(reader, search.wait.track, (BlSpan){search.wait.span.to_ns, BL_TIME_MAX}, follow_wait,
+                   &search);
   }
   GPtrArray *plots = g_ptr_array_new_with_free_func((GDestroyNotify)bl_plot_unref);
   for (guint i = 0; i < changes->len; i++)

@@ -114,6 +114,9 @@ void bl_identity_tracker_track(BlIdentityTracker *tracker, const BlEvent *event)
   case BL_EVENT_SPAWNED:
   case BL_EVENT_OPEN:
     track_birth(cast, event->subject, event->peer, event);
+    /* Before OTP 23, net_kernel's own `spawn` record may have come first. */
+    if (event->peer && cast->map->node_of_address[event->peer] != member->node)
+      member->remote_parent_address = event->peer;
     break;
   case BL_EVENT_LINKED:
     track_link(tracker, event->subject, peer);

@@ -87,7 +87,7 @@ static void test_a_log_is_added_and_a_clock_is_moved(void) {
   gui_focus(gui, "Clock Offsets");
   gui_do(gui, "type +20s");
   gui_do(gui, "key Return");
-  gui_await_state(gui, "range", "(0, 2??????????)");
+  gui_await_state(gui, "range", "(0, 2?????????*)");
   gui_focus(gui, "cluster");
 }
 

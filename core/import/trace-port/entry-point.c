@@ -8,6 +8,7 @@ typedef struct {
   BlTerm arguments;     /* no bytes if they are not known */
   const char *callback; /* replaces the function's name */
   BlTerm behaviour;
+  BlTerm requester;
 } Call;
 
 static bool become_fun(Call *call, BlTerm fun, BlTerm arguments) {
@@ -84,7 +85,10 @@ static bool unwrap(Call *call) {
     return become_behaviour(call, arguments[0], arguments[count - 3], arguments[count - 2]);
   if (is_call_of(call, "erts_internal", "spawn_init") || is_call_of(call, "erts_internal", "dist_spawn_init"))
     return count == 1 && become_mfa(call, arguments[0]);
-  return is_call_of(call, "net_kernel", "spawn_func") && count == 6 && become_call(call, arguments + 2);
+  if (!is_call_of(call, "net_kernel", "spawn_func") || count != 6)
+    return false;
+  bl_term_tuple(arguments[1], &call->requester, 1);
+  return become_call(call, arguments + 2);
 }
 
 BlEntryPoint bl_entry_point_find(BlInterner *interner, BlTerm spawn_data) {
@@ -96,7 +100,8 @@ BlEntryPoint bl_entry_point_find(BlInterner *interner, BlTerm spawn_data) {
   uint32_t function = call.callback
                           ? bl_intern_function_of(interner, call.fun.module, call.callback, call.fun.arity)
                           : bl_intern_fun(interner, &call.fun);
-  return (BlEntryPoint){function, call.behaviour.bytes ? bl_intern_atom(interner, call.behaviour) : 0};
+  return (BlEntryPoint){function, call.behaviour.bytes ? bl_intern_atom(interner, call.behaviour) : 0,
+                        call.requester.bytes ? bl_intern_pid(interner, call.requester) : 0};
 }
 
 uint32_t bl_entry_point_of_task(BlInterner *interner, BlTerm message) {

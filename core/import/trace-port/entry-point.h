@@ -6,6 +6,7 @@
 typedef struct {
   uint32_t function;
   uint32_t behaviour; /* a text */
+  uint32_t requester; /* an address: the process on another node that net_kernel spawned it for; or 0 */
 } BlEntryPoint;
 
 /* `spawn_data` is {M, F, Arguments} or {M, F, Arity}. */

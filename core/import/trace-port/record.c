@@ -52,7 +52,8 @@ static void read_location(BlInterner *interner, const BlTerm *data, BlEvent *eve
 
 static void read_spawn(BlInterner *interner, const BlTerm *data, BlEvent *event) {
   BlEntryPoint entry = bl_entry_point_find(interner, data[1]);
-  event->peer = bl_intern_pid(interner, data[0]);
+  bool is_for_other_node = entry.requester && event->kind == BL_EVENT_SPAWNED;
+  event->peer = is_for_other_node ? entry.requester : bl_intern_pid(interner, data[0]);
   event->function = entry.function;
   event->text = entry.behaviour;
 }
