@@ -49,9 +49,12 @@ static void test_one_table_in_many_spellings(void) {
       "date,load,free\n\"4 Mar 2026 10:00:00\",1.5,-2\n\"March 4, 2026 10:00:10\",2.5,4\n",
       "time load free\n23:59:55 1.5 -2\n00:00:05 2.5 4\n",
       "time,load,free\n0,1.5,-2\n5,,N/A\n10,2.5,4\n",
+      "time,load,free,note\n0,1.5,-2,cold\n10,2.5,4,warm\n",
   };
   for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++)
     check_log(spellings[i], "load 2 1.5 2.5 2\nfree 2 -2 4 1\n", 10);
+  check_log("time;load;free\n0;0,5;41.000\n1;#DIV/0!;1.000\n",
+            "load 1 0.5 0.5 0.5\nfree 2 1000 41000 21000\n", 1);
 }
 
 static void test_vmstat_and_iostat(void) {
@@ -88,6 +91,7 @@ static void test_doubt_and_damage_are_named(void) {
       {"date,load\n2026-02-30,1\n2026-03-01,2\n", "does not exist"},
       {"time load\n0 1\n1 2 3\n2 4\n", "1 line that could not be read, line 3"},
       {"time,load,free\n0,1,1\n1,full,2\n2,4,3\n", "1 line that could not be read, line 3"},
+      {"time,load,free\n0,about 1,1\n1,2,2\n2,4,3\n", "1 line that could not be read, line 2"},
       {"{0.1,1,2,30}.\n{0.2,1,0,30}.\n", "1 line that could not be read, line 2"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -85,19 +85,18 @@ static void test_ttb_traffic(void) {
   g_assert_cmpint(test_sum(early, "count") + test_sum(late, "count"), ==, 200);
 }
 
-/* Its fastest round trip to b takes 42 µs. */
+/* Its fastest round trip to b takes 41 µs. */
 static void test_skewed_ttb_is_aligned_and_can_be_overridden(void) {
   const char *erl = test_prepare_vm("system");
   if (!erl)
     return;
   g_auto(TestRun) copy = RUN("cp", "-r", test_fixture("ttb_otp25"), "ttb");
-  g_auto(TestRun) unpack = RUN("find", "ttb", "-name", "*.xz", "-exec", "xz", "-d", "{}", "+");
   assert_recorded(ERL(erl, "cluster", "main", "skew", "ttb/b@127.0.0.1-ttb", "ttb/b@127.0.0.1-ttb", "7"));
   g_auto(TestRun) import = BEAMLINE("import", "ttb", "-o", "ttb.beamline");
   g_autoptr(JsonNode) nodes = REPORT("nodes", "ttb.beamline");
   g_assert_cmpint(ABS(figure_of_node(nodes, "b@127.0.0.1", "clock_offset_ns") + 7 * BL_SECOND_NS), <=,
                   figure_of_node(nodes, "b@127.0.0.1", "clock_error_ns"));
-  g_assert_cmpint(figure_of_node(nodes, "b@127.0.0.1", "clock_error_ns"), <=, 42000);
+  g_assert_cmpint(figure_of_node(nodes, "b@127.0.0.1", "clock_error_ns"), <=, 41000);
   g_assert_cmpint(figure_of_node(nodes, "c@127.0.0.1", "clock_offset_ns"), ==, 0);
 
   g_auto(TestRun) give =

@@ -48,6 +48,8 @@ static BlTextCellKind read_number(BlCells *cells, const char *text, char separat
   bool could_group =
       is_last_mark && !dot && strspn(comma + 1, "0123456789") == 3 && comma - digits <= 3 && *digits != '0';
   bool is_decimal = is_last_mark && (!could_group || separator == ';' || cells->has_decimal_comma);
+  /* Where commas are decimal, the dot in 41.000 groups thousands. */
+  is_decimal |= !comma && cells->has_decimal_comma && dot && strspn(dot + 1, "0123456789") == 3 && !dot[4];
   char *out = plain;
   for (const char *at = text; at < text + length; at++)
     if (*at != (is_decimal ? '.' : ','))
@@ -62,12 +64,13 @@ static BlTextCellKind read_number(BlCells *cells, const char *text, char separat
 }
 
 static void add_cell(BlCells *cells, char *text, char separator) {
-  static const char *const blanks[] = {"", "-", "--", "?", "n/a", "na", "nan", "null", "none"};
+  static const char *const blanks[] = {"",    "-",    "--",   "?",   "n/a",  "na",
+                                       "nan", "null", "none", "inf", "-inf", "infinity"};
   BlTextCell cell = {BL_CELL_IS_STAMP, g_strstrip(text), 0};
   if (!strstr(text, STAMP_MARK))
     cell.kind = *text ? read_number(cells, text, separator, &cell.value) : BL_CELL_IS_WORD;
   for (size_t i = 0; cell.kind == BL_CELL_IS_WORD && i < G_N_ELEMENTS(blanks); i++)
-    if (g_ascii_strcasecmp(text, blanks[i]) == 0)
+    if (g_ascii_strcasecmp(text, blanks[i]) == 0 || (*text == '#' && strpbrk(text, "!?/")))
       cell.kind = BL_CELL_IS_BLANK;
   g_array_append_val(cells->cells, cell);
 }

@@ -14,6 +14,9 @@
 
 enum { MOST_TABLES = 256 };
 
+/* Words before a row's first number are its key, and later ones are notes. */
+typedef enum { FOR_NUMBERS, FOR_KEYS, FOR_NOTES } Use;
+
 /* The rows of one table that have one key. */
 typedef struct {
   int64_t tick; /* of the latest */
@@ -22,7 +25,8 @@ typedef struct {
 
 typedef struct {
   BlHeader *header;
-  bool *is_key;     /* by column */
+  Use *uses; /* by column, as the first row has them */
+  int64_t first_line;
   GHashTable *rows; /* key → Rows */
   int64_t tick;
   bool has_rows_in_tick;
@@ -52,7 +56,7 @@ static void free_table(gpointer data) {
   Table *table = data;
   bl_header_free(table->header);
   g_hash_table_unref(table->rows);
-  g_free(table->is_key);
+  g_free(table->uses);
   g_free(table);
 }
 
@@ -98,7 +102,7 @@ static bool read_time(Reader *reader, BlStamp *stamp) {
 static Rows *find_rows(Reader *reader, GString *key) {
   Table *table = reader->table;
   for (guint i = 0; i < reader->cells.cells->len; i++)
-    if (table->is_key[i])
+    if (table->uses[i] == FOR_KEYS)
       g_string_append_printf(key, "%s ", bl_cells_at(&reader->cells, i)->text);
   Rows *rows = g_hash_table_lookup(table->rows, key->str);
   if (!rows) {
@@ -124,7 +128,18 @@ static void add_reading(Reader *reader, Rows *rows, const char *key, guint colum
     reader->failure = g_strdup_printf("it has more than %d series", BL_MAX_SERIES);
 }
 
+/* A number shows that the word in the first row was one that cannot be read. */
+static void correct_uses(Reader *reader) {
+  for (guint i = 0; i < reader->cells.cells->len; i++) {
+    if (reader->table->uses[i] != FOR_NUMBERS && bl_cells_at(&reader->cells, i)->kind == BL_CELL_IS_NUMBER) {
+      reader->table->uses[i] = FOR_NUMBERS;
+      skip(reader, reader->table->first_line);
+    }
+  }
+}
+
 static void add_row(Reader *reader) {
+  correct_uses(reader);
   g_autoptr(GString) key = g_string_new(NULL);
   Rows *rows = find_rows(reader, key);
   BlStamp stamp;
@@ -135,7 +150,7 @@ static void add_row(Reader *reader) {
   }
   for (guint i = 0, count = is_whole ? reader->cells.cells->len : 0; i < count; i++) {
     const BlTextCell *cell = bl_cells_at(&reader->cells, i);
-    if (reader->table->is_key[i] || i == reader->table->header->time_column)
+    if (reader->table->uses[i] != FOR_NUMBERS || i == reader->table->header->time_column)
       continue;
     if (cell->kind == BL_CELL_IS_DOUBTFUL && !reader->failure)
       reader->failure =
@@ -165,10 +180,16 @@ static bool take_header(Reader *reader, const char *row) {
       return false;
     table = g_new(Table, 1);
     *table = (Table){.header = header,
-                     .is_key = g_new0(bool, header->names->len),
+                     .uses = g_new0(Use, header->names->len),
+                     .first_line = bl_lines_number(reader->lines),
                      .rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
-    for (guint i = 0; i < reader->cells.cells->len; i++)
-      table->is_key[i] = bl_cells_at(&reader->cells, i)->kind == BL_CELL_IS_WORD;
+    bool has_number = false;
+    for (guint i = 0; i < reader->cells.cells->len; i++) {
+      BlTextCellKind kind = bl_cells_at(&reader->cells, i)->kind;
+      has_number |= kind == BL_CELL_IS_NUMBER && i != header->time_column;
+      if (kind == BL_CELL_IS_WORD)
+        table->uses[i] = has_number ? FOR_NOTES : FOR_KEYS;
+    }
     g_hash_table_insert(reader->tables, g_strdup(reader->lower), table);
   }
   end_tick(table);
