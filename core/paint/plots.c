@@ -65,12 +65,20 @@ static void add_bar(const Sheet *sheet, uint32_t index, double from, double to, 
     cairo_rectangle(sheet->cr, left, top, MAX(right - left, 1), height);
 }
 
-static void paint_line(BlPainter *painter, const Sheet *sheet, const BlPlot *plot, uint32_t rgb) {
+static uint32_t rgb_of(const BlPlotGroup *group, uint32_t first_color, guint index) {
+  return bl_palette_rgb(first_color +
+                        (group->count > BL_MOST_PLOT_COLORS ? index * 8 / group->count : index));
+}
+
+static void paint_band(BlPainter *painter, const Sheet *sheet, const BlPlot *plot, uint32_t rgb) {
   for (uint32_t i = 0; i < plot->columns; i++)
     if (plot->of[i].min < plot->of[i].max)
       add_bar(sheet, i, plot->of[i].min, plot->of[i].max, 0);
-  bl_paint_set_rgb(painter, rgb, sheet->group->count > 2 ? 0.22 : 0.4);
+  bl_paint_set_rgb(painter, rgb, MAX(0.4 / sheet->group->count, 0.13));
   cairo_fill(sheet->cr);
+}
+
+static void paint_line(BlPainter *painter, const Sheet *sheet, const BlPlot *plot, uint32_t rgb) {
   for (uint32_t i = 0; i < plot->columns; i++) {
     double mean = bl_column_mean(&plot->of[i]);
     double before = i > 0 && bl_column_has_value(&plot->of[i - 1]) ? bl_column_mean(&plot->of[i - 1]) : mean;
@@ -95,7 +103,7 @@ static void paint_stacked(BlPainter *painter, const Sheet *sheet, uint32_t first
       levels[index] += MAX(bl_column_mean(&group->plots[i]->of[index]), 0);
       add_bar(sheet, index, from, levels[index], 0);
     }
-    bl_paint_set_rgb(painter, bl_palette_rgb(first_color + i), 1);
+    bl_paint_set_rgb(painter, rgb_of(group, first_color, i), 1);
     cairo_fill(sheet->cr);
   }
 }
@@ -119,7 +127,9 @@ void bl_paint_plots(BlPainter *painter, const BlTimeAxis *axis, double top, doub
   if (group->is_stacked)
     paint_stacked(painter, &sheet, first_color);
   for (guint i = 0; !group->is_stacked && i < group->count; i++)
-    paint_line(painter, &sheet, group->plots[i], bl_palette_rgb(first_color + i));
+    paint_band(painter, &sheet, group->plots[i], rgb_of(group, first_color, i));
+  for (guint i = 0; !group->is_stacked && i < group->count; i++)
+    paint_line(painter, &sheet, group->plots[i], rgb_of(group, first_color, i));
   cairo_restore(painter->cr);
 }
 

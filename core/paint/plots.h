@@ -17,6 +17,9 @@ typedef struct {
 /* With round ends that hold 0 and every spike. */
 BlPlotGroup bl_plot_group(BlPlot *const *plots, guint count, bool is_stacked);
 
+/* Beyond this many plots, neighbours share a colour, in eight blocks. */
+enum { BL_MOST_PLOT_COLORS = 64 };
+
 /* Plot i has the colour `first_color` + i. A line is the mean, in a pale band from the least to the greatest.
  * Over a stack of means, a pale band reaches as high as the sum is sure to have been. */
 void bl_paint_plots(BlPainter *painter, const BlTimeAxis *axis, double top, double height,

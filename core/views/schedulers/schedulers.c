@@ -8,8 +8,17 @@
 
 enum { TOP = 46, SCALE_WIDTH = 44, AXIS_HEIGHT = 22, MOST_KEYS = 10 };
 
+/* The plots as they were last painted, since hundreds take too long for each frame. One thread paints a
+ * scene. */
+typedef struct {
+  cairo_surface_t *surface;
+  BlSpan range;
+  BlRect box;
+} Sheet;
+
 typedef struct {
   BlScene base;
+  Sheet *sheet;
   BlRing *ring;
   BlClusterOptions options;
   BlPlotGroup plots;
@@ -61,6 +70,23 @@ static void paint_keys(const Schedulers *scene, BlPainter *painter, const BlFram
   }
 }
 
+static void paint_plots(const Schedulers *scene, BlPainter *painter, const BlTimeAxis *axis, BlRect box) {
+  Sheet *sheet = scene->sheet;
+  if (!sheet->surface || !bl_span_equal(sheet->range, axis->range) || sheet->box.width != box.width ||
+      sheet->box.height != box.height) {
+    g_clear_pointer(&sheet->surface, cairo_surface_destroy);
+    *sheet = (Sheet){cairo_image_surface_create(CAIRO_FORMAT_ARGB32, (int)ceil(box.width * painter->scale),
+                                                (int)ceil((box.height + 2) * painter->scale)),
+                     axis->range, box};
+    cairo_surface_set_device_scale(sheet->surface, painter->scale, painter->scale);
+    BlPainter own = {.cr = cairo_create(sheet->surface), .theme = painter->theme};
+    bl_paint_plots(&own, &(BlTimeAxis){axis->range, 0, box.width}, 1, box.height, &scene->plots, 0);
+    cairo_destroy(own.cr);
+  }
+  cairo_set_source_surface(painter->cr, sheet->surface, box.x, box.y - 1);
+  cairo_paint(painter->cr);
+}
+
 static void paint_queues(const Schedulers *scene, BlPainter *painter, const BlViewport *viewport) {
   BlRect box = plot_box(scene, viewport);
   BlTimeAxis axis = get_axis(&scene->base, viewport);
@@ -82,12 +108,17 @@ static void paint_queues(const Schedulers *scene, BlPainter *painter, const BlVi
   }
   if (scene->plots.count > MOST_KEYS)
     bl_paint_text(painter, line, (BlTextStyle){BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_LEFT},
-                  "One for each scheduler; the colours repeat.");
+                  scene->plots.count > BL_MOST_PLOT_COLORS
+                      ? "One for each scheduler, with a colour for each eighth."
+                      : "One for each scheduler; the colours repeat.");
   bl_time_axis_paint(&axis, painter, (BlRect){box.x - 20, box.y - AXIS_HEIGHT, box.width + 36, AXIS_HEIGHT},
                      box.y + box.height);
   bl_paint_plot_scale(painter, &axis, (BlRect){box.x - SCALE_WIDTH, box.y, SCALE_WIDTH, box.height},
                       &scene->plots);
-  bl_paint_plots(painter, &axis, box.y, box.height, &scene->plots, 0);
+  if (viewport->is_exported)
+    bl_paint_plots(painter, &axis, box.y, box.height, &scene->plots, 0);
+  else
+    paint_plots(scene, painter, &axis, box);
   bl_caption_paint_playhead(painter, viewport, &axis, box.y, box.height);
 }
 
@@ -138,6 +169,8 @@ static char *describe(const BlScene *base, BlReader *reader, const BlViewport *v
 static void clear(BlScene *scene) {
   bl_ring_unref(((Schedulers *)scene)->ring);
   g_free(((Schedulers *)scene)->note);
+  g_clear_pointer(&((Schedulers *)scene)->sheet->surface, cairo_surface_destroy);
+  g_free(((Schedulers *)scene)->sheet);
 }
 
 static void find_scales(Schedulers *scene) {
@@ -177,6 +210,7 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   Schedulers *scene = (Schedulers *)bl_scene_new(&class, sizeof(Schedulers));
   scene->options = request->diagram.cluster;
+  scene->sheet = g_new0(Sheet, 1);
   g_autoptr(GArray) subjects = bl_ring_dup_subjects(recording);
   uint32_t subject = g_array_index(subjects, uint32_t, MIN(scene->options.ring, subjects->len - 1));
   bool has_only_messages =
