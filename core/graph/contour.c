@@ -4,6 +4,8 @@
 
 enum { MOST_CELLS_ACROSS = 600 };
 
+#define STRAIGHT 0.01
+
 /* Samples of a distance, which is negative inside the outline. */
 typedef struct {
   BlPoint origin;
@@ -81,10 +83,18 @@ static void draw(Field *field, BlPoint from, BlPoint to, double radius) {
 static void draw_hull(Field *field, const GArray *hull, double padding) {
   for (guint i = 1; i < hull->len; i++)
     draw(field, at(hull, i - 1), at(hull, i), padding);
-  for (int y = 1; y + 1 < field->height; y++)
-    for (int x = 1; x + 1 < field->width; x++)
-      if (field->values[y * field->width + x] >= 0 && is_within(hull, point_of(field, x, y)))
-        field->values[y * field->width + x] = -(float)padding;
+  /* It is convex, so all that lies between a row's two borders is inside. */
+  for (float *row = field->values; row < field->values + (size_t)field->width * field->height;
+       row += field->width) {
+    int left = 0;
+    int right = field->width - 1;
+    while (left < right && row[left] >= 0)
+      left++;
+    while (left < right && row[right] >= 0)
+      right--;
+    while (++left < right)
+      row[left] = row[left] < 0 ? row[left] : -(float)padding;
+  }
 }
 
 /* It bends around the strangers in its way, a few times at most. */
@@ -134,6 +144,10 @@ static int *link_sides(const Field *field) {
     for (int x = 0; x + 1 < field->width; x++) {
       int first = y * field->width + x;
       const int corners[] = {first, first + 1, first + 1 + field->width, first + field->width};
+      bool is_inside = field->values[first] < 0;
+      if ((field->values[corners[1]] < 0) == is_inside && (field->values[corners[2]] < 0) == is_inside &&
+          (field->values[corners[3]] < 0) == is_inside)
+        continue;
       const int sides[] = {2 * first, 2 * corners[1] + 1, 2 * corners[3], 2 * first + 1};
       for (int side = 0; side < 4; side++) {
         if (field->values[corners[side]] >= 0 || field->values[corners[(side + 1) % 4]] < 0)
@@ -160,6 +174,10 @@ static GPtrArray *follow_loops(const Field *field) {
       double step = field->cell * value / (value - field->values[side / 2 + (side % 2 ? field->width : 1)]);
       BlPoint point = point_of(field, side / 2 % field->width, side / 2 / field->width);
       *(side % 2 ? &point.y : &point.x) += step;
+      /* A straight stretch needs only its ends, and cairo's time follows the points. */
+      if (loop->len > 1 &&
+          bl_distance_to_segment(at(loop, loop->len - 1), at(loop, loop->len - 2), point) < STRAIGHT)
+        g_array_set_size(loop, loop->len - 1);
       g_array_append_val(loop, point);
     }
     g_ptr_array_add(loops, loop);

@@ -8,6 +8,10 @@
 
 enum { MOST_DOTTED_EDGES = 120, MOST_FLIGHTS_DRAWN = 400, MOST_LABELS = 40, LABEL_HEIGHT = 16 };
 
+static bool is_crowded(const BlClusterFrame *shown) {
+  return shown->map->count > 30;
+}
+
 void bl_cluster_frame_clear(BlClusterFrame *shown) {
   bl_frame_clear(&shown->frame);
   g_free(shown->placement.points);
@@ -77,7 +81,7 @@ static double weigh(const BlClusterFrame *shown, const BlViewport *viewport, con
 }
 
 static void paint_edges(const BlClusterFrame *shown, BlPainter *painter, const BlViewport *viewport) {
-  bool is_crowded = shown->map->count > 30;
+
   for (guint i = MIN(shown->frame.edges->len, BL_MOST_EDGES_DRAWN); i-- > 0;) {
     const BlFrameEdge *edge = &g_array_index(shown->frame.edges, BlFrameEdge, i);
     double weight = weigh(shown, viewport, edge);
@@ -87,13 +91,13 @@ static void paint_edges(const BlClusterFrame *shown, BlPainter *painter, const B
       continue;
     cairo_move_to(painter->cr, from.x, from.y);
     cairo_line_to(painter->cr, to.x, to.y);
-    if (!is_crowded) {
+    if (!is_crowded(shown)) {
       double angle = atan2(to.y - from.y, to.x - from.x) + G_PI - 0.35;
       cairo_rel_line_to(painter->cr, 10 * cos(angle), 10 * sin(angle));
     }
     bl_paint_set_color(painter, BL_COLOR_TEXT,
-                       (is_crowded ? 0.06 : 0.12) + (is_crowded ? 0.5 : 0.7) * weight);
-    cairo_set_line_width(painter->cr, is_crowded ? 1 : 1 + 1.8 * weight);
+                       (is_crowded(shown) ? 0.06 : 0.12) + (is_crowded(shown) ? 0.5 : 0.7) * weight);
+    cairo_set_line_width(painter->cr, is_crowded(shown) ? 1 : 1 + 1.8 * weight);
     cairo_stroke(painter->cr);
   }
 }
@@ -113,8 +117,7 @@ static void paint_streams(const BlClusterFrame *shown, BlPainter *painter, const
   for (guint i = 0; i < MIN(shown->frame.edges->len, MOST_DOTTED_EDGES); i++) {
     const BlFrameEdge *edge = &g_array_index(shown->frame.edges, BlFrameEdge, i);
     double phase = laps / 2 + (double)(bl_hash_with(edge->flow.from, edge->flow.to) % 1000) / 1000;
-    int dots =
-        (int)MIN(edge->unseen, 1 + (int)((shown->map->count > 30 ? 1 : 4) * weigh(shown, viewport, edge)));
+    int dots = (int)MIN(edge->unseen, 1 + (int)((is_crowded(shown) ? 1 : 4) * weigh(shown, viewport, edge)));
     BlPoint from;
     BlPoint to;
     /* Each keeps its place as others come and go. */
@@ -172,9 +175,12 @@ static void paint_nodes(const BlClusterFrame *shown, BlPainter *painter) {
   BlFont font = room > 110 ? BL_FONT_BOLD : BL_FONT_SMALL;
   for (uint32_t site = 0; room >= 30 && site < shown->map->count; site++) {
     BlPoint point = shown->placement.points[site];
-    double width = MIN(bl_text_width(painter, font, shown->map->names->pdata[site]) + 4, room);
+    double width = is_crowded(shown)
+                       ? room
+                       : MIN(bl_text_width(painter, font, shown->map->names->pdata[site]) + 4, room);
     BlRect box = {round(point.x - width / 2), round(point.y + shown->radius + 1), ceil(MAX(width, 14)), 14};
-    cairo_rectangle(painter->cr, box.x, box.y, box.width, box.height);
+    /* In a crowd, edges are pale enough to read through. */
+    cairo_rectangle(painter->cr, box.x, box.y, is_crowded(shown) ? 0 : box.width, box.height);
     bl_paint_set_color(painter, BL_COLOR_BACKGROUND, 0.75);
     cairo_fill(painter->cr);
     bl_paint_text(painter, box, (BlTextStyle){font, BL_COLOR_TEXT, PANGO_ALIGN_CENTER},
@@ -184,7 +190,7 @@ static void paint_nodes(const BlClusterFrame *shown, BlPainter *painter) {
 
 void bl_cluster_frame_paint(const BlClusterFrame *shown, BlPainter *painter, const BlViewport *viewport) {
   cairo_save(painter->cr);
-  cairo_set_antialias(painter->cr, shown->map->count > 30 ? CAIRO_ANTIALIAS_FAST : CAIRO_ANTIALIAS_DEFAULT);
+  cairo_set_antialias(painter->cr, is_crowded(shown) ? CAIRO_ANTIALIAS_FAST : CAIRO_ANTIALIAS_DEFAULT);
   paint_groups(shown, painter, viewport);
   paint_edges(shown, painter, viewport);
   if (viewport->has_playhead)
