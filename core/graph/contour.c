@@ -201,7 +201,7 @@ GPtrArray *bl_contour_trace(const BlContourShape *shape) {
                  (int)((high.x - low.x + 2 * margin) / cell) + 3,
                  (int)((high.y - low.y + 2 * margin) / cell) + 3,
                  NULL};
-  g_autofree float *values = field.values = g_new(float, (size_t)field.width *field.height);
+  g_autofree float *values = field.values = g_new0(float, (size_t)field.width *field.height);
   for (int i = 0; i < field.width * field.height; i++)
     values[i] = (float)(2 * cell);
   bool is_clear = true;

@@ -32,7 +32,7 @@ char bl_cells_find_separator(const char *header) {
   const char *separator = ";,|";
   while (*separator && !strchr(header, *separator))
     separator++;
-  return *separator ? *separator : ' ';
+  return (char)(*separator ? *separator : ' ');
 }
 
 static BlTextCellKind read_number(BlCells *cells, const char *text, char separator, double *value) {

@@ -47,7 +47,7 @@ static const Item *find_item(const char *line) {
 static bool add_row(Reader *reader, BlLog *log, const char *line) {
   /* A comma among spaces is a decimal one. */
   bool has_spaces = g_regex_match_simple("\\d[ \\t]+\\d", line, 0, 0);
-  bl_cells_split(&reader->cells, line, has_spaces ? ' ' : bl_cells_find_separator(line));
+  bl_cells_split(&reader->cells, line, bl_cells_find_separator(has_spaces ? "" : line));
   guint count = reader->cells.cells->len;
   if (count < 2 || count > BL_MAX_SCHEDULERS + 1 ||
       bl_cells_count(&reader->cells, BL_CELL_IS_NUMBER) < count ||

@@ -218,7 +218,7 @@ static void read_line(Reader *reader, const char *line) {
     add_row(reader);
     return;
   }
-  bl_cells_split(&reader->cells, line, reader->table ? reader->table->header->separator : ' ');
+  bl_cells_split(&reader->cells, line, (char)(reader->table ? reader->table->header->separator : ' '));
   if (!is_comment && reader->table && bl_header_fits(reader->table->header, &reader->cells) &&
       !g_hash_table_contains(reader->tables, line)) {
     drop_words(reader, &reader->upper);
