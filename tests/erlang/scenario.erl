@@ -64,10 +64,11 @@ close_trace(Port) ->
 -spec record_mixed(string(), pos_integer()) -> ok.
 record_mixed(Output, Records) ->
     Port = open_trace(Output, []),
+    %% Before OTP 21 a file is a port. If it were traced, all that it read would be written to it again.
+    {ok, File} = file:open(Output, [raw, read, binary]),
     _ = [erlang:trace_pattern(Function, true, [local]) || Function <- [{workloads, fib, 1}, {shop, handle_call, 3}]],
     _ = erlang:trace(new, true, [{tracer, Port}, timestamp, call, return_to, arity, running_ports | ?EVERYTHING]),
     shop:open(10),
-    {ok, File} = file:open(Output, [raw, read, binary]),
     play_rounds(File, <<>>, Records),
     close_trace(Port).
 
