@@ -26,7 +26,7 @@ static double slots_before(const BlRingLook *look, uint32_t scheduler) {
 }
 
 static Circle measure(const BlRingLook *look) {
-  double outer = MAX(MIN(look->box.width, look->box.height) / 2 - (look->shows_values ? 44 : 6), 30);
+  double outer = MAX(MIN(look->box.width, look->box.height) / 2 - (look->shows_values ? 74 : 8), 30);
   Circle circle = {look->box.x + look->box.width / 2, look->box.y + look->box.height / 2,
                    outer * (look->ring->queues->len > 0 ? 0.66 : 0.88),
                    .slot = 2 * G_PI / slots_before(look, look->ring->schedulers + 1)};
@@ -135,9 +135,11 @@ static void paint_bar(const BlRingLook *look, const Circle *circle, BlPainter *p
     cairo_move_to(painter->cr, circle->x + start * cos(angle), circle->y + start * sin(angle));
     cairo_rel_line_to(painter->cr, reach * cos(angle), reach * sin(angle));
     if (pass)
-      bl_paint_set_color(
-          painter,
-          share > 2.0 / 3 ? BL_COLOR_PLAYHEAD : (share > 1.0 / 3 ? BL_COLOR_RUNNABLE : BL_COLOR_RUNNING), 1);
+      bl_paint_set_color(painter,
+                         length >= BL_LONG_QUEUE
+                             ? BL_COLOR_PLAYHEAD
+                             : (length >= BL_FAIR_QUEUE ? BL_COLOR_RUNNABLE : BL_COLOR_RUNNING),
+                         1);
     else
       bl_paint_set_color(painter, BL_COLOR_GRID, 1);
     cairo_stroke(painter->cr);

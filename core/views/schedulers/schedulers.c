@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { TOP = 46, SCALE_WIDTH = 44, AXIS_HEIGHT = 22, MOST_KEYS = 10 };
+enum { TOP = 64, SCALE_WIDTH = 44, AXIS_HEIGHT = 22, MOST_KEYS = 10 };
 
 /* The plots as they were last painted, since hundreds take too long for each frame. One thread paints a
  * scene. */
@@ -135,9 +135,13 @@ static void paint(const BlScene *base, BlPainter *painter, const BlViewport *vie
     g_string_append_printf(note, "Showing the busiest %d of %s curves. ", BL_MOST_CURVES,
                            bl_format_count(frame.edges->len).text);
   if (scene->plots.count > 0)
-    g_string_append_printf(note, "A full bar is a %srun queue of %s, and half a bar a quarter of that. ",
-                           viewport->has_playhead ? "" : "mean ", bl_format_value(look.longest_queue).text);
-  bl_caption_paint_note(painter, viewport, 1, g_string_append(note, scene->note)->str);
+    g_string_append_printf(
+        note,
+        "A full bar is a %srun queue of %s, and half a bar a quarter of that. Amber from %d, red from %d.",
+        viewport->has_playhead ? "" : "mean ", bl_format_value(look.longest_queue).text, BL_FAIR_QUEUE,
+        BL_LONG_QUEUE);
+  bl_caption_paint_note(painter, viewport, 1, note->str);
+  bl_caption_paint_note(painter, viewport, 1 + (note->len > 0), scene->note);
   bl_ring_paint(&look, painter, &frame, bl_viewport_playhead(viewport));
   BlRect box = plot_box(scene, viewport);
   paint_keys(scene, painter, &frame, (BlRect){box.x, TOP, box.width, BL_CAPTION_LINE});
@@ -190,6 +194,8 @@ static char *dup_note(Schedulers *scene, const BlRecording *recording) {
   BlTopology topology = scene->options.topology;
   uint32_t room = topology.processors * topology.cores * topology.threads;
   GString *note = g_string_new(NULL);
+  if (scene->ring->subject != BL_RING_OF_LOGS && recording->nodes->len > 1)
+    g_string_append_printf(note, "On %s. ", bl_recording_node(recording, scene->ring->subject)->name);
   if (room > 0 && room < scene->ring->schedulers) {
     g_string_append_printf(note, "The topology is left out: it has room for %u of %u schedulers. ", room,
                            scene->ring->schedulers);
@@ -199,8 +205,7 @@ static char *dup_note(Schedulers *scene, const BlRecording *recording) {
     g_string_append(note, "Values: run queue, +processes spawned there. ");
   if (scene->ring->subject != BL_RING_OF_LOGS && scene->plots.count > 0)
     g_string_append(note, "Derived: a runnable process counts for the scheduler on which it next runs. ");
-  if (scene->ring->subject != BL_RING_OF_LOGS && recording->nodes->len > 1)
-    g_string_append_printf(note, "Of %s.", bl_recording_node(recording, scene->ring->subject)->name);
+
   return g_string_free(note, FALSE);
 }
 
