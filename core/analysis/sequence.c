@@ -54,11 +54,6 @@ static BlSequence *finish(GArray *steps, const BlIdSet *first) {
   return sequence;
 }
 
-static int compare_nodes(gconstpointer a, gconstpointer b, gpointer actors) {
-  return BL_COMPARE(((const BlActor *)actors)[*(const uint32_t *)a].node,
-                    ((const BlActor *)actors)[*(const uint32_t *)b].node);
-}
-
 BlSequence *bl_sequence_of_processes(BlReader *reader, const BlRoster *roster, const BlIdSet *chosen,
                                      BlSpan range) {
   Search search = {g_array_new(FALSE, FALSE, sizeof(BlStep)), chosen, roster->limit};
@@ -73,11 +68,7 @@ BlSequence *bl_sequence_of_processes(BlReader *reader, const BlRoster *roster, c
     if (is_chosen && bl_span_contains(range, actor->end_ns))
       g_array_append_vals(search.steps, &(BlStep){actor->end_ns, id, id, .kind = BL_STEP_EXIT}, 1);
   }
-  BlSequence *sequence = finish(search.steps, bl_id_set_count(chosen) <= MOST_CHOSEN_FIRST ? chosen : NULL);
-  /* Only those that are sure of a place stand by their nodes, so that none of them loses it. */
-  g_qsort_with_data(sequence->ends->data, (int)MIN(sequence->ends->len, MOST_CHOSEN_FIRST), sizeof(uint32_t),
-                    compare_nodes, (gpointer)roster->actors);
-  return sequence;
+  return finish(search.steps, bl_id_set_count(chosen) <= MOST_CHOSEN_FIRST ? chosen : NULL);
 }
 
 static bool add_arrow(const BlRow *row, gpointer steps) {

@@ -20,6 +20,8 @@ typedef struct {
   const char *title;
   const char *detail;
   uint32_t actor;
+  uint32_t end; /* of the steps */
+  uint32_t node;
 } Column;
 
 typedef struct {
@@ -155,16 +157,20 @@ static Column column_for(Chart *chart, BlReader *reader, uint32_t end) {
   const BlActor *actor = chart->chart ? NULL : bl_reader_get_actor(reader, end);
   const char *label = chart->chart ? bl_reader_get_label(reader, end) : NULL;
   if (!actor)
-    return (Column){keep(chart, g_strdup(label ? label : "Others")), "", 0};
+    return (Column){keep(chart, g_strdup(label ? label : "Others")), "", 0, end, 0};
   return (Column){keep(chart, g_strdup(bl_actor_title(actor))),
                   keep(chart, bl_actor_dup_tag(actor, bl_reader_get_recording(reader),
                                                bl_actor_title(actor) != actor->pid)),
-                  end};
+                  end, end, actor->node};
+}
+
+static int compare_nodes(gconstpointer a, gconstpointer b, gpointer data) {
+  return BL_COMPARE(((const Column *)a)->node, ((const Column *)b)->node);
 }
 
 static guint column_of(const Chart *chart, uint32_t end) {
   guint column = 0;
-  while (column + 1 < chart->columns->len && g_array_index(chart->sequence->ends, uint32_t, column) != end)
+  while (column + 1 < chart->columns->len && g_array_index(chart->columns, Column, column).end != end)
     column++;
   return column;
 }
@@ -237,6 +243,7 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
       column.detail = keep(chart, g_strdup_printf("%s more", bl_format_count(ends->len - own).text));
     g_array_append_val(chart->columns, column);
   }
+  g_qsort_with_data(chart->columns->data, (int)own, sizeof(Column), compare_nodes, NULL);
   const GArray *steps = chart->sequence->steps;
   chart->base.pinned_height = NOTE_HEIGHT + HEADER_HEIGHT;
   chart->base.row_height = ROW;
