@@ -1,7 +1,7 @@
 project('beamline', 'c',
   version: '0.1.0',
   meson_version: '>= 1.0',
-  default_options: ['c_std=c17', 'warning_level=2', 'debug=true', 'optimization=3'],
+  default_options: ['c_std=c17', 'warning_level=2', 'debug=true', 'optimization=3', 'b_lto=true'],
 )
 
 gnome = import('gnome')

@@ -17,7 +17,7 @@ typedef struct {
   size_t segment_moves; /* changes of stack */
 } BlIngestBudget;
 
-#define BL_INGEST_BUDGET ((BlIngestBudget){1 << 14, 1 << 17, 96 << 20, 1 << 15})
+#define BL_INGEST_BUDGET ((BlIngestBudget){1 << 14, 1 << 17, 96 << 20, 1 << 14})
 
 typedef struct BlIngest BlIngest;
 
