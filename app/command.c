@@ -120,11 +120,15 @@ BlWorkspace *bl_command_load(const BlOptions *options, char **inputs, const char
   if (options->output && !bl_load_check_output(loading.request.paths, options->output, error))
     return NULL;
   bl_terminal_job_run(load, &loading);
-  const GPtrArray *warnings =
-      loading.workspace ? bl_workspace_get_recording(loading.workspace)->warnings : NULL;
-  for (guint i = 0; warnings && i < warnings->len; i++)
-    bl_command_complain("warning: ", ((const BlWarning *)warnings->pdata[i])->message);
+  if (loading.workspace)
+    bl_command_print_warnings(loading.workspace);
   return loading.workspace;
+}
+
+void bl_command_print_warnings(const BlWorkspace *workspace) {
+  const GPtrArray *warnings = bl_workspace_get_recording(workspace)->warnings;
+  for (guint i = 0; i < warnings->len; i++)
+    bl_command_complain("warning: ", ((const BlWarning *)warnings->pdata[i])->message);
 }
 
 bool bl_command_resolve(const BlOptions *options, BlReader *reader, const BlRoster *roster, BlIdSet **chosen,

@@ -15,6 +15,9 @@ bool bl_command_report(char **arguments, GError **error);
 bool bl_command_export(char **arguments, GError **error);
 bool bl_command_convert(char **arguments, GError **error);
 
+/* With a command, it ends the program as that ended. */
+bool bl_command_record(char **arguments, GError **error);
+
 typedef struct {
   char **words; /* what is not an option */
   char *format;
@@ -52,6 +55,8 @@ BlLoadRequest bl_options_request(const BlOptions *options, char **inputs);
 
 /* Imports to `target`, or opens through the cache if that is NULL. Prints the warnings. */
 BlWorkspace *bl_command_load(const BlOptions *options, char **inputs, const char *target, GError **error);
+
+void bl_command_print_warnings(const BlWorkspace *workspace);
 
 /* Checks the range against the recording, and finds --process. `chosen` stays NULL without it. */
 bool bl_command_resolve(const BlOptions *options, BlReader *reader, const BlRoster *roster, BlIdSet **chosen,

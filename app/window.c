@@ -19,6 +19,7 @@ bool bl_command_window(char **arguments, GError **error) {
           "Opens the window, which shows where an Erlang or Elixir system loses concurrency.\n"
           "INPUT is a workspace, traces or logs, a folder or archive of them, or - for standard input.",
       .details = "Commands, each with its own --help. They need no display.\n"
+                 "  beamline record -o FILE.beamline ...       record a command or running nodes\n"
                  "  beamline import INPUT... -o FILE.beamline  keep traces as a workspace\n"
                  "  beamline report TABLE INPUT...             print figures as text, JSON or CSV\n"
                  "  beamline export VIEW INPUT... -o FILE      draw a PNG, SVG or PDF\n"

@@ -22,6 +22,16 @@ CREATE TABLE IF NOT EXISTS clocks (
   is_given    INTEGER NOT NULL
 );
 
+-- What the recorder learnt of a node. Cores are for each processor, and threads for each core.
+CREATE TABLE IF NOT EXISTS vms (
+  node        INTEGER PRIMARY KEY,
+  otp_release TEXT NOT NULL,
+  recorder    TEXT NOT NULL,
+  processors  INTEGER,
+  cores       INTEGER,
+  threads     INTEGER
+);
+
 -- Nodes that were named but not recorded. A site is either kind: these ids go on from the recorded nodes'.
 CREATE TABLE IF NOT EXISTS other_nodes (
   id   INTEGER PRIMARY KEY,

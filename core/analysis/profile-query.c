@@ -51,6 +51,13 @@ char *bl_profile_dup_obstacle(const BlRecording *recording, uint32_t index, BlCo
 }
 
 const char *bl_profile_caveat(const BlRecording *recording, const BlProfile *profile) {
+  if (profile->shape == BL_SHAPE_STACKS && recording->contents & BL_HAS_VM_STACKS)
+    return "These stacks are of running and runnable processes, asked where they can yield. So time in BIFs "
+           "and NIFs is "
+           "missing or falls to their callers, and recursion is folded.";
+  if (profile->shape == BL_SHAPE_GRAPH && recording->contents & BL_HAS_CALL_COUNTERS)
+    return "Counters give no callers and no totals. Own time includes callees that were not counted, and the "
+           "cost of counting.";
   if (profile->shape != BL_SHAPE_TRACE)
     return NULL;
   if (!(recording->contents & BL_HAS_RETURNS))

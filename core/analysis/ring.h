@@ -8,11 +8,6 @@
 /* In place of a node. */
 #define BL_RING_OF_LOGS UINT32_MAX
 
-/* Processors × cores × threads; all 0 if it is not known. Schedulers fill it in order. */
-typedef struct {
-  uint32_t processors, cores, threads;
-} BlTopology;
-
 /* Reads "2x6x2", or "2x6" for one thread to a core. */
 bool bl_topology_parse(const char *text, BlTopology *topology, GError **error);
 

@@ -20,7 +20,9 @@ static bool add_message(const BlRow *row, gpointer data) {
                  peer,
                  (uint32_t)row->values[BL_MESSAGES_LABEL],
                  (uint32_t)row->values[BL_MESSAGES_SIZE],
-                 row->values[BL_MESSAGES_ROLE] == BL_ROLE_REPLY ? BL_STEP_REPLY : BL_STEP_MESSAGE};
+                 bl_message_role(row->values[BL_MESSAGES_ROLE]) == BL_ROLE_REPLY ? BL_STEP_REPLY
+                                                                                 : BL_STEP_MESSAGE,
+                 row->values[BL_MESSAGES_ROLE] & BL_ROLE_FLAG_CUT};
   if (row->values[BL_MESSAGES_IS_RECEIVE]) {
     if (delay > 0 && bl_id_set_has(search->chosen, peer))
       return true; /* Its send is the step. */
@@ -77,7 +79,8 @@ static bool add_arrow(const BlRow *row, gpointer steps) {
                  (uint32_t)row->values[BL_ARROWS_TO],
                  (uint32_t)row->values[BL_ARROWS_LABEL],
                  0,
-                 BL_STEP_MESSAGE};
+                 BL_STEP_MESSAGE,
+                 false};
   g_array_append_val((GArray *)steps, step);
   return true;
 }

@@ -14,6 +14,7 @@ typedef struct {
   uint32_t label;
   uint32_t size;
   BlStepKind kind;
+  bool is_size_cut;
 } BlStep;
 
 typedef struct {

@@ -6,7 +6,7 @@ GHashTable *bl_tallies_new(void) {
   return g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
 
-void bl_tallies_add(GHashTable *tallies, uint32_t peer, int64_t bytes) {
+BlTally *bl_tallies_add(GHashTable *tallies, uint32_t peer, int64_t bytes) {
   BlTally *tally = g_hash_table_lookup(tallies, GUINT_TO_POINTER(peer));
   if (!tally) {
     tally = g_new(BlTally, 1);
@@ -15,6 +15,7 @@ void bl_tallies_add(GHashTable *tallies, uint32_t peer, int64_t bytes) {
   }
   tally->count++;
   tally->bytes += bytes;
+  return tally;
 }
 
 static void append_tally(gpointer peer, gpointer tally, gpointer array) {
@@ -44,7 +45,8 @@ static bool count_send(const BlRow *row, gpointer data) {
   bool is_request = bl_role_is_request(bl_message_role(row->values[BL_MESSAGES_ROLE]));
   if (!row->values[BL_MESSAGES_IS_RECEIVE] && (is_request || !search->requests_only))
     bl_tallies_add(search->tallies, (uint32_t)row->values[BL_MESSAGES_PEER],
-                   (uint32_t)row->values[BL_MESSAGES_SIZE]);
+                   (uint32_t)row->values[BL_MESSAGES_SIZE])
+        ->cut_sizes += (row->values[BL_MESSAGES_ROLE] & BL_ROLE_FLAG_CUT) != 0;
   return true;
 }
 

@@ -49,6 +49,18 @@ const uint8_t *bl_input_head(const BlInput *input, size_t *size) {
   return input->head->data;
 }
 
+bool bl_input_read_array(BlInput *input, GByteArray *array, size_t size) {
+  g_byte_array_set_size(array, 0);
+  while (array->len < size) {
+    guint filled = array->len;
+    size_t step = MIN(size - filled, (size_t)1 << 16);
+    g_byte_array_set_size(array, filled + (guint)step);
+    if (bl_input_read(input, array->data + filled, step) < step)
+      return false;
+  }
+  return true;
+}
+
 const char *bl_input_failure(const BlInput *input) {
   return input->failure;
 }
@@ -182,7 +194,7 @@ bool bl_input_visit(const char *path, const BlInputVisitor *visitor, GError **er
   if (descriptor < 0)
     return bl_fail(error, BL_ERROR_INPUT, "%s cannot be read: %s.", path, g_strerror(errno));
   g_autoptr(GInputStream) file = g_unix_input_stream_new(descriptor, !is_standard_input);
-  Container container = {
-      .visitor = visitor, .name = is_standard_input ? "Standard input" : path, .file = file};
+  const char *name = is_standard_input ? "Standard input" : path;
+  Container container = {.visitor = visitor, .name = visitor->name ? visitor->name : name, .file = file};
   return visit_container(container, error);
 }

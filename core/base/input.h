@@ -22,6 +22,10 @@ const uint8_t *bl_input_head(const BlInput *input, size_t *size);
 /* Fills the buffer, except at the end of the input or of what can be read of it. */
 size_t bl_input_read(BlInput *input, uint8_t *buffer, size_t size);
 
+/* Replaces the array's bytes. It grows with what the input really holds, not with the size that a file
+ * claims. */
+bool bl_input_read_array(BlInput *input, GByteArray *array, size_t size);
+
 /* Why the input ended early, or NULL. */
 const char *bl_input_failure(const BlInput *input);
 
@@ -31,6 +35,7 @@ typedef struct {
   GPtrArray *warnings;  /* told of what could not be unpacked */
   BlProgress *progress; /* advanced by bytes on disk */
   GCancellable *cancellable;
+  const char *name; /* in place of the path; may be NULL */
 } BlInputVisitor;
 
 /* Visits the file at `path`, or each file inside it if it is an archive. */

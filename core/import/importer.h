@@ -14,9 +14,10 @@ typedef struct {
   /* To be called in file order, from one thread at a time. */
   bool (*emit)(gpointer sink, uint32_t source, const BlEvent *events, size_t count, GError **error);
   gpointer sink;
-  /* A log's importer fills this in, and emits nothing. */
+  /* A log's importer fills this in, and emits nothing. Another may put counters here as well. */
   BlLog *log;
-  int64_t interval_ns; /* between rows that have no time */
+  int64_t interval_ns;      /* between rows that have no time */
+  const GArray *line_times; /* int64_t: when each line was written, on the wall clock; or NULL */
 } BlImport;
 
 typedef enum {

@@ -33,6 +33,12 @@ static void place_dated_log(BlRecording *recording, BlNode *log) {
           first->clock == BL_CLOCK_WALL ? "its dates do not meet the trace’s" : "the trace has no dates");
 }
 
+static const BlNode *find_own_node(const BlRecording *recording, const BlNode *log) {
+  uint32_t site =
+      log->contents & BL_HAS_NODE_CLOCK ? bl_recording_find_site(recording, log->name) : BL_NO_SITE;
+  return site < recording->nodes->len ? bl_recording_node(recording, site) : NULL;
+}
+
 static void store_series(BlTrackWriter *writer, BlRecording *recording, uint32_t source,
                          const BlLogSeries *logged) {
   BlSeries series = {g_strdup(logged->name),
@@ -100,8 +106,12 @@ static bool add_log(BlTrackWriter *writer, BlRecording *recording, BlLog *log, G
   bl_log_settle(log);
   BlNode source = log->source;
   source.name = g_strdup(source.name);
-  if (source.clock == BL_CLOCK_WALL)
+  if (source.clock == BL_CLOCK_WALL && !(source.contents & BL_HAS_NODE_CLOCK))
     place_dated_log(recording, &source);
+  /* A node's last samples hold for as long as it was recorded. */
+  const BlNode *node = find_own_node(recording, &source);
+  if (node && source.duration_ns != BL_UNKNOWN)
+    source.duration_ns = MAX(node->origin_ns + node->duration_ns - source.origin_ns, 1);
   g_array_append_val(recording->logs, source);
   recording->records += log->records;
   for (guint i = 0; i < log->series->len; i++)
@@ -146,6 +156,15 @@ static bool give_offset(BlRecording *recording, const char *wish, GError **error
   return !source->is_offset_given || bl_parse_offset(time, &source->clock_offset_ns, error);
 }
 
+static void move_logs_with_their_nodes(BlRecording *recording) {
+  for (uint32_t id = recording->nodes->len; id < bl_recording_count_sources(recording); id++) {
+    BlNode *log = bl_recording_source(recording, id);
+    const BlNode *node = find_own_node(recording, log);
+    if (node && !log->is_offset_given)
+      log->clock_offset_ns = log->estimate_ns = node->clock_offset_ns;
+  }
+}
+
 bool bl_amend(const BlStagedFile *file, BlRecording *recording, BlAmendment amendment,
               GCancellable *cancellable, GError **error) {
   g_autoptr(BlDatabase) database = bl_database_open(file->path, file->target, true);
@@ -162,6 +181,7 @@ bool bl_amend(const BlStagedFile *file, BlRecording *recording, BlAmendment amen
   for (const char *const *wish = amendment.offsets; wish && *wish; wish++)
     if (!give_offset(recording, *wish, error))
       return false;
+  move_logs_with_their_nodes(recording);
   if (!bl_recording_place_nodes(recording))
     return bl_fail(error, BL_ERROR_INPUT, "The clocks of %s are too far apart for one time axis.",
                    recording->title);

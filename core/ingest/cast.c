@@ -137,7 +137,8 @@ static void describe_parent(const BlCast *cast, const BlRecording *recording, ui
 BlActor bl_cast_describe(const BlCast *cast, const BlRecording *recording, uint32_t id, GStringChunk *texts) {
   const BlMember *member = &cast->members[id];
   const BlDefinitions *definitions = cast->definitions;
-  g_autofree char *entry = bl_definitions_dup_function_name(definitions, member->entry);
+  g_autofree char *entry = bl_definitions_dup_function_name(
+      definitions, bl_definitions_get_real_function(definitions, member->entry));
   BlActor actor = {
       .id = id,
       .node = member->node,

@@ -42,11 +42,12 @@ static BlAddressCensus *entry_for(BlCensus *census, uint32_t address) {
   return &g_array_index(census->addresses, BlAddressCensus, address);
 }
 
-static void see_run_record(BlSightings *sightings, int64_t time_ns, bool is_out) {
+static void see_run_record(BlSightings *sightings, int64_t time_ns, bool is_out, uint16_t scheduler) {
   if (!sightings->has_run_records || time_ns < sightings->first_run_ns) {
     sightings->has_run_records = true;
     sightings->first_run_ns = time_ns;
     sightings->starts_with_out = is_out;
+    sightings->first_scheduler = scheduler;
   }
 }
 
@@ -60,7 +61,7 @@ static void see_profile_record(BlSightings *sightings, int64_t time_ns, bool is_
 
 void bl_sightings_merge(BlSightings *into, const BlSightings *more) {
   if (more->has_run_records)
-    see_run_record(into, more->first_run_ns, more->starts_with_out);
+    see_run_record(into, more->first_run_ns, more->starts_with_out, more->first_scheduler);
   if (more->has_profile)
     see_profile_record(into, more->first_profile_ns, more->starts_inactive);
   into->trace_records += more->trace_records;
@@ -75,12 +76,13 @@ static void see_timed(BlSightings *sightings, const BlEvent *event) {
   sightings->trace_records += bl_event_is_trace(event);
   sightings->receives += kind == BL_EVENT_RECEIVE;
   sightings->ins += kind == BL_EVENT_IN || kind == BL_EVENT_IN_EXITING;
-  sightings->has_plain_runs |= kind == BL_EVENT_IN || kind == BL_EVENT_OUT;
+  sightings->has_plain_runs |=
+      kind == BL_EVENT_IN || kind == BL_EVENT_OUT || (kind == BL_EVENT_PRESENT && event->size);
   sightings->is_born |= kind == BL_EVENT_SPAWNED || kind == BL_EVENT_OPEN;
   if (bl_event_is_profile(event))
     see_profile_record(sightings, event->time_ns, kind == BL_EVENT_INACTIVE);
   else if (kind >= BL_EVENT_IN && kind <= BL_EVENT_OUT_EXITING)
-    see_run_record(sightings, event->time_ns, kind == BL_EVENT_OUT);
+    see_run_record(sightings, event->time_ns, kind == BL_EVENT_OUT, event->scheduler);
 }
 
 static void see_subject(BlCensus *census, const BlEvent *event) {
@@ -109,16 +111,15 @@ static void see_sample(BlProfileCensus *profile, const BlEvent *event) {
 
 void bl_census_count(BlCensus *census, uint32_t source_id, const BlEvent *events, size_t count) {
   static const BlContents contents[BL_N_EVENT_KINDS] = {
-      [BL_EVENT_GC_START] = BL_HAS_GC,       [BL_EVENT_SEND] = BL_HAS_SENDS,
-      [BL_EVENT_RECEIVE] = BL_HAS_RECEIVES,  [BL_EVENT_CALL] = BL_HAS_CALLS,
-      [BL_EVENT_LABEL] = BL_HAS_CALLS,       [BL_EVENT_ET_CALL] = BL_HAS_CALLS,
-      [BL_EVENT_RETURN_TO] = BL_HAS_RETURNS, [BL_EVENT_RETURN_FROM] = BL_HAS_RETURNS,
-      [BL_EVENT_SAMPLE] = BL_HAS_SAMPLES,    [BL_EVENT_GROUP_CALL] = BL_HAS_CALLS | BL_HAS_GROUPS,
+      [BL_EVENT_GC_START] = BL_HAS_GC,         [BL_EVENT_SEND] = BL_HAS_SENDS,
+      [BL_EVENT_RECEIVE] = BL_HAS_RECEIVES,    [BL_EVENT_RETURN_TO] = BL_HAS_RETURNS,
+      [BL_EVENT_RETURN_FROM] = BL_HAS_RETURNS, [BL_EVENT_SAMPLE] = BL_HAS_SAMPLES,
+      [BL_EVENT_GROUP_CALL] = BL_HAS_GROUPS,
   };
   BlSourceCensus source = *bl_census_source(census, source_id);
   for (const BlEvent *event = events; event < events + count; event++) {
     (bl_event_is_trace(event) ? source.trace_records : source.other_records)[event->clock]++;
-    source.contents |= contents[event->kind];
+    source.contents |= contents[event->kind] | (bl_event_is_call(event) ? BL_HAS_CALLS : 0);
     if (event->scheduler != BL_NO_SCHEDULER)
       source.schedulers = MAX(source.schedulers, event->scheduler);
     if (bl_event_is_timed(event)) {

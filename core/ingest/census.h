@@ -13,6 +13,7 @@ typedef struct {
   uint64_t trace_records;
   uint64_t receives;
   uint64_t ins; /* `in` and `in_exiting` */
+  uint16_t first_scheduler;
   bool has_run_records;
   bool has_plain_runs; /* `in` or `out`, which the flag `exiting` alone does not give */
   bool starts_with_out;

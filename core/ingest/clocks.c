@@ -74,6 +74,20 @@ static void align_unlike_clocks(BlRecording *recording) {
   }
 }
 
+/* An offset that could be none is taken as none. */
+static void take_facts(BlNode *node, const BlVm *vm) {
+  node->facts = vm->facts;
+  node->contents |= vm->contents;
+  node->schedulers = MAX(node->schedulers, vm->schedulers);
+  if (vm->clock_error_ns == BL_UNKNOWN || vm->clock_offset_ns < -BL_WALL_CLOCK_MAX_NS ||
+      vm->clock_offset_ns > BL_WALL_CLOCK_MAX_NS)
+    return;
+  bool is_none = ABS(vm->clock_offset_ns) <= vm->clock_error_ns;
+  node->fit = BL_FIT_MEASURED;
+  node->clock_offset_ns = node->estimate_ns = is_none ? 0 : vm->clock_offset_ns;
+  node->error_ns = MIN(vm->clock_error_ns + (is_none ? ABS(vm->clock_offset_ns) : 0), BL_TIME_MAX);
+}
+
 void bl_clocks_describe_nodes(BlRecording *recording, const BlNodeMap *map, const BlCensus *census) {
   for (guint id = 0; id < map->nodes->len; id++) {
     const BlNodeSources *files = &g_array_index(map->nodes, BlNodeSources, id);
@@ -88,6 +102,8 @@ void bl_clocks_describe_nodes(BlRecording *recording, const BlNodeMap *map, cons
       node.origin_ns = sum.extent[node.clock].from_ns;
       node.duration_ns = bl_span_length(sum.extent[node.clock]);
     }
+    if (files->vm)
+      take_facts(&node, files->vm);
     warn_of_clocks(recording->warnings, &sum, node.clock);
     g_array_append_val(recording->nodes, node);
   }

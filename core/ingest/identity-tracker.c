@@ -13,10 +13,23 @@ static void give_name(BlIdentityTracker *tracker, uint32_t actor, uint32_t name)
   g_hash_table_insert(tracker->holders, GUINT_TO_POINTER(name), GUINT_TO_POINTER(actor));
 }
 
+static bool is_task_wrapper(const BlDefinitions *definitions, uint32_t id) {
+  const BlFunction *function = bl_definitions_get_function(definitions, id);
+  return g_str_equal(bl_definitions_get_text(definitions, function->module), "Elixir.Task.Supervised") &&
+         g_str_equal(bl_definitions_get_text(definitions, function->name), "reply");
+}
+
 static void take_hint(BlIdentityTracker *tracker, uint32_t actor, const BlHint *hint) {
   BlMember *member = &tracker->cast->members[actor];
-  if (hint->entry)
+  /* One that was seen being spawned is known better than by a look at it afterwards. */
+  if (hint->entry && (!member->entry || !member->parent_address ||
+                      is_task_wrapper(tracker->cast->definitions, member->entry)))
     member->entry = hint->entry;
+  if (hint->kind)
+    *(member->is_port ? &member->driver : &member->behaviour) = hint->kind;
+  member->label = hint->label ? hint->label : member->label;
+  if (hint->parent && !member->seen.is_born)
+    member->parent_address = hint->parent;
   /* One that is born later does not hold its name yet. */
   if (hint->name && member->seen.is_born)
     member->name = hint->name;
@@ -62,12 +75,6 @@ uint32_t bl_identity_tracker_whereis(BlIdentityTracker *tracker, uint32_t name) 
 void bl_identity_tracker_learn_name(BlIdentityTracker *tracker, uint32_t actor, uint32_t name) {
   if (!tracker->cast->members[actor].name)
     give_name(tracker, actor, name);
-}
-
-static bool is_task_wrapper(const BlDefinitions *definitions, uint32_t id) {
-  const BlFunction *function = bl_definitions_get_function(definitions, id);
-  return g_str_equal(bl_definitions_get_text(definitions, function->module), "Elixir.Task.Supervised") &&
-         g_str_equal(bl_definitions_get_text(definitions, function->name), "reply");
 }
 
 /* `spawn` and `spawned` often both come, and the earlier one is the birth. */

@@ -79,11 +79,21 @@ static void track_send(BlMessageTracker *tracker, BlEvent *event, uint64_t seque
   bl_pending_add(tracker->sends, bl_hash_with(event->hash, event->peer), send);
 }
 
+/* Some traces name the sender of a receive. Messages that look alike are then told apart by it. */
+static bool take_send(BlMessageTracker *tracker, const BlEvent *event, uint32_t receiver,
+                      BlPendingSend *send) {
+  const BlCast *cast = tracker->context.cast;
+  const BlAddress *sender = bl_definitions_get_address(cast->definitions, event->peer);
+  uint64_t key = bl_hash_with(event->hash, receiver);
+  return sender && sender->kind == BL_ADDRESS_PROCESS && event->role == BL_ROLE_PLAIN
+             ? bl_pending_take_from(tracker->sends, key, cast->actor_of_address[event->peer], send)
+             : bl_pending_take(tracker->sends, key, send);
+}
+
 static void track_receive(BlMessageTracker *tracker, BlEvent *event) {
   const BlMessageContext *context = &tracker->context;
   BlPendingSend send;
-  if (!bl_pending_take(tracker->sends, bl_hash_with(event->hash, event->subject), &send) &&
-      !bl_pending_take(tracker->sends, bl_hash_with(event->hash, 0), &send)) {
+  if (!take_send(tracker, event, event->subject, &send) && !take_send(tracker, event, 0, &send)) {
     event->peer = context->cast->actor_of_address[event->peer];
     event->delay_ns = BL_UNKNOWN;
     event->schedulers = 0;
@@ -110,6 +120,12 @@ void bl_message_tracker_track(BlMessageTracker *tracker, BlEvent *event, uint64_
     tracker->context.node->paired_messages++;
   else
     track_receive(tracker, event);
+}
+
+void bl_message_tracker_forget(BlMessageTracker *tracker) {
+  for (BlPendingSend lost;
+       bl_pending_take_oldest(tracker->sends, &lost) || bl_pending_take_oldest(tracker->requests, &lost);)
+    continue;
 }
 
 /* Only a behaviour's call is sure to want an answer, and only a callee that is traced and alive owes one. */

@@ -36,4 +36,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlMessageTracker, bl_message_tracker_free)
 void bl_message_tracker_track(BlMessageTracker *tracker, BlEvent *event, uint64_t sequence);
 
 /* Stores the calls that were never answered. */
+
+/* At a gap: what is under way will arrive unseen. */
+void bl_message_tracker_forget(BlMessageTracker *tracker);
 void bl_message_tracker_finish(BlMessageTracker *tracker);

@@ -9,6 +9,7 @@
 typedef struct {
   uint32_t leader;
   bool has_subjects;
+  bool is_whole_vm;
   GArray *spellings; /* uint64_t: each real name, with its creation */
   GHashTable *exits; /* of const BlAddress */
   uint32_t node;
@@ -57,9 +58,11 @@ static gboolean equal_pids(gconstpointer first, gconstpointer second) {
 
 static void survey_sources(Grouping *grouping) {
   for (uint32_t source = 0; source < grouping->count; source++)
-    grouping->groups[source] = (Group){.leader = source,
-                                       .spellings = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
-                                       .exits = g_hash_table_new(hash_pid, equal_pids)};
+    grouping->groups[source] =
+        (Group){.leader = source,
+                .is_whole_vm = bl_definitions_get_vm(grouping->definitions, source) != NULL,
+                .spellings = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                .exits = g_hash_table_new(hash_pid, equal_pids)};
   for (uint32_t id = 1; id < bl_definitions_address_limit(grouping->definitions); id++) {
     const BlAddress *address = bl_definitions_get_address(grouping->definitions, id);
     const BlAddressCensus *seen = bl_census_address(grouping->census, id);
@@ -90,7 +93,8 @@ static bool share_a_spelling(const Group *a, const Group *b) {
 }
 
 static bool can_be_one_node(const Group *a, const Group *b) {
-  if (a->spellings->len > 0 && b->spellings->len > 0 && !share_a_spelling(a, b))
+  if ((a->is_whole_vm && b->has_subjects) || (b->is_whole_vm && a->has_subjects) ||
+      (a->spellings->len > 0 && b->spellings->len > 0 && !share_a_spelling(a, b)))
     return false;
   GHashTableIter exits;
   g_hash_table_iter_init(&exits, b->exits);
@@ -106,6 +110,7 @@ static bool join(Group *a, Group *b) {
     return a == b;
   b->leader = a->leader;
   a->has_subjects |= b->has_subjects;
+  a->is_whole_vm |= b->is_whole_vm;
   for (guint i = 0; i < b->spellings->len; i++)
     add_spelling(a, g_array_index(b->spellings, uint64_t, i));
   GHashTableIter exits;
@@ -191,12 +196,15 @@ static GArray *list_nodes(const Grouping *grouping, const GArray *order, GPtrArr
     if (group->leader != source)
       continue;
     group->node = nodes->len;
-    BlNodeSources node = {name_of(grouping, group, warnings), g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+    BlNodeSources node = {name_of(grouping, group, warnings), g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+                          NULL};
     g_array_append_val(nodes, node);
   }
   for (guint i = 0; i < order->len; i++) {
     uint32_t source = g_array_index(order, uint32_t, i);
-    g_array_append_val(g_array_index(nodes, BlNodeSources, group_of(grouping, source)->node).sources, source);
+    BlNodeSources *node = &g_array_index(nodes, BlNodeSources, group_of(grouping, source)->node);
+    g_array_append_val(node->sources, source);
+    node->vm = node->vm ? node->vm : bl_definitions_get_vm(grouping->definitions, source);
   }
   return nodes;
 }

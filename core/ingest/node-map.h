@@ -13,6 +13,7 @@
 typedef struct {
   const char *name;
   GArray *sources; /* uint32_t, oldest first */
+  const BlVm *vm;  /* NULL unless the recorder made it */
 } BlNodeSources;
 
 typedef struct {

@@ -100,6 +100,8 @@ static void place(const Solver *solver, uint32_t id, Bounds bounds, uint32_t ref
   Time offset_ns = isfinite(bounds.low) ? bounds.low : bounds.high;
   if (isfinite(bounds.high - bounds.low))
     offset_ns = floorl((bounds.low + bounds.high) / 2);
+  if (fits_as_it_is(node, bounds) && node->fit == BL_FIT_MEASURED && !isfinite(bounds.high - bounds.low))
+    return;
   if (!fits_as_it_is(node, bounds))
     node->clock_offset_ns = node->estimate_ns = (int64_t)CLAMP(offset_ns, (Time)INT64_MIN, (Time)INT64_MAX);
   Bounds known = bounds_against(solver, id, reference);

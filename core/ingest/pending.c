@@ -69,6 +69,27 @@ bool bl_pending_take(BlPending *pending, uint64_t key, BlPendingSend *send) {
   return true;
 }
 
+bool bl_pending_take_from(BlPending *pending, uint64_t key, uint32_t sender, BlPendingSend *send) {
+  enum { MOST_SEARCHED = 64 };
+  Entry *head = *find_head(pending, key);
+  Entry *before = head;
+  for (int searched = 0; before && head->send.sender != sender && searched < MOST_SEARCHED; searched++) {
+    Entry *entry = before->next;
+    if (!entry)
+      return false;
+    if (entry->send.sender == sender) {
+      before->next = entry->next;
+      head->last = head->last == entry ? before : head->last;
+      *send = entry->send;
+      g_queue_unlink(&pending->by_age, &entry->age);
+      g_free(entry);
+      return true;
+    }
+    before = entry;
+  }
+  return bl_pending_take(pending, key, send);
+}
+
 bool bl_pending_take_oldest(BlPending *pending, BlPendingSend *send) {
   return pending->by_age.head && bl_pending_take(pending, ((const Entry *)pending->by_age.head)->key, send);
 }

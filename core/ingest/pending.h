@@ -23,6 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlPending, bl_pending_free)
 
 void bl_pending_add(BlPending *pending, uint64_t key, BlPendingSend send);
 bool bl_pending_take(BlPending *pending, uint64_t key, BlPendingSend *send);
+
+/* The first from this sender, if it is among the first few; and otherwise the first, unless none is from it.
+ */
+bool bl_pending_take_from(BlPending *pending, uint64_t key, uint32_t sender, BlPendingSend *send);
 bool bl_pending_take_oldest(BlPending *pending, BlPendingSend *send);
 
 /* What bl_pending_take() would give, or NULL. */

@@ -19,6 +19,7 @@ typedef struct {
   BlLoadTracker *load;
   BlStackTracker *stacks; /* NULL for a node with no calls */
   BlChartTracker charts;
+  GHashTable *stirred; /* actors, since the last gap; NULL for a node with no gaps */
 } Trackers;
 
 /* Moves the event onto the node's axis, and from addresses to actors. */
@@ -36,6 +37,8 @@ static void track_early(Trackers *trackers, BlEvent *event) {
     trackers->replay->cast->members[event->subject].scheduler = event->scheduler;
   if (event->kind == BL_EVENT_SEQ_TRACE || event->kind == BL_EVENT_ET_CALL)
     bl_chart_tracker_track(&trackers->charts, event);
+  if (event->kind == BL_EVENT_GAP)
+    bl_message_tracker_forget(trackers->messages);
   if (event->kind == BL_EVENT_GROUP_CALL)
     bl_cluster_tracker_group_call(trackers->replay->cluster, event);
   if (event->kind >= BL_EVENT_SPAWN)
@@ -47,10 +50,30 @@ static void track_early(Trackers *trackers, BlEvent *event) {
   trackers->produced++;
 }
 
+static void follow_gaps(Trackers *trackers, const BlEvent *event) {
+  const BlMember *members = trackers->replay->cast->members;
+  const uint32_t ids[] = {event->subject, event->peer};
+  for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
+    if (ids[i] && members[ids[i]].node == trackers->node_id)
+      g_hash_table_add(trackers->stirred, GUINT_TO_POINTER(ids[i]));
+  if (event->kind != BL_EVENT_GAP)
+    return;
+  GHashTableIter stirred;
+  g_hash_table_iter_init(&stirred, trackers->stirred);
+  for (gpointer id = NULL; g_hash_table_iter_next(&stirred, &id, NULL);) {
+    bl_state_tracker_pause(trackers->states, GPOINTER_TO_UINT(id), event->time_ns);
+    if (trackers->stacks)
+      bl_stack_tracker_pause(trackers->stacks, GPOINTER_TO_UINT(id), event->time_ns);
+  }
+  g_hash_table_remove_all(trackers->stirred);
+}
+
 static void consume_until(Trackers *trackers, uint64_t sequence) {
   BlEventWindow *window = trackers->window;
   const BlEvent *event = &window->events[window->consumed % window->size];
   for (; window->consumed < sequence; window->consumed++) {
+    if (G_UNLIKELY(trackers->stirred))
+      follow_gaps(trackers, event);
     if (trackers->stacks && bl_event_is_trace(event))
       bl_stack_tracker_track(trackers->stacks, event);
     if (event->kind == BL_EVENT_SAMPLE)
@@ -120,7 +143,10 @@ bool bl_replay_node(const BlReplay *replay, uint32_t node_id, GError **error) {
   BlStackContext context = {replay->cast, replay->census, replay->definitions,  node_id,
                             node,         replay->writer, replay->segment_moves};
   g_autoptr(BlStackTracker) stacks = node->contents & BL_HAS_CALLS ? bl_stack_tracker_new(context) : NULL;
+  const BlVm *vm = g_array_index(replay->cast->map->nodes, BlNodeSources, node_id).vm;
+  g_autoptr(GHashTable) stirred = vm && vm->has_gaps ? g_hash_table_new(NULL, NULL) : NULL;
   Trackers trackers = {.replay = replay,
+                       .stirred = stirred,
                        .node_id = node_id,
                        .node = node,
                        .window = &window,

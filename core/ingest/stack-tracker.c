@@ -2,6 +2,7 @@
 
 #include "core/ingest/call-stack.h"
 #include "core/ingest/stack-sums.h"
+#include "core/ingest/strays.h"
 
 typedef struct {
   BlCallStack stack; /* first, so that its callback finds the rest */
@@ -15,11 +16,13 @@ typedef struct {
   bool is_out;
   bool is_in_gc;
   uint64_t records_left;
+  GArray *strays;
 } Process;
 
 struct BlStackTracker {
   BlStackContext context;
   BlStackSums *sums;
+  const BlIdSet *stray_functions; /* NULL if there are none */
   int64_t now_ns;
   uint32_t suspend;
   uint32_t garbage_collect;
@@ -62,6 +65,8 @@ BlStackTracker *bl_stack_tracker_new(BlStackContext context) {
           bl_definitions_intern_named(context.definitions, BL_FUNCTION_GC, "", "garbage_collect"),
       .first_id = first_id,
       .count = count};
+  if (bl_id_set_count(bl_definitions_get_strays(context.definitions)) > 0)
+    tracker->stray_functions = bl_definitions_get_strays(context.definitions);
   for (uint32_t i = 0; i < count; i++) {
     const BlMember *member = &context.cast->members[first_id + i];
     if (!member->has_calls)
@@ -78,8 +83,10 @@ BlStackTracker *bl_stack_tracker_new(BlStackContext context) {
 
 void bl_stack_tracker_free(BlStackTracker *tracker) {
   for (uint32_t i = 0; i < tracker->count; i++) {
-    if (tracker->processes[i])
+    if (tracker->processes[i]) {
       bl_call_stack_clear(&tracker->processes[i]->stack);
+      g_clear_pointer(&tracker->processes[i]->strays, g_array_unref);
+    }
     g_free(tracker->processes[i]);
   }
   bl_stack_sums_free(tracker->sums);
@@ -134,6 +141,11 @@ static void apply(BlStackTracker *tracker, Process *process, const BlEvent *even
     process->is_in_gc = event->kind == BL_EVENT_GC_START;
   else if (bl_event_is_call_or_return(event))
     process->is_out = process->is_in_gc = false;
+  bool is_call = event->kind == BL_EVENT_CALL;
+  if (G_UNLIKELY(tracker->stray_functions) && (is_call || event->kind == BL_EVENT_RETURN_TO) &&
+      bl_strays_hide(&process->strays, &process->stack, event,
+                     is_call && bl_id_set_has(tracker->stray_functions, event->function)))
+    return;
   if (bl_event_is_call(event))
     track_call(tracker, &process->stack, event);
   else if (event->kind == BL_EVENT_RETURN_TO)
@@ -159,6 +171,16 @@ void bl_stack_tracker_track(BlStackTracker *tracker, const BlEvent *event) {
   bool is_last = is_timed && --process->records_left == 0 && !process->is_out;
   if (is_last || event->kind == BL_EVENT_EXIT)
     end(process);
+}
+
+void bl_stack_tracker_pause(BlStackTracker *tracker, uint32_t id, int64_t time_ns) {
+  Process *process = tracker->processes[id - tracker->first_id];
+  if (!process)
+    return;
+  tracker->now_ns = time_ns;
+  process->stack.depth = 0;
+  g_clear_pointer(&process->strays, g_array_unref);
+  settle(process);
 }
 
 void bl_stack_tracker_finish(BlStackTracker *tracker) {

@@ -23,4 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlStackTracker, bl_stack_tracker_free)
 
 /* Takes every trace record, in order. */
 void bl_stack_tracker_track(BlStackTracker *tracker, const BlEvent *event);
+
+/* At a gap: its calls end unseen. */
+void bl_stack_tracker_pause(BlStackTracker *tracker, uint32_t id, int64_t time_ns);
 void bl_stack_tracker_finish(BlStackTracker *tracker);

@@ -34,6 +34,7 @@ struct BlStateTracker {
   uint32_t first_id;
   uint32_t count;
   uint64_t heap_words; /* of all */
+  bool has_gaps;
   Actor actors[];
 };
 
@@ -130,7 +131,9 @@ BlStateTracker *bl_state_tracker_new(BlCast *cast, uint32_t node_id, BlNode *nod
   uint32_t first_id = cast->first_of_node[node_id];
   uint32_t count = cast->first_of_node[node_id + 1] - first_id;
   BlStateTracker *tracker = g_malloc(sizeof(BlStateTracker) + count * sizeof(Actor));
-  *tracker = (BlStateTracker){writer, load, node, node_id, first_id, count, 0};
+  *tracker = (BlStateTracker){writer, load, node, node_id, first_id, count, 0, false};
+  const BlVm *vm = g_array_index(cast->map->nodes, BlNodeSources, node_id).vm;
+  tracker->has_gaps = vm && vm->has_gaps;
   bool are_runs_traced = false;
   for (uint32_t i = 0; i < count; i++)
     are_runs_traced |= cast->members[first_id + i].seen.has_plain_runs;
@@ -233,6 +236,15 @@ static void track_first_records(Actor *actor, const BlEvent *event) {
   if (bl_event_is_trace(event) && !actor->has_met_trace_record) {
     actor->has_met_trace_record = true;
     actor->is_running = seen->starts_with_out;
+    actor->scheduler = event->kind == BL_EVENT_PRESENT ? seen->first_scheduler : event->scheduler;
+  }
+}
+
+/* A run that began in a gap has no `in`. */
+static void resume_after_gap(Actor *actor, const BlEvent *event) {
+  if (!actor->is_running && actor->member->has_runs &&
+      (event->kind == BL_EVENT_SEND || event->kind == BL_EVENT_GC_START || event->kind == BL_EVENT_SPAWN)) {
+    actor->is_running = true;
     actor->scheduler = event->scheduler;
   }
 }
@@ -242,6 +254,8 @@ static void track_timed(BlStateTracker *tracker, Actor *actor, const BlEvent *ev
     track_first_records(actor, event);
   if (event->kind <= BL_EVENT_OUT && event->function)
     actor->location = event->function;
+  if (G_UNLIKELY(tracker->has_gaps))
+    resume_after_gap(actor, event);
   Actor *child = NULL;
   switch (event->kind) {
   case BL_EVENT_ACTIVE:
@@ -298,7 +312,7 @@ static void store_message(BlStateTracker *tracker, const Actor *actor, const BlE
       [BL_MESSAGES_SIZE] = event->size,
       [BL_MESSAGES_LABEL] = event->text,
       [BL_MESSAGES_PEER] = event->peer,
-      [BL_MESSAGES_ROLE] = event->role,
+      [BL_MESSAGES_ROLE] = event->role | (event->is_cut ? BL_ROLE_FLAG_CUT : 0),
       [BL_MESSAGES_SCHEDULERS] = event->kind == BL_EVENT_RECEIVE ? event->schedulers : 0,
       [BL_MESSAGES_DELAY] = event->kind == BL_EVENT_RECEIVE ? (uint64_t)(event->delay_ns + 1) : 0};
   bl_track_writer_append(tracker->writer, track_of(tracker, actor, BL_STREAM_MESSAGES),
@@ -321,6 +335,13 @@ void bl_state_tracker_track(BlStateTracker *tracker, const BlEvent *event) {
     bl_track_writer_release(tracker->writer, track_of(tracker, actor, BL_STREAM_STATES));
     bl_track_writer_release(tracker->writer, track_of(tracker, actor, BL_STREAM_MESSAGES));
   }
+}
+
+void bl_state_tracker_pause(BlStateTracker *tracker, uint32_t id, int64_t time_ns) {
+  Actor *actor = find_actor(tracker, id);
+  actor->is_running = actor->is_in_gc = actor->is_active = false;
+  actor->undelivered = 0;
+  settle(tracker, actor, time_ns, 0);
 }
 
 void bl_state_tracker_finish(BlStateTracker *tracker) {

@@ -15,6 +15,7 @@ typedef struct {
   BlIngest *ingest;
   bool must_be_usable; /* of the file being visited */
   bool may_be_empty;
+  const GArray *line_times;
   GPtrArray *skipped;    /* names */
   GPtrArray *logs;       /* BlLog */
   GPtrArray *loose_logs; /* that were not named */
@@ -23,6 +24,9 @@ typedef struct {
 } Run;
 
 static bool refuse_or_skip(Run *run, BlInput *input, const char *cause, GError **error) {
+  if (run->line_times)
+    return bl_fail(error, BL_ERROR_INPUT, "“%s” printed no table of numbers, so it is left out.",
+                   bl_input_name(input));
   if (run->must_be_usable && !bl_input_is_member(input))
     return bl_fail(error, BL_ERROR_INPUT, "%s %s.", bl_input_name(input), cause);
   g_ptr_array_add(run->skipped, g_strdup(bl_input_name(input)));
@@ -31,12 +35,13 @@ static bool refuse_or_skip(Run *run, BlInput *input, const char *cause, GError *
 
 static bool import_log(Run *run, const BlImporter *importer, BlInput *input, GError **error) {
   bool is_named = run->must_be_usable && !bl_input_is_member(input);
-  bool is_loose = importer->kind == BL_INPUT_LOOSE_LOG && !is_named;
+  bool is_loose = importer->kind == BL_INPUT_LOOSE_LOG && !is_named && !run->line_times;
   g_autoptr(BlLog) log = bl_log_new(bl_input_name(input));
   BlImport import = {.input = input,
                      .warnings = is_loose ? run->loose_warnings : bl_ingest_get_warnings(run->ingest),
                      .cancellable = run->request->cancellable,
                      .log = log,
+                     .line_times = run->line_times,
                      .interval_ns = run->request->interval_ns ? run->request->interval_ns : BL_SECOND_NS};
   if (!importer->import(&import, error))
     return false;
@@ -89,14 +94,19 @@ static bool import_input(BlInput *input, gpointer data, GError **error) {
                           "together with the other traces",
                           error);
   run->latest = importer;
+  g_autoptr(BlLog) log = bl_log_new(bl_input_name(input));
   BlImport import = {.input = input,
                      .source = bl_ingest_add_source(run->ingest, bl_input_name(input)),
                      .definitions = bl_ingest_get_definitions(run->ingest),
                      .warnings = bl_ingest_get_warnings(run->ingest),
                      .cancellable = run->request->cancellable,
                      .emit = bl_ingest_push,
-                     .sink = run->ingest};
-  return importer->import(&import, error);
+                     .sink = run->ingest,
+                     .log = log};
+  bool ok = importer->import(&import, error);
+  if (log->records > 0)
+    g_ptr_array_add(run->logs, g_steal_pointer(&log));
+  return ok;
 }
 
 static bool *find_wrap_files(const GArray *files) {
@@ -125,18 +135,20 @@ static uint64_t total_size(const GArray *files) {
 
 static bool import_files(Run *run, const GArray *files, GError **error) {
   const BlLoadRequest *request = run->request;
-  BlInputVisitor visitor = {import_input, run, bl_ingest_get_warnings(run->ingest), request->progress,
-                            request->cancellable};
+  BlInputVisitor visitor = {import_input,         run, bl_ingest_get_warnings(run->ingest), request->progress,
+                            request->cancellable, NULL};
   g_autofree bool *is_in_set = find_wrap_files(files);
   bl_progress_begin(request->progress, BL_PHASE_READING, total_size(files));
   for (guint i = 0; i < files->len; i++) {
     const BlListedFile *file = &g_array_index(files, BlListedFile, i);
-    run->must_be_usable = file->is_named;
+    visitor.name = request->notes ? request->notes[i].name : NULL;
+    run->line_times = request->notes ? request->notes[i].line_times : NULL;
+    run->must_be_usable = file->is_named && !run->line_times;
     run->may_be_empty = is_in_set[i] || !file->is_named;
     g_autoptr(GError) failure = NULL;
     if (bl_input_visit(file->path, &visitor, &failure))
       continue;
-    if (file->is_named || !g_error_matches(failure, BL_ERROR, BL_ERROR_INPUT)) {
+    if (run->must_be_usable || !g_error_matches(failure, BL_ERROR, BL_ERROR_INPUT)) {
       g_propagate_error(error, g_steal_pointer(&failure));
       return false;
     }
@@ -177,7 +189,8 @@ static bool write_on_base(const Run *run, const BlStagedFile *file, GError **err
 }
 
 static bool write_anew(const Run *run, const BlStagedFile *file, GError **error) {
-  g_autofree char *title = bl_file_list_dup_title(run->request->paths);
+  g_autofree char *title =
+      run->request->title ? g_strdup(run->request->title) : bl_file_list_dup_title(run->request->paths);
   return bl_ingest_write(run->ingest, title, file, run->request->cancellable, error) &&
          ((run->logs->len == 0 && !run->request->offsets) ||
           amend(run, file, bl_ingest_get_recording(run->ingest), error));

@@ -19,6 +19,9 @@ struct BlDefinitions {
   Table functions;
   Table addresses;
   GArray *hints;
+  GHashTable *vms;            /* source → BlVm */
+  GHashTable *real_functions; /* id → id */
+  BlIdSet *strays;
   BlCallTree *call_tree;
   GArray *profiles;
 };
@@ -57,6 +60,9 @@ BlDefinitions *bl_definitions_new(void) {
   definitions->functions = new_table(hash_function, equal_functions);
   definitions->addresses = new_table(hash_address, equal_addresses);
   definitions->hints = g_array_new(FALSE, FALSE, sizeof(BlHint));
+  definitions->vms = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  definitions->real_functions = g_hash_table_new(NULL, NULL);
+  definitions->strays = bl_id_set_new();
   definitions->call_tree = bl_call_tree_new();
   definitions->profiles = bl_profiles_new();
   return definitions;
@@ -67,6 +73,9 @@ void bl_definitions_free(BlDefinitions *definitions) {
   clear_table(&definitions->functions);
   clear_table(&definitions->addresses);
   g_array_unref(definitions->hints);
+  g_hash_table_unref(definitions->vms);
+  g_hash_table_unref(definitions->real_functions);
+  bl_id_set_unref(definitions->strays);
   bl_call_tree_free(definitions->call_tree);
   g_array_unref(definitions->profiles);
   g_mutex_clear(&definitions->lock);
@@ -101,6 +110,16 @@ void bl_definitions_add_hint(BlDefinitions *definitions, BlHint hint) {
   g_mutex_lock(&definitions->lock);
   g_array_append_val(definitions->hints, hint);
   g_mutex_unlock(&definitions->lock);
+}
+
+void bl_definitions_add_vm(BlDefinitions *definitions, BlVm vm) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&definitions->lock);
+  g_hash_table_insert(definitions->vms, GUINT_TO_POINTER(vm.source), g_memdup2(&vm, sizeof vm));
+}
+
+void bl_definitions_rename_function(BlDefinitions *definitions, uint32_t id, uint32_t real_id) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&definitions->lock);
+  g_hash_table_insert(definitions->real_functions, GUINT_TO_POINTER(id), GUINT_TO_POINTER(real_id));
 }
 
 uint32_t bl_definitions_intern_named(BlDefinitions *definitions, BlFunctionKind kind, const char *module,
@@ -183,6 +202,19 @@ uint32_t bl_definitions_address_limit(const BlDefinitions *definitions) {
 
 const GArray *bl_definitions_get_hints(const BlDefinitions *definitions) {
   return definitions->hints;
+}
+
+const BlVm *bl_definitions_get_vm(const BlDefinitions *definitions, uint32_t source) {
+  return g_hash_table_lookup(definitions->vms, GUINT_TO_POINTER(source));
+}
+
+BlIdSet *bl_definitions_get_strays(const BlDefinitions *definitions) {
+  return definitions->strays;
+}
+
+uint32_t bl_definitions_get_real_function(const BlDefinitions *definitions, uint32_t id) {
+  uint32_t real_id = GPOINTER_TO_UINT(g_hash_table_lookup(definitions->real_functions, GUINT_TO_POINTER(id)));
+  return real_id ? real_id : id;
 }
 
 BlCallTree *bl_definitions_get_call_tree(const BlDefinitions *definitions) {

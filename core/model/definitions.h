@@ -2,8 +2,9 @@
  * Any thread may intern; the getters are for when the importers have finished. */
 #pragma once
 
+#include "core/base/id-set.h"
 #include "core/model/call-tree.h"
-#include "core/model/profile.h"
+#include "core/model/recording.h"
 
 typedef enum {
   BL_FUNCTION_ERLANG,
@@ -45,12 +46,27 @@ typedef struct {
 /* The serial of a process address that is a thread of the operating system. */
 #define BL_THREAD_SERIAL UINT32_MAX
 
-/* What a side file says of a process. The trace itself wins over it. */
+/* What is known of a process or a port from before its trace. The trace itself wins over it. */
 typedef struct {
   uint32_t address;
-  uint32_t name;  /* a text */
-  uint32_t entry; /* a function */
+  uint32_t name;   /* a text */
+  uint32_t entry;  /* a function */
+  uint32_t label;  /* a text */
+  uint32_t kind;   /* a text: its behaviour, or its driver */
+  uint32_t parent; /* an address */
 } BlHint;
+
+/* A source that the recorder made, and that is therefore all of one VM. */
+typedef struct {
+  uint32_t source;
+  uint32_t address; /* a pid of its own */
+  BlVmFacts facts;
+  BlContents contents;
+  uint32_t schedulers;
+  bool has_gaps;
+  int64_t clock_offset_ns; /* to the recorder's clock */
+  int64_t clock_error_ns;  /* BL_UNKNOWN if that was not measured */
+} BlVm;
 
 typedef struct BlDefinitions BlDefinitions;
 
@@ -62,6 +78,11 @@ uint32_t bl_definitions_intern_text(BlDefinitions *definitions, const char *text
 uint32_t bl_definitions_intern_function(BlDefinitions *definitions, BlFunction function);
 uint32_t bl_definitions_intern_address(BlDefinitions *definitions, BlAddress address);
 void bl_definitions_add_hint(BlDefinitions *definitions, BlHint hint);
+
+void bl_definitions_add_vm(BlDefinitions *definitions, BlVm vm);
+
+/* For an entry point whose real name was learnt late. */
+void bl_definitions_rename_function(BlDefinitions *definitions, uint32_t id, uint32_t real_id);
 
 /* A function of any kind that has no arity. */
 uint32_t bl_definitions_intern_named(BlDefinitions *definitions, BlFunctionKind kind, const char *module,
@@ -89,6 +110,11 @@ uint32_t bl_definitions_function_limit(const BlDefinitions *definitions);
 uint32_t bl_definitions_address_limit(const BlDefinitions *definitions);
 
 const GArray *bl_definitions_get_hints(const BlDefinitions *definitions);
+const BlVm *bl_definitions_get_vm(const BlDefinitions *definitions, uint32_t source); /* or NULL */
+
+/* Functions that were traced without being asked for. */
+BlIdSet *bl_definitions_get_strays(const BlDefinitions *definitions);
+uint32_t bl_definitions_get_real_function(const BlDefinitions *definitions, uint32_t id);
 BlCallTree *bl_definitions_get_call_tree(const BlDefinitions *definitions);
 
 /* BlProfile; the first has id 1. */

@@ -20,6 +20,7 @@ typedef enum {
   BL_EVENT_MARKER,          /* peer: a pid of this node, if the record names one */
   BL_EVENT_SEQ_TRACE,       /* as a marker; and arrow, text: its label, size: its chart's title as a text */
   BL_EVENT_SCHEDULER_COUNT, /* size */
+  BL_EVENT_GAP,             /* nothing but births, names and exits was recorded from here for a while */
 
   /* A figure from another profiler's file, of a process, a thread or nobody. */
   BL_EVENT_SAMPLE, /* text: a stack; size: a profile; role: a BlMeasure; weight */
@@ -29,8 +30,9 @@ typedef enum {
   BL_EVENT_INACTIVE, /* function: where it waits */
 
   /* Trace records, of a process or a port. */
-  BL_EVENT_TRACED, /* one that only shows that its subject was there */
-  BL_EVENT_IN,     /* function: where it goes on */
+  BL_EVENT_TRACED,  /* one that only shows that its subject was there */
+  BL_EVENT_PRESENT, /* it was there at the start; function: where it waits; size: 1 if its runs are traced */
+  BL_EVENT_IN,      /* function: where it goes on */
   BL_EVENT_IN_EXITING,
   BL_EVENT_OUT, /* function: where it stopped */
   BL_EVENT_OUT_EXITING,
@@ -46,11 +48,12 @@ typedef enum {
   BL_EVENT_EXIT,        /* text: the reason's label */
   BL_EVENT_REGISTER,    /* text: the name */
   BL_EVENT_UNREGISTER,  /* text: the name */
-  BL_EVENT_LABEL,       /* a call; text: what the process calls itself */
-  BL_EVENT_ET_CALL,     /* a call; arrow, text and size, as BL_EVENT_SEQ_TRACE */
-  BL_EVENT_GROUP_CALL,  /* a call; text: the group; size: a BlGroupCall; arrow.from: its nodes, a line each */
-  BL_EVENT_SEND,        /* peer: the destination; text: the label; size, hash, reference */
-  BL_EVENT_RECEIVE,     /* text, size, hash; for both, function: the job if this starts an Elixir task */
+  /* These three are calls, with a function, unless only their arguments were traced. */
+  BL_EVENT_LABEL,      /* text: what the process calls itself */
+  BL_EVENT_ET_CALL,    /* arrow, text and size, as BL_EVENT_SEQ_TRACE */
+  BL_EVENT_GROUP_CALL, /* text: the group; size: a BlGroupCall; arrow.from: its nodes, a line each */
+  BL_EVENT_SEND,       /* peer: the destination; text: the label; size, hash, reference */
+  BL_EVENT_RECEIVE,    /* text, size, hash; for both, function: the job if this starts an Elixir task */
   BL_N_EVENT_KINDS,
 } BlEventKind;
 
@@ -87,9 +90,10 @@ typedef struct {
   uint32_t size;
   uint16_t scheduler;
   uint8_t kind;      /* BlEventKind */
-  uint8_t clock : 4; /* BlClock */
+  uint8_t clock : 3; /* BlClock */
   /* Messages and samples only. */
-  uint8_t role : 4; /* BlMessageRole */
+  uint8_t is_cut : 1; /* The size is a lower bound. */
+  uint8_t role : 4;   /* BlMessageRole */
   union {
     uint64_t hash;       /* of its bytes */
     uint64_t schedulers; /* of a receive, once it has been tracked: as BL_MESSAGES_SCHEDULERS */
@@ -120,7 +124,7 @@ static inline bool bl_event_is_call_or_return(const BlEvent *event) {
 
 static inline bool bl_event_is_call(const BlEvent *event) {
   return event->kind == BL_EVENT_CALL ||
-         (event->kind >= BL_EVENT_LABEL && event->kind <= BL_EVENT_GROUP_CALL);
+         (event->kind >= BL_EVENT_LABEL && event->kind <= BL_EVENT_GROUP_CALL && event->function);
 }
 
 static inline bool bl_event_is_timed(const BlEvent *event) {

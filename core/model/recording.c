@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-const char *const bl_fit_names[BL_N_FITS] = {"none", "reference", "both_ways", "one_way"};
+const char *const bl_fit_names[BL_N_FITS] = {"none", "reference", "both_ways", "one_way", "measured"};
 const char *const bl_clock_names[BL_N_CLOCKS] = {"wall", "monotonic", "cpu", "none"};
 
 static void clear_node(gpointer node) {
@@ -125,6 +125,8 @@ char *bl_source_describe_fit(const BlNode *source) {
     return g_strdup("the reference");
   case BL_FIT_BOTH_WAYS:
     return g_strdup_printf("to within %s", bl_format_duration(source->error_ns).text);
+  case BL_FIT_MEASURED:
+    return g_strdup_printf("measured to within %s", bl_format_duration(source->error_ns).text);
   case BL_FIT_ONE_WAY:
     return g_strdup("only a bound: its messages go one way");
   default:

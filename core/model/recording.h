@@ -29,6 +29,9 @@ typedef enum {
   BL_HAS_HEAP_SIZES = 1 << 19,
   BL_HAS_LOGGED_MIGRATIONS = 1 << 20,
   BL_HAS_LOGGED_EXCHANGES = 1 << 21, /* messages between schedulers */
+  BL_HAS_VM_STACKS = 1 << 22,        /* sampled by asking the processes */
+  BL_HAS_CALL_COUNTERS = 1 << 23,
+  BL_HAS_NODE_CLOCK = 1 << 24, /* It is a log of the node whose name it has. */
 } BlContents;
 
 /* How a source's clock offset was estimated. */
@@ -36,12 +39,27 @@ typedef enum {
   BL_FIT_NONE,      /* no message ties it to another */
   BL_FIT_REFERENCE, /* others are set by it */
   BL_FIT_BOTH_WAYS,
-  BL_FIT_ONE_WAY, /* so it is bounded on one side only */
+  BL_FIT_ONE_WAY,  /* so it is bounded on one side only */
+  BL_FIT_MEASURED, /* by the recorder */
   BL_N_FITS,
 } BlFit;
 
 extern const char *const bl_fit_names[BL_N_FITS];
 extern const char *const bl_clock_names[BL_N_CLOCKS];
+
+/* All 0 if it is not known. Scheduler 1 is the first thread of the first core. */
+typedef struct {
+  uint32_t processors;
+  uint32_t cores;   /* in each */
+  uint32_t threads; /* in each of those */
+} BlTopology;
+
+/* What only the recorder learns of a node. The texts are interned, and NULL for any other source. */
+typedef struct {
+  const char *otp_release;
+  const char *recorder; /* "nif", "bifs", "sample" or "count" */
+  BlTopology topology;
+} BlVmFacts;
 
 /* One run of one VM, or one log: a source. Its times are stored from its own first timestamp. */
 typedef struct {
@@ -61,6 +79,7 @@ typedef struct {
   int64_t estimate_ns;
   int64_t error_ns;    /* the furthest that the estimate can be from the truth, or BL_UNKNOWN */
   int64_t interval_ns; /* that each row of a log adds up, or 0 */
+  BlVmFacts facts;
 } BlNode;
 
 typedef struct {

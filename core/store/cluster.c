@@ -11,6 +11,17 @@ void bl_cluster_create(BlDatabase *database) {
   bl_database_execute(database, g_bytes_get_data(schema, NULL));
 }
 
+static void write_facts(BlDatabase *database, uint32_t id, const BlVmFacts *facts) {
+  sqlite3_stmt *insert =
+      BL_QUERY(database,
+               "INSERT OR REPLACE INTO vms (node, processors, cores, threads, otp_release, recorder) "
+               "VALUES (?, nullif(?, 0), nullif(?, 0), nullif(?, 0), ?, ?)",
+               id, facts->topology.processors, facts->topology.cores, facts->topology.threads);
+  bl_bind_text(insert, 5, facts->otp_release);
+  bl_bind_text(insert, 6, facts->recorder);
+  bl_database_step(database, insert);
+}
+
 static void write_source(BlDatabase *database, uint32_t id, const BlNode *source, bool is_log) {
   sqlite3_stmt *insert =
       BL_QUERY(database,
@@ -19,6 +30,8 @@ static void write_source(BlDatabase *database, uint32_t id, const BlNode *source
                id, source->estimate_ns, source->error_ns, source->is_offset_given);
   bl_bind_text(insert, 5, bl_fit_names[source->fit]);
   bl_database_step(database, insert);
+  if (source->facts.recorder)
+    write_facts(database, id, &source->facts);
   if (!is_log) {
     bl_database_step(database, BL_QUERY(database, "UPDATE nodes SET clock_offset_ns = ? WHERE id = ?",
                                         source->clock_offset_ns, id));
@@ -105,13 +118,34 @@ static void read_clocks(BlDatabase *database, BlRecording *recording) {
   }
 }
 
+static bool has_table(BlDatabase *database, const char *name) {
+  sqlite3_stmt *row = bl_database_prepare(database, "SELECT 1 FROM sqlite_master WHERE name = ?", NULL, 0);
+  bl_bind_text(row, 1, name);
+  return bl_database_step(database, row);
+}
+
+static void read_facts(BlDatabase *database, BlRecording *recording) {
+  sqlite3_stmt *row = bl_database_prepare(
+      database, "SELECT node, otp_release, recorder, processors, cores, threads FROM vms", NULL, 0);
+  while (bl_recording_count_sources(recording) > 0 && bl_database_step(database, row)) {
+    uint32_t sizes[3];
+    for (int i = 0; i < 3; i++)
+      sizes[i] = (uint32_t)bl_column_bounded(database, row, 3 + i, BL_MAX_SCHEDULERS);
+    bl_recording_source(recording, read_source_id(database, row, recording))->facts = (BlVmFacts){
+        g_intern_string(bl_column_required_text(database, row, 1)),
+        g_intern_string(bl_column_required_text(database, row, 2)),
+        sizes[0] && sizes[1] && sizes[2] ? (BlTopology){sizes[0], sizes[1], sizes[2]} : (BlTopology){0}};
+  }
+}
+
 void bl_cluster_read_recording(BlDatabase *database, BlRecording *recording) {
-  recording->predates_clusters = !bl_database_step(
-      database, bl_database_prepare(database, "SELECT 1 FROM sqlite_master WHERE name = 'series'", NULL, 0));
+  recording->predates_clusters = !has_table(database, "series");
   if (recording->predates_clusters)
     return;
   read_logs(database, recording);
   read_clocks(database, recording);
+  if (has_table(database, "vms"))
+    read_facts(database, recording);
   sqlite3_stmt *row = BL_QUERY(database, "SELECT name FROM other_nodes ORDER BY id LIMIT ?", BL_MAX_SITES);
   while (bl_database_step(database, row))
     g_ptr_array_add(recording->other_nodes, g_strdup(bl_column_required_text(database, row, 0)));

@@ -8,7 +8,7 @@
 #include <sqlite3.h>
 
 #define BL_APPLICATION_ID 0x4245414d /* "BEAM" */
-#define BL_FORMAT_VERSION 2
+#define BL_FORMAT_VERSION 3
 
 typedef struct {
   sqlite3 *handle;

@@ -46,12 +46,14 @@ enum {
   BL_MESSAGES_IS_RECEIVE,
   BL_MESSAGES_SIZE,
   BL_MESSAGES_LABEL,
-  BL_MESSAGES_PEER, /* the actor at the other end, or 0 */
-  BL_MESSAGES_ROLE,
+  BL_MESSAGES_PEER,       /* the actor at the other end, or 0 */
+  BL_MESSAGES_ROLE,       /* with BL_ROLE_FLAG_CUT if the size is a lower bound */
   BL_MESSAGES_DELAY,      /* of a paired receive: one more than the nanoseconds since its send; else 0 */
   BL_MESSAGES_SCHEDULERS, /* of a paired receive: the sender's × BL_SCHEDULER_SLOTS + the receiver's; or 0 */
   BL_MESSAGES_COLUMNS,
 };
+
+enum { BL_ROLE_FLAG_CUT = 16 };
 
 /* Columns of BL_STREAM_CALLS. A call that is never answered stands at the end of the recording. */
 enum { BL_CALLS_LATENCY, BL_CALLS_CALLER, BL_CALLS_LABEL, BL_CALLS_IS_ANSWERED, BL_CALLS_COLUMNS };
@@ -204,7 +206,7 @@ void bl_totals_add(BlTotals *sum, const BlTotals *part);
 void bl_figures_add_totals(BlFigures *figures, BlStream stream, const BlTotals *totals);
 
 static inline BlMessageRole bl_message_role(uint64_t stored) {
-  return stored < BL_N_ROLES ? (BlMessageRole)stored : BL_ROLE_PLAIN;
+  return stored % BL_ROLE_FLAG_CUT < BL_N_ROLES ? (BlMessageRole)(stored % BL_ROLE_FLAG_CUT) : BL_ROLE_PLAIN;
 }
 
 /* Keeps a damaged workspace from passing for a state that does not exist. */

@@ -1,5 +1,20 @@
 #include "core/term/term.h"
 
+#include <math.h>
+
+bool bl_term_number(BlTerm term, double *value) {
+  int64_t integer = 0;
+  if (bl_term_integer(term, &integer)) {
+    *value = (double)integer;
+    return true;
+  }
+  if (term.bytes[0] != BL_TAG_FLOAT)
+    return false;
+  uint64_t bits = (uint64_t)bl_read_u32(term.bytes + 1) << 32 | bl_read_u32(term.bytes + 5);
+  memcpy(value, &bits, sizeof bits);
+  return isfinite(*value);
+}
+
 char *bl_term_dup_atom(BlTerm term) {
   BlAtom atom;
   if (!bl_term_atom(term, &atom))

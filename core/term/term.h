@@ -4,44 +4,12 @@
  * of one, so the accessors need no bounds. Each accessor returns false for a term of another type. */
 #pragma once
 
+#include "core/term/tags.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
-
-enum {
-  BL_TAG_FLOAT = 70,
-  BL_TAG_BITS = 77,
-  BL_TAG_COMPRESSED = 80,
-  BL_TAG_PID = 88,
-  BL_TAG_PORT = 89,
-  BL_TAG_REFERENCE = 90,
-  BL_TAG_BYTE = 97,
-  BL_TAG_INTEGER = 98,
-  BL_TAG_TEXT_FLOAT = 99,
-  BL_TAG_LATIN1_ATOM = 100,
-  BL_TAG_OLDEST_REFERENCE = 101,
-  BL_TAG_OLD_PORT = 102,
-  BL_TAG_OLD_PID = 103,
-  BL_TAG_TUPLE = 104,
-  BL_TAG_LARGE_TUPLE = 105,
-  BL_TAG_NIL = 106,
-  BL_TAG_STRING = 107,
-  BL_TAG_LIST = 108,
-  BL_TAG_BINARY = 109,
-  BL_TAG_BIG = 110,
-  BL_TAG_LARGE_BIG = 111,
-  BL_TAG_CLOSURE = 112,
-  BL_TAG_EXPORT = 113,
-  BL_TAG_OLD_REFERENCE = 114,
-  BL_TAG_SHORT_LATIN1_ATOM = 115,
-  BL_TAG_MAP = 116,
-  BL_TAG_OLD_CLOSURE = 117,
-  BL_TAG_LONG_ATOM = 118,
-  BL_TAG_ATOM = 119,
-  BL_TAG_WIDE_PORT = 120,
-  BL_TERM_VERSION = 131,
-};
 
 typedef struct {
   const uint8_t *bytes;
@@ -125,6 +93,9 @@ static inline const uint8_t *bl_read_integer(const uint8_t *bytes, int64_t *valu
 static inline bool bl_term_integer(BlTerm term, int64_t *value) {
   return bl_read_integer(term.bytes, value) != NULL;
 }
+
+/* An integer, or a float that is finite. */
+bool bl_term_number(BlTerm term, double *value);
 
 /* Whether the term is a tuple of this arity that starts with the atom `ascii`. It walks nothing. */
 static inline bool bl_term_is_tagged(BlTerm term, uint8_t arity, const char *ascii) {

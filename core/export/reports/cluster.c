@@ -11,6 +11,9 @@ static const BlColumn node_columns[] = {
     {"clock_error_ns", NULL, BL_CELL_DURATION},
     {"clock_remark", "How it is known", BL_CELL_TEXT},
     {"groups", "Groups", BL_CELL_TEXTS},
+    {"otp_release", "OTP", BL_CELL_TEXT},
+    {"recorder", "Recorder", BL_CELL_TEXT},
+    {"topology", "Topology", BL_CELL_TEXT},
     {0},
 };
 
@@ -19,6 +22,11 @@ static void add_node(BlTable *table, const char *name, const char *kind, const B
   g_autofree char *remark = source ? bl_source_describe_fit(source) : NULL;
   const char *fit = source ? bl_fit_names[source->fit] : NULL;
   bool is_given = source && source->is_offset_given;
+  BlVmFacts facts = source ? source->facts : (BlVmFacts){0};
+  g_autofree char *topology = facts.topology.threads
+                                  ? g_strdup_printf("%ux%ux%u", facts.topology.processors,
+                                                    facts.topology.cores, facts.topology.threads)
+                                  : NULL;
   bl_table_add_row(table, (const BlCell[]){{.text = name},
                                            {.text = kind},
                                            {.text = source ? bl_clock_names[source->clock] : NULL},
@@ -26,7 +34,10 @@ static void add_node(BlTable *table, const char *name, const char *kind, const B
                                            {.text = is_given ? "given" : fit},
                                            {.number = source && !is_given ? source->error_ns : BL_UNKNOWN},
                                            {.text = remark},
-                                           {.texts = groups}});
+                                           {.texts = groups},
+                                           {.text = facts.otp_release},
+                                           {.text = facts.recorder},
+                                           {.text = topology}});
 }
 
 static void fill_nodes(BlTable *table, BlReader *reader, const BlReportQuery *query) {

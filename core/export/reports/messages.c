@@ -11,6 +11,7 @@ static const BlColumn columns[] = {
     {"count", "Messages", BL_CELL_COUNT},
     {"bytes", "Size", BL_CELL_BYTES},
     {"mean_bytes", "Mean size", BL_CELL_BYTES},
+    {"cut_sizes", NULL, BL_CELL_COUNT},
     {0},
 };
 
@@ -27,6 +28,7 @@ static void add_sender(BlTable *table, BlReader *reader, const BlReportQuery *qu
         {.number = tally->count},
         {.number = tally->bytes},
         {.number = bl_mean(tally->bytes, tally->count)},
+        {.number = tally->cut_sizes},
     };
     bl_table_add_row(table, cells);
   }

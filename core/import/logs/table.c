@@ -36,6 +36,7 @@ typedef struct {
   BlLines *lines;
   BlLog *log;
   int64_t interval_ns;
+  const GArray *line_times;
   BlCells cells;
   GHashTable *tables; /* a header's line → Table */
   Table *table;
@@ -81,8 +82,15 @@ static bool read_time(Reader *reader, BlStamp *stamp) {
     stamp->has_zone |= header->is_utc;
     return true;
   }
-  if (header->time_column == BL_NO_COLUMN)
+  if (header->time_column == BL_NO_COLUMN) {
+    int64_t line = bl_lines_number(reader->lines);
+    if (reader->line_times && reader->line_times->len > 0 && !reader->has_block_stamp) {
+      *stamp = (BlStamp){
+          .time_ns = g_array_index(reader->line_times, int64_t, CLAMP(line, 1, reader->line_times->len) - 1)};
+      reader->counts_from_1970 = true;
+    }
     return true;
+  }
   if (header->time_column >= reader->cells.cells->len ||
       bl_cells_at(&reader->cells, header->time_column)->kind != BL_CELL_IS_NUMBER)
     return false;
@@ -253,11 +261,12 @@ static void give_times(Reader *reader) {
 }
 
 /* Returns NULL, or why it cannot be read. */
-static char *read_tables(BlLines *lines, BlLog *log, int64_t interval_ns, int64_t *unread) {
+static char *read_tables(BlLines *lines, const BlImport *import, int64_t *unread) {
   g_autoptr(GHashTable) tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_table);
   g_autoptr(GHashTable) titles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GArray) stamps = g_array_new(FALSE, FALSE, sizeof(BlStamp));
-  Reader reader = {lines, log, interval_ns, bl_cells_new(), tables, .titles = titles, .stamps = stamps};
+  Reader reader = {lines,          import->log, import->interval_ns, import->line_times,
+                   bl_cells_new(), tables,      .titles = titles,    .stamps = stamps};
   bl_lines_keep_layout(lines);
   for (const char *line; !reader.failure && (line = bl_lines_next(lines));)
     read_line(&reader, line);
@@ -273,14 +282,15 @@ static bool recognise(const uint8_t *head, size_t size) {
   g_autoptr(BlLines) lines = bl_lines_new_for_head(head, size);
   g_autoptr(BlLog) log = bl_log_new("");
   int64_t unread = 0;
-  g_autofree char *failure = read_tables(lines, log, BL_SECOND_NS, &unread);
+  g_autofree char *failure =
+      read_tables(lines, &(BlImport){.log = log, .interval_ns = BL_SECOND_NS}, &unread);
   return log->records > unread && (log->series->len > 0 || failure);
 }
 
 static bool import_table(const BlImport *import, GError **error) {
   g_autoptr(BlLines) lines = bl_lines_new(import);
   int64_t unread = 0;
-  g_autofree char *failure = read_tables(lines, import->log, import->interval_ns, &unread);
+  g_autofree char *failure = read_tables(lines, import, &unread);
   if (failure)
     return bl_fail(error, BL_ERROR_INPUT, "%s cannot be read: %s.", bl_input_name(import->input), failure);
   return bl_lines_finish(lines, error);

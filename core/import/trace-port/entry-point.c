@@ -11,9 +11,12 @@ typedef struct {
   BlTerm requester;
 } Call;
 
+/* The recorder writes a closure as {'$fun', Module, Name, Arity}, since it holds the program's data. */
 static bool become_fun(Call *call, BlTerm fun, BlTerm arguments) {
   BlFun inner;
-  if (!bl_term_fun(fun, &inner))
+  BlTerm parts[4];
+  bool is_spelled_out = bl_term_is_tagged(fun, 4, "$fun") && bl_term_tuple(fun, parts, 4);
+  if (is_spelled_out ? !bl_term_name_function(parts + 1, &inner) : !bl_term_fun(fun, &inner))
     return false;
   call->fun = inner;
   call->arguments = arguments;

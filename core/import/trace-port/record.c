@@ -226,20 +226,19 @@ static bool has_scheduler_first(const BlTerm *data) {
   return first != BL_NO_SCHEDULER && first != 0;
 }
 
-/* {Head, Subject, Tag, Data... [, MatchResult] [, Scheduler]}, with any time already taken off. */
-static bool read_trace(BlInterner *interner, const BlTerm *elements, uint32_t count, BlEvent *event) {
+bool bl_record_read_trace(BlInterner *interner, const BlTerm *elements, uint32_t count, BlEvent *event) {
   BlAtom name;
-  if (count < 3 || !bl_term_atom(elements[2], &name))
+  if (count < 2 || !bl_term_atom(elements[1], &name))
     return false;
-  event->subject = bl_intern_pid(interner, elements[1]);
+  event->subject = bl_intern_pid(interner, elements[0]);
   const Tag *tag = find_tag(name);
   event->kind = tag ? tag->kind : BL_EVENT_TRACED;
   if (!tag || !event->subject)
     return event->subject != 0;
-  if (count < 3 + tag->n_data)
+  if (count < 2 + tag->n_data)
     return false;
-  const BlTerm *data = elements + 3;
-  uint32_t extra = count - 3 - tag->n_data;
+  const BlTerm *data = elements + 2;
+  uint32_t extra = count - 2 - tag->n_data;
   /* One extra integer after a message or a call could be either optional element, so it is not used. */
   if (extra == 1 && is_scheduling(tag->kind) && has_scheduler_first(data))
     event->scheduler = read_scheduler(*data++);
@@ -294,11 +293,12 @@ static BlRecordKind read_marker(const BlTerm pair[2], BlEvent *event) {
 /* Any other term, or raw bytes, came from port_command(): a record, but one that says nothing. */
 static bool read_tuple(BlInterner *interner, const BlTerm *elements, uint32_t arity, BlEvent *event) {
   if (bl_term_is(elements[0], "trace_ts"))
-    return read_time(elements[arity - 1], event) && read_trace(interner, elements, arity - 1, event);
+    return read_time(elements[arity - 1], event) &&
+           bl_record_read_trace(interner, elements + 1, arity - 2, event);
   if (bl_term_is(elements[0], "profile") && (arity == 5 || arity == 6))
     return read_profile(interner, elements, arity, event);
   if (bl_term_is(elements[0], "trace"))
-    return read_trace(interner, elements, arity, event);
+    return bl_record_read_trace(interner, elements + 1, arity - 1, event);
   if (bl_term_is(elements[0], "seq_trace") && arity <= 4)
     return read_seq_trace(interner, elements, arity, event);
   return true;

@@ -36,19 +36,6 @@ static void add_hint(const BlImport *import, BlInterner *interner, BlTerm info) 
     bl_definitions_add_hint(import->definitions, hint);
 }
 
-/* Grows with what the file really holds, not with the size that it claims. */
-static bool read_entry(BlInput *input, GByteArray *entry, size_t size) {
-  g_byte_array_set_size(entry, 0);
-  while (entry->len < size) {
-    guint filled = entry->len;
-    size_t step = MIN(size - filled, (size_t)1 << 16);
-    g_byte_array_set_size(entry, filled + (guint)step);
-    if (bl_input_read(input, entry->data + filled, step) < step)
-      return false;
-  }
-  return true;
-}
-
 static bool import_info(const BlImport *import, GError **error) {
   g_autoptr(BlInterner) interner = bl_interner_new(import->definitions, import->source);
   g_autoptr(GByteArray) entry = g_byte_array_new();
@@ -57,7 +44,7 @@ static bool import_info(const BlImport *import, GError **error) {
   for (int64_t offset = 0; announced > 0 || bl_input_read(import->input, &length, 1) == 1;) {
     BlTerm pair[2];
     bool is_pair = false;
-    bool is_read = read_entry(import->input, entry, announced > 0 ? (size_t)announced : length);
+    bool is_read = bl_input_read_array(import->input, entry, announced > 0 ? (size_t)announced : length);
     if (!is_read || !split_entry(entry->data, entry->len, pair, &is_pair)) {
       bl_warn(import->warnings, is_read ? "damaged" : "truncated", 1,
               "%s cannot be read beyond byte %s, so some process names may be missing.",

@@ -191,6 +191,8 @@ static void find_scales(Schedulers *scene) {
 }
 
 static char *dup_note(Schedulers *scene, const BlRecording *recording) {
+  if (scene->options.topology.threads == 0 && scene->ring->subject != BL_RING_OF_LOGS)
+    scene->options.topology = bl_recording_node(recording, scene->ring->subject)->facts.topology;
   BlTopology topology = scene->options.topology;
   uint32_t room = topology.processors * topology.cores * topology.threads;
   GString *note = g_string_new(NULL);

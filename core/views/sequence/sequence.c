@@ -190,7 +190,10 @@ static void add_row(Chart *chart, BlReader *reader, BlStep step) {
   row.tooltip =
       keep(chart, g_strdup_printf("%s\n%s %s → %s %s\nAt %s%s%s", label ? label : "_", from.title,
                                   from.detail, to.title, to.detail, bl_format_exact(step.time_ns).text,
-                                  step.size ? ", " : "", step.size ? bl_format_bytes(step.size).text : ""));
+                                  step.is_size_cut ? ", at least "
+                                  : step.size      ? ", "
+                                                   : "",
+                                  step.size ? bl_format_bytes(step.size).text : ""));
   g_array_append_val(chart->rows, row);
 }
 

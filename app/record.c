@@ -1,0 +1,167 @@
+#include "app/command.h"
+
+#include "core/base/error.h"
+#include "core/base/input.h"
+#include "core/record/recorder.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { POLL_US = 20000, POLLS_PER_REDRAW = 10 };
+
+static BlRecorder *_Atomic running;
+static volatile sig_atomic_t command;
+
+/* What the terminal sends has reached the command already. While it is saved, nothing interrupts a recording.
+ */
+static void pass_on(int number, siginfo_t *info, void *context) {
+  int saved = errno;
+  if (command && info->si_code <= 0 && info->si_pid != command)
+    kill(command, number);
+  else if (!command && running)
+    bl_recorder_stop(running);
+  errno = saved;
+}
+
+static void catch_signals(void) {
+  const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+  for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+    struct sigaction before;
+    if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+      sigaction(numbers[i], &(struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART},
+                NULL);
+  }
+}
+
+/* The terminal belongs to a command while it runs. */
+static void show_progress(BlRecorder *recorder) {
+  if (command || !isatty(STDERR_FILENO))
+    return;
+  BlRecorderStatus status;
+  for (int polls = 0; (status = bl_recorder_get_status(recorder)).phase != BL_RECORDER_OVER; polls++) {
+    g_autofree char *text = bl_recorder_status_describe(&status);
+    if (polls % POLLS_PER_REDRAW == 0)
+      fprintf(stderr, "\r\033[K%s · Ctrl+C stops", text);
+    g_usleep(POLL_US);
+  }
+  fputs("\r\033[K", stderr);
+}
+
+G_NORETURN static void end_as_command(bool is_saved) {
+  int status = 0;
+  while (waitpid(command, &status, 0) < 0 && errno == EINTR)
+    continue;
+  if (WIFSIGNALED(status)) {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    signal(WTERMSIG(status), SIG_DFL);
+    raise(WTERMSIG(status));
+  }
+  exit(WEXITSTATUS(status) || is_saved ? WEXITSTATUS(status) : BL_EXIT_UNUSABLE);
+}
+
+static bool record(BlRecordPlan *plan, const char *output, GError **error) {
+  g_autofree char *folder = g_path_get_dirname(output);
+  catch_signals();
+  BlRecorder *recorder = running = bl_recorder_start(plan, folder, error);
+  if (!recorder)
+    return false;
+  command = bl_recorder_get_command(recorder);
+  show_progress(recorder);
+  BlWorkspace *workspace = bl_recorder_save(recorder, output, NULL, NULL, error);
+  bool is_saved = workspace != NULL;
+  if (workspace) {
+    g_autofree char *summary = bl_recording_describe(bl_workspace_get_recording(workspace));
+    g_autofree char *name = g_filename_display_name(output);
+    g_autofree char *line = g_strdup_printf("%s: %s", name, summary);
+    bl_command_print_warnings(workspace);
+    bl_command_complain("saved ", line);
+    bl_workspace_unref(workspace);
+  }
+  running = NULL;
+  bl_recorder_free(recorder);
+  if (command && !is_saved)
+    bl_command_complain("", (*error)->message);
+  if (command)
+    end_as_command(is_saved);
+  return is_saved;
+}
+
+#define TEXT(name, member, help, value)                                                                      \
+  { name, 0, 0, G_OPTION_ARG_FILENAME, &wishes->member, help, value }
+#define LIST(name, member, help, value)                                                                      \
+  { name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &wishes->member, help, value }
+#define SWITCH(name, member, help)                                                                           \
+  { name, 0, 0, G_OPTION_ARG_NONE, &wishes->member, help, NULL }
+
+static bool parse(char **arguments, BlRecordWishes *wishes, char **output, gboolean *force, GError **error) {
+  const GOptionEntry entries[] = {
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, output, "The workspace to write", "FILE"},
+      {"force", 'f', 0, G_OPTION_ARG_NONE, force, "Replace the output if it exists", NULL},
+      LIST("node", nodes, "Record this running node; repeatable", "NAME@HOST"),
+      TEXT("cookie-file", cookie_file, "Holds the cookie (" BL_COOKIE_VARIABLE ", or else ~/.erlang.cookie)",
+           "FILE"),
+      LIST("address", addresses, "Connect here with no epmd; one for each --node", "HOST:PORT"),
+      TEXT("vm-args", vm_args, "Flags for the connecting node, as TLS or IPv6 needs", "FLAGS"),
+      SWITCH("all-vms", takes_all_vms, "Record every VM that the command starts, not only the first"),
+      TEXT("mode", mode, "trace (events), sample (stacks) or count (calls)", "MODE"),
+      LIST("with", with, "Add aspects: runnable, sequences", "ASPECTS"),
+      LIST("without", without, "Leave out: schedulers, messages, gc, ports, groups, samples", "ASPECTS"),
+      LIST("calls", calls, "Trace calls in app:NAME, a module or a function; repeatable", "PATTERN"),
+      TEXT("one-in", one_in, "Trace calls in one of every N processes with one entry point", "N"),
+      SWITCH("exact-sizes", has_exact_sizes, "Measure large messages whole"),
+      LIST("process", processes, "Only this process and its descendants; repeatable", "NAME"),
+      SWITCH("new", takes_only_new, "Only processes that are spawned from now on"),
+      LIST("filter", filters, "Only events that pass; repeatable", "CONDITION"),
+      TEXT("delay", delay, "Start after this long", "TIME"),
+      TEXT("around", around, "Only while this function runs", "M:F/A"),
+      TEXT("interval", interval, "The time between samples of counters (100ms)", "TIME"),
+      LIST("mailbox", mailboxes, "Always sample this process's mailbox; repeatable", "NAME"),
+      LIST("log", logs, "Run this alongside, and keep its table as counters; repeatable", "COMMAND"),
+      TEXT("duration", duration, "Stop after this long (1min for nodes, 10min for a command)", "TIME"),
+      TEXT("max-size", max_size, "Stop once a node has sent this much (1GB)", "SIZE"),
+      TEXT("max-rate", max_rate, "Stop at this many events in a second (10M)", "N"),
+      TEXT("max-memory", max_memory, "Stop if this much waits on a node (256MB)", "SIZE"),
+      TEXT("backend", backend, "nif, or bifs to load no native code", "NAME"),
+      {0},
+  };
+  g_autoptr(GOptionContext) context =
+      g_option_context_new("-o FILE.beamline (--node NAME@HOST... | -- COMMAND...)");
+  g_option_context_set_summary(
+      context, "Records a command's VM or running nodes, on OTP 25 or later, with nothing installed there.");
+  g_option_context_set_description(
+      context,
+      "Conditions: kind=send,receive  kind!=gc  label=reserve  label!=tick  size>1kB  process=db  "
+      "process!=db\n"
+      "\nExamples:\n"
+      "  beamline record -o run.beamline -- mix test\n"
+      "  beamline record -o run.beamline --node shop@host --node db@host --duration 10s\n"
+      "  beamline record -o run.beamline --calls app:shop --around Shop.checkout/1 -- mix run bench.exs\n"
+      "  beamline record -o run.beamline --mode sample --node shop@host --log 'vmstat 1'\n");
+  g_option_context_set_strict_posix(context, TRUE);
+  g_option_context_add_main_entries(context, entries, NULL);
+  g_auto(GStrv) rest = g_strdupv(arguments);
+  g_autoptr(GError) failure = NULL;
+  if (!g_option_context_parse_strv(context, &rest, &failure))
+    return bl_fail(error, BL_ERROR_USAGE, "%s.", failure->message);
+  wishes->command = g_strdupv(rest + 1 + (g_strcmp0(rest[1], "--") == 0));
+  return true;
+}
+
+bool bl_command_record(char **arguments, GError **error) {
+  g_auto(BlRecordWishes) wishes = {0};
+  g_autofree char *output = NULL;
+  gboolean force = FALSE;
+  if (!parse(arguments, &wishes, &output, &force, error))
+    return false;
+  if (!output || g_str_equal(output, BL_STANDARD_STREAM))
+    return bl_fail(error, BL_ERROR_USAGE, "Name the workspace to write with -o; it has to be a file.");
+  g_autoptr(BlRecordPlan) plan = bl_record_plan_new(&wishes, error);
+  if (plan && g_file_test(output, G_FILE_TEST_IS_DIR))
+    return bl_fail_to_write(error, output, "it is a folder");
+  if (plan && !force && g_file_test(output, G_FILE_TEST_EXISTS))
+    return bl_fail(error, BL_ERROR_OUTPUT, "%s already exists; add --force to replace it.", output);
+  return plan && record(g_steal_pointer(&plan), output, error);
+}

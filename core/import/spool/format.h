@@ -1,0 +1,36 @@
+/* The spool: what one node sends while it is recorded. The tracer NIF includes this, so it uses no GLib.
+ *
+ * After the signature and a byte of flags come frames: a 32-bit length, a type and a payload. Numbers are
+ * big-endian, as in Erlang's external term format. */
+#pragma once
+
+#define BL_SPOOL_SIGNATURE "BEAMLINE SPOOL 1\n"
+#define BL_SPOOL_MAX_FRAME_BYTES (64U << 20)
+
+/* The two back ends work out digests in different ways, so nodes that mix them are paired without. */
+enum { BL_SPOOL_IGNORES_DIGESTS = 1 };
+
+enum {
+  BL_FRAME_RECORDS = 'T', /* a list of tuples, in the external term format */
+  BL_FRAME_PIECE = 'B',   /* a block's 32-bit number, 1 if the piece ends the block, and its next bytes */
+  BL_FRAME_WARNING = 'W', /* a code, a line feed and a sentence that follows the node's name */
+  /* These are for the driver, and are not spooled. */
+  BL_FRAME_READY = 'R',   /* the back end, a line feed and the node's name */
+  BL_FRAME_PULSE = 'P',   /* the 64-bit number of events so far */
+  BL_FRAME_FAILURE = 'F', /* a sentence */
+  BL_FRAME_LIMIT = 'L',   /* the one that ended the recording: duration, size, rate or memory */
+  BL_FRAME_END = 'E',
+};
+
+/* A block holds events of one thread, and needs no other block. An event is a 16-bit length, a varint and a
+ * tuple. The varint is twice the nanoseconds since the block's last event, zigzagged, and one more for an
+ * event from before the recording began. A length with the top bit set gives the thread's scheduler. */
+enum { BL_BLOCK_BYTES = 64 << 10, BL_PIECE_HEADER_BYTES = 5, BL_SCHEDULER_MARK = 0x8000 };
+
+/* The tuple is in the external format, with these in place of the terms that have long spellings. */
+enum {
+  BL_TOKEN_DEFINE = 1,  /* a 16-bit slot, a 16-bit length and the term, which the slot then stands for */
+  BL_TOKEN_BYTES = 2,   /* how many bytes it shares with the last of its kind, a 16-bit length and the rest */
+  BL_TOKEN_SLOT = 0x80, /* this bit set in a 16-bit slot */
+};
+enum { BL_BLOCK_SLOTS = 4096, BL_TOKEN_MAX_BYTES = 2100 };

@@ -1,0 +1,290 @@
+%% The tracer process: all events where the NIF cannot be loaded, and always those of system_profile, which
+%% no NIF can receive. It keeps what the NIF would, as {event, Time, Scheduler, {Subject, Tag, ...}}.
+-module(beamline_collector).
+-export([start/2, pid/1, select/2, open_gate/1, choose/2, stop/1, status/1, flush/1]).
+-export_type([collector/0]).
+
+-opaque collector() :: {pid(), atomics:atomics_ref()}.
+-type event() :: {Time :: integer(), Scheduler :: integer() | undefined, Subject :: term(), Tag :: atom(), list()}.
+
+-define(FROM, 1).
+-define(UNTIL, 2).
+-define(IS_OPEN, 3).
+-define(EVENTS, 4).
+-define(STOP, 5).
+-define(NEVER, (1 bsl 62)).
+-define(BATCH, 512).
+-define(MESSAGE_BYTES, 200).
+%% Beyond this a message is not read through.
+-define(SMALL_BYTES, 4096).
+
+-record(state, {link :: beamline_link:link(),
+                settings :: beamline_agent:settings(),
+                shared :: atomics:atomics_ref(),
+                is_selected :: fun((term()) -> boolean()),
+                offset = erlang:time_offset() :: integer(),
+                has_opened = false :: boolean(),
+                holders = #{} :: #{pid() => pos_integer()},
+                chosen = #{} :: #{pid() => true},
+                entry_points = #{} :: #{term() => pos_integer()},
+                reported = #{} :: #{module() | pid() => true},
+                second = {0, 0} :: {integer(), integer()},
+                bytes = 0 :: non_neg_integer(),
+                kept = [] :: [tuple()]}).
+
+-spec start(beamline_link:link(), beamline_agent:settings()) -> collector().
+start(Link, Settings) ->
+    Shared = atomics:new(5, []),
+    _ = [atomics:put(Shared, Place, ?NEVER) || Place <- [?FROM, ?UNTIL]],
+    State = #state{link = Link, settings = Settings, shared = Shared, is_selected = fun(_) -> true end},
+    {beamline_guard:start_helper(fun() -> loop([], State) end), Shared}.
+
+-spec pid(collector()) -> pid().
+pid({Pid, _}) -> Pid.
+
+%% Profile messages come for every process, selected or not.
+-spec select(collector(), fun((term()) -> boolean())) -> ok.
+select({Collector, _}, IsSelected) ->
+    Collector ! {select, IsSelected},
+    ok.
+
+-spec open_gate(collector()) -> ok.
+open_gate({_, Shared}) ->
+    atomics:put(Shared, ?FROM, erlang:monotonic_time()),
+    atomics:put(Shared, ?IS_OPEN, 1).
+
+-spec choose(collector(), pid()) -> ok.
+choose({Collector, _}, Pid) ->
+    Collector ! {choose, Pid},
+    ok.
+
+%% Events up to now are still kept, however late they are read.
+-spec stop(collector()) -> ok.
+stop({_, Shared}) ->
+    stop_for(Shared, 1).
+
+-spec stop_for(atomics:atomics_ref(), 1..3) -> ok.
+stop_for(Shared, Reason) ->
+    case atomics:compare_exchange(Shared, ?STOP, 0, Reason) of
+        ok -> atomics:put(Shared, ?UNTIL, erlang:monotonic_time());
+        _ -> ok
+    end.
+
+-spec status(collector()) -> {Stop :: atom(), Events :: integer(), IsOpen :: boolean()}.
+status({_, Shared}) ->
+    {element(atomics:get(Shared, ?STOP) + 1, {none, asked, memory, rate}), atomics:get(Shared, ?EVENTS),
+     atomics:get(Shared, ?IS_OPEN) =:= 1}.
+
+-spec flush(collector()) -> ok.
+flush({Collector, _}) ->
+    Delivered = erlang:trace_delivered(all),
+    receive {trace_delivered, all, Delivered} -> ok end,
+    Monitor = monitor(process, Collector),
+    Collector ! {flush, self(), Monitor},
+    receive
+        Monitor -> demonitor(Monitor, [flush]), ok;
+        {'DOWN', Monitor, _, _, _} -> ok
+    end.
+
+-spec loop([event()], #state{}) -> no_return().
+loop(Held, State) ->
+    First = receive Message -> [Message] after (case Held of [] -> infinity; _ -> 0 end) -> [] end,
+    {Due, Later} = case State#state.settings of
+                       #{around := none} -> {[read(Taken, State) || Taken <- First ++ take(?BATCH)], []};
+                       _ -> in_time_order(Held, First, State)
+                   end,
+    loop(Later, keep_all(Due, 0, State)).
+
+-spec take(non_neg_integer()) -> list().
+take(0) -> [];
+take(Count) -> receive Message -> [Message | take(Count - 1)] after 0 -> [] end.
+
+%% One process opens the gate for the others, and their messages can overtake its own.
+-spec in_time_order([event()], list(), #state{}) -> {[event()], [event()]}.
+in_time_order(Held, First, State) ->
+    Now = erlang:monotonic_time(),
+    Messages = First ++ take_until(erlang:trace_delivered(all)),
+    {Events, _} = lists:mapfoldl(fun after_own_events/2, #{}, Held ++ [read(Message, State) || Message <- Messages]),
+    lists:splitwith(fun(Event) -> element(1, Event) =< Now end, lists:keysort(1, Events)).
+
+-spec take_until(reference()) -> list().
+take_until(Delivered) ->
+    receive
+        {trace_delivered, all, Delivered} -> [];
+        Message -> [Message | take_until(Delivered)]
+    end.
+
+%% A meta trace is stamped only to the microsecond.
+-spec after_own_events(event(), map()) -> {event(), map()}.
+after_own_events({Time, _, Subject, _, _} = Event, Latest) ->
+    Later = max(Time, maps:get(Subject, Latest, Time)),
+    {setelement(1, Event, Later), Latest#{Subject => Later}}.
+
+-spec read(term(), #state{}) -> event().
+read({trace_ts, Subject, Tag, Data, Scheduler, Time}, _) when is_integer(Time) ->
+    {Time, Scheduler, Subject, Tag, [Data]};
+read({trace_ts, Subject, Tag, Data, More, Scheduler, Time}, _) when is_integer(Time) ->
+    {Time, Scheduler, Subject, Tag, [Data, More]};
+read({trace_ts, Subject, call, Call, Purpose, Stamp}, State) ->
+    {time_of(Stamp, State), undefined, Subject, Purpose, [Call]};
+read({trace_ts, Subject, _ReturnOrRaise, Function, _, Stamp}, State) ->
+    {time_of(Stamp, State), undefined, Subject, left, [Function]};
+read({profile, scheduler, Number, Tag, _, Time}, _) ->
+    {Time, Number, Number, Tag, [0]};
+read({profile, Subject, Tag, Location, Time}, _) ->
+    {Time, undefined, Subject, Tag, [Location]};
+read({seq_trace, Label, Info, Stamp}, State) ->
+    {time_of(Stamp, State), undefined, Label, seq_trace, [Info]};
+read({seq_trace, Label, Info}, _) ->
+    {erlang:monotonic_time(), undefined, Label, seq_trace, [Info]};
+read({Tag, Argument}, _) when Tag =:= choose; Tag =:= select ->
+    {-?NEVER, undefined, Argument, Tag, []};
+read({flush, From, Tag}, _) ->
+    {erlang:monotonic_time(), undefined, From, flush, [Tag]};
+read(_, _) ->
+    {-?NEVER, undefined, undefined, unknown, []}.
+
+-spec time_of(term(), #state{}) -> integer().
+time_of({Mega, Seconds, Micro}, #state{offset = Offset}) -> ((Mega * 1000000 + Seconds) * 1000000 + Micro) * 1000 - Offset;
+time_of({Time, _Unique}, _) -> Time;
+time_of(Time, _) when is_integer(Time) -> Time.
+
+-spec keep_all([event()], non_neg_integer(), #state{}) -> #state{}.
+keep_all([{_, _, From, flush, [Tag]} | Events], Count, State) ->
+    Sent = send(Count, State),
+    From ! Tag,
+    keep_all(Events, 0, Sent);
+keep_all([Event | Events], Count, State) when Count =< ?BATCH ->
+    keep_all(Events, Count + 1, follow(Event, keep(Event, State)));
+keep_all([], Count, State) ->
+    send(Count, State);
+keep_all(Events, Count, State) ->
+    keep_all(Events, 0, send(Count, State)).
+
+%% The mailbox is taken to hold more of what has just been read.
+-spec send(non_neg_integer(), #state{}) -> #state{}.
+send(Read, #state{shared = Shared, kept = Kept, second = {Second, Before}} = State) ->
+    #{max_memory := MaxMemory, max_rate := MaxRate} = State#state.settings,
+    beamline_link:records(State#state.link, lists:reverse(Kept)),
+    Events = atomics:add_get(Shared, ?EVENTS, length(Kept)),
+    {_, Waiting} = process_info(self(), message_queue_len),
+    Memory = Waiting * (?MESSAGE_BYTES + State#state.bytes div max(Read, 1)),
+    _ = Memory + beamline_link:queued_bytes(State#state.link) > MaxMemory andalso stop_for(Shared, 2),
+    _ = Events - Before > MaxRate andalso stop_for(Shared, 3),
+    Sent = State#state{kept = [], bytes = 0},
+    case erlang:monotonic_time(second) of
+        Second -> Sent;
+        Next -> Sent#state{second = {Next, Events}, reported = #{}}
+    end.
+
+-spec keep(event(), #state{}) -> #state{}.
+keep({Time, _, _, Tag, _} = Event, #state{shared = Shared, settings = #{dropped_kinds := Dropped}} = State) ->
+    Kind = kind_of(Tag),
+    IsOpen = case State#state.settings of
+                 #{around := Around, backend := nif} when Around =/= none -> element(3, beamline_tracer:status());
+                 _ -> map_size(State#state.holders) > 0 orelse Time >= atomics:get(Shared, ?FROM)
+             end,
+    TellsIdentity = lists:member(Tag, [spawned, exit, register, open, closed, note]),
+    case (IsOpen orelse TellsIdentity) andalso Kind =/= none andalso not lists:member(Kind, Dropped) andalso
+         Time =< atomics:get(Shared, ?UNTIL) of
+        true when IsOpen; State#state.has_opened -> keep(Kind, Event, State);
+        true -> keep(Kind, setelement(1, Event, early), State);
+        false -> State
+    end.
+
+-spec kind_of(atom()) -> atom().
+kind_of(Tag) when Tag =:= in; Tag =:= out; Tag =:= in_exiting; Tag =:= out_exiting; Tag =:= out_exited -> run;
+kind_of(Tag) when Tag =:= send; Tag =:= send_to_non_existing_process -> send;
+kind_of(Tag) when Tag =:= call; Tag =:= return_to -> call;
+kind_of(Tag) when Tag =:= gc_minor_start; Tag =:= gc_minor_end; Tag =:= gc_major_start; Tag =:= gc_major_end -> gc;
+kind_of(Tag) when Tag =:= spawn; Tag =:= spawned; Tag =:= open -> spawn;
+kind_of(Tag) when Tag =:= exit; Tag =:= closed -> exit;
+kind_of(Tag) when Tag =:= link; Tag =:= getting_linked -> link;
+kind_of(Tag) when Tag =:= register; Tag =:= unregister -> register;
+kind_of(Tag) when Tag =:= active; Tag =:= inactive -> profile;
+kind_of(Tag) when Tag =:= 'receive'; Tag =:= note; Tag =:= seq_trace -> Tag;
+kind_of(_) -> none.
+
+-spec keep(atom(), tuple(), #state{}) -> #state{}.
+keep(Kind, {_, _, _, _, [Message | Rest]} = Event, State) when Kind =:= send; Kind =:= 'receive' ->
+    #{labels := Labels, keeps_labels := Keeps, min_message := Least, max_message := Most} = State#state.settings,
+    {Size, Digest} = case erlang:external_size(Message) of
+                         Large when Large > ?SMALL_BYTES -> {Large, 0};
+                         _ -> {byte_size(term_to_binary(Message)), erlang:phash2(Message)}
+                     end,
+    Counted = State#state{bytes = State#state.bytes + Size + 8 * erts_debug:flat_size(Message)},
+    IsListed = Labels =/= [] andalso Labels -- beamline_shape:label_names(Message) =/= Labels,
+    case (Labels =:= [] orelse IsListed =:= Keeps) andalso Size >= Least andalso Size =< Most of
+        true -> add(Event, [beamline_shape:message(Message), hd(Rest ++ [undefined]), Size, Digest], Counted);
+        false -> Counted
+    end;
+keep(call, {_, _, Subject, _, Data} = Event, #state{settings = #{one_in := OneIn}, chosen = Chosen} = State) ->
+    case OneIn =:= 1 orelse is_map_key(Subject, Chosen) of
+        true -> add(Event, Data, State);
+        false -> report(unchosen, Subject, State)
+    end;
+keep(profile, {_, _, Subject, _, Data} = Event, #state{is_selected = IsSelected} = State) ->
+    case is_integer(Subject) orelse IsSelected(Subject) of true -> add(Event, Data, State); false -> State end;
+keep(gc, {_, _, _, _, [Info]} = Event, State) ->
+    add(Event, [lists:sum([Words || {Key, Words} <- Info, Key =:= heap_size orelse Key =:= old_heap_size])], State);
+keep(spawn, {_, _, _, _, [Other, Call]} = Event, State) ->
+    add(Event, [Other, beamline_shape:call(Call)], State#state{bytes = State#state.bytes + 8 * erts_debug:flat_size(Call)});
+keep(note, {_, _, _, _, [Call]} = Event, State) ->
+    add(Event, [beamline_shape:note(Call)], State);
+keep(seq_trace, {_, _, Label, _, [Info]} = Event, State) ->
+    add(setelement(3, Event, beamline_shape:seq_label(Label)),
+        [list_to_tuple([beamline_shape:term(Part) || Part <- tuple_to_list(Info)])], State);
+keep(run, {_, _, _, _, Data} = Event, State) ->
+    add(Event, Data, State);
+keep(_, {_, _, _, _, [Data | _]} = Event, State) ->
+    add(Event, [beamline_shape:term(Data)], State).
+
+-spec add(tuple(), list(), #state{}) -> #state{}.
+add({Time, Scheduler, Subject, Tag, _}, Data, #state{settings = #{aspects := Aspects}, kept = Kept} = State) ->
+    Shown = case is_integer(Subject) orelse lists:member(schedulers, Aspects) of true -> Scheduler; false -> undefined end,
+    State#state{kept = [{event, Time, Shown, list_to_tuple([Subject, Tag | Data])} | Kept]}.
+
+%% Tells the agent, at most once a second.
+-spec report(module | unchosen, atom() | pid(), #state{}) -> #state{}.
+report(_, Name, #state{reported = Reported} = State) when is_map_key(Name, Reported) ->
+    State;
+report(Tag, Name, #state{reported = Reported, settings = #{agent := Agent}} = State) ->
+    Agent ! {Tag, Name},
+    State#state{reported = Reported#{Name => true}}.
+
+%% What an event changes, whether or not it was kept.
+-spec follow(event(), #state{}) -> #state{}.
+follow({_, _, _, call, [{Module, _, _} | _]}, State) ->
+    report(module, Module, State);
+follow({_, _, Pid, gate, [{Module, Function, _}]} = Event, #state{settings = #{around := {Module, Function, _}}} = State) ->
+    hold(Event, maps:get(Pid, State#state.holders, 0) + 1, report(module, Module, State));
+follow({_, _, _, gate, [{Module, _, _}]}, State) ->
+    report(module, Module, State);
+follow({_, _, Pid, left, [Around]} = Event, #state{settings = #{around := Around}, holders = Holders} = State) ->
+    hold(Event, maps:get(Pid, Holders, 1) - 1, State);
+follow({_, _, Pid, exit, _} = Event, #state{chosen = Chosen} = State) ->
+    hold(Event, 0, State#state{chosen = maps:remove(Pid, Chosen)});
+follow({_, _, IsSelected, select, _}, State) ->
+    State#state{is_selected = IsSelected};
+follow({_, _, Pid, choose, _}, #state{chosen = Chosen} = State) ->
+    State#state{chosen = Chosen#{Pid => true}};
+follow({_, _, Pid, spawned, [_, Call]}, #state{settings = #{one_in := OneIn}, entry_points = Counts} = State) when OneIn > 1 ->
+    Entry = beamline_shape:entry_point(Call),
+    Count = maps:get(Entry, Counts, 0),
+    State#state{entry_points = Counts#{Entry => Count + 1},
+                chosen = maps:merge(State#state.chosen, maps:from_keys([Pid || Count rem OneIn =:= 0], true))};
+follow(_, State) ->
+    State.
+
+%% The gate is open while any process is inside the function that the recording is around.
+-spec hold(event(), non_neg_integer(), #state{}) -> #state{}.
+hold({Time, Scheduler, Pid, _, _}, Depth, #state{holders = Before, shared = Shared} = State) ->
+    After = case Depth of 0 -> maps:remove(Pid, Before); _ -> Before#{Pid => Depth} end,
+    Held = State#state{holders = After, has_opened = State#state.has_opened orelse Depth > 0},
+    IsOpen = map_size(After) > 0,
+    case IsOpen =:= (map_size(Before) > 0) orelse Time > atomics:get(Shared, ?UNTIL) of
+        true -> Held;
+        false ->
+            atomics:put(Shared, ?IS_OPEN, case IsOpen of true -> 1; false -> 0 end),
+            add({Time, Scheduler, Pid, case IsOpen of true -> gate_opened; false -> gate_closed end, []}, [], Held)
+    end.

@@ -1,0 +1,92 @@
+%% The way back to Beamline: frames as in core/import/spool/format.h. Only this module's process can be held
+%% up by a slow reader. Everyone else queues a frame and goes on.
+-module(beamline_link).
+-export([start/1, send/3, records/2, warn/3, text/2, flush/1, queued_bytes/1, total_bytes/1, own_parts/1]).
+-export_type([link/0, transport/0]).
+
+-type transport() :: {socket, gen_tcp:socket()} | {relay, pid()}.
+-opaque link() :: {pid(), atomics:atomics_ref()}.
+
+-define(QUEUED, 1).
+-define(TOTAL, 2).
+-define(WINDOW_BYTES, (2 bsl 20)).
+
+-spec start(transport()) -> link().
+start(Transport) ->
+    Counters = atomics:new(2, []),
+    {beamline_guard:start_helper(fun() -> loop(Transport, Counters, 0) end), Counters}.
+
+-spec send(link(), char(), iodata()) -> ok.
+send({Sender, Counters}, Type, Payload) ->
+    Frame = iolist_to_binary([Type, Payload]),
+    atomics:add(Counters, ?QUEUED, byte_size(Frame)),
+    atomics:add(Counters, ?TOTAL, byte_size(Frame)),
+    Sender ! {frame, Frame},
+    ok.
+
+-spec records(link(), [tuple()]) -> ok.
+records(_, []) ->
+    ok;
+records(Link, Records) ->
+    send(Link, $T, term_to_binary(Records)).
+
+%% The sentence follows the node's name.
+-spec warn(link(), atom(), unicode:chardata()) -> ok.
+warn(Link, Code, Sentence) ->
+    send(Link, $W, text("~ts~n~ts", [atom_to_list(Code), Sentence])).
+
+-spec text(io:format(), [term()]) -> binary().
+text(Format, Arguments) ->
+    <<_/binary>> = unicode:characters_to_binary(io_lib:format(Format, Arguments)).
+
+-spec flush(link()) -> ok.
+flush({Sender, _}) ->
+    Monitor = monitor(process, Sender),
+    Sender ! {flush, self(), Monitor},
+    receive
+        Monitor -> demonitor(Monitor, [flush]), ok;
+        {'DOWN', Monitor, _, _, _} -> ok
+    end.
+
+-spec queued_bytes(link()) -> integer().
+queued_bytes({_, Counters}) ->
+    atomics:get(Counters, ?QUEUED).
+
+-spec total_bytes(link()) -> integer().
+total_bytes({_, Counters}) ->
+    atomics:get(Counters, ?TOTAL).
+
+%% The ports and processes that are there only to carry the frames.
+-spec own_parts(transport()) -> [pid() | port()].
+own_parts({socket, Socket}) ->
+    [Socket || is_port(Socket)];
+own_parts({relay, Relay}) ->
+    [Controller || {Node, Controller} <- erlang:system_info(dist_ctrl), Node =:= node(Relay)] ++
+        [Owner || {ok, Owner} <- [net_kernel:node_info(node(Relay), owner)]].
+
+-spec loop(transport(), atomics:atomics_ref(), non_neg_integer()) -> no_return().
+loop(Transport, Counters, Unanswered) ->
+    receive
+        {frame, Frame} when Unanswered < ?WINDOW_BYTES ->
+            Pending = pass_on(Transport, Frame),
+            atomics:sub(Counters, ?QUEUED, byte_size(Frame)),
+            loop(Transport, Counters, Unanswered + Pending);
+        {flush, From, Tag} when Unanswered < ?WINDOW_BYTES ->
+            await_answers(Unanswered),
+            From ! Tag,
+            loop(Transport, Counters, 0);
+        {passed_on, Bytes} ->
+            loop(Transport, Counters, Unanswered - Bytes)
+    end.
+
+-spec await_answers(non_neg_integer()) -> ok.
+await_answers(0) -> ok;
+await_answers(Unanswered) -> receive {passed_on, Bytes} -> await_answers(Unanswered - Bytes) end.
+
+-spec pass_on(transport(), binary()) -> non_neg_integer().
+pass_on({socket, Socket}, Frame) ->
+    _ = gen_tcp:send(Socket, Frame),
+    0;
+pass_on({relay, Relay}, Frame) ->
+    _ = erlang:send(Relay, {frame, self(), Frame}, [noconnect]),
+    byte_size(Frame).

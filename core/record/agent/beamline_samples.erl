@@ -1,0 +1,126 @@
+%% The node's counters, read at an interval with BIFs alone, since a release may lack runtime_tools.
+-module(beamline_samples).
+-export([prepare/0, run/4]).
+
+%% A key is {Name, Unit} or {Name, Unit, RunQueue}, and a name is a format with its arguments.
+-type reading() :: {tuple(), number()}.
+
+-define(MOST_SERIES, 4000).
+-define(CLOCK_TICKS_PER_SECOND, 100).
+
+%% Called by the agent, which can undo it.
+-spec prepare() -> ok.
+prepare() ->
+    WasOn = erlang:system_flag(microstate_accounting, true),
+    beamline_guard:on_end(fun() -> erlang:system_flag(microstate_accounting, WasOn) end),
+    %% The kernel turns this off again when the agent ends, unless someone else wants it.
+    _ = erlang:system_flag(scheduler_wall_time, true),
+    ok.
+
+-spec run(beamline_link:link(), beamline_agent:settings(), fun(() -> boolean()), [pid() | port()]) -> no_return().
+run(Link, #{interval := Interval, mailboxes := Names}, IsOpen, Own) ->
+    loop(#{link => Link, interval => Interval, is_open => IsOpen, own => Own, series => #{}, totals => none,
+           largest => beamline_largest:new(Names, Own)}).
+
+-spec loop(map()) -> no_return().
+loop(#{interval := Interval, is_open := IsOpen} = State) ->
+    Started = erlang:monotonic_time(millisecond),
+    Next = case IsOpen() of true -> sample(State); false -> State#{totals := none} end,
+    receive after max(Started + Interval - erlang:monotonic_time(millisecond), 1) -> loop(Next) end.
+
+%% A rate is of the interval that has just ended, so it stands at the start of that.
+-spec sample(map()) -> map().
+sample(#{totals := Before, largest := Largest, own := Own} = State) ->
+    Time = erlang:monotonic_time(),
+    Levels = run_queues() ++ counts(Own) ++ memory() ++ distribution(Own),
+    Totals = totals(),
+    {Sizes, Ranked} = beamline_largest:sample(Largest),
+    Rated = case Before of
+                none -> State;
+                #{time := Since} -> send(Since, rates(Before, Totals), State)
+            end,
+    send(Time, Levels ++ Sizes, Rated#{totals := Totals, largest := Ranked}).
+
+-spec send(integer(), [reading()], map()) -> map().
+send(Time, Readings, #{link := Link, series := Known} = State) ->
+    New = lists:sublist([Key || {Key, _} <- Readings, not is_map_key(Key, Known)], ?MOST_SERIES - map_size(Known)),
+    Series = maps:merge(Known, maps:from_list([{Key, Number} || {Number, Key} <- lists:enumerate(map_size(Known), New)])),
+    Values = [{map_get(Key, Series), Value} || {Key, Value} <- Readings, is_map_key(Key, Series)],
+    beamline_link:records(Link, [define(Key) || Key <- New] ++ [{samples, Time, Values}]),
+    State#{series := Series}.
+
+-spec define(tuple()) -> tuple().
+define({Name, Unit}) -> define({Name, Unit, 0});
+define({{Format, Arguments}, Unit, RunQueue}) -> {series, beamline_link:text(Format, Arguments), Unit, RunQueue}.
+
+-spec key(string(), atom()) -> tuple().
+key(Name, Unit) ->
+    {{Name, []}, Unit}.
+
+-spec run_queues() -> [reading()].
+run_queues() ->
+    {Normal, [DirtyCpu, DirtyIo]} = lists:split(erlang:system_info(schedulers), statistics(run_queue_lengths_all)),
+    [{key("Run queues", ''), lists:sum(Normal)}, {key("Run queue of dirty CPU", ''), DirtyCpu},
+     {key("Run queue of dirty I/O", ''), DirtyIo} |
+     [{{{"Run queue ~b", [Number]}, '', Number}, Length} || {Number, Length} <- lists:enumerate(Normal)]].
+
+-spec counts([pid() | port()]) -> [reading()].
+counts(Own) ->
+    [{key("Schedulers online", ''), erlang:system_info(schedulers_online)},
+     {key("Processes", ''), erlang:system_info(process_count) - length([Pid || Pid <- Own, is_pid(Pid)])},
+     {key("Ports", ''), erlang:system_info(port_count) - length([Port || Port <- Own, is_port(Port)])}].
+
+-spec memory() -> [reading()].
+memory() ->
+    try [{{{"Memory: ~s", [Kind]}, 'B'}, Bytes} ||
+            {Kind, Bytes} <- erlang:memory([total, processes, binary, ets, code, atom, system])]
+    catch error:notsup -> []
+    end.
+
+%% Over TLS a process carries the connection, and its mailbox is the queue.
+-spec distribution([pid() | port()]) -> [reading()].
+distribution(Own) ->
+    [{{{"Distribution queue to ~ts", [Node]}, Unit}, Size} ||
+        {Node, Controller} <- erlang:system_info(dist_ctrl), not lists:member(Controller, Own),
+        {Unit, {_, Size}} <- [if is_port(Controller) -> {'B', erlang:port_info(Controller, queue_size)};
+                                 true -> {messages, process_info(Controller, message_queue_len)} end]].
+
+-spec totals() -> map().
+totals() ->
+    Microstates = [Counters || Threads <- [statistics(microstate_accounting)], is_list(Threads),
+                               #{type := scheduler, counters := Counters} <- Threads],
+    #{time => erlang:monotonic_time(), cpu => cpu_seconds(),
+      busy => lists:sort([Times || All <- [statistics(scheduler_wall_time_all)], is_list(All), Times <- All]),
+      microstates => lists:foldl(fun(One, Sum) -> maps:merge_with(fun(_, A, B) -> A + B end, One, Sum) end, #{}, Microstates)}.
+
+%% statistics(runtime) leaves out the system's time, and resets a figure that the program may read.
+-spec cpu_seconds() -> float().
+cpu_seconds() ->
+    case prim_file:read_file("/proc/self/stat") of
+        {ok, Stat} ->
+            Fields = binary:split(lists:last(binary:split(Stat, <<") ">>, [global])), <<" ">>, [global]),
+            lists:sum([binary_to_integer(Ticks) || Ticks <- lists:sublist(Fields, 12, 2)]) / ?CLOCK_TICKS_PER_SECOND;
+        {error, _} ->
+            element(1, statistics(runtime)) / 1000
+    end.
+
+-spec rates(map(), map()) -> [reading()].
+rates(#{time := Since, cpu := CpuBefore, busy := BusyBefore, microstates := StatesBefore},
+      #{time := Time, cpu := Cpu, busy := Busy, microstates := States}) ->
+    Normal = erlang:system_info(schedulers),
+    Dirty = Normal + erlang:system_info(dirty_cpu_schedulers),
+    Shares = [{Number, (Active - ActiveBefore) / max(Total - TotalBefore, 1)} || length(Busy) =:= length(BusyBefore),
+                 {{Number, ActiveBefore, TotalBefore}, {_, Active, Total}} <- lists:zip(BusyBefore, Busy)],
+    Spent = [{Name, max(Now - maps:get(Name, StatesBefore, 0), 0)} || {Name, Now} <- lists:sort(maps:to_list(States))],
+    AllSpent = lists:sum([Ticks || {_, Ticks} <- Spent]),
+    Sum = fun(First, Last) -> rounded(lists:sum([Share || {Number, Share} <- Shares, Number >= First, Number =< Last])) end,
+    [{key("CPU time got", cores), rounded((Cpu - CpuBefore) * 1.0e9 / (Time - Since))},
+     {key("Schedulers busy", cores), Sum(1, Normal)},
+     {key("Dirty CPU schedulers busy", cores), Sum(Normal + 1, Dirty)},
+     {key("Dirty I/O schedulers busy", cores), Sum(Dirty + 1, length(Shares))}] ++
+        [{{{"Scheduler ~b busy", [Number]}, '%'}, rounded(100 * Share)} || {Number, Share} <- Shares, Number =< Normal] ++
+        [{{{"Microstate: ~s", [Name]}, '%'}, rounded(100 * Ticks / AllSpent)} || AllSpent > 0, {Name, Ticks} <- Spent].
+
+-spec rounded(number()) -> float().
+rounded(Number) ->
+    round(Number * 1000) / 1000.

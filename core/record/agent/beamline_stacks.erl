@@ -1,0 +1,42 @@
+%% Samples the stacks of the processes that are running or could run.
+-module(beamline_stacks).
+-export([prepare/0, run/4]).
+
+-define(DEPTH, 64).
+-define(INTERVAL_MS, 10).
+%% Among many processes it samples less often, so as to take a twentieth of one scheduler at most.
+-define(REST_PER_ROUND, 20).
+-define(MOST_DESCRIBED, 100000).
+
+-spec prepare() -> ok.
+prepare() ->
+    Before = erlang:system_flag(backtrace_depth, ?DEPTH),
+    beamline_guard:on_end(fun() -> erlang:system_flag(backtrace_depth, Before) end).
+
+-spec run(beamline_link:link(), beamline_select:selection(), fun(() -> boolean()), [pid()]) -> no_return().
+run(Link, Selection, IsOpen, Described) ->
+    loop(Link, Selection, IsOpen, maps:from_keys(Described, true)).
+
+-spec loop(beamline_link:link(), beamline_select:selection(), fun(() -> boolean()), #{pid() => true}) -> no_return().
+loop(Link, Selection, IsOpen, Described) ->
+    {_, Before} = process_info(self(), reductions),
+    Time = erlang:monotonic_time(),
+    Stacks = [{Pid, [{Module, Function, Arity} || {Module, Function, Arity, _} <- Trace]} ||
+                 IsOpen(), Pid <- beamline_select:current(Selection), {_, First} <- [process_info(Pid, status)], is_active(First),
+                 [{_, Status}, {_, [_ | _] = Trace}] <- [process_info(Pid, [status, current_stacktrace])], is_active(Status)],
+    New = [Pid || {Pid, _} <- Stacks, not is_map_key(Pid, Described)],
+    beamline_link:records(Link, lists:flatmap(fun beamline_census:describe/1, New) ++ [{stacks, Time, Stacks} || Stacks =/= []]),
+    {_, After} = process_info(self(), reductions),
+    Known = case map_size(Described) < ?MOST_DESCRIBED of true -> Described; false -> #{} end,
+    receive after rest_ms(erlang:monotonic_time() - Time, After - Before) ->
+        loop(Link, Selection, IsOpen, maps:merge(Known, maps:from_keys(New, true)))
+    end.
+
+%% Time spent waiting for a busy process to answer costs nothing, so reductions bound what counts as work.
+-spec rest_ms(integer(), integer()) -> pos_integer().
+rest_ms(Nanoseconds, Reductions) ->
+    max(?INTERVAL_MS, ?REST_PER_ROUND * min(Nanoseconds, 100 * Reductions) div 1000000).
+
+-spec is_active(atom()) -> boolean().
+is_active(Status) ->
+    Status =:= running orelse Status =:= runnable orelse Status =:= garbage_collecting.

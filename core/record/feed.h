@@ -1,0 +1,47 @@
+/* One VM's connection: it reads the agent's frames, and a shared pool if there is one, into a spool. */
+#pragma once
+
+#include "core/record/plan.h"
+#include "core/record/pool.h"
+#include "core/record/spool.h"
+
+#include <gio/gio.h>
+
+typedef struct {
+  const BlRecordPlan *plan;
+  GSocket *socket; /* NULL once it is over */
+  GByteArray *unread;
+  BlSpool spool;
+  BlPool *pool;
+  int pool_file;
+  char *name;
+  char *backend;      /* NULL until the agent is there */
+  char *failure;      /* why it could not be recorded */
+  bool has_described; /* its node, which the spool has to begin with */
+  bool has_ended;     /* as agreed, and not by breaking off */
+  bool has_met_limit;
+  int64_t events;
+  int64_t heard_us;
+} BlFeed;
+
+/* Takes the socket. */
+BlFeed *bl_feed_new(const BlRecordPlan *plan, GSocket *socket, const char *name, const char *folder,
+                    GError **error);
+void bl_feed_free(BlFeed *feed);
+
+/* For a VM on this machine, it also offers the shared pool. */
+void bl_feed_send_bundle(BlFeed *feed, GBytes *bundle);
+
+/* Renews the lease, or asks the agent to stop. */
+void bl_feed_send_heartbeat(BlFeed *feed, bool should_stop);
+
+/* Takes what has come, without waiting. */
+void bl_feed_read(BlFeed *feed);
+
+/* `cause`, if there is one, follows the node's name in a warning. */
+void bl_feed_close(BlFeed *feed, const char *cause);
+
+/* The sentence follows the node's name. */
+void bl_feed_warn(BlFeed *feed, const char *code, const char *sentence);
+
+void bl_feed_ignore_digests(BlFeed *feed);

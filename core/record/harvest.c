@@ -1,0 +1,114 @@
+#include "core/record/harvest.h"
+
+#include "core/base/error.h"
+#include "core/record/feed.h"
+#include "core/record/side-log.h"
+
+static bool explain_nothing(const BlHarvest *harvest, GError **error) {
+  const BlRecordPlan *plan = harvest->plan;
+  const BlFeed *first = harvest->feeds->len > 0 ? harvest->feeds->pdata[0] : NULL;
+  g_autofree char *name = g_utf8_make_valid(plan->command ? plan->command[0] : plan->nodes[0], -1);
+  if (harvest->error)
+    return bl_fail(error, BL_ERROR_OUTPUT, "%s", harvest->error->message);
+  if (!first)
+    return bl_fail(
+        error, BL_ERROR_INPUT,
+        "Nothing was recorded: %s started no Erlang VM as this user and with ERL_AFLAGS kept. Record a node "
+        "that runs in the background with --node.",
+        name);
+  if (first->backend)
+    return bl_fail(error, BL_ERROR_INPUT, "Nothing was recorded: it ended before %s.",
+                   plan->delay_ns > 0 ? "--delay was over" : "it had begun");
+  return bl_fail(error, BL_ERROR_INPUT,
+                 plan->command
+                     ? "The VM of %s could not load the agent, which needs OTP 25 or later, and none older "
+                       "than Beamline was built with."
+                     : "Nothing was recorded: the connection to %s was stopped, or the erl on this machine "
+                       "could not run with OTP 25 or later and these --vm-args.",
+                 name);
+}
+
+/* The feeds that have something to import. */
+static GPtrArray *choose_feeds(const BlHarvest *harvest, GError **error) {
+  g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+  const char *failure = NULL;
+  bool mixes_backends = false;
+  for (guint i = 0; i < harvest->feeds->len; i++) {
+    BlFeed *feed = harvest->feeds->pdata[i];
+    failure = failure ? failure : feed->failure;
+    if (feed->has_described && !feed->failure)
+      g_ptr_array_add(chosen, feed);
+    mixes_backends |= chosen->len > 1 && !g_str_equal(((BlFeed *)chosen->pdata[0])->backend,
+                                                      ((BlFeed *)chosen->pdata[chosen->len - 1])->backend);
+  }
+  if (failure && (chosen->len == 0 || !harvest->plan->takes_all_vms)) {
+    bl_fail(error, BL_ERROR_INPUT, "%s", failure);
+    return NULL;
+  }
+  if (chosen->len == 0) {
+    explain_nothing(harvest, error);
+    return NULL;
+  }
+  for (guint i = 0; mixes_backends && i < chosen->len; i++)
+    bl_feed_ignore_digests(chosen->pdata[i]);
+  return g_steal_pointer(&chosen);
+}
+
+static void warn_of_others(const BlHarvest *harvest, const GPtrArray *chosen) {
+  int64_t lost = harvest->feeds->len - chosen->len;
+  g_autofree char *others =
+      g_strdup_printf("was the first VM of the command, which started %s more; --all-vms records them too.",
+                      bl_format_count(harvest->other_vms).text);
+  g_autofree char *losses = g_strdup_printf("was recorded, but %s gave nothing.",
+                                            bl_format_plural(lost, "other node", "other nodes").text);
+  if (harvest->other_vms > 0 && !harvest->plan->takes_all_vms)
+    bl_feed_warn(chosen->pdata[0], "other_vms", others);
+  if (lost > 0)
+    bl_feed_warn(chosen->pdata[0], "node_lost", losses);
+}
+
+static void keep_spools(const GPtrArray *feeds, const char *target, GError *error) {
+  guint kept = 0;
+  for (guint i = 0; i < feeds->len; i++) {
+    g_autofree char *path = g_strdup_printf("%s.%u.spool", target, i + 1);
+    kept += bl_spool_keep(&((BlFeed *)feeds->pdata[i])->spool, path);
+  }
+  if (kept == 0 || !error)
+    return;
+  g_autofree char *cause = error->message;
+  error->message =
+      g_strdup_printf("%s%s What was recorded is kept in %s.*.spool, which “beamline import” reads.", cause,
+                      g_str_has_suffix(cause, ".") ? "" : ".", target);
+}
+
+BlWorkspace *bl_harvest_save(const BlHarvest *harvest, const char *target, BlProgress *progress,
+                             GCancellable *cancellable, GError **error) {
+  g_autoptr(GPtrArray) feeds = choose_feeds(harvest, error);
+  if (!feeds)
+    return NULL;
+  warn_of_others(harvest, feeds);
+  guint count = feeds->len + harvest->logs->len;
+  g_auto(GStrv) paths = g_new0(char *, count + 1);
+  g_autofree BlInputNote *notes = g_new0(BlInputNote, count);
+  for (guint i = 0; i < count; i++) {
+    BlFeed *feed = i < feeds->len ? feeds->pdata[i] : NULL;
+    BlSideLog *log = feed ? NULL : harvest->logs->pdata[i - feeds->len];
+    paths[i] = bl_spool_dup_path(feed ? &feed->spool : &log->spool);
+    notes[i] = feed ? (BlInputNote){feed->name, NULL} : (BlInputNote){log->command, log->line_times};
+  }
+  char **subjects = harvest->plan->command ? harvest->plan->command : harvest->plan->nodes;
+  /* A command's arguments can hold a cookie. */
+  g_autofree char *title = harvest->plan->command ? g_path_get_basename(subjects[0])
+                           : feeds->len == 1
+                               ? g_strdup(notes[0].name)
+                               : g_strdup_printf("%s and %u more", notes[0].name, feeds->len - 1);
+  BlLoadRequest request = {.paths = (const char *const *)paths,
+                           .progress = progress,
+                           .cancellable = cancellable,
+                           .notes = notes,
+                           .title = title};
+  BlWorkspace *workspace = bl_load_import(&request, target, error);
+  if (!workspace)
+    keep_spools(feeds, target, error ? *error : NULL);
+  return workspace;
+}

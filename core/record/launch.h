@@ -1,0 +1,16 @@
+/* Starts the process that brings the agent to its VMs: the user's command, or the bridge to running nodes. */
+#pragma once
+
+#include "core/record/plan.h"
+
+#include <gio/gio.h>
+
+/* Each VM that it starts connects to `listener`, a socket with no file and no port. It keeps our standard
+ * streams and our process group. Returns 0 on failure. */
+GPid bl_launch_command(const BlRecordPlan *plan, GBytes *bundle, GSocket **listener, GError **error);
+
+/* NULL if nobody of this user is waiting. */
+GSocket *bl_launch_accept(GSocket *listener);
+
+/* Adds a socket for each node to `sockets`. */
+GSubprocess *bl_launch_bridge(const BlRecordPlan *plan, GBytes *bundle, GPtrArray *sockets, GError **error);

@@ -1,0 +1,49 @@
+# What runs in users' VMs is built here, and becomes part of the program.
+erl = find_program('erl')
+erlc = find_program('erlc')
+erlang_root = run_command(erl, '-noshell', '-boot', 'no_dot_erlang', '-eval', 'io:put_chars(code:root_dir()), halt().',
+  check: true,
+).stdout()
+
+beams = []
+foreach module : [
+  'agent/beamline_agent',
+  'agent/beamline_aspects',
+  'agent/beamline_census',
+  'agent/beamline_collector',
+  'agent/beamline_counts',
+  'agent/beamline_guard',
+  'agent/beamline_largest',
+  'agent/beamline_link',
+  'agent/beamline_patterns',
+  'agent/beamline_samples',
+  'agent/beamline_select',
+  'agent/beamline_shape',
+  'agent/beamline_stacks',
+  'agent/beamline_trace',
+  'agent/beamline_tracer',
+  'agent/int',
+  'bridge/beamline_bridge',
+  'bridge/beamline_epmd',
+  'bridge/beamline_reach',
+]
+  beams += custom_target(input: module + '.erl', output: '@BASENAME@.beam',
+    command: [erlc, '+deterministic', '-o', '@OUTDIR@', '@INPUT@'],
+  )
+endforeach
+
+# It links to no C library, so it takes whichever the VM has. A stock VM has no sanitizer's runtime either.
+tracer = shared_module('tracer',
+  files('tracer/chosen.c', 'tracer/events.c', 'tracer/gate.c', 'tracer/library.c', 'tracer/measure.c', 'tracer/shape.c', 'tracer/writer.c'),
+  name_prefix: '',
+  include_directories: root,
+  c_args: ['-isystem', erlang_root / 'usr/include', '-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'] + (get_option('b_sanitize') == 'none' ? [] : ['-fsanitize=undefined', '-fsanitize-undefined-trap-on-error']),
+  link_args: ['-nodefaultlibs', '-lgcc', '-s'],
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none'],
+)
+
+agent_resource = gnome.compile_resources('agent-resource', 'agent.gresource.xml',
+  c_name: 'bl_agent',
+  dependencies: beams + custom_target(input: tracer, output: 'library.so', command: ['cp', '@INPUT@', '@OUTPUT@']),
+)

@@ -1,0 +1,247 @@
+#include "core/record/recorder.h"
+
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/record/bundle.h"
+#include "core/record/feed.h"
+#include "core/record/harvest.h"
+#include "core/record/launch.h"
+#include "core/record/side-log.h"
+
+#include <sys/wait.h>
+
+enum { TURN_MS = 10, HEARTBEAT_US = G_USEC_PER_SEC / 2, SILENCE_US = 15 * G_USEC_PER_SEC };
+
+struct BlRecorder {
+  BlRecordPlan *plan;
+  char *folder;
+  GBytes *bundle;
+  GPid command;
+  GSocket *listener;
+  GSubprocess *bridge;
+  GThread *thread;
+  atomic_bool should_stop;
+  /* The thread's, until it has ended. */
+  GPtrArray *feeds;
+  GPtrArray *logs;
+  GError *error;
+  int64_t other_vms;
+  bool is_stopping;
+  int64_t ready_us; /* 0 until an agent is there */
+  int64_t heartbeat_us;
+  int64_t heartbeat_events;
+  GMutex lock; /* guards the status */
+  BlRecorderStatus status;
+};
+
+static BlFeed *feed_at(const BlRecorder *recorder, guint index) {
+  return recorder->feeds->pdata[index];
+}
+
+static bool add_feed(BlRecorder *recorder, GSocket *socket, const char *name, GError **error) {
+  BlFeed *feed = bl_feed_new(recorder->plan, socket, name, recorder->folder, error);
+  if (feed)
+    g_ptr_array_add(recorder->feeds, feed);
+  return feed != NULL;
+}
+
+static void accept_vms(BlRecorder *recorder) {
+  for (GSocket *socket = NULL; recorder->listener && (socket = bl_launch_accept(recorder->listener));) {
+    guint most = recorder->plan->takes_all_vms ? BL_MAX_SITES : 1;
+    if (recorder->feeds->len == most || recorder->is_stopping || recorder->error) {
+      recorder->other_vms++;
+      g_object_unref(socket);
+    } else if (add_feed(recorder, socket, recorder->plan->command[0], &recorder->error)) {
+      bl_feed_send_bundle(feed_at(recorder, recorder->feeds->len - 1), recorder->bundle);
+    }
+  }
+}
+
+static void await_input(const BlRecorder *recorder) {
+  g_autofree GPollFD *watched = g_new0(GPollFD, recorder->feeds->len + 1);
+  guint count = 0;
+  for (guint i = 0; i <= recorder->feeds->len; i++) {
+    GSocket *socket = i < recorder->feeds->len ? feed_at(recorder, i)->socket : recorder->listener;
+    if (socket)
+      watched[count++] = (GPollFD){g_socket_get_fd(socket), G_IO_IN, 0};
+  }
+  g_poll(watched, count, TURN_MS);
+}
+
+/* A command's VM may be stopped by its user for any time. */
+static void tend_feed(BlRecorder *recorder, BlFeed *feed, int64_t now_us) {
+  bl_feed_read(feed);
+  if (feed->backend && (recorder->is_stopping || !recorder->command) && now_us - feed->heard_us > SILENCE_US)
+    bl_feed_close(feed, "stopped answering, so its part of the recording ends early.");
+  if (feed->backend && !recorder->ready_us)
+    recorder->ready_us = now_us;
+  if (feed->spool.failure && !recorder->error)
+    bl_fail_to_write(&recorder->error, recorder->folder, g_strerror(feed->spool.failure));
+  if ((feed->failure && !recorder->plan->takes_all_vms) || recorder->error)
+    recorder->should_stop = true;
+}
+
+static void tend_logs(const BlRecorder *recorder, bool is_recording) {
+  for (guint i = 0; is_recording && i < recorder->logs->len; i++) {
+    BlSideLog *log = recorder->logs->pdata[i];
+    if (log->output < 0)
+      bl_side_log_start(log);
+    bl_side_log_read(log);
+  }
+}
+
+/* After a VM that ends by itself, the command may still start others. */
+static bool is_over(const BlRecorder *recorder) {
+  bool may_go_on = recorder->command && !recorder->is_stopping;
+  for (guint i = 0; i < recorder->feeds->len; i++) {
+    if (feed_at(recorder, i)->socket)
+      return false;
+    may_go_on &= recorder->plan->takes_all_vms || !feed_at(recorder, i)->has_met_limit;
+  }
+  return !may_go_on;
+}
+
+static void beat(BlRecorder *recorder, int64_t now_us, BlRecorderStatus *status) {
+  siginfo_t end = {0};
+  if (recorder->command && waitid(P_PID, (id_t)recorder->command, &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+      end.si_pid)
+    recorder->should_stop = true;
+  bool begins_to_stop = recorder->should_stop && !recorder->is_stopping;
+  if (!begins_to_stop && now_us - recorder->heartbeat_us < HEARTBEAT_US)
+    return;
+  recorder->is_stopping |= begins_to_stop;
+  for (guint i = 0; i < recorder->feeds->len; i++)
+    bl_feed_send_heartbeat(feed_at(recorder, i), recorder->is_stopping);
+  status->events_a_second = (status->events - recorder->heartbeat_events) * G_USEC_PER_SEC /
+                            MAX(now_us - recorder->heartbeat_us, 1);
+  recorder->heartbeat_us = now_us;
+  recorder->heartbeat_events = status->events;
+}
+
+static void measure(const BlRecorder *recorder, int64_t now_us, BlRecorderStatus *status) {
+  int64_t elapsed_ns = (now_us - recorder->ready_us) * 1000 - recorder->plan->delay_ns;
+  status->bytes = status->events = 0;
+  for (guint i = 0; i < recorder->feeds->len; i++) {
+    status->bytes += feed_at(recorder, i)->spool.size;
+    status->events += feed_at(recorder, i)->events;
+  }
+  if (recorder->is_stopping) {
+    status->phase = BL_RECORDER_STOPPING;
+  } else if (recorder->ready_us) {
+    status->phase = elapsed_ns < 0 ? BL_RECORDER_WAITING : BL_RECORDER_RECORDING;
+    status->elapsed_ns = ABS(elapsed_ns);
+  }
+}
+
+static gpointer run(gpointer data) {
+  BlRecorder *recorder = data;
+  BlRecorderStatus status = bl_recorder_get_status(recorder);
+  if (recorder->bridge)
+    bl_feed_send_bundle(feed_at(recorder, 0), recorder->bundle);
+  while (status.phase != BL_RECORDER_OVER) {
+    await_input(recorder);
+    accept_vms(recorder);
+    int64_t now_us = g_get_monotonic_time();
+    for (guint i = 0; i < recorder->feeds->len; i++)
+      tend_feed(recorder, feed_at(recorder, i), now_us);
+    measure(recorder, now_us, &status);
+    tend_logs(recorder, status.phase == BL_RECORDER_RECORDING);
+    beat(recorder, now_us, &status);
+    status.phase = is_over(recorder) ? BL_RECORDER_OVER : status.phase;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    recorder->status = status;
+  }
+  for (guint i = 0; i < recorder->logs->len; i++)
+    bl_side_log_stop(recorder->logs->pdata[i]);
+  g_clear_object(&recorder->listener);
+  if (recorder->bridge) {
+    g_subprocess_force_exit(recorder->bridge);
+    g_subprocess_wait(recorder->bridge, NULL, NULL);
+  }
+  return NULL;
+}
+
+static bool launch(BlRecorder *recorder, GError **error) {
+  const BlRecordPlan *plan = recorder->plan;
+  for (char **command = plan->logs; command && *command; command++) {
+    BlSideLog *log = bl_side_log_new(*command, recorder->folder, error);
+    if (!log)
+      return false;
+    g_ptr_array_add(recorder->logs, log);
+  }
+  if (plan->command)
+    return (recorder->command = bl_launch_command(plan, recorder->bundle, &recorder->listener, error)) != 0;
+  g_autoptr(GPtrArray) sockets = g_ptr_array_new_with_free_func(g_object_unref);
+  recorder->bridge = bl_launch_bridge(plan, recorder->bundle, sockets, error);
+  for (guint i = 0; recorder->bridge && i < sockets->len; i++)
+    if (!add_feed(recorder, g_object_ref(sockets->pdata[i]), plan->nodes[i], error))
+      return false;
+  return recorder->bridge != NULL;
+}
+
+BlRecorder *bl_recorder_start(BlRecordPlan *plan, const char *folder, GError **error) {
+  g_autoptr(BlRecorder) recorder = g_new(BlRecorder, 1);
+  *recorder = (BlRecorder){.plan = plan,
+                           .folder = g_strdup(folder),
+                           .bundle = bl_bundle_new(plan),
+                           .feeds = g_ptr_array_new_with_free_func((GDestroyNotify)bl_feed_free),
+                           .logs = g_ptr_array_new_with_free_func((GDestroyNotify)bl_side_log_free),
+                           .status.duration_ns = plan->duration_ns};
+  g_mutex_init(&recorder->lock);
+  /* Better to find a folder that cannot be written now than after the command has run. */
+  BlSpool trial;
+  if (!bl_spool_open(&trial, folder, error))
+    return NULL;
+  bl_spool_close(&trial);
+  if (!launch(recorder, error))
+    return NULL;
+  recorder->thread = g_thread_new("recorder", run, recorder);
+  return g_steal_pointer(&recorder);
+}
+
+void bl_recorder_free(BlRecorder *recorder) {
+  bl_recorder_stop(recorder);
+  g_clear_pointer(&recorder->thread, g_thread_join);
+  g_ptr_array_unref(recorder->feeds);
+  g_ptr_array_unref(recorder->logs);
+  g_clear_object(&recorder->listener);
+  g_clear_object(&recorder->bridge);
+  g_clear_error(&recorder->error);
+  g_bytes_unref(recorder->bundle);
+  bl_record_plan_free(recorder->plan);
+  g_mutex_clear(&recorder->lock);
+  g_free(recorder->folder);
+  g_free(recorder);
+}
+
+void bl_recorder_stop(BlRecorder *recorder) {
+  recorder->should_stop = true;
+}
+
+GPid bl_recorder_get_command(const BlRecorder *recorder) {
+  return recorder->command;
+}
+
+BlRecorderStatus bl_recorder_get_status(BlRecorder *recorder) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+  return recorder->status;
+}
+
+char *bl_recorder_status_describe(const BlRecorderStatus *status) {
+  if (status->phase == BL_RECORDER_CONNECTING)
+    return g_strdup("Connecting");
+  if (status->phase == BL_RECORDER_WAITING)
+    return g_strdup_printf("Starting in %" G_GINT64_FORMAT " s", status->elapsed_ns / BL_SECOND_NS + 1);
+  return g_strdup_printf("%s · %" G_GINT64_FORMAT " s · %s · %s · %s a second",
+                         status->phase == BL_RECORDER_RECORDING ? "Recording" : "Stopping",
+                         status->elapsed_ns / BL_SECOND_NS, bl_format_bytes(status->bytes).text,
+                         bl_format_plural(status->events, "event", "events").text,
+                         bl_format_count(status->events_a_second).text);
+}
+
+BlWorkspace *bl_recorder_save(BlRecorder *recorder, const char *target, BlProgress *progress,
+                              GCancellable *cancellable, GError **error) {
+  g_clear_pointer(&recorder->thread, g_thread_join);
+  BlHarvest harvest = {recorder->plan, recorder->feeds, recorder->logs, recorder->other_vms, recorder->error};
+  return bl_harvest_save(&harvest, target, progress, cancellable, error);
+}

@@ -1,0 +1,47 @@
+/* One recording, from its start to its workspace. A thread of its own keeps the agents' leases and spools
+ * what they send. Any thread may ask it to stop, or how it is going. */
+#pragma once
+
+#include "core/load/load.h"
+#include "core/record/plan.h"
+
+typedef struct BlRecorder BlRecorder;
+
+/* Takes the plan. It spools in `folder`. */
+BlRecorder *bl_recorder_start(BlRecordPlan *plan, const char *folder, GError **error);
+
+/* Stops it and waits, if it is not over. A command is left running. */
+void bl_recorder_free(BlRecorder *recorder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlRecorder, bl_recorder_free)
+
+/* Safe in a signal handler. */
+void bl_recorder_stop(BlRecorder *recorder);
+
+/* 0 for nodes. It is for the caller to reap. */
+GPid bl_recorder_get_command(const BlRecorder *recorder);
+
+typedef enum {
+  BL_RECORDER_CONNECTING,
+  BL_RECORDER_WAITING, /* for the delay */
+  BL_RECORDER_RECORDING,
+  BL_RECORDER_STOPPING,
+  BL_RECORDER_OVER,
+} BlRecorderPhase;
+
+typedef struct {
+  BlRecorderPhase phase;
+  int64_t elapsed_ns;
+  int64_t duration_ns; /* at most */
+  int64_t bytes;
+  int64_t events;
+  int64_t events_a_second;
+} BlRecorderStatus;
+
+BlRecorderStatus bl_recorder_get_status(BlRecorder *recorder);
+
+/* "Recording · 4.2 s · 18 MB · 903,000 events · 215,000 a second" */
+char *bl_recorder_status_describe(const BlRecorderStatus *status);
+
+/* Waits until it is over, and imports it. If that fails, the spools are kept beside the target. */
+BlWorkspace *bl_recorder_save(BlRecorder *recorder, const char *target, BlProgress *progress,
+                              GCancellable *cancellable, GError **error);

@@ -1,0 +1,23 @@
+/* A command such as `vmstat 1` that runs beside the recording. Its lines are timed as they come. */
+#pragma once
+
+#include "core/record/spool.h"
+
+#include <gio/gio.h>
+
+typedef struct {
+  char *command;
+  BlSpool spool;
+  GArray *line_times; /* int64_t, on the wall clock */
+  GPid pid;           /* 0 unless it runs */
+  int output;
+} BlSideLog;
+
+BlSideLog *bl_side_log_new(const char *command, const char *folder, GError **error);
+void bl_side_log_free(BlSideLog *log);
+
+void bl_side_log_start(BlSideLog *log);
+
+/* Takes what has come, without waiting. */
+void bl_side_log_read(BlSideLog *log);
+void bl_side_log_stop(BlSideLog *log);

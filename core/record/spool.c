@@ -1,0 +1,37 @@
+#include "core/record/spool.h"
+
+#include "core/base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+bool bl_spool_open(BlSpool *spool, const char *folder, GError **error) {
+  int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+  g_autofree char *path = g_build_filename(folder, ".beamline-XXXXXX", NULL);
+  if (descriptor < 0 && (descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600)) >= 0)
+    g_unlink(path);
+  *spool = (BlSpool){.file = descriptor >= 0 ? fdopen(descriptor, "w") : NULL};
+  return spool->file || bl_fail_to_write(error, folder, g_strerror(errno));
+}
+
+void bl_spool_close(BlSpool *spool) {
+  g_clear_pointer(&spool->file, fclose);
+}
+
+void bl_spool_write(BlSpool *spool, const void *bytes, size_t size) {
+  if (!spool->failure && fwrite(bytes, 1, size, spool->file) < size)
+    spool->failure = errno;
+  spool->size += (int64_t)size;
+}
+
+char *bl_spool_dup_path(BlSpool *spool) {
+  fflush(spool->file);
+  return g_strdup_printf("/proc/self/fd/%d", fileno(spool->file));
+}
+
+bool bl_spool_keep(BlSpool *spool, const char *path) {
+  g_autofree char *own = bl_spool_dup_path(spool);
+  return linkat(AT_FDCWD, own, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}

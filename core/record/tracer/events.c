@@ -1,0 +1,269 @@
+#include "core/record/tracer/events.h"
+
+#include "core/record/tracer/chosen.h"
+#include "core/record/tracer/gate.h"
+#include "core/record/tracer/measure.h"
+#include "core/record/tracer/shape.h"
+#include "core/term/tags.h"
+
+enum { SKIPPED_CALLS_PER_REPORT = 1024 };
+
+typedef struct {
+  Term tag;
+  Term subject;
+  Term data;
+  Term extra; /* or what the match specification gave */
+  Measure measure;
+} Event;
+
+/* Each is {Subject, Tag, ...}, as beamline_collector.erl makes them. */
+static void put_head(Writer *writer, const Event *event, uint8_t n_data) {
+  PUT(writer, BL_TAG_TUPLE, 2 + n_data);
+  writer_put_name(writer, event->subject);
+  writer_put_name(writer, event->tag);
+}
+
+static void write_location(Writer *writer, const void *event) {
+  put_head(writer, event, 1);
+  shape_put_location(writer, ((const Event *)event)->data);
+}
+
+static void write_shape(Writer *writer, const void *event) {
+  put_head(writer, event, 1);
+  shape_put_term(writer, ((const Event *)event)->data);
+}
+
+static void write_call(Writer *writer, const void *data) {
+  const Event *event = data;
+  put_head(writer, event, 2);
+  shape_put_location(writer, event->data);
+  shape_put_location(writer, event->extra);
+}
+
+static void write_note(Writer *writer, const void *event) {
+  put_head(writer, event, 1);
+  shape_put_note(writer, ((const Event *)event)->data);
+}
+
+static void write_birth(Writer *writer, const void *data) {
+  const Event *event = data;
+  put_head(writer, event, 2);
+  shape_put_term(writer, event->data);
+  shape_put_call(writer, event->extra);
+}
+
+static void write_message(Writer *writer, const void *data) {
+  const Event *event = data;
+  put_head(writer, event, 4);
+  shape_put_message(writer, event->data);
+  shape_put_term(writer, event->extra);
+  writer_put_integer(writer, (event->measure.is_cut ? -1 : 1) * (int64_t)event->measure.size);
+  writer_put_integer(writer, (int32_t)event->measure.digest);
+}
+
+static void write_heap(Writer *writer, const void *data) {
+  const Event *event = data;
+  int64_t sum = 0;
+  for (Term item = 0, list = event->data; enif_get_list_cell(writer->env, list, &item, &list);) {
+    const Term *pair = elements_of(writer->env, item, 2);
+    ErlNifSInt64 words = 0;
+    if (pair && (pair[0] == atoms.heap_size || pair[0] == atoms.old_heap_size) &&
+        enif_get_int64(writer->env, pair[1], &words))
+      sum += words;
+  }
+  put_head(writer, event, 1);
+  writer_put_integer(writer, sum);
+}
+
+/* Its subject is the label, and its data {Kind, Serial, From, To, Message}. */
+static void write_seq_trace(Writer *writer, const void *data) {
+  const Event *event = data;
+  const Term *info = elements_of(writer->env, event->data, 5);
+  ErlNifSInt64 number = 0;
+  PUT(writer, BL_TAG_TUPLE, 3);
+  if (enif_get_int64(writer->env, event->subject, &number)) {
+    writer_put_integer(writer, number);
+  } else if (enif_is_atom(writer->env, event->subject)) {
+    writer_put_name(writer, event->subject);
+  } else {
+    PUT(writer, BL_TAG_TUPLE, 2);
+    shape_put_term(writer, event->subject);
+    writer_put_integer(writer, (int64_t)enif_hash(ERL_NIF_PHASH2, event->subject, 0));
+  }
+  writer_put_name(writer, event->tag);
+  PUT(writer, BL_TAG_TUPLE, info ? 5 : 0);
+  for (int i = 0; info && i < 5; i++)
+    shape_put_term(writer, info[i]);
+}
+
+static Term head_of(ErlNifEnv *env, Term term) {
+  const Term *elements = NULL;
+  int arity = 0;
+  return enif_get_tuple(env, term, &arity, &elements) && arity > 0 ? elements[0] : term;
+}
+
+static bool has_listed_label(ErlNifEnv *env, Term message) {
+  Term names[] = {head_of(env, message), 0};
+  Term tail = 0;
+  const Term *elements = NULL;
+  if (names[0] == atoms.gen_call && (elements = elements_of(env, message, 3))) {
+    names[0] = atoms.call;
+    names[1] = head_of(env, elements[2]);
+  } else if (names[0] == atoms.gen_cast && (elements = elements_of(env, message, 2))) {
+    names[0] = atoms.cast;
+    names[1] = head_of(env, elements[1]);
+  } else if (elements_of(env, message, 2) &&
+             (enif_is_ref(env, names[0]) ||
+              (enif_get_list_cell(env, names[0], &(Term){0}, &tail) && enif_is_ref(env, tail)))) {
+    names[0] = atoms.reply;
+  }
+  for (unsigned i = 0; i < settings.n_labels; i++)
+    if (settings.labels[i] == names[0] || settings.labels[i] == names[1])
+      return true;
+  return false;
+}
+
+static bool admit_message(Writer *writer, Event *event) {
+  if (settings.n_labels > 0 && has_listed_label(writer->env, event->data) != settings.keeps_labels)
+    return false;
+  event->measure = measure_term(writer, event->data, settings.has_exact_sizes);
+  return event->measure.size >= settings.min_message_bytes &&
+         event->measure.size <= settings.max_message_bytes;
+}
+
+/* The agent takes the flag from a process that makes many calls for nothing. */
+static bool admit_return(Writer *writer, Event *event) {
+  if (settings.one_in == 1 || chosen_has(event->subject))
+    return true;
+  if (++writer->skipped_calls % SKIPPED_CALLS_PER_REPORT == 0)
+    writer_report(writer, atoms.unchosen, event->subject);
+  return false;
+}
+
+typedef struct {
+  const char *name;
+  const char *kind; /* as a filter names it */
+  void (*write)(Writer *writer, const void *event);
+  bool (*admit)(Writer *writer, Event *event);
+  const Term *extra_key;
+  bool tells_identity; /* so it is kept while the gate is shut */
+} Handler;
+
+enum { CALL, SPAWNED = 11, EXIT };
+
+/* The most frequent come first. */
+static const Handler handlers[] = {
+    [CALL] = {"call", "call", write_call, admit_return, &atoms.match_spec_result, false},
+    {"return_to", "call", write_location, admit_return, NULL, false},
+    {"in", "run", write_location, NULL, NULL, false},
+    {"out", "run", write_location, NULL, NULL, false},
+    {"send", "send", write_message, admit_message, &atoms.extra, false},
+    {"receive", "receive", write_message, admit_message, &atoms.match_spec_result, false},
+    {"gc_minor_start", "gc", write_heap, NULL, NULL, false},
+    {"gc_minor_end", "gc", write_heap, NULL, NULL, false},
+    {"gc_major_start", "gc", write_heap, NULL, NULL, false},
+    {"gc_major_end", "gc", write_heap, NULL, NULL, false},
+    {"spawn", "spawn", write_birth, NULL, &atoms.extra, false},
+    [SPAWNED] = {"spawned", "spawn", write_birth, NULL, &atoms.extra, true},
+    [EXIT] = {"exit", "exit", write_shape, NULL, NULL, true},
+    {"in_exiting", "run", write_location, NULL, NULL, false},
+    {"out_exiting", "run", write_location, NULL, NULL, false},
+    {"out_exited", "run", write_location, NULL, NULL, false},
+    {"link", "link", write_shape, NULL, NULL, false},
+    {"getting_linked", "link", write_shape, NULL, NULL, false},
+    {"register", "register", write_shape, NULL, NULL, true},
+    {"unregister", "register", write_shape, NULL, NULL, false},
+    {"send_to_non_existing_process", "send", write_message, admit_message, &atoms.extra, false},
+    {"open", "spawn", write_birth, NULL, &atoms.extra, true},
+    {"closed", "exit", write_shape, NULL, NULL, true},
+    {"seq_trace", "seq_trace", write_seq_trace, NULL, NULL, false},
+};
+
+enum { N_HANDLERS = sizeof handlers / sizeof *handlers };
+
+static Term tags[N_HANDLERS];
+static bool is_dropped[N_HANDLERS];
+
+void events_prepare(ErlNifEnv *env, Term dropped_kinds) {
+  for (int i = 0; i < N_HANDLERS; i++) {
+    tags[i] = enif_make_atom(env, handlers[i].name);
+    for (Term kind = 0, list = dropped_kinds; enif_get_list_cell(env, list, &kind, &list);)
+      is_dropped[i] |= kind == enif_make_atom(env, handlers[i].kind);
+  }
+}
+
+static int find_handler(Term tag) {
+  int index = 0;
+  while (index < N_HANDLERS && tags[index] != tag)
+    index++;
+  return index;
+}
+
+static bool is_wanted(int index, GateState gate) {
+  return index < N_HANDLERS && !is_dropped[index] && (gate == GATE_OPEN || handlers[index].tells_identity);
+}
+
+/* It never answers `remove`: the agent clears each process's flags itself, under that process's lock. */
+Term events_enabled(ErlNifEnv *env, int argc, const Term argv[]) {
+  Term tag = argv[0];
+  if (tag == atoms.trace_status)
+    return atoms.trace;
+  int index = find_handler(tag);
+  bool is_needed = is_wanted(index, gate_state) || index == CALL || index == SPAWNED || index == EXIT ||
+                   tag == atoms.return_from || tag == atoms.exception_from;
+  return is_needed && !is_stopped() ? atoms.trace : atoms.discard;
+}
+
+static bool is_around(const Term *call) {
+  return call && call[0] == settings.around[0] && call[1] == settings.around[1];
+}
+
+/* Every function of a module that has just been loaded is traced, until the agent hears of it and narrows
+ * that. Returns whether the event is an ordinary call. */
+static bool follow_call(Writer *writer, Event *event, GateState gate) {
+  const Term *call = elements_of(writer->env, event->data, 3);
+  if (event->extra == atoms.note) {
+    event->tag = atoms.note;
+    writer_write_event(writer, gate == GATE_NOT_YET_OPEN, write_note, event);
+    return false;
+  }
+  if (call)
+    writer_report(writer, atoms.module, call[0]);
+  if (event->extra == atoms.gate && is_around(call))
+    gate_enter(writer, event->subject);
+  return event->extra != atoms.gate;
+}
+
+static void follow_life(Writer *writer, const Event *event, int index) {
+  if (index == SPAWNED && settings.one_in > 1)
+    chosen_consider(event->subject, shape_hash_entry_point(writer, event->extra));
+  if (index == EXIT && settings.one_in > 1)
+    chosen_remove(event->subject);
+  bool is_return = event->tag == atoms.return_from || event->tag == atoms.exception_from;
+  if (settings.around[0] &&
+      (index == EXIT || (is_return && is_around(elements_of(writer->env, event->data, 3)))))
+    gate_leave(writer, event->subject, index == EXIT);
+}
+
+/* (Tag, State, Tracee, Data, Options) */
+Term events_trace(ErlNifEnv *env, int argc, const Term argv[]) {
+  Writer *writer = is_stopped() ? NULL : writer_for_event(env);
+  if (!writer)
+    return atoms.ok;
+  GateState gate = gate_state;
+  Event event = {argv[0], argv[2], argv[3], atoms.undefined, {0}};
+  int index = find_handler(event.tag);
+  Term number = 0;
+  if (!writer->scheduler && enif_get_map_value(env, argv[4], atoms.scheduler_id, &number) &&
+      enif_get_uint(env, number, &writer->scheduler))
+    writer->scheduler++;
+  if (index < N_HANDLERS && handlers[index].extra_key)
+    enif_get_map_value(env, argv[4], *handlers[index].extra_key, &event.extra);
+  if (index == CALL && !follow_call(writer, &event, gate))
+    return atoms.ok;
+  if (is_wanted(index, gate) && (!handlers[index].admit || handlers[index].admit(writer, &event)))
+    writer_write_event(writer, gate == GATE_NOT_YET_OPEN, handlers[index].write, &event);
+  if (index >= SPAWNED)
+    follow_life(writer, &event, index);
+  return atoms.ok;
+}

@@ -1,0 +1,17 @@
+/* Whether events are being kept: from when the agent says so, or while any process is inside the function
+ * that the recording is around. */
+#pragma once
+
+#include "core/record/tracer/writer.h"
+
+typedef enum { GATE_NOT_YET_OPEN, GATE_OPEN, GATE_CLOSED } GateState;
+
+extern _Atomic GateState gate_state;
+
+bool gate_create(void);
+void gate_destroy(void);
+
+void gate_enter(Writer *writer, Term pid);
+
+/* A process that is killed leaves all its calls at once, with no return. */
+void gate_leave(Writer *writer, Term pid, bool has_exited);

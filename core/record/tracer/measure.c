@@ -1,0 +1,163 @@
+#include "core/record/tracer/measure.h"
+
+/* The budget also bounds the depth of the recursion. */
+enum { BUDGET = 256, COST_OF_ENCODING = 4, BINARY_BYTES_DIGESTED = 16, LEAST_FUN_BYTES = 9 };
+
+typedef struct {
+  Writer *writer;
+  int budget;
+  bool is_cut;
+  uint64_t size;
+} Walk;
+
+static uint32_t walk_term(Walk *walk, Term term);
+
+static uint32_t cut(Walk *walk, uint64_t least_size) {
+  walk->is_cut = true;
+  walk->size += least_size;
+  return 0;
+}
+
+static uint32_t walk_integer(Walk *walk, Term term) {
+  ErlNifSInt64 value = 0;
+  ErlNifUInt64 magnitude = 0;
+  if (enif_get_int64(walk->writer->env, term, &value))
+    magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+  else if (enif_get_uint64(walk->writer->env, term, &magnitude))
+    value = INT64_MAX;
+  else
+    return cut(walk, 3 + sizeof magnitude);
+  if (value >= 0 && value <= UINT8_MAX)
+    walk->size += 2;
+  else if (value >= INT32_MIN && value <= INT32_MAX)
+    walk->size += 5;
+  else
+    walk->size += 3 + sizeof magnitude - (unsigned)__builtin_clzll(magnitude) / 8;
+  return mix(value < 0, magnitude);
+}
+
+static uint32_t walk_binary(Walk *walk, Term term) {
+  ErlNifBinary binary;
+  if (!enif_inspect_binary(walk->writer->env, term, &binary))
+    return cut(walk, 7);
+  walk->size += 5 + binary.size;
+  uint64_t head[BINARY_BYTES_DIGESTED / sizeof(uint64_t)] = {0};
+  if (binary.size > 0)
+    __builtin_memcpy(head, binary.data, binary.size < sizeof head ? binary.size : sizeof head);
+  return mix(mix(mix(0, binary.size), head[0]), head[1]);
+}
+
+static uint32_t walk_tuple(Walk *walk, Term term) {
+  const Term *elements = NULL;
+  int arity = 0;
+  enif_get_tuple(walk->writer->env, term, &arity, &elements);
+  walk->size += arity <= UINT8_MAX ? 2 : 5;
+  uint32_t digest = (uint32_t)arity;
+  for (int i = 0; i < arity; i++) {
+    if (walk->budget <= 0)
+      return digest + cut(walk, (uint64_t)(arity - i));
+    digest = mix(digest, walk_term(walk, elements[i]));
+  }
+  return digest;
+}
+
+/* A proper list of bytes has a shorter spelling. */
+static uint32_t walk_list(Walk *walk, Term list) {
+  ErlNifEnv *env = walk->writer->env;
+  uint64_t before = walk->size;
+  uint64_t length = 0;
+  uint32_t digest = 0;
+  bool is_text = true;
+  for (Term head = 0; walk->budget > 0 && enif_get_list_cell(env, list, &head, &list); length++) {
+    unsigned byte = 0;
+    is_text = is_text && enif_get_uint(env, head, &byte) && byte <= UINT8_MAX;
+    digest = mix(digest, walk_term(walk, head));
+  }
+  bool is_whole = enif_is_empty_list(env, list);
+  if (!is_whole && walk->budget > 0) {
+    is_text = false;
+    digest = mix(digest, walk_term(walk, list));
+    walk->size--;
+  } else if (!is_whole) {
+    walk->is_cut = true;
+  }
+  if (is_text)
+    walk->size = before + (length == 0 ? 1 : 3 + length);
+  else
+    walk->size += 6;
+  return digest;
+}
+
+/* Nodes order a map's keys in different ways, so only a map that is read whole adds to the digest. */
+static uint32_t walk_map(Walk *walk, Term map) {
+  ErlNifEnv *env = walk->writer->env;
+  size_t left = 0;
+  ErlNifMapIterator pairs;
+  enif_get_map_size(env, map, &left);
+  walk->size += 5;
+  if (!enif_map_iterator_create(env, map, &pairs, ERL_NIF_MAP_ITERATOR_FIRST))
+    return cut(walk, 2 * left);
+  uint32_t sum = 0;
+  for (Term key = 0, value = 0; walk->budget > 0 && enif_map_iterator_get_pair(env, &pairs, &key, &value);
+       enif_map_iterator_next(env, &pairs), left--) {
+    uint32_t digest = walk_term(walk, key);
+    sum += mix(digest, walk_term(walk, value));
+  }
+  enif_map_iterator_destroy(env, &pairs);
+  if (left > 0)
+    cut(walk, 2 * left);
+  return walk->budget > 0 ? sum : 0;
+}
+
+static uint32_t walk_name(Walk *walk, Term term) {
+  const Known *known = writer_know(walk->writer, term);
+  walk->size += known ? known->size : writer_encode(walk->writer, term);
+  return known ? known->hash : 0;
+}
+
+static uint32_t walk_term(Walk *walk, Term term) {
+  if (walk->budget-- <= 0)
+    return cut(walk, 1);
+  union {
+    double value;
+    uint64_t bits;
+  } number = {0};
+  switch (enif_term_type(walk->writer->env, term)) {
+  case ERL_NIF_TERM_TYPE_ATOM:
+    return walk_name(walk, term);
+  case ERL_NIF_TERM_TYPE_PID:
+  case ERL_NIF_TERM_TYPE_PORT:
+  case ERL_NIF_TERM_TYPE_REFERENCE:
+    walk->budget -= COST_OF_ENCODING - 1;
+    return walk_name(walk, term);
+  case ERL_NIF_TERM_TYPE_INTEGER:
+    return walk_integer(walk, term);
+  case ERL_NIF_TERM_TYPE_FLOAT:
+    enif_get_double(walk->writer->env, term, &number.value);
+    walk->size += 9;
+    return mix(0, number.bits);
+  case ERL_NIF_TERM_TYPE_BITSTRING:
+    return walk_binary(walk, term);
+  case ERL_NIF_TERM_TYPE_TUPLE:
+    return walk_tuple(walk, term);
+  case ERL_NIF_TERM_TYPE_LIST:
+    return walk_list(walk, term);
+  case ERL_NIF_TERM_TYPE_MAP:
+    return walk_map(walk, term);
+  case ERL_NIF_TERM_TYPE_FUN: /* Only encoding it, at any cost, would tell what it holds. */
+    return cut(walk, LEAST_FUN_BYTES);
+  default:
+    return cut(walk, 1);
+  }
+}
+
+Measure measure_term(Writer *writer, Term term, bool must_be_exact) {
+  Walk walk = {writer, BUDGET, false, 1};
+  uint32_t digest = walk_term(&walk, term);
+  ErlNifBinary binary;
+  if (walk.is_cut && must_be_exact && enif_term_to_binary(writer->env, term, &binary)) {
+    walk = (Walk){.size = binary.size};
+    enif_release_binary(&binary);
+  }
+  return (Measure){walk.size, digest, walk.is_cut};
+}

@@ -1,0 +1,12 @@
+/* A message's size in the external format, and a digest that is the same wherever the message is seen. */
+#pragma once
+
+#include "core/record/tracer/writer.h"
+
+typedef struct {
+  uint64_t size;
+  uint32_t digest;
+  bool is_cut; /* so the size is a lower bound */
+} Measure;
+
+Measure measure_term(Writer *writer, Term term, bool must_be_exact);

@@ -1,0 +1,81 @@
+/* One thread's way into the pool: its block, and the terms that the block already spells out. */
+#pragma once
+
+#include "core/record/tracer/state.h"
+
+enum { REPORTS_REMEMBERED = 1024 };
+
+/* An atom, or a local pid or port: terms that are one word, and so can be told by it. */
+typedef struct {
+  Term term;
+  uint32_t hash; /* of an atom's text, so the same on every node */
+  uint32_t size; /* in the external format */
+  uint64_t defined_in;
+} Known;
+
+typedef struct Writer {
+  struct Writer *next;
+  ErlNifEnv *env;
+  BlPoolBlock *block;
+  uint64_t block_serial;
+  uint8_t *at;
+  uint8_t *end;
+  uint8_t *event; /* where the one under way starts */
+  bool has_overflowed;
+  int64_t time_ns;
+  int64_t written_time_ns;
+  unsigned scheduler; /* one more than its number; 0 if not known */
+  unsigned written_scheduler;
+  unsigned uncounted_events;
+  /* The term that was encoded last in this event, and the bytes last written in full. */
+  Term encoded_term;
+  size_t encoded_size;
+  uint8_t encoded[BL_TOKEN_MAX_BYTES];
+  size_t spelled_size;
+  uint8_t spelled[BL_TOKEN_MAX_BYTES];
+  int64_t report_period;
+  unsigned reports;
+  unsigned skipped_calls;
+  Term reported[REPORTS_REMEMBERED];
+  uint32_t named_funs[REPORTS_REMEMBERED];
+  Known known[BL_BLOCK_SLOTS];
+} Writer;
+
+/* This thread's, with the time read. NULL on a thread that is not a scheduler. */
+Writer *writer_for_event(ErlNifEnv *env);
+void writer_read_clock(Writer *writer);
+void writer_free_all(void);
+
+/* `write` puts one tuple. It runs a second time if the block turns out to be too full for that. */
+void writer_write_event(Writer *writer, bool is_early, void (*write)(Writer *writer, const void *data),
+                        const void *data);
+
+/* NULL unless it is an atom, or a local pid or port. */
+const Known *writer_know(Writer *writer, Term term);
+
+/* The external size of a pid, a port or a reference of any node. */
+size_t writer_encode(Writer *writer, Term term);
+
+/* Any of those terms, or an external fun. */
+void writer_put_name(Writer *writer, Term term);
+void writer_put_spelling(Writer *writer, const uint8_t *bytes, size_t size);
+void writer_put_integer(Writer *writer, int64_t value);
+
+static inline void writer_put(Writer *writer, const uint8_t *bytes, size_t size) {
+  if ((size_t)(writer->end - writer->at) < size) {
+    writer->has_overflowed = true;
+    return;
+  }
+  __builtin_memcpy(writer->at, bytes, size);
+  writer->at += size;
+}
+
+#define PUT(writer, ...)                                                                                     \
+  writer_put(writer, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+
+/* A report is {Tag, Term}, sent to the agent. A thread sends only so many, or they could fill its mailbox. */
+bool writer_may_report(Writer *writer);
+void writer_send_report(Writer *writer, Term tag, Term term);
+
+/* Sends one if it may, unless this thread has lately reported the same. */
+void writer_report(Writer *writer, Term tag, Term immediate);
