@@ -7,7 +7,8 @@
     <file>samples/cluster.tar.xz</file>
     <file>samples/elixir-tasks.trc.xz</file>
     <file>style.css</file>
-    <file>ui/how-to-record.ui</file>
+    <file>ui/record-dialog.ui</file>
+    <file>ui/record-form.ui</file>
     <file>ui/range-bar.ui</file>
     <file>ui/welcome.ui</file>
     <file>ui/window.ui</file>

@@ -50,23 +50,17 @@ static void show_about(GSimpleAction *action, GVariant *parameter, gpointer appl
                         "logo-icon-name", APPLICATION_ID, NULL);
 }
 
-static void show_how_to_record(GSimpleAction *action, GVariant *parameter, gpointer application) {
-  g_autoptr(GtkBuilder) builder = gtk_builder_new_from_resource("/org/beamline/Beamline/ui/how-to-record.ui");
-  GtkWindow *window = GTK_WINDOW(gtk_builder_get_object(builder, "window"));
-  gtk_window_set_transient_for(window, gtk_application_get_active_window(application));
-  gtk_window_present(window);
-}
-
 static void start_up(GtkApplication *application) {
   static const GActionEntry actions[] = {
       {.name = "quit", .activate = quit},
       {.name = "about", .activate = show_about},
-      {.name = "how-to-record", .activate = show_how_to_record},
+
   };
   static const char *const accelerators[][2] = {
       {"app.quit", "<Control>q"},
       {"win.open", "<Control>o"},
       {"win.open-folder", "<Control><Shift>o"},
+      {"win.record", "<Control>r"},
       {"win.save-as", "<Control>s"},
       {"win.export", "<Control>e"},
       {"win.close", "<Control>w"},
@@ -95,8 +89,9 @@ bool bl_application_run(const BlLoadRequest *request, const char *topology, GErr
   const char *const *inputs = request->paths;
   g_set_application_name("Beamline");
   if (!gtk_init_check())
-    return bl_fail(error, BL_ERROR_INPUT,
-                   "The window needs a display; import, report, export and convert work without one.");
+    return bl_fail(
+        error, BL_ERROR_INPUT,
+        "The window needs a display; record, import, report, export and convert work without one.");
   /* A running instance can be handed files, but not our standard input or options. */
   bool stays_here = request->format || request->interval_ns || request->offsets || topology ||
                     g_strv_contains(inputs, BL_STANDARD_STREAM);

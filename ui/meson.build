@@ -23,6 +23,8 @@ ui_sources = files(
   'shell/inspector.c',
   'shell/opening.c',
   'shell/panel.c',
+  'shell/record-dialog.c',
+  'shell/record-form.c',
   'shell/replay-actions.c',
   'shell/saving.c',
   'shell/source-panel.c',

@@ -27,9 +27,12 @@ static const char *name_lack(const BlRecording *recording, const BlProfile *prof
   if (!profile && recording->predates_stacks)
     return "was saved by an earlier version of Beamline, which kept no calls. Import its traces again";
   if (!profile)
-    return "has no traced calls. Record with the trace flags “call” and “return_to” and a trace pattern, or "
-           "with "
-           "fprof";
+    return "has no traced calls. Record with --calls or --mode sample; or with the trace flags “call” and "
+           "“return_to” "
+           "and a trace pattern, or with fprof";
+  if (profile->lacks_totals && need >= BL_NEEDS_CALLERS)
+    return "has only each function’s count and own time, which its functions show. Record with --calls, or "
+           "with --mode sample";
   if (profile->shape == BL_SHAPE_GRAPH && need >= BL_NEEDS_STACKS)
     return "has only each function’s callers and callees, and neither whole stacks nor single calls. Its "
            "functions and its callgraph can be shown";
@@ -55,7 +58,7 @@ const char *bl_profile_caveat(const BlRecording *recording, const BlProfile *pro
     return "These stacks are of running and runnable processes, asked where they can yield. So time in BIFs "
            "and NIFs is "
            "missing or falls to their callers, and recursion is folded.";
-  if (profile->shape == BL_SHAPE_GRAPH && recording->contents & BL_HAS_CALL_COUNTERS)
+  if (profile->lacks_totals)
     return "Counters give no callers and no totals. Own time includes callees that were not counted, and the "
            "cost of counting.";
   if (profile->shape != BL_SHAPE_TRACE)

@@ -25,7 +25,13 @@ bool bl_profile_query_equal(const BlProfileQuery *a, const BlProfileQuery *b);
 bool bl_profile_hides(const BlProfileOptions *options, const BlCodeFunction *function);
 
 /* Each needs more than the one before. */
-typedef enum { BL_NEEDS_NO_CODE, BL_NEEDS_FUNCTIONS, BL_NEEDS_STACKS, BL_NEEDS_CALL_TIMES } BlCodeNeed;
+typedef enum {
+  BL_NEEDS_NO_CODE,
+  BL_NEEDS_FUNCTIONS,
+  BL_NEEDS_CALLERS,
+  BL_NEEDS_STACKS,
+  BL_NEEDS_CALL_TIMES
+} BlCodeNeed;
 
 /* A sentence on why the profile cannot meet the need, and what can; or NULL. */
 char *bl_profile_dup_obstacle(const BlRecording *recording, uint32_t index, BlCodeNeed need);

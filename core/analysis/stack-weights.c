@@ -19,7 +19,8 @@ void bl_weights_add(BlWeights *sum, const BlWeights *part) {
 
 int64_t bl_known_weight(const BlProfile *profile, const BlWeights *weights, BlMeasure measure) {
   bool is_known = measure == BL_MEASURE_CALLS ? profile->has_calls : profile->unit != BL_UNIT_CALLS;
-  return is_known ? weights->of[measure] : BL_UNKNOWN;
+  return is_known && !(measure == BL_MEASURE_TOTAL && profile->lacks_totals) ? weights->of[measure]
+                                                                             : BL_UNKNOWN;
 }
 
 char *bl_weights_describe(const BlProfile *profile, const BlCodeFunction *function, const BlWeights *weights,

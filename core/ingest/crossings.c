@@ -5,6 +5,8 @@
 
 enum { EVENTS_READ = 4096, FILTER_BITS = 1 << 28 };
 
+#define MOST_DRIFT 2e-4
+
 /* A send or a receive, in the inbox of the node that receives. */
 typedef struct {
   uint64_t key;
@@ -99,6 +101,31 @@ typedef struct {
   bool is_certain;
 } Batch;
 
+static long double aligned_time(const Search *search, const End *end) {
+  const BlNode *node = bl_recording_node(search->recording, node_of(search, end));
+  return (long double)node->origin_ns + node->clock_offset_ns + end->time_ns;
+}
+
+/* As far as the two clocks are known. Those that the recorder measured may have drifted since. */
+static bool could_cause(const Search *search, const End *send, const End *receive) {
+  const BlNode *from = bl_recording_node(search->recording, node_of(search, send));
+  const BlNode *to = bl_recording_node(search->recording, node_of(search, receive));
+  long double drift_ns = from->facts.recorder ? (long double)send->time_ns * MOST_DRIFT : 0;
+  long double doubt_ns = from == to ? 0 : drift_ns + MAX(from->error_ns, 0) + MAX(to->error_ns, 0);
+  return aligned_time(search, send) <= aligned_time(search, receive) + doubt_ns;
+}
+
+/* Nodes are not recorded from the very same moment, so a repeated message can be one out of step. */
+static bool fits_recorded_clocks(const Search *search, const Batch *batch, uint32_t from, uint32_t to) {
+  if (!bl_recording_node(search->recording, from)->facts.recorder ||
+      !bl_recording_node(search->recording, to)->facts.recorder)
+    return true;
+  for (ptrdiff_t i = 0; i < batch->end - batch->receives; i++)
+    if (!could_cause(search, batch->sends + i, batch->receives + i))
+      return false;
+  return true;
+}
+
 static bool next_batch(const Search *search, uint32_t node, Batch *batch) {
   const GArray *inbox = search->inboxes[node];
   End *limit = inbox->len ? &g_array_index(inbox, End, inbox->len) : NULL;
@@ -111,7 +138,8 @@ static bool next_batch(const Search *search, uint32_t node, Batch *batch) {
     batch->receives += !batch->end->is_receive;
     batch->is_certain &= batch->end->is_receive || node_of(search, batch->end) == from;
   }
-  batch->is_certain &= batch->receives - batch->sends == batch->end - batch->receives;
+  batch->is_certain = batch->is_certain && batch->receives - batch->sends == batch->end - batch->receives &&
+                      fits_recorded_clocks(search, batch, from, node);
   return true;
 }
 
@@ -128,21 +156,8 @@ static void find_fastest_trips(const Search *search, uint32_t to, GArray *trips)
   }
 }
 
-static long double aligned_time(const Search *search, const End *end) {
-  const BlNode *node = bl_recording_node(search->recording, node_of(search, end));
-  return (long double)node->origin_ns + node->clock_offset_ns + end->time_ns;
-}
-
 static int compare_aligned(gconstpointer a, gconstpointer b, gpointer search) {
   return BL_COMPARE(aligned_time(search, a), aligned_time(search, b));
-}
-
-/* As far as the two clocks are known. */
-static bool could_cause(const Search *search, const End *send, const End *receive) {
-  const BlNode *from = bl_recording_node(search->recording, node_of(search, send));
-  const BlNode *to = bl_recording_node(search->recording, node_of(search, receive));
-  long double doubt_ns = from == to ? 0 : (long double)MAX(from->error_ns, 0) + MAX(to->error_ns, 0);
-  return aligned_time(search, send) <= aligned_time(search, receive) + doubt_ns;
 }
 
 static void add_crossing(const Search *search, const End *own, const End *other, BlMessageRole role) {

@@ -87,6 +87,9 @@ static BlTrack track_of(const BlStateTracker *tracker, const Actor *actor, BlStr
 }
 
 static void close_span(BlStateTracker *tracker, Actor *actor, int64_t time_ns) {
+  /* A wait that began before the recording is placed by the record that ends it, or by the recorder. */
+  if (bl_flags_state(actor->span[BL_STATES_FLAGS]) == BL_STATE_WAITING && !actor->span[BL_STATES_FUNCTION])
+    actor->span[BL_STATES_FUNCTION] = actor->location;
   bool is_before_birth = actor->span[BL_STATES_FLAGS] == BL_STATE_ABSENT && !actor->has_spans;
   if ((time_ns > actor->since_ns && !is_before_birth) || actor->span[BL_STATES_MIGRATED_FROM]) {
     bl_track_writer_append(tracker->writer, track_of(tracker, actor, BL_STREAM_STATES),
@@ -109,9 +112,6 @@ static void settle(BlStateTracker *tracker, Actor *actor, int64_t time_ns, uint1
   if (!migrated_from && next[BL_STATES_FLAGS] == actor->span[BL_STATES_FLAGS] &&
       next[BL_STATES_SCHEDULER] == actor->span[BL_STATES_SCHEDULER])
     return;
-  /* A wait that began before the recording is placed by the record that ends it. */
-  if (bl_flags_state(actor->span[BL_STATES_FLAGS]) == BL_STATE_WAITING && !actor->span[BL_STATES_FUNCTION])
-    actor->span[BL_STATES_FUNCTION] = actor->location;
   close_span(tracker, actor, time_ns);
   update_load(tracker, actor, next, time_ns);
   memcpy(actor->span, next, sizeof next);

@@ -28,6 +28,9 @@ typedef enum {
 
 #define BL_MAX_DECIMALS 9
 
+/* The name of the profile that the VM's call counters give. */
+#define BL_COUNTED_PROFILE "call times"
+
 typedef struct {
   uint32_t id; /* 0 for a trace's */
   char *name;
@@ -36,7 +39,8 @@ typedef struct {
   unsigned decimals; /* Weights are whole numbers, ten to this power times what the file says. */
   bool has_calls;
   bool is_timed;
-  double samples; /* negative unless it has samples */
+  bool lacks_totals; /* It has each function's own figures only. */
+  double samples;    /* negative unless it has samples */
 } BlProfile;
 
 /* An array that owns its BlProfile elements. */

@@ -47,8 +47,13 @@ GPid bl_launch_command(const BlRecordPlan *plan, GBytes *bundle, GSocket **liste
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigdefault(&attributes, &restored);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (plan->folder)
+    posix_spawn_file_actions_addchdir_np(&actions, plan->folder);
   GPid pid = 0;
-  int failure = posix_spawnp(&pid, plan->command[0], NULL, &attributes, plan->command, environment);
+  int failure = posix_spawnp(&pid, plan->command[0], &actions, &attributes, plan->command, environment);
+  posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   g_autofree char *name = g_filename_display_name(plan->command[0]);
   return failure ? bl_fail(error, BL_ERROR_INPUT, "%s cannot be run: %s.", name, g_strerror(failure)) : pid;

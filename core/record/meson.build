@@ -38,7 +38,7 @@ tracer = shared_module('tracer',
   name_prefix: '',
   include_directories: root,
   c_args: ['-isystem', erlang_root / 'usr/include', '-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'] + (get_option('b_sanitize') == 'none' ? [] : ['-fsanitize=undefined', '-fsanitize-undefined-trap-on-error']),
-  link_args: ['-nodefaultlibs', '-lgcc', '-s'],
+  link_args: ['-nodefaultlibs', '-lgcc'],
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none'],
 )

@@ -12,23 +12,24 @@
 #define MEGABYTE INT64_C(1000000)
 
 const BlAspect bl_aspects[] = {
-    {"schedulers", "Schedulers", "Where each process runs, and its migrations", true},
-    {"messages", "Messages", "Their sizes and labels, and who sent them to whom", true},
-    {"gc", "Garbage collection", "Pauses and heap sizes", true},
-    {"ports", "Ports", "Sockets and other drivers", true},
-    {"groups", "Node groups", "Those of global_group and s_group", true},
-    {"samples", "Counters", "Run queues, memory, mailboxes and CPU time, at an interval", true},
-    {"runnable", "Exact runnable states", "By system_profile, which doubles the cost", false},
-    {"sequences", "Sequence charts", "Those of seq_trace and et:trace_me", false},
+    {"schedulers", "Schedulers", "Where each process runs, and its migrations", true, true},
+    {"messages", "Messages", "Their sizes and labels, and who sent them to whom", true, true},
+    {"gc", "Garbage collection", "Pauses and heap sizes", true, true},
+    {"ports", "Ports", "Sockets and other drivers", true, true},
+    {"groups", "Node groups", "Those of global_group and s_group", true, false},
+    {"samples", "Counters", "Run queues, memory, mailboxes and CPU time, at an interval", true, false},
+    {"runnable", "Exact runnable states", "By system_profile, which doubles the cost", false, true},
+    {"sequences", "Sequence charts", "Those of seq_trace and et:trace_me", false, true},
     {0},
 };
 
 void bl_record_wishes_clear(BlRecordWishes *wishes) {
   char **lists[] = {wishes->command, wishes->nodes,     wishes->addresses, wishes->with,      wishes->without,
                     wishes->calls,   wishes->processes, wishes->filters,   wishes->mailboxes, wishes->logs};
-  char *texts[] = {wishes->cookie_file, wishes->vm_args,  wishes->mode,     wishes->backend,
-                   wishes->one_in,      wishes->delay,    wishes->around,   wishes->interval,
-                   wishes->duration,    wishes->max_size, wishes->max_rate, wishes->max_memory};
+  char *texts[] = {wishes->folder,    wishes->cookie_file, wishes->vm_args,  wishes->mode,
+                   wishes->backend,   wishes->one_in,      wishes->delay,    wishes->around,
+                   wishes->interval,  wishes->duration,    wishes->max_size, wishes->max_rate,
+                   wishes->max_memory};
   for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
     g_strfreev(lists[i]);
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -37,6 +38,7 @@ void bl_record_wishes_clear(BlRecordWishes *wishes) {
 
 void bl_record_plan_free(BlRecordPlan *plan) {
   g_strfreev(plan->command);
+  g_free(plan->folder);
   g_strfreev(plan->nodes);
   g_strfreev(plan->vm_args);
   g_strfreev(plan->logs);
@@ -79,10 +81,10 @@ static bool put_aspects(GString *terms, const BlRecordWishes *wishes, bool is_tr
     return false;
   g_string_append(terms, "aspects => [states");
   for (const BlAspect *aspect = bl_aspects; aspect->name; aspect++) {
-    bool needs_events = !g_str_equal(aspect->name, "groups") && !g_str_equal(aspect->name, "samples");
+
     if (states[aspect - bl_aspects] && !is_trace && !aspect->is_default)
       return bl_fail(error, BL_ERROR_USAGE, "--with %s needs --mode trace.", aspect->name);
-    if (states[aspect - bl_aspects] && (is_trace || !needs_events))
+    if (states[aspect - bl_aspects] && (is_trace || !aspect->needs_events))
       g_string_append_printf(terms, ",%s", aspect->name);
   }
   g_string_append(terms, "],\n");
@@ -244,6 +246,8 @@ static bool check_target(const BlRecordPlan *plan, const BlRecordWishes *wishes,
     return bl_fail(error, BL_ERROR_USAGE, "Name either nodes with --node, or a command after --.");
   if (plan->command && (wishes->addresses || wishes->vm_args || wishes->cookie_file))
     return bl_fail(error, BL_ERROR_USAGE, "--address, --vm-args and --cookie-file go with --node.");
+  if (plan->folder && !g_file_test(plan->folder, G_FILE_TEST_IS_DIR))
+    return bl_fail(error, BL_ERROR_INPUT, "There is no folder %s.", plan->folder);
   return plan->command || !wishes->takes_all_vms ||
          bl_fail(error, BL_ERROR_USAGE, "--all-vms goes with a command.");
 }
@@ -251,6 +255,7 @@ static bool check_target(const BlRecordPlan *plan, const BlRecordWishes *wishes,
 BlRecordPlan *bl_record_plan_new(const BlRecordWishes *wishes, GError **error) {
   g_autoptr(BlRecordPlan) plan = g_new(BlRecordPlan, 1);
   *plan = (BlRecordPlan){.command = wishes->command && wishes->command[0] ? g_strdupv(wishes->command) : NULL,
+                         .folder = g_strdup(wishes->folder),
                          .nodes = bl_settings_split(wishes->nodes),
                          .logs = g_strdupv(wishes->logs),
                          .takes_all_vms = wishes->takes_all_vms,

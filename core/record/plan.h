@@ -6,6 +6,7 @@
 /* NULL is the default everywhere. A list may also hold several items in one, between commas. */
 typedef struct {
   char **command;
+  char *folder; /* that the command runs in */
   char **nodes;
   char **addresses;
   char *cookie_file;
@@ -40,6 +41,7 @@ typedef struct {
   const char *title;
   const char *description;
   bool is_default;
+  bool needs_events;
 } BlAspect;
 
 /* Ends with one that has no name. */
@@ -47,6 +49,7 @@ extern const BlAspect bl_aspects[];
 
 typedef struct {
   char **command; /* NULL for nodes */
+  char *folder;
   char **nodes;
   char **vm_args;
   char **logs;

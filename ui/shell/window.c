@@ -4,6 +4,7 @@
 #include "core/load/file-list.h"
 #include "ui/shell/file-actions.h"
 #include "ui/shell/opening.h"
+#include "ui/shell/record-dialog.h"
 #include "ui/shell/view-actions.h"
 #include "ui/shell/welcome.h"
 #include "ui/shell/window-size.h"
@@ -73,7 +74,7 @@ static const char *choose_page_for_logs(BlContents contents) {
 static const char *choose_first_page(const BlRecording *recording) {
   if (recording->nodes->len == 0)
     return choose_page_for_logs(recording->contents);
-  if (bl_recording_is_foreign(recording))
+  if (bl_recording_is_foreign(recording) || recording->contents & (BL_HAS_VM_STACKS | BL_HAS_CALL_COUNTERS))
     return bl_recording_profile(recording, 0) && bl_recording_profile(recording, 0)->shape == BL_SHAPE_GRAPH
                ? "functions"
                : "flame";
@@ -173,6 +174,10 @@ static void close_recording(GSimpleAction *action, GVariant *parameter, gpointer
     gtk_window_close(GTK_WINDOW(window));
 }
 
+static void record(GSimpleAction *action, GVariant *parameter, gpointer window) {
+  bl_record_dialog_show(window);
+}
+
 static void find(GSimpleAction *action, GVariant *parameter, gpointer window) {
   gtk_widget_grab_focus(GTK_WIDGET(BL_WINDOW(window)->search));
 }
@@ -215,6 +220,7 @@ BlWindow *bl_window_new(GtkApplication *application, const char *topology) {
       {.name = "cancel", .activate = cancel},
       {.name = "close", .activate = close_recording},
       {.name = "find", .activate = find},
+      {.name = "record", .activate = record},
   };
   BlWindow *window = g_object_new(BL_TYPE_WINDOW, "application", application, NULL);
   g_action_map_add_action_entries(G_ACTION_MAP(window), actions, G_N_ELEMENTS(actions), window);

@@ -252,7 +252,7 @@ static bool read_stacks(BlSpoolReading *reading, const BlTerm *data) {
 /* Function, [{Pid, Calls, Microseconds}] */
 static bool read_counts(BlSpoolReading *reading, const BlTerm *data) {
   uint32_t function = bl_intern_mfa(reading->interner, data[0]);
-  BlEvent figure = new_sample(reading, "call times", BL_SHAPE_GRAPH, BL_UNIT_NS);
+  BlEvent figure = new_sample(reading, BL_COUNTED_PROFILE, BL_SHAPE_GRAPH, BL_UNIT_NS);
   BlTerm row[3];
   if (!function || !figure.size)
     return false;

@@ -96,7 +96,7 @@ start(Link, Others, #{mode := Mode, aspects := Aspects, around := Around} = Sett
     Selection = beamline_select:new(Settings, Own),
     beamline_link:records(Link, [describe_node(Settings, Selection, Own) | [Group || lists:member(groups, Aspects), Group <- beamline_census:groups()]]),
     _ = [hold_exits(Parts) || needs_hold(Bare)],
-    _ = [beamline_samples:prepare() || lists:member(samples, Aspects)],
+
     _ = [beamline_stacks:prepare() || Mode =:= sample],
     {Traced, Actors} = trace(Bare#run{samplers = Samplers}, Selection),
     _ = [beamline_collector:select(Collector, fun(Who) -> beamline_trace:is_ours(Trace, Who) end) ||
@@ -104,11 +104,12 @@ start(Link, Others, #{mode := Mode, aspects := Aspects, around := Around} = Sett
     Entries = beamline_census:describe_all(Link, Actors),
     Described = [Pid || {Pid, _} <- Entries],
     choose_callers(Entries, Traced),
+    Sampling = [beamline_samples:prepare(Link, Settings, Own) || lists:member(samples, Aspects)],
     beamline_aspects:trace_system(Settings, tracer(Traced), beamline_collector:pid(Collector)),
     _ = [open_gate(Traced) || Around =:= none],
     IsOpen = fun() -> case status(Bare) of {none, _, true} -> true; _ -> false end end,
     [Counters, Stacks] = Samplers,
-    _ = [Counters ! {run, fun() -> beamline_samples:run(Link, Settings, IsOpen, Own) end} || lists:member(samples, Aspects)],
+    _ = [Counters ! {run, fun() -> beamline_samples:run(Prepared, IsOpen) end} || Prepared <- Sampling],
     _ = [Stacks ! {run, fun() -> beamline_stacks:run(Link, Selection, IsOpen, Described) end} || Mode =:= sample],
     Traced#run{described = Described, code_memory = system_memory(Traced),
                deadline = erlang:monotonic_time(millisecond) + map_get(duration, Settings)}.
@@ -222,11 +223,15 @@ tick(#run{link = Link, settings = #{max_size := MaxSize, max_memory := MaxMemory
         [] -> loop(Run)
     end.
 
+%% A process that is selected by taking a name has no record of its spawn, so it is described here.
 -spec refresh(#run{}) -> #run{}.
-refresh(#run{link = Link, patterns = Patterns} = Run) ->
+refresh(#run{link = Link, patterns = Patterns, settings = #{names := Names}} = Run) ->
     beamline_link:send(Link, $P, <<(element(2, status(Run))):64>>),
     garbage_collect(),
-    case Patterns of undefined -> Run; _ -> Run#run{patterns = beamline_patterns:refresh(Patterns)} end.
+    Entries = beamline_census:describe_all(Link, [Pid || Pid <- beamline_select:find(Names), not lists:member(Pid, Run#run.described)]),
+    choose_callers(Entries, Run),
+    Run#run{described = [Pid || {Pid, _} <- Entries] ++ Run#run.described,
+            patterns = case Patterns of undefined -> undefined; _ -> beamline_patterns:refresh(Patterns) end}.
 
 %% Gives whether there was anything.
 -spec drain(#run{}) -> boolean().

@@ -36,6 +36,8 @@ groups() ->
 
 %% Sends the descriptions, and gives each process with its entry point.
 -spec describe_all(beamline_link:link(), [pid() | port()]) -> [{pid(), term()}].
+describe_all(_, []) ->
+    [];
 describe_all(Link, Actors) ->
     describe_all(Link, Actors, [], 0, global_names()).
 

@@ -16,7 +16,7 @@
 
 -spec new([beamline_select:name()], [pid() | port()]) -> largest().
 new(Names, Own) ->
-    #{names => Names, own => [self() | Own], due => erlang:monotonic_time(), followed => #{}, sizes => #{}}.
+    #{names => Names, own => Own, due => erlang:monotonic_time(), followed => #{}, sizes => #{}}.
 
 -spec sample(largest()) -> {[{tuple(), number()}], largest()}.
 sample(#{names := Names, due := Due} = Before) ->
@@ -60,7 +60,7 @@ follow(Subjects, #{followed := Followed} = Largest) ->
 key({mailbox, Pid}) -> {{"Mailbox of ~ts", [beamline_census:title(Pid)]}, messages};
 key({memory, Pid}) -> {{"Memory of ~ts", [beamline_census:title(Pid)]}, 'B'};
 key({table, Name}) when is_atom(Name) -> {{"Table ~ts", [Name]}, 'B'};
-key({table, Table}) -> {{"Table ~ts ~w", [ets:info(Table, name), Table]}, 'B'}.
+key({table, Table}) -> {{"Table ~ts #~b", [ets:info(Table, name), erlang:phash2(Table, 10000)]}, 'B'}.
 
 -spec read({kind(), term()}, integer(), largest()) -> {number(), largest()}.
 read({mailbox, Pid} = Subject, _, Largest) ->

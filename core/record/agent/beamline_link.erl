@@ -37,7 +37,9 @@ warn(Link, Code, Sentence) ->
 
 -spec text(io:format(), [term()]) -> binary().
 text(Format, Arguments) ->
-    <<_/binary>> = unicode:characters_to_binary(io_lib:format(Format, Arguments)).
+    case unicode:characters_to_binary(io_lib:format(Format, Arguments)) of
+        Text when is_binary(Text) -> Text
+    end.
 
 -spec flush(link()) -> ok.
 flush({Sender, _}) ->

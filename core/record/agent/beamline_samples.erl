@@ -1,6 +1,6 @@
 %% The node's counters, read at an interval with BIFs alone, since a release may lack runtime_tools.
 -module(beamline_samples).
--export([prepare/0, run/4]).
+-export([prepare/3, run/2]).
 
 %% A key is {Name, Unit} or {Name, Unit, RunQueue}, and a name is a format with its arguments.
 -type reading() :: {tuple(), number()}.
@@ -8,25 +8,21 @@
 -define(MOST_SERIES, 4000).
 -define(CLOCK_TICKS_PER_SECOND, 100).
 
-%% Called by the agent, which can undo it.
--spec prepare() -> ok.
-prepare() ->
+%% Called by the agent, which can undo it. It looks at the largest processes now, while waking them shows nowhere.
+-spec prepare(beamline_link:link(), beamline_agent:settings(), [pid() | port()]) -> map().
+prepare(Link, #{interval := Interval, mailboxes := Names}, Own) ->
     WasOn = erlang:system_flag(microstate_accounting, true),
     beamline_guard:on_end(fun() -> erlang:system_flag(microstate_accounting, WasOn) end),
     %% The kernel turns this off again when the agent ends, unless someone else wants it.
     _ = erlang:system_flag(scheduler_wall_time, true),
-    ok.
+    {_, Largest} = beamline_largest:sample(beamline_largest:new(Names, Own)),
+    #{link => Link, interval => Interval, own => Own, series => #{}, totals => none, largest => Largest}.
 
--spec run(beamline_link:link(), beamline_agent:settings(), fun(() -> boolean()), [pid() | port()]) -> no_return().
-run(Link, #{interval := Interval, mailboxes := Names}, IsOpen, Own) ->
-    loop(#{link => Link, interval => Interval, is_open => IsOpen, own => Own, series => #{}, totals => none,
-           largest => beamline_largest:new(Names, Own)}).
-
--spec loop(map()) -> no_return().
-loop(#{interval := Interval, is_open := IsOpen} = State) ->
+-spec run(map(), fun(() -> boolean())) -> no_return().
+run(#{interval := Interval} = State, IsOpen) ->
     Started = erlang:monotonic_time(millisecond),
     Next = case IsOpen() of true -> sample(State); false -> State#{totals := none} end,
-    receive after max(Started + Interval - erlang:monotonic_time(millisecond), 1) -> loop(Next) end.
+    receive after max(Started + Interval - erlang:monotonic_time(millisecond), 1) -> run(Next, IsOpen) end.
 
 %% A rate is of the interval that has just ended, so it stands at the start of that.
 -spec sample(map()) -> map().

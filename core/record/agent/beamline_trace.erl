@@ -97,6 +97,8 @@ function({shared, _} = Trace, Which, Specification, [meta]) when is_list(Specifi
 function({shared, _}, Which, Specification, Kinds) ->
     erlang:trace_pattern(Which, Specification, Kinds).
 
+%% OTP 25's own type for trace_pattern/3 leaves out 'receive'.
+-dialyzer({no_fail_call, receives/2}).
 -spec receives(trace(), term()) -> term().
 receives({session, Session}, Specification) -> sessions(recv, [Session, Specification, []]);
 receives({shared, _}, Specification) -> erlang:trace_pattern('receive', Specification, []).

@@ -5,6 +5,7 @@
 -type address() :: {string(), inet:port_number()} | epmd.
 
 -define(WAIT_MS, 3000).
+-define(NAME_AT, 19).
 %% Every capability that OTP 25 to 29 insist on.
 -define(HANDSHAKE_FLAGS, 16#1403070F94).
 
@@ -118,7 +119,8 @@ ask_name({Ip, Port}, Node) ->
             Answers = [gen_tcp:recv(Socket, 0, ?WAIT_MS) || _ <- [status, challenge]],
             ok = gen_tcp:close(Socket),
             case Answers of
-                [_, {ok, <<$N, _:128, Size:16, Name:Size/binary, _/binary>>}] -> {ok, binary_to_atom(Name)};
+                [_, {ok, Challenge}] when binary_part(Challenge, 0, 1) =:= <<"N">>, byte_size(Challenge) > ?NAME_AT ->
+                    {ok, binary_to_atom(binary_part(Challenge, ?NAME_AT, byte_size(Challenge) - ?NAME_AT))};
                 _ -> unknown
             end;
         {error, Reason} ->

@@ -155,6 +155,9 @@ static Known *slot_for(Writer *writer, Term term) {
 }
 
 const Known *writer_know(Writer *writer, Term term) {
+  /* A pointer is none of them, and looking it up would only miss the cache. */
+  if (term % 4 != 3)
+    return NULL;
   Known *known = slot_for(writer, term);
   if (known->term == term)
     return known;
@@ -169,9 +172,13 @@ const Known *writer_know(Writer *writer, Term term) {
 
 /* References of one node differ only in their last few bytes. */
 void writer_put_spelling(Writer *writer, const uint8_t *bytes, size_t size) {
+  size_t most = size < writer->spelled_size ? size : writer->spelled_size;
+  most = most < UINT8_MAX ? most : UINT8_MAX;
   size_t shared = 0;
-  while (shared < UINT8_MAX && shared < size && shared < writer->spelled_size &&
-         bytes[shared] == writer->spelled[shared])
+  while (shared + sizeof(uint64_t) <= most &&
+         memcmp(bytes + shared, writer->spelled + shared, sizeof(uint64_t)) == 0)
+    shared += sizeof(uint64_t);
+  while (shared < most && bytes[shared] == writer->spelled[shared])
     shared++;
   PUT(writer, BL_TOKEN_BYTES, (uint8_t)shared, (uint8_t)((size - shared) >> 8), (uint8_t)(size - shared));
   writer_put(writer, bytes + shared, size - shared);

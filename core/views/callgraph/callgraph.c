@@ -138,5 +138,5 @@ const BlView bl_callgraph_view = {.name = "callgraph",
                                   .title = "Callgraph",
                                   .needs_figures = true,
                                   .is_diagram = true,
-                                  .need = BL_NEEDS_FUNCTIONS,
+                                  .need = BL_NEEDS_CALLERS,
                                   .build = build};

@@ -1,0 +1,237 @@
+#include "ui/shell/record-form.h"
+
+#include "core/base/error.h"
+#include "core/record/local-nodes.h"
+
+#include <stddef.h>
+
+enum { TARGET, CALLS, SELECTION, COUNTERS, LIMITS, CONNECTION, N_SECTIONS };
+
+typedef enum { ONE_TEXT, TEXTS, CONDITIONS, SWITCH } FieldKind;
+
+#define AT(member) offsetof(BlRecordWishes, member)
+
+static const struct {
+  int section;
+  FieldKind kind;
+  size_t offset;
+  const char *title;
+} fields[] = {
+    {TARGET, TEXTS, AT(nodes), "Other nodes, such as shop@host, db@host"},
+    {CALLS, TEXTS, AT(calls), "Functions, such as app:shop, cart, Shop.total/1"},
+    {CALLS, ONE_TEXT, AT(one_in), "In only one of this many like processes"},
+    {SELECTION, TEXTS, AT(processes), "Only these processes and their descendants"},
+    {SELECTION, SWITCH, AT(takes_only_new), "Only new processes"},
+    {SELECTION, CONDITIONS, AT(filters), "Filters, such as label!=tick; size>1kB; kind!=gc"},
+    {SELECTION, ONE_TEXT, AT(delay), "Start after, such as 5s"},
+    {SELECTION, ONE_TEXT, AT(around), "Only while this runs, such as shop:checkout/1"},
+    {COUNTERS, SWITCH, AT(has_exact_sizes), "Measure large messages whole"},
+    {COUNTERS, ONE_TEXT, AT(interval), "Time between samples (100ms)"},
+    {COUNTERS, TEXTS, AT(mailboxes), "Always sample the mailboxes of"},
+    {COUNTERS, TEXTS, AT(logs), "Run alongside, such as vmstat 1"},
+    {LIMITS, ONE_TEXT, AT(duration), "Duration (1min for nodes, 10min for a command)"},
+    {LIMITS, ONE_TEXT, AT(max_size), "Size from each node (1GB)"},
+    {LIMITS, ONE_TEXT, AT(max_rate), "Events in a second (10M)"},
+    {LIMITS, ONE_TEXT, AT(max_memory), "Memory on each node (256MB)"},
+    {CONNECTION, ONE_TEXT, AT(cookie_file), "Cookie file (~/.erlang.cookie)"},
+    {CONNECTION, TEXTS, AT(addresses), "HOST:PORT of each node, with no epmd"},
+    {CONNECTION, ONE_TEXT, AT(vm_args), "VM flags, as TLS or IPv6 needs"},
+    {CONNECTION, SWITCH, AT(takes_all_vms), "Every VM that the command starts"},
+};
+
+static const char *const modes[] = {"trace", "sample", "count"};
+
+struct _BlRecordForm {
+  AdwBin parent;
+  GtkListBox *local_nodes;
+  GtkEditable *command;
+  GtkEditable *folder;
+  GtkEditable *output;
+  AdwPreferencesGroup *target;
+  AdwPreferencesGroup *aspect_group;
+  AdwPreferencesGroup *more;
+  AdwComboRow *mode;
+  GtkWidget *inputs[G_N_ELEMENTS(fields)];
+  GPtrArray *aspects; /* GtkSwitch, in the order of bl_aspects */
+  GCancellable *search;
+};
+
+G_DEFINE_FINAL_TYPE(BlRecordForm, bl_record_form, ADW_TYPE_BIN)
+
+static GtkWidget *new_switch_row(const char *title, const char *subtitle, bool is_on, GtkWidget **input) {
+  *input = g_object_new(GTK_TYPE_SWITCH, "active", is_on, "valign", GTK_ALIGN_CENTER, NULL);
+  AdwActionRow *row = g_object_new(ADW_TYPE_ACTION_ROW, "title", title, "subtitle", subtitle,
+                                   "activatable-widget", *input, NULL);
+  adw_action_row_add_suffix(row, *input);
+  return GTK_WIDGET(row);
+}
+
+static void add_fields(BlRecordForm *form) {
+  static const char *const titles[N_SECTIONS] = {
+      NULL, "Calls", "Which Processes, and When", "Sizes and Counters", "Limits", "Connection"};
+  AdwExpanderRow *sections[N_SECTIONS] = {0};
+  for (int section = TARGET + 1; section < N_SECTIONS; section++) {
+    sections[section] = g_object_new(ADW_TYPE_EXPANDER_ROW, "title", titles[section], NULL);
+    adw_preferences_group_add(form->more, GTK_WIDGET(sections[section]));
+  }
+  for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+    GtkWidget *row = fields[i].kind == SWITCH
+                         ? new_switch_row(fields[i].title, "", false, &form->inputs[i])
+                         : (form->inputs[i] = g_object_new(ADW_TYPE_ENTRY_ROW, "use-markup", FALSE, "title",
+                                                           fields[i].title, "activates-default", TRUE, NULL));
+    if (fields[i].section == TARGET)
+      adw_preferences_group_add(form->target, row);
+    else
+      adw_expander_row_add_row(sections[fields[i].section], row);
+  }
+  for (const BlAspect *aspect = bl_aspects; aspect->name; aspect++) {
+    GtkWidget *input = NULL;
+    adw_preferences_group_add(form->aspect_group,
+                              new_switch_row(aspect->title, aspect->description, aspect->is_default, &input));
+    g_ptr_array_add(form->aspects, input);
+  }
+}
+
+static void search(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
+  g_task_return_pointer(task, bl_local_nodes_dup_names(cancellable), (GDestroyNotify)g_strfreev);
+}
+
+static void list_nodes(GObject *source, GAsyncResult *task, gpointer data) {
+  g_auto(GStrv) names = g_task_propagate_pointer(G_TASK(task), NULL);
+  if (!names)
+    return;
+  BlRecordForm *form = data;
+  for (GtkListBoxRow *row; (row = gtk_list_box_get_row_at_index(form->local_nodes, 0));)
+    gtk_list_box_remove(form->local_nodes, GTK_WIDGET(row));
+  for (char **name = names; *name; name++) {
+    GtkWidget *tick =
+        g_object_new(GTK_TYPE_CHECK_BUTTON, "active", !names[1], "valign", GTK_ALIGN_CENTER, NULL);
+    AdwActionRow *row = g_object_new(ADW_TYPE_ACTION_ROW, "title", *name, "activatable-widget", tick, NULL);
+    adw_action_row_add_prefix(row, tick);
+    gtk_list_box_append(form->local_nodes, GTK_WIDGET(row));
+  }
+}
+
+static void find_nodes(BlRecordForm *form) {
+  g_autoptr(GTask) task = g_task_new(NULL, form->search, list_nodes, form);
+  g_task_run_in_thread(task, search);
+}
+
+static bool has_command(const BlRecordForm *form) {
+  const char *text = gtk_editable_get_text(form->command);
+  return text[strspn(text, " \t")] != '\0';
+}
+
+static void follow_choices(BlRecordForm *form) {
+  gtk_widget_set_sensitive(GTK_WIDGET(form->local_nodes), !has_command(form));
+  gtk_widget_set_sensitive(GTK_WIDGET(form->target), !has_command(form));
+  gtk_widget_set_visible(GTK_WIDGET(form->folder), has_command(form));
+  for (guint i = 0; i < form->aspects->len; i++)
+    gtk_widget_set_sensitive(gtk_widget_get_ancestor(form->aspects->pdata[i], ADW_TYPE_ACTION_ROW),
+                             !bl_aspects[i].needs_events || adw_combo_row_get_selected(form->mode) == 0);
+}
+
+/* NULL if it is empty. A path may start with ~/. */
+static char *dup_typed(GtkEditable *entry) {
+  g_autofree char *text = g_strstrip(g_strdup(gtk_editable_get_text(entry)));
+  if (g_str_has_prefix(text, "~/"))
+    return g_strconcat(g_get_home_dir(), text + 1, NULL);
+  return *text ? g_steal_pointer(&text) : NULL;
+}
+
+static void read_fields(BlRecordForm *form, BlRecordWishes *wishes) {
+  for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+    void *member = (char *)wishes + fields[i].offset;
+    if (fields[i].kind == SWITCH) {
+      *(gboolean *)member = gtk_switch_get_active(GTK_SWITCH(form->inputs[i]));
+      continue;
+    }
+    g_autofree char *text =
+        gtk_widget_is_sensitive(form->inputs[i]) ? dup_typed(GTK_EDITABLE(form->inputs[i])) : NULL;
+    if (fields[i].kind == ONE_TEXT)
+      *(char **)member = g_steal_pointer(&text);
+    else if (text)
+      *(char ***)member = g_strsplit(text, ";", fields[i].kind == CONDITIONS ? 0 : 1);
+  }
+  g_autoptr(GStrvBuilder) with = g_strv_builder_new();
+  g_autoptr(GStrvBuilder) without = g_strv_builder_new();
+  for (guint i = 0; i < form->aspects->len; i++)
+    g_strv_builder_add(gtk_switch_get_active(form->aspects->pdata[i]) &&
+                               gtk_widget_is_sensitive(form->aspects->pdata[i])
+                           ? with
+                           : without,
+                       bl_aspects[i].name);
+  wishes->with = g_strv_builder_end(with);
+  wishes->without = g_strv_builder_end(without);
+  wishes->mode = g_strdup(modes[adw_combo_row_get_selected(form->mode)]);
+}
+
+static void add_ticked_nodes(BlRecordForm *form, BlRecordWishes *wishes) {
+  g_autoptr(GStrvBuilder) nodes = g_strv_builder_new();
+  GtkListBoxRow *row = NULL;
+  for (int i = 0; (row = gtk_list_box_get_row_at_index(form->local_nodes, i)); i++)
+    if (gtk_check_button_get_active(
+            GTK_CHECK_BUTTON(adw_action_row_get_activatable_widget(ADW_ACTION_ROW(row)))))
+      g_strv_builder_add(nodes, adw_preferences_row_get_title(ADW_PREFERENCES_ROW(row)));
+  if (wishes->nodes)
+    g_strv_builder_addv(nodes, (const char **)wishes->nodes);
+  g_strfreev(wishes->nodes);
+  wishes->nodes = g_strv_builder_end(nodes);
+}
+
+BlRecordPlan *bl_record_form_dup_plan(BlRecordForm *form, char **output, GError **error) {
+  g_auto(BlRecordWishes) wishes = {0};
+  read_fields(form, &wishes);
+  if (has_command(form))
+    wishes.folder = dup_typed(form->folder);
+  else
+    add_ticked_nodes(form, &wishes);
+  *output = dup_typed(form->output);
+  bool is_sound =
+      has_command(form)
+          ? g_shell_parse_argv(gtk_editable_get_text(form->command), NULL, &wishes.command, error)
+          : wishes.nodes[0] || bl_fail(error, BL_ERROR_USAGE, "Tick or name a node, or give a command.");
+  if (is_sound && !*output)
+    is_sound = bl_fail(error, BL_ERROR_USAGE, "Name the workspace to save as.");
+  if (is_sound && g_file_test(*output, G_FILE_TEST_EXISTS))
+    is_sound = bl_fail_to_write(error, *output, "it is there already, so choose another name");
+  return is_sound ? bl_record_plan_new(&wishes, error) : NULL;
+}
+
+static void dispose(GObject *object) {
+  BlRecordForm *form = BL_RECORD_FORM(object);
+  g_cancellable_cancel(form->search);
+  g_clear_object(&form->search);
+  g_clear_pointer(&form->aspects, g_ptr_array_unref);
+  G_OBJECT_CLASS(bl_record_form_parent_class)->dispose(object);
+}
+
+static void bl_record_form_class_init(BlRecordFormClass *class) {
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+  G_OBJECT_CLASS(class)->dispose = dispose;
+  gtk_widget_class_set_template_from_resource(widget_class, "/org/beamline/Beamline/ui/record-form.ui");
+  gtk_widget_class_bind_template_child(widget_class, BlRecordForm, local_nodes);
+  gtk_widget_class_bind_template_child(widget_class, BlRecordForm, command);
+  gtk_widget_class_bind_template_child(widget_class, BlRecordForm, folder);
+  gtk_widget_class_bind_template_child(widget_class, BlRecordForm, output);
+  gtk_widget_class_bind_template_child(widget_class, BlRecordForm, target);
+  gtk_widget_class_bind_template_child(widget_class, BlRecordForm, aspect_group);
+  gtk_widget_class_bind_template_child(widget_class, BlRecordForm, more);
+  gtk_widget_class_bind_template_child(widget_class, BlRecordForm, mode);
+  gtk_widget_class_bind_template_callback(widget_class, find_nodes);
+  gtk_widget_class_bind_template_callback(widget_class, follow_choices);
+}
+
+static void bl_record_form_init(BlRecordForm *form) {
+  form->aspects = g_ptr_array_new();
+  form->search = g_cancellable_new();
+  gtk_widget_init_template(GTK_WIDGET(form));
+  add_fields(form);
+  g_autoptr(GDateTime) now = g_date_time_new_now_local();
+  g_autofree char *output = g_date_time_format(now, "~/recording-%Y%m%d-%H%M%S.beamline");
+  g_autofree char *folder = g_get_current_dir();
+  g_autofree char *shown = g_filename_display_name(folder);
+  gtk_editable_set_text(form->output, output);
+  gtk_editable_set_text(form->folder, shown);
+  find_nodes(form);
+}
