@@ -1,6 +1,6 @@
 support = declare_dependency(
   link_with: static_library('support',
-    files('gui/driver.c', 'support/cluster.c', 'support/program.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
+    files('gui/driver.c', 'support/cluster.c', 'support/nodes.c', 'support/program.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
     dependencies: core,
     build_by_default: false,
   ),
@@ -52,8 +52,12 @@ foreach name : [
   'cli/real-calls',
   'cli/real-nodes',
   'cli/real-vm',
+  'cli/record-commands',
+  'cli/record-events',
+  'cli/record-nodes',
   'gui/code',
   'gui/messages',
+  'gui/record',
   'gui/replays',
   'gui/window',
 ]

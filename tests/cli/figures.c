@@ -89,6 +89,18 @@ static void test_format_1_opens_whole(void) {
   assert_contains(chrome.out, "counter <0.");
 }
 
+static void test_format_2_opens_whole(void) {
+  const char *saved = test_fixture("workspaces/format-2.beamline");
+  for (const char *const *table = (const char *[]){"summary", "processes", "states", "messages", "latency",
+                                                   "functions", "nodes", "traffic", "counters", NULL};
+       *table; table++) {
+    g_autoptr(JsonNode) old = REPORT(*table, saved);
+    g_autoptr(JsonNode) fresh =
+        REPORT(*table, test_fixture("ttb_otp25"), test_fixture("fprof_otp25.trace.xz"));
+    g_assert_true(json_node_equal(old, fresh));
+  }
+}
+
 static void test_fixture_figures(gconstpointer name) {
   g_autofree char *packed = g_strconcat(name, ".xz", NULL);
   g_autofree char *json = g_strconcat("expected/", name, ".json", NULL);
@@ -139,5 +151,6 @@ int main(int argc, char **argv) {
   }
   g_test_add_func("/figures/other-tables", test_other_tables);
   g_test_add_func("/figures/format-1-opens-whole", test_format_1_opens_whole);
+  g_test_add_func("/figures/format-2-opens-whole", test_format_2_opens_whole);
   return g_test_run();
 }

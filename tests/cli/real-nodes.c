@@ -1,5 +1,5 @@
 /* Real nodes on loopback, with an epmd of their own; and ttb's recordings of others. */
-#include "tests/support/vm.h"
+#include "tests/support/nodes.h"
 
 #define FIRST "first@127.0.0.1"
 #define MIDDLE "middle@127.0.0.1"
@@ -9,30 +9,10 @@ static int64_t figure_of_node(JsonNode *nodes, const char *name, const char *key
   return json_object_get_int_member(test_row(nodes, "node", name), key);
 }
 
-static char *dup_free_port(void) {
-  g_autoptr(GSocket) socket = g_socket_new(G_SOCKET_FAMILY_IPV4, G_SOCKET_TYPE_STREAM, 0, NULL);
-  g_autoptr(GSocketAddress) any = g_inet_socket_address_new_from_string("127.0.0.1", 0);
-  g_assert_true(g_socket_bind(socket, any, FALSE, NULL));
-  g_autoptr(GSocketAddress) bound = g_socket_get_local_address(socket, NULL);
-  return g_strdup_printf("%u", g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound)));
-}
-
 static void record_chain(const char *erl) {
-  g_autofree char *port = dup_free_port();
-  g_autofree char *port_setting = g_strconcat("ERL_EPMD_PORT=", port, NULL);
-  g_autoptr(GSubprocess) epmd =
-      g_subprocess_new(0, NULL, "epmd", "-port", port, "-address", "127.0.0.1", NULL);
-  for (int attempt = 0, status = 1; status != 0; attempt++) {
-    g_assert_cmpint(attempt, <, 1000);
-    g_auto(TestRun) names = RUN("epmd", "-port", port, "-names");
-    status = names.status;
-  }
-  TestRun run = RUN("env", port_setting, "ERL_EPMD_ADDRESS=127.0.0.1", erl, "-noshell", "-pa", ".", "-name",
-                    FIRST, "-setcookie", port, "-kernel", "inet_dist_use_interface", "{127,0,0,1}", "-run",
-                    "cluster", "main", "chain", "chain");
-  g_subprocess_force_exit(epmd);
-  g_subprocess_wait(epmd, NULL, NULL);
-  assert_recorded(run);
+  test_start_epmd();
+  assert_recorded(RUN(erl, "-noshell", "-pa", ".", "-name", FIRST, "-setcookie", TEST_COOKIE, "-kernel",
+                      "inet_dist_use_interface", "{127,0,0,1}", "-run", "cluster", "main", "chain", "chain"));
 }
 
 static char *dup_groups(const char *node, const char *from, const char *to) {

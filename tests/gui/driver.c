@@ -1,7 +1,5 @@
 #include "tests/gui/driver.h"
 
-#include <sys/prctl.h>
-
 #define APPLICATION "org.beamline.Beamline"
 #define WINDOW "/org/beamline/Beamline/window/1"
 
@@ -13,24 +11,11 @@ static void wait_a_little(int polls, const char *awaited) {
   g_usleep(POLL_US);
 }
 
-/* So that a failed assertion leaves nothing running. */
-static void die_with_parent(gpointer data) {
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
-}
-
-static GSubprocess *spawn(GSubprocessLauncher *launcher, const char *const *arguments) {
-  g_autoptr(GError) error = NULL;
-  g_subprocess_launcher_set_child_setup(launcher, die_with_parent, NULL, NULL);
-  GSubprocess *process = g_subprocess_launcher_spawnv(launcher, arguments, &error);
-  g_assert_no_error(error);
-  return process;
-}
-
 /* A server prints where it listens once it is ready. */
 static char *start_server(GSubprocess **server, const char *const *arguments) {
   g_autoptr(GSubprocessLauncher) launcher =
       test_launcher(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
-  *server = spawn(launcher, arguments);
+  *server = test_spawn(launcher, arguments);
   g_autoptr(GDataInputStream) lines = g_data_input_stream_new(g_subprocess_get_stdout_pipe(*server));
   char *line = g_data_input_stream_read_line(lines, NULL, NULL, NULL);
   g_assert_nonnull(line);
@@ -86,10 +71,10 @@ Gui *gui_start(const char *input) {
                 "[Settings]\ngtk-font-name=Cantarell 11\ngtk-enable-animations=false\n");
   /* GTK's file chooser leaks, so the leak checker is off. */
   g_autoptr(GSubprocessLauncher) launcher = test_launcher(0);
-  gui->program =
-      spawn(launcher, (const char *[]){"env", gui->display, bus, "GSK_RENDERER=cairo", "GDK_DEBUG=gl-disable",
-                                       "GSETTINGS_BACKEND=memory", "GTK_A11Y=none", "GIO_USE_VFS=local",
-                                       "ASAN_OPTIONS=detect_leaks=0", test_beamline(), input, NULL});
+  gui->program = test_spawn(
+      launcher, (const char *[]){"env", gui->display, bus, "GSK_RENDERER=cairo", "GDK_DEBUG=gl-disable",
+                                 "GSETTINGS_BACKEND=memory", "GTK_A11Y=none", "GIO_USE_VFS=local",
+                                 "ASAN_OPTIONS=detect_leaks=0", test_beamline(), input, NULL});
   gui_focus(gui, input ? ". Beamline$" : "^Beamline$");
   return gui;
 }

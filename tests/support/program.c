@@ -1,5 +1,7 @@
 #include "tests/support/program.h"
 
+#include <sys/prctl.h>
+
 void test_run_clear(TestRun *run) {
   g_free(run->out);
   g_free(run->err);
@@ -25,6 +27,18 @@ GSubprocessLauncher *test_launcher(GSubprocessFlags flags) {
     g_subprocess_launcher_unsetenv(launcher, removed[i]);
   g_subprocess_launcher_set_cwd(launcher, test_scratch(""));
   return launcher;
+}
+
+static void die_with_parent(gpointer data) {
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+GSubprocess *test_spawn(GSubprocessLauncher *launcher, const char *const *arguments) {
+  g_autoptr(GError) error = NULL;
+  g_subprocess_launcher_set_child_setup(launcher, die_with_parent, NULL, NULL);
+  GSubprocess *process = g_subprocess_launcher_spawnv(launcher, arguments, &error);
+  g_assert_no_error(error);
+  return process;
 }
 
 static char *dup_terminated(GBytes *bytes) {

@@ -20,6 +20,9 @@ const char *test_beamline(void);
 /* A launcher whose programs use this test's own folders. */
 GSubprocessLauncher *test_launcher(GSubprocessFlags flags);
 
+/* It ends with the test program, so a failed assertion leaves nothing running. */
+GSubprocess *test_spawn(GSubprocessLauncher *launcher, const char *const *arguments);
+
 /* `input` may be NULL. */
 TestRun test_run(const char *const *arguments, GBytes *input);
 #define RUN(...) test_run((const char *[]){__VA_ARGS__, NULL}, NULL)

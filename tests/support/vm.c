@@ -3,8 +3,8 @@
 const char *const test_releases[] = {"system", "18", "19", "27", "29", NULL};
 
 const char *test_prepare_vm(const char *release) {
-  static const char *const modules[] = {"workloads", "shop",    "scenario", "oracle",
-                                        "callers",   "cluster", "s_group"};
+  static const char *const modules[] = {"workloads", "shop",    "scenario", "oracle", "callers",
+                                        "cluster",   "s_group", "recorded", "subject"};
   const char *others = g_getenv("BEAMLINE_OTP_FOLDER");
   g_autofree char *erl = g_str_equal(release, "system")
                              ? g_find_program_in_path("erl")
@@ -13,6 +13,10 @@ const char *test_prepare_vm(const char *release) {
     g_test_skip_printf("OTP %s is not installed", release);
     return NULL;
   }
+  static const char *compiled_by;
+  if (compiled_by == g_intern_string(erl))
+    return compiled_by;
+  compiled_by = g_intern_string(erl);
   g_autofree char *erlc = g_strconcat(erl, "c", NULL);
   g_autoptr(GPtrArray) command = g_ptr_array_new_null_terminated(5, g_free, TRUE);
   g_ptr_array_add(command, g_strdup(erlc));

@@ -3,7 +3,8 @@
 #include "core/export/report.h"
 
 static BlCell time_cell(const BlProfile *profile, const BlWeights *weights, BlMeasure measure) {
-  return (BlCell){.number = profile->unit == BL_UNIT_NS ? weights->of[measure] : BL_UNKNOWN};
+  return (BlCell){.number =
+                      profile->unit == BL_UNIT_NS ? bl_known_weight(profile, weights, measure) : BL_UNKNOWN};
 }
 
 static BlCell amount_cell(const BlProfile *profile, const BlWeights *weights, BlMeasure measure) {

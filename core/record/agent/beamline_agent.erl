@@ -40,7 +40,7 @@ run(Transport, Settings, Parts) ->
     beamline_link:send(Link, $E, []),
     case is_process_alive(Guard) of
         true -> beamline_link:flush(Link);
-        false -> beamline_guard:clean(map_get(modules, Settings) -- [?MODULE])
+        false -> beamline_guard:clean(), spawn(beamline_guard, unload, [map_get(modules, Settings)])
     end.
 
 -spec record(beamline_link:link(), [pid() | port()], settings(), beamline_guard:parts()) -> ok.
@@ -74,7 +74,8 @@ await_start(Link, Delay) ->
 -spec choose_backend(beamline_link:link(), settings(), beamline_guard:parts()) -> settings().
 choose_backend(Link, #{mode := trace, backend := nif} = Settings, #{beamline_tracer := Beam, library := Library}) ->
     {module, _} = code:load_binary(beamline_tracer, "beamline", Beam),
-    case beamline_tracer:load(Library, Settings) of
+    IsProfiled = lists:member(runnable, map_get(aspects, Settings)) orelse erlang:system_profile() =/= undefined,
+    case beamline_tracer:load(Library, Settings#{is_profiled => IsProfiled}) of
         ok ->
             Settings;
         {error, Cause} ->

@@ -3,10 +3,14 @@
 -export([leave_out_hazards/2, flags/1, trace_senders/1, trace_system/3]).
 
 -spec leave_out_hazards(beamline_link:link(), beamline_agent:settings()) -> beamline_agent:settings().
-leave_out_hazards(Link, #{aspects := Aspects} = Settings) ->
-    Hazards = [{gc, fun beamline_trace:is_gc_traced/0,
+leave_out_hazards(Link, #{aspects := Aspects, mode := Mode, backend := Backend} = Settings) ->
+    %% With `procs' traced by a process, system_profile reads a process that is not yet, or no longer, whole.
+    _ = Mode =:= trace andalso Backend =:= bifs andalso erlang:system_profile() =/= undefined andalso
+        throw({refuse, "is being profiled by another tool, and tracing it without the NIF could then crash it."}),
+    Hazards = [{runnable, fun() -> Backend =:= bifs end, "system_profile can crash a VM that is traced without the NIF"},
+               {gc, fun beamline_trace:is_gc_traced/0,
                 "another tracer traces its garbage collections, and a second one can crash this release of OTP"},
-               {runnable, fun() -> erlang:system_profile() =/= undefined end, "another tool is using system_profile"},
+               {runnable, fun() -> Backend =:= nif andalso erlang:system_profile() =/= undefined end, "another tool is using system_profile"},
                {sequences, fun() -> seq_trace:get_system_tracer() =/= false end, "another tool is its seq_trace tracer"}],
     Found = [{Aspect, Cause} || {Aspect, IsThere, Cause} <- Hazards, lists:member(Aspect, Aspects), IsThere()],
     _ = [beamline_link:warn(Link, left_out, ["is recorded without ", atom_to_list(Aspect), ": ", Cause, "."]) ||

@@ -1,4 +1,4 @@
-%% The tracer process: all events where the NIF cannot be loaded, and always those of system_profile, which
+%% The tracer process: all events where the NIF cannot be loaded, and otherwise those of system_profile, which
 %% no NIF can receive. It keeps what the NIF would, as {event, Time, Scheduler, {Subject, Tag, ...}}.
 -module(beamline_collector).
 -export([start/2, pid/1, select/2, open_gate/1, choose/2, stop/1, status/1, flush/1]).
@@ -23,6 +23,7 @@
                 shared :: atomics:atomics_ref(),
                 is_selected :: fun((term()) -> boolean()),
                 offset = erlang:time_offset() :: integer(),
+                binary_bytes = binary_bytes() :: non_neg_integer(),
                 has_opened = false :: boolean(),
                 holders = #{} :: #{pid() => pos_integer()},
                 chosen = #{} :: #{pid() => true},
@@ -161,15 +162,24 @@ keep_all([], Count, State) ->
 keep_all(Events, Count, State) ->
     keep_all(Events, 0, send(Count, State)).
 
-%% The mailbox is taken to hold more of what has just been read.
+%% Measuring the mailbox walks it, so that waits until it would be too large if it held more of what has just been read.
+-spec is_over_memory(non_neg_integer(), #state{}) -> boolean().
+is_over_memory(Read, #state{settings = #{max_memory := Limit}, bytes = Bytes, link = Link} = State) ->
+    Room = Limit - beamline_link:queued_bytes(Link),
+    {_, Waiting} = process_info(self(), message_queue_len),
+    Waiting * (?MESSAGE_BYTES + Bytes div max(Read, 1)) > Room andalso
+        element(2, process_info(self(), memory)) + max(binary_bytes() - State#state.binary_bytes, 0) > Room.
+
+-spec binary_bytes() -> non_neg_integer().
+binary_bytes() ->
+    try erlang:memory(binary) catch error:notsup -> 0 end.
+
 -spec send(non_neg_integer(), #state{}) -> #state{}.
 send(Read, #state{shared = Shared, kept = Kept, second = {Second, Before}} = State) ->
-    #{max_memory := MaxMemory, max_rate := MaxRate} = State#state.settings,
+    #{max_rate := MaxRate} = State#state.settings,
     beamline_link:records(State#state.link, lists:reverse(Kept)),
     Events = atomics:add_get(Shared, ?EVENTS, length(Kept)),
-    {_, Waiting} = process_info(self(), message_queue_len),
-    Memory = Waiting * (?MESSAGE_BYTES + State#state.bytes div max(Read, 1)),
-    _ = Memory + beamline_link:queued_bytes(State#state.link) > MaxMemory andalso stop_for(Shared, 2),
+    _ = atomics:get(Shared, ?STOP) =:= 0 andalso is_over_memory(Read, State) andalso stop_for(Shared, 2),
     _ = Events - Before > MaxRate andalso stop_for(Shared, 3),
     Sent = State#state{kept = [], bytes = 0},
     case erlang:monotonic_time(second) of
@@ -208,10 +218,8 @@ kind_of(_) -> none.
 -spec keep(atom(), tuple(), #state{}) -> #state{}.
 keep(Kind, {_, _, _, _, [Message | Rest]} = Event, State) when Kind =:= send; Kind =:= 'receive' ->
     #{labels := Labels, keeps_labels := Keeps, min_message := Least, max_message := Most} = State#state.settings,
-    {Size, Digest} = case erlang:external_size(Message) of
-                         Large when Large > ?SMALL_BYTES -> {Large, 0};
-                         _ -> {byte_size(term_to_binary(Message)), erlang:phash2(Message)}
-                     end,
+    Size = iolist_size(term_to_iovec(Message)),
+    Digest = case Size > ?SMALL_BYTES of true -> 0; false -> erlang:phash2(Message) end,
     Counted = State#state{bytes = State#state.bytes + Size + 8 * erts_debug:flat_size(Message)},
     IsListed = Labels =/= [] andalso Labels -- beamline_shape:label_names(Message) =/= Labels,
     case (Labels =:= [] orelse IsListed =:= Keeps) andalso Size >= Least andalso Size =< Most of

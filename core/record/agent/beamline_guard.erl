@@ -1,7 +1,7 @@
 %% The first of our modules on a node, and the last to go. Its process holds the lease and knows how to undo
 %% every change that the agent makes. It never sends to Beamline, so nothing can suspend it.
 -module(beamline_guard).
--export([boot/3, attach/3, unpack/1, on_end/1, undo/0, start_helper/1, helpers/0, clean/1]).
+-export([boot/3, attach/3, unpack/1, on_end/1, undo/0, start_helper/1, helpers/0, clean/0, unload/1]).
 -export_type([parts/0]).
 
 -type parts() :: #{atom() => binary()}.
@@ -40,7 +40,8 @@ run(Transport, Settings, Parts) ->
     exit(Agent, kill),
     _ = monitor(process, Agent),
     collect(Agent),
-    clean(Loaded).
+    clean(),
+    unload(Loaded).
 
 %% Each entry is a name and its bytes. The one named `settings' is the text of a map.
 -spec unpack(binary()) -> {beamline_agent:settings(), parts()}.
@@ -108,11 +109,14 @@ start_helper(Run) ->
 helpers() ->
     recall(helpers).
 
-%% It ends in a tail call, since the purge would kill a process that still ran this module.
--spec clean([module()]) -> boolean().
-clean(Modules) ->
+-spec clean() -> ok.
+clean() ->
     undo(),
-    _ = [exit(Pid, kill) || Pid <- helpers()],
+    lists:foreach(fun(Pid) -> exit(Pid, kill) end, helpers()).
+
+%% It ends in a tail call, since the purge would kill a process that still ran this module.
+-spec unload([module()]) -> boolean().
+unload(Modules) ->
     receive after ?GRACE_MS -> ok end,
     _ = [code:delete(Module) andalso code:purge(Module) || Module <- Modules],
     _ = code:delete(?MODULE),

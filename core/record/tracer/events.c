@@ -253,6 +253,8 @@ Term events_trace(ErlNifEnv *env, int argc, const Term argv[]) {
   GateState gate = gate_state;
   Event event = {argv[0], argv[2], argv[3], atoms.undefined, {0}};
   int index = find_handler(event.tag);
+  /* Under system_profile, a message sent for a process that is being born corrupts the VM. */
+  writer->must_not_report = settings.is_profiled && index >= SPAWNED;
   Term number = 0;
   if (!writer->scheduler && enif_get_map_value(env, argv[4], atoms.scheduler_id, &number) &&
       enif_get_uint(env, number, &writer->scheduler))

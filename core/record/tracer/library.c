@@ -45,6 +45,7 @@ static bool read_settings(ErlNifEnv *env, Term map) {
                         .min_message_bytes = number_setting(env, map, "min_message"),
                         .max_message_bytes = number_setting(env, map, "max_message"),
                         .has_exact_sizes = setting(env, map, "exact_sizes") == yes,
+                        .is_profiled = setting(env, map, "is_profiled") == yes,
                         .keeps_labels = setting(env, map, "keeps_labels") == yes};
   for (Term list = setting(env, map, "labels");
        settings.n_labels < MOST_LABELS &&

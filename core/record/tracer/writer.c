@@ -225,7 +225,7 @@ bool writer_may_report(Writer *writer) {
     writer->reports = 0;
     memset(writer->reported, 0, sizeof writer->reported);
   }
-  return writer->reports < REPORTS_IN_A_PERIOD;
+  return writer->reports < REPORTS_IN_A_PERIOD && !writer->must_not_report;
 }
 
 void writer_send_report(Writer *writer, Term tag, Term term) {

@@ -33,6 +33,7 @@ typedef struct Writer {
   uint8_t encoded[BL_TOKEN_MAX_BYTES];
   size_t spelled_size;
   uint8_t spelled[BL_TOKEN_MAX_BYTES];
+  bool must_not_report; /* during this event */
   int64_t report_period;
   unsigned reports;
   unsigned skipped_calls;

@@ -1,0 +1,55 @@
+/* The Record dialog, on a real node. */
+#include "tests/gui/driver.h"
+#include "tests/support/nodes.h"
+
+#define OUTPUT_ROW "mousemove 700 90 click 1 sleep 0.3 key ctrl+a"
+
+static void test_a_local_node_is_found_recorded_and_shown(void) {
+  if (!test_prepare_vm("system"))
+    return;
+  g_autoptr(TestNode) node = test_node_start("erl", "-sname shop@localhost");
+  g_autoptr(Gui) gui = gui_start(test_fixture("bottleneck_otp25.trc.xz"));
+  if (!gui)
+    return;
+  gui_do_until(gui, "key ctrl+2", "page", "'table'");
+  gui_do(gui, "key ctrl+r");
+  gui_focus(gui, "^Record$");
+  gui_do(gui, OUTPUT_ROW " type made.beamline");
+  gui_do(gui, "key Return");
+  test_node_await(node, "subject:is_traced()", "true");
+  test_node_ask(node, "timer:sleep(300)");
+  gui_focus(gui, "^Recording$");
+  gui_do(gui, "key alt+s");
+  gui_focus(gui, "^shop@localhost – Beamline$");
+  gui_await_state(gui, "page", "'timeline'");
+  g_assert_cmpstr(test_node_ask(node, "subject:dirt()"), ==, "[]");
+  g_autoptr(JsonNode) processes = REPORT("processes", "made.beamline");
+  g_assert_cmpint(test_figure(test_row(processes, "name", "counter"), "received"), >, 0);
+}
+
+static void test_quitting_saves_a_command(void) {
+  g_autoptr(Gui) gui = test_prepare_vm("system") ? gui_start(test_fixture("bottleneck_otp25.trc.xz")) : NULL;
+  if (!gui)
+    return;
+  static const char script[] =
+      "exec erl -noinput -pa . -s recorded serve -eval 'timer:sleep(100), file:write_file(up, <<1>>)'";
+  test_write("serve.sh", script, strlen(script));
+  gui_do(gui, "key ctrl+r");
+  gui_focus(gui, "^Record$");
+  gui_do(gui, "type sh");
+  gui_do(gui, "key space type serve.sh");
+  gui_do(gui, OUTPUT_ROW " type command.beamline");
+  gui_do(gui, "key Return");
+  g_autoptr(GBytes) up = gui_await_file(test_scratch("up"));
+  gui_focus(gui, "– Beamline$");
+  g_clear_pointer(&gui, gui_stop);
+  g_autoptr(JsonNode) processes = REPORT("processes", "command.beamline");
+  g_assert_cmpint(test_figure(test_row(processes, "name", "counter"), "received"), >, 0);
+}
+
+int main(int argc, char **argv) {
+  test_init(&argc, &argv);
+  g_test_add_func("/record/local-node", test_a_local_node_is_found_recorded_and_shown);
+  g_test_add_func("/record/quitting-saves", test_quitting_saves_a_command);
+  return g_test_run();
+}
