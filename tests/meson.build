@@ -73,7 +73,7 @@ foreach name : [
   )
 endforeach
 
-executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/measure.c', 'support/cluster.c'),
+executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/measure.c', 'bench/recorder.c', 'support/cluster.c'),
   dependencies: core,
   build_by_default: false,
 )

@@ -175,6 +175,7 @@ int main(int argc, char **argv) {
   measure_crowd(argv[1], cr);
   measure_code(argv[1], cr);
   measure_cluster(cr);
+  measure_recorder(argv[1]);
   cairo_destroy(cr);
   cairo_surface_destroy(surface);
   return all_met ? 0 : 1;

@@ -31,7 +31,7 @@ cpu_ns() ->
 
 run(functions) -> fib(30);
 run(messages) -> serve(2500, 0);
-run(realistic) -> serve(200, 21).
+run(realistic) -> serve(60, 1000).
 
 %% 200 clients call 4 servers, and work between their calls.
 serve(Calls, Work) ->
@@ -40,7 +40,10 @@ serve(Calls, Work) ->
     [receive {'DOWN', Monitor, _, _, normal} -> ok end || {_, Monitor} <- Clients].
 
 call(_, _, 0, _) -> ok;
-call(Server, Key, Left, Work) -> gen_server:call(Server, {put, Key, fib(Work)}), call(Server, Key, Left - 1, Work).
+call(Server, Key, Left, Work) -> gen_server:call(Server, {put, Key, work(Work)}), call(Server, Key, Left - 1, Work).
+
+work(0) -> 0;
+work(Items) -> erlang:crc32(term_to_binary(lists:sort([erlang:phash2(N) || N <- lists:seq(1, Items)]))).
 
 fib(N) when N < 2 -> N;
 fib(N) -> fib(N - 1) + fib(N - 2).

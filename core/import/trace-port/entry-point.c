@@ -108,10 +108,11 @@ BlEntryPoint bl_entry_point_find(BlInterner *interner, BlTerm spawn_data) {
 }
 
 uint32_t bl_entry_point_of_task(BlInterner *interner, BlTerm message) {
-  BlTerm parts[5];
+  BlTerm parts[6];
   BlPid owner;
-  if (bl_term_tuple(message, NULL, 0) != 5 || bl_term_tuple(message, parts, 5) != 5 ||
-      !bl_term_pid(parts[0], &owner))
+  /* Later versions of Elixir put one more element before the job. */
+  int64_t count = bl_term_tuple(message, NULL, 0);
+  if (count < 5 || count > 6 || bl_term_tuple(message, parts, 6) != count || !bl_term_pid(parts[0], &owner))
     return 0;
-  return bl_entry_point_find(interner, parts[4]).function;
+  return bl_entry_point_find(interner, parts[count - 1]).function;
 }

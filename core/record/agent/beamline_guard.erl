@@ -11,6 +11,8 @@
 -define(LEASE_TICKS, 12).
 %% For callbacks that were under way on dirty schedulers when tracing stopped.
 -define(GRACE_MS, 50).
+%% Purging a module interrupts every process. A larger node keeps all but the NIF's, for the next recording.
+-define(MOST_PROCESSES_TO_PURGE, 5000).
 
 %% In the VM of a recorded command. `Booting' waits until recording has begun.
 -spec boot(gen_tcp:socket(), binary(), pid()) -> boolean().
@@ -32,7 +34,7 @@ run(Transport, Settings, Parts) ->
     _ = process_flag(priority, max),
     Modules = [Module || Module <- maps:keys(Parts), lists:prefix("beamline_", atom_to_list(Module)),
                          Module =/= beamline_tracer],
-    _ = [code:load_binary(Module, "beamline", map_get(Module, Parts)) || Module <- Modules],
+    _ = [load(Module, map_get(Module, Parts)) || Module <- Modules],
     Loaded = [beamline_tracer | Modules],
     Agent = start(fun() -> beamline_agent:run(Transport, Settings#{modules => Loaded}, Parts) end),
     _ = erlang:send_after(?TICK_MS, self(), tick),
@@ -42,6 +44,11 @@ run(Transport, Settings, Parts) ->
     collect(Agent),
     clean(),
     unload(Loaded).
+
+-spec load(module(), binary()) -> term().
+load(Module, Beam) ->
+    erlang:module_loaded(Module) andalso beam_lib:md5(Beam) =:= {ok, {Module, Module:module_info(md5)}} orelse
+        code:load_binary(Module, "beamline", Beam).
 
 %% Each entry is a name and its bytes. The one named `settings' is the text of a map.
 -spec unpack(binary()) -> {beamline_agent:settings(), parts()}.
@@ -118,6 +125,6 @@ clean() ->
 -spec unload([module()]) -> boolean().
 unload(Modules) ->
     receive after ?GRACE_MS -> ok end,
-    _ = [code:delete(Module) andalso code:purge(Module) || Module <- Modules],
-    _ = code:delete(?MODULE),
-    code:purge(?MODULE).
+    IsSmall = erlang:system_info(process_count) =< ?MOST_PROCESSES_TO_PURGE,
+    _ = [code:delete(Module) andalso code:purge(Module) || Module <- Modules, IsSmall orelse Module =:= beamline_tracer],
+    IsSmall andalso code:delete(?MODULE) andalso code:purge(?MODULE).

@@ -56,7 +56,7 @@ with_descendants([Pid | Others], Children) ->
 trace(#{kind := Kind, left_out := LeftOut} = Selection, Trace, {OwnFlags, PortFlags}) ->
     Flags = [set_on_spawn || Kind =:= family] ++ OwnFlags,
     TakesNew = Kind =:= all orelse Kind =:= new,
-    beamline_guard:on_end(fun() -> beamline_trace:clear(Trace, [all]) end),
+    beamline_guard:on_end(fun() -> beamline_trace:clear(Trace) end),
     follow_names(Selection, Trace, Flags),
     _ = TakesNew andalso beamline_trace:set(Trace, new_processes, true, Flags),
     HasPorts = TakesNew andalso PortFlags =/= [] andalso beamline_trace:set(Trace, new_ports, true, PortFlags),

@@ -1,6 +1,6 @@
 %% The VM's tracing, through a session from OTP 27 on and through the one shared tracer before that.
 -module(beamline_trace).
--export([open/1, set/4, function/4, receives/2, info/3, clear/2, tracer_flags/1, is_ours/2, is_gc_traced/0]).
+-export([open/1, set/4, function/4, receives/2, info/3, clear/1, tracer_flags/1, is_ours/2, is_gc_traced/0]).
 -export_type([trace/0, tracer/0, flag/0]).
 
 -type tracer() :: pid() | {module(), term()}.
@@ -78,11 +78,19 @@ tracer_option({shared, Pid}) -> {tracer, Pid}.
 tracer_flags({shared, _} = Trace) -> [{const, tracer_option(Trace)}];
 tracer_flags({session, _}) -> [].
 
-%% It goes round again, since a child that is spawned meanwhile inherits its parent's flags.
--spec clear(trace(), [flag()]) -> ok.
-clear(Trace, Flags) ->
-    Cleared = [Who || Who <- everyone(), is_ours(Trace, Who), set(Trace, Who, false, Flags)],
-    case Cleared of [] -> ok; _ -> clear(Trace, Flags) end.
+%% A session's flags end with it. Otherwise this goes round again, since a child that is spawned meanwhile
+%% inherits its parent's.
+-spec clear(trace()) -> ok.
+clear({session, _}) -> ok;
+clear(Trace) -> clear(Trace, []).
+
+-spec clear(trace(), list()) -> ok.
+clear(Trace, Seen) ->
+    Everyone = everyone(),
+    case [Who || Who <- Everyone -- Seen, is_ours(Trace, Who), set(Trace, Who, false, [all])] of
+        [] -> ok;
+        _ -> clear(Trace, Everyone)
+    end.
 
 -spec is_ours(trace(), pid() | port() | atom()) -> boolean().
 is_ours({shared, Tracer}, Who) -> tracer_of(Who) =:= Tracer;

@@ -96,11 +96,12 @@ start_relay(Socket, Node, Settings, Parts) ->
 attach(Socket, Node, Settings, AllParts) ->
     send(Socket, [$T, term_to_binary([measure_clock(Node)])]),
     {Beam, Parts} = maps:take(beamline_guard, AllParts),
-    case rpc:call(Node, code, load_binary, [beamline_guard, "beamline", Beam], ?CALL_MS) of
-        {module, _} ->
+    IsThere = rpc:call(Node, erlang, get_module_info, [beamline_guard, md5], ?CALL_MS) =:= beamline_guard:module_info(md5),
+    case IsThere orelse rpc:call(Node, code, load_binary, [beamline_guard, "beamline", Beam], ?CALL_MS) =:= {module, beamline_guard} of
+        true ->
             {Guard, _} = spawn_monitor(Node, beamline_guard, attach, [self(), Settings, Parts]),
             relay(Socket, Guard);
-        _ ->
+        false ->
             fail(Socket, io_lib:format("~ts cannot load Beamline's agent, which was compiled by a later release of OTP.", [Node]))
     end,
     gen_tcp:close(Socket).

@@ -1,0 +1,61 @@
+/* What recording costs the program: the CPU time of its VM and of Beamline, while the workload runs. */
+#include "tests/bench/measure.h"
+
+enum { RUNS = 5 };
+
+typedef enum { UNTRACED, PORT, NIF, BIFS, SAMPLE, COUNT, N_WAYS } Way;
+
+static double cpu_ns(const char *program, const char *workload, Way way) {
+  static const char *const options[N_WAYS] = {
+      [NIF] = "", [BIFS] = "--backend bifs", [SAMPLE] = "--mode sample", [COUNT] = "--mode count"};
+  g_autofree char *quoted = g_shell_quote(program);
+  g_autofree char *recorder =
+      options[way] ? g_strdup_printf("%s record -f -o overhead.beamline %s %s --", quoted, options[way],
+                                     g_str_equal(workload, "functions") ? "--calls overhead:fib/1" : "")
+                   : g_strdup("");
+  /* Schedulers that spin while they wait would count as work. */
+  g_autofree char *command = g_strdup_printf(
+      "%s erl -noshell +sbwt none +sbwtdcpu none +sbwtdio none -pa . -run overhead main %s %s", recorder,
+      workload, way == PORT ? "overhead.trc" : "");
+  g_autofree char *output = NULL;
+  g_autofree char *remarks = NULL;
+  int status = -1;
+  if (!g_spawn_command_line_sync(command, &output, &remarks, &status, NULL) || status != 0)
+    g_error("%s failed: %s", command, remarks);
+  return g_ascii_strtod(output, NULL);
+}
+
+/* The ways take turns, so that a drift in the machine's speed falls on all. */
+static void measure_ways(const char *program, const char *workload, Way last, double *medians_ns) {
+  double costs_ns[N_WAYS][RUNS];
+  for (int run = 0; run < RUNS; run++)
+    for (Way way = 0; way <= last; way++)
+      costs_ns[way][run] = cpu_ns(program, workload, way);
+  for (Way way = 0; way <= last; way++)
+    medians_ns[way] = median(costs_ns[way], RUNS);
+}
+
+static void measure_added_time(const char *program, const char *workload, const char *title) {
+  double costs_ns[N_WAYS];
+  measure_ways(program, workload, NIF, costs_ns);
+  g_autoptr(BlWorkspace) workspace = open_workspace("overhead.beamline");
+  double events = (double)bl_workspace_get_recording(workspace)->records;
+  double ours_ns = (costs_ns[NIF] - costs_ns[UNTRACED]) / events;
+  double port_ns = (costs_ns[PORT] - costs_ns[UNTRACED]) / events;
+  printf("Recording %.1f M events of %s adds %.0f ns to each; dbg's trace port adds %.0f ns\n"
+         "  %6.2f times           target 0.5 or less  %s\n",
+         events / 1e6, title, ours_ns, port_ns, ours_ns / port_ns, judge(ours_ns <= port_ns / 2));
+}
+
+void measure_recorder(const char *program) {
+  measure_added_time(program, "functions", "function calls");
+  measure_added_time(program, "messages", "gen_server calls");
+  double costs_ns[N_WAYS];
+  measure_ways(program, "realistic", SAMPLE, costs_ns);
+  double plain_ns = costs_ns[UNTRACED];
+  printf("A workload that works between its calls takes %.2f times as long when it is recorded\n"
+         "  %.2f with dbg's trace port, %.2f with --backend bifs, %.2f with --mode sample, and %.1f with "
+         "--mode count of every function\n",
+         costs_ns[NIF] / plain_ns, costs_ns[PORT] / plain_ns, costs_ns[BIFS] / plain_ns,
+         costs_ns[SAMPLE] / plain_ns, cpu_ns(program, "realistic", COUNT) / plain_ns);
+}
