@@ -312,7 +312,8 @@ static void store_message(BlStateTracker *tracker, const Actor *actor, const BlE
       [BL_MESSAGES_SIZE] = event->size,
       [BL_MESSAGES_LABEL] = event->text,
       [BL_MESSAGES_PEER] = event->peer,
-      [BL_MESSAGES_ROLE] = event->role | (event->is_cut ? BL_ROLE_FLAG_CUT : 0),
+      [BL_MESSAGES_ROLE] =
+          event->role | (event->is_cut ? BL_ROLE_FLAG_CUT : 0) | (event->is_shared ? BL_ROLE_FLAG_SHARED : 0),
       [BL_MESSAGES_SCHEDULERS] = event->kind == BL_EVENT_RECEIVE ? event->schedulers : 0,
       [BL_MESSAGES_DELAY] = event->kind == BL_EVENT_RECEIVE ? (uint64_t)(event->delay_ns + 1) : 0};
   bl_track_writer_append(tracker->writer, track_of(tracker, actor, BL_STREAM_MESSAGES),

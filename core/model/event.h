@@ -90,10 +90,11 @@ typedef struct {
   uint32_t size;
   uint16_t scheduler;
   uint8_t kind;      /* BlEventKind */
-  uint8_t clock : 3; /* BlClock */
+  uint8_t clock : 2; /* BlClock */
   /* Messages and samples only. */
-  uint8_t is_cut : 1; /* The size is a lower bound. */
-  uint8_t role : 4;   /* BlMessageRole */
+  uint8_t is_cut : 1;    /* The size is a lower bound. */
+  uint8_t is_shared : 1; /* It is mostly binaries, which are not copied within a node. */
+  uint8_t role : 4;      /* BlMessageRole */
   union {
     uint64_t hash;       /* of its bytes */
     uint64_t schedulers; /* of a receive, once it has been tracked: as BL_MESSAGES_SCHEDULERS */

@@ -47,13 +47,13 @@ enum {
   BL_MESSAGES_SIZE,
   BL_MESSAGES_LABEL,
   BL_MESSAGES_PEER,       /* the actor at the other end, or 0 */
-  BL_MESSAGES_ROLE,       /* with BL_ROLE_FLAG_CUT if the size is a lower bound */
+  BL_MESSAGES_ROLE,       /* with flags for BlEvent's is_cut and is_shared */
   BL_MESSAGES_DELAY,      /* of a paired receive: one more than the nanoseconds since its send; else 0 */
   BL_MESSAGES_SCHEDULERS, /* of a paired receive: the sender's × BL_SCHEDULER_SLOTS + the receiver's; or 0 */
   BL_MESSAGES_COLUMNS,
 };
 
-enum { BL_ROLE_FLAG_CUT = 16 };
+enum { BL_ROLE_FLAG_CUT = 16, BL_ROLE_FLAG_SHARED = 32 };
 
 /* Columns of BL_STREAM_CALLS. A call that is never answered stands at the end of the recording. */
 enum { BL_CALLS_LATENCY, BL_CALLS_CALLER, BL_CALLS_LABEL, BL_CALLS_IS_ANSWERED, BL_CALLS_COLUMNS };

@@ -1,4 +1,5 @@
 /* The one walk that checks bytes from a file. Most of an import's time is spent here. */
+#include "core/term/binaries.h"
 #include "core/term/term.h"
 
 /* How a tag is laid out: a count, an atom that names a node, then bytes and terms. */
@@ -123,6 +124,17 @@ BlTermStatus bl_term_measure(const uint8_t *bytes, size_t available, BlTerm *ter
   BlTermStatus status = pass_term(&walk);
   *term = (BlTerm){bytes, status == BL_TERM_WHOLE ? walk.at : 0};
   return status;
+}
+
+size_t bl_term_count_binary_bytes(BlTerm term) {
+  size_t sum = 0;
+  for (Walk walk = {.bytes = term.bytes, .available = term.size}; walk.at < term.size;) {
+    uint64_t start = walk.at;
+    pass_tag(&walk);
+    if (term.bytes[start] == BL_TAG_BINARY && bl_read_u32(term.bytes + start + 1) > BL_HEAP_BINARY_BYTES)
+      sum += walk.at - start;
+  }
+  return sum;
 }
 
 bool bl_term_check_tuple(const uint8_t *bytes, size_t size, BlTerm *elements, uint32_t capacity,

@@ -26,6 +26,9 @@ BlTermStatus bl_term_measure(const uint8_t *bytes, size_t available, BlTerm *ter
 bool bl_term_check_tuple(const uint8_t *bytes, size_t size, BlTerm *elements, uint32_t capacity,
                          uint32_t *arity);
 
+/* In those of its binaries that are too large for a process's heap. */
+size_t bl_term_count_binary_bytes(BlTerm term);
+
 static inline uint32_t bl_read_u16(const uint8_t *bytes) {
   return (uint32_t)bytes[0] << 8 | bytes[1];
 }

@@ -118,14 +118,14 @@ static void test_events(gconstpointer data) {
 }
 
 static void test_terms(gconstpointer data) {
-  enum { FIRST_CUT = 35 };
+  enum { FIRST_CUT = 38 };
   if (!prepare(data))
     return;
   for (int is_exact = 0; is_exact <= 1; is_exact++) {
     g_auto(TestRun) run = record(is_exact ? "--exact-sizes" : "", "terms");
     g_auto(GStrv) sizes = g_strsplit(g_strchomp(run.out), "\n", -1);
     g_autoptr(JsonNode) messages = REPORT("messages", OUT);
-    g_assert_cmpuint(g_strv_length(sizes), ==, 44);
+    g_assert_cmpuint(g_strv_length(sizes), ==, 47);
     for (guint i = 0; sizes[i]; i++) {
       g_autofree char *name = g_strdup_printf("sink%u", i + 1);
       JsonObject *row = test_row(messages, "to_name", name);
@@ -208,8 +208,8 @@ static void test_selection(gconstpointer data) {
 static void test_limits(gconstpointer data) {
   if (!prepare(data))
     return;
-  static const char *const cases[][2] = {{"--max-size 200kB", "until it had sent 200"},
-                                         {"--max-rate 5000", "over 5,000 events"}};
+  static const char *const cases[][2] = {{"--process counter --max-size 200kB", "until it had sent 200"},
+                                         {"--process counter --max-rate 5000", "over 5,000 events"}};
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_auto(TestRun) run = record(cases[i][0], "calls 20 10000");
     assert_contains(run.err, cases[i][1]);

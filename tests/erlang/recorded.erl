@@ -81,9 +81,11 @@ terms() ->
      [256], [[]], self(), make_ref(), erlang:alias(), hd(erlang:ports()), binary_to_term(<<131, 88, 119, 3, "a@b", 7:32, 0:32, 9:32>>),
      {ok, #{key => [1.0, <<"secret">>], {1} => 2}}, maps:from_list([{N, N} || N <- lists:seq(1, 40)]), Big,
      binary:part(Big, 3, 100), erlang:make_tuple(200, x), atomics:new(1, []),
+     %% It finds time for these.
+     erlang:make_tuple(1000, x), maps:from_list([{N, Big} || N <- lists:seq(1, 200)]), [make_ref() || _ <- lists:seq(1, 1000)],
      %% The NIF cuts these short.
-     1 bsl 200, <<1:3>>, fun lists:sum/1, fun() -> Big end, lists:seq(1, 70000), lists:duplicate(70000, $a), Deep,
-     erlang:make_tuple(1000, x), maps:from_list([{N, Big} || N <- lists:seq(1, 200)]), [make_ref() || _ <- lists:seq(1, 1000)]].
+     1 bsl 200, <<1:3>>, fun lists:sum/1, fun() -> Big end, lists:seq(1, 170000), lists:duplicate(170000, $a), Deep,
+     erlang:make_tuple(170000, x), maps:from_list([{N, N} || N <- lists:seq(1, 70000)]), [make_ref() || _ <- lists:seq(1, 40000)]].
 
 load(Module) ->
     Source = case Module of

@@ -13,10 +13,6 @@ const char *test_prepare_vm(const char *release) {
     g_test_skip_printf("OTP %s is not installed", release);
     return NULL;
   }
-  static const char *compiled_by;
-  if (compiled_by == g_intern_string(erl))
-    return compiled_by;
-  compiled_by = g_intern_string(erl);
   g_autofree char *erlc = g_strconcat(erl, "c", NULL);
   g_autoptr(GPtrArray) command = g_ptr_array_new_null_terminated(5, g_free, TRUE);
   g_ptr_array_add(command, g_strdup(erlc));

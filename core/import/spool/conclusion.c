@@ -4,6 +4,9 @@
 #include "core/base/units.h"
 #include "core/base/warnings.h"
 
+/* Every VM sends a few funs as it starts. */
+enum { CUT_SIZES_WORTH_A_WARNING = 100 };
+
 static void emit_residents(BlSpoolReading *reading, int64_t start_ns) {
   g_autoptr(BlIdSet) present = bl_id_set_new();
   /* The census comes last, and knows where each one waits. */
@@ -71,7 +74,7 @@ static void warn_of_wishes(const BlSpoolReading *reading) {
     bl_warn(warnings, "gaps", reading->openings,
             "%s was recorded during %s of %s. Between them its processes are drawn as waiting.",
             reading->name, bl_format_plural(reading->openings, "run", "runs").text, reading->around);
-  if (reading->cut_sizes > 0)
+  if (reading->cut_sizes >= CUT_SIZES_WORTH_A_WARNING)
     bl_warn(warnings, "cut_sizes", reading->cut_sizes,
             "%s sent %s too large, or with a fun, to be measured whole, so sums of sizes are lower bounds. "
             "--exact-sizes measures them.",

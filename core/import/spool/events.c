@@ -54,7 +54,8 @@ static uint64_t hash_shape(BlTerm shape) {
   return bl_hash(essence, size);
 }
 
-/* {Subject, Tag, Shape, Destination or Sender, Size, Digest}, where a size that was cut short is negative. */
+/* {Subject, Tag, Shape, Destination or Sender, Size, Digest}, where a size that was cut short is negative.
+ * The digest's lowest bit says that the message is mostly binaries. */
 static bool read_message(BlSpoolReading *reading, const BlTerm *elements, BlEvent *event) {
   int64_t size = 0;
   int64_t digest = 0;
@@ -62,8 +63,9 @@ static bool read_message(BlSpoolReading *reading, const BlTerm *elements, BlEven
     return false;
   event->size = (uint32_t)MIN(ABS(size), UINT32_MAX);
   event->is_cut = size < 0;
+  event->is_shared = digest & 1;
   event->hash =
-      hash_shape(elements[2]) + (reading->ignores_digests ? 0 : bl_hash_with(0, (uint64_t)digest) >> 1);
+      hash_shape(elements[2]) + (reading->ignores_digests ? 0 : bl_hash_with(0, (uint64_t)digest >> 1) >> 1);
   if (event->kind == BL_EVENT_RECEIVE && event->role == BL_ROLE_PLAIN) {
     uint32_t sender = bl_intern_pid(reading->interner, elements[3]);
     event->peer = sender ? sender : event->peer;

@@ -2,8 +2,10 @@
 
 #include "core/base/hash.h"
 #include "core/import/trace-port/entry-point.h"
+#include "core/term/binaries.h"
 
-enum { ELEMENTS_SEARCHED = 5 };
+/* Copying a smaller message costs nothing to speak of, whatever it is made of. */
+enum { ELEMENTS_SEARCHED = 5, LEAST_BYTES_WEIGHED = 4096 };
 
 static uint64_t hash_of(BlTerm term) {
   return bl_hash(term.bytes, term.size);
@@ -54,6 +56,8 @@ static void find_tag(BlInterner *interner, BlTerm message, BlEvent *event) {
 void bl_message_read_send(BlInterner *interner, BlTerm message, BlTerm destination, BlEvent *event) {
   BlTerm alias;
   read_common(interner, message, event);
+  event->is_shared = message.size >= LEAST_BYTES_WEIGHED &&
+                     bl_is_mostly_binaries(bl_term_count_binary_bytes(message), message.size);
   find_tag(interner, message, event);
   bool is_alias = bl_term_reference(destination, &alias);
   event->peer = is_alias ? bl_intern_alias(interner, alias) : bl_intern_destination(interner, destination);

@@ -219,8 +219,10 @@ kind_of(_) -> none.
 keep(Kind, {_, _, _, _, [Message | Rest]} = Event, State) when Kind =:= send; Kind =:= 'receive' ->
     #{labels := Labels, keeps_labels := Keeps, min_message := Least, max_message := Most} = State#state.settings,
     Size = iolist_size(term_to_iovec(Message)),
-    Digest = case Size > ?SMALL_BYTES of true -> 0; false -> erlang:phash2(Message) end,
-    Counted = State#state{bytes = State#state.bytes + Size + 8 * erts_debug:flat_size(Message)},
+    Words = erts_debug:flat_size(Message),
+    Digest = case Size > ?SMALL_BYTES of true -> 0; false -> 2 * erlang:phash2(Message) end +
+        case 8 * Words < Size of true -> 1; false -> 0 end,
+    Counted = State#state{bytes = State#state.bytes + Size + 8 * Words},
     IsListed = Labels =/= [] andalso Labels -- beamline_shape:label_names(Message) =/= Labels,
     case (Labels =:= [] orelse IsListed =:= Keeps) andalso Size >= Least andalso Size =< Most of
         true -> add(Event, [beamline_shape:message(Message), hd(Rest ++ [undefined]), Size, Digest], Counted);

@@ -58,7 +58,7 @@ static void write_message(Writer *writer, const void *data) {
   shape_put_message(writer, event->data);
   shape_put_term(writer, event->extra);
   writer_put_integer(writer, (event->measure.is_cut ? -1 : 1) * (int64_t)event->measure.size);
-  writer_put_integer(writer, (int32_t)event->measure.digest);
+  writer_put_integer(writer, (int32_t)((event->measure.digest & ~1U) | event->measure.is_shared));
 }
 
 static void write_heap(Writer *writer, const void *data) {

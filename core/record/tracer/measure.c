@@ -1,13 +1,19 @@
 #include "core/record/tracer/measure.h"
 
-/* The budget also bounds the depth of the recursion. */
-enum { BUDGET = 256, COST_OF_ENCODING = 4, BINARY_BYTES_DIGESTED = 16, LEAST_FUN_BYTES = 9 };
+#include "core/term/binaries.h"
+
+enum { BUDGET = 256, DEEPEST = 256, COST_OF_ENCODING = 4, BINARY_BYTES_DIGESTED = 16, LEAST_FUN_BYTES = 9 };
+
+/* A thread earns longer walks as time passes, at a rate that takes about a fiftieth of it. */
+enum { LONG_BUDGET = 1 << 17, NS_TO_EARN_A_TERM = 500 };
 
 typedef struct {
   Writer *writer;
   int budget;
   bool is_cut;
   uint64_t size;
+  uint64_t binary_bytes;
+  int depth;
 } Walk;
 
 static uint32_t walk_term(Walk *walk, Term term);
@@ -41,6 +47,7 @@ static uint32_t walk_binary(Walk *walk, Term term) {
   if (!enif_inspect_binary(walk->writer->env, term, &binary))
     return cut(walk, 7);
   walk->size += 5 + binary.size;
+  walk->binary_bytes += binary.size > BL_HEAP_BINARY_BYTES ? binary.size : 0;
   uint64_t head[BINARY_BYTES_DIGESTED / sizeof(uint64_t)] = {0};
   if (binary.size > 0)
     __builtin_memcpy(head, binary.data, binary.size < sizeof head ? binary.size : sizeof head);
@@ -115,6 +122,12 @@ static uint32_t walk_name(Walk *walk, Term term) {
   return known ? known->hash : 0;
 }
 
+static uint32_t descend(Walk *walk, uint32_t (*walk_parts)(Walk *walk, Term term), Term term) {
+  uint32_t digest = ++walk->depth > DEEPEST ? cut(walk, 1) : walk_parts(walk, term);
+  walk->depth--;
+  return digest;
+}
+
 static uint32_t walk_term(Walk *walk, Term term) {
   if (walk->budget-- <= 0)
     return cut(walk, 1);
@@ -139,11 +152,11 @@ static uint32_t walk_term(Walk *walk, Term term) {
   case ERL_NIF_TERM_TYPE_BITSTRING:
     return walk_binary(walk, term);
   case ERL_NIF_TERM_TYPE_TUPLE:
-    return walk_tuple(walk, term);
+    return descend(walk, walk_tuple, term);
   case ERL_NIF_TERM_TYPE_LIST:
-    return walk_list(walk, term);
+    return descend(walk, walk_list, term);
   case ERL_NIF_TERM_TYPE_MAP:
-    return walk_map(walk, term);
+    return descend(walk, walk_map, term);
   case ERL_NIF_TERM_TYPE_FUN: /* Only encoding it, at any cost, would tell what it holds. */
     return cut(walk, LEAST_FUN_BYTES);
   default:
@@ -151,13 +164,30 @@ static uint32_t walk_term(Walk *walk, Term term) {
   }
 }
 
+static void walk_further(Walk *walk, Term term) {
+  Writer *writer = walk->writer;
+  const int64_t saved_ns = (int64_t)LONG_BUDGET * NS_TO_EARN_A_TERM;
+  if (writer->walks_paid_ns == 0 || writer->walks_paid_ns < writer->time_ns - saved_ns)
+    writer->walks_paid_ns = writer->time_ns - saved_ns;
+  if (writer->walks_paid_ns > writer->time_ns)
+    return;
+  *walk = (Walk){writer, LONG_BUDGET, .size = 1};
+  walk_term(walk, term);
+  writer->walks_paid_ns += (int64_t)(LONG_BUDGET - walk->budget) * NS_TO_EARN_A_TERM;
+}
+
+/* The digest is that of the short walk, which is the same wherever the message is seen. */
 Measure measure_term(Writer *writer, Term term, bool must_be_exact) {
-  Walk walk = {writer, BUDGET, false, 1};
+  Walk walk = {writer, BUDGET, .size = 1};
   uint32_t digest = walk_term(&walk, term);
+  if (walk.is_cut && walk.budget <= 0)
+    walk_further(&walk, term);
+  Measure measure = {walk.size, digest, walk.is_cut, bl_is_mostly_binaries(walk.binary_bytes, walk.size)};
   ErlNifBinary binary;
   if (walk.is_cut && must_be_exact && enif_term_to_binary(writer->env, term, &binary)) {
-    walk = (Walk){.size = binary.size};
+    measure.size = binary.size;
+    measure.is_cut = false;
     enif_release_binary(&binary);
   }
-  return (Measure){walk.size, digest, walk.is_cut};
+  return measure;
 }

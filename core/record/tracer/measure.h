@@ -6,7 +6,8 @@
 typedef struct {
   uint64_t size;
   uint32_t digest;
-  bool is_cut; /* so the size is a lower bound */
+  bool is_cut;    /* so the size is a lower bound */
+  bool is_shared; /* It is mostly binaries, which are not copied. */
 } Measure;
 
 Measure measure_term(Writer *writer, Term term, bool must_be_exact);

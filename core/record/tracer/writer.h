@@ -33,7 +33,8 @@ typedef struct Writer {
   uint8_t encoded[BL_TOKEN_MAX_BYTES];
   size_t spelled_size;
   uint8_t spelled[BL_TOKEN_MAX_BYTES];
-  bool must_not_report; /* during this event */
+  bool must_not_report;  /* during this event */
+  int64_t walks_paid_ns; /* the time by which its long walks will have been earned */
   int64_t report_period;
   unsigned reports;
   unsigned skipped_calls;
