@@ -8,15 +8,13 @@
 
 typedef ERL_NIF_TERM Term;
 
-#define BL_ATOMS(X)                                                                                          \
-  X(alias)                                                                                                   \
-  X(apply)                                                                                                   \
-  X(call)                                                                                                    \
-  X(cast)                                                                                                    \
-  X(discard)                                                                                                 \
-  X(erlang) X(exception_from) X(extra) X(gate) X(gate_closed) X(gate_opened) X(gen) X(heap_size) X(init_it)  \
-      X(init_p) X(lambda) X(match_spec_result) X(module) X(note) X(ok) X(old_heap_size) X(proc_lib) X(reply) \
-          X(return_from) X(scheduler_id) X(trace) X(trace_status) X(unchosen) X(undefined)
+/* clang-format off */
+#define BL_ATOMS(X) \
+  X(alias) X(apply) X(call) X(cast) X(discard) X(erlang) X(exception_from) X(extra) X(gate) X(gate_closed) \
+  X(gate_opened) X(gen) X(heap_size) X(init_it) X(init_p) X(lambda) X(match_spec_result) X(module) X(note) \
+  X(ok) X(old_heap_size) X(proc_lib) X(reply) X(return_from) X(scheduler_id) X(trace) X(trace_status) \
+  X(unchosen) X(undefined)
+/* clang-format on */
 
 typedef struct {
 #define BL_ATOM_MEMBER(name) Term name;
