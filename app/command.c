@@ -3,9 +3,10 @@
 #include "app/terminal-job.h"
 #include "core/analysis/search.h"
 #include "core/base/error.h"
+#include "core/base/input.h"
 #include "core/base/units.h"
 #include "core/base/warnings.h"
-#include "core/export/table.h"
+#include "core/export/output.h"
 
 void bl_options_clear(BlOptions *options) {
   g_strfreev(options->words);
@@ -38,6 +39,20 @@ static bool parse_interval(BlOptions *options, GError **error) {
          (options->interval_ns > 0 || bl_fail(error, BL_ERROR_USAGE, "--interval must be more than 0."));
 }
 
+bool bl_options_choose_format(const BlOptions *options, BlTableFormat *format, GError **error) {
+  const char *output = bl_options_output(options);
+  if (options->as_json || (!options->as_csv && bl_path_has_extension(output, "json")))
+    *format = BL_TABLE_JSON;
+  else
+    *format = options->as_csv || bl_path_has_extension(output, "csv") ? BL_TABLE_CSV : BL_TABLE_TEXT;
+  return !options->as_json || !options->as_csv ||
+         bl_fail(error, BL_ERROR_USAGE, "Choose one of --json and --csv.");
+}
+
+const char *bl_options_output(const BlOptions *options) {
+  return options->output ? options->output : BL_STANDARD_STREAM;
+}
+
 BlLoadRequest bl_options_request(const BlOptions *options, char **inputs) {
   return (BlLoadRequest){.paths = (const char *const *)inputs,
                          .format = options->format,
@@ -59,6 +74,11 @@ bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **argumen
   };
   const GOptionEntry output[] = {
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output, syntax->output, "FILE"}, {0}};
+  const GOptionEntry formats[] = {
+      {"json", 0, 0, G_OPTION_ARG_NONE, &options->as_json, "Print JSON", NULL},
+      {"csv", 0, 0, G_OPTION_ARG_NONE, &options->as_csv, "Print CSV", NULL},
+      {0},
+  };
   const GOptionEntry range[] = {
       {"from", 0, 0, G_OPTION_ARG_FILENAME, &options->from, "Start of the range, such as 1.5s, 250ms or 40us",
        "TIME"},
@@ -78,6 +98,8 @@ bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **argumen
   g_autoptr(GOptionContext) context = g_option_context_new(syntax->usage);
   g_option_context_set_summary(context, syntax->summary);
   g_option_context_set_description(context, syntax->details);
+  if (syntax->prints_table)
+    g_option_context_add_main_entries(context, formats, NULL);
   g_option_context_add_main_entries(context, syntax->own_options, NULL);
   if (syntax->more_options)
     g_option_context_add_main_entries(context, syntax->more_options, NULL);

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "core/analysis/profile-query.h"
+#include "core/export/table.h"
 #include "core/load/load.h"
 #include "core/store/roster.h"
 
-enum { BL_EXIT_DONE = 0, BL_EXIT_UNUSABLE = 1, BL_EXIT_USAGE = 2 };
+enum { BL_EXIT_DONE = 0, BL_EXIT_UNUSABLE = 1, BL_EXIT_USAGE = 2, BL_EXIT_GATE = 3 };
 
 /* Each gets the arguments from its own name on. */
 bool bl_command_window(char **arguments, GError **error);
@@ -29,6 +30,8 @@ typedef struct {
   char *interval;
   char **offsets;
   int64_t interval_ns;
+  gboolean as_json;
+  gboolean as_csv;
   gboolean hides_suspend;
   gboolean hides_gc;
   gboolean shows_threads;
@@ -46,9 +49,16 @@ typedef struct {
   bool takes_range;    /* --from, --to, --process and the choice of a profile */
   const GOptionEntry *own_options;
   const GOptionEntry *more_options; /* may be NULL */
+  bool prints_table;                /* --json and --csv */
 } BlSyntax;
 
 bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **arguments, GError **error);
+
+/* By --json or --csv, or else by the output's extension. */
+bool bl_options_choose_format(const BlOptions *options, BlTableFormat *format, GError **error);
+
+/* The file of -o, or standard output. */
+const char *bl_options_output(const BlOptions *options);
 
 /* It borrows from both. */
 BlLoadRequest bl_options_request(const BlOptions *options, char **inputs);

@@ -19,6 +19,8 @@ static int report_failure(const GError *error) {
   g_autofree char *hint = is_usage ? g_strdup_printf(" See “%s --help”.", g_get_prgname()) : NULL;
   g_autofree char *message = g_strconcat(error->message, hint, NULL);
   bl_command_complain("", message);
+  if (g_error_matches(error, BL_ERROR, BL_ERROR_GATE))
+    return BL_EXIT_GATE;
   return is_usage ? BL_EXIT_USAGE : BL_EXIT_UNUSABLE;
 }
 

@@ -65,7 +65,8 @@ G_NORETURN static void end_as_command(bool is_saved) {
 static bool record(BlRecordPlan *plan, const char *output, GError **error) {
   g_autofree char *folder = g_path_get_dirname(output);
   catch_signals();
-  BlRecorder *recorder = running = bl_recorder_start(plan, folder, error);
+  BlRecorder *recorder = bl_recorder_start(plan, folder, error);
+  running = recorder;
   if (!recorder)
     return false;
   command = bl_recorder_get_command(recorder);

@@ -1,24 +1,66 @@
 #include "app/command.h"
 
 #include "core/base/error.h"
-#include "core/base/input.h"
-#include "core/export/output.h"
 #include "core/export/report.h"
+
+enum { LAST_CALL = 10000 };
+
+typedef struct {
+  const BlReport *report;
+  BlTableFormat format;
+  BlSeverity fails_on; /* BL_N_SEVERITIES for none */
+  int call;
+} Wishes;
 
 static char *describe_tables(void) {
   GString *text = g_string_new("Tables:\n");
   for (const BlReport *const *report = bl_reports; *report; report++)
-    g_string_append_printf(text, "  %-12s%s\n", (*report)->name, (*report)->description);
+    g_string_append_printf(text, "  %-15s%s\n", (*report)->name, (*report)->description);
   g_string_append(text, "\nExamples:\n"
-                        "  beamline report summary run.trc\n"
+                        "  beamline report findings run.beamline --fail-on warning\n"
+                        "  beamline report critical-path run.beamline --process inventory --call 1\n"
                         "  beamline report processes run.beamline --from 1.5s --to 2s --json\n"
                         "  beamline report waits run.trc --process counter --csv\n"
                         "  beamline report functions fprof.trace --on-scheduler\n");
   return g_string_free(text, FALSE);
 }
 
-static bool write_report(const BlReport *report, const BlOptions *options, BlTableFormat format,
-                         GError **error) {
+static bool write_findings(const Wishes *wishes, BlReader *reader, BlReportQuery query, const char *output,
+                           GError **error) {
+  g_autoptr(BlFindings) findings = bl_findings_find(reader, query.roster, query.range);
+  query.findings = findings;
+  if (!bl_report_write(wishes->report, reader, &query, wishes->format, output, error))
+    return false;
+  for (guint i = 0; wishes->format != BL_TABLE_TEXT && wishes->report->tell && i < findings->lacks->len; i++)
+    bl_command_complain("note: ", findings->lacks->pdata[i]);
+  int64_t failing = 0;
+  for (guint i = 0; i < findings->list->len; i++)
+    failing += bl_findings_get(findings, i)->severity >= wishes->fails_on;
+  return failing == 0 ||
+         bl_fail(error, BL_ERROR_GATE, "%s has %s of severity %s or above.",
+                 bl_reader_get_recording(reader)->title,
+                 bl_format_plural(failing, "finding", "findings").text, bl_severity_names[wishes->fails_on]);
+}
+
+static bool write_path(const Wishes *wishes, BlReader *reader, BlReportQuery query, const char *output,
+                       GError **error) {
+  guint chosen = query.actors ? query.actors->len : 0;
+  if (chosen > 1)
+    return bl_fail(error, BL_ERROR_USAGE,
+                   "A path starts from one process, and --process names %u; give a pid.", chosen);
+  g_autoptr(BlPath) path =
+      bl_path_find(reader, query.roster,
+                   (BlPathQuery){query.range, chosen ? g_array_index(query.actors, uint32_t, 0) : 0,
+                                 (uint32_t)wishes->call});
+  query.path = path;
+  if (path->obstacle && bl_reader_is_ok(reader))
+    return bl_fail(error, BL_ERROR_INPUT, "%s has no critical path. %s",
+                   bl_reader_get_recording(reader)->title, path->obstacle);
+  return bl_report_write(wishes->report, reader, &query, wishes->format, output, error);
+}
+
+static bool write_report(const Wishes *wishes, const BlOptions *options, GError **error) {
+  const BlReport *report = wishes->report;
   g_autoptr(BlWorkspace) workspace = bl_command_load(options, options->words + 1, NULL, error);
   if (!workspace)
     return false;
@@ -34,41 +76,58 @@ static bool write_report(const BlReport *report, const BlOptions *options, BlTab
       recording->profiles->len == 0 ? bl_profile_dup_obstacle(recording, 0, report->need) : NULL;
   if (lack)
     bl_command_complain("warning: ", lack);
-  if (chosen && !report->needs_roster && !report->need)
+  if (chosen && ((!report->needs_roster && !report->need) || report->study == BL_STUDY_FINDINGS))
     bl_command_complain("warning: ", "This table is about whole nodes, so --process does not change it.");
   g_autoptr(GArray) actors = chosen ? bl_id_set_dup_array(chosen) : NULL;
-  BlReportQuery query = {options->range, roster, actors, profile};
-  return bl_report_write(report, reader, &query, format,
-                         options->output ? options->output : BL_STANDARD_STREAM, error);
+  BlReportQuery query = {.range = options->range, .roster = roster, .actors = actors, .profile = profile};
+  if (report->study == BL_STUDY_FINDINGS)
+    return write_findings(wishes, reader, query, bl_options_output(options), error);
+  if (report->study == BL_STUDY_PATH)
+    return write_path(wishes, reader, query, bl_options_output(options), error);
+  return bl_report_write(report, reader, &query, wishes->format, bl_options_output(options), error);
 }
 
-static BlTableFormat choose_format(bool as_json, bool as_csv, const char *output) {
-  if (as_json || (!as_csv && output && bl_path_has_extension(output, "json")))
-    return BL_TABLE_JSON;
-  return as_csv || (output && bl_path_has_extension(output, "csv")) ? BL_TABLE_CSV : BL_TABLE_TEXT;
+static bool check_wishes(Wishes *wishes, const BlOptions *options, const char *fail_on, GError **error) {
+  if (fail_on && wishes->report->study != BL_STUDY_FINDINGS)
+    return bl_fail(error, BL_ERROR_USAGE, "--fail-on goes with the table findings.");
+  while (wishes->fails_on < BL_N_SEVERITIES &&
+         (!fail_on || g_ascii_strcasecmp(fail_on, bl_severity_names[wishes->fails_on]) != 0))
+    wishes->fails_on++;
+  if (fail_on && wishes->fails_on == BL_N_SEVERITIES)
+    return bl_fail(error, BL_ERROR_USAGE, "--fail-on takes info, warning or critical.");
+  if (wishes->call && (wishes->report->study != BL_STUDY_PATH || !options->processes))
+    return bl_fail(error, BL_ERROR_USAGE,
+                   "--call goes with a critical path, and with --process for who was called.");
+  return (wishes->call >= 0 && wishes->call <= LAST_CALL) ||
+         bl_fail(error, BL_ERROR_USAGE, "--call must be from 1 to %d.", LAST_CALL);
 }
 
 bool bl_command_report(char **arguments, GError **error) {
-  gboolean as_json = FALSE;
-  gboolean as_csv = FALSE;
+  Wishes wishes = {0};
+  g_autofree char *fail_on = NULL;
   const GOptionEntry own[] = {
-      {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
-      {"csv", 0, 0, G_OPTION_ARG_NONE, &as_csv, "Print CSV", NULL},
+      {"fail-on", 0, 0, G_OPTION_ARG_STRING, &fail_on,
+       "findings: exit 3 if one is info, warning or critical, or worse", "SEVERITY"},
+      {"call", 0, 0, G_OPTION_ARG_INT, &wishes.call,
+       "critical-path: that of the Nth slowest call to --process", "N"},
       {0},
   };
   g_autofree char *details = describe_tables();
-  const BlSyntax syntax = {
-      "TABLE INPUT...",  "Prints a table of figures.", details, "Write to FILE, not to standard output", true,
-      .own_options = own};
+  const BlSyntax syntax = {.usage = "TABLE INPUT...",
+                           .summary = "Prints a table of figures.",
+                           .details = details,
+                           .output = "Write to FILE, not to standard output",
+                           .takes_range = true,
+                           .own_options = own,
+                           .prints_table = true};
   g_auto(BlOptions) options = {0};
-  if (!bl_options_parse(&options, &syntax, arguments, error))
+  if (!bl_options_parse(&options, &syntax, arguments, error) ||
+      !bl_options_choose_format(&options, &wishes.format, error))
     return false;
-  if (as_json && as_csv)
-    return bl_fail(error, BL_ERROR_USAGE, "Choose one of --json and --csv.");
   if (!options.words[0])
-    return bl_fail(error, BL_ERROR_USAGE, "Name a table, such as summary or processes.");
-  const BlReport *report = bl_report_named(options.words[0]);
-  if (!report)
+    return bl_fail(error, BL_ERROR_USAGE, "Name a table, such as findings, summary or processes.");
+  wishes.report = bl_report_named(options.words[0]);
+  if (!wishes.report)
     return bl_fail(error, BL_ERROR_USAGE, "There is no table “%s”.", options.words[0]);
-  return write_report(report, &options, choose_format(as_json, as_csv, options.output), error);
+  return check_wishes(&wishes, &options, fail_on, error) && write_report(&wishes, &options, error);
 }

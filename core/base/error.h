@@ -10,6 +10,7 @@ typedef enum {
   BL_ERROR_INPUT,  /* An input cannot be used. */
   BL_ERROR_OUTPUT, /* An output cannot be written. */
   BL_ERROR_USAGE,  /* The user asked for something that has no meaning. */
+  BL_ERROR_GATE,   /* The work is done, and it crossed a threshold that the user set. */
 } BlErrorCode;
 
 GQuark bl_error_quark(void);

@@ -39,6 +39,11 @@ static inline BlSpan bl_span_clip(BlSpan span, BlSpan bounds) {
   return (BlSpan){from_ns, MAX(from_ns, to_ns)};
 }
 
+/* The smallest that holds both. */
+static inline BlSpan bl_span_join(BlSpan a, BlSpan b) {
+  return (BlSpan){MIN(a.from_ns, b.from_ns), MAX(a.to_ns, b.to_ns)};
+}
+
 static inline BlSpan bl_span_shift(BlSpan span, int64_t by_ns) {
   return (BlSpan){span.from_ns + by_ns, span.to_ns + by_ns};
 }

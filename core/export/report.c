@@ -6,26 +6,17 @@
 extern const BlReport bl_summary_report, bl_processes_report, bl_ports_report, bl_waits_report,
     bl_states_report, bl_schedulers_report, bl_migrations_report, bl_messages_report, bl_latency_report,
     bl_functions_report, bl_calls_report, bl_activities_report, bl_profiles_report, bl_nodes_report,
-    bl_traffic_report, bl_counters_report;
+    bl_traffic_report, bl_counters_report, bl_findings_report, bl_health_report, bl_critical_path_report,
+    bl_path_steps_report;
 
 const BlReport *const bl_reports[] = {
-    &bl_summary_report,
-    &bl_processes_report,
-    &bl_ports_report,
-    &bl_waits_report,
-    &bl_states_report,
-    &bl_schedulers_report,
-    &bl_migrations_report,
-    &bl_messages_report,
-    &bl_latency_report,
-    &bl_functions_report,
-    &bl_calls_report,
-    &bl_activities_report,
-    &bl_profiles_report,
-    &bl_nodes_report,
-    &bl_traffic_report,
-    &bl_counters_report,
-    NULL,
+    &bl_summary_report,       &bl_findings_report,   &bl_health_report,
+    &bl_critical_path_report, &bl_path_steps_report, &bl_processes_report,
+    &bl_ports_report,         &bl_waits_report,      &bl_states_report,
+    &bl_schedulers_report,    &bl_migrations_report, &bl_messages_report,
+    &bl_latency_report,       &bl_functions_report,  &bl_calls_report,
+    &bl_activities_report,    &bl_profiles_report,   &bl_nodes_report,
+    &bl_traffic_report,       &bl_counters_report,   NULL,
 };
 
 const BlReport *bl_report_named(const char *name) {
@@ -36,7 +27,7 @@ const BlReport *bl_report_named(const char *name) {
 }
 
 /* Text leaves out the node where there is only one, and gives a weight once: as a time, if it is one. */
-static BlColumn *choose_columns(const BlReport *report, const BlRecording *recording,
+BlColumn *bl_report_dup_columns(const BlReport *report, const BlRecording *recording,
                                 const BlProfile *profile) {
   size_t count = 0;
   while (report->columns[count].key)
@@ -60,7 +51,11 @@ bool bl_report_write(const BlReport *report, BlReader *reader, const BlReportQue
   g_autoptr(BlOutput) output = bl_reader_check(reader, error) ? bl_output_open(path, error) : NULL;
   if (!output)
     return false;
-  g_autofree BlColumn *columns = choose_columns(report, recording, profile);
+  if (format == BL_TABLE_TEXT && report->tell) {
+    report->tell(output->stream, reader, query);
+    return bl_reader_check(reader, error) && bl_output_commit(output, error);
+  }
+  g_autofree BlColumn *columns = bl_report_dup_columns(report, recording, profile);
   g_autoptr(BlTable) table = bl_table_new(output->stream, format, columns, report->is_single);
   if (!obstacle)
     report->fill(table, reader, query);

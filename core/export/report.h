@@ -3,14 +3,20 @@
 
 #include "core/analysis/profile-query.h"
 #include "core/export/table.h"
-#include "core/store/roster.h"
+#include "core/findings/critical-path.h"
+#include "core/findings/findings.h"
 
 typedef struct {
   BlSpan range;
   BlRoster *roster;     /* NULL for a report that does not need it */
   const GArray *actors; /* uint32_t: whom to report on, in this order; NULL for everyone */
   BlProfileOptions profile;
+  /* For the reports that need such a study. */
+  const BlFindings *findings;
+  const BlPath *path;
 } BlReportQuery;
+
+typedef enum { BL_STUDY_NONE, BL_STUDY_FINDINGS, BL_STUDY_PATH } BlStudy;
 
 typedef struct {
   const char *name;
@@ -20,6 +26,9 @@ typedef struct {
   bool needs_roster;
   void (*fill)(BlTable *table, BlReader *reader, const BlReportQuery *query);
   BlCodeNeed need; /* A recording with no calls at all gives an empty table. */
+  BlStudy study;
+  /* Writes the text format, in place of a table. May be NULL. */
+  void (*tell)(FILE *stream, BlReader *reader, const BlReportQuery *query);
 } BlReport;
 
 /* Ends with NULL. */
@@ -29,6 +38,10 @@ const BlReport *bl_report_named(const char *name);
 
 bool bl_report_write(const BlReport *report, BlReader *reader, const BlReportQuery *query,
                      BlTableFormat format, const char *path, GError **error);
+
+/* With the headings that text shows for this recording. `profile` may be NULL. */
+BlColumn *bl_report_dup_columns(const BlReport *report, const BlRecording *recording,
+                                const BlProfile *profile);
 
 /* For the reports themselves: walks the query's processes, or its ports. `position` starts at 0. */
 const BlActor *bl_report_next_actor(BlReader *reader, const BlReportQuery *query, bool is_port,

@@ -19,6 +19,15 @@ char *bl_dup_printable(const char *text) {
   return g_string_free(printable, FALSE);
 }
 
+void bl_write_line(FILE *stream, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *line = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  g_autofree char *printable = bl_dup_printable(line);
+  fprintf(stream, "%s\n", printable);
+}
+
 static char *show(BlCellType type, BlCell cell) {
   g_autofree char *joined = type == BL_CELL_TEXTS ? g_strjoinv(" ", (char **)cell.texts->pdata) : NULL;
   switch (type) {

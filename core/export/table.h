@@ -50,3 +50,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlTable, bl_table_free)
 
 /* A copy in which control characters are spelled out, so that it cannot drive a terminal. */
 char *bl_dup_printable(const char *text);
+
+/* Likewise printable, and then a newline. */
+void bl_write_line(FILE *stream, const char *format, ...) G_GNUC_PRINTF(2, 3);

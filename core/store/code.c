@@ -84,3 +84,15 @@ static void clear_code(gpointer data) {
 void bl_code_unref(BlCode *code) {
   g_atomic_rc_box_release_full(code, clear_code);
 }
+
+BlIdSet *bl_code_find_by_prefix(BlReader *reader, const char *const *prefixes) {
+  BlIdSet *found = bl_id_set_new();
+  for (; *prefixes; prefixes++) {
+    sqlite3_stmt *row =
+        bl_database_prepare(reader->database, "SELECT id FROM functions WHERE instr(name, ?) = 1", NULL, 0);
+    bl_bind_text(row, 1, *prefixes);
+    while (bl_database_step(reader->database, row))
+      bl_id_set_put(found, (uint32_t)bl_column_bounded(reader->database, row, 0, INT32_MAX), true);
+  }
+  return found;
+}

@@ -103,6 +103,40 @@ GArray *bl_track_dup_rows(BlReader *reader, BlTrack track, BlSpan span, guint mo
   return bl_track_visit(reader, track, span, collect_row, &collection) ? g_steal_pointer(&rows) : NULL;
 }
 
+void bl_track_cursor_open(BlTrackCursor *cursor, BlReader *reader, BlTrack track, BlSpan span) {
+  *cursor = (BlTrackCursor){reader, span,
+                            .chunks = cursor->chunks ? g_array_set_size(cursor->chunks, 0)
+                                                     : g_array_new(FALSE, FALSE, sizeof(BlChunk)),
+                            .rows = cursor->rows ? g_array_set_size(cursor->rows, 0)
+                                                 : g_array_new(FALSE, FALSE, sizeof(BlRow))};
+  BlChunkCursor directory =
+      bl_chunk_reader_seek(reader->chunks, track, 0, bl_span_shift(span, -shift_of(reader, track)));
+  for (BlChunk chunk; bl_chunk_cursor_next(&directory, &chunk);)
+    g_array_append_val(cursor->chunks, chunk);
+}
+
+void bl_track_cursor_clear(BlTrackCursor *cursor) {
+  g_clear_pointer(&cursor->chunks, g_array_unref);
+  g_clear_pointer(&cursor->rows, g_array_unref);
+}
+
+const BlRow *bl_track_cursor_peek(BlTrackCursor *cursor) {
+  while (cursor->next_row == cursor->rows->len) {
+    if (cursor->next_chunk == cursor->chunks->len)
+      return NULL;
+    cursor->next_row = 0;
+    visit_chunk(cursor->reader, &g_array_index(cursor->chunks, BlChunk, cursor->next_chunk++), cursor->span,
+                collect_row, &(Collection){g_array_set_size(cursor->rows, 0), G_MAXUINT});
+  }
+  return &g_array_index(cursor->rows, BlRow, cursor->next_row);
+}
+
+const BlRow *bl_track_cursor_next(BlTrackCursor *cursor) {
+  const BlRow *row = bl_track_cursor_peek(cursor);
+  cursor->next_row += row != NULL;
+  return row;
+}
+
 static void total_chunks(BlReader *reader, BlChunkCursor cursor, BlSpan span, BlTotalsFunc add,
                          gpointer data) {
   for (BlChunk chunk; bl_reader_is_ok(reader) && bl_chunk_cursor_next(&cursor, &chunk);) {

@@ -28,6 +28,25 @@ void bl_stream_visit_node(BlReader *reader, BlStream stream, uint32_t node, BlSp
 void bl_track_visit_near(BlReader *reader, BlTrack track, BlSpan span, int64_t step_ns, BlRowFunc visit,
                          gpointer data);
 
+/* Gives what bl_track_visit() does, a row at a time. Any number of these can be under way. */
+typedef struct {
+  BlReader *reader;
+  BlSpan span;
+  GArray *chunks;
+  GArray *rows;
+  guint next_chunk;
+  guint next_row;
+} BlTrackCursor;
+
+/* The cursor is all 0, or has been opened before. */
+void bl_track_cursor_open(BlTrackCursor *cursor, BlReader *reader, BlTrack track, BlSpan span);
+void bl_track_cursor_clear(BlTrackCursor *cursor);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BlTrackCursor, bl_track_cursor_clear)
+
+/* NULL at the end. A row lasts until either is called again. */
+const BlRow *bl_track_cursor_peek(BlTrackCursor *cursor);
+const BlRow *bl_track_cursor_next(BlTrackCursor *cursor);
+
 bool bl_track_exists(BlReader *reader, BlTrack track);
 
 /* The rows (BlRow) that bl_track_visit() gives, or NULL if there are more than `most`. */

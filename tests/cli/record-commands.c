@@ -170,7 +170,7 @@ static void test_mix_release(void) {
   g_autoptr(GSubprocessLauncher) launcher = test_launcher(G_SUBPROCESS_FLAGS_STDOUT_SILENCE);
   g_autoptr(GSubprocess) release = test_spawn(
       launcher, (const char *[]){"env", "RELEASE_DISTRIBUTION=name", "RELEASE_NODE=shop@127.0.0.1",
-                                 "RELEASE_COOKIE=" TEST_COOKIE,
+                                 ("RELEASE_COOKIE=" TEST_COOKIE),
                                  "ERL_FLAGS=-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
                                  "_build/dev/rel/shop/bin/shop", "start", NULL});
   for (int attempt = 0, status = 1; status != 0; attempt++) {

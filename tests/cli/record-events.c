@@ -104,7 +104,7 @@ static void check_aspects(void) {
 
 static void check_dirty_schedulers(void) {
   g_autoptr(JsonNode) processes = record_and_report("", "dirty", "processes");
-  g_assert_cmpint(test_figure(test_row(processes, "name", "dirty"), "running_ns"), >=, 20 * 1500000);
+  g_assert_cmpint(test_figure(test_row(processes, "name", "dirty"), "running_ns"), >=, 20 * INT64_C(1500000));
   g_auto(TestRecording) test = test_recording(bl_workspace_open(test_scratch(OUT), NULL));
   g_assert_true(test.recording->contents & BL_HAS_DIRTY_RUNS);
 }
@@ -165,7 +165,7 @@ static void test_functions(gconstpointer data) {
 
   g_autoptr(JsonNode) some =
       record_and_report("--calls recorded:fib --one-in 10", "workers 100", "functions");
-  g_assert_cmpint(calls_of(some, "recorded:fib/1"), ==, 10 * 177);
+  g_assert_cmpint(calls_of(some, "recorded:fib/1"), ==, 10 * INT64_C(177));
   g_autoptr(JsonNode) app =
       record_and_report("--calls app:stdlib --process counter", "calls 3 7", "functions");
   g_assert_cmpint(calls_of(app, "gen:reply/2"), ==, 21);
@@ -256,7 +256,7 @@ static void test_cheap_modes(gconstpointer data) {
   assert_contains(folded.err, "BIFs and NIFs");
 
   g_autoptr(JsonNode) counted = record_and_report("--mode count --calls recorded", "workers 30", "functions");
-  g_assert_cmpint(calls_of(counted, "recorded:fib/1"), ==, 30 * 177);
+  g_assert_cmpint(calls_of(counted, "recorded:fib/1"), ==, 30 * INT64_C(177));
   g_assert_cmpint(calls_of(counted, "recorded:worker/1"), ==, 30);
   g_assert_cmpint(test_figure(test_row(counted, "name", "recorded:fib/1"), "total_ns"), ==, BL_UNKNOWN);
   g_assert_cmpuint(count_rows(counted, "name", "recorded:"), ==, test_count(counted));

@@ -52,7 +52,7 @@ static bool write_export(const Saving *saving, GError **error) {
     return bl_picture_write(reader, &picture, saving->path, error);
   }
   g_autoptr(BlRoster) roster = saving->what.report->needs_roster ? bl_roster_load(reader) : NULL;
-  BlReportQuery query = {saving->query.range, roster, saving->what.actors, saving->query.options};
+  BlReportQuery query = {saving->query.range, roster, saving->what.actors, saving->query.options, NULL, NULL};
   return bl_report_write(saving->what.report, reader, &query,
                          saving->format == 0 ? BL_TABLE_CSV : BL_TABLE_JSON, saving->path, error);
 }

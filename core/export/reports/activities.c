@@ -41,6 +41,8 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
   bl_profile_query_clear(&wanted);
 }
 
-const BlReport bl_activities_report = {
-    "activities",       "every function call that overlaps the range", columns, false, false, fill,
-    BL_NEEDS_CALL_TIMES};
+const BlReport bl_activities_report = {.name = "activities",
+                                       .description = "every function call that overlaps the range",
+                                       .columns = columns,
+                                       .fill = fill,
+                                       .need = BL_NEEDS_CALL_TIMES};

@@ -51,8 +51,10 @@ static void fill_nodes(BlTable *table, BlReader *reader, const BlReportQuery *qu
   }
 }
 
-const BlReport bl_nodes_report = {
-    "nodes", "each node's clock offset and groups", node_columns, false, false, fill_nodes, BL_NEEDS_NO_CODE};
+const BlReport bl_nodes_report = {.name = "nodes",
+                                  .description = "each node's clock offset and groups",
+                                  .columns = node_columns,
+                                  .fill = fill_nodes};
 
 static const BlColumn traffic_columns[] = {
     {"from", "From", BL_CELL_TEXT},
@@ -74,6 +76,7 @@ static void fill_traffic(BlTable *table, BlReader *reader, const BlReportQuery *
   }
 }
 
-const BlReport bl_traffic_report = {
-    "traffic",       "messages from each node to each other", traffic_columns, false, false, fill_traffic,
-    BL_NEEDS_NO_CODE};
+const BlReport bl_traffic_report = {.name = "traffic",
+                                    .description = "messages from each node to each other",
+                                    .columns = traffic_columns,
+                                    .fill = fill_traffic};

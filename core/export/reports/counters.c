@@ -45,10 +45,9 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
   }
 }
 
-const BlReport bl_counters_report = {"counters",
-                                     "each series of the logs and the trace; with --process, its heap",
-                                     columns,
-                                     false,
-                                     true,
-                                     fill,
-                                     BL_NEEDS_NO_CODE};
+const BlReport bl_counters_report = {.name = "counters",
+                                     .description =
+                                         "each series of the logs and the trace; with --process, its heap",
+                                     .columns = columns,
+                                     .needs_roster = true,
+                                     .fill = fill};

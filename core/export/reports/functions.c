@@ -50,13 +50,11 @@ static void fill_functions(BlTable *table, BlReader *reader, const BlReportQuery
   }
 }
 
-const BlReport bl_functions_report = {"functions",
-                                      "calls, own and total time of each function",
-                                      function_columns,
-                                      false,
-                                      false,
-                                      fill_functions,
-                                      BL_NEEDS_FUNCTIONS};
+const BlReport bl_functions_report = {.name = "functions",
+                                      .description = "calls, own and total time of each function",
+                                      .columns = function_columns,
+                                      .fill = fill_functions,
+                                      .need = BL_NEEDS_FUNCTIONS};
 
 static const BlColumn call_columns[] = {
     {"calls", "Calls", BL_CELL_COUNT},
@@ -85,10 +83,8 @@ static void fill_calls(BlTable *table, BlReader *reader, const BlReportQuery *qu
   }
 }
 
-const BlReport bl_calls_report = {"calls",
-                                  "how often each function called another, and what that took",
-                                  call_columns,
-                                  false,
-                                  false,
-                                  fill_calls,
-                                  BL_NEEDS_FUNCTIONS};
+const BlReport bl_calls_report = {.name = "calls",
+                                  .description = "how often each function called another, and what that took",
+                                  .columns = call_columns,
+                                  .fill = fill_calls,
+                                  .need = BL_NEEDS_FUNCTIONS};

@@ -32,6 +32,8 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
   }
 }
 
-const BlReport bl_latency_report = {
-    "latency",       "how long each process took to answer each kind of call", columns, false, true, fill,
-    BL_NEEDS_NO_CODE};
+const BlReport bl_latency_report = {.name = "latency",
+                                    .description = "how long each process took to answer each kind of call",
+                                    .columns = columns,
+                                    .needs_roster = true,
+                                    .fill = fill};

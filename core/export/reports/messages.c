@@ -42,6 +42,8 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
   }
 }
 
-const BlReport bl_messages_report = {
-    "messages",      "how many messages each process sent to each other", columns, false, true, fill,
-    BL_NEEDS_NO_CODE};
+const BlReport bl_messages_report = {.name = "messages",
+                                     .description = "how many messages each process sent to each other",
+                                     .columns = columns,
+                                     .needs_roster = true,
+                                     .fill = fill};

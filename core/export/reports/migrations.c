@@ -40,5 +40,8 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
   }
 }
 
-const BlReport bl_migrations_report = {
-    "migrations", "each move from one scheduler to another", columns, false, true, fill, BL_NEEDS_NO_CODE};
+const BlReport bl_migrations_report = {.name = "migrations",
+                                       .description = "each move from one scheduler to another",
+                                       .columns = columns,
+                                       .needs_roster = true,
+                                       .fill = fill};

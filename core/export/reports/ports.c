@@ -41,6 +41,8 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
   }
 }
 
-const BlReport bl_ports_report = {
-    "ports",         "each port's lifetime, driver, owner and activity", columns, false, true, fill,
-    BL_NEEDS_NO_CODE};
+const BlReport bl_ports_report = {.name = "ports",
+                                  .description = "each port's lifetime, driver, owner and activity",
+                                  .columns = columns,
+                                  .needs_roster = true,
+                                  .fill = fill};

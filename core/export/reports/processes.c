@@ -56,5 +56,8 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
   }
 }
 
-const BlReport bl_processes_report = {
-    "processes", "each process's times and messages", columns, false, true, fill, BL_NEEDS_NO_CODE};
+const BlReport bl_processes_report = {.name = "processes",
+                                      .description = "each process's times and messages",
+                                      .columns = columns,
+                                      .needs_roster = true,
+                                      .fill = fill};

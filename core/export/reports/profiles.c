@@ -19,6 +19,7 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
   }
 }
 
-const BlReport bl_profiles_report = {
-    "profiles",      "the kinds of event that --profile can choose", columns, false, false, fill,
-    BL_NEEDS_NO_CODE};
+const BlReport bl_profiles_report = {.name = "profiles",
+                                     .description = "the kinds of event that --profile can choose",
+                                     .columns = columns,
+                                     .fill = fill};

@@ -38,4 +38,4 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
 }
 
 const BlReport bl_schedulers_report = {
-    "schedulers", "how busy each scheduler was", columns, false, false, fill, BL_NEEDS_NO_CODE};
+    .name = "schedulers", .description = "how busy each scheduler was", .columns = columns, .fill = fill};

@@ -50,5 +50,8 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
                    &listing);
 }
 
-const BlReport bl_states_report = {
-    "states", "every span of running, runnable or waiting", columns, false, true, fill, BL_NEEDS_NO_CODE};
+const BlReport bl_states_report = {.name = "states",
+                                   .description = "every span of running, runnable or waiting",
+                                   .columns = columns,
+                                   .needs_roster = true,
+                                   .fill = fill};

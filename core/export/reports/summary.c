@@ -54,5 +54,8 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
     bl_table_add_row(table, cells);
 }
 
-const BlReport bl_summary_report = {
-    "summary", "size, duration, mean concurrency and warnings", columns, true, false, fill, BL_NEEDS_NO_CODE};
+const BlReport bl_summary_report = {.name = "summary",
+                                    .description = "size, duration, mean concurrency and warnings",
+                                    .columns = columns,
+                                    .is_single = true,
+                                    .fill = fill};

@@ -27,6 +27,8 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
   }
 }
 
-const BlReport bl_waits_report = {
-    "waits",         "where each process waited, how often and how long", columns, false, true, fill,
-    BL_NEEDS_NO_CODE};
+const BlReport bl_waits_report = {.name = "waits",
+                                  .description = "where each process waited, how often and how long",
+                                  .columns = columns,
+                                  .needs_roster = true,
+                                  .fill = fill};

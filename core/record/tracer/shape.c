@@ -201,6 +201,13 @@ static uint32_t hash_fun(Term fun) {
   return hash_text(text);
 }
 
+static int read_arguments(Writer *writer, Term list, Term arguments[WIDTH]) {
+  int count = 0;
+  while (count < WIDTH && enif_get_list_cell(writer->env, list, &arguments[count], &list))
+    count++;
+  return count;
+}
+
 uint32_t shape_hash_entry_point(Writer *writer, Term call) {
   const Term *parts = elements_of(writer->env, call, 3);
   Term arguments[WIDTH];
@@ -208,16 +215,13 @@ uint32_t shape_hash_entry_point(Writer *writer, Term call) {
   for (int wrappers = 0; parts && wrappers < CALL_DEPTH; wrappers++) {
     Term module = parts[0];
     Term function = parts[1];
-    int count = 0;
-    for (Term list = parts[2];
-         count < WIDTH && enif_get_list_cell(writer->env, list, &arguments[count], &list);)
-      count++;
+    int count = read_arguments(writer, parts[2], arguments);
     bool is_proc_lib = module == atoms.proc_lib && function == atoms.init_p;
     bool is_apply = module == atoms.erlang && function == atoms.apply;
+    int fun = is_apply ? 0 : 2;
     hash = mix(mix(mix(0, module), function), (uint64_t)count);
     if ((is_apply && count == 2) || (is_proc_lib && count == 3))
-      return enif_is_fun(writer->env, arguments[is_apply ? 0 : 2]) ? hash_fun(arguments[is_apply ? 0 : 2])
-                                                                   : hash;
+      return enif_is_fun(writer->env, arguments[fun]) ? hash_fun(arguments[fun]) : hash;
     if (module == atoms.gen && function == atoms.init_it && count >= 6)
       return mix(0, arguments[count - 3]);
     parts = (is_apply && count == 3) || (is_proc_lib && count == 5) ? arguments + count - 3 : NULL;

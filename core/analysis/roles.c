@@ -1,0 +1,66 @@
+#include "core/analysis/roles.h"
+
+enum { MOST_ANCESTORS = 8 };
+
+#define UNDER_WAY UINT32_MAX
+
+/* A process that spawns its like, directly or not, adds nothing to the ancestry. */
+static uint32_t find_role(BlRoles *roles, GHashTable *known, const BlActor *process, uint32_t parent) {
+  const char *title = process->name ? process->name : process->entry ? process->entry : "unknown";
+  parent = process->name ? 0 : parent;
+  unsigned ancestors = 0;
+  for (uint32_t id = parent; id; id = bl_role(roles, id)->parent, ancestors++)
+    if (bl_role(roles, id)->node == process->node && g_str_equal(bl_role(roles, id)->title, title))
+      return id;
+  parent = ancestors < MOST_ANCESTORS ? parent : 0;
+  g_autofree char *key = g_strdup_printf("%u %u %s", process->node, parent, title);
+  uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(known, key));
+  if (id)
+    return id;
+  BlRole role = {parent ? g_strconcat(title, " ‹ ", bl_role(roles, parent)->path, NULL) : g_strdup(title),
+                 title, process->node, parent, 0};
+  g_hash_table_insert(known, g_steal_pointer(&key), GUINT_TO_POINTER(roles->all->len));
+  return g_array_append_val(roles->all, role)->len - 1;
+}
+
+static void clear_role(gpointer role) {
+  g_free(((BlRole *)role)->path);
+}
+
+BlRoles *bl_roles_new(BlRoster *roster) {
+  BlRoles *roles = g_new(BlRoles, 1);
+  *roles = (BlRoles){bl_roster_ref(roster), g_new0(uint32_t, roster->limit),
+                     g_array_set_size(g_array_new(FALSE, TRUE, sizeof(BlRole)), 1)};
+  g_array_set_clear_func(roles->all, clear_role);
+  g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GArray) line = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+  for (uint32_t first = 1; first < roster->limit; first++) {
+    uint32_t id = first;
+    for (; id && !roles->of_actor[id] && !roster->actors[id].is_port; id = roster->actors[id].parent) {
+      roles->of_actor[id] = UNDER_WAY;
+      g_array_append_val(line, id);
+    }
+    uint32_t role = roles->of_actor[id] == UNDER_WAY ? 0 : roles->of_actor[id];
+    for (; line->len > 0; g_array_set_size(line, line->len - 1)) {
+      id = g_array_index(line, uint32_t, line->len - 1);
+      role = roles->of_actor[id] = find_role(roles, known, &roster->actors[id], role);
+      bl_role(roles, role)->members++;
+    }
+  }
+  return roles;
+}
+
+void bl_roles_free(BlRoles *roles) {
+  g_array_unref(roles->all);
+  g_free(roles->of_actor);
+  bl_roster_unref(roles->roster);
+  g_free(roles);
+}
+
+BlIdSet *bl_roles_dup_members(const BlRoles *roles, uint32_t id) {
+  BlIdSet *members = bl_id_set_new();
+  for (uint32_t actor = 1; actor < roles->roster->limit; actor++)
+    if (roles->of_actor[actor] == id)
+      bl_id_set_put(members, actor, true);
+  return members;
+}

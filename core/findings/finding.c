@@ -1,0 +1,112 @@
+#include "core/findings/finding.h"
+
+const char *const bl_severity_names[BL_N_SEVERITIES] = {"info", "warning", "critical"};
+
+void bl_finding_free(BlFinding *finding) {
+  bl_id_set_unref(finding->involved);
+  g_free(finding->subject);
+  g_free(finding->message);
+  g_ptr_array_unref(finding->evidence);
+  g_free(finding);
+}
+
+void bl_finding_grade(BlFinding *finding, BlSpan range, bool is_serious) {
+  bool is_critical = (double)finding->cost_ns >= BL_CRITICAL_SHARE * (double)bl_span_length(range);
+  finding->severity = !is_serious   ? BL_SEVERITY_INFO
+                      : is_critical ? BL_SEVERITY_CRITICAL
+                                    : BL_SEVERITY_WARNING;
+}
+
+BlFinding *bl_inquiry_add(BlInquiry *inquiry, uint32_t node, uint32_t process, BlSpan span, int64_t cost_ns) {
+  const BlSurvey *survey = inquiry->survey;
+  const BlActor *actor = process ? &survey->roster->actors[process] : NULL;
+  BlFinding *finding = g_new(BlFinding, 1);
+  *finding = (BlFinding){.detector = inquiry->detector,
+                         .node = node,
+                         .process = process,
+                         .involved = bl_id_set_new(),
+                         .span = bl_span_clip(span, survey->range),
+                         .cost_ns = CLAMP(cost_ns, 0, bl_span_length(survey->range)),
+                         .subject = g_strdup(actor ? bl_actor_title(actor) : survey->nodes[node].node->name),
+                         .pid = actor ? actor->pid : NULL,
+                         .evidence = g_ptr_array_new_null_terminated(4, g_free, TRUE)};
+  if (process)
+    bl_id_set_put(finding->involved, process, true);
+  double share = (double)cost_ns / (double)bl_span_length(survey->range);
+  bl_finding_grade(finding, survey->range,
+                   (share >= BL_WARNING_SHARE && cost_ns >= BL_WARNING_LEAST_NS) ||
+                       (share >= BL_MENTIONED_SHARE && cost_ns >= BL_WARNING_AT_ANY_SHARE_NS));
+  g_ptr_array_add(inquiry->found, finding);
+  return finding;
+}
+
+void bl_finding_widen(BlFinding *finding, const BlSurvey *survey, uint32_t role) {
+  bl_id_set_unref(finding->involved);
+  finding->involved = bl_roles_dup_members(survey->roles, role);
+  if (!finding->process) {
+    g_free(finding->subject);
+    finding->subject = g_strdup(bl_role(survey->roles, role)->title);
+  }
+}
+
+void bl_finding_say(BlFinding *finding, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  finding->message = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+}
+
+void bl_finding_show(BlFinding *finding, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_ptr_array_add(finding->evidence, g_strdup_vprintf(format, arguments));
+  va_end(arguments);
+}
+
+static const char *keep_with_node(const BlSurvey *survey, char *name, uint32_t node) {
+  g_autofree char *owned = name;
+  g_autofree char *placed = survey->recording->nodes->len > 1
+                                ? g_strconcat(name, " on ", survey->nodes[node].node->name, NULL)
+                                : NULL;
+  return g_string_chunk_insert(survey->texts, placed ? placed : owned);
+}
+
+const char *bl_survey_name_process(const BlSurvey *survey, uint32_t process) {
+  const BlActor *actor = &survey->roster->actors[process];
+  return keep_with_node(survey, bl_actor_dup_full_title(actor), actor->node);
+}
+
+const char *bl_survey_name_role(const BlSurvey *survey, uint32_t id) {
+  const BlRole *role = bl_role(survey->roles, id);
+  if (role->members == 1 && survey->of_role[id].busiest)
+    return bl_survey_name_process(survey, survey->of_role[id].busiest);
+  return keep_with_node(
+      survey,
+      g_strdup_printf("%s (%s)", role->title, bl_format_plural(role->members, "process", "processes").text),
+      role->node);
+}
+
+const char *bl_survey_name_label(const BlSurvey *survey, uint32_t label) {
+  const char *text = bl_reader_get_label(survey->reader, label);
+  return text ? text : "_";
+}
+
+const char *bl_explain_lack_of_runs(const BlNodeSurvey *node) {
+  return node->node->contents & BL_HAS_RUNS
+             ? NULL
+             : "when processes run: beamline record in its default mode, or the trace flag running";
+}
+
+const char *bl_explain_lack_of_messages(const BlNodeSurvey *node) {
+  BlContents contents = node->node->contents;
+  if (!(contents & BL_HAS_UNSPLIT_ACTIVE) && bl_explain_lack_of_runs(node))
+    return bl_explain_lack_of_runs(node);
+  return contents & BL_HAS_SENDS && contents & BL_HAS_RECEIVES
+             ? NULL
+             : "messages: the recorder's aspect messages, or the trace flags send and 'receive'";
+}
+
+const char *bl_explain_lack_of_lives(const BlNodeSurvey *node) {
+  return node->has_lives ? NULL
+                         : "spawns and exits: beamline record in its default mode, or the trace flag procs";
+}

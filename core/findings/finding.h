@@ -1,0 +1,81 @@
+/* One thing that is wrong, and the detectors that find such things. */
+#pragma once
+
+#include "core/base/units.h"
+#include "core/findings/survey.h"
+
+typedef enum { BL_SEVERITY_INFO, BL_SEVERITY_WARNING, BL_SEVERITY_CRITICAL, BL_N_SEVERITIES } BlSeverity;
+
+extern const char *const bl_severity_names[BL_N_SEVERITIES];
+
+typedef struct BlDetector BlDetector;
+
+typedef struct {
+  const BlDetector *detector;
+  BlSeverity severity;
+  uint32_t node;
+  uint32_t process;  /* 0 if it is about a node, or about many */
+  BlIdSet *involved; /* the processes that are part of the cause; empty for a whole node */
+  uint32_t series;   /* that shows it, or 0 */
+  BlSpan span;
+  int64_t cost_ns; /* an estimate of the elapsed time lost */
+  char *subject;
+  const char *pid; /* the roster's, or NULL */
+  char *message;
+  GPtrArray *evidence; /* sentences; ends with NULL */
+  const char *advice;
+} BlFinding;
+
+void bl_finding_free(BlFinding *finding);
+
+/* What a detector concludes with. */
+typedef struct {
+  const BlSurvey *survey;
+  const BlDetector *detector;
+  GPtrArray *found; /* BlFinding, of every kind */
+} BlInquiry;
+
+/* All but `kind`, `title` and `conclude` may be NULL. */
+struct BlDetector {
+  const char *kind;
+  const char *title;
+  /* Kinds of finding that this can be the cause of, between spaces. */
+  const char *symptoms;
+  /* What to record, if the node's recording cannot show this. */
+  const char *(*explain_lack)(const BlNodeSurvey *node);
+  gpointer (*begin)(const BlSurvey *survey);
+  void (*see)(gpointer state, const BlSurvey *survey, const BlStep *step); /* a process at a time */
+  void (*conclude)(gpointer state, BlInquiry *inquiry);
+  GDestroyNotify end;
+};
+
+/* Its severity follows its cost, and its subject is the process or else the node. Each is then the caller's
+ * to change. */
+BlFinding *bl_inquiry_add(BlInquiry *inquiry, uint32_t node, uint32_t process, BlSpan span, int64_t cost_ns);
+
+/* For a kind that is serious, or not, by a rule of its own. */
+void bl_finding_grade(BlFinding *finding, BlSpan range, bool is_serious);
+
+/* Makes it about all the processes of a role. */
+void bl_finding_widen(BlFinding *finding, const BlSurvey *survey, uint32_t role);
+
+void bl_finding_say(BlFinding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void bl_finding_show(BlFinding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* "inventory <0.80.0>", with its node if there are several. The text lasts as long as the survey. */
+const char *bl_survey_name_process(const BlSurvey *survey, uint32_t process);
+
+/* Likewise for its only member, or "worker:run/1 (12 processes)". */
+const char *bl_survey_name_role(const BlSurvey *survey, uint32_t role);
+
+/* As an Erlang term, or "_". */
+const char *bl_survey_name_label(const BlSurvey *survey, uint32_t label);
+
+static inline BlText bl_format_ratio(double ratio) {
+  return bl_format_share((int64_t)(ratio * 1e9), BL_SECOND_NS);
+}
+
+/* What several kinds lack. */
+const char *bl_explain_lack_of_runs(const BlNodeSurvey *node);
+const char *bl_explain_lack_of_messages(const BlNodeSurvey *node); /* or of states */
+const char *bl_explain_lack_of_lives(const BlNodeSurvey *node);

@@ -1,0 +1,149 @@
+#include "core/findings/findings.h"
+
+#include "core/findings/causes.h"
+
+extern const BlDetector bl_starvation_detector, bl_cycle_detector, bl_distribution_detector,
+    bl_crash_loop_detector, bl_large_messages_detector, bl_backlog_detector, bl_gc_detector,
+    bl_long_schedule_detector, bl_churn_detector, bl_serial_detector, bl_imbalance_detector,
+    bl_saturation_detector;
+
+/* A cause stands before its symptoms. */
+static const BlDetector *const detectors[] = {
+    &bl_starvation_detector,     &bl_cycle_detector,   &bl_distribution_detector, &bl_crash_loop_detector,
+    &bl_large_messages_detector, &bl_backlog_detector, &bl_gc_detector,           &bl_long_schedule_detector,
+    &bl_churn_detector,          &bl_serial_detector,  &bl_imbalance_detector,    &bl_saturation_detector,
+};
+
+enum { DETECTORS = G_N_ELEMENTS(detectors) };
+
+static void walk_processes(BlSurvey *survey, gpointer *states) {
+  g_autoptr(BlSteps) steps = bl_steps_new(survey->reader, survey->roster);
+  for (uint32_t id = 1; id < survey->roster->limit && bl_reader_is_ok(survey->reader); id++) {
+    const BlActor *process = &survey->roster->actors[id];
+    if (process->is_port || !bl_actor_lives_in(process, survey->range))
+      continue;
+    bl_steps_open(steps, process, survey->range);
+    for (const BlStep *step; (step = bl_steps_next(steps));) {
+      bl_survey_see(survey, step);
+      for (int i = 0; i < DETECTORS; i++)
+        if (detectors[i]->see)
+          detectors[i]->see(states[i], survey, step);
+    }
+  }
+  bl_survey_finish(survey);
+}
+
+static void detect(BlSurvey *survey, GPtrArray *found) {
+  gpointer states[DETECTORS];
+  for (int i = 0; i < DETECTORS; i++)
+    states[i] = detectors[i]->begin ? detectors[i]->begin(survey) : NULL;
+  walk_processes(survey, states);
+  for (int i = 0; i < DETECTORS; i++) {
+    detectors[i]->conclude(states[i], &(BlInquiry){survey, detectors[i], found});
+    if (detectors[i]->end)
+      detectors[i]->end(states[i]);
+  }
+}
+
+static int compare_findings(gconstpointer first, gconstpointer second) {
+  const BlFinding *a = *(BlFinding *const *)first;
+  const BlFinding *b = *(BlFinding *const *)second;
+  int by_seriousness = BL_COMPARE(b->severity > BL_SEVERITY_INFO, a->severity > BL_SEVERITY_INFO);
+  return by_seriousness ? by_seriousness : BL_COMPARE(b->cost_ns, a->cost_ns);
+}
+
+static void keep_the_weighty(BlFindings *findings) {
+  g_ptr_array_sort(findings->list, compare_findings);
+  for (guint i = 0; i < findings->list->len;) {
+    const BlFinding *finding = bl_findings_get(findings, i);
+    guint alike = 0;
+    for (guint earlier = 0; earlier < i; earlier++)
+      alike += bl_findings_get(findings, earlier)->detector == finding->detector;
+    bool is_serious = finding->severity > BL_SEVERITY_INFO;
+    if (alike == BL_MOST_OF_A_KIND ||
+        (!is_serious &&
+         (double)finding->cost_ns < BL_MENTIONED_SHARE * (double)bl_span_length(findings->range))) {
+      g_ptr_array_remove_index(findings->list, i);
+    } else {
+      findings->serious += is_serious;
+      i++;
+    }
+  }
+}
+
+/* A kind counts as checked if any node shows it. */
+static const char *find_lack(const BlSurvey *survey, const BlDetector *detector) {
+  const char *lack = "a trace or samples of a node, with beamline record";
+  for (uint32_t id = 0; lack && id < survey->recording->nodes->len; id++)
+    lack = detector->explain_lack(&survey->nodes[id]);
+  return lack;
+}
+
+static void list_lacks(BlFindings *findings, const BlSurvey *survey) {
+  const char *lacks[DETECTORS];
+  for (int i = 0; i < DETECTORS; i++)
+    lacks[i] = find_lack(survey, detectors[i]);
+  for (int i = 0; i < DETECTORS; i++) {
+    const char *lack = lacks[i];
+    g_autoptr(GString) kinds = g_string_new(NULL);
+    for (int other = i; lack && other < DETECTORS; other++) {
+      if (g_strcmp0(lacks[other], lack) == 0) {
+        g_string_append_printf(kinds, "%s%s", kinds->len ? ", " : "", detectors[other]->kind);
+        lacks[other] = NULL;
+      }
+    }
+    if (lack)
+      g_ptr_array_add(findings->lacks, g_strdup_printf("To check for %s, record %s.", kinds->str, lack));
+  }
+}
+
+BlFindings *bl_findings_find(BlReader *reader, BlRoster *roster, BlSpan range) {
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  BlFindings *findings = g_atomic_rc_box_new(BlFindings);
+  *findings = (BlFindings){bl_roster_ref(roster), bl_span_clip(range, (BlSpan){0, recording->duration_ns}),
+                           g_ptr_array_new_with_free_func((GDestroyNotify)bl_finding_free),
+                           .lacks = g_ptr_array_new_with_free_func(g_free)};
+  if (!bl_recording_is_timed(recording))
+    g_ptr_array_add(findings->lacks, g_strdup_printf("Findings need a time axis, and there is none: %s.",
+                                                     bl_recording_explain_no_clock(recording)));
+  if (bl_span_length(findings->range) == 0)
+    return findings;
+  g_autoptr(BlSurvey) survey = bl_survey_new(reader, roster, findings->range);
+  detect(survey, findings->list);
+  bl_causes_merge(findings->list, findings->range);
+  keep_the_weighty(findings);
+  findings->health = bl_health_assess(survey);
+  list_lacks(findings, survey);
+  return findings;
+}
+
+static void clear_findings(gpointer data) {
+  BlFindings *findings = data;
+  g_ptr_array_unref(findings->list);
+  g_ptr_array_unref(findings->lacks);
+  bl_health_clear(&findings->health);
+  bl_roster_unref(findings->roster);
+}
+
+BlFindings *bl_findings_ref(BlFindings *findings) {
+  return g_atomic_rc_box_acquire(findings);
+}
+
+void bl_findings_unref(BlFindings *findings) {
+  g_atomic_rc_box_release_full(findings, clear_findings);
+}
+
+const char *bl_findings_verdict(const BlFindings *findings) {
+  if (findings->serious > 0)
+    return bl_findings_get(findings, 0)->message;
+  if (bl_span_length(findings->range) == 0)
+    return "There is no time to look at.";
+  return findings->lacks->len > 0 ? "Nothing is wrong that this recording can show." : "Nothing is wrong.";
+}
+
+char *bl_findings_dup_extent(const BlFindings *findings, const BlFinding *finding) {
+  return g_strdup_printf(
+      "From %s to %s. It cost about %s, %s of the range.", bl_format_duration(finding->span.from_ns).text,
+      bl_format_duration(finding->span.to_ns).text, bl_format_duration(finding->cost_ns).text,
+      bl_format_share(finding->cost_ns, bl_span_length(findings->range)).text);
+}

@@ -1,0 +1,161 @@
+#include "core/findings/health.h"
+
+#include "core/analysis/figures.h"
+#include "core/analysis/node-traffic.h"
+#include "core/findings/finding.h"
+
+/* A result is often handed over as an exit reason. Killing is how a pool or a timeout ends its workers. */
+bool bl_actor_has_crashed(const BlActor *actor, BlSpan range) {
+  static const char *const orderly[] = {"normal", "shutdown", "ok", "done", "_"};
+  if (!actor->exit_reason || actor->end_ns < range.from_ns || actor->end_ns > range.to_ns)
+    return false;
+  const char *head = actor->exit_reason + (actor->exit_reason[0] == '{');
+  for (size_t i = 0; i < G_N_ELEMENTS(orderly); i++)
+    if (g_str_has_prefix(head, orderly[i]) && strchr(",}", head[strlen(orderly[i])]))
+      return false;
+  return !g_str_equal(head, "killed") || actor->name;
+}
+
+G_GNUC_PRINTF(4, 5)
+static void set(BlResource *resource, BlSign sign, double value, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  resource->value[sign] = value;
+  resource->text[sign] = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+}
+
+static void set_errors(BlResource *resource, int64_t count, const char *one, const char *many) {
+  set(resource, BL_ERRORS, (double)count, "%s", count ? bl_format_plural(count, one, many).text : "none");
+}
+
+static BlResource *add_resource(BlHealth *health, const char *name) {
+  health->resources[health->count] = (BlResource){name, .value = {-1, -1, -1}};
+  return &health->resources[health->count++];
+}
+
+static void assess_schedulers(BlHealth *health, const BlSurvey *survey) {
+  BlResource *normal = add_resource(health, "Schedulers");
+  BlResource *dirty = add_resource(health, "Dirty schedulers");
+  double busy = 0, queued = 0, dirty_busy = 0, dirty_queued = 0, schedulers = 0;
+  bool has_use = false, has_queues = false;
+  for (uint32_t id = 0; id < survey->recording->nodes->len; id++) {
+    const BlNodeSurvey *node = &survey->nodes[id];
+    busy += bl_strip_mean(&node->normal.busy);
+    queued += bl_strip_mean(&node->normal.queued);
+    dirty_busy += bl_strip_mean(&node->dirty.busy);
+    dirty_queued += bl_strip_mean(&node->dirty.queued);
+    schedulers += node->schedulers;
+    has_use |= node->has_samples || node->node->contents & (BL_HAS_RUNS | BL_HAS_UNSPLIT_ACTIVE);
+    has_queues |= node->has_queues;
+  }
+  if (!has_use)
+    return;
+  g_autofree char *of_all = g_strdup_printf(" of %s", bl_format_count((int64_t)schedulers).text);
+  health->parallelism = g_strdup_printf("Parallelism achieved: %s%s schedulers, on average.",
+                                        bl_format_mean(busy + dirty_busy).text, schedulers > 0 ? of_all : "");
+  if (schedulers > 0) {
+    set(normal, BL_UTILISATION, busy / schedulers, "%s busy", bl_format_ratio(busy / schedulers).text);
+    set(dirty, BL_UTILISATION, dirty_busy, "%s busy", bl_format_mean(dirty_busy).text);
+  }
+  if (has_queues)
+    set(normal, BL_SATURATION, queued, "%s processes queued", bl_format_mean(queued).text);
+  if (has_queues && schedulers > 0)
+    set(dirty, BL_SATURATION, dirty_queued, "%s processes queued", bl_format_mean(dirty_queued).text);
+  int64_t long_runs = 0;
+  for (guint i = 0; i < survey->stalls->len; i++)
+    long_runs += g_array_index(survey->stalls, BlStall, i).length_ns >= BL_LONG_RUN_NS;
+  if (survey->recording->contents & BL_HAS_RUNS)
+    set_errors(normal, long_runs, "long run", "long runs");
+}
+
+typedef struct {
+  uint32_t busiest;
+  int64_t busiest_ns;
+  int64_t queued_ns;
+  int64_t crashes;
+  int64_t lost_connections;
+} Actors;
+
+static Actors count_actors(const BlSurvey *survey, bool are_ports) {
+  Actors sum = {.queued_ns = BL_UNKNOWN};
+  for (uint32_t id = 1; id < survey->roster->limit; id++) {
+    const BlActor *actor = &survey->roster->actors[id];
+    if (actor->is_port != are_ports || !bl_actor_lives_in(actor, survey->range))
+      continue;
+    BlFigures figures =
+        are_ports ? bl_actor_figures(survey->reader, actor, survey->range) : bl_figures_unknown();
+    int64_t busy_ns = are_ports ? bl_figures_busy_ns(&figures) : survey->running_ns[id];
+    if (busy_ns > sum.busiest_ns) {
+      sum.busiest = id;
+      sum.busiest_ns = busy_ns;
+    }
+    if (figures.of[BL_FIGURE_RUNNABLE_NS] != BL_UNKNOWN)
+      sum.queued_ns = MAX(sum.queued_ns, 0) + figures.of[BL_FIGURE_RUNNABLE_NS];
+    if (bl_actor_has_crashed(actor, survey->range)) {
+      sum.crashes++;
+      sum.lost_connections +=
+          strstr(actor->exit_reason, "noconnection") || strstr(actor->exit_reason, "nodedown");
+    }
+  }
+  return sum;
+}
+
+static BlResource *assess_actors(BlHealth *health, const BlSurvey *survey, const char *name, Actors actors,
+                                 bool has_ends) {
+  BlResource *resource = add_resource(health, name);
+  double share = (double)actors.busiest_ns / (double)bl_span_length(survey->range);
+  if (actors.busiest)
+    set(resource, BL_UTILISATION, share, "%s for %s", bl_format_ratio(share).text,
+        bl_survey_name_process(survey, actors.busiest));
+  if (has_ends)
+    set_errors(resource, actors.crashes, "abnormal exit", "abnormal exits");
+  return resource;
+}
+
+static void assess_links(BlHealth *health, const BlSurvey *survey, int64_t lost_connections) {
+  BlResource *links = add_resource(health, "Links between nodes");
+  if (!(survey->recording->contents & BL_HAS_TRAFFIC))
+    return;
+  g_autoptr(GArray) flows = bl_node_traffic_find(survey->reader, survey->range);
+  double bytes = 0, suspended = 0;
+  for (guint i = 0; i < flows->len; i++) {
+    const BlFlow *flow = &g_array_index(flows, BlFlow, i);
+    bytes += flow->from == flow->to ? 0 : (double)flow->bytes;
+  }
+  for (uint32_t id = 0; id < survey->recording->nodes->len; id++)
+    suspended += bl_strip_mean(&survey->nodes[id].suspended);
+  double rate = MIN(bytes * 1e9 / (double)bl_span_length(survey->range), 1e18);
+  set(links, BL_UTILISATION, rate, "%s a second", bl_format_bytes((int64_t)rate).text);
+  if (survey->recording->contents & BL_HAS_RUNS) {
+    set(links, BL_SATURATION, suspended, "%s senders suspended", bl_format_mean(suspended).text);
+    set_errors(links, lost_connections, "exit for a lost node", "exits for a lost node");
+  }
+}
+
+BlHealth bl_health_assess(const BlSurvey *survey) {
+  BlHealth health = {0};
+  bool has_lives = false;
+  for (uint32_t id = 0; id < survey->recording->nodes->len; id++)
+    has_lives |= survey->nodes[id].has_lives;
+  assess_schedulers(&health, survey);
+  Actors processes = count_actors(survey, false);
+  BlResource *resource = assess_actors(&health, survey, "Processes", processes, has_lives);
+  double blocked = bl_strip_mean(&survey->blocked);
+  if (processes.busiest && survey->recording->paired_messages != BL_UNKNOWN)
+    set(resource, BL_SATURATION, blocked, "%s waiting for an answer", bl_format_mean(blocked).text);
+  Actors ports = count_actors(survey, true);
+  resource = assess_actors(&health, survey, "Ports", ports, survey->recording->ports > 0 && has_lives);
+  double queued = (double)ports.queued_ns / (double)bl_span_length(survey->range);
+  if (ports.queued_ns != BL_UNKNOWN)
+    set(resource, BL_SATURATION, queued, "%s ports queued", bl_format_mean(queued).text);
+  assess_links(&health, survey, processes.lost_connections);
+  return health;
+}
+
+void bl_health_clear(BlHealth *health) {
+  for (unsigned i = 0; i < health->count; i++)
+    for (int sign = 0; sign < BL_N_SIGNS; sign++)
+      g_free(health->resources[i].text[sign]);
+  g_free(health->parallelism);
+}

@@ -1,0 +1,191 @@
+#include "core/findings/finding.h"
+#include "core/findings/samples.h"
+
+enum { QUARTERS = 4 };
+
+typedef struct {
+  int first;
+  int last;
+  double from;
+  double to;
+  bool recurs;
+} Rise;
+
+static double mean_between(const BlStrip *strip, int first, int limit) {
+  double sum = 0;
+  for (int slice = first; slice < limit; slice++)
+    sum += strip->of[slice];
+  return sum / (limit - first);
+}
+
+/* A batch that is handed over at once is no rise, and neither is a level that only wavers. */
+static bool is_steady(const BlStrip *strip, const Rise *rise) {
+  int length = rise->last + 1 - rise->first;
+  double before = rise->from - (rise->to - rise->from);
+  for (int quarter = 0; quarter < QUARTERS && length >= QUARTERS; quarter++) {
+    double mean = mean_between(strip, rise->first + length * quarter / QUARTERS,
+                               rise->first + length * (quarter + 1) / QUARTERS);
+    if (mean - before < (rise->to - rise->from) / 16)
+      return false;
+    before = mean;
+  }
+  return length >= QUARTERS;
+}
+
+static int count_teeth(const BlStrip *strip, const Rise *rise) {
+  int teeth = 0;
+  bool is_high = false;
+  for (int slice = 0; slice < BL_SLICES; slice++) {
+    double height = (strip->of[slice] - rise->from) / (rise->to - rise->from);
+    teeth += !is_high && height > 0.5;
+    is_high = is_high ? height > 0.2 : height > 0.5;
+  }
+  return teeth;
+}
+
+/* The largest rise from a low to a later high. */
+static bool find_rise(const BlStrip *strip, double least, Rise *rise) {
+  *rise = (Rise){0};
+  for (int slice = 0, low = 0; slice < BL_SLICES; slice++) {
+    low = strip->of[slice] <= strip->of[low] ? slice : low;
+    if (strip->of[slice] - strip->of[low] > rise->to - rise->from)
+      *rise = (Rise){low, slice, .from = strip->of[low], .to = strip->of[slice]};
+  }
+  if (rise->to - rise->from < least)
+    return false;
+  for (int slice = rise->first; slice < rise->last; slice++)
+    rise->first = strip->of[slice] <= rise->from + (rise->to - rise->from) / 100 ? slice : rise->first;
+  rise->recurs = count_teeth(strip, rise) > 1;
+  return is_steady(strip, rise);
+}
+
+static BlFinding *find_earlier(const BlInquiry *inquiry, uint32_t process) {
+  for (guint i = 0; process && i < inquiry->found->len; i++) {
+    BlFinding *finding = inquiry->found->pdata[i];
+    if (finding->detector == inquiry->detector && finding->process == process)
+      return finding;
+  }
+  return NULL;
+}
+
+/* The cost is how far behind it fell: the rise's time, by the share of what arrived that was left over. */
+static BlFinding *report(BlInquiry *inquiry, uint32_t node, uint32_t process, const Rise *rise,
+                         double arrived) {
+  BlSpan range = inquiry->survey->range;
+  BlSpan span = bl_slices_span(range, rise->first, rise->last);
+  double growth = rise->to - rise->from;
+  double left_share = arrived >= growth ? growth / arrived : 1;
+  BlFinding *finding =
+      bl_inquiry_add(inquiry, node, process, span, (int64_t)(left_share * (double)bl_span_length(span)));
+  double share = (double)bl_span_length(span) / (double)bl_span_length(range);
+  bl_finding_grade(finding, range,
+                   !rise->recurs && bl_span_length(span) >= BL_WARNING_LEAST_NS &&
+                       (share >= BL_BACKLOG_SHARE || bl_span_length(span) >= BL_BACKLOG_AT_ANY_SHARE_NS));
+  bl_finding_show(
+      finding, "That is %s more each second.%s",
+      bl_format_count((int64_t)MIN(growth * 1e9 / (double)MAX(bl_span_length(span), 1), 1e18)).text,
+      rise->recurs ? " It also drained, and rose again." : "");
+  if (arrived >= growth)
+    bl_finding_show(finding, "It kept up with %s of the %s that came in that time.",
+                    bl_format_ratio(1 - left_share).text, bl_format_count((int64_t)arrived).text);
+  finding->advice =
+      "Work arrives faster than it is done. Make the senders wait or shed load, or share the work among "
+      "several processes.";
+  return finding;
+}
+
+typedef struct {
+  BlInquiry *inquiry;
+  uint32_t callee;
+  int64_t count;
+  BlStrip outstanding;
+  int64_t arrived[BL_SLICES];
+} Calls;
+
+static void judge_calls(const Calls *calls) {
+  const BlSurvey *survey = calls->inquiry->survey;
+  Rise rise;
+  if (calls->count < BL_BACKLOG_CALLS || calls->callee >= survey->roster->limit ||
+      !find_rise(&calls->outstanding, BL_BACKLOG_CALLS, &rise))
+    return;
+  double arrived = 0;
+  for (int slice = rise.first; slice <= rise.last; slice++)
+    arrived += (double)calls->arrived[slice];
+  BlFinding *finding =
+      report(calls->inquiry, survey->roster->actors[calls->callee].node, calls->callee, &rise, arrived);
+  bl_finding_say(finding, "%s fell behind: its outstanding calls kept growing, from %s to %s in %s.",
+                 bl_survey_name_process(survey, calls->callee), bl_format_count((int64_t)rise.from).text,
+                 bl_format_count((int64_t)rise.to).text,
+                 bl_format_duration(bl_span_length(finding->span)).text);
+}
+
+static bool see_call(const BlRow *row, gpointer data) {
+  Calls *calls = data;
+  BlSpan range = calls->inquiry->survey->range;
+  if (row->track.owner != calls->callee) {
+    judge_calls(calls);
+    *calls = (Calls){calls->inquiry, .callee = row->track.owner};
+  }
+  BlSpan span = {row->span.to_ns - (int64_t)MIN(row->values[BL_CALLS_LATENCY], (uint64_t)row->span.to_ns),
+                 row->span.to_ns};
+  calls->count++;
+  bl_strip_add(&calls->outstanding, range, span);
+  if (bl_span_contains(range, span.from_ns))
+    calls->arrived[MIN(
+        (int)((double)(span.from_ns - range.from_ns) * BL_SLICES / (double)bl_span_length(range)),
+        BL_SLICES - 1)]++;
+  return true;
+}
+
+static uint32_t find_owner(const BlSurvey *survey, uint32_t node, const char *series) {
+  const char *pid = strrchr(series, '<');
+  for (uint32_t id = 1; pid && id < survey->roster->limit; id++)
+    if (survey->roster->actors[id].node == node && g_str_has_prefix(pid, survey->roster->actors[id].pid))
+      return id;
+  return 0;
+}
+
+static void judge_mailbox(BlInquiry *inquiry, const BlSeries *series, uint32_t id) {
+  static const char prefix[] = "Mailbox of ";
+  const BlSurvey *survey = inquiry->survey;
+  bool is_named = g_str_has_prefix(series->name, prefix);
+  if (!is_named && !strstr(series->name, "message_queue_len"))
+    return;
+  BlStrip lengths = bl_samples_read(survey, series);
+  Rise rise;
+  if (!find_rise(&lengths, BL_BACKLOG_MESSAGES, &rise))
+    return;
+  uint32_t node = bl_samples_find_node(survey, series)->id;
+  uint32_t process = find_owner(survey, node, series->name);
+  BlFinding *finding = find_earlier(inquiry, process);
+  if (!finding) {
+    finding = report(inquiry, node, process, &rise, 0);
+    const char *owner = is_named ? series->name + strlen(prefix) : survey->nodes[node].node->name;
+    if (!process) {
+      g_free(finding->subject);
+      finding->subject = g_strdup(owner);
+    }
+    bl_finding_say(finding, "%s fell behind: its mailbox kept growing, from %s to %s messages in %s.",
+                   process ? bl_survey_name_process(survey, process) : owner,
+                   bl_format_count((int64_t)rise.from).text, bl_format_count((int64_t)rise.to).text,
+                   bl_format_duration(bl_span_length(finding->span)).text);
+  }
+  finding->series = id;
+}
+
+static void conclude(gpointer state, BlInquiry *inquiry) {
+  const BlSurvey *survey = inquiry->survey;
+  Calls calls = {.inquiry = inquiry};
+  bl_stream_visit(survey->reader, BL_STREAM_CALLS, (BlSpan){survey->range.from_ns, BL_TIME_MAX}, see_call,
+                  &calls);
+  judge_calls(&calls);
+  for (guint i = 0; i < survey->recording->series->len; i++)
+    judge_mailbox(inquiry, &g_array_index(survey->recording->series, BlSeries, i), i + 1);
+}
+
+static const char *explain_lack(const BlNodeSurvey *node) {
+  return node->has_samples ? NULL : "the lengths of mailboxes, which beamline record samples";
+}
+
+const BlDetector bl_backlog_detector = {"growing_backlog", "Growing backlog", "serial_bottleneck gc_pressure",
+                                        explain_lack, .conclude = conclude};

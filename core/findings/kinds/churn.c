@@ -1,0 +1,61 @@
+#include "core/findings/finding.h"
+
+typedef struct {
+  int64_t count;
+  int64_t lived_ns;
+  int64_t running_ns;
+  BlSpan span;
+  uint32_t spawner;
+} Lives;
+
+static void report(BlInquiry *inquiry, uint32_t role, const Lives *lives) {
+  const BlSurvey *survey = inquiry->survey;
+  double rate = (double)lives->count * 1e9 / (double)MAX(bl_span_length(lives->span), 1);
+  if (lives->count < BL_CHURN_LIVES || rate < BL_CHURN_PER_SECOND)
+    return;
+  /* Such a life is nearly all overhead, and so is what its parent does to start it. */
+  bool are_tiny = lives->running_ns < lives->count * BL_CHURN_RUNNING_NS;
+  uint32_t node = bl_role(survey->roles, role)->node;
+  int64_t cost_ns =
+      bl_survey_elapsed(survey, node, lives->count * BL_SPAWN_NS + (are_tiny ? lives->running_ns : 0));
+  BlFinding *finding =
+      bl_inquiry_add(inquiry, node, 0, lives->span, MIN(cost_ns, bl_span_length(lives->span)));
+  bl_finding_widen(finding, survey, role);
+  bl_finding_grade(finding, survey->range, are_tiny);
+  bl_finding_say(finding, "%s processes of %s came and went, %s a second, and lived for %s on average.",
+                 bl_format_count(lives->count).text, bl_role(survey->roles, role)->title,
+                 bl_format_count((int64_t)rate).text,
+                 bl_format_duration(lives->lived_ns / lives->count).text);
+  if (lives->running_ns > 0)
+    bl_finding_show(finding, "Each ran for %s on average.",
+                    bl_format_duration(lives->running_ns / lives->count).text);
+  if (lives->spawner) {
+    bl_id_set_put(finding->involved, lives->spawner, true);
+    bl_finding_show(finding, "They were spawned by %s.",
+                    bl_survey_name_role(survey, bl_survey_role_of(survey, lives->spawner)));
+  }
+  finding->advice = "Do such small jobs in the caller, give each process a batch of them, or keep a pool.";
+}
+
+static void conclude(gpointer state, BlInquiry *inquiry) {
+  const BlSurvey *survey = inquiry->survey;
+  g_autofree Lives *of_role = g_new0(Lives, survey->roles->all->len);
+  for (uint32_t id = 1; id < survey->roster->limit; id++) {
+    const BlActor *process = &survey->roster->actors[id];
+    BlSpan life = {process->start_ns, process->end_ns};
+    if (process->is_port || process->end_ns == BL_UNKNOWN ||
+        !bl_span_contains(survey->range, process->start_ns) || bl_span_length(life) >= BL_SHORT_LIFE_NS)
+      continue;
+    Lives *lives = &of_role[bl_survey_role_of(survey, id)];
+    lives->span = lives->count++ ? bl_span_join(lives->span, life) : life;
+    lives->lived_ns += bl_span_length(life);
+    lives->running_ns += survey->running_ns[id];
+    lives->spawner = lives->spawner ? lives->spawner : process->parent;
+  }
+  for (uint32_t role = 1; role < survey->roles->all->len; role++)
+    report(inquiry, role, &of_role[role]);
+}
+
+const BlDetector bl_churn_detector = {"process_churn", "Process churn",
+                                      "serial_bottleneck scheduler_imbalance scheduler_saturation",
+                                      bl_explain_lack_of_lives, .conclude = conclude};

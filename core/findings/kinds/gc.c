@@ -1,0 +1,78 @@
+#include "core/findings/finding.h"
+
+typedef struct {
+  int64_t count;
+  int64_t total_ns;
+  int64_t pauses; /* long ones */
+  int64_t paused_ns;
+  BlSpan span;
+  BlSpan longest;
+  uint32_t process; /* that had that */
+} Collections;
+
+static gpointer begin(const BlSurvey *survey) {
+  return g_new0(Collections, survey->roles->all->len);
+}
+
+static void see(gpointer of_role, const BlSurvey *survey, const BlStep *step) {
+  for (guint i = 0; i < step->turn->collections->len; i++) {
+    Collections *sum = (Collections *)of_role + bl_survey_role_of(survey, step->process->id);
+    BlSpan span = bl_span_clip(g_array_index(step->turn->collections, BlSpan, i), survey->range);
+    if (bl_span_length(span) == 0)
+      continue;
+    sum->span = sum->count++ ? bl_span_join(sum->span, span) : span;
+    sum->total_ns += bl_span_length(span);
+    if (bl_span_length(span) >= BL_GC_PAUSE_NS) {
+      sum->pauses++;
+      sum->paused_ns += bl_span_length(span);
+    }
+    if (bl_span_length(span) > bl_span_length(sum->longest)) {
+      sum->longest = span;
+      sum->process = step->process->id;
+    }
+  }
+}
+
+static void conclude_role(BlInquiry *inquiry, uint32_t role, const Collections *sum) {
+  const BlSurvey *survey = inquiry->survey;
+  uint32_t node = bl_role(survey->roles, role)->node;
+  int64_t running_ns = survey->of_role[role].running_ns;
+  int64_t net_ns = sum->total_ns - sum->count * BL_GC_TRACING_NS;
+  bool is_large_share = (double)net_ns >= BL_GC_SHARE * (double)running_ns;
+  if (sum->count == 0 || (!is_large_share && sum->pauses == 0))
+    return;
+  BlFinding *finding =
+      bl_inquiry_add(inquiry, node, sum->process, sum->span,
+                     bl_survey_elapsed(survey, node, is_large_share ? net_ns : sum->paused_ns));
+  bl_finding_widen(finding, survey, role);
+  if (sum->pauses > 1 || sum->paused_ns >= 2 * BL_GC_PAUSE_NS)
+    bl_finding_grade(finding, survey->range, true);
+  bl_finding_say(finding, "%s spent %s of its running time collecting garbage, in pauses of up to %s.",
+                 bl_survey_name_role(survey, role),
+                 bl_format_share(sum->total_ns, MAX(running_ns, sum->total_ns)).text,
+                 bl_format_duration(bl_span_length(sum->longest)).text);
+  bl_finding_show(finding, "%s took %s in all. The longest began at %s.",
+                  bl_format_plural(sum->count, "collection", "collections").text,
+                  bl_format_duration(sum->total_ns).text, bl_format_exact(sum->longest.from_ns).text);
+  finding->advice =
+      bl_span_length(sum->longest) >= BL_LONG_RUN_NS
+          ? "Its heap is large. Keep the data in ETS or persistent_term, or split it among processes, "
+            "and do not force collections."
+          : "Build less garbage, or start it with a larger min_heap_size so that it collects less often.";
+}
+
+static void conclude(gpointer of_role, BlInquiry *inquiry) {
+  for (uint32_t role = 1; role < inquiry->survey->roles->all->len; role++)
+    conclude_role(inquiry, role, (Collections *)of_role + role);
+}
+
+static const char *explain_lack(const BlNodeSurvey *node) {
+  return node->node->contents & BL_HAS_GC
+             ? bl_explain_lack_of_runs(node)
+             : "collections: the recorder's aspect gc, or the trace flag garbage_collection";
+}
+
+const BlDetector bl_gc_detector = {
+    "gc_pressure", "GC pressure", "serial_bottleneck scheduler_imbalance scheduler_saturation",
+    explain_lack,  begin,         see,
+    conclude,      g_free};

@@ -1,0 +1,71 @@
+#include "core/findings/finding.h"
+#include "core/findings/stalls.h"
+
+/* The VM aims to keep a run within this. */
+#define USUAL_RUN_NS BL_MILLISECOND_NS
+
+typedef struct {
+  int64_t count;
+  int64_t total_ns;
+  BlSpan span;
+  BlStall longest;
+} LongRuns;
+
+static bool find_next_stop(const BlRow *row, gpointer function) {
+  *(uint64_t *)function = row->values[BL_STATES_FUNCTION];
+  return bl_flags_state(row->values[BL_STATES_FLAGS]) == BL_STATE_RUNNING;
+}
+
+static void report(BlInquiry *inquiry, uint32_t role, const LongRuns *runs, bool is_culprit) {
+  const BlSurvey *survey = inquiry->survey;
+  const BlActor *process = &survey->roster->actors[runs->longest.process];
+  int64_t held_ns = MIN(runs->total_ns - runs->count * USUAL_RUN_NS, bl_span_length(runs->span));
+  BlFinding *finding = bl_inquiry_add(inquiry, process->node, process->id, runs->span, held_ns);
+  bl_finding_widen(finding, survey, role);
+  if (runs->longest.length_ns >= BL_VERY_LONG_RUN_NS && (is_culprit || finding->severity > BL_SEVERITY_INFO))
+    bl_finding_grade(finding, survey->range, true);
+  bl_finding_say(finding, "%s held a scheduler for up to %s without yielding, %s.",
+                 bl_survey_name_role(survey, role), bl_format_duration(runs->longest.length_ns).text,
+                 runs->count == 1 ? "once" : bl_format_plural(runs->count, "time", "times").text);
+  bl_finding_show(finding, "Runs of %s or more took %s in all, not counting garbage collection.",
+                  bl_format_duration(BL_LONG_RUN_NS).text, bl_format_duration(runs->total_ns).text);
+  uint64_t function = 0;
+  bl_track_visit(survey->reader, bl_actor_track(process, BL_STREAM_STATES),
+                 (BlSpan){runs->longest.run.to_ns, BL_TIME_MAX}, find_next_stop, &function);
+  const char *stop = bl_reader_get_function_name(survey->reader, function);
+  bl_finding_show(finding, "The longest began at %s%s%s.", bl_format_exact(runs->longest.run.from_ns).text,
+                  stop ? ", and ended in " : "", stop ? stop : "");
+  finding->advice =
+      "Look for a NIF or a BIF that does not yield; recording with --calls shows which. Move it to a "
+      "dirty scheduler, or give it less to do in each call.";
+}
+
+static void conclude_node(BlInquiry *inquiry, const BlNodeSurvey *node, LongRuns *of_role) {
+  const BlSurvey *survey = inquiry->survey;
+  g_auto(BlStalls) stalls = bl_stalls_judge(survey, node);
+  for (guint i = 0; i < survey->stalls->len; i++) {
+    const BlStall *stall = &g_array_index(survey->stalls, BlStall, i);
+    bool is_starved = bl_span_length(bl_span_clip(stall->run, stalls.starved.span)) > 0;
+    if (survey->roster->actors[stall->process].node != node->id || stall->length_ns < BL_LONG_RUN_NS ||
+        (is_starved && (!bl_id_set_has(stalls.culprits, stall->process) ||
+                        bl_strip_mean(&stalls.own) < bl_strip_mean(&stalls.others))))
+      continue;
+    LongRuns *runs = &of_role[bl_survey_role_of(survey, stall->process)];
+    runs->span = runs->count++ ? bl_span_join(runs->span, stall->run) : stall->run;
+    runs->total_ns += stall->length_ns;
+    runs->longest = stall->length_ns > runs->longest.length_ns ? *stall : runs->longest;
+  }
+  for (uint32_t role = 1; role < survey->roles->all->len; role++)
+    if (of_role[role].count > 0 && bl_role(survey->roles, role)->node == node->id)
+      report(inquiry, role, &of_role[role], bl_id_set_has(stalls.culprits, of_role[role].longest.process));
+}
+
+static void conclude(gpointer state, BlInquiry *inquiry) {
+  g_autofree LongRuns *of_role = g_new0(LongRuns, inquiry->survey->roles->all->len);
+  for (uint32_t id = 0; id < inquiry->survey->recording->nodes->len; id++)
+    conclude_node(inquiry, &inquiry->survey->nodes[id], of_role);
+}
+
+const BlDetector bl_long_schedule_detector = {"long_schedule", "Long schedule",
+                                              "serial_bottleneck scheduler_imbalance scheduler_saturation",
+                                              bl_explain_lack_of_runs, .conclude = conclude};

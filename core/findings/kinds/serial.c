@@ -1,0 +1,265 @@
+#include "core/findings/finding.h"
+#include "core/findings/holding.h"
+
+enum { SPANS_BEFORE_A_STRIP = 32, MOST_SUSPECTS = 32 };
+
+/* Most processes are waited for a few times, so a strip is made only when there are more. */
+typedef struct {
+  GArray *spans;
+  BlStrip *strip;
+  int64_t count;
+  int64_t total_ns;
+  uint32_t waiters;
+  uint32_t last_waiter;
+  uint32_t label; /* of most of them, if any is */
+  int64_t label_lead;
+} Waits;
+
+typedef struct {
+  uint32_t process;
+  Waits asked;
+  Waits fed; /* of those who asked for nothing, and waited for work from it */
+} Awaited;
+
+static void clear_waits(Waits *waits) {
+  g_clear_pointer(&waits->spans, g_array_unref);
+  g_free(waits->strip);
+}
+
+static void free_awaited(gpointer data) {
+  Awaited *awaited = data;
+  clear_waits(&awaited->asked);
+  clear_waits(&awaited->fed);
+  g_free(awaited);
+}
+
+static gpointer begin(const BlSurvey *survey) {
+  return g_hash_table_new_full(NULL, NULL, NULL, free_awaited);
+}
+
+static BlStrip *get_strip(Waits *waits, BlSpan range) {
+  waits->strip = waits->strip ? waits->strip : g_new0(BlStrip, 1);
+  for (guint i = 0; waits->spans && i < waits->spans->len; i++)
+    bl_strip_add(waits->strip, range, g_array_index(waits->spans, BlSpan, i));
+  g_clear_pointer(&waits->spans, g_array_unref);
+  return waits->strip;
+}
+
+static void add_wait(Waits *waits, BlSpan range, uint32_t waiter, BlSpan span, uint32_t label) {
+  waits->total_ns += bl_span_length(bl_span_clip(span, range));
+  waits->waiters += waiter != waits->last_waiter;
+  waits->last_waiter = waiter;
+  waits->label = waits->label_lead ? waits->label : label;
+  waits->label_lead += label == waits->label ? 1 : -1;
+  if (++waits->count > SPANS_BEFORE_A_STRIP) {
+    bl_strip_add(get_strip(waits, range), range, span);
+    return;
+  }
+  waits->spans = waits->spans ? waits->spans : g_array_new(FALSE, FALSE, sizeof(BlSpan));
+  g_array_append_val(waits->spans, span);
+}
+
+static Awaited *find_awaited(GHashTable *by_process, uint32_t process) {
+  Awaited *awaited = g_hash_table_lookup(by_process, GUINT_TO_POINTER(process));
+  if (!awaited) {
+    g_hash_table_insert(by_process, GUINT_TO_POINTER(process), awaited = g_new0(Awaited, 1));
+    awaited->process = process;
+  }
+  return awaited;
+}
+
+static void see(gpointer by_process, const BlSurvey *survey, const BlStep *step) {
+  const BlBlock *block = &step->block;
+  const BlTurn *turn = step->turn;
+  uint32_t waiter = step->process->id;
+  uint32_t answerer = block->answerer ? block->answerer : block->callee;
+  if (bl_span_length(block->span) > 0 && answerer)
+    add_wait(&find_awaited(by_process, answerer)->asked, survey->range, waiter, block->span, block->label);
+  else if (turn->wake == BL_WAKE_MESSAGE &&
+           bl_role(survey->roles, bl_survey_role_of(survey, waiter))->members > BL_SERIAL_WAITERS)
+    add_wait(&find_awaited(by_process, turn->waking.peer)->fed, survey->range, waiter, turn->wait,
+             turn->waking.label);
+}
+
+static bool are_fed(const Awaited *awaited) {
+  const Waits *fed = &awaited->fed;
+  return fed->total_ns > awaited->asked.total_ns &&
+         fed->count >= (int64_t)fed->waiters * BL_SERIAL_FEEDS_EACH;
+}
+
+static const Waits *weightier_waits(const Awaited *awaited) {
+  return are_fed(awaited) ? &awaited->fed : &awaited->asked;
+}
+
+static int compare_suspects(gconstpointer a, gconstpointer b) {
+  return BL_COMPARE(weightier_waits(*(Awaited *const *)b)->total_ns,
+                    weightier_waits(*(Awaited *const *)a)->total_ns);
+}
+
+typedef struct {
+  uint32_t processes[BL_SERIAL_LONGEST_CHAIN];
+  unsigned length;
+  BlHolding holding; /* of the last */
+  BlStrip held;      /* likewise */
+} Chain;
+
+/* One that pauses and then answers many at once is batching, and more of it would not help. */
+static BlStrip find_held(const BlHolding *holding, const Waits *waits, bool is_feeding) {
+  bool is_one_by_one = !is_feeding && (holding->sleeps + holding->blocks) * 2 >= waits->count;
+  BlStrip held = holding->working;
+  for (int slice = 0; is_one_by_one && slice < BL_SLICES; slice++)
+    held.of[slice] = MIN(held.of[slice] + holding->sleeping.of[slice] + holding->blocked.of[slice], 1);
+  return held;
+}
+
+static BlEpisode find_crowded(BlSpan range, const BlStrip *waiting, const BlStrip *held) {
+  BlEpisode episode = {.range = range};
+  for (int slice = 0; slice < BL_SLICES; slice++)
+    if (waiting->of[slice] >= BL_SERIAL_WAITERS && held->of[slice] >= BL_SERIAL_HELD_SHARE)
+      bl_episode_add(&episode, slice, 0);
+  return episode;
+}
+
+/* False if it leads back into itself. */
+static bool follow_chain(const BlSurvey *survey, BlSteps *steps, const BlEpisode *crowded, Chain *chain) {
+  while (chain->length < BL_SERIAL_LONGEST_CHAIN && chain->holding.next &&
+         bl_episode_mean(crowded, &chain->holding.on_next) >= BL_SERIAL_CHAIN_SHARE &&
+         survey->running_ns[chain->holding.next] > 0) {
+    for (unsigned i = 0; i < chain->length; i++)
+      if (chain->processes[i] == chain->holding.next)
+        return false;
+    chain->processes[chain->length++] = chain->holding.next;
+    chain->holding = bl_holding_measure(survey, steps, chain->holding.next);
+  }
+  return true;
+}
+
+static void explain(BlFinding *finding, const BlSurvey *survey, const Chain *chain,
+                    const BlEpisode *episode) {
+  const BlHolding *holding = &chain->holding;
+  double working = bl_episode_mean(episode, &holding->working);
+  double sleeping = bl_episode_mean(episode, &holding->sleeping);
+  double blocked = bl_episode_mean(episode, &holding->blocked);
+  bool is_outside = holding->outside_sleeps * 2 > holding->sleeps;
+  bl_finding_show(finding,
+                  "In that time it worked for %s, waited for %s for %s, and for other processes for %s.",
+                  bl_format_ratio(working).text, is_outside ? "ports or unrecorded senders" : "timers",
+                  bl_format_ratio(sleeping).text, bl_format_ratio(blocked).text);
+  for (unsigned i = 0; i + 1 < chain->length; i++) {
+    bl_id_set_put(finding->involved, chain->processes[i], true);
+    bl_finding_show(finding, "%s only passes the work on, to %s.",
+                    bl_survey_name_process(survey, chain->processes[i]),
+                    bl_actor_title(&survey->roster->actors[chain->processes[i + 1]]));
+  }
+  finding->advice =
+      working >= MAX(sleeping, blocked)
+          ? "Move the work into the callers, split the process into several by key, or let readers use "
+            "an ETS table."
+          : "Do not wait inside it: hand each request to a process of its own or to a pool, and let "
+            "that reply.";
+}
+
+/* Loading code is serial in every VM, and it is over soon. */
+static bool is_serious(const BlFinding *finding, const BlSurvey *survey) {
+  bool is_loader =
+      g_str_equal(finding->subject, "code_server") || g_str_equal(finding->subject, "erl_prim_loader");
+  if (is_loader)
+    return finding->cost_ns >= BL_WARNING_AT_ANY_SHARE_NS;
+  return finding->severity > BL_SEVERITY_INFO ||
+         (finding->cost_ns >= BL_SERIAL_LEAST_NS &&
+          (double)finding->cost_ns >= BL_WARNING_SHARE * (double)bl_span_length(survey->range));
+}
+
+/* The cost is what sharing the work among the idle schedulers, or doing the waits side by side, would save.
+ */
+static BlEpisode weigh(const BlNodeSurvey *node, const BlEpisode *crowded, const BlStrip *waiting,
+                       const Chain *chain) {
+  BlEpisode episode = {.range = crowded->range};
+  double capacity = bl_survey_capacity(node);
+  for (int slice = 0; slice < BL_SLICES; slice++) {
+    double idle = capacity - node->normal.busy.of[slice];
+    double working = MIN(chain->holding.working.of[slice], chain->held.of[slice]);
+    double waiters = waiting->of[slice];
+    if (crowded->holds[slice] && idle >= BL_SERIAL_IDLE_SCHEDULERS)
+      bl_episode_add(&episode, slice,
+                     working * (1 - 1 / MIN(waiters, idle + 1)) +
+                         (chain->held.of[slice] - working) * (1 - 1 / waiters));
+  }
+  return episode;
+}
+
+static void examine(BlInquiry *inquiry, BlSteps *steps, Awaited *awaited, BlIdSet *blamed) {
+  const BlSurvey *survey = inquiry->survey;
+  Waits *waits = are_fed(awaited) ? &awaited->fed : &awaited->asked;
+  const BlStrip *waiting = get_strip(waits, survey->range);
+  Chain chain = {{awaited->process}, 1, .holding = bl_holding_measure(survey, steps, awaited->process)};
+  chain.held = find_held(&chain.holding, waits, are_fed(awaited));
+  BlEpisode crowded = find_crowded(survey->range, waiting, &chain.held);
+  if (crowded.slices == 0 || !follow_chain(survey, steps, &crowded, &chain))
+    return;
+  const BlActor *culprit = &survey->roster->actors[chain.processes[chain.length - 1]];
+  const BlNodeSurvey *node = &survey->nodes[culprit->node];
+  BlEpisode episode = weigh(node, &crowded, waiting, &chain);
+  if (episode.slices == 0 || bl_id_set_has(blamed, culprit->id))
+    return;
+  bl_id_set_put(blamed, culprit->id, true);
+  BlFinding *finding =
+      bl_inquiry_add(inquiry, culprit->node, culprit->id, episode.span, (int64_t)episode.lost_ns);
+  bl_finding_grade(finding, survey->range, is_serious(finding, survey));
+  bl_finding_say(
+      finding, "%s is a serial bottleneck: for %s, %s processes waited for it while %s schedulers idled.",
+      bl_survey_name_process(survey, culprit->id), bl_format_duration(bl_episode_length(&episode)).text,
+      bl_format_mean(bl_episode_mean(&episode, waiting)).text,
+      bl_format_mean(bl_survey_capacity(node) - bl_episode_mean(&episode, &node->normal.busy)).text);
+  bl_finding_show(finding, "%s waited %s, for %s in all, %s %s.",
+                  bl_format_plural(waits->waiters, "process", "processes").text,
+                  bl_format_plural(waits->count, "time", "times").text,
+                  bl_format_duration(waits->total_ns).text,
+                  are_fed(awaited) ? "to be sent messages such as" : "after sending messages such as",
+                  bl_survey_name_label(survey, waits->label));
+  explain(finding, survey, &chain, &episode);
+}
+
+/* Several alike that are held up at once already share the work. */
+static void excuse_shards(BlInquiry *inquiry, guint first) {
+  const BlActor *actors = inquiry->survey->roster->actors;
+  for (guint i = first; i < inquiry->found->len; i++) {
+    BlFinding *finding = inquiry->found->pdata[i];
+    for (guint j = first; j < inquiry->found->len; j++) {
+      const BlFinding *other = inquiry->found->pdata[j];
+      if (j != i && actors[other->process].entry &&
+          actors[other->process].entry == actors[finding->process].entry && other->node == finding->node &&
+          other->cost_ns > finding->cost_ns / 2 &&
+          bl_span_length(bl_span_clip(other->span, finding->span)) > bl_span_length(finding->span) / 2)
+        finding->severity = BL_SEVERITY_INFO;
+    }
+  }
+}
+
+static void conclude(gpointer by_process, BlInquiry *inquiry) {
+  const BlSurvey *survey = inquiry->survey;
+  g_autoptr(GPtrArray) suspects = g_ptr_array_new();
+  GHashTableIter iterator;
+  g_hash_table_iter_init(&iterator, by_process);
+  for (gpointer awaited; g_hash_table_iter_next(&iterator, NULL, &awaited);)
+    if (weightier_waits(awaited)->waiters >= BL_SERIAL_WAITERS &&
+        (double)weightier_waits(awaited)->total_ns >=
+            BL_MENTIONED_SHARE * (double)bl_span_length(survey->range))
+      g_ptr_array_add(suspects, awaited);
+  g_ptr_array_sort(suspects, compare_suspects);
+  g_autoptr(BlSteps) steps = bl_steps_new(survey->reader, survey->roster);
+  g_autoptr(BlIdSet) blamed = bl_id_set_new();
+  guint first = inquiry->found->len;
+  for (guint i = 0; i < MIN(suspects->len, MOST_SUSPECTS); i++)
+    examine(inquiry, steps, suspects->pdata[i], blamed);
+  excuse_shards(inquiry, first);
+}
+
+const BlDetector bl_serial_detector = {"serial_bottleneck",
+                                       "Serial bottleneck",
+                                       "scheduler_imbalance",
+                                       bl_explain_lack_of_messages,
+                                       begin,
+                                       see,
+                                       conclude,
+                                       (GDestroyNotify)g_hash_table_unref};

@@ -1,0 +1,45 @@
+#include "core/findings/finding.h"
+#include "core/findings/stalls.h"
+
+static void conclude_node(BlInquiry *inquiry, const BlNodeSurvey *node) {
+  g_auto(BlStalls) stalls = bl_stalls_judge(inquiry->survey, node);
+  const BlEpisode *starved = &stalls.starved;
+  if (starved->slices == 0)
+    return;
+  BlFinding *finding = bl_inquiry_add(inquiry, node->id, 0, starved->span, (int64_t)starved->lost_ns);
+  finding->series = node->cpu_series;
+  if (node->has_samples)
+    bl_finding_say(finding,
+                   "%s was starved of CPU: for %s its schedulers wanted %s cores, and the VM got %s.",
+                   node->node->name, bl_format_duration(bl_episode_length(starved)).text,
+                   bl_format_mean(bl_episode_mean(starved, &node->cpu_wanted)).text,
+                   bl_format_mean(bl_episode_mean(starved, &node->cpu_got)).text);
+  else
+    bl_finding_say(
+        finding, "%s was probably starved of CPU: runs stalled at random, in whichever process was running.",
+        node->node->name);
+  if (stalls.other_count > 0)
+    bl_finding_show(finding, "%s of %s stalled, the longest for %s. Those processes are not to blame.",
+                    bl_format_plural(stalls.other_count, "run", "runs").text,
+                    bl_format_plural(stalls.other_processes, "process", "processes").text,
+                    bl_format_duration(stalls.longest_other.length_ns).text);
+  if (node->schedulers > 0)
+    bl_finding_show(finding, "It has %s.",
+                    bl_format_plural(node->schedulers, "scheduler", "schedulers").text);
+  finding->advice =
+      "Look for a CPU quota on its container, or other load on the machine. Raise the quota, or start "
+      "the VM with no more schedulers (+S) than it has cores, and with +sbwt none.";
+}
+
+static void conclude(gpointer state, BlInquiry *inquiry) {
+  for (uint32_t id = 0; id < inquiry->survey->recording->nodes->len; id++)
+    conclude_node(inquiry, &inquiry->survey->nodes[id]);
+}
+
+static const char *explain_lack(const BlNodeSurvey *node) {
+  return node->has_samples ? NULL : "the CPU time that the VM got, which beamline record samples";
+}
+
+const BlDetector bl_starvation_detector = {"cpu_starvation", "CPU starvation",
+                                           "scheduler_saturation scheduler_imbalance gc_pressure",
+                                           explain_lack, .conclude = conclude};

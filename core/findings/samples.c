@@ -1,0 +1,97 @@
+#include "core/findings/samples.h"
+
+#include "core/analysis/counters.h"
+
+#include <math.h>
+
+BlNodeSurvey *bl_samples_find_node(const BlSurvey *survey, const BlSeries *series) {
+  const BlNode *source = bl_recording_source(survey->recording, series->source);
+  for (uint32_t id = 0; id < survey->recording->nodes->len; id++)
+    if (source->contents & BL_HAS_NODE_CLOCK && g_str_equal(survey->nodes[id].node->name, source->name))
+      return &survey->nodes[id];
+  return &survey->nodes[series->source];
+}
+
+static BlPlot *plot_series(const BlSurvey *survey, const BlSeries *series) {
+  g_auto(BlPlotter) plotter = {survey->reader, survey->range, .columns = BL_SLICES};
+  return bl_plotter_plot(&plotter, series);
+}
+
+BlStrip bl_samples_read(const BlSurvey *survey, const BlSeries *series) {
+  g_autoptr(BlPlot) plot = plot_series(survey, series);
+  int first = 0;
+  while (first < BL_SLICES - 1 && !bl_column_has_value(&plot->of[first]))
+    first++;
+  BlStrip strip;
+  for (int slice = 0; slice < BL_SLICES; slice++) {
+    double mean = bl_column_mean(&plot->of[MAX(slice, first)]);
+    strip.of[slice] = mean > 0 ? MIN(mean, 1e15) : 0;
+  }
+  return strip;
+}
+
+static BlStrip read_scaled(const BlSurvey *survey, const BlSeries *series, double scale, double less) {
+  BlStrip strip = bl_samples_read(survey, series);
+  for (int slice = 0; slice < BL_SLICES; slice++)
+    strip.of[slice] = MAX(strip.of[slice] * scale - less, 0);
+  return strip;
+}
+
+static void read_totals(const BlSurvey *survey, BlNodeSurvey *node, const BlSeries *series, uint32_t id) {
+  if (g_str_equal(series->name, "Run queues")) {
+    node->queue_series = id;
+  } else if (g_str_equal(series->name, "Schedulers busy")) {
+    node->cpu_wanted = bl_samples_read(survey, series);
+  } else if (g_str_equal(series->name, "CPU time got")) {
+    node->cpu_got = bl_samples_read(survey, series);
+    node->has_samples = true;
+    node->cpu_series = id;
+  } else if (g_str_equal(series->name, "Schedulers online")) {
+    BlStrip online = bl_samples_read(survey, series);
+    node->schedulers = bl_strip_peak(&online) >= 1
+                           ? (uint32_t)MIN(node->schedulers, round(bl_strip_peak(&online)))
+                           : node->schedulers;
+  }
+}
+
+/* The recorder's own collector is apt to stand in a queue when a sample is taken. */
+static void read_load(const BlSurvey *survey, BlNodeSurvey *node, const BlSeries *series) {
+  uint64_t number = g_str_has_prefix(series->name, "Scheduler ") && g_str_has_suffix(series->name, " busy")
+                        ? g_ascii_strtoull(series->name + strlen("Scheduler "), NULL, 10)
+                        : 0;
+  if (number > 0 && number <= node->node->schedulers) {
+    node->of_scheduler[number - 1].busy = read_scaled(survey, series, 0.01, 0);
+  } else if (series->run_queue > 0 && series->run_queue <= node->node->schedulers) {
+    node->of_scheduler[series->run_queue - 1].queued = read_scaled(survey, series, 1, 1);
+  } else if (g_str_equal(series->name, "Run queues")) {
+    g_autoptr(BlPlot) plot = plot_series(survey, series);
+    node->normal = (BlUse){node->cpu_wanted, read_scaled(survey, series, 1, 1)};
+    node->has_queues = true;
+    node->least_episode_ns = BL_SAMPLES_IN_AN_EPISODE * bl_span_length(survey->range) / MAX(plot->samples, 1);
+  } else if (g_str_equal(series->name, "Run queue of dirty CPU")) {
+    node->dirty.queued = bl_samples_read(survey, series);
+  } else if (g_str_equal(series->name, "Dirty CPU schedulers busy")) {
+    node->dirty.busy = bl_samples_read(survey, series);
+  }
+}
+
+static bool needs_samples(const BlNodeSurvey *node) {
+  double sampled = bl_strip_mean(&node->cpu_wanted);
+  return node->has_samples && (!node->has_queues || !(node->node->contents & BL_HAS_SCHEDULER_RUNS) ||
+                               bl_strip_mean(&node->normal.busy) < sampled / 3 - BL_IDLE_SHARE);
+}
+
+void bl_samples_add(BlSurvey *survey) {
+  const GArray *all = survey->recording->series;
+  for (guint i = 0; i < all->len; i++)
+    read_totals(survey, bl_samples_find_node(survey, &g_array_index(all, BlSeries, i)),
+                &g_array_index(all, BlSeries, i), i + 1);
+  for (uint32_t id = 0; id < survey->recording->nodes->len; id++) {
+    BlNodeSurvey *node = &survey->nodes[id];
+    if (!needs_samples(node))
+      continue;
+    for (guint i = 0; i < all->len; i++)
+      if (bl_samples_find_node(survey, &g_array_index(all, BlSeries, i)) == node)
+        read_load(survey, node, &g_array_index(all, BlSeries, i));
+  }
+}

@@ -1,0 +1,97 @@
+#include "core/findings/stalls.h"
+
+static bool ends_within(const BlRow *row, gpointer middle) {
+  return !bl_span_contains(*(BlSpan *)middle, row->span.to_ns);
+}
+
+/* Whether another process started or stopped, or a sample was taken, in the middle of the run. */
+static bool others_ran(const BlSurvey *survey, const BlNodeSurvey *node, BlSpan run) {
+  BlSpan middle = {run.from_ns + bl_span_length(run) / 4, run.to_ns - bl_span_length(run) / 4};
+  const BlSeries *samples =
+      node->queue_series ? &g_array_index(survey->recording->series, BlSeries, node->queue_series - 1) : NULL;
+  return !bl_track_visit(survey->reader, bl_load_track(node->id), middle, ends_within, &middle) ||
+         (samples &&
+          !bl_track_visit(survey->reader, (BlTrack){BL_STREAM_READINGS, samples->owner, samples->source},
+                          middle, ends_within, &middle));
+}
+
+static const BlStall *stall_at(const BlSurvey *survey, guint index) {
+  return &g_array_index(survey->stalls, BlStall, index);
+}
+
+static bool is_on(const BlSurvey *survey, const BlStall *stall, const BlNodeSurvey *node) {
+  return survey->roster->actors[stall->process].node == node->id;
+}
+
+static BlIdSet *find_culprits(const BlSurvey *survey, const BlNodeSurvey *node) {
+  BlIdSet *culprits = bl_id_set_new();
+  int64_t stalled_ns = 0;
+  for (guint i = 0; i < survey->stalls->len; i++)
+    stalled_ns += is_on(survey, stall_at(survey, i), node) ? stall_at(survey, i)->length_ns : 0;
+  for (guint i = 0; i < survey->stalls->len;) {
+    const BlStall *longest = stall_at(survey, i);
+    int64_t own_ns = 0;
+    for (; i < survey->stalls->len && stall_at(survey, i)->process == longest->process; i++) {
+      own_ns += stall_at(survey, i)->length_ns;
+      longest = stall_at(survey, i)->length_ns > longest->length_ns ? stall_at(survey, i) : longest;
+    }
+    const BlRoleSurvey *role = &survey->of_role[bl_survey_role_of(survey, longest->process)];
+    if (is_on(survey, longest, node) &&
+        ((double)role->stalls >= BL_HABITUAL_SHARE * (double)role->runs ||
+         ((double)own_ns >= BL_DOMINANT_SHARE * (double)stalled_ns &&
+          longest->length_ns >= BL_LONGEST_TIME_SLICE_NS && others_ran(survey, node, longest->run))))
+      bl_id_set_put(culprits, longest->process, true);
+  }
+  return culprits;
+}
+
+/* A NIF that sleeps keeps its scheduler busy, and wants no CPU. */
+static void starve_by_samples(BlStalls *stalls, const BlNodeSurvey *node) {
+  double own = bl_strip_mean(&stalls->own);
+  if (own > (bl_strip_mean(&node->cpu_wanted) - bl_strip_mean(&node->cpu_got)) / 2 && own > 0)
+    return;
+  for (int slice = 0; slice < BL_SLICES; slice++) {
+    double wanted = node->cpu_wanted.of[slice] - stalls->own.of[slice];
+    double got = node->cpu_got.of[slice];
+    if (got < BL_STARVED_SHARE * wanted && wanted - got >= BL_STARVED_LEAST_CORES)
+      bl_episode_add(&stalls->starved, slice, 1 - got / wanted);
+  }
+}
+
+static void starve_by_stalls(BlStalls *stalls, const BlSurvey *survey, const BlNodeSurvey *node) {
+  double stalled_ns = bl_strip_mean(&stalls->others) * (double)bl_span_length(survey->range);
+  bool are_long = stalled_ns >= (double)(stalls->other_count * BL_LONGEST_TIME_SLICE_NS);
+  if (stalls->other_processes < 2 || stalled_ns < BL_STALLED_SHARE * (double)node->running_ns ||
+      (are_long && others_ran(survey, node, stalls->longest_other.run)))
+    return;
+  for (int slice = 0; slice < BL_SLICES; slice++)
+    if (stalls->others.of[slice] > 0)
+      bl_episode_add(&stalls->starved, slice, stalls->others.of[slice] / MAX(node->normal.busy.of[slice], 1));
+}
+
+BlStalls bl_stalls_judge(const BlSurvey *survey, const BlNodeSurvey *node) {
+  BlStalls stalls = {find_culprits(survey, node), .starved.range = survey->range};
+  uint32_t last_hit = 0;
+  for (guint i = 0; i < survey->stalls->len; i++) {
+    const BlStall *stall = stall_at(survey, i);
+    if (bl_id_set_has(stalls.culprits, stall->process)) {
+      bl_strip_add(&stalls.own, survey->range, stall->length_ns >= BL_LONG_RUN_NS ? stall->run : (BlSpan){0});
+    } else if (is_on(survey, stall, node)) {
+      bl_strip_add(&stalls.others, survey->range, stall->run);
+      stalls.other_count++;
+      stalls.other_processes += stall->process != last_hit;
+      stalls.longest_other =
+          stall->length_ns > stalls.longest_other.length_ns ? *stall : stalls.longest_other;
+      last_hit = stall->process;
+    }
+  }
+  if (node->has_samples)
+    starve_by_samples(&stalls, node);
+  else
+    starve_by_stalls(&stalls, survey, node);
+  return stalls;
+}
+
+void bl_stalls_clear(BlStalls *stalls) {
+  g_clear_pointer(&stalls->culprits, bl_id_set_unref);
+}

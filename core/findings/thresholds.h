@@ -1,0 +1,76 @@
+/* Every threshold of the findings. docs/findings.md lists them for users. */
+#pragma once
+
+#include "core/base/span.h"
+
+#define BL_MICROSECOND_NS INT64_C(1000)
+#define BL_MILLISECOND_NS INT64_C(1000000)
+
+/* Severity, by a finding's cost as a share of the range. */
+#define BL_MENTIONED_SHARE 0.05
+#define BL_WARNING_SHARE 0.2
+#define BL_CRITICAL_SHARE 0.45
+#define BL_WARNING_LEAST_NS (100 * BL_MILLISECOND_NS)
+#define BL_WARNING_AT_ANY_SHARE_NS BL_SECOND_NS
+#define BL_MOST_OF_A_KIND 5
+/* A cause takes in its symptom if it accounts for this much of the symptom's cost. */
+#define BL_CAUSE_LEAST_SHARE 0.3
+
+#define BL_SERIAL_WAITERS 2.5
+#define BL_SERIAL_HELD_SHARE 0.7
+#define BL_SERIAL_IDLE_SCHEDULERS 0.5
+#define BL_SERIAL_LEAST_NS (5 * BL_MILLISECOND_NS)
+#define BL_SERIAL_CHAIN_SHARE 0.5
+#define BL_SERIAL_LONGEST_CHAIN 16
+/* Those who ask for nothing count as waiting only if they are alike and fed this often each. */
+#define BL_SERIAL_FEEDS_EACH 5
+
+/* A scheduler with a queue is busy. The time between short runs is not in a trace, so it may show only this.
+ */
+#define BL_BUSY_SHARE 0.5
+#define BL_IDLE_SHARE 0.2
+#define BL_SAMPLES_IN_AN_EPISODE 3
+#define BL_SATURATED_QUEUE 2.5 /* for each scheduler */
+#define BL_DIRTY_SATURATED_QUEUE 2.0
+
+#define BL_IMBALANCE_QUEUE 2.0
+
+#define BL_BACKLOG_CALLS 20
+#define BL_BACKLOG_MESSAGES 50
+#define BL_BACKLOG_SHARE 0.3
+#define BL_BACKLOG_AT_ANY_SHARE_NS (500 * BL_MILLISECOND_NS)
+
+#define BL_STALL_NS (2 * BL_MILLISECOND_NS)
+#define BL_LONG_RUN_NS (10 * BL_MILLISECOND_NS)
+#define BL_VERY_LONG_RUN_NS (100 * BL_MILLISECOND_NS)
+/* Long runs are a process's own doing if they are this share of its runs, or of the node's stalled time. */
+#define BL_HABITUAL_SHARE 0.1
+#define BL_DOMINANT_SHARE 0.7
+/* The operating system does not keep one thread waiting this long while others run. */
+#define BL_LONGEST_TIME_SLICE_NS (25 * BL_MILLISECOND_NS)
+
+#define BL_STARVED_SHARE 0.75
+#define BL_STARVED_LEAST_CORES 0.25
+#define BL_STALLED_SHARE 0.25
+
+#define BL_SUSPENSION_NS BL_MILLISECOND_NS
+
+#define BL_GC_SHARE 0.4
+#define BL_GC_PAUSE_NS (50 * BL_MILLISECOND_NS)
+#define BL_GC_TRACING_NS (2 * BL_MICROSECOND_NS) /* what tracing adds to a collection */
+
+#define BL_LARGE_MESSAGE_BYTES 32000
+#define BL_COPY_NS_PER_BYTE 4
+#define BL_COPYING_WARNING_SHARE 0.1
+
+#define BL_SHORT_LIFE_NS (20 * BL_MILLISECOND_NS)
+#define BL_CHURN_LIVES 2000
+#define BL_CHURN_PER_SECOND 2000
+#define BL_CHURN_RUNNING_NS (100 * BL_MICROSECOND_NS)
+#define BL_SPAWN_NS (5 * BL_MICROSECOND_NS)
+
+#define BL_CRASH_LOOP_RESTARTS 3
+#define BL_CRASH_LOOP_SHARE 0.5
+
+#define BL_CYCLE_NS (5 * BL_MILLISECOND_NS)
+#define BL_LONGEST_CYCLE 64
