@@ -85,6 +85,9 @@ bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **argumen
       {"to", 0, 0, G_OPTION_ARG_FILENAME, &options->to, "End of the range, which is left out", "TIME"},
       {"process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->processes,
        "Only this pid, name or entry point; repeatable", "PROCESS"},
+      {0},
+  };
+  const GOptionEntry profile[] = {
       {"profile", 0, 0, G_OPTION_ARG_FILENAME, &options->profile,
        "Functions: the kind of event, such as cycles (the first)", "NAME"},
       {"on-scheduler", 0, 0, G_OPTION_ARG_NONE, &options->hides_suspend,
@@ -107,6 +110,8 @@ bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **argumen
     g_option_context_add_main_entries(context, output, NULL);
   if (syntax->takes_range)
     g_option_context_add_main_entries(context, range, NULL);
+  if (syntax->takes_profile)
+    g_option_context_add_main_entries(context, profile, NULL);
   g_option_context_add_main_entries(context, common, NULL);
   g_auto(GStrv) copy = g_strdupv(arguments);
   g_autoptr(GError) failure = NULL;
@@ -164,6 +169,15 @@ bool bl_command_resolve(const BlOptions *options, BlReader *reader, const BlRost
   if (options->processes)
     *chosen = bl_search_exact(roster, recording->title, (const char *const *)options->processes, error);
   return !options->processes || *chosen;
+}
+
+bool bl_command_choose_range(const BlOptions *options, const BlRecording *recording, BlSpan *range,
+                             GError **error) {
+  *range = bl_span_clip(options->range, bl_recording_axis(recording));
+  if (bl_span_length(*range) > 0)
+    return true;
+  return bl_fail(error, BL_ERROR_INPUT, "%s lasts %s, and none of that lies between --from and --to.",
+                 recording->title, bl_format_exact(recording->duration_ns).text);
 }
 
 static bool find_profile(const BlRecording *recording, const char *name, uint32_t *index, GError **error) {

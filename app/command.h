@@ -14,6 +14,9 @@ bool bl_command_lay_out(char **arguments, GError **error);
 bool bl_command_import(char **arguments, GError **error);
 bool bl_command_report(char **arguments, GError **error);
 bool bl_command_export(char **arguments, GError **error);
+bool bl_command_query(char **arguments, GError **error);
+bool bl_command_diff(char **arguments, GError **error);
+bool bl_command_bookmark(char **arguments, GError **error);
 bool bl_command_convert(char **arguments, GError **error);
 
 /* With a command, it ends the program as that ended. */
@@ -46,10 +49,11 @@ typedef struct {
   const char *summary;
   const char *details; /* below the options in --help */
   const char *output;  /* what -o is; NULL if there is none */
-  bool takes_range;    /* --from, --to, --process and the choice of a profile */
+  bool takes_range;    /* --from, --to and --process */
   const GOptionEntry *own_options;
   const GOptionEntry *more_options; /* may be NULL */
   bool prints_table;                /* --json and --csv */
+  bool takes_profile;               /* --profile, and what to leave out of it */
 } BlSyntax;
 
 bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **arguments, GError **error);
@@ -71,6 +75,10 @@ void bl_command_print_warnings(const BlWorkspace *workspace);
 /* Checks the range against the recording, and finds --process. `chosen` stays NULL without it. */
 bool bl_command_resolve(const BlOptions *options, BlReader *reader, const BlRoster *roster, BlIdSet **chosen,
                         GError **error);
+
+/* The part of the recording that --from and --to leave, which must not be empty. */
+bool bl_command_choose_range(const BlOptions *options, const BlRecording *recording, BlSpan *range,
+                             GError **error);
 
 /* Finds --profile. If the command needs the code, it warns of what the profile's figures cannot tell. */
 bool bl_command_choose_profile(const BlOptions *options, const BlRecording *recording, BlCodeNeed need,

@@ -42,6 +42,7 @@ bool bl_command_convert(char **arguments, GError **error) {
                            .details = details,
                            .output = "The file to write, or - for standard output",
                            .takes_range = true,
+                           .takes_profile = true,
                            .own_options = own};
   g_auto(BlOptions) options = {0};
   if (!bl_options_parse(&options, &syntax, arguments, error))

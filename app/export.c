@@ -4,6 +4,8 @@
 #include "core/base/error.h"
 #include "core/base/input.h"
 #include "core/base/units.h"
+#include "core/export/html.h"
+#include "core/export/output.h"
 #include "core/export/picture.h"
 #include "core/views/registry.h"
 
@@ -16,19 +18,12 @@ static BlIdSet *choose_busiest(const BlLaneOrder *order) {
   return chosen;
 }
 
-static bool choose_range(const BlOptions *options, const BlRecording *recording, BlSpan *range,
-                         GError **error) {
-  *range = bl_span_clip(options->range, bl_recording_axis(recording));
-  if (bl_span_length(*range) > 0)
-    return true;
-  return bl_fail(error, BL_ERROR_INPUT, "%s lasts %s, and none of that lies between --from and --to.",
-                 recording->title, bl_format_exact(recording->duration_ns).text);
-}
-
 /* What the options ask for, in words that only the recording can resolve. */
 typedef struct {
   char *function;
   gboolean opens_stacks;
+  gboolean marks_findings;
+  gboolean marks_path;
   const BlClusterWishes *cluster;
 } Wishes;
 
@@ -77,7 +72,7 @@ static bool write_picture(BlPicture picture, BlViewRequest request, const Wishes
   g_autoptr(BlRoster) roster = has_lanes || options->processes ? bl_roster_load(reader) : NULL;
   g_autoptr(BlIdSet) chosen = NULL;
   if (!bl_command_resolve(options, reader, roster, &chosen, error) ||
-      !choose_range(options, recording, &request.viewport.range, error) ||
+      !bl_command_choose_range(options, recording, &request.viewport.range, error) ||
       !bl_command_choose_profile(options, recording, view->need, &request.diagram.code.profile, error) ||
       !choose_function(reader, wishes->function, &request.diagram.code.function, error) ||
       !choose_chart(view, recording, &request.diagram, error))
@@ -93,10 +88,33 @@ static bool write_picture(BlPicture picture, BlViewRequest request, const Wishes
   bool is_resolved = bl_cluster_wishes_resolve(wishes->cluster, view, reader, &request, error);
   G_GNUC_UNUSED g_autoptr(BlIdSet) series = request.diagram.series;
   request.viewport.selection = view == &bl_timeline_view ? NULL : chosen;
+  g_autoptr(BlFindings) findings = request.notes.findings =
+      roster && wishes->marks_findings ? bl_findings_find(reader, roster, options->range) : NULL;
+  g_autoptr(BlPath) path = roster && wishes->marks_path
+                               ? bl_path_find(reader, roster, (BlPathQuery){.range = options->range})
+                               : NULL;
+  if (path && path->obstacle)
+    bl_command_complain("warning: ", path->obstacle);
+  request.notes.path = path && !path->obstacle ? path : NULL;
   request.diagram.centre = bl_id_set_next(chosen, 0);
   request.viewport.focus = bl_id_set_count(chosen) == 1 && view->is_diagram ? request.diagram.centre : 0;
   picture.request = &request;
   return is_resolved && bl_picture_write(reader, &picture, options->output, error);
+}
+
+static bool write_report(const BlOptions *options, GError **error) {
+  if (!options->output)
+    return bl_fail(error, BL_ERROR_USAGE, "Name the HTML file to write with -o.");
+  if (!g_str_equal(options->output, BL_STANDARD_STREAM) && !bl_path_has_extension(options->output, "html") &&
+      !bl_path_has_extension(options->output, "htm"))
+    return bl_fail(error, BL_ERROR_USAGE, "The name of a report must end in .html.");
+  if (options->processes)
+    bl_command_complain("warning: ", "A report is about whole nodes, so --process does not change it.");
+  g_autoptr(BlWorkspace) workspace = bl_command_load(options, options->words + 1, NULL, error);
+  BlSpan range;
+  return workspace &&
+         bl_command_choose_range(options, bl_workspace_get_recording(workspace), &range, error) &&
+         bl_html_write(workspace, options->range, options->output, error);
 }
 
 static bool check_size(const char *option, int size, GError **error) {
@@ -162,6 +180,9 @@ bool bl_command_export(char **arguments, GError **error) {
       {"chart", 0, 0, G_OPTION_ARG_INT, &diagram.chart, "sequence: the Nth seq_trace label or et chart", "N"},
       {"stacks", 0, 0, G_OPTION_ARG_NONE, &wishes.opens_stacks,
        "timeline: open each lane into its call stack", NULL},
+      {"findings", 0, 0, G_OPTION_ARG_NONE, &wishes.marks_findings, "timeline: mark the findings", NULL},
+      {"critical-path", 0, 0, G_OPTION_ARG_NONE, &wishes.marks_path, "timeline: draw the critical path",
+       NULL},
       {"function", 0, 0, G_OPTION_ARG_FILENAME, &function, "callgraph: focus on it; histogram: show it",
        "M:F/A"},
       {"threshold", 0, 0, G_OPTION_ARG_DOUBLE, &percent, "callgraph: hide functions with a smaller share (1)",
@@ -189,7 +210,9 @@ bool bl_command_export(char **arguments, GError **error) {
                  "  traffic     a matrix of all nodes, and one pair's message sizes over time\n"
                  "  schedulers  migrations on a ring, and run queues\n"
                  "  counters    series over time, from logs and from the trace\n"
+                 "  report      one HTML file with the summary, the findings and the main pictures\n"
                  "\nExamples:\n"
+                 "  beamline export report run.beamline -o run.html\n"
                  "  beamline export nodes ttb_upload/ --at 1.5s -o frame.png\n"
                  "  beamline export schedulers run.trc --topology 2x6x2 --at 40ms -o ring.svg\n"
                  "  beamline export flame perf.txt -o flame.svg\n"
@@ -199,13 +222,17 @@ bool bl_command_export(char **arguments, GError **error) {
                  "  beamline export compare run.trc --process counter --process '<0.87.0>' -o two.svg\n",
       .output = "The picture: .png, .svg, .pdf, .dot for a graph, or - for PNG on standard output",
       .takes_range = true,
+      .takes_profile = true,
       .own_options = own,
       .more_options = cluster_entries,
   };
   g_auto(BlOptions) options = {0};
   BlPicture picture = {.format = BL_PICTURE_PNG};
-  if (!bl_options_parse(&options, &syntax, arguments, error) ||
-      !(picture.view = choose_view(options.words[0], error)) ||
+  if (!bl_options_parse(&options, &syntax, arguments, error))
+    return false;
+  if (g_strcmp0(options.words[0], "report") == 0)
+    return write_report(&options, error);
+  if (!(picture.view = choose_view(options.words[0], error)) ||
       !choose_look(&options, theme, &picture, error))
     return false;
   if (!(percent >= 0 && percent <= 100))

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/export/report.h"
+#include "core/store/bookmarks.h"
 
 enum { LAST_CALL = 10000 };
 
@@ -79,7 +80,11 @@ static bool write_report(const Wishes *wishes, const BlOptions *options, GError 
   if (chosen && ((!report->needs_roster && !report->need) || report->study == BL_STUDY_FINDINGS))
     bl_command_complain("warning: ", "This table is about whole nodes, so --process does not change it.");
   g_autoptr(GArray) actors = chosen ? bl_id_set_dup_array(chosen) : NULL;
-  BlReportQuery query = {.range = options->range, .roster = roster, .actors = actors, .profile = profile};
+  g_autoptr(GArray) bookmarks =
+      report->study == BL_STUDY_BOOKMARKS ? bl_bookmarks_read(workspace, error) : NULL;
+  if (report->study == BL_STUDY_BOOKMARKS && !bookmarks)
+    return false;
+  BlReportQuery query = {options->range, roster, actors, profile, .bookmarks = bookmarks};
   if (report->study == BL_STUDY_FINDINGS)
     return write_findings(wishes, reader, query, bl_options_output(options), error);
   if (report->study == BL_STUDY_PATH)
@@ -118,6 +123,7 @@ bool bl_command_report(char **arguments, GError **error) {
                            .details = details,
                            .output = "Write to FILE, not to standard output",
                            .takes_range = true,
+                           .takes_profile = true,
                            .own_options = own,
                            .prints_table = true};
   g_auto(BlOptions) options = {0};

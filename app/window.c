@@ -18,16 +18,20 @@ bool bl_command_window(char **arguments, GError **error) {
       .summary =
           "Opens the window, which shows where an Erlang or Elixir system loses concurrency.\n"
           "INPUT is a workspace, traces or logs, a folder or archive of them, or - for standard input.",
-      .details = "Commands, each with its own --help. They need no display.\n"
-                 "  beamline record -o FILE.beamline ...       record a command or running nodes\n"
-                 "  beamline import INPUT... -o FILE.beamline  keep traces as a workspace\n"
-                 "  beamline report TABLE INPUT...             print figures as text, JSON or CSV\n"
-                 "  beamline export VIEW INPUT... -o FILE      draw a PNG, SVG or PDF\n"
-                 "  beamline convert FORMAT INPUT... -o FILE   write for another tool\n"
-                 "\nExamples:\n"
-                 "  beamline run.trc\n"
-                 "  beamline report processes run.trc --json\n"
-                 "  beamline export timeline run.trc -o run.png\n",
+      .details =
+          "Commands, each with its own --help. They need no display.\n"
+          "  beamline record -o FILE.beamline ...       record a command or running nodes\n"
+          "  beamline import INPUT... -o FILE.beamline  keep traces as a workspace\n"
+          "  beamline report TABLE INPUT...             print findings or figures as text, JSON or CSV\n"
+          "  beamline export VIEW INPUT... -o FILE      draw a PNG, SVG or PDF, or write an HTML report\n"
+          "  beamline diff BEFORE AFTER                 compare two recordings\n"
+          "  beamline query INPUT... SQL                ask in SQL\n"
+          "  beamline bookmark INPUT... --note TEXT     keep a note on a range or a process\n"
+          "  beamline convert FORMAT INPUT... -o FILE   write for another tool\n"
+          "\nExamples:\n"
+          "  beamline run.trc\n"
+          "  beamline report findings run.trc\n"
+          "  beamline export timeline run.trc -o run.png\n",
       .own_options = own,
   };
   g_auto(BlOptions) options = {0};

@@ -63,6 +63,7 @@ static void start_up(GtkApplication *application) {
       {"win.record", "<Control>r"},
       {"win.save-as", "<Control>s"},
       {"win.export", "<Control>e"},
+      {"win.add-bookmark", "<Control>b"},
       {"win.close", "<Control>w"},
       {"win.find", "<Control>f"},
       {"win.inspector", "F9"},
@@ -75,9 +76,9 @@ static void start_up(GtkApplication *application) {
   for (size_t i = 0; i < G_N_ELEMENTS(accelerators); i++)
     gtk_application_set_accels_for_action(application, accelerators[i][0],
                                           (const char *[]){accelerators[i][1], NULL});
-  for (int i = 0; bl_pages[i] && i < 9; i++) {
+  for (int i = 0; bl_pages[i] && i <= 9; i++) {
     g_autofree char *action = g_strconcat("win.page::", bl_pages[i]->name, NULL);
-    g_autofree char *key = g_strdup_printf("<Control>%d", i + 1);
+    g_autofree char *key = g_strdup_printf("<Control>%d", i);
     gtk_application_set_accels_for_action(application, action, (const char *[]){key, NULL});
   }
   gtk_window_set_default_icon_name(APPLICATION_ID);
@@ -89,9 +90,8 @@ bool bl_application_run(const BlLoadRequest *request, const char *topology, GErr
   const char *const *inputs = request->paths;
   g_set_application_name("Beamline");
   if (!gtk_init_check())
-    return bl_fail(
-        error, BL_ERROR_INPUT,
-        "The window needs a display; record, import, report, export and convert work without one.");
+    return bl_fail(error, BL_ERROR_INPUT,
+                   "The window needs a display; the commands in “beamline --help” work without one.");
   /* A running instance can be handed files, but not our standard input or options. */
   bool stays_here = request->format || request->interval_ns || request->offsets || topology ||
                     g_strv_contains(inputs, BL_STANDARD_STREAM);

@@ -124,8 +124,7 @@ static cairo_status_t render(BlReader *reader, const BlPicture *picture, const B
   return status;
 }
 
-bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *path, GError **error) {
-  const BlRecording *recording = bl_reader_get_recording(reader);
+static bool check_picture(const BlRecording *recording, const BlPicture *picture, GError **error) {
   const BlView *view = picture->view;
   g_autofree char *obstacle =
       bl_profile_dup_obstacle(recording, picture->request->diagram.code.profile.index, view->need);
@@ -138,6 +137,14 @@ bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *pa
       !picture->request->diagram.chart)
     return bl_fail(error, BL_ERROR_INPUT, "%s has no timeline: %s.", recording->title,
                    bl_recording_explain_no_clock(recording));
+  return true;
+}
+
+GByteArray *bl_picture_render(BlReader *reader, const BlPicture *picture, GError **error) {
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  const BlView *view = picture->view;
+  if (!check_picture(recording, picture, error))
+    return NULL;
   BlViewRequest request = *picture->request;
   g_autoptr(BlRoster) roster = request.figures || !view->needs_figures ? NULL : bl_roster_load(reader);
   g_autoptr(BlRangeFigures) figures =
@@ -154,14 +161,20 @@ bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *pa
   /* Dense lanes make long paths, so a vector page that comes out too large is drawn again, coarser. */
   for (int attempt = 0; attempt <= MOST_COARSENINGS; attempt++, request.columns_per_unit /= 2) {
     cairo_status_t status = render(reader, picture, &request, g_byte_array_set_size(bytes, 0));
-    if (!bl_reader_check(reader, error))
-      return false;
-    if (status != CAIRO_STATUS_SUCCESS)
-      return bl_fail_to_write(error, path, cairo_status_to_string(status));
+    if (!bl_reader_check(reader, error) ||
+        (status != CAIRO_STATUS_SUCCESS &&
+         !bl_fail(error, BL_ERROR_OUTPUT, "A picture of %s cannot be drawn: %s.", recording->title,
+                  cairo_status_to_string(status))))
+      return NULL;
     if (picture->format == BL_PICTURE_PNG || bytes->len <= LARGEST_VECTOR_BYTES)
       break;
   }
-  g_autoptr(BlOutput) output = bl_output_open(path, error);
+  return g_steal_pointer(&bytes);
+}
+
+bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *path, GError **error) {
+  g_autoptr(GByteArray) bytes = bl_picture_render(reader, picture, error);
+  g_autoptr(BlOutput) output = bytes ? bl_output_open(path, error) : NULL;
   if (output)
     fwrite(bytes->data, 1, bytes->len, output->stream);
   return output && bl_output_commit(output, error);

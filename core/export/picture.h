@@ -30,4 +30,7 @@ typedef struct {
 bool bl_picture_format_for_path(const BlView *view, const char *path, BlPictureFormat *format,
                                 GError **error);
 
+/* The bytes of its file. */
+GByteArray *bl_picture_render(BlReader *reader, const BlPicture *picture, GError **error);
+
 bool bl_picture_write(BlReader *reader, const BlPicture *picture, const char *path, GError **error);

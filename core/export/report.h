@@ -14,9 +14,10 @@ typedef struct {
   /* For the reports that need such a study. */
   const BlFindings *findings;
   const BlPath *path;
+  const GArray *bookmarks;
 } BlReportQuery;
 
-typedef enum { BL_STUDY_NONE, BL_STUDY_FINDINGS, BL_STUDY_PATH } BlStudy;
+typedef enum { BL_STUDY_NONE, BL_STUDY_FINDINGS, BL_STUDY_PATH, BL_STUDY_BOOKMARKS } BlStudy;
 
 typedef struct {
   const char *name;

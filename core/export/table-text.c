@@ -28,7 +28,7 @@ void bl_write_line(FILE *stream, const char *format, ...) {
   fprintf(stream, "%s\n", printable);
 }
 
-static char *show(BlCellType type, BlCell cell) {
+char *bl_cell_show(BlCellType type, BlCell cell) {
   g_autofree char *joined = type == BL_CELL_TEXTS ? g_strjoinv(" ", (char **)cell.texts->pdata) : NULL;
   switch (type) {
   case BL_CELL_TEXTS:
@@ -37,6 +37,9 @@ static char *show(BlCellType type, BlCell cell) {
     return g_strdup(bl_format_offset(cell.number).text);
   case BL_CELL_VALUE:
     return g_strdup(isnan(cell.mean) ? BL_DASH : bl_format_value(cell.mean).text);
+  case BL_CELL_INTEGER:
+    return g_strdup_printf("%" G_GINT64_FORMAT, cell.number);
+  case BL_CELL_FIGURE:
   case BL_CELL_TEXT:
     return bl_dup_printable(cell.text ? cell.text : BL_DASH);
   case BL_CELL_NUMBER:
@@ -74,7 +77,7 @@ static void write_line(BlTable *table, const char *const *texts) {
     if (!table->columns[i].heading)
       continue;
     int padding = MAX(table->widths[i] - terminal_width(texts[i]), 0);
-    bool is_left = table->columns[i].type == BL_CELL_TEXT || table->columns[i].type == BL_CELL_TEXTS;
+    bool is_left = !bl_cell_is_figure(table->columns[i].type);
     g_string_append_printf(line, "%*s%s%*s  ", is_left ? 0 : padding, "", texts[i], is_left ? padding : 0,
                            "");
   }
@@ -99,7 +102,7 @@ static void write_held_rows(BlTable *table) {
 void bl_table_text_add_row(BlTable *table, const BlCell *cells) {
   g_auto(GStrv) texts = g_new0(char *, table->n_columns + 1);
   for (size_t i = 0; i < table->n_columns; i++) {
-    texts[i] = table->columns[i].heading ? show(table->columns[i].type, cells[i]) : g_strdup("");
+    texts[i] = table->columns[i].heading ? bl_cell_show(table->columns[i].type, cells[i]) : g_strdup("");
     if (table->is_single && table->columns[i].heading)
       fprintf(table->stream, "%-24s%s\n", table->columns[i].heading, texts[i]);
   }

@@ -56,7 +56,7 @@ static void write_json_row(BlTable *table, const BlCell *cells) {
     fputs(table->rows ? ",\n" : "[\n", table->stream);
   for (size_t i = 0; i < table->n_columns; i++) {
     BlCellType type = table->columns[i].type;
-    fprintf(table->stream, "%s\"%s\": ", i ? ", " : "{", table->columns[i].key);
+    fprintf(table->stream, "%s%s: ", i ? ", " : "{", table->keys[i]);
     if (is_null(type, cells[i]))
       fputs("null", table->stream);
     else if (type == BL_CELL_TEXT)
@@ -90,8 +90,10 @@ static void write_csv_warnings(FILE *stream, const GPtrArray *warnings) {
 }
 
 static void write_csv_header(BlTable *table) {
-  for (size_t i = 0; i < table->n_columns; i++)
-    fprintf(table->stream, "%s%c", table->columns[i].key, i + 1 < table->n_columns ? ',' : '\n');
+  for (size_t i = 0; i < table->n_columns; i++) {
+    write_csv_text(table->stream, table->columns[i].key);
+    fputc(i + 1 < table->n_columns ? ',' : '\n', table->stream);
+  }
 }
 
 static void write_csv_row(BlTable *table, const BlCell *cells) {
@@ -118,10 +120,18 @@ BlTable *bl_table_new(FILE *stream, BlTableFormat format, const BlColumn *column
                      .format = format,
                      .columns = columns,
                      .is_single = is_single,
+                     .most_rows = INT64_MAX,
                      .held = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
   while (columns[table->n_columns].key)
     table->n_columns++;
+  table->keys = g_new0(char *, table->n_columns + 1);
+  for (size_t i = 0; i < table->n_columns; i++)
+    table->keys[i] = bl_json_dup_text(columns[i].key);
   return table;
+}
+
+void bl_table_limit(BlTable *table, int64_t most_rows) {
+  table->most_rows = most_rows;
 }
 
 void bl_table_add_row(BlTable *table, const BlCell *cells) {
@@ -129,6 +139,8 @@ void bl_table_add_row(BlTable *table, const BlCell *cells) {
     write_json_row(table, cells);
   else if (table->format == BL_TABLE_CSV)
     write_csv_row(table, cells);
+  else if (table->format == BL_TABLE_HTML)
+    bl_table_html_add_row(table, cells);
   else
     bl_table_text_add_row(table, cells);
   table->rows++;
@@ -137,6 +149,8 @@ void bl_table_add_row(BlTable *table, const BlCell *cells) {
 void bl_table_finish(BlTable *table) {
   if (table->format == BL_TABLE_TEXT)
     bl_table_text_finish(table);
+  else if (table->format == BL_TABLE_HTML)
+    bl_table_html_finish(table);
   else if (table->format == BL_TABLE_CSV && table->rows == 0)
     write_csv_header(table);
   else if (table->format == BL_TABLE_JSON && table->is_single)
@@ -148,5 +162,6 @@ void bl_table_finish(BlTable *table) {
 void bl_table_free(BlTable *table) {
   g_ptr_array_unref(table->held);
   g_free(table->widths);
+  g_strfreev(table->keys);
   g_free(table);
 }

@@ -1,11 +1,11 @@
-/* Writes rows as JSON, CSV or aligned text, as they come, so a table can be longer than memory. */
+/* Writes rows as JSON, CSV, HTML or aligned text, as they come, so a table can be longer than memory. */
 #pragma once
 
 #include "core/base/span.h"
 
 #include <stdio.h>
 
-typedef enum { BL_TABLE_TEXT, BL_TABLE_CSV, BL_TABLE_JSON } BlTableFormat;
+typedef enum { BL_TABLE_TEXT, BL_TABLE_CSV, BL_TABLE_JSON, BL_TABLE_HTML } BlTableFormat;
 
 /* JSON and CSV have plain numbers; the type says how text shows them. */
 typedef enum {
@@ -22,6 +22,8 @@ typedef enum {
   BL_CELL_OFFSET, /* a time that may be negative */
   BL_CELL_VALUE,  /* in `mean`; it may be negative, and is NAN if it was not recorded */
   BL_CELL_TEXTS,
+  BL_CELL_INTEGER, /* of any sign, with no unit */
+  BL_CELL_FIGURE,  /* in `text`, already as it is shown; for text and HTML only */
 } BlCellType;
 
 typedef struct {
@@ -41,8 +43,10 @@ typedef union {
 
 typedef struct BlTable BlTable;
 
-/* `columns` ends with an empty one. A table that `is_single` has one row: an object, not an array. */
+/* `columns` ends with an empty one, and their types may change between rows. A table that `is_single` has one
+ * row: an object, not an array. */
 BlTable *bl_table_new(FILE *stream, BlTableFormat format, const BlColumn *columns, bool is_single);
+void bl_table_limit(BlTable *table, int64_t most_rows); /* in HTML */
 void bl_table_add_row(BlTable *table, const BlCell *cells);
 void bl_table_finish(BlTable *table);
 void bl_table_free(BlTable *table);

@@ -44,7 +44,7 @@ struct BlDetector {
   /* What to record, if the node's recording cannot show this. */
   const char *(*explain_lack)(const BlNodeSurvey *node);
   gpointer (*begin)(const BlSurvey *survey);
-  void (*see)(gpointer state, const BlSurvey *survey, const BlStep *step); /* a process at a time */
+  void (*see)(gpointer state, const BlSurvey *survey, const BlStride *stride); /* a process at a time */
   void (*conclude)(gpointer state, BlInquiry *inquiry);
   GDestroyNotify end;
 };

@@ -17,17 +17,17 @@ static const BlDetector *const detectors[] = {
 enum { DETECTORS = G_N_ELEMENTS(detectors) };
 
 static void walk_processes(BlSurvey *survey, gpointer *states) {
-  g_autoptr(BlSteps) steps = bl_steps_new(survey->reader, survey->roster);
+  g_autoptr(BlStrides) strides = bl_strides_new(survey->reader, survey->roster);
   for (uint32_t id = 1; id < survey->roster->limit && bl_reader_is_ok(survey->reader); id++) {
     const BlActor *process = &survey->roster->actors[id];
     if (process->is_port || !bl_actor_lives_in(process, survey->range))
       continue;
-    bl_steps_open(steps, process, survey->range);
-    for (const BlStep *step; (step = bl_steps_next(steps));) {
-      bl_survey_see(survey, step);
+    bl_strides_open(strides, process, survey->range);
+    for (const BlStride *stride; (stride = bl_strides_next(strides));) {
+      bl_survey_see(survey, stride);
       for (int i = 0; i < DETECTORS; i++)
         if (detectors[i]->see)
-          detectors[i]->see(states[i], survey, step);
+          detectors[i]->see(states[i], survey, stride);
     }
   }
   bl_survey_finish(survey);

@@ -4,35 +4,35 @@ static uint32_t awaited(const BlBlock *block) {
   return block->answerer ? block->answerer : block->callee;
 }
 
-BlHolding bl_holding_measure(const BlSurvey *survey, BlSteps *steps, uint32_t process) {
+BlHolding bl_holding_measure(const BlSurvey *survey, BlStrides *strides, uint32_t process) {
   BlHolding holding = {0};
   g_autoptr(GHashTable) blocked_ns = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   int64_t longest_ns = 0;
-  bl_steps_open(steps, &survey->roster->actors[process], survey->range);
-  for (const BlStep *step; (step = bl_steps_next(steps));) {
-    const BlTurn *turn = step->turn;
+  bl_strides_open(strides, &survey->roster->actors[process], survey->range);
+  for (const BlStride *stride; (stride = bl_strides_next(strides));) {
+    const BlTurn *turn = stride->turn;
     bl_strip_add(&holding.working, survey->range, (BlSpan){turn->queue.from_ns, turn->run.to_ns});
-    if (bl_span_length(step->block.span) > 0) {
-      bl_strip_add(&holding.blocked, survey->range, step->block.span);
+    if (bl_span_length(stride->block.span) > 0) {
+      bl_strip_add(&holding.blocked, survey->range, stride->block.span);
       holding.blocks++;
-      gpointer key = GUINT_TO_POINTER(awaited(&step->block));
+      gpointer key = GUINT_TO_POINTER(awaited(&stride->block));
       if (!g_hash_table_contains(blocked_ns, key))
         g_hash_table_insert(blocked_ns, key, g_new0(int64_t, 1));
       int64_t *total_ns = g_hash_table_lookup(blocked_ns, key);
-      *total_ns += bl_span_length(step->block.span);
-      holding.next = *total_ns > longest_ns ? awaited(&step->block) : holding.next;
+      *total_ns += bl_span_length(stride->block.span);
+      holding.next = *total_ns > longest_ns ? awaited(&stride->block) : holding.next;
       longest_ns = MAX(longest_ns, *total_ns);
     } else if (turn->wake == BL_WAKE_TIMER || turn->wake == BL_WAKE_OUTSIDE || turn->wake == BL_WAKE_BUFFER) {
-      bl_strip_add(&holding.sleeping, survey->range, step->silence);
+      bl_strip_add(&holding.sleeping, survey->range, stride->silence);
       /* A message can interrupt a sleep, which then goes on. */
       holding.sleeps +=
-          bl_span_length(step->silence) > 0 && (!turn->is_sleep || turn->waking.role == BL_ROLE_TIMER);
-      holding.outside_sleeps += bl_span_length(step->silence) > 0 && turn->wake != BL_WAKE_TIMER;
+          bl_span_length(stride->silence) > 0 && (!turn->is_sleep || turn->waking.role == BL_ROLE_TIMER);
+      holding.outside_sleeps += bl_span_length(stride->silence) > 0 && turn->wake != BL_WAKE_TIMER;
     }
   }
-  bl_steps_open(steps, &survey->roster->actors[process], survey->range);
-  for (const BlStep *step; holding.next && (step = bl_steps_next(steps));)
-    if (awaited(&step->block) == holding.next)
-      bl_strip_add(&holding.on_next, survey->range, step->block.span);
+  bl_strides_open(strides, &survey->roster->actors[process], survey->range);
+  for (const BlStride *stride; holding.next && (stride = bl_strides_next(strides));)
+    if (awaited(&stride->block) == holding.next)
+      bl_strip_add(&holding.on_next, survey->range, stride->block.span);
   return holding;
 }

@@ -14,4 +14,4 @@ typedef struct {
   BlStrip on_next;
 } BlHolding;
 
-BlHolding bl_holding_measure(const BlSurvey *survey, BlSteps *steps, uint32_t process);
+BlHolding bl_holding_measure(const BlSurvey *survey, BlStrides *strides, uint32_t process);

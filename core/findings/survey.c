@@ -52,16 +52,16 @@ static void add_use(BlUse *use, BlSpan range, const BlTurn *turn) {
   bl_strip_add(&use->queued, range, turn->queue);
 }
 
-static bool is_alive_only(const BlStep *step) {
-  return bl_figures_busy_ns(&step->process->figures) == BL_UNKNOWN;
+static bool is_alive_only(const BlStride *stride) {
+  return bl_figures_busy_ns(&stride->process->figures) == BL_UNKNOWN;
 }
 
-void bl_survey_see(BlSurvey *survey, const BlStep *step) {
-  const BlTurn *turn = step->turn;
-  uint32_t id = step->process->id;
-  BlNodeSurvey *node = &survey->nodes[step->process->node];
+void bl_survey_see(BlSurvey *survey, const BlStride *stride) {
+  const BlTurn *turn = stride->turn;
+  uint32_t id = stride->process->id;
+  BlNodeSurvey *node = &survey->nodes[stride->process->node];
   BlRoleSurvey *role = &survey->of_role[bl_survey_role_of(survey, id)];
-  if (is_alive_only(step))
+  if (is_alive_only(stride))
     return;
   bool is_dirty = turn->scheduler == BL_DIRTY_SCHEDULER;
   add_use(is_dirty ? &node->dirty : &node->normal, survey->range, turn);
@@ -69,7 +69,7 @@ void bl_survey_see(BlSurvey *survey, const BlStep *step) {
     add_use(&node->of_scheduler[turn->scheduler - 1], survey->range, turn);
   if (bl_turn_is_suspended(turn))
     bl_strip_add(&node->suspended, survey->range, turn->wait);
-  bl_strip_add(&survey->blocked, survey->range, step->block.span);
+  bl_strip_add(&survey->blocked, survey->range, stride->block.span);
   BlSpan run = bl_span_clip(turn->run, survey->range);
   survey->running_ns[id] += bl_span_length(run);
   node->running_ns += bl_span_length(run);

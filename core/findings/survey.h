@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/analysis/roles.h"
-#include "core/findings/steps.h"
+#include "core/findings/strides.h"
 #include "core/findings/strip.h"
 #include "core/findings/thresholds.h"
 
@@ -65,9 +65,9 @@ BlSurvey *bl_survey_new(BlReader *reader, BlRoster *roster, BlSpan range);
 void bl_survey_free(BlSurvey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlSurvey, bl_survey_free)
 
-void bl_survey_see(BlSurvey *survey, const BlStep *step);
+void bl_survey_see(BlSurvey *survey, const BlStride *stride);
 
-/* After the last step: adds what the samples tell. */
+/* After the last stride: adds what the samples tell. */
 void bl_survey_finish(BlSurvey *survey);
 
 /* With none known, there are taken to be two, or as many as ever ran at once. */

@@ -19,7 +19,8 @@
 #define BL_SERIAL_WAITERS 2.5
 #define BL_SERIAL_HELD_SHARE 0.7
 #define BL_SERIAL_IDLE_SCHEDULERS 0.5
-#define BL_SERIAL_LEAST_NS (5 * BL_MILLISECOND_NS)
+#define BL_SERIAL_LEAST_NS (3 * BL_MILLISECOND_NS)
+#define BL_SERIAL_WARNING_SHARE 0.1
 #define BL_SERIAL_CHAIN_SHARE 0.5
 #define BL_SERIAL_LONGEST_CHAIN 16
 /* Those who ask for nothing count as waiting only if they are alike and fed this often each. */
@@ -30,7 +31,8 @@
 #define BL_BUSY_SHARE 0.5
 #define BL_IDLE_SHARE 0.2
 #define BL_SAMPLES_IN_AN_EPISODE 3
-#define BL_SATURATED_QUEUE 2.5 /* for each scheduler */
+#define BL_SATURATION_SAVING 0.5 /* by twice as many schedulers */
+#define BL_SATURATED_QUEUE 2.5   /* for each scheduler */
 #define BL_DIRTY_SATURATED_QUEUE 2.0
 
 #define BL_IMBALANCE_QUEUE 2.0

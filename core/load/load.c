@@ -4,6 +4,7 @@
 #include "core/import/importer.h"
 #include "core/load/cache.h"
 #include "core/load/file-list.h"
+#include "core/store/bookmarks.h"
 
 #include <glib/gstdio.h>
 
@@ -37,6 +38,8 @@ static BlWorkspace *open_amended(const BlLoadRequest *request, GError **error) {
   BlWorkspace *workspace = scratch ? import_to(request, scratch, error) : NULL;
   if (scratch)
     g_unlink(scratch);
+  if (workspace)
+    bl_workspace_set_home(workspace, bl_workspace_get_home(request->base));
   return workspace;
 }
 
@@ -46,6 +49,8 @@ static BlWorkspace *load_from_workspace(const BlLoadRequest *request, const char
   BlLoadRequest rest = *request;
   rest.paths++;
   rest.base = workspace;
+  if (workspace)
+    bl_workspace_set_home(workspace, request->paths[0]);
   if (workspace && (rest.paths[0] || rest.offsets))
     return target ? import_to(&rest, target, error) : open_amended(&rest, error);
   bool is_done =
@@ -82,7 +87,11 @@ BlWorkspace *bl_load_open(const BlLoadRequest *request, GError **error) {
 }
 
 BlWorkspace *bl_load_import(const BlLoadRequest *request, const char *target, GError **error) {
-  return (names_a_workspace(request) ? load_from_workspace : import_to)(request, target, error);
+  if (names_a_workspace(request))
+    return load_from_workspace(request, target, error);
+  g_autoptr(BlWorkspace) workspace = import_to(request, target, error);
+  return workspace && bl_bookmarks_copy(workspace, target, target, error) ? g_steal_pointer(&workspace)
+                                                                          : NULL;
 }
 
 bool bl_load_check_output(const char *const *paths, const char *output, GError **error) {

@@ -42,6 +42,10 @@ static const char *choose_label(BlPainter *painter, const BlCodeFunction *functi
 
 static uint32_t color_of(const BlTheme *theme, const BlCodeFunction *function, const BlFrameColors *colors,
                          BlColor *text) {
+  if (colors->fixed) {
+    *text = BL_COLOR_ON_LIGHT;
+    return colors->fixed;
+  }
   *text = function->kind == BL_FUNCTION_GC ? BL_COLOR_ON_DARK : BL_COLOR_TEXT;
   if (function->kind == BL_FUNCTION_GC)
     return theme->rgb[BL_COLOR_GC];

@@ -15,6 +15,7 @@ typedef struct {
   const char *modules[BL_MODULES_IN_LEGEND];
   uint32_t colors[BL_MODULES_IN_LEGEND];
   unsigned count;
+  uint32_t fixed; /* a pale colour in place of all others, or 0 */
 } BlFrameColors;
 
 /* There is room for it. `module` is a BlCodeFunction's own pointer. */

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 
-enum { MAX_VALUE_BYTES = 16 << 20 };
+enum { MAX_VALUE_BYTES = 16 << 20, LONGEST_WRITE_MS = 30000 };
 
 void bl_database_fail(BlDatabase *database, const char *cause) {
   if (database->error)
@@ -31,7 +31,7 @@ static void distrust(sqlite3 *handle) {
   sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
 }
 
-BlDatabase *bl_database_open(const char *path, const char *name, bool is_writable) {
+static BlDatabase *connect_to(const char *path, const char *name, bool is_writable) {
   BlDatabase *database = g_new0(BlDatabase, 1);
   database->name = g_strdup(name);
   database->is_writable = is_writable;
@@ -41,13 +41,39 @@ BlDatabase *bl_database_open(const char *path, const char *name, bool is_writabl
   int flags = SQLITE_OPEN_NOMUTEX | (is_writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
   expect_success(database, sqlite3_open_v2(absolute, &database->handle, flags, NULL));
 
+  return database;
+}
+
+BlDatabase *bl_database_open(const char *path, const char *name, bool is_writable) {
+  BlDatabase *database = connect_to(path, name, is_writable);
   /* What is written is a staged file, which is synced once and then renamed. */
   if (is_writable)
     bl_database_execute(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; "
                                   "PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -32768");
+  if (!database->error) {
+    distrust(database->handle);
+    sqlite3_busy_timeout(database->handle, LONGEST_WRITE_MS);
+  }
+  return database;
+}
+
+BlDatabase *bl_database_open_in_place(const char *path, const char *name) {
+  BlDatabase *database = connect_to(path, name, true);
   if (!database->error)
     distrust(database->handle);
   return database;
+}
+
+char *bl_database_dup_fingerprint(BlDatabase *database) {
+  sqlite3_stmt *row = bl_database_prepare(database,
+                                          "SELECT (SELECT group_concat(name || ' ' || origin_ns || ' ' || "
+                                          "duration_ns) FROM nodes WHERE duration_ns > 0), "
+                                          "title || ' ' || records FROM recording",
+                                          NULL, 0);
+  if (!bl_database_step(database, row))
+    return g_strdup("");
+  const char *of_nodes = bl_column_text(database, row, 0);
+  return g_strdup(of_nodes ? of_nodes : bl_column_required_text(database, row, 1));
 }
 
 void bl_database_commit(BlDatabase *database) {

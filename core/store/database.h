@@ -20,6 +20,12 @@ typedef struct {
 
 /* A workspace may come from anyone, so a connection trusts nothing in its schema. */
 BlDatabase *bl_database_open(const char *path, const char *name, bool is_writable);
+/* For a small change to a file that others may have open. It has a journal, and does not wait for them. */
+BlDatabase *bl_database_open_in_place(const char *path, const char *name);
+
+/* The same for the same recording, however it was imported. */
+char *bl_database_dup_fingerprint(BlDatabase *database);
+
 void bl_database_free(BlDatabase *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlDatabase, bl_database_free)
 

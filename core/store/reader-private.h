@@ -7,6 +7,8 @@ struct BlWorkspace {
   BlRecording *recording;
   GAsyncQueue *idle_readers;
   char *disposable_path;
+  char *home;        /* the user's file that it is, or was made from; or NULL */
+  char *fingerprint; /* of what was recorded */
   GMutex code_lock;
   BlCode *code; /* NULL until it is asked for */
 };

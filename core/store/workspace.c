@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/staged-file.h"
+#include "core/store/bookmarks.h"
 #include "core/store/catalog.h"
 #include "core/store/reader-private.h"
 
@@ -30,6 +31,8 @@ static void clear_workspace(gpointer data) {
   g_mutex_clear(&workspace->code_lock);
   g_async_queue_unref(workspace->idle_readers);
   g_free(workspace->disposable_path);
+  g_free(workspace->home);
+  g_free(workspace->fingerprint);
 }
 
 BlWorkspace *bl_workspace_ref(BlWorkspace *workspace) {
@@ -66,10 +69,21 @@ static bool read_recording(BlWorkspace *workspace, GError **error) {
   if (!check_format(reader->database, version, error))
     return false;
   workspace->recording = bl_catalog_read_recording(reader->database, version);
+  workspace->fingerprint = bl_database_dup_fingerprint(reader->database);
   return bl_reader_check(reader, error);
 }
 
+/* Only a connection that can write undoes what a kill left of a change to the bookmarks. */
+static void roll_back(const char *path) {
+  g_autofree char *journal = g_strconcat(path, "-journal", NULL);
+  g_autoptr(BlDatabase) database =
+      g_file_test(journal, G_FILE_TEST_EXISTS) ? bl_database_open_in_place(path, path) : NULL;
+  if (database)
+    read_pragma(database, "PRAGMA user_version");
+}
+
 BlWorkspace *bl_workspace_open(const char *path, GError **error) {
+  roll_back(path);
   g_autoptr(BlWorkspace) workspace = g_atomic_rc_box_new0(BlWorkspace);
   workspace->idle_readers = g_async_queue_new_full(free_reader);
   g_mutex_init(&workspace->code_lock);
@@ -85,6 +99,19 @@ BlWorkspace *bl_workspace_open(const char *path, GError **error) {
 
 void bl_workspace_set_disposable(BlWorkspace *workspace, const char *path) {
   workspace->disposable_path = g_strdup(path);
+}
+
+const char *bl_workspace_get_home(const BlWorkspace *workspace) {
+  return workspace->home;
+}
+
+void bl_workspace_set_home(BlWorkspace *workspace, const char *path) {
+  workspace->home = path ? g_canonicalize_filename(path, NULL) : NULL;
+}
+
+const char *bl_workspace_get_name(const BlWorkspace *workspace) {
+  g_autofree char *name = workspace->home ? g_filename_display_basename(workspace->home) : NULL;
+  return name ? g_intern_string(name) : workspace->recording->title;
 }
 
 const BlRecording *bl_workspace_get_recording(const BlWorkspace *workspace) {
@@ -109,14 +136,17 @@ BlRecording *bl_workspace_copy(BlWorkspace *workspace, const BlStagedFile *file,
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, cancellable);
   g_autoptr(BlRecording) recording =
       bl_catalog_read_recording(reader->database, read_pragma(reader->database, "PRAGMA user_version"));
-  return copy_pages(reader, file, error) ? g_steal_pointer(&recording) : NULL;
+  return copy_pages(reader, file, error) && bl_bookmarks_copy(workspace, file->path, file->target, error)
+             ? g_steal_pointer(&recording)
+             : NULL;
 }
 
 bool bl_workspace_save_as(BlWorkspace *workspace, const char *path, GCancellable *cancellable,
                           GError **error) {
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, cancellable);
   g_autoptr(BlStagedFile) file = bl_staged_file_new(path, error);
-  return file && copy_pages(reader, file, error) && bl_staged_file_commit(file, error);
+  return file && copy_pages(reader, file, error) && bl_bookmarks_copy(workspace, file->path, path, error) &&
+         bl_staged_file_commit(file, error);
 }
 
 BlReader *bl_workspace_borrow(BlWorkspace *workspace, GCancellable *cancellable) {

@@ -26,6 +26,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlWorkspace, bl_workspace_unref)
 /* For a cached one: damage that a reader finds later removes its file, so that the next opening is sound. */
 void bl_workspace_set_disposable(BlWorkspace *workspace, const char *path);
 
+/* The user's own file that holds its bookmarks. NULL, as it is at first, for one in the cache. */
+const char *bl_workspace_get_home(const BlWorkspace *workspace);
+void bl_workspace_set_home(BlWorkspace *workspace, const char *path);
+
+/* For messages: its home's name, or else the recording's title. */
+const char *bl_workspace_get_name(const BlWorkspace *workspace);
+
 const BlRecording *bl_workspace_get_recording(const BlWorkspace *workspace);
 
 /* As bl_workspace_save_as(), but the caller commits the file. Gives a recording of the caller's own. */

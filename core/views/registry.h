@@ -17,6 +17,12 @@ extern const BlView bl_schedulers_view;
 extern const BlView bl_counters_view;
 extern const BlView bl_overview_view;
 
+/* It draws its request's comparison, which has flame trees. */
+extern const BlView bl_flame_changes_view;
+#define BL_NO_FLAME_CHANGES                                                                                  \
+  "A differential flame graph needs whole stacks in both recordings, in one unit. Record both with "         \
+  "--calls, or with --mode sample."
+
 /* Those that can be exported; ends with NULL. */
 extern const BlView *const bl_views[];
 

@@ -43,6 +43,8 @@ BlDiagramOptions bl_diagram_options_copy(const BlDiagramOptions *options) {
   bl_id_set_ref(copy.closed_branches);
   bl_id_set_ref(copy.opened_folds);
   bl_id_set_ref(copy.series);
+  if (copy.comparison)
+    bl_comparison_ref(copy.comparison);
   return copy;
 }
 
@@ -51,12 +53,26 @@ void bl_diagram_options_clear(BlDiagramOptions *options) {
   g_clear_pointer(&options->closed_branches, bl_id_set_unref);
   g_clear_pointer(&options->opened_folds, bl_id_set_unref);
   g_clear_pointer(&options->series, bl_id_set_unref);
+  g_clear_pointer(&options->comparison, bl_comparison_unref);
+}
+
+BlAnnotations bl_annotations_copy(const BlAnnotations *notes) {
+  return (BlAnnotations){notes->findings ? bl_findings_ref(notes->findings) : NULL,
+                         notes->path ? bl_path_ref(notes->path) : NULL,
+                         notes->bookmarks ? g_array_ref(notes->bookmarks) : NULL};
+}
+
+void bl_annotations_clear(BlAnnotations *notes) {
+  g_clear_pointer(&notes->findings, bl_findings_unref);
+  g_clear_pointer(&notes->path, bl_path_unref);
+  g_clear_pointer(&notes->bookmarks, g_array_unref);
 }
 
 BlViewRequest *bl_view_request_dup(const BlViewRequest *request) {
   BlViewRequest *copy = g_memdup2(request, sizeof *request);
   bl_id_set_ref(copy->viewport.selection);
   copy->diagram = bl_diagram_options_copy(&request->diagram);
+  copy->notes = bl_annotations_copy(&request->notes);
   if (copy->figures)
     bl_range_figures_ref(copy->figures);
   if (copy->order)
@@ -72,6 +88,7 @@ void bl_view_request_free(BlViewRequest *request) {
   g_clear_pointer(&request->previous, bl_scene_unref);
   g_clear_pointer(&request->figures, bl_range_figures_unref);
   bl_diagram_options_clear(&request->diagram);
+  bl_annotations_clear(&request->notes);
   g_free(request);
 }
 

@@ -2,9 +2,11 @@
  * under a point. The window and the exporter use both in the same way. */
 #pragma once
 
-#include "core/analysis/flame-tree.h"
+#include "core/analysis/comparison.h"
 #include "core/analysis/lane-order.h"
 #include "core/analysis/ring.h"
+#include "core/findings/critical-path.h"
+#include "core/findings/findings.h"
 #include "core/paint/time-axis.h"
 
 /* Where a diagram's origin lies on screen, and its scale. A zoom of 0 stands for the fitted one. */
@@ -41,6 +43,8 @@ typedef enum {
   BL_HIT_PAIR,     /* id and position: as BlClusterOptions.pair */
   BL_HIT_SERIES,   /* id: a series */
   BL_HIT_PIN,      /* likewise */
+  BL_HIT_FINDING,  /* id: its place in the list */
+  BL_HIT_BOOKMARK, /* likewise */
 } BlHitKind;
 
 typedef struct {
@@ -92,11 +96,23 @@ typedef struct {
   BlCodeOptions code;
   BlClusterOptions cluster;
   BlIdSet *series; /* that are plotted together */
+  BlComparison *comparison;
 } BlDiagramOptions;
 
 /* The copy holds its own references. */
 BlDiagramOptions bl_diagram_options_copy(const BlDiagramOptions *options);
 void bl_diagram_options_clear(BlDiagramOptions *options);
+
+/* What the timeline marks. Each may be NULL. */
+typedef struct {
+  BlFindings *findings;
+  BlPath *path;
+  GArray *bookmarks;
+} BlAnnotations;
+
+/* The copy holds its own references. */
+BlAnnotations bl_annotations_copy(const BlAnnotations *notes);
+void bl_annotations_clear(BlAnnotations *notes);
 
 typedef struct BlScene BlScene;
 
@@ -108,6 +124,7 @@ typedef struct {
   BlRangeFigures *figures; /* likewise */
   BlSection closed_sections;
   BlDiagramOptions diagram;
+  BlAnnotations notes;
   /* A sum over many processes takes time in proportion to them. A hasty build takes such sums from the
    * previous scene, if it can, and says that it is unfinished. */
   bool is_hasty;

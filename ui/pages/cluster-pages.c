@@ -3,6 +3,7 @@
 
 #include "core/analysis/node-traffic.h"
 #include "core/views/registry.h"
+#include "ui/widgets/look.h"
 #include "ui/widgets/time-gestures.h"
 #include "ui/widgets/transport.h"
 
@@ -79,15 +80,12 @@ static BlClusterPage *create(BlSession *session, const BlView *view, const char 
   page->canvas = bl_canvas_new(session, view, BL_CHANGE_RANGE | BL_CHANGE_PINNED);
   g_object_set(page->canvas, "focusable", TRUE, "vexpand", TRUE, NULL);
   bl_time_gestures_attach(page->canvas, click, page);
-  page->controls = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8));
-  gtk_widget_add_css_class(GTK_WIDGET(page->controls), "range-controls");
+  page->controls = bl_look_new_controls();
   if (is_replay) {
     bl_transport_add_keys(GTK_WIDGET(page->canvas));
     gtk_box_append(page->controls, bl_transport_new(session));
   } else {
-    GtkEventController *keys = gtk_event_controller_key_new();
-    g_signal_connect_swapped(keys, "key-pressed", G_CALLBACK(press_key), page);
-    gtk_widget_add_controller(GTK_WIDGET(page->canvas), keys);
+    bl_look_add_keys(GTK_WIDGET(page->canvas), G_CALLBACK(press_key), page);
   }
   GtkWidget *picture = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
   gtk_box_append(GTK_BOX(picture), GTK_WIDGET(page->canvas));

@@ -3,6 +3,7 @@
 
 #include "core/views/registry.h"
 #include "ui/widgets/camera-gestures.h"
+#include "ui/widgets/look.h"
 
 G_DECLARE_FINAL_TYPE(BlCodeCanvasPage, bl_code_canvas_page, BL, CODE_CANVAS_PAGE, BlPage)
 
@@ -94,14 +95,8 @@ static BlCodeCanvasPage *create(BlSession *session, const BlView *view, const ch
     bl_time_gestures_attach(page->canvas, click, page);
   else
     bl_camera_gestures_attach(page->canvas, view->is_diagram, click, page);
-  GtkEventController *keys = gtk_event_controller_key_new();
-  g_signal_connect_swapped(keys, "key-pressed", G_CALLBACK(press_key), page);
-  gtk_widget_add_controller(GTK_WIDGET(page->canvas), keys);
-  GtkWidget *picture = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
-  gtk_box_append(GTK_BOX(picture), GTK_WIDGET(page->canvas));
-  if (!view->is_diagram)
-    gtk_box_append(GTK_BOX(picture),
-                   gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, bl_canvas_get_adjustment(page->canvas)));
+  bl_look_add_keys(GTK_WIDGET(page->canvas), G_CALLBACK(press_key), page);
+  GtkWidget *picture = view->is_diagram ? GTK_WIDGET(page->canvas) : bl_canvas_with_scrollbar(page->canvas);
   GtkWidget *body = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
   gtk_box_append(GTK_BOX(body), picture);
   gtk_box_append(GTK_BOX(body), GTK_WIDGET(controls));

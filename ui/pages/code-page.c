@@ -73,8 +73,7 @@ GtkBox *bl_code_controls_new(BlSession *session) {
                          MIN(g_utf8_strlen(bl_recording_profile(recording, i)->name, -1), 32));
     gtk_string_list_append(names, name);
   }
-  GtkBox *box = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8));
-  gtk_widget_add_css_class(GTK_WIDGET(box), "range-controls");
+  GtkBox *box = bl_look_new_controls();
   Controls *controls = g_new0(Controls, 1);
   controls->session = g_object_ref(session);
   g_object_set_data_full(G_OBJECT(box), "controls", controls, free_controls);

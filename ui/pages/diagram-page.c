@@ -120,8 +120,7 @@ static BlPage *create_tree(BlSession *session) {
 static BlPage *create_graph(BlSession *session) {
   static const char *const groupings[] = {"By entry point", "By process", "By scheduler", NULL};
   GtkWidget *tools = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
-  GtkWidget *bar = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8);
-  gtk_widget_add_css_class(bar, "range-controls");
+  GtkWidget *bar = GTK_WIDGET(bl_look_new_controls());
   BlDiagramPage *page = create(session, &bl_messages_view, tools, bar);
   page->grouping = add_tool(page, tools, gtk_drop_down_new_from_strings(groupings), "notify::selected",
                             "What a box stands for");

@@ -2,6 +2,7 @@
 
 #include "core/analysis/cause.h"
 #include "ui/session/job.h"
+#include "ui/widgets/look.h"
 #include "ui/widgets/time-gestures.h"
 
 typedef struct {
@@ -95,6 +96,7 @@ static void follow_wait(BlLanesPage *page, BlHit hit) {
 
 static void click(gpointer owner, BlHit hit, GdkModifierType modifiers) {
   BlLanesPage *page = owner;
+  BlStudies *studies = bl_session_get_studies(bl_page_get_session(owner));
   bl_job_cancel(private_of(page)->cause_job);
   if (hit.kind == BL_HIT_ACTOR && bl_span_length(hit.time) > 0 &&
       !(modifiers & (GDK_CONTROL_MASK | GDK_SHIFT_MASK)))
@@ -109,6 +111,10 @@ static void click(gpointer owner, BlHit hit, GdkModifierType modifiers) {
     BL_LANES_PAGE_GET_CLASS(page)->toggle_stack(page, hit.id);
   else if (hit.kind == BL_HIT_FOLD)
     BL_LANES_PAGE_GET_CLASS(page)->toggle_fold(page, hit.id);
+  else if (hit.kind == BL_HIT_FINDING)
+    bl_studies_show_finding(studies, bl_findings_get(studies->notes.findings, hit.id));
+  else if (hit.kind == BL_HIT_BOOKMARK)
+    bl_studies_show_bookmark(studies, hit.id);
   else if (hit.kind == BL_HIT_SECTION)
     bl_canvas_toggle_section(private_of(page)->canvas, hit.id);
 }
@@ -160,21 +166,16 @@ static gboolean press_key(BlLanesPage *page, guint key, guint code, GdkModifierT
 }
 
 void bl_lanes_page_set_up(BlLanesPage *page, BlSession *session, const BlView *view, GtkWidget *tools) {
-  BlCanvas *canvas =
-      bl_canvas_new(session, view, BL_CHANGE_RANGE | (view->needs_selection ? BL_CHANGE_SELECTION : 0));
+  BlCanvas *canvas = bl_canvas_new(
+      session, view,
+      BL_CHANGE_RANGE | (view->needs_selection ? BL_CHANGE_SELECTION : BL_CHANGE_NOTES | BL_CHANGE_PINNED));
   static const BlJobKind cause_kind = {find_waker, go_to_waker, free_cause_question, g_free};
   *private_of(page) =
       (BlLanesPagePrivate){view, canvas, BL_NO_POSITION, bl_job_new(&cause_kind, session, page)};
   gtk_widget_set_focusable(GTK_WIDGET(canvas), TRUE);
   bl_time_gestures_attach(canvas, click, page);
-  GtkEventController *keys = gtk_event_controller_key_new();
-  g_signal_connect_swapped(keys, "key-pressed", G_CALLBACK(press_key), page);
-  gtk_widget_add_controller(GTK_WIDGET(canvas), keys);
-  GtkWidget *body = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
-  gtk_box_append(GTK_BOX(body), GTK_WIDGET(canvas));
-  gtk_box_append(GTK_BOX(body),
-                 gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, bl_canvas_get_adjustment(canvas)));
-  bl_page_set_up(BL_PAGE(page), session, body, tools);
+  bl_look_add_keys(GTK_WIDGET(canvas), G_CALLBACK(press_key), page);
+  bl_page_set_up(BL_PAGE(page), session, bl_canvas_with_scrollbar(canvas), tools);
   bl_lanes_page_check_clock(page);
 }
 

@@ -3,13 +3,17 @@
 extern const BlPageInfo bl_timeline_page_info, bl_table_page_info, bl_compare_page_info, bl_tree_page_info,
     bl_ports_page_info, bl_graph_page_info, bl_sequence_page_info, bl_functions_page_info,
     bl_callgraph_page_info, bl_flame_page_info, bl_activities_page_info, bl_schedulers_page_info,
-    bl_nodes_page_info, bl_traffic_page_info, bl_counters_page_info;
+    bl_nodes_page_info, bl_traffic_page_info, bl_counters_page_info, bl_findings_page_info, bl_path_page_info,
+    bl_changes_page_info, bl_sql_page_info, bl_bookmarks_page_info;
 
 const BlPageInfo *const bl_pages[] = {
-    &bl_timeline_page_info, &bl_table_page_info,     &bl_compare_page_info,    &bl_tree_page_info,
-    &bl_ports_page_info,    &bl_graph_page_info,     &bl_sequence_page_info,   &bl_functions_page_info,
-    &bl_flame_page_info,    &bl_callgraph_page_info, &bl_activities_page_info, &bl_schedulers_page_info,
-    &bl_nodes_page_info,    &bl_traffic_page_info,   &bl_counters_page_info,   NULL,
+    &bl_findings_page_info,   &bl_timeline_page_info,  &bl_table_page_info,
+    &bl_compare_page_info,    &bl_tree_page_info,      &bl_ports_page_info,
+    &bl_graph_page_info,      &bl_sequence_page_info,  &bl_functions_page_info,
+    &bl_flame_page_info,      &bl_callgraph_page_info, &bl_activities_page_info,
+    &bl_schedulers_page_info, &bl_nodes_page_info,     &bl_traffic_page_info,
+    &bl_counters_page_info,   &bl_path_page_info,      &bl_changes_page_info,
+    &bl_sql_page_info,        &bl_bookmarks_page_info, NULL,
 };
 
 typedef struct {
@@ -31,7 +35,7 @@ static void follow_session(BlPage *page, BlChange change) {
   BlChange changes = private_of(page)->missed | change;
   bool is_shown = gtk_widget_get_mapped(GTK_WIDGET(page));
   private_of(page)->missed = is_shown ? 0 : changes;
-  if (is_shown && changes)
+  if (is_shown && changes && BL_PAGE_GET_CLASS(page)->update)
     BL_PAGE_GET_CLASS(page)->update(page, changes);
 }
 

@@ -16,6 +16,11 @@ typedef struct {
   const BlReport *report;
   const BlFormat *conversion; /* of the session's range and selection */
   GArray *actors;             /* NULL for everyone */
+  BlPath *path;               /* for a report of one; NULL for that of the session's range */
+  BlComparison *comparison;
+  char *sql;
+  bool is_html;
+  BlSpan range; /* of that */
 } BlExportable;
 
 #define BL_TYPE_PAGE (bl_page_get_type())
@@ -23,7 +28,7 @@ G_DECLARE_DERIVABLE_TYPE(BlPage, bl_page, BL, PAGE, AdwBin)
 
 struct _BlPageClass {
   AdwBinClass parent;
-  /* Gets all that has changed since it was last called. */
+  /* Gets all that has changed since it was last called. May be NULL. */
   void (*update)(BlPage *page, BlChange changes);
   void (*select_all)(BlPage *page);
   BlExportable (*export)(BlPage *page);

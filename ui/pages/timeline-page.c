@@ -15,6 +15,7 @@ struct _BlTimelinePage {
   BlIdSet *opened_stacks;
   BlLaneOrder *order;
   BlJob *job;
+  bool reveals; /* the inspected process, once the lanes are in order for the range */
 };
 
 G_DEFINE_FINAL_TYPE(BlTimelinePage, bl_timeline_page, BL_TYPE_LANES_PAGE)
@@ -70,6 +71,12 @@ static void take_order(gpointer owner, gpointer result) {
   page->order = g_steal_pointer(&ordering->order);
   bl_lanes_page_follow_order(owner, ordering->focus_position);
   bl_canvas_set_order(bl_lanes_page_get_canvas(owner), page->order);
+  if (page->reveals &&
+      bl_span_equal(ordering->figures->range, bl_session_get_query(bl_page_get_session(owner)).range)) {
+    page->reveals = false;
+    if (ordering->focus_position != BL_NO_POSITION)
+      bl_canvas_reveal_lane(bl_lanes_page_get_canvas(owner), ordering->focus_position);
+  }
   release_ordering(ordering);
 }
 
@@ -97,9 +104,10 @@ static void reorder_from_top(BlTimelinePage *page) {
 }
 
 static void update(BlPage *page, BlChange changes) {
+  BL_TIMELINE_PAGE(page)->reveals |= (changes & BL_CHANGE_REVEAL) != 0;
   if (changes & BL_CHANGE_SEARCH)
     reorder_from_top(BL_TIMELINE_PAGE(page));
-  else if (changes & (BL_CHANGE_FIGURES | BL_CHANGE_PROFILE))
+  else if (changes & (BL_CHANGE_FIGURES | BL_CHANGE_PROFILE | BL_CHANGE_REVEAL))
     reorder(BL_TIMELINE_PAGE(page));
 }
 

@@ -4,7 +4,7 @@
 
 typedef struct {
   BlJob *job; /* NULL once the job has been freed */
-  const BlJobKind *kind;
+  BlJobKind kind;
   BlWorkspace *workspace;
   GCancellable *cancellable;
   gpointer input;
@@ -13,7 +13,7 @@ typedef struct {
 } Run;
 
 struct BlJob {
-  const BlJobKind *kind;
+  BlJobKind kind;
   BlSession *session;
   gpointer owner;
   Run *running;
@@ -22,12 +22,12 @@ struct BlJob {
 
 BlJob *bl_job_new(const BlJobKind *kind, BlSession *session, gpointer owner) {
   BlJob *job = g_new(BlJob, 1);
-  *job = (BlJob){.kind = kind, .session = session, .owner = owner};
+  *job = (BlJob){.kind = *kind, .session = session, .owner = owner};
   return job;
 }
 
 void bl_job_cancel(BlJob *job) {
-  g_clear_pointer(&job->waiting, job->kind->free_input);
+  g_clear_pointer(&job->waiting, job->kind.free_input);
   if (job->running)
     g_cancellable_cancel(job->running->cancellable);
 }
@@ -46,7 +46,7 @@ bool bl_job_is_busy(const BlJob *job) {
 static void work(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
   Run *run = data;
   BlReader *reader = bl_workspace_borrow(run->workspace, run->cancellable);
-  run->result = run->kind->run(reader, run->input);
+  run->result = run->kind.run(reader, run->input);
   bl_reader_check(reader, &run->error);
   bl_reader_give_back(reader);
   g_task_return_boolean(task, TRUE);
@@ -65,11 +65,11 @@ static void finish(GObject *source, GAsyncResult *task, gpointer data) {
     if (run->error)
       bl_session_report_failure(job->session, run->error->message);
     else
-      job->kind->done(job->owner, g_steal_pointer(&run->result));
+      job->kind.done(job->owner, g_steal_pointer(&run->result));
   }
-  g_clear_pointer(&run->result, run->kind->free_result);
+  g_clear_pointer(&run->result, run->kind.free_result);
   g_clear_error(&run->error);
-  run->kind->free_input(run->input);
+  run->kind.free_input(run->input);
   g_object_unref(run->cancellable);
   bl_workspace_unref(run->workspace);
   g_free(run);
@@ -90,7 +90,7 @@ static void launch_waiting(BlJob *job) {
 }
 
 void bl_job_queue(BlJob *job, gpointer input) {
-  g_clear_pointer(&job->waiting, job->kind->free_input);
+  g_clear_pointer(&job->waiting, job->kind.free_input);
   job->waiting = input;
   launch_waiting(job);
 }

@@ -27,6 +27,7 @@ struct _BlSession {
   char *source_folder;
   char *search;
   BlPlayer player;
+  BlStudies studies;
   const char *topology; /* interned */
   uint32_t pair[2];
   uint32_t pinned;
@@ -78,6 +79,8 @@ static void follow_range(BlSession *session) {
 
 static void take_figures(gpointer owner, gpointer figures) {
   BlSession *session = owner;
+  if (!session->figures)
+    bl_studies_find(&session->studies, ((BlRangeFigures *)figures)->roster);
   g_clear_pointer(&session->figures, bl_range_figures_unref);
   session->figures = figures;
   follow_range(session);
@@ -101,6 +104,7 @@ BlSession *bl_session_new(BlWorkspace *workspace, const char *page, const char *
   session->topology = g_intern_string(topology ? topology : "");
   Place start = {bl_recording_axis(bl_workspace_get_recording(workspace)), g_intern_string(page)};
   g_array_append_val(session->history, start);
+  bl_studies_start(&session->studies, session);
   session->figures_job = bl_job_new(&figures_kind, session, session);
   follow_range(session);
   static const BlJobKind code_kind = {load_code, take_code, (GDestroyNotify)bl_workspace_unref,
@@ -154,11 +158,21 @@ static void go_to(BlSession *session, Place place, BlMove move) {
   arrive_from(session, before);
 }
 
-void bl_session_set_range(BlSession *session, BlSpan range, BlMove move) {
+static BlSpan fit_range(BlSession *session, BlSpan range) {
   int64_t whole_ns = bl_recording_axis(bl_session_get_recording(session)).to_ns;
   int64_t length_ns = MIN(MAX(bl_span_length(range), NARROWEST_RANGE_NS), whole_ns);
   int64_t from_ns = CLAMP(range.from_ns, 0, whole_ns - length_ns);
-  go_to(session, (Place){{from_ns, from_ns + length_ns}, here(session)->page}, move);
+  return (BlSpan){from_ns, from_ns + length_ns};
+}
+
+void bl_session_set_range(BlSession *session, BlSpan range, BlMove move) {
+  go_to(session, (Place){fit_range(session, range), here(session)->page}, move);
+}
+
+void bl_session_reveal(BlSession *session, BlSpan range, uint32_t process) {
+  bl_session_set_focus(session, process);
+  go_to(session, (Place){fit_range(session, range), g_intern_string("timeline")}, BL_MOVE_JUMP);
+  bl_session_announce(session, BL_CHANGE_REVEAL);
 }
 
 void bl_session_zoom(BlSession *session, double factor, double anchor) {
@@ -281,6 +295,10 @@ BlPlayer *bl_session_get_player(BlSession *session) {
   return &session->player;
 }
 
+BlStudies *bl_session_get_studies(BlSession *session) {
+  return &session->studies;
+}
+
 const char *bl_session_get_topology(BlSession *session) {
   return session->topology;
 }
@@ -311,6 +329,7 @@ void bl_session_report_failure(BlSession *session, const char *message) {
 static void finalize(GObject *object) {
   BlSession *session = BL_SESSION(object);
   bl_player_clear(&session->player);
+  bl_studies_clear(&session->studies);
   bl_job_free(session->figures_job);
   bl_job_free(session->code_job);
   g_clear_pointer(&session->code, bl_code_unref);

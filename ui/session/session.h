@@ -6,6 +6,7 @@
 #include "core/analysis/figures.h"
 #include "core/analysis/profile-query.h"
 #include "ui/session/player.h"
+#include "ui/session/studies.h"
 
 typedef enum {
   BL_CHANGE_RANGE = 1 << 0,
@@ -19,6 +20,10 @@ typedef enum {
   BL_CHANGE_PLAYHEAD = 1 << 8, /* or anything else of the player */
   BL_CHANGE_PAIR = 1 << 9,
   BL_CHANGE_PINNED = 1 << 10,
+  BL_CHANGE_NOTES = 1 << 11, /* the findings, the marked path or the bookmarks */
+  BL_CHANGE_PATH_START = 1 << 12,
+  BL_CHANGE_OTHER = 1 << 13,  /* the recording to compare with */
+  BL_CHANGE_REVEAL = 1 << 14, /* The inspected process is to be scrolled to. */
 } BlChange;
 
 #define BL_TYPE_SESSION (bl_session_get_type())
@@ -57,6 +62,9 @@ void bl_session_pan(BlSession *session, double share);
 const char *bl_session_get_page(BlSession *session);
 void bl_session_set_page(BlSession *session, const char *page);
 
+/* Shows the range and the process, which may be 0, on the timeline, as one step of the history. */
+void bl_session_reveal(BlSession *session, BlSpan range, uint32_t process);
+
 /* `direction` is -1 for back and 1 for forward. */
 bool bl_session_can_travel(BlSession *session, int direction);
 void bl_session_travel(BlSession *session, int direction);
@@ -87,6 +95,7 @@ const char *bl_session_get_search(BlSession *session);
 void bl_session_set_search(BlSession *session, const char *search);
 
 BlPlayer *bl_session_get_player(BlSession *session);
+BlStudies *bl_session_get_studies(BlSession *session);
 const char *bl_session_get_topology(BlSession *session);
 
 /* The two nodes whose traffic is shown, as BlClusterOptions.pair. */
@@ -97,7 +106,7 @@ void bl_session_set_pair(BlSession *session, uint32_t from, uint32_t to);
 uint32_t bl_session_get_pinned(BlSession *session);
 void bl_session_set_pinned(BlSession *session, uint32_t series);
 
-/* For the player. */
+/* For the player and the studies. */
 void bl_session_announce(BlSession *session, BlChange change);
 
 void bl_session_report_failure(BlSession *session, const char *message);

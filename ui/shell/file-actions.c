@@ -6,14 +6,14 @@
 #include "ui/shell/welcome.h"
 
 /* Takes a list of GFile. */
-static void open_files(BlWindow *window, GSList *files, BlLoadRequest request) {
+static void open_files(BlWindow *window, GSList *files, BlLoadRequest request, bool compares) {
   g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, g_free, TRUE);
   for (const GSList *file = files; file; file = file->next)
     if (g_file_peek_path(file->data))
       g_ptr_array_add(paths, g_file_get_path(file->data));
   request.paths = (const char *const *)paths->pdata;
   if (paths->len == g_slist_length(files) && paths->len > 0)
-    bl_window_open(window, &request);
+    (compares ? bl_window_compare_with : bl_window_open)(window, &request);
   else
     bl_window_say(window, "Only files on this machine can be opened.");
   g_slist_free_full(files, g_object_unref);
@@ -31,14 +31,17 @@ static void open_chosen(GtkFileChooser *chooser, int response, BlWindow *window)
   if (interval && bl_window_get_session(window) && bl_parse_time(interval, &request.interval_ns, NULL))
     request.base = bl_session_get_workspace(bl_window_get_session(window));
   if (files)
-    open_files(window, files, request);
+    open_files(window, files, request, g_object_get_data(G_OBJECT(chooser), "compares"));
   g_object_unref(chooser);
 }
 
 static void choose_inputs(GSimpleAction *action, GVariant *parameter, gpointer window) {
   bool is_folder = g_str_equal(g_action_get_name(G_ACTION(action)), "open-folder");
   bool adds = g_str_equal(g_action_get_name(G_ACTION(action)), "add");
-  const char *title = is_folder ? "Open a Folder of Traces" : "Open Traces or a Workspace";
+  bool compares = g_str_equal(g_action_get_name(G_ACTION(action)), "compare-with");
+  const char *title = is_folder  ? "Open a Folder of Traces"
+                      : compares ? "Compare With"
+                                 : "Open Traces or a Workspace";
   GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
       adds ? "Add Logs to the Recording" : title, window,
       is_folder ? GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER : GTK_FILE_CHOOSER_ACTION_OPEN,
@@ -51,6 +54,7 @@ static void choose_inputs(GSimpleAction *action, GVariant *parameter, gpointer w
     gtk_file_chooser_set_choice(GTK_FILE_CHOOSER(chooser), "interval", "1 s");
     g_object_set_data(G_OBJECT(chooser), "adds", chooser);
   }
+  g_object_set_data(G_OBJECT(chooser), "compares", compares ? chooser : NULL);
   gtk_file_chooser_set_select_multiple(GTK_FILE_CHOOSER(chooser), !is_folder);
   gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(chooser), TRUE);
   g_signal_connect_object(chooser, "response", G_CALLBACK(open_chosen), window, 0);
@@ -75,7 +79,7 @@ static void open_sample(GSimpleAction *action, GVariant *name, gpointer window) 
 static gboolean open_dropped(BlWindow *window, const GValue *value) {
   open_files(window,
              g_slist_copy_deep(g_value_get_boxed(value), (GCopyFunc)(void (*)(void))g_object_ref, NULL),
-             (BlLoadRequest){0});
+             (BlLoadRequest){0}, false);
   return TRUE;
 }
 
@@ -89,6 +93,11 @@ static void export_page(GSimpleAction *action, GVariant *parameter, gpointer win
     bl_saving_start(window, BL_PAGE_GET_CLASS(page)->export(page));
   else
     bl_window_say(window, "This page has nothing to export.");
+}
+
+static void export_report(GSimpleAction *action, GVariant *parameter, gpointer window) {
+  bl_saving_start(
+      window, (BlExportable){.is_html = true, .range = bl_session_get_range(bl_window_get_session(window))});
 }
 
 /* Of the chosen processes, or of all if none is chosen. */
@@ -135,6 +144,8 @@ static const GActionEntry opening_actions[] = {
 
 static const GActionEntry saving_actions[] = {
     {.name = "add", .activate = choose_inputs},
+    {.name = "compare-with", .activate = choose_inputs},
+    {.name = "export-report", .activate = export_report},
     {.name = "clocks", .activate = show_clocks},
     {.name = "save-as", .activate = save_as},
     {.name = "export", .activate = export_page},

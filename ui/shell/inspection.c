@@ -194,9 +194,13 @@ static void lay_out_actor(GtkBox *panel, const BlInspection *inspection, BlSessi
   bl_panel_add_text(panel, "remark", subtitle->str);
   add_figures(panel, inspection);
   add_calls(panel, inspection);
+  if (inspection->calls->by_label->len > 0)
+    bl_panel_add_action(panel, "Critical path of its slowest call", "win.walk-back(uint32 1)");
   add_peers(panel, "Callers", inspection->calls->callers, inspection->roster, session);
   add_peers(panel, "Callees", inspection->callees, inspection->roster, session);
   add_life(panel, inspection, session);
+  if (bl_figures_busy_ns(&inspection->figures) > 0 && !actor->is_port)
+    bl_panel_add_action(panel, "Critical path to its last run", "win.walk-back(uint32 0)");
   if (inspection->waits->len > 0 && !actor->is_port)
     add_waits(panel, inspection->waits, session);
   if (inspection->child_count > 0)
@@ -268,8 +272,18 @@ static void lay_out_recording(GtkBox *panel, const BlInspection *inspection, con
   bl_panel_add_rest(panel, WARNINGS_LISTED, recording->warnings->len, "; the exported summary has them all.");
 }
 
+static void add_verdict(GtkBox *panel, const BlFindings *findings) {
+  bl_panel_add_text(panel, "heading", bl_findings_verdict(findings));
+  bl_panel_add_action(panel, findings->serious > 1 ? "All the findings" : "The finding in full",
+                      "win.page::findings");
+  gtk_widget_set_margin_bottom(gtk_widget_get_last_child(GTK_WIDGET(panel)), 12);
+}
+
 GtkWidget *bl_inspection_lay_out(const BlInspection *inspection, BlSession *session) {
   GtkWidget *panel = bl_panel_new();
+  const BlFindings *findings = bl_session_get_studies(session)->notes.findings;
+  if (!inspection->actor && findings && findings->serious > 0)
+    add_verdict(GTK_BOX(panel), findings);
   if (inspection->actor)
     lay_out_actor(GTK_BOX(panel), inspection, session);
   else

@@ -11,10 +11,14 @@ GtkWidget *bl_panel_new(void) {
 }
 
 void bl_panel_add_text(GtkBox *panel, const char *css_class, const char *text) {
-  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "wrap", TRUE, "wrap-mode",
-                                  PANGO_WRAP_WORD_CHAR, "max-width-chars", 1, NULL);
-  gtk_widget_add_css_class(label, css_class);
-  gtk_box_append(panel, label);
+  gtk_box_append(panel, bl_look_new_paragraph(text, css_class));
+}
+
+void bl_panel_add_action(GtkBox *panel, const char *label, const char *detailed_action) {
+  GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", label, "halign", GTK_ALIGN_START, NULL);
+  gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(button), detailed_action);
+  gtk_widget_set_css_classes(button, (const char *[]){"flat", "link-like", NULL});
+  gtk_box_append(panel, button);
 }
 
 GtkWidget *bl_panel_add_row(GtkBox *panel, const char *name, GtkWidget *value) {

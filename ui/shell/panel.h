@@ -9,6 +9,9 @@ GtkWidget *bl_panel_new(void);
 
 void bl_panel_add_text(GtkBox *panel, const char *css_class, const char *text);
 
+/* A button that looks like a link. */
+void bl_panel_add_action(GtkBox *panel, const char *label, const char *detailed_action);
+
 /* Both return the row. */
 GtkWidget *bl_panel_add_row(GtkBox *panel, const char *name, GtkWidget *value);
 GtkWidget *bl_panel_add_fact(GtkBox *panel, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -1,8 +1,11 @@
 #include "ui/shell/saving.h"
 
 #include "core/base/error.h"
+#include "core/export/differences.h"
+#include "core/export/html.h"
 #include "core/export/output.h"
 #include "core/export/picture.h"
+#include "core/export/query.h"
 #include "ui/shell/welcome.h"
 #include "ui/widgets/look.h"
 
@@ -17,6 +20,7 @@ static const Kind picture_kind = {"Export Picture", {"png", "svg", "pdf"}};
 static const Kind diagram_kind = {"Export Picture", {"png", "svg", "pdf", "dot"}};
 static const Kind table_kind = {"Export Table", {"csv", "json"}};
 
+static const Kind html_kind = {"Export Report", {"html"}};
 static const Kind workspace_kind = {"Save Workspace", {"beamline"}};
 
 typedef struct {
@@ -35,13 +39,44 @@ static void free_saving(Saving *saving) {
   bl_workspace_unref(saving->workspace);
   g_clear_pointer(&saving->what.request, bl_view_request_free);
   g_clear_pointer(&saving->what.actors, g_array_unref);
+  g_clear_pointer(&saving->what.path, bl_path_unref);
+  g_clear_pointer(&saving->what.comparison, bl_comparison_unref);
+  g_free(saving->what.sql);
   bl_profile_query_clear(&saving->query);
   g_free(saving->path);
   g_free(saving);
 }
 
+static bool write_report(const Saving *saving, BlReader *reader, BlTableFormat format, GError **error) {
+  const BlReport *report = saving->what.report;
+  BlSpan range = saving->query.range;
+  g_autoptr(BlRoster) roster = report->needs_roster ? bl_roster_load(reader) : NULL;
+  g_autoptr(BlFindings) findings =
+      report->study == BL_STUDY_FINDINGS ? bl_findings_find(reader, roster, range) : NULL;
+  g_autoptr(BlPath) path = report->study == BL_STUDY_PATH && !saving->what.path
+                               ? bl_path_find(reader, roster, (BlPathQuery){.range = range})
+                               : NULL;
+  g_autoptr(GArray) bookmarks =
+      report->study == BL_STUDY_BOOKMARKS ? bl_bookmarks_read(saving->workspace, error) : NULL;
+  BlReportQuery query = {
+      range,    roster, saving->what.actors, saving->query.options, findings, path ? path : saving->what.path,
+      bookmarks};
+  return (bookmarks || report->study != BL_STUDY_BOOKMARKS) &&
+         bl_report_write(report, reader, &query, format, saving->path, error);
+}
+
 static bool write_export(const Saving *saving, GError **error) {
+  BlTableFormat format = saving->format == 0 ? BL_TABLE_CSV : BL_TABLE_JSON;
+  if (saving->what.is_html)
+    return bl_html_write(
+        saving->workspace,
+        bl_range_for_figures(bl_workspace_get_recording(saving->workspace), saving->what.range), saving->path,
+        error);
+  if (saving->what.comparison)
+    return bl_differences_write(saving->what.comparison, format, saving->path, error);
   g_autoptr(BlReader) reader = bl_workspace_borrow(saving->workspace, NULL);
+  if (saving->what.sql)
+    return bl_query_write(reader, saving->what.sql, format, saving->path, error);
   if (saving->what.conversion)
     return bl_convert(saving->what.conversion, reader, (BlConversion){.query = saving->query}, saving->path,
                       error);
@@ -51,10 +86,7 @@ static bool write_export(const Saving *saving, GError **error) {
     BlPicture picture = {saving->what.view, &request, saving->theme, (BlPictureFormat)saving->format, true};
     return bl_picture_write(reader, &picture, saving->path, error);
   }
-  g_autoptr(BlRoster) roster = saving->what.report->needs_roster ? bl_roster_load(reader) : NULL;
-  BlReportQuery query = {saving->query.range, roster, saving->what.actors, saving->query.options, NULL, NULL};
-  return bl_report_write(saving->what.report, reader, &query,
-                         saving->format == 0 ? BL_TABLE_CSV : BL_TABLE_JSON, saving->path, error);
+  return write_report(saving, reader, format, error);
 }
 
 static bool is_workspace(const Kind *kind) {
@@ -154,6 +186,8 @@ static char *suggest_name(const Saving *saving) {
   const char *subject = saving->what.report ? saving->what.report->name : NULL;
   if (saving->what.view)
     subject = saving->what.view->name;
+  if (saving->what.sql || saving->what.comparison)
+    subject = saving->what.sql ? "query" : "changes";
   if (saving->what.conversion && g_str_equal(saving->what.conversion->extension, "json"))
     subject = saving->what.conversion->name;
   return g_strdup_printf("%.*s%s%s.%s", (int)strcspn(title, "./"), title, subject ? "-" : "",
@@ -168,7 +202,9 @@ void bl_saving_start(BlWindow *window, BlExportable what) {
                      .query = bl_profile_query_copy(&query),
                      .theme = bl_look_theme(),
                      .what = what,
-                     .kind = what.report ? table_kind : workspace_kind};
+                     .kind = what.report || what.sql || what.comparison ? table_kind : workspace_kind};
+  if (what.is_html)
+    saving->kind = html_kind;
   if (what.view)
     saving->kind = what.view->is_diagram ? diagram_kind : picture_kind;
   if (what.conversion)

@@ -2,6 +2,7 @@
 
 #include "core/analysis/search.h"
 #include "ui/shell/replay-actions.h"
+#include "ui/shell/study-actions.h"
 
 /* The state of "selection" lists no more pids than this, so that keeping it costs the UI thread little. */
 enum { PIDS_IN_STATE = 200 };
@@ -127,6 +128,7 @@ void bl_view_actions_add(BlWindow *window) {
   g_action_map_add_action_entries(G_ACTION_MAP(window), actions, G_N_ELEMENTS(actions), window);
   add_plain_keys(GTK_WIDGET(window));
   bl_replay_actions_add(window);
+  bl_study_actions_add(window);
 }
 
 static GSimpleAction *action_named(BlWindow *window, const char *name) {
@@ -168,6 +170,7 @@ void bl_view_actions_update(BlWindow *window) {
   g_simple_action_set_state(action_named(window, "selection"), list_pids(session));
   g_simple_action_set_state(action_named(window, "inspected"), g_variant_new_string(name_inspected(session)));
   bl_replay_actions_update(window);
+  bl_study_actions_update(window);
   g_autoptr(GVariant) shows_inspector = g_action_get_state(G_ACTION(action_named(window, "inspector")));
   if (session)
     bl_workbench_show_inspector(bl_window_get_workbench(window), g_variant_get_boolean(shows_inspector));

@@ -78,7 +78,7 @@ static const char *choose_first_page(const BlRecording *recording) {
     return bl_recording_profile(recording, 0) && bl_recording_profile(recording, 0)->shape == BL_SHAPE_GRAPH
                ? "functions"
                : "flame";
-  return recording->processes == 0 && recording->charts > 0 ? "sequence" : bl_pages[0]->name;
+  return recording->processes == 0 && recording->charts > 0 ? "sequence" : "timeline";
 }
 
 /* NULL goes back to the welcome page. `page` is NULL for the one that suits the recording. */
@@ -149,14 +149,36 @@ static void finish_opening(gpointer owner, const BlLoadRequest *request, BlWorks
   show_workspace(window, workspace, NULL);
 }
 
-void bl_window_open(BlWindow *window, const BlLoadRequest *request) {
-  static const BlOpeningListener listener = {show_progress, finish_opening};
+static void finish_opening_other(gpointer owner, const BlLoadRequest *request, BlWorkspace *workspace,
+                                 const GError *error) {
+  BlWindow *window = owner;
+  window->opening = NULL;
+  stop_opening(window);
+  if (!workspace) {
+    bl_window_complain(window, "Cannot Open the Recording", error->message);
+  } else if (window->session) {
+    bl_studies_compare_with(bl_session_get_studies(window->session), workspace);
+    bl_session_set_page(window->session, "changes");
+  }
+}
+
+static void start_opening(BlWindow *window, const BlLoadRequest *request, const BlOpeningListener *listener) {
   g_autofree char *name =
       request->paths[0] ? bl_file_list_dup_title(request->paths) : g_strdup("Clock offsets");
   g_autofree char *markup = g_markup_escape_text(name, -1);
   adw_status_page_set_description(window->progress_page, markup);
   stop_opening(window);
-  window->opening = bl_opening_start(request, &listener, window);
+  window->opening = bl_opening_start(request, listener, window);
+}
+
+void bl_window_open(BlWindow *window, const BlLoadRequest *request) {
+  static const BlOpeningListener listener = {show_progress, finish_opening};
+  start_opening(window, request, &listener);
+}
+
+void bl_window_compare_with(BlWindow *window, const BlLoadRequest *request) {
+  static const BlOpeningListener listener = {show_progress, finish_opening_other};
+  start_opening(window, request, &listener);
 }
 
 static void cancel(GSimpleAction *action, GVariant *parameter, gpointer window) {
@@ -206,7 +228,7 @@ static void fill_menus(BlWindow *window) {
     g_autofree char *action = g_strconcat("win.export-table::", (*report)->name, NULL);
     g_autofree char *label =
         g_strdup_printf("%c%s…", g_ascii_toupper((*report)->name[0]), (*report)->name + 1);
-    g_menu_append(window->table_menu, label, action);
+    g_menu_append(window->table_menu, g_strdelimit(label, "-", ' '), action);
   }
   for (const BlFormat *const *format = bl_formats; *format; format++) {
     g_autofree char *action = g_strconcat("win.convert::", (*format)->name, NULL);

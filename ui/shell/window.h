@@ -13,6 +13,9 @@ BlWindow *bl_window_new(GtkApplication *application, const char *topology);
 /* What was open stays so until the new recording is ready. */
 void bl_window_open(BlWindow *window, const BlLoadRequest *request);
 
+/* Opens another recording beside the session's, as the one before it. */
+void bl_window_compare_with(BlWindow *window, const BlLoadRequest *request);
+
 /* Both are NULL while nothing is open. */
 BlSession *bl_window_get_session(BlWindow *window);
 BlWorkbench *bl_window_get_workbench(BlWindow *window);

@@ -19,6 +19,7 @@ struct _BlWorkbench {
   GtkLabel *hint;
   GtkBox *side_panel;
   GtkButton *compare_button;
+  GtkWidget *badge;
 };
 
 G_DEFINE_FINAL_TYPE(BlWorkbench, bl_workbench, ADW_TYPE_BIN)
@@ -46,7 +47,19 @@ static void show_page(BlWorkbench *workbench) {
   bl_page_focus_body(bl_workbench_get_page(workbench));
 }
 
+static void show_badge(BlWorkbench *workbench) {
+  const BlFindings *findings = bl_session_get_studies(workbench->session)->notes.findings;
+  if (!findings || findings->serious == 0)
+    return;
+  g_object_set(workbench->badge, "label", bl_format_count(findings->serious).text, "visible", TRUE,
+               "tooltip-text", bl_findings_verdict(findings), "css-classes",
+               (const char *[]){"badge", bl_severity_names[bl_findings_get(findings, 0)->severity], NULL},
+               NULL);
+}
+
 static void follow_session(BlWorkbench *workbench, BlChange change) {
+  if (change & BL_CHANGE_NOTES)
+    show_badge(workbench);
   if (change & BL_CHANGE_PAGE)
     show_page(workbench);
   if (change & (BL_CHANGE_SELECTION | BL_CHANGE_PAGE)) {
@@ -92,9 +105,14 @@ BlWorkbench *bl_workbench_new(BlSession *session) {
   workbench->range_bar = bl_range_bar_new(session);
   gtk_box_insert_child_after(workbench->middle, GTK_WIDGET(workbench->range_bar), workbench->notice);
   gtk_box_prepend(workbench->side_panel, bl_inspector_new(session));
-  for (const BlPageInfo *const *info = bl_pages; *info; info++)
-    gtk_list_box_append(workbench->sidebar,
-                        g_object_new(GTK_TYPE_LABEL, "label", (*info)->title, "xalign", 0.0, NULL));
+  workbench->badge = g_object_new(GTK_TYPE_LABEL, "visible", FALSE, "valign", GTK_ALIGN_CENTER, NULL);
+  for (const BlPageInfo *const *info = bl_pages; *info; info++) {
+    GtkBox *row = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6));
+    gtk_box_append(row, gtk_label_new((*info)->title));
+    if (g_str_equal((*info)->name, "findings"))
+      gtk_box_append(row, workbench->badge);
+    gtk_list_box_append(workbench->sidebar, GTK_WIDGET(row));
+  }
   gtk_list_box_set_header_func(workbench->sidebar, add_heading, NULL, NULL);
   show_warnings(workbench, bl_session_get_recording(session)->warnings);
   g_signal_connect_object(session, "changed", G_CALLBACK(follow_session), workbench, G_CONNECT_SWAPPED);

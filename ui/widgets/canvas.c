@@ -32,6 +32,13 @@ BlSession *bl_canvas_get_session(BlCanvas *canvas) {
   return canvas->session;
 }
 
+GtkWidget *bl_canvas_with_scrollbar(BlCanvas *canvas) {
+  GtkWidget *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
+  gtk_box_append(GTK_BOX(box), GTK_WIDGET(canvas));
+  gtk_box_append(GTK_BOX(box), gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, canvas->adjustment));
+  return box;
+}
+
 GtkAdjustment *bl_canvas_get_adjustment(BlCanvas *canvas) {
   return canvas->adjustment;
 }
@@ -56,6 +63,7 @@ BlViewRequest bl_canvas_get_request(BlCanvas *canvas) {
                          .order = canvas->order,
                          .figures = bl_session_get_figures(canvas->session),
                          .diagram = canvas->diagram,
+                         .notes = bl_session_get_studies(canvas->session)->notes,
                          .closed_sections = canvas->closed_sections,
                          .previous = canvas->scene};
 }

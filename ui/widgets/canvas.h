@@ -13,6 +13,9 @@ G_DECLARE_FINAL_TYPE(BlCanvas, bl_canvas, BL, CANVAS, GtkWidget)
 /* `rebuilds_on` is what makes a scene out of date; any other change only repaints it. */
 BlCanvas *bl_canvas_new(BlSession *session, const BlView *view, BlChange rebuilds_on);
 
+/* A box that holds the canvas. */
+GtkWidget *bl_canvas_with_scrollbar(BlCanvas *canvas);
+
 BlSession *bl_canvas_get_session(BlCanvas *canvas);
 GtkAdjustment *bl_canvas_get_adjustment(BlCanvas *canvas);
 

@@ -65,7 +65,7 @@ static void follow_header(GtkColumnView *view, GtkSorterChange change, GtkSorter
   g_autoptr(GObject) other = g_object_new(G_TYPE_OBJECT, NULL);
   GtkOrdering order = gtk_sorter_compare(sorter, probe, other);
   /* The view drops its columns, and so its sorters, while it is being disposed of. */
-  if (!table->is_adding && gtk_widget_get_root(GTK_WIDGET(view)))
+  if (!table->is_adding && table->delegate->sort && gtk_widget_get_root(GTK_WIDGET(view)))
     table->delegate->sort(table->owner, key_of(probe), order == GTK_ORDERING_LARGER);
 }
 
@@ -116,8 +116,8 @@ void bl_column_table_add(GtkColumnView *view, const BlTableColumn *spec) {
   g_autoptr(GtkSorter) sorter =
       GTK_SORTER(gtk_custom_sorter_new(report_key, g_memdup2(spec, sizeof *spec), g_free));
   table->is_adding = true;
-  g_object_set(column, "sorter", sorter, "fixed-width", choose_width(table->owner, spec), "resizable", TRUE,
-               "expand", spec->expands, NULL);
+  g_object_set(column, "sorter", table->delegate->sort ? sorter : NULL, "fixed-width",
+               choose_width(table->owner, spec), "resizable", TRUE, "expand", spec->expands, NULL);
   gtk_column_view_append_column(view, column);
   if (spec->is_figure)
     style_as_figure(view);

@@ -8,7 +8,7 @@ typedef struct {
   GtkWidget *(*new_cell)(gpointer owner, guint key);
   /* The position may be past the last row. */
   void (*show_cell)(gpointer owner, GtkWidget *cell, guint key, guint position);
-  void (*sort)(gpointer owner, guint key, bool is_descending);
+  void (*sort)(gpointer owner, guint key, bool is_descending); /* NULL for rows in a fixed order */
 } BlTableDelegate;
 
 typedef struct {

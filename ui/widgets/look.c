@@ -36,3 +36,31 @@ void bl_look_set_tooltip(GtkWidget *widget, const char *text) {
   gtk_widget_set_has_tooltip(widget, TRUE);
   g_signal_connect(widget, "query-tooltip", G_CALLBACK(show_tooltip), NULL);
 }
+
+GtkWidget *bl_look_new_paragraph(const char *text, const char *css_class) {
+  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "wrap", TRUE, "wrap-mode",
+                                  PANGO_WRAP_WORD_CHAR, "max-width-chars", 1, NULL);
+  gtk_widget_add_css_class(label, css_class);
+  return label;
+}
+
+GtkBox *bl_look_new_controls(void) {
+  GtkWidget *controls = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8);
+  gtk_widget_add_css_class(controls, "range-controls");
+  return GTK_BOX(controls);
+}
+
+GtkWidget *bl_look_add_button(GtkBox *box, const char *mnemonic, const char *tooltip, GCallback click,
+                              gpointer owner) {
+  GtkWidget *button =
+      g_object_new(GTK_TYPE_BUTTON, "label", mnemonic, "use-underline", TRUE, "tooltip-text", tooltip, NULL);
+  g_signal_connect_swapped(button, "clicked", click, owner);
+  gtk_box_append(box, button);
+  return button;
+}
+
+void bl_look_add_keys(GtkWidget *widget, GCallback press, gpointer owner) {
+  GtkEventController *keys = gtk_event_controller_key_new();
+  g_signal_connect_swapped(keys, "key-pressed", press, owner);
+  gtk_widget_add_controller(widget, keys);
+}

@@ -16,3 +16,14 @@ void bl_look_set_accessible_label(gpointer widget, const char *label);
 
 /* For widgets that change often: GTK's own setter asks the display where the pointer is, each time. */
 void bl_look_set_tooltip(GtkWidget *widget, const char *text);
+
+/* Text that wraps to whatever width it is given. It is not markup. */
+GtkWidget *bl_look_new_paragraph(const char *text, const char *css_class);
+
+/* The bar of controls at the foot of a page. */
+GtkBox *bl_look_new_controls(void);
+
+/* Both call back with the owner first. `tooltip` may be NULL. */
+GtkWidget *bl_look_add_button(GtkBox *box, const char *mnemonic, const char *tooltip, GCallback click,
+                              gpointer owner);
+void bl_look_add_keys(GtkWidget *widget, GCallback press, gpointer owner);

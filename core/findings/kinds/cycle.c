@@ -24,13 +24,13 @@ static void end(gpointer data) {
 }
 
 /* The call that closes a cycle is received before the cycle ends, so one who has had none is in none. */
-static void see(gpointer data, const BlSurvey *survey, const BlStep *step) {
+static void see(gpointer data, const BlSurvey *survey, const BlStride *stride) {
   Calls *state = data;
-  for (guint i = 0; i < step->turn->messages->len; i++)
-    if (bl_turn_message(step->turn, i)->is_receive &&
-        bl_role_is_request(bl_turn_message(step->turn, i)->role))
-      bl_id_set_put(state->callees, step->process->id, true);
-  Call call = {step->process->id, step->block};
+  for (guint i = 0; i < stride->turn->messages->len; i++)
+    if (bl_turn_message(stride->turn, i)->is_receive &&
+        bl_role_is_request(bl_turn_message(stride->turn, i)->role))
+      bl_id_set_put(state->callees, stride->process->id, true);
+  Call call = {stride->process->id, stride->block};
   if (call.block.callee && bl_span_length(call.block.span) >= BL_CYCLE_NS &&
       (bl_id_set_has(state->callees, call.caller) || !call.block.answerer))
     g_array_append_val(state->calls, call);

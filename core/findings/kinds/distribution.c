@@ -12,17 +12,17 @@ static gpointer begin(const BlSurvey *survey) {
   return g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
 
-static void see(gpointer by_process, const BlSurvey *survey, const BlStep *step) {
-  if (!bl_turn_is_suspended(step->turn))
+static void see(gpointer by_process, const BlSurvey *survey, const BlStride *stride) {
+  if (!bl_turn_is_suspended(stride->turn))
     return;
-  gpointer key = GUINT_TO_POINTER(step->process->id);
+  gpointer key = GUINT_TO_POINTER(stride->process->id);
   if (!g_hash_table_contains(by_process, key))
     g_hash_table_insert(by_process, key, g_new0(Suspensions, 1));
   Suspensions *sum = g_hash_table_lookup(by_process, key);
-  int64_t length_ns = bl_span_length(bl_span_clip(step->turn->wait, survey->range));
+  int64_t length_ns = bl_span_length(bl_span_clip(stride->turn->wait, survey->range));
   sum->count++;
   sum->total_ns += length_ns;
-  sum->label = length_ns > sum->longest_ns ? step->turn->last_send.label : sum->label;
+  sum->label = length_ns > sum->longest_ns ? stride->turn->last_send.label : sum->label;
   sum->longest_ns = MAX(sum->longest_ns, length_ns);
 }
 

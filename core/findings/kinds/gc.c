@@ -14,10 +14,10 @@ static gpointer begin(const BlSurvey *survey) {
   return g_new0(Collections, survey->roles->all->len);
 }
 
-static void see(gpointer of_role, const BlSurvey *survey, const BlStep *step) {
-  for (guint i = 0; i < step->turn->collections->len; i++) {
-    Collections *sum = (Collections *)of_role + bl_survey_role_of(survey, step->process->id);
-    BlSpan span = bl_span_clip(g_array_index(step->turn->collections, BlSpan, i), survey->range);
+static void see(gpointer of_role, const BlSurvey *survey, const BlStride *stride) {
+  for (guint i = 0; i < stride->turn->collections->len; i++) {
+    Collections *sum = (Collections *)of_role + bl_survey_role_of(survey, stride->process->id);
+    BlSpan span = bl_span_clip(g_array_index(stride->turn->collections, BlSpan, i), survey->range);
     if (bl_span_length(span) == 0)
       continue;
     sum->span = sum->count++ ? bl_span_join(sum->span, span) : span;
@@ -28,7 +28,7 @@ static void see(gpointer of_role, const BlSurvey *survey, const BlStep *step) {
     }
     if (bl_span_length(span) > bl_span_length(sum->longest)) {
       sum->longest = span;
-      sum->process = step->process->id;
+      sum->process = stride->process->id;
     }
   }
 }

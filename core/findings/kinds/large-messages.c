@@ -23,19 +23,19 @@ static gpointer begin(const BlSurvey *survey) {
   return of_role;
 }
 
-static void see(gpointer of_role, const BlSurvey *survey, const BlStep *step) {
-  int64_t running_ns = bl_span_length(step->turn->run);
-  for (guint i = 0; i < step->turn->messages->len; i++) {
-    const BlTurnMessage *message = bl_turn_message(step->turn, i);
+static void see(gpointer of_role, const BlSurvey *survey, const BlStride *stride) {
+  int64_t running_ns = bl_span_length(stride->turn->run);
+  for (guint i = 0; i < stride->turn->messages->len; i++) {
+    const BlTurnMessage *message = bl_turn_message(stride->turn, i);
     if (message->is_receive || (message->size < BL_LARGE_MESSAGE_BYTES && !message->is_cut) ||
         !bl_span_contains(survey->range, message->time_ns))
       continue;
     bool is_remote = survey->recording->contents & BL_HAS_TRAFFIC &&
-                     bl_turn_message_is_remote(message, survey->roster, step->process);
-    if ((message->is_shared && !is_remote) || message->peer == step->process->id)
+                     bl_turn_message_is_remote(message, survey->roster, stride->process);
+    if ((message->is_shared && !is_remote) || message->peer == stride->process->id)
       continue;
-    Sends *sends = &g_array_index((GArray *)of_role, Sends, bl_survey_role_of(survey, step->process->id));
-    sends->span = sends->count++ ? bl_span_join(sends->span, step->turn->run) : step->turn->run;
+    Sends *sends = &g_array_index((GArray *)of_role, Sends, bl_survey_role_of(survey, stride->process->id));
+    sends->span = sends->count++ ? bl_span_join(sends->span, stride->turn->run) : stride->turn->run;
     sends->cut += message->is_cut;
     sends->bytes += message->size;
     sends->whole_bytes += message->is_cut ? 0 : message->size;
@@ -44,7 +44,7 @@ static void see(gpointer of_role, const BlSurvey *survey, const BlStep *step) {
     running_ns = 0;
     if (message->size >= sends->largest.size) {
       sends->largest = *message;
-      sends->sender = step->process->id;
+      sends->sender = stride->process->id;
     }
     sends->receivers = sends->receivers ? sends->receivers : bl_id_set_new();
     if (message->peer)

@@ -29,7 +29,7 @@ static void conclude_use(BlInquiry *inquiry, const BlNodeSurvey *node, bool is_d
     if (is_dirty ? busy >= BL_BUSY_SHARE && queued >= MAX(busy, BL_DIRTY_SATURATED_QUEUE)
                  : busy >= BL_BUSY_SHARE * capacity && queued >= BL_SATURATED_QUEUE * capacity &&
                        bl_survey_count_idle(node, slice) <= node->schedulers / 16)
-      bl_episode_add(&episode, slice, queued / (busy + queued));
+      bl_episode_add(&episode, slice, BL_SATURATION_SAVING);
   }
   if (bl_episode_length(&episode) <= node->least_episode_ns)
     return;

@@ -68,10 +68,10 @@ static Awaited *find_awaited(GHashTable *by_process, uint32_t process) {
   return awaited;
 }
 
-static void see(gpointer by_process, const BlSurvey *survey, const BlStep *step) {
-  const BlBlock *block = &step->block;
-  const BlTurn *turn = step->turn;
-  uint32_t waiter = step->process->id;
+static void see(gpointer by_process, const BlSurvey *survey, const BlStride *stride) {
+  const BlBlock *block = &stride->block;
+  const BlTurn *turn = stride->turn;
+  uint32_t waiter = stride->process->id;
   uint32_t answerer = block->answerer ? block->answerer : block->callee;
   if (bl_span_length(block->span) > 0 && answerer)
     add_wait(&find_awaited(by_process, answerer)->asked, survey->range, waiter, block->span, block->label);
@@ -121,7 +121,7 @@ static BlEpisode find_crowded(BlSpan range, const BlStrip *waiting, const BlStri
 }
 
 /* False if it leads back into itself. */
-static bool follow_chain(const BlSurvey *survey, BlSteps *steps, const BlEpisode *crowded, Chain *chain) {
+static bool follow_chain(const BlSurvey *survey, BlStrides *strides, const BlEpisode *crowded, Chain *chain) {
   while (chain->length < BL_SERIAL_LONGEST_CHAIN && chain->holding.next &&
          bl_episode_mean(crowded, &chain->holding.on_next) >= BL_SERIAL_CHAIN_SHARE &&
          survey->running_ns[chain->holding.next] > 0) {
@@ -129,7 +129,7 @@ static bool follow_chain(const BlSurvey *survey, BlSteps *steps, const BlEpisode
       if (chain->processes[i] == chain->holding.next)
         return false;
     chain->processes[chain->length++] = chain->holding.next;
-    chain->holding = bl_holding_measure(survey, steps, chain->holding.next);
+    chain->holding = bl_holding_measure(survey, strides, chain->holding.next);
   }
   return true;
 }
@@ -167,7 +167,7 @@ static bool is_serious(const BlFinding *finding, const BlSurvey *survey) {
     return finding->cost_ns >= BL_WARNING_AT_ANY_SHARE_NS;
   return finding->severity > BL_SEVERITY_INFO ||
          (finding->cost_ns >= BL_SERIAL_LEAST_NS &&
-          (double)finding->cost_ns >= BL_WARNING_SHARE * (double)bl_span_length(survey->range));
+          (double)finding->cost_ns >= BL_SERIAL_WARNING_SHARE * (double)bl_span_length(survey->range));
 }
 
 /* The cost is what sharing the work among the idle schedulers, or doing the waits side by side, would save.
@@ -188,14 +188,14 @@ static BlEpisode weigh(const BlNodeSurvey *node, const BlEpisode *crowded, const
   return episode;
 }
 
-static void examine(BlInquiry *inquiry, BlSteps *steps, Awaited *awaited, BlIdSet *blamed) {
+static void examine(BlInquiry *inquiry, BlStrides *strides, Awaited *awaited, BlIdSet *blamed) {
   const BlSurvey *survey = inquiry->survey;
   Waits *waits = are_fed(awaited) ? &awaited->fed : &awaited->asked;
   const BlStrip *waiting = get_strip(waits, survey->range);
-  Chain chain = {{awaited->process}, 1, .holding = bl_holding_measure(survey, steps, awaited->process)};
+  Chain chain = {{awaited->process}, 1, .holding = bl_holding_measure(survey, strides, awaited->process)};
   chain.held = find_held(&chain.holding, waits, are_fed(awaited));
   BlEpisode crowded = find_crowded(survey->range, waiting, &chain.held);
-  if (crowded.slices == 0 || !follow_chain(survey, steps, &crowded, &chain))
+  if (crowded.slices == 0 || !follow_chain(survey, strides, &crowded, &chain))
     return;
   const BlActor *culprit = &survey->roster->actors[chain.processes[chain.length - 1]];
   const BlNodeSurvey *node = &survey->nodes[culprit->node];
@@ -247,11 +247,11 @@ static void conclude(gpointer by_process, BlInquiry *inquiry) {
             BL_MENTIONED_SHARE * (double)bl_span_length(survey->range))
       g_ptr_array_add(suspects, awaited);
   g_ptr_array_sort(suspects, compare_suspects);
-  g_autoptr(BlSteps) steps = bl_steps_new(survey->reader, survey->roster);
+  g_autoptr(BlStrides) strides = bl_strides_new(survey->reader, survey->roster);
   g_autoptr(BlIdSet) blamed = bl_id_set_new();
   guint first = inquiry->found->len;
   for (guint i = 0; i < MIN(suspects->len, MOST_SUSPECTS); i++)
-    examine(inquiry, steps, suspects->pdata[i], blamed);
+    examine(inquiry, strides, suspects->pdata[i], blamed);
   excuse_shards(inquiry, first);
 }
 

@@ -1,5 +1,7 @@
 #include "core/views/flame/flame-scene.h"
 
+#include "core/views/flame/changes.h"
+
 #include <math.h>
 
 enum { LINE_HEIGHT = 18, TOP = 4, SWATCH = 10 };
@@ -34,7 +36,8 @@ static void paint_legend(const BlFlameScene *scene, BlPainter *painter, BlRect l
 static void paint(const BlScene *base, BlPainter *painter, const BlViewport *viewport) {
   static const BlCodeFunction root = {.kind = BL_FUNCTION_THREAD, .module = "", .name = "all"};
   const BlFlameScene *scene = (const BlFlameScene *)base;
-  const BlFlameTree *flame = scene->basis->tree;
+  const BlFlameBasis *basis = scene->basis;
+  const BlFlameTree *flame = basis->tree;
   bl_paint_rect(painter, (BlRect){0, 0, viewport->width, viewport->height}, BL_COLOR_BACKGROUND);
   BlRect line = {BL_FLAME_MARGIN, TOP, viewport->width - 2 * BL_FLAME_MARGIN, LINE_HEIGHT};
   for (guint i = 0; i < scene->notes->len; i++, line.y += LINE_HEIGHT)
@@ -49,11 +52,15 @@ static void paint(const BlScene *base, BlPainter *painter, const BlViewport *vie
     BlRect rect = place(scene, viewport, box);
     if (rect.y + rect.height <= base->pinned_height || rect.y >= viewport->height)
       continue;
-    bool is_inspected = box->node && flame->tree->nodes[box->node].function == viewport->function;
+    bool is_inspected =
+        box->node && !basis->comparison && flame->tree->nodes[box->node].function == viewport->function;
     BlFrameLook look = is_inspected && box->look == BL_FRAME_PLAIN ? BL_FRAME_INSPECTED : box->look;
     rect.height--;
-    bl_paint_frame(painter, rect, box->node ? bl_flame_function(flame, box->node) : &root, &scene->colors,
-                   look);
+    BlFrameColors colors = scene->colors;
+    if (basis->comparison)
+      colors.fixed = bl_flame_changes_color(basis->before[box->node],
+                                            bl_flame_changes_weigh(basis->comparison, BL_AFTER, box->node));
+    bl_paint_frame(painter, rect, box->node ? bl_flame_function(flame, box->node) : &root, &colors, look);
   }
   cairo_restore(painter->cr);
 }
@@ -84,6 +91,8 @@ static char *describe(const BlScene *base, BlReader *reader, const BlViewport *v
     return note >= 0 && note < scene->notes->len
                ? g_strconcat("About this graph\n", scene->notes->pdata[(guint)note], NULL)
                : NULL;
+  if (basis->comparison)
+    return bl_flame_changes_describe(basis->comparison, basis->before, box->node);
   BlWeights weights = basis->tree->of_node[box->node];
   /* An inverted frame is a part of another function's own weight. */
   if (basis->shape.is_inverted || !box->node)

@@ -21,6 +21,9 @@ typedef struct {
   BlStackWeights *weights;
   BlFlameTree *tree;
   BlFrameColors by_module; /* whose legend has those with the most own weight */
+  /* In a differential graph the weights and the tree are this one's. */
+  BlComparison *comparison;
+  double *before;
 } BlFlameBasis;
 
 typedef struct {

@@ -3,14 +3,20 @@
 
 #include "core/analysis/search.h"
 #include "core/base/hash.h"
+#include "core/views/flame/changes.h"
 
 #define NARROWEST_BOX 0.25
 
 static void clear_basis(gpointer data) {
   BlFlameBasis *basis = data;
   bl_profile_query_clear(&basis->query);
-  bl_stack_weights_free(basis->weights);
-  bl_flame_tree_unref(basis->tree);
+  if (basis->comparison) {
+    bl_comparison_unref(basis->comparison);
+  } else {
+    bl_stack_weights_free(basis->weights);
+    bl_flame_tree_unref(basis->tree);
+  }
+  g_free(basis->before);
 }
 
 void bl_flame_basis_unref(BlFlameBasis *basis) {
@@ -60,6 +66,18 @@ static BlFlameBasis *find_basis(BlReader *reader, const BlViewRequest *request) 
   basis->tree = bl_flame_tree_new(basis->weights, shape);
   name_modules(basis);
   return basis;
+}
+
+static BlFlameBasis *find_changes(const BlViewRequest *request) {
+  BlComparison *comparison = request->diagram.comparison;
+  const BlFlameScene *previous = bl_flame_scene_cast(request->previous);
+  if (previous && previous->basis->comparison == comparison)
+    return g_atomic_rc_box_acquire(previous->basis);
+  BlFlameBasis basis = {.weights = comparison->sides[BL_AFTER].weights,
+                        .tree = comparison->sides[BL_AFTER].flame,
+                        .comparison = bl_comparison_ref(comparison),
+                        .before = bl_flame_changes_match(comparison)};
+  return g_atomic_rc_box_dup(sizeof basis, &basis);
 }
 
 static uint32_t *hash_paths(const BlCallTree *tree) {
@@ -143,7 +161,8 @@ static void mark_matches(BlFlameScene *scene, GString *headline, const GRegex *s
 static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   BlFlameScene *scene = bl_flame_scene_new();
-  const BlFlameBasis *basis = scene->basis = find_basis(reader, request);
+  const BlFlameBasis *basis = scene->basis =
+      request->diagram.comparison ? find_changes(request) : find_basis(reader, request);
   const BlFlameTree *flame = basis->tree;
   int64_t all = bl_flame_total(flame, 0);
   scene->colors =
@@ -153,7 +172,10 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   if (all > 0)
     lay_out(scene, paths, zoomed, request->viewport.width * request->columns_per_unit);
   GString *headline = g_string_new(NULL);
-  bl_profile_describe_scope(headline, recording, &basis->query, all);
+  if (basis->comparison)
+    bl_flame_changes_explain(basis->comparison, basis->before, headline, scene->notes);
+  else
+    bl_profile_describe_scope(headline, recording, &basis->query, all);
   if (basis->shape.is_inverted)
     g_string_append(headline, " · callers below");
   if (zoomed)
@@ -162,7 +184,7 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   g_autoptr(GRegex) search = bl_search_new(request->diagram.search);
   if (search)
     mark_matches(scene, headline, search);
-  g_ptr_array_add(scene->notes, g_string_free(headline, FALSE));
+  g_ptr_array_insert(scene->notes, 0, g_string_free(headline, FALSE));
   const char *remark = all > 0 ? bl_profile_caveat(recording, basis->weights->profile)
                                : bl_profile_explain_nothing(&basis->query);
   if (remark)
@@ -170,6 +192,9 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   bl_flame_scene_measure(scene);
   return &scene->base;
 }
+
+const BlView bl_flame_changes_view = {
+    .name = "flame-changes", .title = "Differential flame graph", .need = BL_NEEDS_FUNCTIONS, .build = build};
 
 const BlView bl_flame_view = {
     .name = "flame", .title = "Flame graph", .need = BL_NEEDS_STACKS, .build = build};

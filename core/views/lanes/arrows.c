@@ -4,7 +4,7 @@
 
 enum { HEAD_LENGTH = 7, HEAD_HALF_WIDTH = 3 };
 
-static const BlSceneRow *lane_of(const BlLaneScene *scene, uint32_t actor) {
+const BlSceneRow *bl_lane_scene_find_lane(const BlLaneScene *scene, uint32_t actor) {
   for (guint i = 0; i < scene->scrolling->len; i++) {
     const BlSceneRow *row = &g_array_index(scene->scrolling, BlSceneRow, i);
     if (row->hit.kind == BL_HIT_ACTOR && row->hit.id == actor)
@@ -39,7 +39,7 @@ void bl_lane_scene_paint_arrows(const BlLaneScene *scene, BlPainter *painter, co
       const BlMessageTick *tick = &g_array_index(to->messages, BlMessageTick, k);
       bool is_wanted = tick->sent_ns >= axis.range.from_ns && tick->time_ns <= axis.range.to_ns &&
                        (to->hit.id == viewport->focus) != (tick->peer == viewport->focus);
-      const BlSceneRow *from = is_wanted ? lane_of(scene, tick->peer) : NULL;
+      const BlSceneRow *from = is_wanted ? bl_lane_scene_find_lane(scene, tick->peer) : NULL;
       if (from)
         paint_arrow(painter->cr, bl_time_axis_x(&axis, tick->sent_ns), middle + from->top,
                     bl_time_axis_x(&axis, tick->time_ns), middle + to->top);

@@ -3,6 +3,7 @@
 #include "core/base/units.h"
 #include "core/paint/frames.h"
 #include "core/paint/shares.h"
+#include "core/views/lanes/bands.h"
 
 #include <math.h>
 
@@ -281,7 +282,10 @@ static void paint_pinned(const Canvas *canvas) {
                      canvas->viewport->height);
   for (guint i = 0; i < scene->pinned->len; i++) {
     const BlSceneRow *row = &g_array_index(scene->pinned, BlSceneRow, i);
-    paint_graph(canvas, row, graphs_top + row->top);
+    if (row->bands)
+      bl_bands_paint(row, canvas->painter, &canvas->axis, graphs_top + row->top);
+    else
+      paint_graph(canvas, row, graphs_top + row->top);
   }
   if (scene->has_shares)
     paint_share_headings(canvas);
@@ -302,5 +306,6 @@ void bl_lane_scene_paint(const BlScene *base, BlPainter *painter, const BlViewpo
       paint_row(&canvas, row, top);
   }
   bl_lane_scene_paint_arrows(scene, painter, viewport);
+  bl_bands_paint_path(scene, painter, viewport);
   cairo_restore(painter->cr);
 }

@@ -1,5 +1,7 @@
 #include "core/views/lanes/lane-scene.h"
 
+#include "core/views/lanes/bands.h"
+
 #include <math.h>
 
 enum { NEAR_UNITS = 4, RIGHT_MARGIN = 16 };
@@ -44,6 +46,8 @@ static BlHit hit(const BlScene *base, const BlViewport *viewport, double x, doub
   if (!row)
     return (BlHit){0};
   BlTimeAxis axis = bl_lane_scene_axis(base, viewport);
+  if (bl_bands_find(row, &axis, x))
+    return bl_bands_find(row, &axis, x)->hit;
   for (guint i = 0; row->marks && x >= axis.x && i < row->marks->len; i++) {
     const BlMark *mark = &g_array_index(row->marks, BlMark, i);
     if (mark->actor && bl_span_contains(mark->span, bl_time_axis_time(&axis, x)))
@@ -68,9 +72,11 @@ static char *describe(const BlScene *base, BlReader *reader, const BlViewport *v
   if (note >= 0 && note < scene->notes->len)
     return g_strconcat("About this recording\n", scene->notes->pdata[(guint)note], NULL);
   const BlSceneRow *row = row_at(scene, viewport, y);
+  BlTimeAxis axis = bl_lane_scene_axis(base, viewport);
+  if (row && bl_bands_find(row, &axis, x))
+    return g_strdup(bl_bands_find(row, &axis, x)->tooltip);
   if (!row || !row->describe)
     return NULL;
-  BlTimeAxis axis = bl_lane_scene_axis(base, viewport);
   GString *text = g_string_new(NULL);
   if (x >= axis.x && x < axis.x + axis.width) {
     BlSpan near = bl_time_axis_between(&axis, x - NEAR_UNITS, x + NEAR_UNITS);
@@ -90,6 +96,7 @@ static void clear_row(gpointer data) {
   g_clear_pointer(&row->messages, g_array_unref);
   g_clear_pointer(&row->members, g_array_unref);
   g_clear_pointer(&row->bars, g_array_unref);
+  g_clear_pointer(&row->bands, g_array_unref);
 }
 
 static void clear(BlScene *base) {

@@ -36,6 +36,15 @@ typedef struct {
   int64_t sent_ns; /* of a paired receive; else BL_UNKNOWN */
 } BlMessageTick;
 
+/* A finding, a bookmark or a piece of the critical path. */
+typedef struct {
+  BlSpan span;
+  const char *text;
+  const char *tooltip;
+  BlColor color;
+  BlHit hit;
+} BlBand;
+
 typedef struct BlSceneRow BlSceneRow;
 
 /* The exact figures of a row within `span`: one column's time, or the whole range for its label.
@@ -61,6 +70,7 @@ struct BlSceneRow {
   GArray *marks;    /* BlMark */
   GArray *messages; /* BlMessageTick */
   GArray *bars;     /* BlChartBar */
+  GArray *bands;    /* BlBand, in place of all else */
   BlActivation call;
   BlFigures shares; /* of the scene's range */
   bool has_shares;
@@ -96,6 +106,9 @@ typedef struct {
 
 /* NULL if none is there at that time. */
 const BlChartBar *bl_scene_row_find_bar(const BlSceneRow *row, int64_t time_ns);
+
+/* NULL if the scene does not hold that actor's. */
+const BlSceneRow *bl_lane_scene_find_lane(const BlLaneScene *scene, uint32_t actor);
 
 BlTimeAxis bl_lane_scene_axis(const BlScene *base, const BlViewport *viewport);
 double bl_lane_scene_notes_top(const BlLaneScene *scene);

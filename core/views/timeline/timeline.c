@@ -1,6 +1,7 @@
 /* The concurrency graph and the active schedulers, above a lane for each scheduler, process and port. */
 #include "core/analysis/counters.h"
 #include "core/base/units.h"
+#include "core/views/lanes/bands.h"
 #include "core/views/lanes/calls.h"
 #include "core/views/lanes/load.h"
 #include "core/views/lanes/tooltips.h"
@@ -24,8 +25,11 @@ typedef struct {
 static void add_concurrency_graph(BlLaneBuilder *builder, BlCoverage *load) {
   const BlRecording *recording = builder->recording;
   bool has_states = bl_load_has_states(recording);
-  BlSceneRow *row = bl_lane_builder_add_graph(builder, has_states ? "Concurrency" : "Processes",
-                                              CLAMP(builder->request->viewport.height * 0.17, 64, 150));
+  /* The findings come late, and take their room from here so that the lanes stay where they are. */
+  double height = CLAMP(builder->request->viewport.height * 0.17, 64, 150);
+  BlSceneRow *row = bl_lane_builder_add_graph(
+      builder, has_states ? "Concurrency" : "Processes",
+      MAX(height - (bl_bands_have_findings(builder->request) ? BL_BAND_ROW_HEIGHT : 0), 60));
   row->detail = has_states ? "processes that could run" : "alive";
   if (bl_recording_is_foreign(recording)) {
     row->title = "Samples";
@@ -266,6 +270,7 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   if (contents & BL_HAS_SCHEDULER_PROFILE)
     bl_lane_builder_add_legend(&builder, "Scheduler awake", BL_COLOR_AWAKE);
   g_autoptr(BlCoverage) load = bl_load_sample(reader, request, builder.sampler);
+  bl_lane_builder_add_bands(&builder);
   add_concurrency_graph(&builder, load);
   if (contents & HAS_SCHEDULERS)
     add_schedulers_graph(&builder, load);

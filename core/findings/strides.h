@@ -16,15 +16,15 @@ typedef struct {
   const BlTurn *turn;
   BlBlock block;  /* that this turn ends */
   BlSpan silence; /* in which it only waited and looked at its mailbox, if this turn ends that; else empty */
-} BlStep;
+} BlStride;
 
-typedef struct BlSteps BlSteps;
+typedef struct BlStrides BlStrides;
 
-BlSteps *bl_steps_new(BlReader *reader, const BlRoster *roster);
-void bl_steps_free(BlSteps *steps);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlSteps, bl_steps_free)
+BlStrides *bl_strides_new(BlReader *reader, const BlRoster *roster);
+void bl_strides_free(BlStrides *strides);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlStrides, bl_strides_free)
 
-void bl_steps_open(BlSteps *steps, const BlActor *process, BlSpan range);
+void bl_strides_open(BlStrides *strides, const BlActor *process, BlSpan range);
 
 /* NULL after the last. */
-const BlStep *bl_steps_next(BlSteps *steps);
+const BlStride *bl_strides_next(BlStrides *strides);

@@ -1,0 +1,149 @@
+/* The Findings page: the verdict, the health of each resource, and a card for each finding. */
+#include "ui/pages/page.h"
+
+#include "ui/widgets/look.h"
+
+enum { WIDEST = 920 };
+
+G_DECLARE_FINAL_TYPE(BlFindingsPage, bl_findings_page, BL, FINDINGS_PAGE, BlPage)
+
+struct _BlFindingsPage {
+  BlPage parent;
+  AdwClamp *clamp;
+  GtkCheckButton *of_range;
+  BlJob *job;
+  BlFindings *shown;
+};
+
+G_DEFINE_FINAL_TYPE(BlFindingsPage, bl_findings_page, BL_TYPE_PAGE)
+
+static GtkWidget *new_health(const BlHealth *health) {
+  static const char *const headings[] = {"", "Utilisation", "Saturation", "Errors"};
+  GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "row-spacing", 3, "column-spacing", 18, NULL);
+  gtk_widget_add_css_class(GTK_WIDGET(grid), "health");
+  for (int column = 0; health->count > 0 && column <= BL_N_SIGNS; column++) {
+    for (unsigned row = 0; row <= health->count; row++) {
+      const BlResource *resource = &health->resources[row ? row - 1 : 0];
+      const char *text = !row ? headings[column] : !column ? resource->name : resource->text[column - 1];
+      GtkWidget *cell =
+          g_object_new(GTK_TYPE_LABEL, "label", text ? text : BL_DASH, "xalign", 0.0, "tooltip-text",
+                       text ? text : "Not recorded", "ellipsize",
+                       column == 1 + BL_UTILISATION ? PANGO_ELLIPSIZE_MIDDLE : PANGO_ELLIPSIZE_NONE, NULL);
+      gtk_widget_add_css_class(cell, row && column ? "numeric" : "dim-label");
+      gtk_grid_attach(grid, cell, column, (int)row, 1, 1);
+    }
+  }
+  return GTK_WIDGET(grid);
+}
+
+static GtkWidget *new_card(const BlFindings *findings, const BlFinding *finding) {
+  GtkBox *heading = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8));
+  GtkWidget *severity = g_object_new(GTK_TYPE_LABEL, "label", bl_severity_names[finding->severity], "valign",
+                                     GTK_ALIGN_CENTER, NULL);
+  gtk_widget_set_css_classes(severity, (const char *[]){"badge", bl_severity_names[finding->severity], NULL});
+  gtk_box_append(heading, severity);
+  gtk_box_append(heading, bl_look_new_paragraph(finding->detector->title, "heading"));
+  gtk_widget_set_hexpand(gtk_widget_get_last_child(GTK_WIDGET(heading)), TRUE);
+  gtk_box_append(heading, gtk_image_new_from_icon_name("go-next-symbolic"));
+  GtkBox *card = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 5));
+  gtk_widget_add_css_class(GTK_WIDGET(card), "finding");
+  gtk_box_append(card, GTK_WIDGET(heading));
+  g_autofree char *extent = bl_findings_dup_extent(findings, finding);
+  g_autofree char *advice = g_strconcat("Try: ", finding->advice, NULL);
+  gtk_box_append(card, bl_look_new_paragraph(finding->message, "body"));
+  gtk_box_append(card, bl_look_new_paragraph(extent, "evidence"));
+  for (guint i = 0; i < finding->evidence->len; i++)
+    gtk_box_append(card, bl_look_new_paragraph(finding->evidence->pdata[i], "evidence"));
+  gtk_box_append(card, bl_look_new_paragraph(advice, "advice"));
+  return GTK_WIDGET(card);
+}
+
+static void go_to_evidence(BlFindingsPage *page, GtkListBoxRow *row) {
+  g_autoptr(BlFindings) findings = bl_findings_ref(page->shown);
+  bl_studies_show_finding(bl_session_get_studies(bl_page_get_session(BL_PAGE(page))),
+                          bl_findings_get(findings, (guint)gtk_list_box_row_get_index(row)));
+}
+
+static void show(gpointer owner, gpointer result) {
+  BlFindingsPage *page = owner;
+  g_clear_pointer(&page->shown, bl_findings_unref);
+  const BlFindings *findings = page->shown = result;
+  GtkBox *body = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 10));
+  gtk_widget_add_css_class(GTK_WIDGET(body), "prose");
+  gtk_box_append(body, bl_look_new_paragraph(bl_findings_verdict(findings), "title-4"));
+  gtk_box_append(body, new_health(&findings->health));
+  if (findings->health.parallelism)
+    gtk_box_append(body, bl_look_new_paragraph(findings->health.parallelism, "body"));
+  GtkListBox *list = g_object_new(GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, "visible",
+                                  findings->list->len > 0, NULL);
+  gtk_widget_add_css_class(GTK_WIDGET(list), "boxed-list");
+  bl_look_set_accessible_label(list, "Findings");
+  for (guint i = 0; i < findings->list->len; i++)
+    gtk_list_box_append(list, new_card(findings, bl_findings_get(findings, i)));
+  g_signal_connect_swapped(list, "row-activated", G_CALLBACK(go_to_evidence), page);
+  gtk_box_append(body, GTK_WIDGET(list));
+  for (guint i = 0; i < findings->lacks->len; i++)
+    gtk_box_append(body, bl_look_new_paragraph(findings->lacks->pdata[i], "evidence"));
+  adw_clamp_set_child(page->clamp, GTK_WIDGET(body));
+  bl_page_explain(owner, NULL, NULL);
+}
+
+static void refresh(BlFindingsPage *page) {
+  BlSession *session = bl_page_get_session(BL_PAGE(page));
+  BlFindings *whole = bl_session_get_studies(session)->notes.findings;
+  bool is_of_range = whole && gtk_check_button_get_active(page->of_range);
+  BlSpan range = is_of_range ? bl_span_clip(bl_session_get_range(session), whole->range) : (BlSpan){0};
+  bl_job_cancel(page->job);
+  if (page->shown && (is_of_range ? bl_span_equal(range, page->shown->range) : page->shown == whole)) {
+    bl_page_explain(BL_PAGE(page), NULL, NULL);
+    return;
+  }
+  bl_page_explain(BL_PAGE(page), "Looking…", "Every state and every message is being read.");
+  if (is_of_range && !bl_span_equal(range, whole->range))
+    bl_job_start(page->job, bl_findings_question_new(whole->roster, range));
+  else if (whole)
+    show(page, bl_findings_ref(whole));
+}
+
+static void update(BlPage *page, BlChange changes) {
+  if (changes & (BL_CHANGE_NOTES | BL_CHANGE_RANGE))
+    refresh(BL_FINDINGS_PAGE(page));
+}
+
+static BlExportable export(BlPage *page) {
+  return (BlExportable){.is_html = true, .range = BL_FINDINGS_PAGE(page)->shown->range};
+}
+
+static BlPage *create(BlSession *session) {
+  BlFindingsPage *page = g_object_new(bl_findings_page_get_type(), NULL);
+  page->job = bl_findings_job_new(session, show, page);
+  page->clamp = g_object_new(ADW_TYPE_CLAMP, "maximum-size", WIDEST, "tightening-threshold", WIDEST, NULL);
+  page->of_range = g_object_new(GTK_TYPE_CHECK_BUTTON, "label", "Only this range", "tooltip-text",
+                                "Otherwise the findings are of the whole recording", NULL);
+  g_signal_connect_object(page->of_range, "toggled", G_CALLBACK(refresh), page, G_CONNECT_SWAPPED);
+  GtkWidget *viewport = g_object_new(GTK_TYPE_VIEWPORT, "scroll-to-focus", TRUE, "child", page->clamp, NULL);
+  bl_page_set_up(
+      BL_PAGE(page), session,
+      g_object_new(GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, "child", viewport, NULL),
+      GTK_WIDGET(page->of_range));
+  return BL_PAGE(page);
+}
+
+static void dispose(GObject *object) {
+  g_clear_pointer(&BL_FINDINGS_PAGE(object)->job, bl_job_free);
+  g_clear_pointer(&BL_FINDINGS_PAGE(object)->shown, bl_findings_unref);
+  G_OBJECT_CLASS(bl_findings_page_parent_class)->dispose(object);
+}
+
+static void bl_findings_page_class_init(BlFindingsPageClass *class) {
+  G_OBJECT_CLASS(class)->dispose = dispose;
+  BL_PAGE_CLASS(class)->update = update;
+  BL_PAGE_CLASS(class)->export = export;
+}
+
+static void bl_findings_page_init(BlFindingsPage *page) {
+}
+
+const BlPageInfo bl_findings_page_info = {
+    "findings", "Findings", NULL,
+    "Click a finding to see it on the timeline · Export writes a report to share", create};

@@ -1,0 +1,45 @@
+#include "ui/shell/study-actions.h"
+
+#include "ui/widgets/bookmark-dialog.h"
+
+static void add_bookmark(GSimpleAction *action, GVariant *parameter, gpointer window) {
+  bl_bookmark_dialog_show(window, bl_window_get_session(window), NULL);
+}
+
+/* From the inspected process: its Nth slowest call, or its last run for 0. */
+static void walk_back(GSimpleAction *action, GVariant *call, gpointer window) {
+  BlSession *session = bl_window_get_session(window);
+  bl_studies_choose_path(bl_session_get_studies(session), bl_session_get_focus(session),
+                         g_variant_get_uint32(call));
+  bl_session_set_page(session, "critical-path");
+}
+
+/* The states are only to be read. */
+static const GActionEntry actions[] = {
+    {.name = "add-bookmark", .activate = add_bookmark},
+    {.name = "walk-back", .activate = walk_back, .parameter_type = "u"},
+    {.name = "findings", .state = "@as []"},
+    {.name = "bookmarks", .state = "0"},
+};
+
+void bl_study_actions_add(BlWindow *window) {
+  g_action_map_add_action_entries(G_ACTION_MAP(window), actions, G_N_ELEMENTS(actions), window);
+}
+
+static GSimpleAction *action_named(BlWindow *window, const char *name) {
+  return G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(window), name));
+}
+
+void bl_study_actions_update(BlWindow *window) {
+  BlSession *session = bl_window_get_session(window);
+  BlAnnotations notes = session ? bl_session_get_studies(session)->notes : (BlAnnotations){0};
+  for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
+    g_simple_action_set_enabled(action_named(window, actions[i].name), session != NULL);
+  GVariantBuilder kinds;
+  g_variant_builder_init(&kinds, G_VARIANT_TYPE_STRING_ARRAY);
+  for (guint i = 0; notes.findings && i < notes.findings->serious; i++)
+    g_variant_builder_add(&kinds, "s", bl_findings_get(notes.findings, i)->detector->kind);
+  g_simple_action_set_state(action_named(window, "findings"), g_variant_builder_end(&kinds));
+  g_simple_action_set_state(action_named(window, "bookmarks"),
+                            g_variant_new_int32(notes.bookmarks ? (int)notes.bookmarks->len : 0));
+}
