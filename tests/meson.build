@@ -44,12 +44,19 @@ foreach name : [
   'unit/views/code',
   'unit/views/diagrams',
   'unit/views/lanes',
+  'cli/bookmarks',
   'cli/commands',
+  'cli/critical-path',
+  'cli/diff',
   'cli/figures',
+  'cli/findings',
+  'cli/html',
   'cli/logs',
   'cli/messages',
   'cli/profiles',
+  'cli/query',
   'cli/real-calls',
+  'cli/real-defects',
   'cli/real-nodes',
   'cli/real-vm',
   'cli/record-commands',
@@ -59,6 +66,7 @@ foreach name : [
   'gui/messages',
   'gui/record',
   'gui/replays',
+  'gui/studies',
   'gui/window',
 ]
   test(name,
@@ -68,8 +76,8 @@ foreach name : [
     env: test_environment,
     depends: beamline,
     timeout: 900,
-    # Input that is typed into a window depends on the window keeping up.
-    is_parallel: not name.startswith('gui/'),
+    # Input that is typed into a window depends on the window keeping up, and a healthy program on having its cores.
+    is_parallel: not name.startswith('gui/') and name != 'cli/real-defects',
   )
 endforeach
 

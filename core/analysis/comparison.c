@@ -314,6 +314,8 @@ BlText bl_difference_format(const BlDifference *difference) {
     g_strlcpy(text.text, difference->value[BL_AFTER] < 0 ? "gone" : "new", sizeof text.text);
   else if (ratio >= 9)
     g_snprintf(text.text, sizeof text.text, "×%.30s", bl_format_mean(ratio + 1).text);
+  else if (ratio != 0 && fabs(ratio) < 0.001)
+    g_strlcpy(text.text, "≈ same", sizeof text.text);
   else if (ratio != 0)
     g_snprintf(text.text, sizeof text.text, "%s%.30s", ratio > 0 ? "+" : "−",
                bl_format_share((int64_t)ceil(fabs(ratio) * 1e9), BL_SECOND_NS).text);

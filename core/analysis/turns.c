@@ -6,11 +6,16 @@
 /* A process that is woken only to handle a signal goes back to its receive sooner than this. */
 enum { SHORTEST_WORK_NS = 3000, SILENT_TURNS_THAT_ARE_WORK = 3 };
 
+/* Nobody stands in a queue for this long unless most schedulers are busy. */
+enum { LONGEST_IDLE_QUEUE_NS = 20000000, BUSY_COLUMNS = 1024 };
+#define BUSY_SHARE 0.6
+
 struct BlTurns {
   BlReader *reader;
   const BlRoster *roster;
-  BlIdSet *sleeps;      /* functions */
-  BlIdSet *suspensions; /* likewise */
+  BlIdSet *sleeps;       /* functions */
+  BlIdSet *suspensions;  /* likewise */
+  GHashTable *work_done; /* node → the running time up to each of BUSY_COLUMNS, in columns */
   BlTrackCursor states;
   BlTrackCursor messages;
   const BlActor *process;
@@ -27,10 +32,12 @@ struct BlTurns {
 BlTurns *bl_turns_new(BlReader *reader, const BlRoster *roster) {
   BlTurns *turns = g_new(BlTurns, 1);
   *turns = (BlTurns){
-      reader, roster,
+      reader,
+      roster,
       bl_code_find_by_prefix(reader, (const char *[]){"timer:sleep/", "Process.sleep/", NULL}),
       bl_code_find_by_prefix(reader, (const char *[]){"erlang:bif_return_trap/", "erlang:send/", "erlang:!/",
                                                       "erlang:dsend", "erts_internal:dsend", NULL}),
+      g_hash_table_new_full(NULL, NULL, NULL, g_free),
       .turn = {.collections = g_array_new(FALSE, FALSE, sizeof(BlSpan)),
                .messages = g_array_new(FALSE, FALSE, sizeof(BlTurnMessage))}};
   return turns;
@@ -39,6 +46,7 @@ BlTurns *bl_turns_new(BlReader *reader, const BlRoster *roster) {
 void bl_turns_free(BlTurns *turns) {
   bl_id_set_unref(turns->sleeps);
   bl_id_set_unref(turns->suspensions);
+  g_hash_table_unref(turns->work_done);
   bl_track_cursor_clear(&turns->states);
   bl_track_cursor_clear(&turns->messages);
   g_array_unref(turns->turn.collections);
@@ -165,12 +173,39 @@ static void end_wait_at(BlTurn *turn, int64_t time_ns) {
   turn->wait.to_ns = turn->queue.from_ns = time_ns;
 }
 
+static double *sum_work(BlReader *reader, uint32_t node) {
+  g_autoptr(BlSampler) sampler =
+      bl_sampler_new(bl_recording_axis(bl_reader_get_recording(reader)), BUSY_COLUMNS);
+  bl_track_sample(reader, bl_load_track(node), sampler);
+  g_autoptr(BlCoverage) load = bl_sampler_take(sampler);
+  double *sums = g_new0(double, BUSY_COLUMNS + 1);
+  for (uint32_t column = 0; column < BUSY_COLUMNS; column++)
+    sums[column + 1] =
+        sums[column] +
+        (column - load->first < load->count ? load->samples[column - load->first].mean[BL_LOAD_RUNNING] : 0);
+  return sums;
+}
+
+static bool was_busy(const BlTurns *turns, BlSpan span) {
+  const BlRecording *recording = bl_reader_get_recording(turns->reader);
+  gpointer node = GUINT_TO_POINTER(turns->process->node);
+  if (!g_hash_table_contains(turns->work_done, node))
+    g_hash_table_insert(turns->work_done, node, sum_work(turns->reader, turns->process->node));
+  const double *sums = g_hash_table_lookup(turns->work_done, node);
+  double columns_per_ns = BUSY_COLUMNS / (double)bl_recording_axis(recording).to_ns;
+  int first = (int)CLAMP((double)span.from_ns * columns_per_ns, 0, BUSY_COLUMNS - 1);
+  int limit = (int)CLAMP((double)span.to_ns * columns_per_ns + 1, first + 1, BUSY_COLUMNS);
+  return (sums[limit] - sums[first]) / (limit - first) >=
+         BUSY_SHARE * MAX(bl_recording_source(recording, turns->process->node)->schedulers, 1);
+}
+
 static bool seems_preempted(const BlTurns *turns, const BlTurn *turn) {
   if (turn->scheduler == BL_DIRTY_SCHEDULER)
     return turns->has_run;
   return turns->has_run && turns->contents & BL_HAS_RECEIVES &&
          bl_span_length(turn->run) - turn->gc_ns >= SHORTEST_WORK_NS &&
-         (turn->function != turns->receives_in || turns->silent_turns >= SILENT_TURNS_THAT_ARE_WORK);
+         (turn->function != turns->receives_in || turns->silent_turns >= SILENT_TURNS_THAT_ARE_WORK) &&
+         (bl_span_length(turn->wait) < LONGEST_IDLE_QUEUE_NS || was_busy(turns, turn->wait));
 }
 
 static void explain_wait(BlTurns *turns, BlTurn *turn, bool had_just_sent) {

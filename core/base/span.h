@@ -48,6 +48,12 @@ static inline BlSpan bl_span_shift(BlSpan span, int64_t by_ns) {
   return (BlSpan){span.from_ns + by_ns, span.to_ns + by_ns};
 }
 
+/* For showing it with what lies just around it. */
+static inline BlSpan bl_span_with_margins(BlSpan span) {
+  int64_t margin_ns = bl_span_length(span) / 20 + 1;
+  return (BlSpan){span.from_ns - margin_ns, span.to_ns + margin_ns};
+}
+
 /* Moves the ends to round numbers, by less than a pixel of any screen that shows the span. */
 static inline BlSpan bl_span_tidy(BlSpan span) {
   int64_t place_ns = 1;

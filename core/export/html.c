@@ -136,6 +136,17 @@ static bool put_body(const Page *page, GError **error) {
   return bl_reader_check(page->reader, error);
 }
 
+/* Those that show a finding, or else the first. */
+static BlIdSet *choose_series(const BlFindings *findings) {
+  BlIdSet *series = bl_id_set_new();
+  for (guint i = 0; i < findings->list->len; i++)
+    if (bl_findings_get(findings, i)->series)
+      bl_id_set_put(series, bl_findings_get(findings, i)->series, true);
+  if (!bl_id_set_next(series, 0))
+    bl_id_set_put(series, 1, true);
+  return series;
+}
+
 bool bl_html_write(BlWorkspace *workspace, BlSpan range, const char *path, GError **error) {
   g_autoptr(GArray) bookmarks = bl_bookmarks_read(workspace, error);
   g_autoptr(BlOutput) output = bookmarks ? bl_output_open(path, error) : NULL;
@@ -149,6 +160,7 @@ bool bl_html_write(BlWorkspace *workspace, BlSpan range, const char *path, GErro
   g_autoptr(BlRangeFigures) figures = bl_range_figures_new(reader, roster, range);
   g_autoptr(BlLaneOrder) order = bl_lane_order_new(
       recording, figures, &(BlLaneOptions){.sort = {BL_SORT_BUSY, true}, .folds_crowds = true});
+  g_autoptr(BlIdSet) series = choose_series(findings);
   Page page = {
       output->stream,
       reader,
@@ -158,6 +170,7 @@ bool bl_html_write(BlWorkspace *workspace, BlSpan range, const char *path, GErro
        .columns_per_unit = PICTURE_SCALE,
        .order = order,
        .figures = figures,
+       .diagram.series = series,
        .notes = {findings, critical->obstacle ? NULL : critical, bookmarks}}};
   return put_body(&page, error) && bl_output_commit(output, error);
 }

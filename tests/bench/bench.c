@@ -20,6 +20,7 @@ static double fold_ms(int64_t records) {
 static void measure_import(const char *program) {
   double walls_ms[IMPORTS];
   double peers_ms[IMPORTS];
+  double findings_ms[IMPORTS];
   double peak_mb = 0;
   int64_t records = 0;
   for (int i = 0; i < IMPORTS; i++) {
@@ -28,6 +29,9 @@ static void measure_import(const char *program) {
     records = bl_workspace_get_recording(workspace)->records;
     walls_ms[i] = cost.wall_ms;
     peers_ms[i] = fold_ms(records);
+    findings_ms[i] =
+        run_once((const char *[]){program, "report", "findings", "10m.beamline", "-o", "findings.txt", NULL})
+            .wall_ms;
     peak_mb = MAX(peak_mb, cost.peak_mb);
   }
   double wall_ms = median(walls_ms, IMPORTS);
@@ -42,6 +46,9 @@ static void measure_import(const char *program) {
   printf("  %6.1f times faster    target 5 or more   %s\n", peer_ms / wall_ms, judge(peer_ms / wall_ms >= 5));
   printf("  %6.0f MB at the peak  target under 500   %s\n", peak_mb, judge(peak_mb < 500));
   printf("  %6.2f bytes a record  target 12 or less  %s\n", bytes_each, judge(bytes_each <= 12));
+  double finding_ms = median(findings_ms, IMPORTS);
+  printf("Their findings: %.2f s\n  %6.2f of the import    target under 1     %s\n", finding_ms / 1000,
+         finding_ms / wall_ms, judge(finding_ms < wall_ms));
 }
 
 typedef struct {

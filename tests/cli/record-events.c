@@ -34,14 +34,10 @@ static JsonNode *record_and_report(const char *options, const char *workload, co
   return REPORT(table, OUT);
 }
 
-static const char *text_of(JsonObject *row, const char *key) {
-  return json_object_get_string_member(row, key);
-}
-
 static guint count_rows(JsonNode *rows, const char *key, const char *part) {
   guint count = 0;
   for (guint i = 0; i < test_count(rows); i++) {
-    const char *text = text_of(json_array_get_object_element(json_node_get_array(rows), i), key);
+    const char *text = test_text(json_array_get_object_element(json_node_get_array(rows), i), key);
     count += text && strstr(text, part);
   }
   return count;
@@ -58,7 +54,7 @@ static void check_calls(void) {
   g_assert_cmpint(test_figure(counter, "received"), ==, 10000);
   g_assert_cmpint(test_figure(counter, "sent"), ==, 10001);
   g_assert_cmpint(test_figure(counter, "running_ns"), >, 0);
-  g_assert_cmpstr(text_of(counter, "entry"), ==, "recorded:init/1");
+  g_assert_cmpstr(test_text(counter, "entry"), ==, "recorded:init/1");
   g_assert_cmpuint(count_rows(processes, "entry", "recorded:client/2"), ==, 20);
   g_assert_cmpuint(count_rows(processes, "entry", "beamline"), ==, 0);
   g_assert_cmpint(summary_figure("paired_messages"), >=, 20000);
@@ -67,12 +63,12 @@ static void check_calls(void) {
   g_assert_cmpint(test_sum(latency, "count"), ==, 10000);
 
   JsonObject *code_server = test_row(processes, "name", "code_server");
-  g_assert_cmpstr(text_of(code_server, "parent"), ==,
-                  text_of(test_row(processes, "name", "kernel_sup"), "pid"));
-  g_assert_cmpstr(text_of(test_row(processes, "name", "kernel_sup"), "entry"), ==, "kernel:init/1");
+  g_assert_cmpstr(test_text(code_server, "parent"), ==,
+                  test_text(test_row(processes, "name", "kernel_sup"), "pid"));
+  g_assert_cmpstr(test_text(test_row(processes, "name", "kernel_sup"), "entry"), ==, "kernel:init/1");
   g_assert_cmpint(test_figure(test_row(processes, "name", "kernel_sup"), "running_ns"), ==, 0);
   g_autoptr(JsonNode) nodes = REPORT("nodes", OUT);
-  g_assert_cmpstr(text_of(test_row(nodes, "node", "nonode@nohost"), "recorder"), ==, setup->backend);
+  g_assert_cmpstr(test_text(test_row(nodes, "node", "nonode@nohost"), "recorder"), ==, setup->backend);
 }
 
 static void check_aspects(void) {
@@ -228,7 +224,7 @@ static void test_limits(gconstpointer data) {
 static double counter_figure(JsonNode *counters, const char *name, const char *key) {
   for (guint i = 0; i < test_count(counters); i++) {
     JsonObject *row = json_array_get_object_element(json_node_get_array(counters), i);
-    if (g_str_has_prefix(text_of(row, "name"), name))
+    if (g_str_has_prefix(test_text(row, "name"), name))
       return json_object_get_double_member(row, key);
   }
   g_error("there is no series %s", name);

@@ -103,3 +103,18 @@ int64_t test_sum(JsonNode *rows, const char *key) {
     sum += MAX(test_figure(json_array_get_object_element(json_node_get_array(rows), i), key), 0);
   return sum;
 }
+
+JsonObject *test_nth(JsonNode *rows, guint index) {
+  g_assert_cmpuint(index, <, test_count(rows));
+  return json_array_get_object_element(json_node_get_array(rows), index);
+}
+
+const char *test_text(JsonObject *row, const char *key) {
+  return json_object_get_string_member(row, key);
+}
+
+void assert_ends(TestRun run, int status, const char *part) {
+  g_auto(TestRun) owned = run;
+  assert_contains(owned.err, part);
+  g_assert_cmpint(owned.status, ==, status);
+}

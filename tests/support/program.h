@@ -28,6 +28,9 @@ TestRun test_run(const char *const *arguments, GBytes *input);
 #define RUN(...) test_run((const char *[]){__VA_ARGS__, NULL}, NULL)
 #define BEAMLINE(...) RUN(test_beamline(), __VA_ARGS__)
 
+/* Takes the run, and asserts its exit code and a part of what it said on standard error. */
+void assert_ends(TestRun run, int status, const char *part);
+
 /* Runs a command that has to succeed, and parses what it prints. */
 JsonNode *test_json(const char *const *arguments);
 #define REPORT(...) test_json((const char *[]){test_beamline(), "report", __VA_ARGS__, "--json", NULL})
@@ -39,3 +42,5 @@ JsonObject *test_row(JsonNode *rows, const char *key, const char *value);
 int64_t test_figure(JsonObject *row, const char *key);
 int64_t test_sum(JsonNode *rows, const char *key);
 guint test_count(JsonNode *rows);
+JsonObject *test_nth(JsonNode *rows, guint index);
+const char *test_text(JsonObject *row, const char *key);

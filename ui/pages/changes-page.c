@@ -1,5 +1,5 @@
 /* The Before and after page: the figures that changed, and a differential flame graph. */
-#include "ui/pages/page.h"
+#include "ui/pages/code-page.h"
 
 #include "core/views/registry.h"
 #include "ui/widgets/camera-gestures.h"
@@ -29,6 +29,7 @@ G_DEFINE_FINAL_TYPE(BlChangesPage, bl_changes_page, BL_TYPE_PAGE)
 
 typedef struct {
   BlWorkspace *sides[BL_SIDES];
+  const char *profile; /* NULL for each one's first */
   BlProfileOptions options;
   BlComparison *comparison;
   char *failure;
@@ -50,8 +51,9 @@ static void release_question(gpointer question) {
 static gpointer compare(BlReader *reader, gpointer input) {
   Question *question = g_atomic_rc_box_acquire(input);
   g_autoptr(GError) error = NULL;
-  question->comparison = bl_comparison_new(question->sides[BL_BEFORE], question->sides[BL_AFTER], NULL,
-                                           question->options, bl_reader_get_cancellable(reader), &error);
+  question->comparison =
+      bl_comparison_new(question->sides[BL_BEFORE], question->sides[BL_AFTER], question->profile,
+                        question->options, bl_reader_get_cancellable(reader), &error);
   question->failure = error ? g_strdup(error->message) : NULL;
   for (guint i = 0; question->comparison && i < question->comparison->differences->len; i++)
     for (int later = (int)g_array_index(question->comparison->differences, BlDifference, i).measure + 1;
@@ -149,6 +151,8 @@ static void start(BlChangesPage *page) {
   question->sides[page->is_swapped] = bl_workspace_ref(other);
   question->sides[!page->is_swapped] = bl_workspace_ref(bl_session_get_workspace(session));
   question->options = bl_session_get_query(session).options;
+  const BlProfile *profile = bl_recording_profile(bl_session_get_recording(session), question->options.index);
+  question->profile = question->options.index > 0 ? profile->name : NULL;
   bl_page_explain(BL_PAGE(page), "Comparing…", "");
   bl_job_start(page->job, question);
 }
@@ -195,7 +199,11 @@ static BlPage *create(BlSession *session) {
   page->flame_place = ADW_BIN(adw_bin_new());
   page->stack = GTK_STACK(gtk_stack_new());
   gtk_stack_add_titled(page->stack, GTK_WIDGET(page->table), "figures", "Figures");
-  gtk_stack_add_titled(page->stack, GTK_WIDGET(page->flame_place), "flame", "Flame graph");
+  GtkBox *flame = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 0));
+  gtk_widget_set_vexpand(GTK_WIDGET(page->flame_place), TRUE);
+  gtk_box_append(flame, GTK_WIDGET(page->flame_place));
+  gtk_box_append(flame, GTK_WIDGET(bl_code_controls_new(session)));
+  gtk_stack_add_titled(page->stack, GTK_WIDGET(flame), "flame", "Flame graph");
   GtkBox *body = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 0));
   gtk_box_append(body, GTK_WIDGET(page->summary));
   gtk_box_append(body, GTK_WIDGET(page->stack));

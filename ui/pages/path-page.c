@@ -121,7 +121,8 @@ static void show_on_timeline(BlPathPage *page) {
   g_autoptr(BlPath) path = bl_path_ref(page->path);
   BlSession *session = bl_page_get_session(BL_PAGE(page));
   bl_studies_mark_path(studies_of(page), path);
-  bl_session_reveal(session, path->query.call ? path->span : bl_session_get_range(session),
+  bl_session_reveal(session,
+                    path->query.call ? bl_span_with_margins(path->span) : bl_session_get_range(session),
                     bl_session_get_focus(session));
 }
 

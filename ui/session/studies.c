@@ -145,11 +145,9 @@ void bl_studies_compare_with(BlStudies *studies, BlWorkspace *other) {
 }
 
 void bl_studies_show_finding(BlStudies *studies, const BlFinding *finding) {
-  int64_t margin_ns = bl_span_length(finding->span) / 20;
   bl_session_take_selection(studies->session, bl_id_set_ref(finding->involved));
   bl_session_set_pinned(studies->session, finding->series);
-  bl_session_reveal(studies->session,
-                    (BlSpan){finding->span.from_ns - margin_ns, finding->span.to_ns + margin_ns},
+  bl_session_reveal(studies->session, bl_span_with_margins(finding->span),
                     finding->process ? finding->process : bl_id_set_next(finding->involved, 0));
 }
 

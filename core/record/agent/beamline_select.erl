@@ -11,7 +11,10 @@
 -spec new(beamline_agent:settings(), [pid() | port()]) -> selection().
 new(#{selection := Kind, names := Names, except := Except}, Own) ->
     Old = case Kind of new -> processes() ++ erlang:ports(); _ -> [] end,
-    #{kind => Kind, names => Names, except => Except, left_out => maps:from_keys(Own ++ Old, true)}.
+    %% These spin whenever a signal is sent to a process on a dirty scheduler, as the recorder's own often are.
+    Helpers = [Pid || Number <- lists:seq(1, 9), Pid <- [list_to_pid(lists:concat(["<0.", Number, ".0>"]))],
+                      process_info(Pid, initial_call) =:= {initial_call, {erts_dirty_process_signal_handler, start, 0}}],
+    #{kind => Kind, names => Names, except => Except, left_out => maps:from_keys(Own ++ Helpers ++ Old, true)}.
 
 -spec is_everyone(selection()) -> boolean().
 is_everyone(#{kind := Kind, except := Except}) ->
