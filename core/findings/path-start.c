@@ -20,8 +20,10 @@ static bool see_deed(const BlRow *row, gpointer data) {
                  (bl_flags_state(row->values[BL_STATES_FLAGS]) >= BL_STATE_ACTIVE &&
                   bl_span_length(row->span) >= latest->least_run_ns);
   int64_t time_ns = MIN(row->span.to_ns, latest->range.to_ns);
-  if (is_deed && time_ns > latest->time_ns && row->track.owner < latest->roster->limit &&
-      !latest->roster->actors[row->track.owner].is_port) {
+  const BlActor *actor =
+      row->track.owner < latest->roster->limit ? &latest->roster->actors[row->track.owner] : NULL;
+  if (is_deed && time_ns > latest->time_ns && actor && !actor->is_port &&
+      (latest->least_run_ns == 0 || actor->figures.of[BL_FIGURE_RUNNING_NS] != BL_UNKNOWN)) {
     latest->process = row->track.owner;
     latest->time_ns = time_ns;
   }
@@ -52,6 +54,7 @@ static BlPathStart find_last_run(BlReader *reader, const BlRoster *roster, BlPat
   const BlActor *chosen = query.process ? &roster->actors[query.process] : NULL;
   Latest latest = {roster, query.range, SHORTEST_DEED_NS, 0, query.range.from_ns};
   look_back(reader, &latest, chosen);
+  /* Then anything will do, even a process of which only system_profile tells. */
   latest.least_run_ns = 0;
   look_back(reader, &latest, chosen);
   if (!latest.process)

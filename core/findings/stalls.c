@@ -39,7 +39,8 @@ static BlIdSet *find_culprits(const BlSurvey *survey, const BlNodeSurvey *node) 
     if (is_on(survey, longest, node) &&
         ((double)role->stalls >= BL_HABITUAL_SHARE * (double)role->runs ||
          ((double)own_ns >= BL_DOMINANT_SHARE * (double)stalled_ns &&
-          longest->length_ns >= BL_LONGEST_TIME_SLICE_NS && others_ran(survey, node, longest->run))))
+          (longest->length_ns >= BL_LONGEST_THROTTLING_NS ||
+           (longest->length_ns >= BL_LONGEST_TIME_SLICE_NS && others_ran(survey, node, longest->run))))))
       bl_id_set_put(culprits, longest->process, true);
   }
   return culprits;

@@ -40,7 +40,7 @@
 #define BL_BACKLOG_CALLS 20
 #define BL_BACKLOG_MESSAGES 50
 #define BL_BACKLOG_SHARE 0.3
-#define BL_BACKLOG_AT_ANY_SHARE_NS (500 * BL_MILLISECOND_NS)
+#define BL_BACKLOG_AT_ANY_SHARE_NS (400 * BL_MILLISECOND_NS)
 
 #define BL_STALL_NS (2 * BL_MILLISECOND_NS)
 #define BL_LONG_RUN_NS (10 * BL_MILLISECOND_NS)
@@ -50,6 +50,9 @@
 #define BL_DOMINANT_SHARE 0.7
 /* The operating system does not keep one thread waiting this long while others run. */
 #define BL_LONGEST_TIME_SLICE_NS (25 * BL_MILLISECOND_NS)
+
+/* Nor does a quota stop all of them for this long. */
+#define BL_LONGEST_THROTTLING_NS (100 * BL_MILLISECOND_NS)
 
 #define BL_STARVED_SHARE 0.75
 #define BL_STARVED_LEAST_CORES 0.25

@@ -14,6 +14,8 @@ static const Defect defects[] = {
     {"chain", "serial_bottleneck", "inventory", "schedulers idled"},
     {"sleepy_server", "serial_bottleneck", "inventory", "schedulers idled"},
     {"plain_messages", "serial_bottleneck", "inventory", "schedulers idled"},
+    {"lock", "serial_bottleneck", "inventory", "schedulers idled"},
+    {"blocking", "long_schedule", "cruncher", "without yielding"},
     {"saturation", "scheduler_saturation", NULL, "Every scheduler"},
     {"dirty_saturation", "scheduler_saturation", NULL, "Every dirty scheduler"},
     {"imbalance", "scheduler_imbalance", NULL, "Scheduler 1 of"},

@@ -40,6 +40,9 @@ run(plain_messages, false) ->
     Main = self(),
     Listeners = [spawn(fun Loop() -> receive tick -> Main ! {self(), ack}, Loop() end end) || _ <- lists:seq(1, 30)],
     repeat(fun() -> [Pid ! tick || Pid <- Listeners], [receive {Pid, ack} -> ok end || Pid <- Listeners], timer:sleep(20) end);
+run(lock, IsSick) ->
+    Lock = named(inventory, fun Loop() -> receive {take, From} -> From ! taken, receive {give, From} -> Loop() end end end),
+    together(8, fun(_) -> Lock ! {take, self()}, receive taken -> work(pick(IsSick, 500, 0)) end, Lock ! {give, self()}, IsSick orelse timer:sleep(5) end);
 run(saturation, IsSick) ->
     together(pick(IsSick, 24, 2), fun(_) -> work(1000) end);
 run(dirty_saturation, IsSick) ->
@@ -57,6 +60,12 @@ run(long_schedule, IsSick) ->
     Large = binary:decode_unsigned(binary:copy(<<201>>, pick(IsSick, 16000, 40))),
     named(cruncher, fun() -> repeat(fun() -> self() ! byte_size(integer_to_binary(Large)), receive _ -> timer:sleep(5) end end) end),
     together(3, fun(_) -> work(50), timer:sleep(5) end);
+%% It keeps its scheduler and wants no CPU, as a NIF that blocks does.
+run(blocking, IsSick) ->
+    erts_debug:set_internal_state(available_internal_state, true),
+    await([monitored(named(cruncher, fun() ->
+        repeat(fun() -> work(20000), IsSick andalso erts_debug:set_internal_state(sleep, 200) end)
+    end))]);
 run(starvation, _) ->
     together(4, fun(_) -> work(1000) end);
 run(distribution, IsSick) ->

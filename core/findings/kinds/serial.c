@@ -155,6 +155,9 @@ static void explain(BlFinding *finding, const BlSurvey *survey, const Chain *cha
       working >= MAX(sleeping, blocked)
           ? "Move the work into the callers, split the process into several by key, or let readers use "
             "an ETS table."
+      : blocked > sleeping
+          ? "It lets one through at a time. Hold it for less, split it by key, or let it "
+            "go on without waiting for each."
           : "Do not wait inside it: hand each request to a process of its own or to a pool, and let "
             "that reply.";
 }

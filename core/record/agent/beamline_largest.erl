@@ -22,7 +22,9 @@ new(Names, Own) ->
 sample(#{names := Names, due := Due} = Before) ->
     Now = erlang:monotonic_time(),
     Scanned = case Now >= Due of
-                  true -> (follow(scan(Before), Before))#{due := Now + ?REST_PER_SCAN * (erlang:monotonic_time() - Now)};
+                  true ->
+                      Found = scan(Before),
+                      follow(Found, Before#{due := Now + ?REST_PER_SCAN * (erlang:monotonic_time() - Now)});
                   false -> Before
               end,
     #{followed := Followed} = Largest = follow([{mailbox, Pid} || Pid <- beamline_select:find(Names)], Scanned),
