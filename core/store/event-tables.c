@@ -59,10 +59,11 @@ static char choose_use(const BlEventTable *table, sqlite3_index_info *plan, int 
     return 0;
   BlShow show = table->columns[limit->iColumn].show;
   bool is_equal = limit->op == SQLITE_INDEX_CONSTRAINT_EQ;
-  if (show <= BL_SHOW_OWNER_NAME)
-    return is_equal && g_ascii_strcasecmp(sqlite3_vtab_collation(plan, index), "BINARY") == 0
-               ? (char[]){BY_ID, BY_PID, BY_NAME}[show]
-               : 0;
+  if (show <= BL_SHOW_OWNER_NAME) {
+    if (!is_equal || g_ascii_strcasecmp(sqlite3_vtab_collation(plan, index), "BINARY") != 0)
+      return 0;
+    return (char[]){BY_ID, BY_PID, BY_NAME}[show];
+  }
   if (show != BL_SHOW_FROM && show != BL_SHOW_TO)
     return 0;
   /* A call is stored at its reply, which can be any time after its request. */

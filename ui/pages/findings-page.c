@@ -17,6 +17,14 @@ struct _BlFindingsPage {
 
 G_DEFINE_FINAL_TYPE(BlFindingsPage, bl_findings_page, BL_TYPE_PAGE)
 
+static GtkWidget *new_cell(const char *text, bool is_figure, bool can_shrink) {
+  GtkWidget *cell = g_object_new(GTK_TYPE_LABEL, "label", text ? text : BL_DASH, "xalign", 0.0,
+                                 "tooltip-text", text ? text : "Not recorded", "ellipsize",
+                                 can_shrink ? PANGO_ELLIPSIZE_MIDDLE : PANGO_ELLIPSIZE_NONE, NULL);
+  gtk_widget_add_css_class(cell, is_figure ? "numeric" : "dim-label");
+  return cell;
+}
+
 static GtkWidget *new_health(const BlHealth *health) {
   static const char *const headings[] = {"", "Utilisation", "Saturation", "Errors"};
   GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "row-spacing", 3, "column-spacing", 18, NULL);
@@ -25,12 +33,8 @@ static GtkWidget *new_health(const BlHealth *health) {
     for (unsigned row = 0; row <= health->count; row++) {
       const BlResource *resource = &health->resources[row ? row - 1 : 0];
       const char *text = !row ? headings[column] : !column ? resource->name : resource->text[column - 1];
-      GtkWidget *cell =
-          g_object_new(GTK_TYPE_LABEL, "label", text ? text : BL_DASH, "xalign", 0.0, "tooltip-text",
-                       text ? text : "Not recorded", "ellipsize",
-                       column == 1 + BL_UTILISATION ? PANGO_ELLIPSIZE_MIDDLE : PANGO_ELLIPSIZE_NONE, NULL);
-      gtk_widget_add_css_class(cell, row && column ? "numeric" : "dim-label");
-      gtk_grid_attach(grid, cell, column, (int)row, 1, 1);
+      gtk_grid_attach(grid, new_cell(text, row && column, column == 1 + BL_UTILISATION), column, (int)row, 1,
+                      1);
     }
   }
   return GTK_WIDGET(grid);
