@@ -66,7 +66,7 @@ void bl_finding_show(BlFinding *finding, const char *format, ...) G_GNUC_PRINTF(
 const char *bl_survey_name_process(const BlSurvey *survey, uint32_t process);
 
 /* Likewise for its only member, or "worker:run/1 (12 processes)". */
-const char *bl_survey_name_role(const BlSurvey *survey, uint32_t role);
+const char *bl_survey_name_role(const BlSurvey *survey, uint32_t id);
 
 /* As an Erlang term, or "_". */
 const char *bl_survey_name_label(const BlSurvey *survey, uint32_t label);
