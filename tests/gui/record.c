@@ -31,8 +31,8 @@ static void test_quitting_saves_a_command(void) {
   g_autoptr(Gui) gui = test_prepare_vm("system") ? gui_start(test_fixture("bottleneck_otp25.trc.xz")) : NULL;
   if (!gui)
     return;
-  static const char script[] =
-      "exec erl -noinput -pa . -s recorded serve -eval 'timer:sleep(100), file:write_file(up, <<1>>)'";
+  static const char script[] = "exec erl -noinput -kernel logger_level error -pa . -s recorded serve -eval "
+                               "'timer:sleep(100), file:write_file(up, <<1>>)'";
   test_write("serve.sh", script, strlen(script));
   gui_do(gui, "key ctrl+r");
   gui_focus(gui, "^Record$");
