@@ -57,7 +57,8 @@ static bool choose_nodes(char **names, const BlView *view, const BlRecording *re
       return bl_fail(error, BL_ERROR_INPUT, "%s has no node “%s”.", recording->title, name);
     options->pair[i] = site + 1;
     for (options->ring = 0;
-         options->ring < subjects->len && g_array_index(subjects, uint32_t, options->ring) != site;)
+         options->ring < subjects->len &&
+         bl_ring_find_node(recording, g_array_index(subjects, uint32_t, options->ring)) != site;)
       options->ring++;
     if (view == &bl_schedulers_view && options->ring == subjects->len)
       return bl_fail(error, BL_ERROR_INPUT, "%s has no schedulers of %s.", recording->title, name);

@@ -18,6 +18,8 @@ bool bl_command_query(char **arguments, GError **error);
 bool bl_command_diff(char **arguments, GError **error);
 bool bl_command_bookmark(char **arguments, GError **error);
 bool bl_command_convert(char **arguments, GError **error);
+bool bl_command_live(char **arguments, GError **error);
+bool bl_command_probes(char **arguments, GError **error);
 
 /* With a command, it ends the program as that ended. */
 bool bl_command_record(char **arguments, GError **error);

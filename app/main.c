@@ -15,6 +15,8 @@ static const struct {
     {"export", bl_command_export},
     {"convert", bl_command_convert},
     {"record", bl_command_record},
+    {"live", bl_command_live},
+    {"probes", bl_command_probes},
     {"query", bl_command_query},
     {"diff", bl_command_diff},
     {"bookmark", bl_command_bookmark},

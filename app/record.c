@@ -1,5 +1,6 @@
 #include "app/command.h"
 
+#include "app/record-options.h"
 #include "core/base/error.h"
 #include "core/base/input.h"
 #include "core/record/recorder.h"
@@ -90,65 +91,26 @@ static bool record(BlRecordPlan *plan, const char *output, GError **error) {
   return is_saved;
 }
 
-#define TEXT(name, member, help, value)                                                                      \
-  { name, 0, 0, G_OPTION_ARG_FILENAME, &wishes->member, help, value }
-#define LIST(name, member, help, value)                                                                      \
-  { name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &wishes->member, help, value }
-#define SWITCH(name, member, help)                                                                           \
-  { name, 0, 0, G_OPTION_ARG_NONE, &wishes->member, help, NULL }
-
 static bool parse(char **arguments, BlRecordWishes *wishes, char **output, gboolean *force, GError **error) {
-  const GOptionEntry entries[] = {
+  const GOptionEntry own[] = {
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, output, "The workspace to write", "FILE"},
       {"force", 'f', 0, G_OPTION_ARG_NONE, force, "Replace the output if it exists", NULL},
-      LIST("node", nodes, "Record this running node; repeatable", "NAME@HOST"),
-      TEXT("cookie-file", cookie_file, "Holds the cookie (" BL_COOKIE_VARIABLE ", or else ~/.erlang.cookie)",
-           "FILE"),
-      LIST("address", addresses, "Connect here with no epmd; one for each --node", "HOST:PORT"),
-      TEXT("vm-args", vm_args, "Flags for the connecting node, as TLS or IPv6 needs", "FLAGS"),
-      SWITCH("all-vms", takes_all_vms, "Record every VM that the command starts, not only the first"),
-      TEXT("mode", mode, "trace (events), sample (stacks) or count (calls)", "MODE"),
-      LIST("with", with, "Add aspects: runnable, sequences", "ASPECTS"),
-      LIST("without", without, "Leave out: schedulers, messages, gc, ports, groups, samples", "ASPECTS"),
-      LIST("calls", calls, "Trace calls in app:NAME, a module or a function; repeatable", "PATTERN"),
-      TEXT("one-in", one_in, "Trace calls in one of every N processes with one entry point", "N"),
-      SWITCH("exact-sizes", has_exact_sizes, "Measure large messages whole"),
-      LIST("process", processes, "Only this process and its descendants; repeatable", "NAME"),
-      SWITCH("new", takes_only_new, "Only processes that are spawned from now on"),
-      LIST("filter", filters, "Only events that pass; repeatable", "CONDITION"),
-      TEXT("delay", delay, "Start after this long", "TIME"),
-      TEXT("around", around, "Only while this function runs", "M:F/A"),
-      TEXT("interval", interval, "The time between samples of counters (100ms)", "TIME"),
-      LIST("mailbox", mailboxes, "Always sample this process's mailbox; repeatable", "NAME"),
-      LIST("log", logs, "Run this alongside, and keep its table as counters; repeatable", "COMMAND"),
-      TEXT("duration", duration, "Stop after this long (1min for nodes, 10min for a command)", "TIME"),
-      TEXT("max-size", max_size, "Stop once a node has sent this much (1GB)", "SIZE"),
-      TEXT("max-rate", max_rate, "Stop at this many events in a second (10M)", "N"),
-      TEXT("max-memory", max_memory, "Stop if this much waits on a node (256MB)", "SIZE"),
-      TEXT("backend", backend, "nif, or bifs to load no native code", "NAME"),
       {0},
   };
-  g_autoptr(GOptionContext) context =
-      g_option_context_new("-o FILE.beamline (--node NAME@HOST... | -- COMMAND...)");
-  g_option_context_set_summary(
-      context, "Records a command's VM or running nodes, on OTP 25 or later, with nothing installed there.");
-  g_option_context_set_description(
-      context,
+  const BlRecordSyntax syntax = {
+      BL_FOR_RECORD, "-o FILE.beamline (--node NAME@HOST... | -- COMMAND...)",
+      "Records a command's VM or running nodes, on OTP 25 or later, with nothing installed there.",
       "Conditions: kind=send,receive  kind!=gc  label=reserve  label!=tick  size>1kB  process=db  "
       "process!=db\n"
       "\nExamples:\n"
       "  beamline record -o run.beamline -- mix test\n"
       "  beamline record -o run.beamline --node shop@host --node db@host --duration 10s\n"
       "  beamline record -o run.beamline --calls app:shop --around Shop.checkout/1 -- mix run bench.exs\n"
-      "  beamline record -o run.beamline --mode sample --node shop@host --log 'vmstat 1'\n");
-  g_option_context_set_strict_posix(context, TRUE);
-  g_option_context_add_main_entries(context, entries, NULL);
-  g_auto(GStrv) rest = g_strdupv(arguments);
-  g_autoptr(GError) failure = NULL;
-  if (!g_option_context_parse_strv(context, &rest, &failure))
-    return bl_fail(error, BL_ERROR_USAGE, "%s.", failure->message);
-  wishes->command = g_strdupv(rest + 1 + (g_strcmp0(rest[1], "--") == 0));
-  return true;
+      "  beamline record -o run.beamline --mode sample --node shop@host --log 'vmstat 1'\n"
+      "  beamline record -o run.beamline --node shop@host --last 30s --trigger 'mailbox>1000'\n"
+      "  beamline record -o run.beamline --backend perf -- mix test\n",
+      own};
+  return bl_record_options_parse(wishes, &syntax, arguments, error);
 }
 
 bool bl_command_record(char **arguments, GError **error) {

@@ -19,7 +19,8 @@ bool bl_command_window(char **arguments, GError **error) {
           "Opens the window, which shows where an Erlang or Elixir system loses concurrency.\n"
           "INPUT is a workspace, traces or logs, a folder or archive of them, or - for standard input.",
       .details =
-          "Commands, each with its own --help. They need no display.\n"
+          "Commands, each with its own --help. Only live needs a display.\n"
+          "  beamline live --node NAME@HOST...          watch running nodes\n"
           "  beamline record -o FILE.beamline ...       record a command or running nodes\n"
           "  beamline import INPUT... -o FILE.beamline  keep traces as a workspace\n"
           "  beamline report TABLE INPUT...             print findings or figures as text, JSON or CSV\n"
@@ -28,6 +29,7 @@ bool bl_command_window(char **arguments, GError **error) {
           "  beamline query INPUT... SQL                ask in SQL\n"
           "  beamline bookmark INPUT... --note TEXT     keep a note on a range or a process\n"
           "  beamline convert FORMAT INPUT... -o FILE   write for another tool\n"
+          "  beamline probes TOOL                       write a script for bpftrace, SystemTap or DTrace\n"
           "\nExamples:\n"
           "  beamline run.trc\n"
           "  beamline report findings run.trc\n"

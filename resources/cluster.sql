@@ -62,3 +62,16 @@ CREATE TABLE IF NOT EXISTS series (
   unit      TEXT    NOT NULL,
   run_queue INTEGER
 );
+
+-- The busiest and the largest processes of a node at each look. Reductions are for each second.
+CREATE TABLE IF NOT EXISTS top (
+  source     INTEGER NOT NULL,
+  time_ns    INTEGER NOT NULL,
+  pid        TEXT    NOT NULL,
+  name       TEXT    NOT NULL,
+  reductions INTEGER NOT NULL,
+  memory     INTEGER NOT NULL,
+  mailbox    INTEGER NOT NULL,
+  function   TEXT    NOT NULL
+);
+CREATE INDEX IF NOT EXISTS top_by_time ON top (source, time_ns);

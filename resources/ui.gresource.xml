@@ -7,6 +7,7 @@
     <file>samples/cluster.tar.xz</file>
     <file>samples/elixir-tasks.trc.xz</file>
     <file>style.css</file>
+    <file>ui/live-bar.ui</file>
     <file>ui/record-dialog.ui</file>
     <file>ui/record-form.ui</file>
     <file>ui/range-bar.ui</file>

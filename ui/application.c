@@ -11,18 +11,24 @@
 typedef struct {
   const BlLoadRequest *request;
   const char *topology;
+  BlSwitchboard *board;
+  const char *folder;
 } Launch;
 
-static void show_window(GtkApplication *application, const BlLoadRequest *request, const char *topology) {
+static BlWindow *show_window(GtkApplication *application, const BlLoadRequest *request,
+                             const char *topology) {
   BlWindow *window = bl_window_new(application, topology);
   if (request && request->paths[0])
     bl_window_open(window, request);
   gtk_window_present(GTK_WINDOW(window));
+  return window;
 }
 
 /* The inputs are for the first window only. */
 static void activate(GtkApplication *application, Launch *launch) {
-  show_window(application, g_steal_pointer(&launch->request), launch->topology);
+  BlWindow *window = show_window(application, g_steal_pointer(&launch->request), launch->topology);
+  if (launch->board)
+    bl_window_watch(window, g_steal_pointer(&launch->board), launch->folder);
 }
 
 static void open_files(GtkApplication *application, GFile **files, int count) {
@@ -61,6 +67,9 @@ static void start_up(GtkApplication *application) {
       {"win.open", "<Control>o"},
       {"win.open-folder", "<Control><Shift>o"},
       {"win.record", "<Control>r"},
+      {"win.watch", "<Control>l"},
+      {"win.live-pause", "<Control>p"},
+      {"win.live-save", "<Control><Shift>s"},
       {"win.save-as", "<Control>s"},
       {"win.export", "<Control>e"},
       {"win.add-bookmark", "<Control>b"},
@@ -86,20 +95,20 @@ static void start_up(GtkApplication *application) {
   g_unix_signal_add(SIGTERM, close_windows, application);
 }
 
-bool bl_application_run(const BlLoadRequest *request, const char *topology, GError **error) {
-  const char *const *inputs = request->paths;
+static bool find_display(GError **error) {
   g_set_application_name("Beamline");
-  if (!gtk_init_check())
-    return bl_fail(error, BL_ERROR_INPUT,
-                   "The window needs a display; the commands in “beamline --help” work without one.");
-  /* A running instance can be handed files, but not our standard input or options. */
-  bool stays_here = request->format || request->interval_ns || request->offsets || topology ||
-                    g_strv_contains(inputs, BL_STANDARD_STREAM);
+  return gtk_init_check() ||
+         bl_fail(error, BL_ERROR_INPUT,
+                 "The window needs a display; the other commands in “beamline --help” work without one.");
+}
+
+/* With `inputs`, a running instance may be handed them instead. */
+static bool run(Launch *launch, const char *const *inputs, GError **error) {
+  bool stays_here = inputs == NULL;
   g_autoptr(AdwApplication) application = adw_application_new(
       APPLICATION_ID, G_APPLICATION_HANDLES_OPEN | (stays_here ? G_APPLICATION_NON_UNIQUE : 0));
-  Launch launch = {stays_here ? request : NULL, topology};
   g_signal_connect(application, "startup", G_CALLBACK(start_up), NULL);
-  g_signal_connect(application, "activate", G_CALLBACK(activate), &launch);
+  g_signal_connect(application, "activate", G_CALLBACK(activate), launch);
   g_signal_connect(application, "open", G_CALLBACK(open_files), NULL);
   g_autoptr(GPtrArray) arguments = g_ptr_array_new_null_terminated(1, g_free, TRUE);
   g_ptr_array_add(arguments, g_strdup("beamline"));
@@ -107,4 +116,19 @@ bool bl_application_run(const BlLoadRequest *request, const char *topology, GErr
     g_ptr_array_add(arguments, g_canonicalize_filename(*input, NULL));
   return g_application_run(G_APPLICATION(application), (int)arguments->len, (char **)arguments->pdata) == 0 ||
          bl_fail(error, BL_ERROR_INPUT, "The window could not be opened.");
+}
+
+bool bl_application_run(const BlLoadRequest *request, const char *topology, GError **error) {
+  /* A running instance can be handed files, but not our standard input or options. */
+  bool stays_here = request->format || request->interval_ns || request->offsets || topology ||
+                    g_strv_contains(request->paths, BL_STANDARD_STREAM);
+  return find_display(error) && run(&(Launch){.request = stays_here ? request : NULL, .topology = topology},
+                                    stays_here ? NULL : request->paths, error);
+}
+
+bool bl_application_watch(const BlRecordWishes *wishes, const char *folder, GError **error) {
+  Launch launch = {.board = bl_switchboard_new(wishes, folder, error), .folder = folder};
+  bool is_done = launch.board && find_display(error) && run(&launch, NULL, error);
+  g_clear_pointer(&launch.board, bl_switchboard_free);
+  return is_done;
 }

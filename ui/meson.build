@@ -1,5 +1,8 @@
 ui_sources = files(
   'application.c',
+  'live/live-actions.c',
+  'live/live-bar.c',
+  'live/live.c',
   'pages/bookmarks-page.c',
   'pages/changes-page.c',
   'pages/cluster-pages.c',
@@ -17,7 +20,9 @@ ui_sources = files(
   'pages/path-page.c',
   'pages/sql-page.c',
   'pages/timeline-page.c',
+  'pages/top-page.c',
   'session/job.c',
+  'session/moment.c',
   'session/player.c',
   'session/session.c',
   'session/studies.c',

@@ -107,7 +107,10 @@ typedef struct {
 static void hold(Drawing *drawing, BlSpan span, double value, bool is_new) {
   if (drawing->held.from_ns == BL_UNKNOWN || is_new || value != drawing->value) {
     if (drawing->held.from_ns != BL_UNKNOWN)
-      bl_plot_add(drawing->plot, (BlSpan){drawing->held.from_ns, span.from_ns}, drawing->value);
+      bl_plot_add(drawing->plot,
+                  (BlSpan){drawing->held.from_ns,
+                           drawing->series->kind == BL_SERIES_LOGGED ? drawing->held.to_ns : span.from_ns},
+                  drawing->value);
     drawing->held.from_ns = span.from_ns;
     drawing->value = value;
   }

@@ -32,15 +32,33 @@ BlDistance bl_topology_distance(BlTopology topology, uint32_t one, uint32_t othe
 static uint32_t count_logged_schedulers(const BlRecording *recording) {
   uint32_t most = 0;
   for (guint i = 0; i < recording->logs->len; i++)
-    most = MAX(most, g_array_index(recording->logs, BlNode, i).schedulers);
+    if (!(g_array_index(recording->logs, BlNode, i).contents & BL_HAS_NODE_CLOCK))
+      most = MAX(most, g_array_index(recording->logs, BlNode, i).schedulers);
   return most;
+}
+
+static bool has_traced_ring(const BlNode *node) {
+  return node->contents & BL_HAS_SCHEDULER_RUNS && node->schedulers > 0 && node->duration_ns > 0;
+}
+
+uint32_t bl_ring_find_node(const BlRecording *recording, uint32_t subject) {
+  if (subject == BL_RING_OF_LOGS)
+    return BL_NO_SITE;
+  return subject < recording->nodes->len
+             ? subject
+             : bl_recording_find_own_node(recording, bl_recording_source(recording, subject));
 }
 
 GArray *bl_ring_dup_subjects(const BlRecording *recording) {
   GArray *subjects = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-  for (uint32_t id = 0; id < recording->nodes->len; id++) {
-    const BlNode *node = bl_recording_node(recording, id);
-    if (node->contents & BL_HAS_SCHEDULER_RUNS && node->schedulers > 0 && node->duration_ns > 0)
+  for (uint32_t id = 0; id < recording->nodes->len; id++)
+    if (has_traced_ring(bl_recording_node(recording, id)))
+      g_array_append_val(subjects, id);
+  for (uint32_t id = recording->nodes->len; id < bl_recording_count_sources(recording); id++) {
+    const BlNode *log = bl_recording_source(recording, id);
+    uint32_t node = log->schedulers > 0 ? bl_ring_find_node(recording, id) : BL_NO_SITE;
+    if (node != BL_NO_SITE &&
+        (!has_traced_ring(bl_recording_node(recording, node)) || log->contents & BL_HAS_LOGGED_MIGRATIONS))
       g_array_append_val(subjects, id);
   }
   if (count_logged_schedulers(recording) > 0)
@@ -122,14 +140,24 @@ static bool see_transfer(const BlRow *row, gpointer data) {
   return true;
 }
 
+static bool is_part(const BlRing *ring, const BlRecording *recording, uint32_t log) {
+  return ring->subject == BL_RING_OF_LOGS
+             ? !(bl_recording_source(recording, log)->contents & BL_HAS_NODE_CLOCK)
+             : log == ring->subject;
+}
+
 static void read_logs(BlRing *ring, BlReader *reader, BlSpan range) {
-  const GArray *all = bl_reader_get_recording(reader)->series;
-  bl_stream_visit(reader, BL_STREAM_MIGRATIONS, bl_reel_get_wanted(ring->reel), see_transfer, ring);
-  bl_stream_visit(reader, BL_STREAM_EXCHANGES, bl_reel_get_wanted(ring->reel), see_transfer, ring);
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  const GArray *all = recording->series;
+  for (uint32_t id = recording->nodes->len; id < bl_recording_count_sources(recording); id++)
+    for (BlStream stream = BL_STREAM_MIGRATIONS;
+         is_part(ring, recording, id) && stream <= BL_STREAM_EXCHANGES; stream++)
+      bl_stream_visit_node(reader, stream, id, bl_reel_get_wanted(ring->reel), see_transfer, ring);
   g_auto(BlPlotter) plotter = {reader, range, .columns = BL_REEL_STEPS};
   ring->queues = g_ptr_array_new_with_free_func((GDestroyNotify)bl_plot_unref);
   for (guint i = 0; i < all->len && ring->queues->len < ring->schedulers; i++)
-    if (g_array_index(all, BlSeries, i).run_queue == ring->queues->len + 1)
+    if (g_array_index(all, BlSeries, i).run_queue == ring->queues->len + 1 &&
+        is_part(ring, recording, g_array_index(all, BlSeries, i).source))
       g_ptr_array_add(ring->queues, bl_plotter_plot(&plotter, &g_array_index(all, BlSeries, i)));
   while (ring->queues->len > 0 && ring->queues->len < ring->schedulers)
     g_ptr_array_add(ring->queues, bl_plot_new(range, BL_REEL_STEPS));
@@ -139,11 +167,16 @@ BlRing *bl_ring_new(BlReader *reader, uint32_t subject, BlSpan range, bool is_of
   const BlRecording *recording = bl_reader_get_recording(reader);
   BlRing *ring = g_atomic_rc_box_new(BlRing);
   uint32_t schedulers = subject == BL_RING_OF_LOGS ? count_logged_schedulers(recording)
-                                                   : bl_recording_node(recording, subject)->schedulers;
-  *ring = (BlRing){subject,        schedulers,
-                   is_of_messages, bl_reel_new(range, 0, BL_UNKNOWN),
-                   NULL,           g_new0(int64_t, (size_t)BL_REEL_STEPS * schedulers)};
-  (subject == BL_RING_OF_LOGS ? read_logs : read_trace)(ring, reader, range);
+                                                   : bl_recording_source(recording, subject)->schedulers;
+  int64_t interval_ns = subject == BL_RING_OF_LOGS ? 0 : bl_recording_source(recording, subject)->interval_ns;
+  *ring = (BlRing){subject,
+                   schedulers,
+                   is_of_messages,
+                   subject < recording->nodes->len,
+                   bl_reel_new(range, interval_ns, BL_UNKNOWN),
+                   NULL,
+                   g_new0(int64_t, (size_t)BL_REEL_STEPS * schedulers)};
+  (ring->is_traced ? read_trace : read_logs)(ring, reader, range);
   for (size_t i = schedulers; i < (size_t)BL_REEL_STEPS * schedulers; i++)
     ring->spawned[i] += ring->spawned[i - schedulers];
   return ring;

@@ -5,7 +5,7 @@
 #include "core/analysis/plot.h"
 #include "core/analysis/reel.h"
 
-/* In place of a node. */
+/* In place of a node, or of a node's own log. */
 #define BL_RING_OF_LOGS UINT32_MAX
 
 /* Reads "2x6x2", or "2x6" for one thread to a core. */
@@ -19,14 +19,19 @@ typedef struct {
   uint32_t subject;
   uint32_t schedulers;
   bool is_of_messages;
+  bool is_traced;
   BlReel *reel;      /* migrations or messages, between schedulers' numbers */
   GPtrArray *queues; /* a BlPlot for each scheduler; empty if they are not known */
   int64_t *
       spawned; /* [step × schedulers + scheduler - 1]: processes that first ran there, up to the step's end */
 } BlRing;
 
-/* uint32_t: the nodes that have schedulers to show, and then BL_RING_OF_LOGS if the logs do. */
+/* uint32_t: the sources that have schedulers to show, which are nodes and then their own logs; and then
+ * BL_RING_OF_LOGS if other logs do. */
 GArray *bl_ring_dup_subjects(const BlRecording *recording);
+
+/* The node that a subject is of, or BL_NO_SITE. */
+uint32_t bl_ring_find_node(const BlRecording *recording, uint32_t subject);
 
 BlRing *bl_ring_new(BlReader *reader, uint32_t subject, BlSpan range, bool is_of_messages);
 BlRing *bl_ring_ref(BlRing *ring);

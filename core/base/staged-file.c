@@ -20,12 +20,12 @@ BlStagedFile *bl_staged_file_new(const char *target, GError **error) {
     return NULL;
   }
   BlStagedFile *file = g_new(BlStagedFile, 1);
-  *file = (BlStagedFile){g_strdup(target), g_steal_pointer(&path), descriptor};
+  *file = (BlStagedFile){g_strdup(target), g_steal_pointer(&path), descriptor, false};
   return file;
 }
 
 bool bl_staged_file_commit(BlStagedFile *file, GError **error) {
-  if (g_fsync(file->descriptor) != 0 || g_rename(file->path, file->target) != 0)
+  if ((!file->is_passing && g_fsync(file->descriptor) != 0) || g_rename(file->path, file->target) != 0)
     return bl_fail_to_write(error, file->target, g_strerror(errno));
   g_clear_pointer(&file->path, g_free);
   return true;

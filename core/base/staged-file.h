@@ -11,6 +11,7 @@ typedef struct {
   char *target;
   char *path; /* where to write; NULL once committed */
   int descriptor;
+  bool is_passing; /* It will soon be removed, so it need never reach the disk. */
 } BlStagedFile;
 
 BlStagedFile *bl_staged_file_new(const char *target, GError **error);

@@ -5,11 +5,9 @@
 #include <math.h>
 
 BlNodeSurvey *bl_samples_find_node(const BlSurvey *survey, const BlSeries *series) {
-  const BlNode *source = bl_recording_source(survey->recording, series->source);
-  for (uint32_t id = 0; id < survey->recording->nodes->len; id++)
-    if (source->contents & BL_HAS_NODE_CLOCK && g_str_equal(survey->nodes[id].node->name, source->name))
-      return &survey->nodes[id];
-  return &survey->nodes[series->source];
+  uint32_t node =
+      bl_recording_find_own_node(survey->recording, bl_recording_source(survey->recording, series->source));
+  return &survey->nodes[node == BL_NO_SITE ? series->source : node];
 }
 
 static BlPlot *plot_series(const BlSurvey *survey, const BlSeries *series) {

@@ -5,8 +5,10 @@
 #include "core/base/warnings.h"
 #include "core/store/catalog.h"
 #include "core/store/cluster.h"
+#include "core/store/top.h"
 #include "core/store/track-writer.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { OPEN_TRACK_BYTES = 16 << 20 };
@@ -34,9 +36,8 @@ static void place_dated_log(BlRecording *recording, BlNode *log) {
 }
 
 static const BlNode *find_own_node(const BlRecording *recording, const BlNode *log) {
-  uint32_t site =
-      log->contents & BL_HAS_NODE_CLOCK ? bl_recording_find_site(recording, log->name) : BL_NO_SITE;
-  return site < recording->nodes->len ? bl_recording_node(recording, site) : NULL;
+  uint32_t id = bl_recording_find_own_node(recording, log);
+  return id == BL_NO_SITE ? NULL : bl_recording_node(recording, id);
 }
 
 static void store_series(BlTrackWriter *writer, BlRecording *recording, uint32_t source,
@@ -54,20 +55,19 @@ static void store_series(BlTrackWriter *writer, BlRecording *recording, uint32_t
   for (guint i = 0; i < logged->readings->len; i++) {
     int64_t until_ns = i + 1 < logged->readings->len ? readings[i + 1].time_ns
                                                      : bl_recording_source(recording, source)->duration_ns;
-    bl_track_writer_append(writer, track, (BlSpan){readings[i].time_ns, until_ns},
-                           (const uint64_t[]){bl_reading_encode(readings[i].value)});
+    if (!isnan(readings[i].value))
+      bl_track_writer_append(writer, track, (BlSpan){readings[i].time_ns, until_ns},
+                             (const uint64_t[]){bl_reading_encode(readings[i].value)});
   }
   bl_track_writer_release(writer, track);
 }
 
 static void store_transfers(BlTrackWriter *writer, uint32_t source, const BlLog *log, const uint32_t *sites,
                             GHashTable *traffic) {
-  BlStream stream =
-      log->source.contents & BL_HAS_LOGGED_MIGRATIONS ? BL_STREAM_MIGRATIONS : BL_STREAM_EXCHANGES;
-  if (log->source.contents & BL_HAS_TRAFFIC)
-    stream = BL_STREAM_TRAFFIC;
+  BlStream other = log->source.contents & BL_HAS_TRAFFIC ? BL_STREAM_TRAFFIC : BL_STREAM_EXCHANGES;
   for (guint i = 0; i < log->transfers->len; i++) {
     const BlTransfer *transfer = &g_array_index(log->transfers, BlTransfer, i);
+    BlStream stream = transfer->is_migration ? BL_STREAM_MIGRATIONS : other;
     BlFlow flow = transfer->flow;
     if (stream == BL_STREAM_TRAFFIC) {
       flow = (BlFlow){sites[flow.from], sites[flow.to], flow.count, flow.bytes};
@@ -111,7 +111,7 @@ static bool add_log(BlTrackWriter *writer, BlRecording *recording, BlLog *log, G
   /* A node's last samples hold for as long as it was recorded. */
   const BlNode *node = find_own_node(recording, &source);
   if (node && source.duration_ns != BL_UNKNOWN)
-    source.duration_ns = MAX(node->origin_ns + node->duration_ns - source.origin_ns, 1);
+    source.duration_ns = MAX(node->origin_ns + node->duration_ns - source.origin_ns, log->last_ns + 1);
   g_array_append_val(recording->logs, source);
   recording->records += log->records;
   for (guint i = 0; i < log->series->len; i++)
@@ -173,9 +173,12 @@ bool bl_amend(const BlStagedFile *file, BlRecording *recording, BlAmendment amen
   g_autoptr(GHashTable) traffic = bl_flow_table_new();
   g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(BlGroupChange));
   g_autoptr(BlTrackWriter) writer = bl_track_writer_new(database, OPEN_TRACK_BYTES);
-  for (guint i = 0; i < amendment.logs->len; i++)
-    if (!add_log(writer, recording, amendment.logs->pdata[i], traffic, changes, error))
+  for (guint i = 0; i < amendment.logs->len; i++) {
+    BlLog *log = amendment.logs->pdata[i];
+    if (!add_log(writer, recording, log, traffic, changes, error))
       return false;
+    bl_top_write(database, bl_recording_count_sources(recording) - 1, log->top);
+  }
   if (!bl_track_writer_finish(writer, NULL, cancellable, error))
     return false;
   for (const char *const *wish = amendment.offsets; wish && *wish; wish++)

@@ -104,7 +104,7 @@ static bool import_input(BlInput *input, gpointer data, GError **error) {
                      .sink = run->ingest,
                      .log = log};
   bool ok = importer->import(&import, error);
-  if (log->records > 0)
+  if (log->records > 0 || log->series->len > 0)
     g_ptr_array_add(run->logs, g_steal_pointer(&log));
   return ok;
 }
@@ -213,6 +213,7 @@ bool bl_pipeline_run(const BlLoadRequest *request, const GArray *files, const ch
   g_autoptr(BlStagedFile) file = bl_staged_file_new(target, error);
   if (!file)
     return false;
+  file->is_passing = request->is_passing;
   g_autofree char *folder = g_path_get_dirname(target);
   g_autoptr(BlIngest) ingest = run.ingest = bl_ingest_new(
       folder, request->budget.run_events ? request->budget : BL_INGEST_BUDGET, request->progress, error);
@@ -221,6 +222,8 @@ bool bl_pipeline_run(const BlLoadRequest *request, const GArray *files, const ch
   settle_loose_logs(&run);
   if (!check_for_records(&run, error))
     return false;
+  if (request->limit)
+    bl_warn(bl_ingest_get_warnings(ingest), "limit", 1, "%s", request->limit);
   if (skipped->len > 0)
     bl_warn(bl_ingest_get_warnings(ingest), "skipped_files", skipped->len,
             "%s left out as not being a trace: %s%s.",

@@ -21,6 +21,8 @@ typedef struct {
   BlWorkspace *base;          /* to which the paths, if there are any, add logs; or NULL */
   const BlInputNote *notes;   /* one for each path, which is a file; or NULL */
   const char *title;          /* NULL to follow the paths */
+  const char *limit;          /* a sentence on why the recording was cut short, or NULL */
+  bool is_passing;            /* as BlStagedFile's */
 } BlLoadRequest;
 
 /* `files` is the request's bl_file_list_new(). On failure the target is as it was. */

@@ -21,6 +21,8 @@ BlLog *bl_log_new(const char *path) {
                  .series = g_ptr_array_new_with_free_func(free_series),
                  .transfers = g_array_new(FALSE, FALSE, sizeof(BlTransfer)),
                  .changes = g_array_new(FALSE, FALSE, sizeof(BlGroupChange)),
+                 .top = g_array_new(FALSE, FALSE, sizeof(BlTopRow)),
+                 .texts = g_string_chunk_new(BL_MAX_NAME_BYTES),
                  .names = g_ptr_array_new_with_free_func(g_free),
                  .index = g_hash_table_new(g_str_hash, g_str_equal)};
   return log;
@@ -31,6 +33,8 @@ void bl_log_free(BlLog *log) {
   g_ptr_array_unref(log->series);
   g_array_unref(log->transfers);
   g_array_unref(log->changes);
+  g_array_unref(log->top);
+  g_string_chunk_free(log->texts);
   g_hash_table_unref(log->index);
   g_ptr_array_unref(log->names);
   g_free(log);
@@ -54,7 +58,7 @@ uint32_t bl_log_name_node(BlLog *log, const char *name) {
   return log->names->len - 1;
 }
 
-/* Readings and transfers both start with their time. */
+/* Every kind of row starts with its time. */
 static int compare_times(gconstpointer a, gconstpointer b) {
   return BL_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
@@ -64,7 +68,9 @@ static int64_t *time_at(GArray *rows, guint index) {
 }
 
 static GArray *rows_at(const BlLog *log, guint index) {
-  return index < log->series->len ? ((BlLogSeries *)log->series->pdata[index])->readings : log->transfers;
+  if (index < log->series->len)
+    return ((BlLogSeries *)log->series->pdata[index])->readings;
+  return index == log->series->len ? log->transfers : log->top;
 }
 
 void bl_log_settle(BlLog *log) {
@@ -72,7 +78,7 @@ void bl_log_settle(BlLog *log) {
   for (guint i = log->series->len; i-- > 0;)
     if (rows_at(log, i)->len == 0)
       g_ptr_array_remove_index(log->series, i);
-  for (guint i = 0; i <= log->series->len; i++) {
+  for (guint i = 0; i < log->series->len + 2; i++) {
     GArray *rows = rows_at(log, i);
     g_array_sort(rows, compare_times);
     if (rows->len > 0)
@@ -80,11 +86,11 @@ void bl_log_settle(BlLog *log) {
           (BlSpan){MIN(extent.from_ns, *time_at(rows, 0)), MAX(extent.to_ns, *time_at(rows, rows->len - 1))};
   }
   BlNode *source = &log->source;
-  source->origin_ns = source->clock == BL_CLOCK_WALL && extent.to_ns >= 0 ? extent.from_ns : 0;
-  for (guint i = 0; i <= log->series->len; i++)
+  source->origin_ns = source->clock != BL_CLOCK_NONE && extent.to_ns >= 0 ? extent.from_ns : 0;
+  for (guint i = 0; i < log->series->len + 2; i++)
     for (guint row = 0; row < rows_at(log, i)->len; row++)
       *time_at(rows_at(log, i), row) -= source->origin_ns;
-  source->duration_ns = extent.to_ns < 0 ? BL_UNKNOWN : extent.to_ns - source->origin_ns;
+  source->duration_ns = log->last_ns = extent.to_ns < 0 ? BL_UNKNOWN : extent.to_ns - source->origin_ns;
   /* So that a lone reading can be seen. */
   if (source->duration_ns == 0)
     source->duration_ns = BL_SECOND_NS;

@@ -7,7 +7,7 @@
 
 typedef struct {
   int64_t time_ns;
-  double value;
+  double value; /* NAN ends the one before it, and is none itself */
 } BlReading;
 
 typedef struct {
@@ -23,18 +23,34 @@ typedef struct {
   BlFlow flow;
   uint32_t pid_number;
   uint32_t pid_serial;
+  bool is_migration;
 } BlTransfer;
 
+/* A process that was among a node's busiest or largest at one moment. */
 typedef struct {
-  /* Its clock is BL_CLOCK_WALL, or BL_CLOCK_NONE for times from the recording's start. Of its contents, one
-   * bit says what the transfers are. */
+  int64_t time_ns;
+  uint32_t source; /* once it is stored */
+  const char *pid;
+  const char *name;
+  const char *function;
+  int64_t reductions; /* in a second */
+  int64_t memory;
+  int64_t mailbox;
+} BlTopRow;
+
+typedef struct {
+  /* Its clock is BL_CLOCK_NONE for times from the recording's start. Transfers that are not migrations are
+   * between nodes if it has BL_HAS_TRAFFIC. */
   BlNode source;
   int64_t records;
-  GPtrArray *series; /* BlLogSeries */
-  GArray *transfers; /* BlTransfer, in any order */
-  GArray *changes;   /* BlGroupChange */
-  GPtrArray *names;  /* of nodes; its transfers and changes have these in place of sites */
-  GHashTable *index; /* name → one more than its place */
+  int64_t last_ns;     /* of its rows, once it has been settled */
+  GPtrArray *series;   /* BlLogSeries */
+  GArray *transfers;   /* BlTransfer, in any order */
+  GArray *changes;     /* BlGroupChange */
+  GArray *top;         /* BlTopRow, in any order */
+  GStringChunk *texts; /* of those */
+  GPtrArray *names;    /* of nodes; its transfers and changes have these in place of sites */
+  GHashTable *index;   /* name → one more than its place */
 } BlLog;
 
 BlLog *bl_log_new(const char *path);

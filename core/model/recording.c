@@ -117,6 +117,20 @@ uint32_t bl_recording_add_site(BlRecording *recording, const char *name) {
   return bl_recording_count_sites(recording) - 1;
 }
 
+uint32_t bl_recording_find_own_node(const BlRecording *recording, const BlNode *log) {
+  uint32_t found = BL_NO_SITE;
+  long double least_ns = 0;
+  for (uint32_t id = 0; log->contents & BL_HAS_NODE_CLOCK && id < recording->nodes->len; id++) {
+    const BlNode *node = bl_recording_node(recording, id);
+    long double apart_ns = ABS((long double)node->origin_ns - log->origin_ns);
+    if (g_str_equal(node->name, log->name) && (found == BL_NO_SITE || apart_ns < least_ns)) {
+      found = id;
+      least_ns = apart_ns;
+    }
+  }
+  return found;
+}
+
 char *bl_source_describe_fit(const BlNode *source) {
   if (source->is_offset_given)
     return g_strdup("given by the user");

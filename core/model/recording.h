@@ -1,6 +1,7 @@
 /* What is known of a recording as a whole. Its size does not grow with the events. */
 #pragma once
 
+#include "core/model/cluster.h"
 #include "core/model/event.h"
 #include "core/model/profile.h"
 #include "core/model/series.h"
@@ -32,6 +33,7 @@ typedef enum {
   BL_HAS_VM_STACKS = 1 << 22,        /* sampled by asking the processes */
   BL_HAS_CALL_COUNTERS = 1 << 23,
   BL_HAS_NODE_CLOCK = 1 << 24, /* It is a log of the node whose name it has. */
+  BL_HAS_TOP = 1 << 25,
 } BlContents;
 
 /* How a source's clock offset was estimated. */
@@ -57,7 +59,7 @@ typedef struct {
 /* What only the recorder learns of a node. The texts are interned, and NULL for any other source. */
 typedef struct {
   const char *otp_release;
-  const char *recorder; /* "nif", "bifs", "sample" or "count" */
+  const char *recorder; /* the back end that traced it, or else the mode */
   BlTopology topology;
 } BlVmFacts;
 
@@ -137,6 +139,10 @@ uint32_t bl_recording_find_site(const BlRecording *recording, const char *name);
 
 /* Likewise, but it adds one that is not there, unless there are too many. */
 uint32_t bl_recording_add_site(BlRecording *recording, const char *name);
+
+/* The node that a source is a log of, or BL_NO_SITE. Of several runs of one node, it is the nearest in time.
+ */
+uint32_t bl_recording_find_own_node(const BlRecording *recording, const BlNode *log);
 
 /* How well a source's offset is known, in words. */
 char *bl_source_describe_fit(const BlNode *source);

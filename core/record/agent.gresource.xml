@@ -11,10 +11,13 @@
     <file>beamline_largest.beam</file>
     <file>beamline_link.beam</file>
     <file>beamline_patterns.beam</file>
+    <file>beamline_probes.beam</file>
     <file>beamline_samples.beam</file>
     <file>beamline_select.beam</file>
     <file>beamline_shape.beam</file>
     <file>beamline_stacks.beam</file>
+    <file>beamline_sums.beam</file>
+    <file>beamline_top.beam</file>
     <file>beamline_trace.beam</file>
     <file>beamline_tracer.beam</file>
     <file>int.beam</file>

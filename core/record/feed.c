@@ -1,5 +1,6 @@
 #include "core/record/feed.h"
 
+#include "core/base/units.h"
 #include "core/term/term.h"
 
 #include <errno.h>
@@ -18,6 +19,10 @@ BlFeed *bl_feed_new(const BlRecordPlan *plan, GSocket *socket, const char *name,
                    .pool_file = -1,
                    .name = g_strdup(name),
                    .heard_us = g_get_monotonic_time()};
+  if (plan->history) {
+    feed->episode = bl_history_begin(plan->history, plan->command ? NULL : name);
+    return feed;
+  }
   if (!bl_spool_open(&feed->spool, folder, error)) {
     bl_feed_free(feed);
     return NULL;
@@ -39,6 +44,9 @@ void bl_feed_free(BlFeed *feed) {
   g_clear_object(&feed->socket);
   g_byte_array_unref(feed->unread);
   bl_spool_close(&feed->spool);
+  if (feed->episode)
+    bl_history_end(feed->plan->history, feed->episode);
+  g_free(feed->ending);
   g_free(feed->name);
   g_free(feed->backend);
   g_free(feed->failure);
@@ -77,15 +85,22 @@ void bl_feed_send_heartbeat(BlFeed *feed, bool should_stop) {
     g_socket_send_with_blocking(feed->socket, frame, sizeof frame, FALSE, NULL, NULL);
 }
 
-static void spool_header(BlFeed *feed, uint8_t type, size_t size) {
+static void store(BlFeed *feed, uint8_t type, const void *payload, size_t size) {
+  feed->bytes += (int64_t)size;
+  if (feed->episode) {
+    bl_history_take(feed->plan->history, feed->episode, type, (BlTerm){payload, size});
+    return;
+  }
   bl_spool_write(&feed->spool, &(uint32_t){GUINT32_TO_BE((uint32_t)size + 1)}, sizeof(uint32_t));
   bl_spool_write(&feed->spool, &type, 1);
+  bl_spool_write(&feed->spool, payload, size);
 }
 
 void bl_feed_warn(BlFeed *feed, const char *code, const char *sentence) {
   g_autofree char *text = g_strconcat(code, "\n", sentence, NULL);
-  spool_header(feed, BL_FRAME_WARNING, strlen(text));
-  bl_spool_write(&feed->spool, text, strlen(text));
+  store(feed, BL_FRAME_WARNING, text, strlen(text));
+  if (!feed->ending)
+    feed->ending = g_strdup(sentence);
 }
 
 static void warn_of_limit(BlFeed *feed, const char *limit) {
@@ -113,10 +128,10 @@ static void warn_of_limit(BlFeed *feed, const char *limit) {
 }
 
 static void take_frame(BlFeed *feed, uint8_t type, const uint8_t *payload, size_t size) {
-  if (type == BL_FRAME_RECORDS || type == BL_FRAME_PIECE || type == BL_FRAME_WARNING) {
+  if (type == BL_FRAME_RECORDS || type == BL_FRAME_PIECE || type == BL_FRAME_WARNING ||
+      type == BL_FRAME_PROBES) {
     feed->has_described |= type == BL_FRAME_RECORDS && feed->backend;
-    spool_header(feed, type, size);
-    bl_spool_write(&feed->spool, payload, size);
+    store(feed, type, payload, size);
     return;
   }
   g_autofree char *text = g_utf8_make_valid((const char *)payload, (gssize)size);
@@ -151,10 +166,10 @@ static bool take_frames(BlFeed *feed) {
 }
 
 static bool spool_piece(const uint8_t *header, const uint8_t *bytes, size_t size, void *data) {
-  BlFeed *feed = data;
-  spool_header(feed, BL_FRAME_PIECE, BL_PIECE_HEADER_BYTES + size);
-  bl_spool_write(&feed->spool, header, BL_PIECE_HEADER_BYTES);
-  bl_spool_write(&feed->spool, bytes, size);
+  uint8_t piece[BL_PIECE_HEADER_BYTES + BL_BLOCK_BYTES];
+  memcpy(piece, header, BL_PIECE_HEADER_BYTES);
+  memcpy(piece + BL_PIECE_HEADER_BYTES, bytes, size);
+  store(data, BL_FRAME_PIECE, piece, BL_PIECE_HEADER_BYTES + size);
   return true;
 }
 

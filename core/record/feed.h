@@ -1,4 +1,5 @@
-/* One VM's connection: it reads the agent's frames, and a shared pool if there is one, into a spool. */
+/* One VM's connection: it reads the agent's frames, and a shared pool if there is one, into a spool or
+ * into the plan's history. */
 #pragma once
 
 #include "core/record/plan.h"
@@ -12,14 +13,17 @@ typedef struct {
   GSocket *socket; /* NULL once it is over */
   GByteArray *unread;
   BlSpool spool;
+  BlHistoryEpisode *episode; /* in place of the spool */
   BlPool *pool;
   int pool_file;
   char *name;
   char *backend;      /* NULL until the agent is there */
   char *failure;      /* why it could not be recorded */
+  char *ending;       /* why it ended early, as a sentence that follows its name */
   bool has_described; /* its node, which the spool has to begin with */
   bool has_ended;     /* as agreed, and not by breaking off */
   bool has_met_limit;
+  int64_t bytes;
   int64_t events;
   int64_t heard_us;
 } BlFeed;

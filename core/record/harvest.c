@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/record/feed.h"
 #include "core/record/side-log.h"
+#include "core/record/snapshot.h"
 
 static bool explain_nothing(const BlHarvest *harvest, GError **error) {
   const BlRecordPlan *plan = harvest->plan;
@@ -49,7 +50,7 @@ static GPtrArray *choose_feeds(const BlHarvest *harvest, GError **error) {
     explain_nothing(harvest, error);
     return NULL;
   }
-  for (guint i = 0; mixes_backends && i < chosen->len; i++)
+  for (guint i = 0; mixes_backends && !harvest->plan->history && i < chosen->len; i++)
     bl_feed_ignore_digests(chosen->pdata[i]);
   return g_steal_pointer(&chosen);
 }
@@ -87,6 +88,12 @@ BlWorkspace *bl_harvest_save(const BlHarvest *harvest, const char *target, BlPro
   if (!feeds)
     return NULL;
   warn_of_others(harvest, feeds);
+  /* A command's arguments can hold a cookie. */
+  g_autofree char *title = harvest->plan->command
+                               ? g_path_get_basename(harvest->plan->command[0])
+                               : bl_spool_dup_title(((BlFeed *)feeds->pdata[0])->name, feeds->len);
+  if (harvest->plan->history)
+    return bl_snapshot_save(harvest->plan->history, title, target, progress, cancellable, error);
   guint count = feeds->len + harvest->logs->len;
   g_auto(GStrv) paths = g_new0(char *, count + 1);
   g_autofree BlInputNote *notes = g_new0(BlInputNote, count);
@@ -96,12 +103,6 @@ BlWorkspace *bl_harvest_save(const BlHarvest *harvest, const char *target, BlPro
     paths[i] = bl_spool_dup_path(feed ? &feed->spool : &log->spool);
     notes[i] = feed ? (BlInputNote){feed->name, NULL} : (BlInputNote){log->command, log->line_times};
   }
-  char **subjects = harvest->plan->command ? harvest->plan->command : harvest->plan->nodes;
-  /* A command's arguments can hold a cookie. */
-  g_autofree char *title = harvest->plan->command ? g_path_get_basename(subjects[0])
-                           : feeds->len == 1
-                               ? g_strdup(notes[0].name)
-                               : g_strdup_printf("%s and %u more", notes[0].name, feeds->len - 1);
   BlLoadRequest request = {.paths = (const char *const *)paths,
                            .progress = progress,
                            .cancellable = cancellable,

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <gio/gunixsocketaddress.h>
+#include <glib-unix.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -31,13 +32,10 @@ static char *listen_anonymously(GSocket **listener, GError **error) {
              : NULL;
 }
 
-GPid bl_launch_command(const BlRecordPlan *plan, GBytes *bundle, GSocket **listener, GError **error) {
-  g_autofree char *socket = listen_anonymously(listener, error);
-  if (!socket)
-    return 0;
+/* `gate` becomes its first free descriptor, unless it is -1. */
+static GPid spawn(char **words, const char *folder, const char *own_flags, int gate, GError **error) {
   /* Only ERL_AFLAGS comes before the command's own code. */
-  g_autofree char *bootstrap = bl_bundle_dup_bootstrap(bundle, socket, false);
-  g_autofree char *flags = g_strconcat("-eval \"", bootstrap, "\" -- ", g_getenv("ERL_AFLAGS"), NULL);
+  g_autofree char *flags = g_strconcat(own_flags, " ", g_getenv("ERL_AFLAGS"), NULL);
   g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "ERL_AFLAGS", flags, TRUE);
   /* GIO ignores this signal. g_spawn would also reset those that the user had ignored. */
   sigset_t restored;
@@ -49,14 +47,39 @@ GPid bl_launch_command(const BlRecordPlan *plan, GBytes *bundle, GSocket **liste
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  if (plan->folder)
-    posix_spawn_file_actions_addchdir_np(&actions, plan->folder);
+  if (folder)
+    posix_spawn_file_actions_addchdir_np(&actions, folder);
+  if (gate >= 0)
+    posix_spawn_file_actions_adddup2(&actions, gate, FIRST_DESCRIPTOR);
   GPid pid = 0;
-  int failure = posix_spawnp(&pid, plan->command[0], &actions, &attributes, plan->command, environment);
+  int failure = posix_spawnp(&pid, words[0], &actions, &attributes, words, environment);
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
-  g_autofree char *name = g_filename_display_name(plan->command[0]);
+  g_autofree char *name = g_filename_display_name(words[0]);
   return failure ? bl_fail(error, BL_ERROR_INPUT, "%s cannot be run: %s.", name, g_strerror(failure)) : pid;
+}
+
+GPid bl_launch_command(const BlRecordPlan *plan, GBytes *bundle, GSocket **listener, GError **error) {
+  g_autofree char *socket = listen_anonymously(listener, error);
+  if (!socket)
+    return 0;
+  g_autofree char *bootstrap = bl_bundle_dup_bootstrap(bundle, socket, false);
+  g_autofree char *flags = g_strconcat("-eval \"", bootstrap, "\" --", NULL);
+  return spawn(plan->command, plan->folder, flags, -1, error);
+}
+
+GPid bl_launch_held(const BlRecordPlan *plan, const char *flags, int *gate, GError **error) {
+  int ends[2];
+  if (!g_unix_open_pipe(ends, FD_CLOEXEC, error))
+    return 0;
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  g_strv_builder_add_many(builder, "sh", "-c", "read -r _ <&3 && exec \"$@\" 3<&-", "beamline", NULL);
+  g_strv_builder_addv(builder, (const char **)plan->command);
+  g_auto(GStrv) words = g_strv_builder_end(builder);
+  GPid pid = spawn(words, plan->folder, flags, ends[0], error);
+  close(ends[0]);
+  *gate = ends[1];
+  return pid;
 }
 
 GSocket *bl_launch_accept(GSocket *listener) {
@@ -65,8 +88,7 @@ GSocket *bl_launch_accept(GSocket *listener) {
   return peer && g_credentials_get_unix_user(peer, NULL) == geteuid() ? g_steal_pointer(&socket) : NULL;
 }
 
-/* Ctrl+C is for Beamline, which then ends the recording in order. */
-static void leave_terminal(gpointer data) {
+void bl_launch_leave_terminal(gpointer data) {
   setsid();
 }
 
@@ -81,7 +103,7 @@ GSubprocess *bl_launch_bridge(const BlRecordPlan *plan, GBytes *bundle, GPtrArra
     g_ptr_array_add(sockets, g_socket_new_from_fd(ends[0], NULL));
     g_subprocess_launcher_take_fd(launcher, ends[1], FIRST_DESCRIPTOR + i);
   }
-  g_subprocess_launcher_set_child_setup(launcher, leave_terminal, NULL, NULL);
+  g_subprocess_launcher_set_child_setup(launcher, bl_launch_leave_terminal, NULL, NULL);
   /* A crash dump would hold the cookie. */
   g_subprocess_launcher_setenv(launcher, "ERL_CRASH_DUMP_SECONDS", "0", TRUE);
   g_subprocess_launcher_unsetenv(launcher, BL_COOKIE_VARIABLE);

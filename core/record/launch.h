@@ -9,6 +9,12 @@
  * streams and our process group. Returns 0 on failure. */
 GPid bl_launch_command(const BlRecordPlan *plan, GBytes *bundle, GSocket **listener, GError **error);
 
+/* Starts the command with these flags for its VMs, but it runs only once a line is written to `gate`. */
+GPid bl_launch_held(const BlRecordPlan *plan, const char *flags, int *gate, GError **error);
+
+/* A child's setup. Ctrl+C is for Beamline, which then ends the recording in order. */
+void bl_launch_leave_terminal(gpointer data);
+
 /* NULL if nobody of this user is waiting. */
 GSocket *bl_launch_accept(GSocket *listener);
 

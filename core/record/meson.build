@@ -16,10 +16,13 @@ foreach module : [
   'agent/beamline_largest',
   'agent/beamline_link',
   'agent/beamline_patterns',
+  'agent/beamline_probes',
   'agent/beamline_samples',
   'agent/beamline_select',
   'agent/beamline_shape',
   'agent/beamline_stacks',
+  'agent/beamline_sums',
+  'agent/beamline_top',
   'agent/beamline_trace',
   'agent/beamline_tracer',
   'agent/int',
@@ -34,7 +37,7 @@ endforeach
 
 # It links to no C library, so it takes whichever the VM has. A stock VM has no sanitizer's runtime either.
 tracer = shared_module('tracer',
-  files('tracer/chosen.c', 'tracer/events.c', 'tracer/gate.c', 'tracer/library.c', 'tracer/measure.c', 'tracer/shape.c', 'tracer/writer.c'),
+  files('tracer/chosen.c', 'tracer/events.c', 'tracer/gate.c', 'tracer/library.c', 'tracer/measure.c', 'tracer/migrations.c', 'tracer/shape.c', 'tracer/writer.c'),
   name_prefix: '',
   include_directories: root,
   c_args: ['-isystem', erlang_root / 'usr/include', '-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'] + (get_option('b_sanitize') == 'none' ? [] : ['-fsanitize=undefined', '-fsanitize-undefined-trap-on-error']),

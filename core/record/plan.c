@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/record/filter.h"
+#include "core/record/probe-script.h"
 #include "core/record/settings.h"
 
 #include <gio/gio.h>
@@ -11,80 +12,33 @@
 #define MILLISECOND_NS INT64_C(1000000)
 #define MEGABYTE INT64_C(1000000)
 
-const BlAspect bl_aspects[] = {
-    {"schedulers", "Schedulers", "Where each process runs, and its migrations", true, true},
-    {"messages", "Messages", "Their sizes and labels, and who sent them to whom", true, true},
-    {"gc", "Garbage collection", "Pauses and heap sizes", true, true},
-    {"ports", "Ports", "Sockets and other drivers", true, true},
-    {"groups", "Node groups", "Those of global_group and s_group", true, false},
-    {"samples", "Counters", "Run queues, memory, mailboxes and CPU time, at an interval", true, false},
-    {"runnable", "Exact runnable states", "By system_profile, which doubles the cost", false, true},
-    {"sequences", "Sequence charts", "Those of seq_trace and et:trace_me", false, true},
-    {0},
-};
-
-void bl_record_wishes_clear(BlRecordWishes *wishes) {
-  char **lists[] = {wishes->command, wishes->nodes,     wishes->addresses, wishes->with,      wishes->without,
-                    wishes->calls,   wishes->processes, wishes->filters,   wishes->mailboxes, wishes->logs};
-  char *texts[] = {wishes->folder,    wishes->cookie_file, wishes->vm_args,  wishes->mode,
-                   wishes->backend,   wishes->one_in,      wishes->delay,    wishes->around,
-                   wishes->interval,  wishes->duration,    wishes->max_size, wishes->max_rate,
-                   wishes->max_memory};
-  for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-    g_strfreev(lists[i]);
-  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-    g_free(texts[i]);
-}
-
 void bl_record_plan_free(BlRecordPlan *plan) {
   g_strfreev(plan->command);
   g_free(plan->folder);
   g_strfreev(plan->nodes);
   g_strfreev(plan->vm_args);
   g_strfreev(plan->logs);
+  g_clear_pointer(&plan->history, bl_history_unref);
   g_string_free(plan->settings, TRUE);
   g_free(plan);
 }
 
-/* The first choice is the default. NULL, with the error set, for a wish that is none of them. */
-static const char *choose(const char *option, const char *wish, const char *const *choices, GError **error) {
-  for (const char *const *choice = choices; *choice; choice++)
-    if (!wish || g_ascii_strcasecmp(wish, *choice) == 0)
-      return *choice;
-  g_autofree char *all = g_strjoinv(", ", (char **)choices);
-  g_autofree char *valid = g_utf8_make_valid(wish, -1);
-  bl_fail(error, BL_ERROR_USAGE, "%s cannot be “%s”; there are: %s.", option, valid, all);
-  return NULL;
-}
-
-static bool switch_aspects(const char *option, char **wishes, bool is_on, bool *states, GError **error) {
-  const char *names[G_N_ELEMENTS(bl_aspects)];
-  for (size_t i = 0; i < G_N_ELEMENTS(bl_aspects); i++)
-    names[i] = bl_aspects[i].name;
-  g_auto(GStrv) items = bl_settings_split(wishes);
-  for (char **item = items; *item; item++) {
-    const char *name = choose(option, *item, names, error);
-    if (!name)
-      return false;
-    for (size_t i = 0; names[i]; i++)
-      states[i] = names[i] == name ? is_on : states[i];
-  }
-  return true;
-}
-
-static bool put_aspects(GString *terms, const BlRecordWishes *wishes, bool is_trace, GError **error) {
-  bool states[G_N_ELEMENTS(bl_aspects)];
-  for (size_t i = 0; i < G_N_ELEMENTS(bl_aspects); i++)
-    states[i] = bl_aspects[i].is_default;
-  if (!switch_aspects("--with", wishes->with, true, states, error) ||
-      !switch_aspects("--without", wishes->without, false, states, error))
-    return false;
+/* Traced messages and runs say all that the sums would, and would be counted twice. */
+static bool put_aspects(GString *terms, GStrv chosen, const char *mode, GError **error) {
+  bool is_trace = g_str_equal(mode, "trace");
   g_string_append(terms, "aspects => [states");
   for (const BlAspect *aspect = bl_aspects; aspect->name; aspect++) {
-
-    if (states[aspect - bl_aspects] && !is_trace && !aspect->is_default)
-      return bl_fail(error, BL_ERROR_USAGE, "--with %s needs --mode trace.", aspect->name);
-    if (states[aspect - bl_aspects] && (is_trace || !aspect->needs_events))
+    bool is_migrations = g_str_equal(aspect->name, "migrations");
+    bool is_traced =
+        is_trace &&
+        (is_migrations || (g_str_equal(aspect->name, "traffic") && bl_aspects_have(chosen, "messages")));
+    if (!bl_aspects_have(chosen, aspect->name) || is_traced)
+      continue;
+    if (is_migrations ? !g_str_equal(mode, "counters")
+                      : !is_trace && aspect->needs_events && !aspect->is_default)
+      return bl_fail(error, BL_ERROR_USAGE, "--with %s needs --mode %s.", aspect->name,
+                     is_migrations ? "counters" : "trace");
+    if (is_trace || !aspect->needs_events)
       g_string_append_printf(terms, ",%s", aspect->name);
   }
   g_string_append(terms, "],\n");
@@ -100,7 +54,9 @@ static bool put_calls(GString *terms, const BlRecordWishes *wishes, const char *
   bool is_count = g_str_equal(mode, "count");
   g_auto(GStrv) calls = bl_settings_split(wishes->calls || !is_count ? wishes->calls : (char *[]){"*", NULL});
   int64_t one_in = 1;
-  if (calls[0] && g_str_equal(mode, "sample"))
+  if (wishes->around && g_str_equal(mode, "counters"))
+    return bl_fail(error, BL_ERROR_USAGE, "--around needs --mode trace or --mode sample.");
+  if (calls[0] && !is_count && !g_str_equal(mode, "trace"))
     return bl_fail(error, BL_ERROR_USAGE, "--calls needs --mode trace or --mode count.");
   if (wishes->one_in && (!calls[0] || is_count))
     return bl_fail(error, BL_ERROR_USAGE, "--one-in needs --calls, in --mode trace.");
@@ -161,9 +117,9 @@ static bool put_selection(GString *terms, const BlRecordWishes *wishes, bool is_
 
 static bool put_limits(BlRecordPlan *plan, const BlRecordWishes *wishes, GError **error) {
   int64_t interval_ns = 100 * MILLISECOND_NS;
-  plan->duration_ns = (plan->command ? 600 : 60) * BL_SECOND_NS;
+  plan->duration_ns = wishes->last ? BL_TIME_MAX : (plan->command ? 600 : 60) * BL_SECOND_NS;
   plan->is_duration_given = wishes->duration != NULL;
-  plan->max_size = 1000 * MEGABYTE;
+  plan->max_size = (wishes->last ? 256 : 1000) * MEGABYTE;
   plan->max_rate = 10000000;
   plan->max_memory = 256 * MEGABYTE;
   if (!bl_settings_read_time("--duration", wishes->duration, &plan->duration_ns, error) ||
@@ -181,8 +137,69 @@ static bool put_limits(BlRecordPlan *plan, const BlRecordWishes *wishes, GError 
                          "duration => %" PRId64 ", delay => %" PRId64 ", interval => %" PRId64
                          ", max_size => %" PRId64 ", max_rate => %" PRId64 ", max_memory => %" PRId64 ",\n",
                          plan->duration_ns / MILLISECOND_NS, plan->delay_ns / MILLISECOND_NS,
-                         interval_ns / MILLISECOND_NS, plan->max_size, plan->max_rate, plan->max_memory);
+                         interval_ns / MILLISECOND_NS, wishes->last ? INT64_MAX : plan->max_size,
+                         plan->max_rate, plan->max_memory);
   return true;
+}
+
+static bool plan_history(BlRecordPlan *plan, const BlRecordWishes *wishes, GStrv aspects, const char *mode,
+                         GError **error) {
+  int64_t length_ns = 0;
+  if (!wishes->last)
+    return !wishes->triggers || bl_fail(error, BL_ERROR_USAGE, "--trigger needs --last.");
+  if (wishes->around || wishes->logs || g_str_equal(mode, "count"))
+    return bl_fail(error, BL_ERROR_USAGE, "A history cannot go with --around, --log or --mode count.");
+  if (wishes->triggers && !bl_aspects_have(aspects, "samples"))
+    return bl_fail(error, BL_ERROR_USAGE, "--trigger needs the aspect “samples”.");
+  if (!bl_settings_read_time("--last", wishes->last, &length_ns, error))
+    return false;
+  if (length_ns < BL_SECOND_NS || length_ns > 86400 * BL_SECOND_NS)
+    return bl_fail(error, BL_ERROR_USAGE, "--last must be from 1s to 24h.");
+  GArray *triggers = bl_triggers_read(wishes->triggers, error);
+  plan->history = triggers ? bl_history_new(length_ns, plan->max_size, triggers) : NULL;
+  return triggers != NULL;
+}
+
+static bool put_probes(GString *terms, const BlRecordWishes *wishes, const char *tool, GError **error) {
+  g_autofree char *script = bl_probe_script_new(tool, wishes, NULL, error);
+  if (!script)
+    return false;
+  g_auto(GStrv) words = bl_probe_command_new(tool, script);
+  g_string_append_printf(terms, "sudo => %s, probe_command => [", wishes->uses_sudo ? "true" : "false");
+  for (char **word = words; *word; word++) {
+    if (g_str_equal(*word, BL_PROBE_PID))
+      g_string_append(terms, "pid");
+    else
+      bl_settings_put_quoted(terms, '"', *word);
+    g_string_append(terms, word[1] ? "," : "],\n");
+  }
+  return true;
+}
+
+/* The NIF is loaded only where it has work to do. */
+static bool put_backend(BlRecordPlan *plan, const BlRecordWishes *wishes, GStrv aspects, const char *mode,
+                        GError **error) {
+  const char *backend = bl_settings_choose(
+      "--backend", wishes->backend,
+      (const char *[]){"nif", "bifs", "bpftrace", "systemtap", "dtrace", "perf", NULL}, error);
+  if (!backend)
+    return false;
+  bool is_trace = g_str_equal(mode, "trace");
+  bool uses_probes = bl_is_probe_tool(backend);
+  plan->uses_perf = g_str_equal(backend, "perf");
+  if ((uses_probes || plan->uses_perf) && (wishes->processes || wishes->takes_only_new || wishes->filters ||
+                                           wishes->around || wishes->one_in || !is_trace))
+    return bl_fail(error, BL_ERROR_USAGE,
+                   "--backend %s cannot go with --mode, --process, --new, --filter, --around or --one-in.",
+                   backend);
+  if (plan->uses_perf && (!plan->command || wishes->last || wishes->delay || wishes->calls || wishes->logs))
+    return bl_fail(error, BL_ERROR_USAGE,
+                   "--backend perf needs a command, and cannot go with --last, --delay, --calls or --log.");
+  if (wishes->uses_sudo && !uses_probes)
+    return bl_fail(error, BL_ERROR_USAGE, "--sudo goes with --backend bpftrace, systemtap or dtrace.");
+  g_string_append_printf(plan->settings, "backend => %s,\n",
+                         is_trace || bl_aspects_have(aspects, "migrations") ? backend : "bifs");
+  return !uses_probes || put_probes(plan->settings, wishes, backend, error);
 }
 
 static bool put_cookie(GString *terms, const char *named_file, GError **error) {
@@ -227,8 +244,8 @@ static bool put_bridge(BlRecordPlan *plan, const BlRecordWishes *wishes, GError 
                    "Anyone can read a cookie in --vm-args. Give it in --cookie-file or in %s.",
                    BL_COOKIE_VARIABLE);
   for (guint i = 0; plan->nodes[i]; i++) {
-    if (!g_regex_match_simple("^[\\w-]+(@[\\w.:-]+)?$", plan->nodes[i], 0, 0))
-      return bl_fail(error, BL_ERROR_USAGE, "“%s” is not a node's name: write NAME@HOST.", plan->nodes[i]);
+    if (!bl_settings_check_node(plan->nodes[i], error))
+      return false;
     bl_settings_put_quoted(g_string_append(terms, i ? ",{" : "{"), '\'', plan->nodes[i]);
     g_string_append(terms, plan->has_addresses ? "," : ",epmd");
     if (plan->has_addresses && !put_address(terms, addresses[i], error))
@@ -260,21 +277,20 @@ BlRecordPlan *bl_record_plan_new(const BlRecordWishes *wishes, GError **error) {
                          .logs = g_strdupv(wishes->logs),
                          .takes_all_vms = wishes->takes_all_vms,
                          .settings = g_string_new("#{")};
-  const char *mode =
-      choose("--mode", wishes->mode, (const char *[]){"trace", "sample", "count", NULL}, error);
-  const char *backend =
-      mode ? choose("--backend", wishes->backend, (const char *[]){"nif", "bifs", NULL}, error) : NULL;
-  if (!backend || !check_target(plan, wishes, error))
+  const char *mode = bl_settings_choose(
+      "--mode", wishes->mode, (const char *[]){"trace", "sample", "count", "counters", NULL}, error);
+  g_auto(GStrv) aspects = mode ? bl_aspects_choose(wishes, error) : NULL;
+  if (!aspects || !check_target(plan, wishes, error))
     return NULL;
   bool is_trace = g_str_equal(mode, "trace");
-  if (!put_aspects(plan->settings, wishes, is_trace, error) ||
-      !put_calls(plan->settings, wishes, mode, error) ||
+  if (!put_aspects(plan->settings, aspects, mode, error) ||
+      !put_backend(plan, wishes, aspects, mode, error) || !put_calls(plan->settings, wishes, mode, error) ||
       !put_selection(plan->settings, wishes, is_trace, error) || !put_limits(plan, wishes, error) ||
+      !plan_history(plan, wishes, aspects, mode, error) ||
       (!plan->command && !put_bridge(plan, wishes, error)))
     return NULL;
   /* The nonce keeps anyone else from making the bundle that a command's VMs will accept. */
   g_autofree char *nonce = g_uuid_string_random();
-  g_string_append_printf(plan->settings, "mode => %s, backend => %s, nonce => \"%s\"}.\n", mode, backend,
-                         nonce);
+  g_string_append_printf(plan->settings, "mode => %s, nonce => \"%s\"}.\n", mode, nonce);
   return g_steal_pointer(&plan);
 }

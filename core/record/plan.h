@@ -1,51 +1,8 @@
-/* What to record: the options as a user types them, and the checked plan that follows from them. */
+/* The checked plan of a recording. */
 #pragma once
 
-#include "core/base/units.h"
-
-/* NULL is the default everywhere. A list may also hold several items in one, between commas. */
-typedef struct {
-  char **command;
-  char *folder; /* that the command runs in */
-  char **nodes;
-  char **addresses;
-  char *cookie_file;
-  char *vm_args;
-  gboolean takes_all_vms;
-  char *mode;
-  char *backend;
-  char **with;
-  char **without;
-  char **calls;
-  char *one_in;
-  gboolean has_exact_sizes;
-  char **processes;
-  gboolean takes_only_new;
-  char **filters;
-  char *delay;
-  char *around;
-  char *interval;
-  char **mailboxes;
-  char **logs;
-  char *duration;
-  char *max_size;
-  char *max_rate;
-  char *max_memory;
-} BlRecordWishes;
-
-void bl_record_wishes_clear(BlRecordWishes *wishes);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BlRecordWishes, bl_record_wishes_clear)
-
-typedef struct {
-  const char *name;
-  const char *title;
-  const char *description;
-  bool is_default;
-  bool needs_events;
-} BlAspect;
-
-/* Ends with one that has no name. */
-extern const BlAspect bl_aspects[];
+#include "core/record/history.h"
+#include "core/record/wishes.h"
 
 typedef struct {
   char **command; /* NULL for nodes */
@@ -61,7 +18,10 @@ typedef struct {
   int64_t max_memory;
   bool is_duration_given; /* so reaching it is no surprise */
   bool has_addresses;
-  GString *settings; /* the text of the agent's map; for nodes it holds the cookie */
+  bool uses_perf;     /* in place of an agent */
+  BlHistory *history; /* NULL if all is kept */
+  bool is_of_watch;   /* which decides what a trigger does */
+  GString *settings;  /* the text of the agent's map; for nodes it holds the cookie */
 } BlRecordPlan;
 
 BlRecordPlan *bl_record_plan_new(const BlRecordWishes *wishes, GError **error);

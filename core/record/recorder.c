@@ -6,6 +6,7 @@
 #include "core/record/feed.h"
 #include "core/record/harvest.h"
 #include "core/record/launch.h"
+#include "core/record/perf.h"
 #include "core/record/side-log.h"
 
 #include <sys/wait.h>
@@ -19,6 +20,7 @@ struct BlRecorder {
   GPid command;
   GSocket *listener;
   GSubprocess *bridge;
+  BlPerf *perf; /* in place of feeds */
   GThread *thread;
   atomic_bool should_stop;
   /* The thread's, until it has ended. */
@@ -106,6 +108,10 @@ static void beat(BlRecorder *recorder, int64_t now_us, BlRecorderStatus *status)
   if (recorder->command && waitid(P_PID, (id_t)recorder->command, &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
       end.si_pid)
     recorder->should_stop = true;
+  const BlRecordPlan *plan = recorder->plan;
+  g_autofree char *alarm = plan->history && !plan->is_of_watch ? bl_history_take_alarm(plan->history) : NULL;
+  if (alarm)
+    recorder->should_stop = true;
   bool begins_to_stop = recorder->should_stop && !recorder->is_stopping;
   if (!begins_to_stop && now_us - recorder->heartbeat_us < HEARTBEAT_US)
     return;
@@ -122,7 +128,7 @@ static void measure(const BlRecorder *recorder, int64_t now_us, BlRecorderStatus
   int64_t elapsed_ns = (now_us - recorder->ready_us) * 1000 - recorder->plan->delay_ns;
   status->bytes = status->events = 0;
   for (guint i = 0; i < recorder->feeds->len; i++) {
-    status->bytes += feed_at(recorder, i)->spool.size;
+    status->bytes += feed_at(recorder, i)->bytes;
     status->events += feed_at(recorder, i)->events;
   }
   if (recorder->is_stopping) {
@@ -131,6 +137,18 @@ static void measure(const BlRecorder *recorder, int64_t now_us, BlRecorderStatus
     status->phase = elapsed_ns < 0 ? BL_RECORDER_WAITING : BL_RECORDER_RECORDING;
     status->elapsed_ns = ABS(elapsed_ns);
   }
+}
+
+static void tend_perf(BlRecorder *recorder, int64_t now_us, BlRecorderStatus *status) {
+  BlPerfStatus perf = bl_perf_tend(recorder->perf, recorder->is_stopping);
+  if (perf.is_attached && !recorder->ready_us)
+    recorder->ready_us = now_us;
+  status->bytes = perf.bytes;
+  if (perf.bytes > recorder->plan->max_size || status->elapsed_ns >= recorder->plan->duration_ns) {
+    bl_perf_note_limit(recorder->perf, recorder->plan, perf.bytes > recorder->plan->max_size);
+    recorder->should_stop = true;
+  }
+  status->phase = perf.is_over ? BL_RECORDER_OVER : status->phase;
 }
 
 static gpointer run(gpointer data) {
@@ -147,7 +165,10 @@ static gpointer run(gpointer data) {
     measure(recorder, now_us, &status);
     tend_logs(recorder, status.phase == BL_RECORDER_RECORDING);
     beat(recorder, now_us, &status);
-    status.phase = is_over(recorder) ? BL_RECORDER_OVER : status.phase;
+    if (recorder->perf)
+      tend_perf(recorder, now_us, &status);
+    else if (is_over(recorder))
+      status.phase = BL_RECORDER_OVER;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
     recorder->status = status;
   }
@@ -169,6 +190,8 @@ static bool launch(BlRecorder *recorder, GError **error) {
       return false;
     g_ptr_array_add(recorder->logs, log);
   }
+  if (plan->uses_perf)
+    return (recorder->perf = bl_perf_start(plan, recorder->folder, &recorder->command, error)) != NULL;
   if (plan->command)
     return (recorder->command = bl_launch_command(plan, recorder->bundle, &recorder->listener, error)) != 0;
   g_autoptr(GPtrArray) sockets = g_ptr_array_new_with_free_func(g_object_unref);
@@ -188,12 +211,7 @@ BlRecorder *bl_recorder_start(BlRecordPlan *plan, const char *folder, GError **e
                            .logs = g_ptr_array_new_with_free_func((GDestroyNotify)bl_side_log_free),
                            .status.duration_ns = plan->duration_ns};
   g_mutex_init(&recorder->lock);
-  /* Better to find a folder that cannot be written now than after the command has run. */
-  BlSpool trial;
-  if (!bl_spool_open(&trial, folder, error))
-    return NULL;
-  bl_spool_close(&trial);
-  if (!launch(recorder, error))
+  if ((folder && !bl_spool_try_folder(folder, error)) || !launch(recorder, error))
     return NULL;
   recorder->thread = g_thread_new("recorder", run, recorder);
   return g_steal_pointer(&recorder);
@@ -206,6 +224,7 @@ void bl_recorder_free(BlRecorder *recorder) {
   g_ptr_array_unref(recorder->logs);
   g_clear_object(&recorder->listener);
   g_clear_object(&recorder->bridge);
+  g_clear_pointer(&recorder->perf, bl_perf_free);
   g_clear_error(&recorder->error);
   g_bytes_unref(recorder->bundle);
   bl_record_plan_free(recorder->plan);
@@ -239,9 +258,27 @@ char *bl_recorder_status_describe(const BlRecorderStatus *status) {
                          bl_format_count(status->events_a_second).text);
 }
 
+char *bl_recorder_dup_ending(const BlRecorder *recorder, bool *has_given_up) {
+  const BlFeed *feed = feed_at(recorder, 0);
+  *has_given_up = feed->has_ended;
+  if (feed->failure)
+    return g_strdup(feed->failure);
+  if (!feed->backend)
+    return g_strdup_printf("%s could not be reached: the erl on this machine did not run with OTP 25 or "
+                           "later and these VM flags.",
+                           feed->name);
+  return g_strconcat(feed->name, " ",
+                     !feed->has_ended ? "went down, or lost its connection."
+                     : feed->ending   ? feed->ending
+                                      : "stopped being recorded.",
+                     NULL);
+}
+
 BlWorkspace *bl_recorder_save(BlRecorder *recorder, const char *target, BlProgress *progress,
                               GCancellable *cancellable, GError **error) {
   g_clear_pointer(&recorder->thread, g_thread_join);
+  if (recorder->perf)
+    return bl_perf_save(recorder->perf, target, progress, cancellable, error);
   BlHarvest harvest = {recorder->plan, recorder->feeds, recorder->logs, recorder->other_vms, recorder->error};
   return bl_harvest_save(&harvest, target, progress, cancellable, error);
 }

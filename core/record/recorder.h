@@ -7,7 +7,7 @@
 
 typedef struct BlRecorder BlRecorder;
 
-/* Takes the plan. It spools in `folder`. */
+/* Takes the plan. It spools in `folder`, which a watch does without. */
 BlRecorder *bl_recorder_start(BlRecordPlan *plan, const char *folder, GError **error);
 
 /* Stops it and waits, if it is not over. A command is left running. */
@@ -41,6 +41,9 @@ BlRecorderStatus bl_recorder_get_status(BlRecorder *recorder);
 
 /* "Recording · 4.2 s · 18 MB · 903,000 events · 215,000 a second" */
 char *bl_recorder_status_describe(const BlRecorderStatus *status);
+
+/* Why a recording of one node is over. `has_given_up` tells that the node is still there. */
+char *bl_recorder_dup_ending(const BlRecorder *recorder, bool *has_given_up);
 
 /* Waits until it is over, and imports it. If that fails, the spools are kept beside the target. */
 BlWorkspace *bl_recorder_save(BlRecorder *recorder, const char *target, BlProgress *progress,

@@ -18,6 +18,23 @@ GStrv bl_settings_split(char **lists) {
   return g_strv_builder_end(items);
 }
 
+const char *bl_settings_choose(const char *option, const char *wish, const char *const *choices,
+                               GError **error) {
+  for (const char *const *choice = choices; *choice; choice++)
+    if (!wish || g_ascii_strcasecmp(wish, *choice) == 0)
+      return *choice;
+  g_autofree char *all = g_strjoinv(", ", (char **)choices);
+  g_autofree char *valid = g_utf8_make_valid(wish, -1);
+  bl_fail(error, BL_ERROR_USAGE, "%s cannot be “%s”; there are: %s.", option, valid, all);
+  return NULL;
+}
+
+bool bl_settings_check_node(const char *name, GError **error) {
+  g_autofree char *valid = g_utf8_make_valid(name, -1);
+  return g_regex_match_simple("^[\\w-]+(@[\\w.:-]+)?\\z", valid, 0, 0) ||
+         bl_fail(error, BL_ERROR_USAGE, "“%s” is not a node's name: write NAME@HOST.", valid);
+}
+
 void bl_settings_put_quoted(GString *terms, char quote, const char *text) {
   g_autofree char *valid = g_utf8_make_valid(text, -1);
   g_string_append_c(terms, quote);

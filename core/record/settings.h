@@ -6,6 +6,12 @@
 /* The items of lists that may hold several between commas; never NULL. */
 GStrv bl_settings_split(char **lists);
 
+/* The first choice is the default. NULL, with the error set, for a wish that is none of them. */
+const char *bl_settings_choose(const char *option, const char *wish, const char *const *choices,
+                               GError **error);
+
+bool bl_settings_check_node(const char *name, GError **error);
+
 /* Any text stays text, as an atom or as a string. */
 void bl_settings_put_quoted(GString *terms, char quote, const char *text);
 

@@ -20,6 +20,13 @@ void bl_spool_close(BlSpool *spool) {
   g_clear_pointer(&spool->file, fclose);
 }
 
+bool bl_spool_try_folder(const char *folder, GError **error) {
+  BlSpool trial;
+  bool is_open = bl_spool_open(&trial, folder, error);
+  bl_spool_close(&trial);
+  return is_open;
+}
+
 void bl_spool_write(BlSpool *spool, const void *bytes, size_t size) {
   if (!spool->failure && fwrite(bytes, 1, size, spool->file) < size)
     spool->failure = errno;
@@ -29,6 +36,10 @@ void bl_spool_write(BlSpool *spool, const void *bytes, size_t size) {
 char *bl_spool_dup_path(BlSpool *spool) {
   fflush(spool->file);
   return g_strdup_printf("/proc/self/fd/%d", fileno(spool->file));
+}
+
+char *bl_spool_dup_title(const char *first_name, guint count) {
+  return count == 1 ? g_strdup(first_name) : g_strdup_printf("%s and %u more", first_name, count - 1);
 }
 
 bool bl_spool_keep(BlSpool *spool, const char *path) {

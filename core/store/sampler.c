@@ -70,21 +70,34 @@ static void add_within(BlSampler *sampler, const BlRows *pieces, unsigned channe
   mark_used(sampler, column, column);
 }
 
+static void spread(BlSampler *sampler, unsigned channel, double left, double right, double height) {
+  uint32_t first = column_at(sampler, left);
+  uint32_t last = column_at(sampler, right);
+  sampler->cells[first].mean[channel] -= height * (left - first);
+  sampler->cells[first].step[channel] += height;
+  sampler->cells[last].step[channel] -= height;
+  sampler->cells[last].mean[channel] += height * (right - last);
+}
+
+void bl_sampler_hold(BlSampler *sampler, BlSpan span, unsigned channel, double height) {
+  span = bl_span_clip(span, sampler->span);
+  if (bl_span_length(span) == 0 || !(height > 0))
+    return;
+  double left = (double)(span.from_ns - sampler->span.from_ns) * sampler->columns_per_ns;
+  double right = (double)(span.to_ns - sampler->span.from_ns) * sampler->columns_per_ns;
+  spread(sampler, channel, left, right, MIN(height, UINT32_MAX));
+  mark_used(sampler, column_at(sampler, left), column_at(sampler, right));
+}
+
 /* One piece, of which the part from `left` to `right` is in view. */
 static void add_across(BlSampler *sampler, const BlRows *pieces, unsigned channels, uint32_t i, double left,
                        double right) {
   uint32_t first = column_at(sampler, left);
   uint32_t last = column_at(sampler, right);
   double length_ns = (double)(pieces->times[i + 1] - pieces->times[i]);
-  for (unsigned channel = 0; channel < channels; channel++) {
-    if (pieces->columns[channel][i] == 0)
-      continue;
-    double height = (double)pieces->columns[channel][i] / length_ns;
-    sampler->cells[first].mean[channel] -= height * (left - first);
-    sampler->cells[first].step[channel] += height;
-    sampler->cells[last].step[channel] -= height;
-    sampler->cells[last].mean[channel] += height * (right - last);
-  }
+  for (unsigned channel = 0; channel < channels; channel++)
+    if (pieces->columns[channel][i] != 0)
+      spread(sampler, channel, left, right, (double)pieces->columns[channel][i] / length_ns);
   double peak = (double)pieces->columns[channels][i];
   for (uint32_t column = first; peak > 0 && column <= last && column < right; column++)
     sampler->cells[column].peak = MAX(sampler->cells[column].peak, peak);

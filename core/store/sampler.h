@@ -38,5 +38,8 @@ void bl_sampler_add(BlSampler *sampler, const BlRows *pieces, unsigned channels,
 /* Adds to channel 0 of the column that holds the time, which lies in the span or at its end. */
 void bl_sampler_count(BlSampler *sampler, int64_t time_ns, double count);
 
+/* Adds a height that holds for a span, of which any part may lie outside. */
+void bl_sampler_hold(BlSampler *sampler, BlSpan span, unsigned channel, double height);
+
 /* Gives what has been added, and starts afresh. */
 BlCoverage *bl_sampler_take(BlSampler *sampler);

@@ -37,6 +37,10 @@ static inline uint32_t bl_read_u32(const uint8_t *bytes) {
   return bl_read_u16(bytes) << 16 | bl_read_u16(bytes + 2);
 }
 
+static inline int64_t bl_read_i64(const uint8_t *bytes) {
+  return (int64_t)((uint64_t)bl_read_u32(bytes) << 32 | bl_read_u32(bytes + 4));
+}
+
 typedef struct {
   const char *text; /* not terminated */
   size_t length;

@@ -14,7 +14,7 @@ struct _BlClusterPage {
   const BlView *view;
   BlCanvas *canvas;
   GtkBox *controls;
-  BlIdSet *series;
+  const char *title_of_nothing;
   BlTopology topology;
   /* Each page has some of these. */
   GtkDropDown *ring;
@@ -35,32 +35,75 @@ static void apply_options(BlClusterPage *page) {
   bl_canvas_set_diagram_options(
       page->canvas,
       &(BlDiagramOptions){.search = (char *)bl_session_get_search(session),
-                          .series = page->series,
+                          .series = bl_session_get_ticked(session),
                           .cluster = {.pair = {pair[0], pair[1]},
-                                      .ring = page->ring ? gtk_drop_down_get_selected(page->ring) : 0,
+                                      .ring = page->ring && gtk_drop_down_get_selected_item(page->ring)
+                                                  ? gtk_drop_down_get_selected(page->ring)
+                                                  : 0,
                                       .topology = page->topology,
                                       .shows_messages = is_ticked(page->messages),
                                       .shows_values = is_ticked(page->values),
                                       .is_stacked = is_ticked(page->stacked)}});
 }
 
+static GStrv dup_ring_names(const BlRecording *recording) {
+  enum { LONGEST_NAME = 14 };
+  g_autoptr(GArray) subjects = bl_ring_dup_subjects(recording);
+  g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+  for (guint i = 0; i < subjects->len; i++) {
+    uint32_t subject = g_array_index(subjects, uint32_t, i);
+    uint32_t node = bl_ring_find_node(recording, subject);
+    g_autofree char *name =
+        node == BL_NO_SITE ? g_strdup("The logs") : bl_site_dup_short_name(recording, node);
+    g_autofree char *cut = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), LONGEST_NAME));
+    bool is_second = node != BL_NO_SITE && node != subject &&
+                     bl_recording_node(recording, node)->contents & BL_HAS_SCHEDULER_RUNS;
+    g_autofree char *whole = g_strconcat(cut, is_second ? ", summed" : "", NULL);
+    g_strv_builder_add(names, whole);
+  }
+  return g_strv_builder_end(names);
+}
+
+/* A list that has not changed is left alone, since it may be open. */
+static void list_rings(BlClusterPage *page, const BlRecording *recording) {
+  g_auto(GStrv) names = dup_ring_names(recording);
+  GStrv before = g_object_get_data(G_OBJECT(page->ring), "names");
+  if (before && g_strv_equal((const char *const *)before, (const char *const *)names))
+    return;
+  guint chosen = 0;
+  for (guint i = 0; before && before[0] && names[i]; i++)
+    chosen = g_str_equal(names[i], before[gtk_drop_down_get_selected(page->ring)]) ? i : chosen;
+  g_autoptr(GtkStringList) list = gtk_string_list_new((const char *const *)names);
+  g_object_set(page->ring, "model", list, "selected", chosen, "visible", names[0] && names[1], NULL);
+  g_object_set_data_full(G_OBJECT(page->ring), "names", g_steal_pointer(&names), (GDestroyNotify)g_strfreev);
+}
+
+static void follow_recording(BlClusterPage *page) {
+  const BlRecording *recording = bl_session_get_recording(bl_page_get_session(BL_PAGE(page)));
+  const char *lack = page->view->explain_lack(recording);
+  bl_page_explain(BL_PAGE(page), lack ? page->title_of_nothing : NULL, lack);
+  if (page->ring)
+    list_rings(page, recording);
+}
+
 static void update(BlPage *page, BlChange changes) {
-  if (changes & (BL_CHANGE_SEARCH | BL_CHANGE_SELECTION | BL_CHANGE_PAIR))
+  if (changes & BL_CHANGE_WORKSPACE)
+    follow_recording(BL_CLUSTER_PAGE(page));
+  if (changes & (BL_CHANGE_SEARCH | BL_CHANGE_SELECTION | BL_CHANGE_PAIR | BL_CHANGE_PINNED))
     apply_options(BL_CLUSTER_PAGE(page));
 }
 
 /* A set that a worker may be reading is never changed. */
-static void toggle_series(BlClusterPage *page, uint32_t id) {
-  g_autoptr(BlIdSet) before = page->series;
-  page->series = bl_id_set_copy(before);
-  bl_id_set_put(page->series, id, !bl_id_set_has(before, id));
-  apply_options(page);
+static void toggle_series(BlSession *session, uint32_t id) {
+  BlIdSet *ticked = bl_id_set_copy(bl_session_get_ticked(session));
+  bl_id_set_put(ticked, id, !bl_id_set_has(ticked, id));
+  bl_session_take_ticked(session, ticked);
 }
 
 static void click(gpointer page, BlHit hit, GdkModifierType modifiers) {
   BlSession *session = bl_page_get_session(page);
   if (hit.kind == BL_HIT_SERIES)
-    toggle_series(page, hit.id);
+    toggle_series(session, hit.id);
   if (hit.kind == BL_HIT_PIN)
     bl_session_set_pinned(session, bl_session_get_pinned(session) == hit.id ? 0 : hit.id);
   if (hit.kind == BL_HIT_PAIR) {
@@ -96,8 +139,8 @@ static BlClusterPage *create(BlSession *session, const BlView *view, const char 
   gtk_box_append(GTK_BOX(body), picture);
   gtk_box_append(GTK_BOX(body), GTK_WIDGET(page->controls));
   bl_page_set_up(BL_PAGE(page), session, body, NULL);
-  const char *lack = view->explain_lack(bl_session_get_recording(session));
-  bl_page_explain(BL_PAGE(page), lack ? title_of_nothing : NULL, lack);
+  page->title_of_nothing = title_of_nothing;
+  follow_recording(page);
   return page;
 }
 
@@ -129,26 +172,11 @@ static void follow_topology(BlClusterPage *page, GtkEditable *entry) {
   apply_options(page);
 }
 
-static void add_rings(BlClusterPage *page, const BlRecording *recording) {
-  enum { LONGEST_NAME = 14 };
-  g_autoptr(GArray) subjects = bl_ring_dup_subjects(recording);
-  if (subjects->len < 2)
-    return;
-  GtkStringList *names = gtk_string_list_new(NULL);
-  for (guint i = 0; i < subjects->len; i++) {
-    uint32_t subject = g_array_index(subjects, uint32_t, i);
-    g_autofree char *name =
-        subject == BL_RING_OF_LOGS ? g_strdup("The logs") : bl_site_dup_short_name(recording, subject);
-    g_autofree char *cut = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), LONGEST_NAME));
-    gtk_string_list_append(names, cut);
-  }
-  page->ring = bl_code_controls_add(page->controls, gtk_drop_down_new(G_LIST_MODEL(names), NULL),
-                                    "notify::selected", "Whose schedulers", G_CALLBACK(apply_options), page);
-}
-
 static BlPage *create_schedulers(BlSession *session) {
   BlClusterPage *page = create(session, &bl_schedulers_view, "No Schedulers", true);
-  add_rings(page, bl_session_get_recording(session));
+  page->ring = bl_code_controls_add(page->controls, gtk_drop_down_new(NULL, NULL), "notify::selected",
+                                    "Whose schedulers", G_CALLBACK(apply_options), page);
+  follow_recording(page);
   page->messages = add_tick(page, "Messages", "Show messages between schedulers in place of migrations");
   page->values = add_tick(page, "Values", "Show each run queue, and the processes spawned there");
   page->stacked = add_tick(page, "Stack", "Show the run queues as stacked bars");
@@ -162,14 +190,11 @@ static BlPage *create_schedulers(BlSession *session) {
 }
 
 static void untick_all(BlClusterPage *page) {
-  bl_id_set_unref(page->series);
-  page->series = bl_id_set_new();
-  apply_options(page);
+  bl_session_take_ticked(bl_page_get_session(BL_PAGE(page)), bl_id_set_new());
 }
 
 static BlPage *create_counters(BlSession *session) {
   BlClusterPage *page = create(session, &bl_counters_view, "No Counters", false);
-  bl_id_set_put(page->series, 1, true);
   page->stacked = add_tick(page, "Stack", "Stack the ticked series, and do not lay them over one another");
   bl_code_controls_add(page->controls, gtk_button_new_with_label("Untick All"), "clicked", "Plot no series",
                        G_CALLBACK(untick_all), page);
@@ -181,19 +206,13 @@ static BlExportable export(BlPage *page) {
   return (BlExportable){.view = BL_CLUSTER_PAGE(page)->view, .request = bl_view_request_dup(&request)};
 }
 
-static void finalize(GObject *object) {
-  bl_id_set_unref(BL_CLUSTER_PAGE(object)->series);
-  G_OBJECT_CLASS(bl_cluster_page_parent_class)->finalize(object);
-}
-
 static void bl_cluster_page_class_init(BlClusterPageClass *class) {
-  G_OBJECT_CLASS(class)->finalize = finalize;
+  BL_PAGE_CLASS(class)->stays = bl_page_always_stays;
   BL_PAGE_CLASS(class)->update = update;
   BL_PAGE_CLASS(class)->export = export;
 }
 
 static void bl_cluster_page_init(BlClusterPage *page) {
-  page->series = bl_id_set_new();
 }
 
 #define REPLAY_HINT "Space plays · Left and Right step · Drag the playhead on the overview · "

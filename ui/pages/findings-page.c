@@ -63,6 +63,10 @@ static GtkWidget *new_card(const BlFindings *findings, const BlFinding *finding)
 }
 
 static void go_to_evidence(BlFindingsPage *page, GtkListBoxRow *row) {
+  BlFindings *whole = bl_session_get_studies(bl_page_get_session(BL_PAGE(page)))->notes.findings;
+  /* It may be of a moment of a watch that has just gone. */
+  if (!whole || whole->roster != page->shown->roster)
+    return;
   g_autoptr(BlFindings) findings = bl_findings_ref(page->shown);
   bl_studies_show_finding(bl_session_get_studies(bl_page_get_session(BL_PAGE(page))),
                           bl_findings_get(findings, (guint)gtk_list_box_row_get_index(row)));
@@ -95,14 +99,17 @@ static void show(gpointer owner, gpointer result) {
 static void refresh(BlFindingsPage *page) {
   BlSession *session = bl_page_get_session(BL_PAGE(page));
   BlFindings *whole = bl_session_get_studies(session)->notes.findings;
-  bool is_of_range = whole && gtk_check_button_get_active(page->of_range);
+  bool is_of_range = whole && gtk_check_button_get_active(page->of_range) && !bl_session_is_live(session);
   BlSpan range = is_of_range ? bl_span_clip(bl_session_get_range(session), whole->range) : (BlSpan){0};
   bl_job_cancel(page->job);
-  if (page->shown && (is_of_range ? bl_span_equal(range, page->shown->range) : page->shown == whole)) {
+  if (page->shown &&
+      (is_of_range ? page->shown->roster == whole->roster && bl_span_equal(range, page->shown->range)
+                   : page->shown == whole)) {
     bl_page_explain(BL_PAGE(page), NULL, NULL);
     return;
   }
-  bl_page_explain(BL_PAGE(page), "Looking…", "Every state and every message is being read.");
+  if (!bl_session_is_live(session))
+    bl_page_explain(BL_PAGE(page), "Looking…", "Every state and every message is being read.");
   if (is_of_range && !bl_span_equal(range, whole->range))
     bl_job_start(page->job, bl_findings_question_new(whole->roster, range));
   else if (whole)
@@ -142,6 +149,7 @@ static void dispose(GObject *object) {
 static void bl_findings_page_class_init(BlFindingsPageClass *class) {
   G_OBJECT_CLASS(class)->dispose = dispose;
   BL_PAGE_CLASS(class)->update = update;
+  BL_PAGE_CLASS(class)->stays = bl_page_always_stays;
   BL_PAGE_CLASS(class)->export = export;
 }
 

@@ -2,6 +2,7 @@
 #include "ui/pages/page.h"
 
 #include "ui/pages/outline-cells.h"
+#include "ui/pages/top-page.h"
 #include "ui/session/job.h"
 #include "ui/widgets/column-table.h"
 
@@ -242,7 +243,7 @@ static void bl_outline_page_init(BlOutlinePage *page) {
 }
 
 static BlPage *create_table(BlSession *session) {
-  return create(session, false);
+  return bl_top_page_is_wanted(session) ? bl_top_page_new(session) : create(session, false);
 }
 
 static BlPage *create_ports(BlSession *session) {

@@ -22,6 +22,7 @@ typedef struct {
   GtkWidget *body;
   AdwStatusPage *message;
   GtkWidget *tools;
+  const char *hint;
   BlChange missed;
 } BlPagePrivate;
 
@@ -66,6 +67,18 @@ void bl_page_explain(BlPage *page, const char *title, const char *text) {
     adw_status_page_set_description(parts->message, markup);
   }
   gtk_stack_set_visible_child(parts->stack, title ? GTK_WIDGET(parts->message) : parts->body);
+}
+
+void bl_page_set_hint(BlPage *page, const char *hint) {
+  private_of(page)->hint = hint;
+}
+
+const char *bl_page_get_hint(BlPage *page) {
+  return private_of(page)->hint;
+}
+
+bool bl_page_always_stays(BlPage *page) {
+  return true;
 }
 
 BlSession *bl_page_get_session(BlPage *page) {

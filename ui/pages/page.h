@@ -30,6 +30,9 @@ struct _BlPageClass {
   AdwBinClass parent;
   /* Gets all that has changed since it was last called. May be NULL. */
   void (*update)(BlPage *page, BlChange changes);
+  /* Whether it goes on with the session's new workspace. A page without this is made anew, and pauses a
+   * watch. */
+  bool (*stays)(BlPage *page);
   void (*select_all)(BlPage *page);
   BlExportable (*export)(BlPage *page);
 };
@@ -50,6 +53,13 @@ void bl_page_set_up(BlPage *page, BlSession *session, GtkWidget *body, GtkWidget
 
 /* Shows the message in place of the body; a NULL title brings the body back. */
 void bl_page_explain(BlPage *page, const char *title, const char *text);
+
+/* In place of its BlPageInfo's. It is not copied. */
+void bl_page_set_hint(BlPage *page, const char *hint);
+const char *bl_page_get_hint(BlPage *page);
+
+/* For BlPageClass.stays. */
+bool bl_page_always_stays(BlPage *page);
 
 BlSession *bl_page_get_session(BlPage *page);
 GtkWidget *bl_page_get_tools(BlPage *page);

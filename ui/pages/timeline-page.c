@@ -105,6 +105,12 @@ static void reorder_from_top(BlTimelinePage *page) {
 
 static void update(BlPage *page, BlChange changes) {
   BL_TIMELINE_PAGE(page)->reveals |= (changes & BL_CHANGE_REVEAL) != 0;
+  if (changes & BL_CHANGE_WORKSPACE) {
+    BlTimelinePage *timeline = BL_TIMELINE_PAGE(page);
+    g_clear_pointer(&timeline->order, bl_lane_order_unref);
+    bl_id_set_unref(timeline->opened_stacks);
+    timeline->opened_stacks = bl_id_set_new();
+  }
   if (changes & BL_CHANGE_SEARCH)
     reorder_from_top(BL_TIMELINE_PAGE(page));
   else if (changes & (BL_CHANGE_FIGURES | BL_CHANGE_PROFILE | BL_CHANGE_REVEAL))
@@ -134,6 +140,9 @@ static void toggle_fold(BlLanesPage *lanes_page, uint32_t key) {
 
 static void toggle_stack(BlLanesPage *lanes_page, uint32_t process) {
   BlTimelinePage *page = BL_TIMELINE_PAGE(lanes_page);
+  /* That pauses a watch, in which the next moment would number the processes anew. */
+  if (bl_session_is_live(bl_page_get_session(BL_PAGE(page))))
+    bl_session_set_focus(bl_page_get_session(BL_PAGE(page)), process);
   bl_id_set_put(page->opened_stacks, process, !bl_id_set_has(page->opened_stacks, process));
   reorder(page);
 }
@@ -177,6 +186,7 @@ static void dispose(GObject *object) {
 static void bl_timeline_page_class_init(BlTimelinePageClass *class) {
   G_OBJECT_CLASS(class)->dispose = dispose;
   BL_PAGE_CLASS(class)->update = update;
+  BL_PAGE_CLASS(class)->stays = bl_page_always_stays;
   BL_PAGE_CLASS(class)->select_all = select_all;
   BL_LANES_PAGE_CLASS(class)->count_lanes = count_lanes;
   BL_LANES_PAGE_CLASS(class)->get_lane = get_lane;

@@ -17,7 +17,8 @@ struct BlJob {
   BlSession *session;
   gpointer owner;
   Run *running;
-  gpointer waiting; /* an input */
+  gpointer waiting;   /* an input */
+  BlWorkspace *asked; /* which that is for */
 };
 
 BlJob *bl_job_new(const BlJobKind *kind, BlSession *session, gpointer owner) {
@@ -34,8 +35,11 @@ void bl_job_cancel(BlJob *job) {
 
 void bl_job_free(BlJob *job) {
   bl_job_cancel(job);
-  if (job->running)
+  if (job->running) {
     job->running->job = NULL;
+    bl_session_count_jobs(job->session, -1);
+  }
+  g_clear_pointer(&job->asked, bl_workspace_unref);
   g_free(job);
 }
 
@@ -59,9 +63,11 @@ static void finish(GObject *source, GAsyncResult *task, gpointer data) {
   BlJob *job = run->job;
   if (job) {
     job->running = NULL;
+    bl_session_count_jobs(job->session, -1);
     launch_waiting(job);
   }
-  if (job && !g_cancellable_is_cancelled(run->cancellable)) {
+  if (job && !g_cancellable_is_cancelled(run->cancellable) &&
+      run->workspace == bl_session_get_workspace(job->session)) {
     if (run->error)
       bl_session_report_failure(job->session, run->error->message);
     else
@@ -78,10 +84,11 @@ static void finish(GObject *source, GAsyncResult *task, gpointer data) {
 static void launch_waiting(BlJob *job) {
   if (job->running || !job->waiting)
     return;
+  bl_session_count_jobs(job->session, 1);
   job->running = g_new(Run, 1);
   *job->running = (Run){.job = job,
                         .kind = job->kind,
-                        .workspace = bl_workspace_ref(bl_session_get_workspace(job->session)),
+                        .workspace = g_steal_pointer(&job->asked),
                         .cancellable = g_cancellable_new(),
                         .input = g_steal_pointer(&job->waiting)};
   g_autoptr(GTask) task = g_task_new(NULL, NULL, finish, job->running);
@@ -92,6 +99,8 @@ static void launch_waiting(BlJob *job) {
 void bl_job_queue(BlJob *job, gpointer input) {
   g_clear_pointer(&job->waiting, job->kind.free_input);
   job->waiting = input;
+  g_clear_pointer(&job->asked, bl_workspace_unref);
+  job->asked = bl_workspace_ref(bl_session_get_workspace(job->session));
   launch_waiting(job);
 }
 

@@ -1,5 +1,6 @@
 /* A place for background work of which only the latest result matters. One piece runs at a time: starting
- * another cancels it, and a stale result is dropped. */
+ * another cancels it, and a stale result is dropped. So is all that was asked of a workspace that the
+ * session has left. */
 #pragma once
 
 #include "core/store/workspace.h"

@@ -72,6 +72,14 @@ void bl_player_count_shown(BlPlayer *player, int change) {
   bl_player_play(player, bl_player_is_playing(player));
 }
 
+void bl_player_carry(BlPlayer *player, int64_t shift_ns) {
+  if (shift_ns == BL_UNKNOWN)
+    bl_player_clear(player);
+  if (player->playhead_ns != BL_UNKNOWN)
+    player->playhead_ns = shift_ns == BL_UNKNOWN ? BL_UNKNOWN : MAX(player->playhead_ns + shift_ns, 0);
+  bl_player_follow_range(player);
+}
+
 void bl_player_follow_range(BlPlayer *player) {
   BlSpan range = bl_session_get_range(player->session);
   if (player->playhead_ns != BL_UNKNOWN)

@@ -37,5 +37,8 @@ void bl_player_set_pace(BlPlayer *player, double speed, bool loops);
 /* It pauses when no replay is left on screen. */
 void bl_player_count_shown(BlPlayer *player, int change);
 
+/* For the session: moves the playhead onto another recording's axis. BL_UNKNOWN stops. */
+void bl_player_carry(BlPlayer *player, int64_t shift_ns);
+
 /* For the session: keeps the playhead within a new range. */
 void bl_player_follow_range(BlPlayer *player);

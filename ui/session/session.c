@@ -31,6 +31,10 @@ struct _BlSession {
   const char *topology; /* interned */
   uint32_t pair[2];
   uint32_t pinned;
+  BlIdSet *ticked;
+  GArray *series; /* of a watch's moment, or NULL */
+  bool is_live;
+  int jobs;
 };
 
 G_DEFINE_FINAL_TYPE(BlSession, bl_session, G_TYPE_OBJECT)
@@ -92,6 +96,7 @@ static gpointer load_code(BlReader *reader, gpointer input) {
 }
 
 static void take_code(gpointer session, gpointer code) {
+  g_clear_pointer(&BL_SESSION(session)->code, bl_code_unref);
   BL_SESSION(session)->code = code;
   bl_session_announce(session, 0);
 }
@@ -322,6 +327,82 @@ void bl_session_set_pinned(BlSession *session, uint32_t series) {
   bl_session_announce(session, BL_CHANGE_PINNED);
 }
 
+BlIdSet *bl_session_get_ticked(BlSession *session) {
+  return session->ticked;
+}
+
+void bl_session_take_ticked(BlSession *session, BlIdSet *ticked) {
+  bl_id_set_unref(session->ticked);
+  session->ticked = ticked;
+  bl_session_announce(session, BL_CHANGE_PINNED);
+}
+
+static uint32_t carry_series(BlSession *session, const BlMoment *moment, uint32_t id) {
+  if (!session->series)
+    return id;
+  return id - 1 < session->series->len
+             ? bl_moment_find_series(moment, bl_session_get_recording(session),
+                                     &g_array_index(session->series, BlSeries, id - 1))
+             : 0;
+}
+
+static void carry_choices(BlSession *session, const BlMoment *moment) {
+  g_autoptr(BlIdSet) ticked = session->ticked;
+  session->ticked = bl_id_set_new();
+  for (uint32_t id = 0; (id = bl_id_set_next(ticked, id));) {
+    uint32_t carried = carry_series(session, moment, id);
+    bl_id_set_put(session->ticked, carried, carried != 0);
+  }
+  session->pinned = carry_series(session, moment, session->pinned);
+  const BlRecording *recording = bl_workspace_get_recording(moment->workspace);
+  for (int i = 0; i < 2; i++)
+    if (session->pair[i])
+      session->pair[i] =
+          bl_recording_find_site(
+              recording, bl_recording_site_name(bl_session_get_recording(session), session->pair[i] - 1)) +
+          1;
+  bl_id_set_unref(session->selection);
+  session->selection = bl_id_set_ref(moment->selection);
+  session->focus = moment->focus;
+  session->function = session->profile.index = 0;
+}
+
+void bl_session_advance(BlSession *session, const BlMoment *moment) {
+  int64_t shift_ns = bl_moment_measure_shift(bl_session_get_recording(session),
+                                             bl_workspace_get_recording(moment->workspace));
+  Place place = {moment->is_live ? moment->range : bl_span_shift(here(session)->range, shift_ns),
+                 here(session)->page};
+  carry_choices(session, moment);
+  g_autoptr(BlWorkspace) before = session->workspace;
+  session->workspace = bl_workspace_ref(moment->workspace);
+  session->is_live = moment->is_live;
+  g_clear_pointer(&session->series, g_array_unref);
+  session->series = g_array_ref(moment->series);
+  g_clear_pointer(&session->figures, bl_range_figures_unref);
+  session->figures = bl_range_figures_ref(moment->figures);
+  g_clear_pointer(&session->code, bl_code_unref);
+  session->code = bl_code_ref(moment->code);
+  bl_job_cancel(session->code_job);
+  place.range = fit_range(session, place.range);
+  g_array_set_size(session->history, 1);
+  session->place = 0;
+  *here(session) = place;
+  follow_range(session);
+  bl_player_carry(&session->player, moment->is_live ? BL_UNKNOWN : shift_ns);
+  bl_studies_advance(&session->studies, moment);
+  bl_session_announce(session, BL_CHANGE_WORKSPACE | BL_CHANGE_RANGE | BL_CHANGE_FIGURES |
+                                   BL_CHANGE_SELECTION | BL_CHANGE_FOCUS | BL_CHANGE_NOTES |
+                                   BL_CHANGE_PINNED | BL_CHANGE_PLAYHEAD);
+}
+
+bool bl_session_is_live(BlSession *session) {
+  return session->is_live;
+}
+
+int bl_session_count_jobs(BlSession *session, int change) {
+  return session->jobs += change;
+}
+
 void bl_session_report_failure(BlSession *session, const char *message) {
   g_signal_emit(session, failed_signal, 0, message);
 }
@@ -336,6 +417,8 @@ static void finalize(GObject *object) {
   g_free(session->source_folder);
   g_clear_pointer(&session->figures, bl_range_figures_unref);
   bl_id_set_unref(session->selection);
+  bl_id_set_unref(session->ticked);
+  g_clear_pointer(&session->series, g_array_unref);
   g_array_unref(session->history);
   g_free(session->search);
   bl_workspace_unref(session->workspace);
@@ -353,6 +436,8 @@ static void bl_session_class_init(BlSessionClass *class) {
 static void bl_session_init(BlSession *session) {
   session->history = g_array_new(FALSE, FALSE, sizeof(Place));
   session->selection = bl_id_set_new();
+  session->ticked = bl_id_set_new();
+  bl_id_set_put(session->ticked, 1, true);
   session->search = g_strdup("");
   session->player = (BlPlayer){.session = session, .playhead_ns = BL_UNKNOWN, .speed = 1};
 }

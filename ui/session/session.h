@@ -5,6 +5,7 @@
 
 #include "core/analysis/figures.h"
 #include "core/analysis/profile-query.h"
+#include "ui/session/moment.h"
 #include "ui/session/player.h"
 #include "ui/session/studies.h"
 
@@ -19,11 +20,12 @@ typedef enum {
   BL_CHANGE_SOURCE_FOLDER = 1 << 7,
   BL_CHANGE_PLAYHEAD = 1 << 8, /* or anything else of the player */
   BL_CHANGE_PAIR = 1 << 9,
-  BL_CHANGE_PINNED = 1 << 10,
-  BL_CHANGE_NOTES = 1 << 11, /* the findings, the marked path or the bookmarks */
+  BL_CHANGE_PINNED = 1 << 10, /* or the ticked series */
+  BL_CHANGE_NOTES = 1 << 11,  /* the findings, the marked path or the bookmarks */
   BL_CHANGE_PATH_START = 1 << 12,
-  BL_CHANGE_OTHER = 1 << 13,  /* the recording to compare with */
-  BL_CHANGE_REVEAL = 1 << 14, /* The inspected process is to be scrolled to. */
+  BL_CHANGE_OTHER = 1 << 13,     /* the recording to compare with */
+  BL_CHANGE_REVEAL = 1 << 14,    /* The inspected process is to be scrolled to. */
+  BL_CHANGE_WORKSPACE = 1 << 15, /* A watch has moved on: every id and time from before means nothing. */
 } BlChange;
 
 #define BL_TYPE_SESSION (bl_session_get_type())
@@ -31,6 +33,13 @@ G_DECLARE_FINAL_TYPE(BlSession, bl_session, BL, SESSION, GObject)
 
 /* `topology` is what the Schedulers page starts with, and may be NULL. */
 BlSession *bl_session_new(BlWorkspace *workspace, const char *page, const char *topology);
+
+/* Changes over to another moment of a watch. One that is not live keeps the range where it was. */
+void bl_session_advance(BlSession *session, const BlMoment *moment);
+bool bl_session_is_live(BlSession *session);
+
+/* Adds to the number of jobs that are running, and gives it. */
+int bl_session_count_jobs(BlSession *session, int change);
 
 BlWorkspace *bl_session_get_workspace(BlSession *session);
 const BlRecording *bl_session_get_recording(BlSession *session);
@@ -105,6 +114,10 @@ void bl_session_set_pair(BlSession *session, uint32_t from, uint32_t to);
 /* The series on the timeline, or 0. */
 uint32_t bl_session_get_pinned(BlSession *session);
 void bl_session_set_pinned(BlSession *session, uint32_t series);
+
+/* The series that are plotted together. */
+BlIdSet *bl_session_get_ticked(BlSession *session);
+void bl_session_take_ticked(BlSession *session, BlIdSet *ticked);
 
 /* For the player and the studies. */
 void bl_session_announce(BlSession *session, BlChange change);

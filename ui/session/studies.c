@@ -65,6 +65,8 @@ static void take_bookmarks(GObject *source, GAsyncResult *task, gpointer data) {
   g_autoptr(GArray) bookmarks = g_task_propagate_pointer(G_TASK(task), &error);
   g_autoptr(BlSession) session = g_weak_ref_get(&edit->session);
   if (session && bookmarks) {
+    if (edit->workspace != bl_session_get_workspace(session))
+      g_array_set_size(bookmarks, 0);
     BlAnnotations *notes = &bl_session_get_studies(session)->notes;
     g_clear_pointer(&notes->bookmarks, g_array_unref);
     notes->bookmarks = g_steal_pointer(&bookmarks);
@@ -116,6 +118,17 @@ void bl_studies_start(BlStudies *studies, BlSession *session) {
       (BlStudies){session, .findings_job = bl_findings_job_new(session, take_findings, studies),
                   .process_job = bl_job_new(&(BlJobKind){find_process, reveal_process, free_bookmark, g_free},
                                             session, studies)};
+  start_edit(studies, false, (BlBookmark){0});
+}
+
+void bl_studies_advance(BlStudies *studies, const BlMoment *moment) {
+  bl_annotations_clear(&studies->notes);
+  studies->notes = (BlAnnotations){.findings = moment->findings ? bl_findings_ref(moment->findings) : NULL};
+  studies->path_process = studies->path_call = 0;
+  bl_job_cancel(studies->findings_job);
+  if (moment->is_live)
+    return;
+  bl_studies_find(studies, moment->figures->roster);
   start_edit(studies, false, (BlBookmark){0});
 }
 

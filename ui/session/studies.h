@@ -5,6 +5,7 @@
 #include "core/store/bookmarks.h"
 #include "core/views/view.h"
 #include "ui/session/job.h"
+#include "ui/session/moment.h"
 
 typedef struct {
   BlSession *session;
@@ -18,6 +19,7 @@ typedef struct {
 
 void bl_studies_start(BlStudies *studies, BlSession *session);
 void bl_studies_find(BlStudies *studies, BlRoster *roster);
+void bl_studies_advance(BlStudies *studies, const BlMoment *moment);
 void bl_studies_clear(BlStudies *studies);
 
 void bl_studies_choose_path(BlStudies *studies, uint32_t process, uint32_t call);

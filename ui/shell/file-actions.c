@@ -39,6 +39,8 @@ static void choose_inputs(GSimpleAction *action, GVariant *parameter, gpointer w
   bool is_folder = g_str_equal(g_action_get_name(G_ACTION(action)), "open-folder");
   bool adds = g_str_equal(g_action_get_name(G_ACTION(action)), "add");
   bool compares = g_str_equal(g_action_get_name(G_ACTION(action)), "compare-with");
+  if ((adds || compares) && bl_window_defer(window, action))
+    return;
   const char *title = is_folder  ? "Open a Folder of Traces"
                       : compares ? "Compare With"
                                  : "Open Traces or a Workspace";
@@ -84,7 +86,8 @@ static gboolean open_dropped(BlWindow *window, const GValue *value) {
 }
 
 static void save_as(GSimpleAction *action, GVariant *parameter, gpointer window) {
-  bl_saving_start(window, (BlExportable){0});
+  if (!bl_window_defer(window, action))
+    bl_saving_start(window, (BlExportable){0});
 }
 
 static void export_page(GSimpleAction *action, GVariant *parameter, gpointer window) {
@@ -132,7 +135,8 @@ static void choose_source_folder(GSimpleAction *action, GVariant *parameter, gpo
 }
 
 static void show_clocks(GSimpleAction *action, GVariant *parameter, gpointer window) {
-  bl_clocks_show(window);
+  if (!bl_window_defer(window, action))
+    bl_clocks_show(window);
 }
 
 static const GActionEntry opening_actions[] = {

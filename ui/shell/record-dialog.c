@@ -19,6 +19,7 @@ struct _BlRecordDialog {
   AdwStatusPage *status_page;
   GtkProgressBar *bar;
   BlWindow *window; /* weak */
+  bool is_for_watch;
   /* While it records. */
   BlRecorder *recorder;
   BlProgress *progress;
@@ -33,7 +34,7 @@ static void show_form(BlRecordDialog *dialog, const GError *error) {
   gtk_widget_set_visible(GTK_WIDGET(dialog->complaint), TRUE);
   gtk_widget_set_visible(dialog->start_button, TRUE);
   gtk_stack_set_visible_child(dialog->stack, dialog->form_page);
-  gtk_window_set_title(GTK_WINDOW(dialog), "Record");
+  gtk_window_set_title(GTK_WINDOW(dialog), dialog->is_for_watch ? "Watch" : "Record");
 }
 
 static gboolean report(gpointer data) {
@@ -96,12 +97,29 @@ static void finish(GObject *source, GAsyncResult *task, gpointer data) {
   g_application_release(g_application_get_default());
 }
 
+static void watch(BlRecordDialog *dialog, const BlRecordWishes *wishes, const char *folder) {
+  g_autoptr(GError) error = NULL;
+  BlSwitchboard *board = dialog->window ? bl_switchboard_new(wishes, folder, &error) : NULL;
+  if (board)
+    bl_window_watch(dialog->window, board, folder);
+  if (error)
+    show_form(dialog, error);
+  else
+    gtk_window_destroy(GTK_WINDOW(dialog));
+}
+
 static void start(BlRecordDialog *dialog) {
   if (dialog->recorder)
     return;
   g_autoptr(GError) error = NULL;
   g_autofree char *output = NULL;
-  BlRecordPlan *plan = bl_record_form_dup_plan(dialog->form, &output, &error);
+  g_auto(BlRecordWishes) wishes = {0};
+  bool is_read = bl_record_form_read(dialog->form, &wishes, &output, &error);
+  if (is_read && dialog->is_for_watch) {
+    watch(dialog, &wishes, output);
+    return;
+  }
+  BlRecordPlan *plan = is_read ? bl_record_plan_new(&wishes, &error) : NULL;
   g_autofree char *folder = plan ? g_path_get_dirname(output) : NULL;
   if (!plan || !(dialog->recorder = bl_recorder_start(plan, folder, &error))) {
     show_form(dialog, error);
@@ -140,10 +158,16 @@ static void finalize(GObject *object) {
   G_OBJECT_CLASS(bl_record_dialog_parent_class)->finalize(object);
 }
 
-void bl_record_dialog_show(BlWindow *window) {
+void bl_record_dialog_show(BlWindow *window, bool is_for_watch) {
   BlRecordDialog *dialog = g_object_new(BL_TYPE_RECORD_DIALOG, "transient-for", window, "application",
                                         gtk_window_get_application(GTK_WINDOW(window)), NULL);
   g_set_weak_pointer(&dialog->window, window);
+  dialog->is_for_watch = is_for_watch;
+  bl_record_form_set_up(dialog->form, is_for_watch);
+  if (is_for_watch) {
+    g_object_set(dialog, "title", "Watch", "default-height", 480, NULL);
+    gtk_button_set_label(GTK_BUTTON(dialog->start_button), "_Watch");
+  }
   gtk_window_present(GTK_WINDOW(dialog));
 }
 

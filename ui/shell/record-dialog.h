@@ -3,5 +3,5 @@
 
 #include "ui/shell/window.h"
 
-/* Closing it stops a recording, which is still saved. */
-void bl_record_dialog_show(BlWindow *window);
+/* Closing it stops a recording, which is still saved. For a watch it only asks, and the window goes on. */
+void bl_record_dialog_show(BlWindow *window, bool is_for_watch);

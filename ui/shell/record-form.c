@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-enum { TARGET, CALLS, SELECTION, COUNTERS, LIMITS, CONNECTION, N_SECTIONS };
+enum { TARGET, CALLS, SELECTION, COUNTERS, LIMITS, CONNECTION, HISTORY, BACKEND, N_SECTIONS };
 
 typedef enum { ONE_TEXT, TEXTS, CONDITIONS, SWITCH } FieldKind;
 
@@ -37,9 +37,13 @@ static const struct {
     {CONNECTION, TEXTS, AT(addresses), "HOST:PORT of each node, with no epmd"},
     {CONNECTION, ONE_TEXT, AT(vm_args), "VM flags, as TLS or IPv6 needs"},
     {CONNECTION, SWITCH, AT(takes_all_vms), "Every VM that the command starts"},
+    {HISTORY, ONE_TEXT, AT(last), "Keep only the last, such as 30s"},
+    {HISTORY, CONDITIONS, AT(triggers), "Save at, such as mailbox>1000; run-queue>50; memory>2GB"},
+    {BACKEND, ONE_TEXT, AT(backend), "nif, bifs, bpftrace, systemtap, dtrace or perf"},
+    {BACKEND, SWITCH, AT(uses_sudo), "Run the probes’ tool through sudo"},
 };
 
-static const char *const modes[] = {"trace", "sample", "count"};
+static const char *const modes[] = {"trace", "sample", "count", "counters"};
 
 struct _BlRecordForm {
   AdwBin parent;
@@ -47,6 +51,7 @@ struct _BlRecordForm {
   GtkEditable *command;
   GtkEditable *folder;
   GtkEditable *output;
+  AdwPreferencesGroup *node_group;
   AdwPreferencesGroup *target;
   AdwPreferencesGroup *aspect_group;
   AdwPreferencesGroup *more;
@@ -54,6 +59,7 @@ struct _BlRecordForm {
   GtkWidget *inputs[G_N_ELEMENTS(fields)];
   GPtrArray *aspects; /* GtkSwitch, in the order of bl_aspects */
   GCancellable *search;
+  bool is_for_watch;
 };
 
 G_DEFINE_FINAL_TYPE(BlRecordForm, bl_record_form, ADW_TYPE_BIN)
@@ -68,11 +74,15 @@ static GtkWidget *new_switch_row(const char *title, const char *subtitle, bool i
 
 static void add_fields(BlRecordForm *form) {
   static const char *const titles[N_SECTIONS] = {
-      NULL, "Calls", "Which Processes, and When", "Sizes and Counters", "Limits", "Connection"};
+      NULL,     "Calls",      "Which Processes, and When", "Sizes and Counters",
+      "Limits", "Connection", "Flight Recorder",           "Back End"};
   AdwExpanderRow *sections[N_SECTIONS] = {0};
   for (int section = TARGET + 1; section < N_SECTIONS; section++) {
-    sections[section] = g_object_new(ADW_TYPE_EXPANDER_ROW, "title", titles[section], NULL);
-    adw_preferences_group_add(form->more, GTK_WIDGET(sections[section]));
+    sections[section] = g_object_new(ADW_TYPE_EXPANDER_ROW, "title", titles[section], "visible",
+                                     !form->is_for_watch || section >= CONNECTION, "expanded",
+                                     form->is_for_watch && section == HISTORY, NULL);
+    adw_preferences_group_add(form->is_for_watch ? form->aspect_group : form->more,
+                              GTK_WIDGET(sections[section]));
   }
   for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
     GtkWidget *row = fields[i].kind == SWITCH
@@ -84,7 +94,8 @@ static void add_fields(BlRecordForm *form) {
     else
       adw_expander_row_add_row(sections[fields[i].section], row);
   }
-  for (const BlAspect *aspect = bl_aspects; aspect->name; aspect++) {
+  for (const BlAspect *aspect = bl_aspects; aspect->name && !aspect->is_for_watching && !form->is_for_watch;
+       aspect++) {
     GtkWidget *input = NULL;
     adw_preferences_group_add(form->aspect_group,
                               new_switch_row(aspect->title, aspect->description, aspect->is_default, &input));
@@ -163,7 +174,7 @@ static void read_fields(BlRecordForm *form, BlRecordWishes *wishes) {
                        bl_aspects[i].name);
   wishes->with = g_strv_builder_end(with);
   wishes->without = g_strv_builder_end(without);
-  wishes->mode = g_strdup(modes[adw_combo_row_get_selected(form->mode)]);
+  wishes->mode = form->is_for_watch ? NULL : g_strdup(modes[adw_combo_row_get_selected(form->mode)]);
 }
 
 static void add_ticked_nodes(BlRecordForm *form, BlRecordWishes *wishes) {
@@ -179,23 +190,38 @@ static void add_ticked_nodes(BlRecordForm *form, BlRecordWishes *wishes) {
   wishes->nodes = g_strv_builder_end(nodes);
 }
 
-BlRecordPlan *bl_record_form_dup_plan(BlRecordForm *form, char **output, GError **error) {
-  g_auto(BlRecordWishes) wishes = {0};
-  read_fields(form, &wishes);
+bool bl_record_form_read(BlRecordForm *form, BlRecordWishes *wishes, char **output, GError **error) {
+  read_fields(form, wishes);
   if (has_command(form))
-    wishes.folder = dup_typed(form->folder);
+    wishes->folder = dup_typed(form->folder);
   else
-    add_ticked_nodes(form, &wishes);
+    add_ticked_nodes(form, wishes);
   *output = dup_typed(form->output);
   bool is_sound =
       has_command(form)
-          ? g_shell_parse_argv(gtk_editable_get_text(form->command), NULL, &wishes.command, error)
-          : wishes.nodes[0] || bl_fail(error, BL_ERROR_USAGE, "Tick or name a node, or give a command.");
+          ? g_shell_parse_argv(gtk_editable_get_text(form->command), NULL, &wishes->command, error)
+          : wishes->nodes[0] || bl_fail(error, BL_ERROR_USAGE,
+                                        form->is_for_watch ? "Tick or name a node."
+                                                           : "Tick or name a node, or give a command.");
   if (is_sound && !*output)
-    is_sound = bl_fail(error, BL_ERROR_USAGE, "Name the workspace to save as.");
-  if (is_sound && g_file_test(*output, G_FILE_TEST_EXISTS))
+    is_sound =
+        bl_fail(error, BL_ERROR_USAGE,
+                form->is_for_watch ? "Name the folder to save into." : "Name the workspace to save as.");
+  if (is_sound && !form->is_for_watch && g_file_test(*output, G_FILE_TEST_EXISTS))
     is_sound = bl_fail_to_write(error, *output, "it is there already, so choose another name");
-  return is_sound ? bl_record_plan_new(&wishes, error) : NULL;
+  return is_sound;
+}
+
+void bl_record_form_set_up(BlRecordForm *form, bool is_for_watch) {
+  form->is_for_watch = is_for_watch;
+  add_fields(form);
+  if (!is_for_watch)
+    return;
+  gtk_widget_hide(gtk_widget_get_ancestor(GTK_WIDGET(form->command), ADW_TYPE_PREFERENCES_GROUP));
+  gtk_widget_hide(GTK_WIDGET(form->mode));
+  gtk_widget_hide(GTK_WIDGET(form->more));
+  adw_preferences_group_set_title(form->node_group, "Running Nodes");
+  g_object_set(form->output, "title", "Save the history into", "text", "~/", NULL);
 }
 
 static void dispose(GObject *object) {
@@ -214,6 +240,7 @@ static void bl_record_form_class_init(BlRecordFormClass *class) {
   gtk_widget_class_bind_template_child(widget_class, BlRecordForm, command);
   gtk_widget_class_bind_template_child(widget_class, BlRecordForm, folder);
   gtk_widget_class_bind_template_child(widget_class, BlRecordForm, output);
+  gtk_widget_class_bind_template_child(widget_class, BlRecordForm, node_group);
   gtk_widget_class_bind_template_child(widget_class, BlRecordForm, target);
   gtk_widget_class_bind_template_child(widget_class, BlRecordForm, aspect_group);
   gtk_widget_class_bind_template_child(widget_class, BlRecordForm, more);
@@ -226,7 +253,6 @@ static void bl_record_form_init(BlRecordForm *form) {
   form->aspects = g_ptr_array_new();
   form->search = g_cancellable_new();
   gtk_widget_init_template(GTK_WIDGET(form));
-  add_fields(form);
   g_autoptr(GDateTime) now = g_date_time_new_now_local();
   g_autofree char *output = g_date_time_format(now, "~/recording-%Y%m%d-%H%M%S.beamline");
   g_autofree char *folder = g_get_current_dir();

@@ -8,5 +8,8 @@
 #define BL_TYPE_RECORD_FORM (bl_record_form_get_type())
 G_DECLARE_FINAL_TYPE(BlRecordForm, bl_record_form, BL, RECORD_FORM, AdwBin)
 
-/* `output` is the workspace to write. */
-BlRecordPlan *bl_record_form_dup_plan(BlRecordForm *form, char **output, GError **error);
+/* A watch is asked for less, since it has switches. */
+void bl_record_form_set_up(BlRecordForm *form, bool is_for_watch);
+
+/* `output` is the workspace to write, or the folder that a watch saves into. */
+bool bl_record_form_read(BlRecordForm *form, BlRecordWishes *wishes, char **output, GError **error);

@@ -3,7 +3,8 @@
 #include "ui/widgets/bookmark-dialog.h"
 
 static void add_bookmark(GSimpleAction *action, GVariant *parameter, gpointer window) {
-  bl_bookmark_dialog_show(window, bl_window_get_session(window), NULL);
+  if (!bl_window_defer(window, action))
+    bl_bookmark_dialog_show(window, bl_window_get_session(window), NULL);
 }
 
 /* From the inspected process: its Nth slowest call, or its last run for 0. */

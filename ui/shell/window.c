@@ -2,6 +2,8 @@
 
 #include "core/base/input.h"
 #include "core/load/file-list.h"
+#include "ui/live/live-actions.h"
+#include "ui/live/live-bar.h"
 #include "ui/shell/file-actions.h"
 #include "ui/shell/opening.h"
 #include "ui/shell/record-dialog.h"
@@ -14,6 +16,8 @@ struct _BlWindow {
   BlSession *session;
   BlWorkbench *workbench;
   BlOpening *opening;
+  BlLive *live;
+  GSimpleAction *deferred;
   const char *topology; /* interned */
   AdwToast *toast;
   AdwWindowTitle *heading;
@@ -21,6 +25,8 @@ struct _BlWindow {
   GtkWidget *session_buttons;
   AdwToastOverlay *toasts;
   GtkStack *stack;
+  GtkWidget *main_page;
+  AdwBin *live_bar;
   AdwBin *content;
   AdwStatusPage *progress_page;
   GtkProgressBar *progress_bar;
@@ -81,31 +87,92 @@ static const char *choose_first_page(const BlRecording *recording) {
   return recording->processes == 0 && recording->charts > 0 ? "sequence" : "timeline";
 }
 
-/* NULL goes back to the welcome page. `page` is NULL for the one that suits the recording. */
-static void show_workspace(BlWindow *window, BlWorkspace *workspace, const char *page) {
+/* Takes the session. NULL goes back to the welcome page. */
+static void show_session(BlWindow *window, BlSession *session) {
   g_clear_object(&window->session);
   window->workbench = NULL;
   gtk_editable_set_text(GTK_EDITABLE(window->search), "");
-  if (workspace) {
-    const BlRecording *recording = bl_workspace_get_recording(workspace);
-    window->session = bl_session_new(workspace, page ? page : choose_first_page(recording), window->topology);
+  if (session) {
+    window->session = session;
     window->workbench = bl_workbench_new(window->session);
     g_signal_connect_object(window->session, "failed", G_CALLBACK(bl_window_say), window, G_CONNECT_SWAPPED);
     g_signal_connect_object(window->session, "changed", G_CALLBACK(bl_view_actions_update), window,
                             G_CONNECT_SWAPPED);
   }
-  adw_bin_set_child(window->content, workspace ? GTK_WIDGET(window->workbench) : bl_welcome_new());
-  gtk_widget_set_visible(window->session_buttons, workspace != NULL);
-  show_title(window, workspace ? bl_workspace_get_recording(workspace) : NULL);
+  adw_bin_set_child(window->content, session ? GTK_WIDGET(window->workbench) : bl_welcome_new());
+  gtk_widget_set_visible(window->session_buttons, session != NULL);
+  show_title(window, session ? bl_session_get_recording(session) : NULL);
   bl_file_actions_update(window);
   bl_view_actions_update(window);
-  if (workspace)
+  bl_live_actions_update(window);
+  if (session)
     bl_page_focus_body(bl_workbench_get_page(window->workbench));
+}
+
+/* Ends a watch. `page` is NULL for the one that suits the recording. */
+static void show_workspace(BlWindow *window, BlWorkspace *workspace, const char *page) {
+  g_clear_pointer(&window->live, bl_live_end);
+  window->deferred = NULL;
+  adw_bin_set_child(window->live_bar, NULL);
+  show_session(window, workspace ? bl_session_new(
+                                       workspace,
+                                       page ? page : choose_first_page(bl_workspace_get_recording(workspace)),
+                                       window->topology)
+                                 : NULL);
+}
+
+static void pause_for_page(BlWindow *window, BlChange change) {
+  if (change & BL_CHANGE_PAGE && window->live && !bl_workbench_can_follow(window->workbench))
+    bl_live_pause(window->live, true);
+}
+
+static void show_moment(BlWindow *window, BlMoment *moment) {
+  if (window->session) {
+    bl_session_advance(window->session, moment);
+  } else {
+    BlSession *session = bl_session_new(moment->workspace, "timeline", window->topology);
+    bl_session_advance(session, moment);
+    show_session(window, session);
+    bl_live_set_session(window->live, session);
+    g_signal_connect_object(session, "changed", G_CALLBACK(pause_for_page), window, G_CONNECT_SWAPPED);
+  }
+  show_title(window, bl_session_get_recording(window->session));
+  bl_live_actions_update(window);
+  GSimpleAction *deferred = g_steal_pointer(&window->deferred);
+  if (deferred && !moment->is_live)
+    g_action_activate(G_ACTION(deferred), NULL);
+}
+
+BlLive *bl_window_get_live(BlWindow *window) {
+  return window->live;
+}
+
+bool bl_window_defer(BlWindow *window, GSimpleAction *action) {
+  if (!window->live || !window->session || !bl_session_is_live(window->session))
+    return false;
+  window->deferred = action;
+  bl_live_pause(window->live, true);
+  return true;
 }
 
 static void stop_opening(BlWindow *window) {
   g_clear_pointer(&window->opening, bl_opening_cancel);
-  gtk_stack_set_visible_child(window->stack, GTK_WIDGET(window->content));
+  gtk_stack_set_visible_child(window->stack, window->main_page);
+}
+
+void bl_window_watch(BlWindow *window, BlSwitchboard *board, const char *folder) {
+  stop_opening(window);
+  show_workspace(window, NULL, NULL);
+  window->live = bl_live_new(board, folder, GTK_WINDOW(window));
+  g_signal_connect_object(window->live, "moment", G_CALLBACK(show_moment), window, G_CONNECT_SWAPPED);
+  g_signal_connect_object(window->live, "said", G_CALLBACK(bl_window_say), window, G_CONNECT_SWAPPED);
+  g_signal_connect_object(window->live, "changed", G_CALLBACK(bl_live_actions_update), window,
+                          G_CONNECT_SWAPPED);
+  bl_live_actions_update(window);
+  adw_bin_set_child(window->live_bar, bl_live_bar_new(window->live));
+  adw_bin_set_child(window->content,
+                    g_object_new(ADW_TYPE_STATUS_PAGE, "title", "Waiting for a Node", "description",
+                                 "Beamline keeps trying, and shows each node as soon as it answers.", NULL));
 }
 
 static void show_progress(gpointer owner, BlProgress *progress) {
@@ -190,14 +257,14 @@ static void close_recording(GSimpleAction *action, GVariant *parameter, gpointer
   BlWindow *window = data;
   if (window->opening)
     stop_opening(window);
-  else if (window->session)
+  else if (window->session || window->live)
     show_workspace(window, NULL, NULL);
   else
     gtk_window_close(GTK_WINDOW(window));
 }
 
 static void record(GSimpleAction *action, GVariant *parameter, gpointer window) {
-  bl_record_dialog_show(window);
+  bl_record_dialog_show(window, g_str_equal(g_action_get_name(G_ACTION(action)), "watch"));
 }
 
 static void find(GSimpleAction *action, GVariant *parameter, gpointer window) {
@@ -239,15 +306,15 @@ static void fill_menus(BlWindow *window) {
 
 BlWindow *bl_window_new(GtkApplication *application, const char *topology) {
   static const GActionEntry actions[] = {
-      {.name = "cancel", .activate = cancel},
-      {.name = "close", .activate = close_recording},
-      {.name = "find", .activate = find},
-      {.name = "record", .activate = record},
+      {.name = "cancel", .activate = cancel}, {.name = "close", .activate = close_recording},
+      {.name = "find", .activate = find},     {.name = "record", .activate = record},
+      {.name = "watch", .activate = record},
   };
   BlWindow *window = g_object_new(BL_TYPE_WINDOW, "application", application, NULL);
   g_action_map_add_action_entries(G_ACTION_MAP(window), actions, G_N_ELEMENTS(actions), window);
   bl_file_actions_add(window);
   bl_view_actions_add(window);
+  bl_live_actions_add(window);
   fill_menus(window);
   bl_window_size_remember(GTK_WINDOW(window));
   window->topology = g_intern_string(topology);
@@ -258,6 +325,7 @@ BlWindow *bl_window_new(GtkApplication *application, const char *topology) {
 static void dispose(GObject *object) {
   BlWindow *window = BL_WINDOW(object);
   g_clear_pointer(&window->opening, bl_opening_cancel);
+  g_clear_pointer(&window->live, bl_live_end);
   g_clear_weak_pointer(&window->toast);
   g_clear_object(&window->session);
   window->workbench = NULL;
@@ -273,6 +341,8 @@ static void bl_window_class_init(BlWindowClass *class) {
   gtk_widget_class_bind_template_child(widget_class, BlWindow, session_buttons);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, toasts);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, stack);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, main_page);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, live_bar);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, content);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, progress_page);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, progress_bar);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/load/load.h"
+#include "ui/live/live.h"
 #include "ui/shell/workbench.h"
 
 #define BL_TYPE_WINDOW (bl_window_get_type())
@@ -15,6 +16,16 @@ void bl_window_open(BlWindow *window, const BlLoadRequest *request);
 
 /* Opens another recording beside the session's, as the one before it. */
 void bl_window_compare_with(BlWindow *window, const BlLoadRequest *request);
+
+/* Takes the board, in place of what is open. The history is saved into `folder`. */
+void bl_window_watch(BlWindow *window, BlSwitchboard *board, const char *folder);
+
+/* NULL unless it watches. */
+BlLive *bl_window_get_live(BlWindow *window);
+
+/* For an action that needs a recording that holds still. If a watch is being followed, this pauses it,
+ * activates the action again once the history is there, and gives true. */
+bool bl_window_defer(BlWindow *window, GSimpleAction *action);
 
 /* Both are NULL while nothing is open. */
 BlSession *bl_window_get_session(BlWindow *window);

@@ -20,6 +20,7 @@ struct _BlWorkbench {
   GtkBox *side_panel;
   GtkButton *compare_button;
   GtkWidget *badge;
+  bool is_notice_dismissed;
 };
 
 G_DEFINE_FINAL_TYPE(BlWorkbench, bl_workbench, ADW_TYPE_BIN)
@@ -32,32 +33,73 @@ void bl_workbench_show_inspector(BlWorkbench *workbench, bool is_shown) {
   gtk_widget_set_visible(GTK_WIDGET(workbench->side_panel), is_shown);
 }
 
-/* A page is made when it is first shown. */
-static void show_page(BlWorkbench *workbench) {
+static int find_page(BlWorkbench *workbench) {
   int index = 0;
   while (bl_pages[index + 1] && !g_str_equal(bl_pages[index]->name, bl_session_get_page(workbench->session)))
     index++;
+  return index;
+}
+
+bool bl_workbench_can_follow(BlWorkbench *workbench) {
+  return BL_PAGE_GET_CLASS(bl_workbench_get_page(workbench))->stays ||
+         g_str_equal(bl_pages[find_page(workbench)]->name, "table");
+}
+
+/* A page is made when it is first shown. */
+static void show_page(BlWorkbench *workbench) {
+  int index = find_page(workbench);
   const BlPageInfo *info = bl_pages[index];
   if (!gtk_stack_get_child_by_name(workbench->pages, info->name))
     gtk_stack_add_named(workbench->pages, GTK_WIDGET(info->create(workbench->session)), info->name);
   gtk_stack_set_visible_child_name(workbench->pages, info->name);
   gtk_list_box_select_row(workbench->sidebar, gtk_list_box_get_row_at_index(workbench->sidebar, index));
-  gtk_label_set_text(workbench->hint, info->hint);
+  const char *own_hint = bl_page_get_hint(bl_workbench_get_page(workbench));
+  gtk_label_set_text(workbench->hint, own_hint ? own_hint : info->hint);
   bl_range_bar_set_tools(workbench->range_bar, bl_page_get_tools(bl_workbench_get_page(workbench)));
   bl_page_focus_body(bl_workbench_get_page(workbench));
 }
 
 static void show_badge(BlWorkbench *workbench) {
   const BlFindings *findings = bl_session_get_studies(workbench->session)->notes.findings;
-  if (!findings || findings->serious == 0)
+  if (!findings || findings->serious == 0) {
+    gtk_widget_set_visible(workbench->badge, FALSE);
     return;
+  }
   g_object_set(workbench->badge, "label", bl_format_count(findings->serious).text, "visible", TRUE,
                "tooltip-text", bl_findings_verdict(findings), "css-classes",
                (const char *[]){"badge", bl_severity_names[bl_findings_get(findings, 0)->severity], NULL},
                NULL);
 }
 
+/* While a watch is followed they would come and go and shake the page, so only the inspector has them. */
+static void show_warnings(BlWorkbench *workbench) {
+  const GPtrArray *warnings = bl_session_get_recording(workbench->session)->warnings;
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (guint i = 0; i < MIN(warnings->len, WARNINGS_IN_NOTICE); i++)
+    g_string_append_printf(text, "%s%s", i ? "\n" : "", ((const BlWarning *)warnings->pdata[i])->message);
+  if (warnings->len > WARNINGS_IN_NOTICE)
+    g_string_append_printf(text, "\nThe inspector lists %u more while no process is chosen.",
+                           warnings->len - WARNINGS_IN_NOTICE);
+  gtk_label_set_text(workbench->notice_text, text->str);
+  gtk_widget_set_visible(workbench->notice, warnings->len > 0 && !workbench->is_notice_dismissed &&
+                                                !bl_session_is_live(workbench->session));
+}
+
+/* Gives whether the one that is shown went. */
+static bool drop_pages(BlWorkbench *workbench) {
+  for (const BlPageInfo *const *info = bl_pages; *info; info++) {
+    GtkWidget *page = gtk_stack_get_child_by_name(workbench->pages, (*info)->name);
+    if (page && !(BL_PAGE_GET_CLASS(page)->stays && BL_PAGE_GET_CLASS(page)->stays(BL_PAGE(page))))
+      gtk_stack_remove(workbench->pages, page);
+  }
+  return !gtk_stack_get_child_by_name(workbench->pages, bl_session_get_page(workbench->session));
+}
+
 static void follow_session(BlWorkbench *workbench, BlChange change) {
+  if (change & BL_CHANGE_WORKSPACE) {
+    show_warnings(workbench);
+    change |= drop_pages(workbench) ? BL_CHANGE_PAGE : 0;
+  }
   if (change & BL_CHANGE_NOTES)
     show_badge(workbench);
   if (change & BL_CHANGE_PAGE)
@@ -84,18 +126,8 @@ static void add_heading(GtkListBoxRow *row, GtkListBoxRow *before, gpointer data
   gtk_list_box_row_set_header(row, heading);
 }
 
-static void show_warnings(BlWorkbench *workbench, const GPtrArray *warnings) {
-  g_autoptr(GString) text = g_string_new(NULL);
-  for (guint i = 0; i < MIN(warnings->len, WARNINGS_IN_NOTICE); i++)
-    g_string_append_printf(text, "%s%s", i ? "\n" : "", ((const BlWarning *)warnings->pdata[i])->message);
-  if (warnings->len > WARNINGS_IN_NOTICE)
-    g_string_append_printf(text, "\nThe inspector lists %u more while no process is chosen.",
-                           warnings->len - WARNINGS_IN_NOTICE);
-  gtk_label_set_text(workbench->notice_text, text->str);
-  gtk_widget_set_visible(workbench->notice, warnings->len > 0);
-}
-
 static void dismiss_notice(BlWorkbench *workbench) {
+  workbench->is_notice_dismissed = true;
   gtk_widget_set_visible(workbench->notice, FALSE);
 }
 
@@ -114,9 +146,8 @@ BlWorkbench *bl_workbench_new(BlSession *session) {
     gtk_list_box_append(workbench->sidebar, GTK_WIDGET(row));
   }
   gtk_list_box_set_header_func(workbench->sidebar, add_heading, NULL, NULL);
-  show_warnings(workbench, bl_session_get_recording(session)->warnings);
   g_signal_connect_object(session, "changed", G_CALLBACK(follow_session), workbench, G_CONNECT_SWAPPED);
-  follow_session(workbench, BL_CHANGE_PAGE);
+  follow_session(workbench, BL_CHANGE_WORKSPACE);
   return workbench;
 }
 

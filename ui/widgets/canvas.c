@@ -16,6 +16,8 @@ struct _BlCanvas {
   BlLaneOrder *order;
   BlSection closed_sections;
   BlScene *scene;
+  BlWorkspace *shown; /* the scene's; a watch may have moved on from it */
+  bool awaits_order;
   BlJob *hasty_job;
   BlJob *thorough_job;
   guint rebuild_source;
@@ -43,6 +45,11 @@ GtkAdjustment *bl_canvas_get_adjustment(BlCanvas *canvas) {
   return canvas->adjustment;
 }
 
+/* A scene that is out of date is still painted, but its ids are of no use. */
+static BlScene *get_current_scene(BlCanvas *canvas) {
+  return canvas->shown == bl_session_get_workspace(canvas->session) ? canvas->scene : NULL;
+}
+
 BlViewRequest bl_canvas_get_request(BlCanvas *canvas) {
   GtkWidget *widget = GTK_WIDGET(canvas);
   canvas->diagram.code.profile = bl_session_get_query(canvas->session).options;
@@ -65,7 +72,7 @@ BlViewRequest bl_canvas_get_request(BlCanvas *canvas) {
                          .diagram = canvas->diagram,
                          .notes = bl_session_get_studies(canvas->session)->notes,
                          .closed_sections = canvas->closed_sections,
-                         .previous = canvas->scene};
+                         .previous = get_current_scene(canvas)};
 }
 
 typedef struct {
@@ -102,6 +109,10 @@ static void take_scene(gpointer owner, gpointer scene) {
   BlCanvas *canvas = owner;
   g_clear_pointer(&canvas->scene, bl_scene_unref);
   canvas->scene = scene;
+  g_autoptr(BlWorkspace) before = canvas->shown;
+  canvas->shown = bl_workspace_ref(bl_session_get_workspace(canvas->session));
+  if (before != canvas->shown)
+    bl_hover_card_refresh(canvas);
   fit_adjustment(canvas);
   if (canvas->scene->is_unfinished && !canvas->rebuild_source && !bl_job_is_busy(canvas->hasty_job))
     bl_job_start(canvas->thorough_job, new_order(canvas, false));
@@ -114,7 +125,7 @@ static gboolean rebuild(gpointer data) {
   g_autofree char *obstacle =
       bl_profile_dup_obstacle(bl_session_get_recording(canvas->session),
                               bl_session_get_query(canvas->session).options.index, canvas->view->need);
-  if (!gtk_widget_get_mapped(data) || gtk_widget_get_width(data) == 0 || obstacle ||
+  if (!gtk_widget_get_mapped(data) || gtk_widget_get_width(data) == 0 || obstacle || canvas->awaits_order ||
       (canvas->view->explain_lack && canvas->view->explain_lack(bl_session_get_recording(canvas->session))) ||
       (canvas->view->needs_figures && !bl_session_get_figures(canvas->session)))
     return G_SOURCE_REMOVE;
@@ -128,11 +139,16 @@ static void invalidate(BlCanvas *canvas) {
   bl_job_cancel(canvas->thorough_job);
   if (!canvas->rebuild_source)
     canvas->rebuild_source = g_idle_add_full(G_PRIORITY_HIGH_IDLE, rebuild, canvas, NULL);
-  gtk_widget_queue_draw(GTK_WIDGET(canvas));
+  if (get_current_scene(canvas))
+    gtk_widget_queue_draw(GTK_WIDGET(canvas));
 }
 
 static void follow_session(BlCanvas *canvas, BlChange change) {
-  if (change & (canvas->rebuilds_on | BL_CHANGE_PROFILE))
+  if (change & BL_CHANGE_WORKSPACE && canvas->order) {
+    g_clear_pointer(&canvas->order, bl_lane_order_unref);
+    canvas->awaits_order = true;
+  }
+  if (change & (canvas->rebuilds_on | BL_CHANGE_PROFILE | BL_CHANGE_WORKSPACE))
     invalidate(canvas);
   else if (change & (BL_CHANGE_RANGE | BL_CHANGE_SELECTION | BL_CHANGE_FOCUS | BL_CHANGE_PLAYHEAD))
     gtk_widget_queue_draw(GTK_WIDGET(canvas));
@@ -160,6 +176,7 @@ BlCanvas *bl_canvas_new(BlSession *session, const BlView *view, BlChange rebuild
 void bl_canvas_set_order(BlCanvas *canvas, BlLaneOrder *order) {
   g_clear_pointer(&canvas->order, bl_lane_order_unref);
   canvas->order = bl_lane_order_ref(order);
+  canvas->awaits_order = false;
   invalidate(canvas);
 }
 
@@ -194,7 +211,7 @@ bool bl_canvas_get_axis(BlCanvas *canvas, BlTimeAxis *axis) {
 
 BlHit bl_canvas_hit(BlCanvas *canvas, double x, double y) {
   BlViewport viewport = bl_canvas_get_request(canvas).viewport;
-  return canvas->scene && canvas->scene->class->hit
+  return get_current_scene(canvas) && canvas->scene->class->hit
              ? canvas->scene->class->hit(canvas->scene, &viewport, x, y)
              : (BlHit){0};
 }
@@ -293,6 +310,7 @@ static void finalize(GObject *object) {
   bl_job_free(canvas->thorough_job);
   g_clear_pointer(&canvas->scene, bl_scene_unref);
   g_clear_pointer(&canvas->order, bl_lane_order_unref);
+  g_clear_pointer(&canvas->shown, bl_workspace_unref);
   bl_diagram_options_clear(&canvas->diagram);
   g_object_unref(canvas->adjustment);
   g_object_unref(canvas->session);

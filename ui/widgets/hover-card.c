@@ -76,6 +76,19 @@ static void show(gpointer owner, gpointer result) {
   place(card, overlay);
 }
 
+static void ask(Card *card) {
+  BlViewRequest request = bl_canvas_get_request(card->canvas);
+  if (request.previous)
+    bl_job_start(card->job,
+                 g_memdup2(&(Question){bl_view_request_dup(&request), card->x, card->y}, sizeof(Question)));
+}
+
+void bl_hover_card_refresh(BlCanvas *canvas) {
+  Card *card = g_object_get_data(G_OBJECT(canvas), "hover-card");
+  if (gtk_widget_get_mapped(card->label))
+    ask(card);
+}
+
 static void follow_pointer(GtkEventControllerMotion *controller, double x, double y, gpointer data) {
   const GdkModifierType buttons = GDK_BUTTON1_MASK | GDK_BUTTON2_MASK;
   Card *card = data;
@@ -84,19 +97,14 @@ static void follow_pointer(GtkEventControllerMotion *controller, double x, doubl
     return;
   card->x = x;
   card->y = y;
-  BlViewRequest request = bl_canvas_get_request(card->canvas);
-  if (!request.previous ||
-      gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(controller)) & buttons) {
+  if (gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(controller)) & buttons)
     hide(card);
-    return;
-  }
-  Question *question = g_new(Question, 1);
-  *question = (Question){bl_view_request_dup(&request), x, y};
-  bl_job_start(card->job, question);
+  else
+    ask(card);
 }
 
 static void follow_session(BlCanvas *canvas, BlChange change) {
-  if (change & BL_CHANGE_RANGE)
+  if ((change & (BL_CHANGE_RANGE | BL_CHANGE_WORKSPACE)) == BL_CHANGE_RANGE)
     hide(g_object_get_data(G_OBJECT(canvas), "hover-card"));
 }
 

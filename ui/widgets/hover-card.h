@@ -5,3 +5,6 @@
 #include "ui/widgets/canvas.h"
 
 void bl_hover_card_attach(BlCanvas *canvas);
+
+/* Asks again, if it is showing. */
+void bl_hover_card_refresh(BlCanvas *canvas);

@@ -55,7 +55,10 @@ static void apply_range(BlRangeBar *bar, GtkEditable *entry) {
 }
 
 static void follow_session(BlRangeBar *bar, BlChange change) {
-  if (change & BL_CHANGE_RANGE)
+  /* A watch leaves alone what is being typed. */
+  if (change & BL_CHANGE_RANGE && !(bl_session_is_live(bar->session) && change & BL_CHANGE_WORKSPACE &&
+                                    (gtk_widget_get_focus_child(GTK_WIDGET(bar->from)) ||
+                                     gtk_widget_get_focus_child(GTK_WIDGET(bar->to)))))
     show_range(bar);
 }
 

@@ -53,7 +53,7 @@ static bool take_migration(const BlTextTerm *term, gpointer data) {
   if (before != queue)
     add_between_schedulers(
         reader->log,
-        (BlTransfer){time_ns, {before, (uint32_t)queue, 1, 0}, (uint32_t)number, (uint32_t)serial});
+        (BlTransfer){time_ns, {before, (uint32_t)queue, 1, 0}, (uint32_t)number, (uint32_t)serial, true});
   reader->log->records++;
   return true;
 }

@@ -10,6 +10,8 @@ enum { LONGEST_EVENT = 2 << 20, LONGEST_PLAIN_TOKEN = 11 };
 struct BlBlockReader {
   void (*take)(const BlSpooledEvent *event, gpointer data);
   gpointer data;
+  uint64_t time_ns;
+  uint16_t scheduler;
   BlTerm slots[BL_BLOCK_SLOTS];
   size_t spelled_size;
   uint8_t spelled[BL_TOKEN_MAX_BYTES];
@@ -17,7 +19,7 @@ struct BlBlockReader {
 };
 
 BlBlockReader *bl_block_reader_new(void (*take)(const BlSpooledEvent *event, gpointer data), gpointer data) {
-  BlBlockReader *reader = g_malloc0(sizeof *reader);
+  BlBlockReader *reader = g_malloc(sizeof *reader);
   reader->take = take;
   reader->data = data;
   return reader;
@@ -65,18 +67,24 @@ static bool read_tuple(BlBlockReader *reader, const uint8_t *at, const uint8_t *
     memcpy(reader->tuple + size, term.bytes, term.size);
     size += term.size;
   }
+  event->tuple = (BlTerm){reader->tuple, size};
   return bl_term_check_tuple(reader->tuple, size, event->elements, BL_MOST_EVENT_ELEMENTS, &event->count);
 }
 
 bool bl_block_reader_read(BlBlockReader *reader, const uint8_t *bytes, size_t size) {
   memset(reader->slots, 0, sizeof reader->slots);
   reader->spelled_size = 0;
-  BlSpooledEvent event = {.scheduler = BL_NO_SCHEDULER};
-  uint64_t time_ns = 0;
+  reader->time_ns = 0;
+  reader->scheduler = BL_NO_SCHEDULER;
+  return bl_block_reader_go_on(reader, bytes, size);
+}
+
+bool bl_block_reader_go_on(BlBlockReader *reader, const uint8_t *bytes, size_t size) {
+  BlSpooledEvent event = {.scheduler = reader->scheduler};
   for (const uint8_t *at = bytes, *end = bytes + size; at < end;) {
     uint32_t length = end - at >= 2 ? bl_read_u16(at) : UINT32_MAX;
     if (length >= BL_SCHEDULER_MARK && length <= BL_SCHEDULER_MARK + BL_MAX_SCHEDULERS) {
-      event.scheduler = (uint16_t)(length - BL_SCHEDULER_MARK);
+      event.scheduler = reader->scheduler = (uint16_t)(length - BL_SCHEDULER_MARK);
       at += 2;
       continue;
     }
@@ -86,8 +94,8 @@ bool bl_block_reader_read(BlBlockReader *reader, const uint8_t *bytes, size_t si
     uint64_t step = 0;
     if (!(at = bl_varint_get(at + 2, next, &step)) || !read_tuple(reader, at, next, &event))
       return false;
-    time_ns += step & 2 ? ~(step >> 2) : step >> 2;
-    event.time_ns = step & 1 ? BL_EARLY : (int64_t)time_ns;
+    reader->time_ns += step & 2 ? ~(step >> 2) : step >> 2;
+    event.time_ns = step & 1 ? BL_EARLY : (int64_t)reader->time_ns;
     reader->take(&event, reader->data);
     at = next;
   }

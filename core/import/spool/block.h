@@ -11,6 +11,7 @@ enum { BL_MOST_EVENT_ELEMENTS = 6 };
 typedef struct {
   int64_t time_ns; /* on the VM's monotonic clock */
   uint16_t scheduler;
+  BlTerm tuple;
   uint32_t count;
   BlTerm elements[BL_MOST_EVENT_ELEMENTS];
 } BlSpooledEvent;
@@ -22,3 +23,6 @@ void bl_block_reader_free(BlBlockReader *reader);
 
 /* False if it is damaged, which loses the rest of it. */
 bool bl_block_reader_read(BlBlockReader *reader, const uint8_t *bytes, size_t size);
+
+/* Reads more of the same block, whose earlier bytes must still be where they were. */
+bool bl_block_reader_go_on(BlBlockReader *reader, const uint8_t *bytes, size_t size);

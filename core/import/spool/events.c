@@ -5,24 +5,9 @@
 #include "core/import/trace-port/arrow.h"
 #include "core/import/trace-port/record.h"
 
-enum { EVENTS_HANDED_AT_ONCE = 8192 };
-
 bool bl_spool_place_in_time(const BlSpoolReading *reading, int64_t monotonic_ns, int64_t *wall_ns) {
-  return !__builtin_add_overflow(monotonic_ns, reading->time_offset_ns, wall_ns) && *wall_ns >= 0 &&
+  return !__builtin_add_overflow(monotonic_ns, reading->episode.time_offset_ns, wall_ns) && *wall_ns >= 0 &&
          *wall_ns <= BL_WALL_CLOCK_MAX_NS;
-}
-
-void bl_spool_hand_on(BlSpoolReading *reading) {
-  const BlImport *import = reading->import;
-  if (!reading->error && !g_cancellable_set_error_if_cancelled(import->cancellable, &reading->error))
-    import->emit(import->sink, import->source, (const BlEvent *)reading->events->data, reading->events->len,
-                 &reading->error);
-  g_array_set_size(reading->events, 0);
-}
-
-void bl_spool_emit(BlSpoolReading *reading, BlEvent event) {
-  if (g_array_append_val(reading->events, event)->len == EVENTS_HANDED_AT_ONCE)
-    bl_spool_hand_on(reading);
 }
 
 /* The same on every node and release, which spell atoms, nodes and blanks in different ways. */
@@ -78,27 +63,43 @@ static void take_as_hint(BlSpoolReading *reading, const BlEvent *event) {
   BlHint hint = {.address = event->subject};
   if (event->kind == BL_EVENT_SPAWNED || event->kind == BL_EVENT_OPEN) {
     hint = (BlHint){event->subject, .entry = event->function, .kind = event->text, .parent = event->peer};
-    g_array_append_vals(reading->residents, &(BlResident){event->subject, 0}, 1);
+    g_array_append_vals(reading->episode.residents, &(BlResident){event->subject, 0}, 1);
   }
   hint.name = event->kind == BL_EVENT_REGISTER ? event->text : 0;
   hint.label = event->kind == BL_EVENT_LABEL ? event->text : 0;
   if (event->kind == BL_EVENT_EXIT)
-    bl_id_set_put(reading->gone, event->subject, true);
-  else
+    bl_id_set_put(reading->episode.gone, event->subject, true);
+  else if (hint.entry || hint.kind || hint.parent || hint.name || hint.label)
     bl_definitions_add_hint(reading->import->definitions, hint);
+}
+
+bool bl_spool_take(BlSpoolReading *reading, BlEvent event, bool is_early) {
+  if (bl_id_set_has(reading->own, event.subject) ||
+      (event.kind != BL_EVENT_SPAWNED && bl_id_set_has(reading->own, event.peer)))
+    return false;
+  if (event.kind == BL_EVENT_CALL && !reading->episode.probes)
+    bl_id_set_put(reading->called, event.function, true);
+  if (event.kind == BL_EVENT_REGISTER)
+    bl_id_set_put(reading->registered, event.text, true);
+  if (is_early)
+    take_as_hint(reading, &event);
+  else
+    bl_batch_add(&reading->batch, event);
+  return !is_early;
 }
 
 /* Whoever opens or closes the gate is running. */
 static void read_gate(BlSpoolReading *reading, bool opens, BlEvent event) {
-  reading->openings += opens;
-  reading->extent =
-      (BlSpan){MIN(reading->extent.from_ns, event.time_ns), MAX(reading->extent.to_ns, event.time_ns)};
+  reading->episode.openings += opens;
+  reading->episode.extent = (BlSpan){MIN(reading->episode.extent.from_ns, event.time_ns),
+                                     MAX(reading->episode.extent.to_ns, event.time_ns)};
   reading->vm.has_gaps = true;
   event.kind = opens ? BL_EVENT_IN : BL_EVENT_OUT;
-  if (reading->has_runs && reading->has_everyone && event.subject)
-    bl_spool_emit(reading, event);
+  if (reading->episode.has_runs && reading->episode.has_everyone && event.subject)
+    bl_batch_add(&reading->batch, event);
   if (!opens)
-    bl_spool_emit(reading, (BlEvent){event.time_ns, .scheduler = BL_NO_SCHEDULER, .kind = BL_EVENT_GAP});
+    bl_batch_add(&reading->batch,
+                 (BlEvent){event.time_ns, .scheduler = BL_NO_SCHEDULER, .kind = BL_EVENT_GAP});
 }
 
 /* Leaves a marker where the event says nothing. */
@@ -133,7 +134,9 @@ bool bl_spool_read_event(BlSpoolReading *reading, const BlSpooledEvent *spooled)
   const BlTerm *elements = spooled->elements;
   BlEvent event = {.scheduler = spooled->scheduler, .clock = BL_CLOCK_WALL, .kind = BL_EVENT_TRACED};
   bool is_early = spooled->time_ns == BL_EARLY;
-  if (!reading->is_described || spooled->count < 2 || spooled->count > BL_MOST_EVENT_ELEMENTS ||
+  if (!is_early && spooled->time_ns < reading->episode.since_ns)
+    return true;
+  if (!reading->episode.is_described || spooled->count < 2 || spooled->count > BL_MOST_EVENT_ELEMENTS ||
       (!is_early && !bl_spool_place_in_time(reading, spooled->time_ns, &event.time_ns)))
     return false;
   bool is_message = spooled->count == BL_MOST_EVENT_ELEMENTS;
@@ -147,17 +150,7 @@ bool bl_spool_read_event(BlSpoolReading *reading, const BlSpooledEvent *spooled)
   if ((event.kind == BL_EVENT_GC_START || event.kind == BL_EVENT_GC_END) &&
       bl_term_integer(elements[2], &words))
     event.size = (uint32_t)CLAMP(words, 0, UINT32_MAX - 1) + 1;
-  if (event.kind == BL_EVENT_MARKER || bl_id_set_has(reading->own, event.subject) ||
-      (event.kind != BL_EVENT_SPAWNED && bl_id_set_has(reading->own, event.peer)))
-    return true;
-  reading->cut_sizes += event.is_cut && event.kind == BL_EVENT_SEND;
-  if (event.kind == BL_EVENT_CALL)
-    bl_id_set_put(reading->called, event.function, true);
-  if (event.kind == BL_EVENT_REGISTER)
-    bl_id_set_put(reading->registered, event.text, true);
-  if (is_early)
-    take_as_hint(reading, &event);
-  else
-    bl_spool_emit(reading, event);
+  if (event.kind != BL_EVENT_MARKER && bl_spool_take(reading, event, is_early))
+    reading->cut_sizes += event.is_cut && event.kind == BL_EVENT_SEND;
   return true;
 }

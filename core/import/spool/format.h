@@ -14,6 +14,10 @@ enum {
   BL_FRAME_RECORDS = 'T', /* a list of tuples, in the external term format */
   BL_FRAME_PIECE = 'B',   /* a block's 32-bit number, 1 if the piece ends the block, and its next bytes */
   BL_FRAME_WARNING = 'W', /* a code, a line feed and a sentence that follows the node's name */
+  BL_FRAME_PROBES =
+      'X', /* the 64-bit time by which they had been printed, and whole lines of a probe script */
+  /* In a history, each run of an agent starts with this: the 64-bit time from which it has been kept. */
+  BL_FRAME_EPISODE = 'N',
   /* These are for the driver, and are not spooled. */
   BL_FRAME_READY = 'R',   /* the back end, a line feed and the node's name */
   BL_FRAME_PULSE = 'P',   /* the 64-bit number of events so far */

@@ -22,7 +22,8 @@ static bool recognise(const uint8_t *head, size_t size) {
 
 static void take_event(const BlSpooledEvent *event, gpointer data) {
   Job *job = data;
-  job->damaged += !bl_spool_read_event(&job->reading, event);
+  job->damaged +=
+      event->time_ns >= job->reading.episode.since_ns && !bl_spool_read_event(&job->reading, event);
 }
 
 static void read_block(gpointer number, gpointer block, gpointer data) {
@@ -55,8 +56,27 @@ static bool read_warning(const BlSpoolReading *reading, const uint8_t *payload, 
   return g_strv_length(parts) == 2;
 }
 
+static void end_episode(Job *job) {
+  g_hash_table_foreach(job->open_blocks, read_block, job);
+  g_hash_table_remove_all(job->open_blocks);
+  bl_spool_end_episode(&job->reading);
+}
+
+static bool read_episode(Job *job, const uint8_t *payload, size_t size) {
+  if (size != sizeof(int64_t))
+    return false;
+  end_episode(job);
+  bl_spool_interrupt_series(&job->reading, job->reading.attached.to_ns);
+  bl_spool_begin_episode(&job->reading, bl_read_i64(payload));
+  return true;
+}
+
 static bool read_frame(Job *job, const uint8_t *frame, size_t size) {
   BlTerm list;
+  if (frame[0] == BL_FRAME_EPISODE)
+    return read_episode(job, frame + 1, size - 1);
+  if (frame[0] == BL_FRAME_PROBES)
+    return bl_spool_read_probes(&job->reading, frame + 1, size - 1);
   if (frame[0] == BL_FRAME_PIECE)
     return read_piece(job, frame + 1, size - 1);
   if (frame[0] == BL_FRAME_WARNING)
@@ -74,7 +94,7 @@ static int64_t read_frames(Job *job) {
   if (bl_input_read(input, header, sizeof header) < sizeof header || !recognise(header, sizeof header))
     return 0;
   job->reading.ignores_digests = header[sizeof header - 1] & BL_SPOOL_IGNORES_DIGESTS;
-  for (int64_t offset = sizeof header; !job->reading.error;
+  for (int64_t offset = sizeof header; !job->reading.batch.error;
        offset += (int64_t)sizeof(uint32_t) + frame->len) {
     size_t count = bl_input_read(input, header, sizeof(uint32_t));
     uint32_t size = count == sizeof(uint32_t) ? bl_read_u32(header) : 0;
@@ -88,14 +108,15 @@ static int64_t read_frames(Job *job) {
 static BlSpoolReading begin_reading(const BlImport *import) {
   return (BlSpoolReading){.import = import,
                           .interner = bl_interner_new(import->definitions, import->source),
-                          .events = g_array_new(FALSE, FALSE, sizeof(BlEvent)),
+                          .batch = bl_batch_begin(import),
                           .vm = {.source = import->source, .clock_error_ns = BL_UNKNOWN},
                           .name = g_strdup(bl_input_name(import->input)),
-                          .extent = {INT64_MAX, INT64_MIN},
+                          .traced = {INT64_MAX, INT64_MIN},
+                          .attached = {INT64_MAX, INT64_MIN},
+                          .sampled_from_ns = INT64_MAX,
                           .own = bl_id_set_new(),
-                          .gone = bl_id_set_new(),
-                          .residents = g_array_new(FALSE, FALSE, sizeof(BlResident)),
-                          .links = g_array_new(FALSE, FALSE, sizeof(BlEvent)),
+                          .named_series = g_hash_table_new(g_str_hash, g_str_equal),
+                          .numbered_series = g_hash_table_new(NULL, NULL),
                           .patterns = g_ptr_array_new_with_free_func(g_free),
                           .wanted = g_array_new(FALSE, FALSE, sizeof(BlWanted)),
                           .matched = bl_id_set_new(),
@@ -106,11 +127,11 @@ static BlSpoolReading begin_reading(const BlImport *import) {
 }
 
 static void end_reading(BlSpoolReading *reading) {
-  GArray *arrays[] = {reading->events, reading->residents, reading->links, reading->wanted,
-                      reading->spellings};
-  BlIdSet *sets[] = {reading->own, reading->gone, reading->matched, reading->called, reading->registered};
-  for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
-    g_array_unref(arrays[i]);
+  BlIdSet *sets[] = {reading->own, reading->matched, reading->called, reading->registered};
+  g_array_unref(reading->wanted);
+  g_array_unref(reading->spellings);
+  g_hash_table_unref(reading->named_series);
+  g_hash_table_unref(reading->numbered_series);
   for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
     bl_id_set_unref(sets[i]);
   g_ptr_array_unref(reading->patterns);
@@ -125,10 +146,10 @@ static bool import_spool(const BlImport *import, GError **error) {
       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_byte_array_unref);
   Job job = {.reading = begin_reading(import), .open_blocks = open_blocks};
   job.blocks = bl_block_reader_new(take_event, &job);
+  bl_spool_begin_episode(&job.reading, INT64_MIN);
   int64_t stop = read_frames(&job);
-  g_hash_table_foreach(open_blocks, read_block, &job);
+  end_episode(&job);
   bl_spool_conclude(&job.reading);
-  bl_spool_hand_on(&job.reading);
   const char *name = bl_input_name(import->input);
   if (stop >= 0)
     bl_warn(import->warnings, "truncated", 1, "%s cannot be read beyond byte %s.", name,
@@ -138,9 +159,7 @@ static bool import_spool(const BlImport *import, GError **error) {
             bl_format_plural(job.damaged, "place", "places").text);
   bl_block_reader_free(job.blocks);
   end_reading(&job.reading);
-  if (job.reading.error)
-    g_propagate_error(error, job.reading.error);
-  return !job.reading.error;
+  return bl_batch_end(&job.reading.batch, error);
 }
 
 const BlImporter bl_spool_importer = {"spool", "recorded node", recognise, import_spool, BL_INPUT_EVENTS};

@@ -7,6 +7,8 @@
 -type settings() :: #{atom() => term()}.
 
 -define(TICK_MS, 10).
+%% With no events to drain, it lets an idle node sleep.
+-define(SLOW_TICK_MS, 100).
 -define(TICKS_PER_REFRESH, 10).
 -define(QUEUE_BYTES, (4 bsl 20)).
 
@@ -16,6 +18,7 @@
               collector :: beamline_collector:collector(),
               trace :: beamline_trace:trace() | undefined,
               patterns :: beamline_patterns:patterns() | undefined,
+              probes :: beamline_probes:probes() | undefined,
               samplers = [] :: [pid()],
               described = [] :: [pid()],
               deadline = 0 :: integer(),
@@ -72,19 +75,20 @@ await_start(Link, Delay) ->
     receive _StopOrDown -> stop after min(Delay, 500) -> await_start(Link, Delay - 500) end.
 
 -spec choose_backend(beamline_link:link(), settings(), beamline_guard:parts()) -> settings().
-choose_backend(Link, #{mode := trace, backend := nif} = Settings, #{beamline_tracer := Beam, library := Library}) ->
+choose_backend(Link, #{mode := Mode, backend := nif} = Settings, #{beamline_tracer := Beam, library := Library}) ->
     {module, _} = code:load_binary(beamline_tracer, "beamline", Beam),
     IsProfiled = lists:member(runnable, map_get(aspects, Settings)) orelse erlang:system_profile() =/= undefined,
     case beamline_tracer:load(Library, Settings#{is_profiled => IsProfiled}) of
         ok ->
             Settings;
         {error, Cause} ->
-            beamline_link:warn(Link, fallback, ["is traced by a process, which slows it more, since the tracer NIF "
-                                                "could not be loaded: ", Cause, "."]),
+            _ = Mode =:= trace andalso
+                beamline_link:warn(Link, fallback, ["is traced by a process, which slows it more, since the tracer NIF "
+                                                    "could not be loaded: ", Cause, "."]),
             Settings#{backend := bifs}
     end;
 choose_backend(_, Settings, _) ->
-    Settings#{backend := bifs}.
+    Settings.
 
 -spec start(beamline_link:link(), [pid() | port()], settings(), beamline_guard:parts()) -> #run{}.
 start(Link, Others, #{mode := Mode, aspects := Aspects, around := Around} = Settings, Parts) ->
@@ -92,14 +96,15 @@ start(Link, Others, #{mode := Mode, aspects := Aspects, around := Around} = Sett
     Collector = beamline_collector:start(Link, Settings),
     Bare = #run{link = Link, settings = Settings, has_nif = HasNif, collector = Collector},
     %% All our processes are there before tracing begins, or they would be traced as new ones.
-    Samplers = [beamline_guard:start_helper(fun() -> receive {run, Sampler} -> Sampler() end end) || _ <- [counters, stacks]],
+    Samplers = [beamline_guard:start_helper(fun() -> receive {run, Sampler} -> Sampler() end end) || _ <- lists:seq(1, 4)],
+    Probes = [beamline_probes:attach(Link, Settings) || is_map_key(probe_command, Settings)],
     Own = Others ++ beamline_guard:helpers(),
     Selection = beamline_select:new(Settings, Own),
     beamline_link:records(Link, [describe_node(Settings, Selection, Own) | [Group || lists:member(groups, Aspects), Group <- beamline_census:groups()]]),
+    beamline_link:records(Link, [{probes, Offset} || {_, Offset} <- Probes]),
     _ = [hold_exits(Parts) || needs_hold(Bare)],
-
     _ = [beamline_stacks:prepare() || Mode =:= sample],
-    {Traced, Actors} = trace(Bare#run{samplers = Samplers}, Selection),
+    {Traced, Actors} = trace(Bare#run{samplers = Samplers, probes = hd([Attached || {Attached, _} <- Probes] ++ [undefined])}, Selection),
     _ = [beamline_collector:select(Collector, fun(Who) -> beamline_trace:is_ours(Trace, Who) end) ||
             not beamline_select:is_everyone(Selection), Trace <- [Traced#run.trace], Trace =/= undefined],
     Entries = beamline_census:describe_all(Link, Actors),
@@ -109,9 +114,11 @@ start(Link, Others, #{mode := Mode, aspects := Aspects, around := Around} = Sett
     beamline_aspects:trace_system(Settings, tracer(Traced), beamline_collector:pid(Collector)),
     _ = [open_gate(Traced) || Around =:= none],
     IsOpen = fun() -> case status(Bare) of {none, _, true} -> true; _ -> false end end,
-    [Counters, Stacks] = Samplers,
+    [Counters, Stacks, Sums, Top] = Samplers,
     _ = [Counters ! {run, fun() -> beamline_samples:run(Prepared, IsOpen) end} || Prepared <- Sampling],
-    _ = [Stacks ! {run, fun() -> beamline_stacks:run(Link, Selection, IsOpen, Described) end} || Mode =:= sample],
+    _ = [Stacks ! {run, fun() -> beamline_stacks:run(Link, Selection, IsOpen) end} || Mode =:= sample],
+    _ = [Sums ! {run, fun() -> beamline_sums:run(Link, Settings, Own) end} || Aspects -- [traffic, migrations] =/= Aspects],
+    _ = [Top ! {run, fun() -> beamline_top:run(Link, Settings, Own) end} || lists:member(top, Aspects)],
     Traced#run{described = Described, code_memory = system_memory(Traced),
                deadline = erlang:monotonic_time(millisecond) + map_get(duration, Settings)}.
 
@@ -124,7 +131,7 @@ describe_node(#{mode := Mode, dropped_kinds := Dropped, backend := Backend} = Se
 %% What the NIF writes to shared memory outlives the VM. Nothing else does.
 -spec needs_hold(#run{}) -> boolean().
 needs_hold(#run{settings = #{booting := _, mode := Mode, aspects := Aspects}, has_nif = HasNif}) ->
-    Mode =/= sample andalso not (HasNif andalso element(4, beamline_tracer:status()) andalso not lists:member(runnable, Aspects));
+    Mode =/= sample andalso Mode =/= counters andalso not (HasNif andalso element(4, beamline_tracer:status()) andalso not lists:member(runnable, Aspects));
 needs_hold(_) ->
     false.
 
@@ -146,6 +153,12 @@ tracer(#run{collector = Collector}) -> beamline_collector:pid(Collector).
 -spec trace(#run{}, beamline_select:selection()) -> {#run{}, [pid() | port()]}.
 trace(#run{settings = #{mode := sample, around := none}} = Run, Selection) ->
     {Run, beamline_select:current(Selection)};
+trace(#run{probes = Probes} = Run, Selection) when Probes =/= undefined ->
+    {Run, beamline_select:current(Selection)};
+trace(#run{settings = #{mode := counters, aspects := Aspects} = Settings} = Run, Selection) ->
+    _ = [beamline_select:trace(Selection, Trace, beamline_aspects:flags(Settings)) ||
+            lists:member(migrations, Aspects), {ok, Trace} <- [beamline_trace:open(tracer(Run))]],
+    {Run, []};
 trace(#run{link = Link, settings = #{mode := Mode, aspects := Aspects} = Settings} = Run, Selection) ->
     Trace = case beamline_trace:open(tracer(Run)) of
                 {ok, Opened} -> Opened;
@@ -171,12 +184,15 @@ choose_callers(Entries, #run{settings = #{one_in := OneIn}, trace = Trace, colle
                   end, lists:append([lists:enumerate(0, Group) || Group <- Alike])).
 
 -spec open_gate(#run{}) -> ok.
-open_gate(#run{link = Link, has_nif = HasNif, collector = Collector}) ->
+open_gate(#run{link = Link, has_nif = HasNif, collector = Collector, probes = Probes}) ->
     beamline_link:records(Link, [{started, erlang:monotonic_time()}]),
+    _ = Probes =/= undefined andalso beamline_probes:open_gate(Probes),
     _ = HasNif andalso beamline_tracer:open_gate(),
     beamline_collector:open_gate(Collector).
 
 -spec status(#run{}) -> {Stop :: atom(), Events :: integer(), IsOpen :: boolean()}.
+status(#run{probes = Probes}) when Probes =/= undefined ->
+    {none, beamline_probes:events(Probes), true};
 status(#run{has_nif = false, collector = Collector}) ->
     beamline_collector:status(Collector);
 status(#run{collector = Collector}) ->
@@ -190,8 +206,8 @@ system_memory(#run{settings = #{mode := count}}) -> try erlang:memory(system) - 
 system_memory(_) -> 0.
 
 -spec loop(#run{}) -> {term(), #run{}}.
-loop(Run) ->
-    _ = erlang:send_after(?TICK_MS, self(), tick),
+loop(#run{settings = #{mode := Mode}} = Run) ->
+    _ = erlang:send_after(case Mode of counters -> ?SLOW_TICK_MS; _ -> ?TICK_MS end, self(), tick),
     wait(Run).
 
 -spec wait(#run{}) -> {term(), #run{}}.
@@ -248,6 +264,7 @@ finish(Reason, #run{link = Link, collector = Collector, settings = Settings} = S
     IsOnTime = IsOpen andalso not lists:member(Reason, [memory, size, rate]),
     beamline_link:records(Link, [{ended, erlang:monotonic_time()} || IsOnTime]),
     _ = [exit(Sampler, kill) || Sampler <- Stopping#run.samplers],
+    _ = Stopping#run.probes =/= undefined andalso beamline_probes:finish(Stopping#run.probes),
     Run = refresh(Stopping),
     _ = [beamline_counts:send(Link, Run#run.trace, Run#run.patterns, Run#run.described) || map_get(mode, Settings) =:= count],
     beamline_guard:undo(),

@@ -7,8 +7,10 @@ leave_out_hazards(Link, #{aspects := Aspects, mode := Mode, backend := Backend} 
     %% With `procs' traced by a process, system_profile reads a process that is not yet, or no longer, whole.
     _ = Mode =:= trace andalso Backend =:= bifs andalso erlang:system_profile() =/= undefined andalso
         throw({refuse, "is being profiled by another tool, and tracing it without the NIF could then crash it."}),
-    Hazards = [{runnable, fun() -> Backend =:= bifs end, "system_profile can crash a VM that is traced without the NIF"},
-               {gc, fun beamline_trace:is_gc_traced/0,
+    Hazards = [{migrations, fun() -> Backend =:= bifs end, "summing them needs the tracer NIF"},
+               {migrations, fun beamline_trace:is_busy/0, "another tool is tracing it"},
+               {runnable, fun() -> Backend =:= bifs end, "system_profile can crash a VM that is traced without the NIF"},
+               {gc, fun() -> lists:member(Backend, [nif, bifs]) andalso beamline_trace:is_gc_traced() end,
                 "another tracer traces its garbage collections, and a second one can crash this release of OTP"},
                {runnable, fun() -> Backend =:= nif andalso erlang:system_profile() =/= undefined end, "another tool is using system_profile"},
                {sequences, fun() -> seq_trace:get_system_tracer() =/= false end, "another tool is its seq_trace tracer"}],
@@ -19,6 +21,8 @@ leave_out_hazards(Link, #{aspects := Aspects, mode := Mode, backend := Backend} 
 
 %% For processes, and for ports. The NIF reads the clock itself.
 -spec flags(beamline_agent:settings()) -> {[beamline_trace:flag()], [beamline_trace:flag()]}.
+flags(#{mode := counters}) ->
+    {[running, scheduler_id], []};
 flags(#{mode := count}) ->
     {[call, silent], []};
 flags(#{backend := Backend, aspects := Aspects, calls := Calls, dropped_kinds := Dropped}) ->

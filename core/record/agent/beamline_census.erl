@@ -1,6 +1,6 @@
 %% What is there before the recording begins: the node itself, its groups, and its processes and ports.
 -module(beamline_census).
--export([topology/0, groups/0, describe/1, describe_all/2, title/1]).
+-export([topology/0, groups/0, describe/1, describe_all/2, name/1, spell/1, title/1]).
 
 -type description() :: {process, pid(), Name :: term(), Label :: term(), Entry :: term(), Behaviour :: atom(),
                         Parent :: term(), Location :: term(), Links :: [pid()]} |
@@ -103,13 +103,24 @@ entry(_, Initial, _) ->
 %% "inventory <0.312.0>", as the pages name a process.
 -spec title(pid()) -> binary().
 title(Pid) ->
-    Name = case describe(Pid) of
-               [{process, _, [], _, {Module, Function, Arity}, _, _, _, _}] ->
-                   case atom_to_list(Module) of
-                       "Elixir." ++ Alias -> beamline_link:text("~ts.~ts/~b ", [Alias, Function, Arity]);
-                       _ -> beamline_link:text("~ts:~ts/~b ", [Module, Function, Arity])
-                   end;
-               [{process, _, Atom, _, _, _, _, _, _}] -> beamline_link:text("~ts ", [Atom]);
-               _ -> <<>>
-           end,
-    beamline_link:text("~ts~w", [Name, Pid]).
+    beamline_link:text("~ts~w", [[[Name, " "] || Name <- [name(Pid)], Name =/= <<>>], Pid]).
+
+%% Its registered name, else its entry point. Empty if it has gone.
+-spec name(pid()) -> binary().
+name(Pid) ->
+    case describe(Pid) of
+        [{process, _, [], _, Entry, _, _, _, _}] ->
+            spell(Entry);
+        [{process, _, Atom, _, _, _, _, _, _}] ->
+            beamline_link:text("~ts", [case atom_to_list(Atom) of "Elixir." ++ Alias -> Alias; Name -> Name end]);
+        _ -> <<>>
+    end.
+
+-spec spell(mfa() | undefined) -> binary().
+spell({Module, Function, Arity}) ->
+    case atom_to_list(Module) of
+        "Elixir." ++ Alias -> beamline_link:text("~ts.~ts/~b", [Alias, Function, Arity]);
+        _ -> beamline_link:text("~ts:~ts/~b", [Module, Function, Arity])
+    end;
+spell(undefined) ->
+    <<>>.

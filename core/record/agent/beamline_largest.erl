@@ -1,7 +1,7 @@
 %% The longest mailboxes, the largest processes and the largest tables. Finding them reads every process, so
 %% that is done only as often as costs a fiftieth of one scheduler. Those found are then followed.
 -module(beamline_largest).
--export([new/2, sample/1]).
+-export([new/2, sample/1, greatest/2]).
 -export_type([largest/0]).
 
 -type kind() :: mailbox | memory | table.
@@ -42,11 +42,15 @@ scan(#{own := Own}) ->
 
 -spec top(kind(), [{integer(), term()}]) -> [{kind(), term()}].
 top(Kind, Sized) ->
-    Keep = fun({Size, _}, [{Least, _} | _] = Top) when Size =< Least, length(Top) =:= ?TOP -> Top;
-              (One, Top) when length(Top) =:= ?TOP -> lists:merge([One], tl(Top));
-              (One, Top) -> lists:merge([One], Top)
+    [{Kind, Subject} || Subject <- greatest(?TOP, Sized)].
+
+-spec greatest(pos_integer(), [{integer(), Subject}]) -> [Subject].
+greatest(Count, Sized) ->
+    Keep = fun({Size, _}, {0, [{Least, _} | _]} = Full) when Size =< Least -> Full;
+              (One, {0, Top}) -> {0, lists:merge([One], tl(Top))};
+              (One, {Room, Top}) -> {Room - 1, lists:merge([One], Top)}
            end,
-    [{Kind, Subject} || {_, Subject} <- lists:foldl(Keep, [], Sized)].
+    [Subject || {_, Subject} <- element(2, lists:foldl(Keep, {Count, []}, Sized))].
 
 %% When too many are followed, those that are no longer among the largest make room.
 -spec follow([{kind(), term()}], largest()) -> largest().

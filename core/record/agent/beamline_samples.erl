@@ -5,7 +5,6 @@
 %% A key is {Name, Unit} or {Name, Unit, RunQueue}, and a name is a format with its arguments.
 -type reading() :: {tuple(), number()}.
 
--define(MOST_SERIES, 4000).
 -define(CLOCK_TICKS_PER_SECOND, 100).
 
 %% Called by the agent, which can undo it. It looks at the largest processes now, while waking them shows nowhere.
@@ -16,7 +15,7 @@ prepare(Link, #{interval := Interval, mailboxes := Names}, Own) ->
     %% The kernel turns this off again when the agent ends, unless someone else wants it.
     _ = erlang:system_flag(scheduler_wall_time, true),
     {_, Largest} = beamline_largest:sample(beamline_largest:new(Names, Own)),
-    #{link => Link, interval => Interval, own => Own, series => #{}, totals => none, largest => Largest}.
+    #{link => Link, interval => Interval, own => Own, series => #{}, next => 0, totals => none, largest => Largest}.
 
 -spec run(map(), fun(() -> boolean())) -> no_return().
 run(#{interval := Interval} = State, IsOpen) ->
@@ -31,23 +30,23 @@ sample(#{totals := Before, largest := Largest, own := Own} = State) ->
     Levels = run_queues() ++ counts(Own) ++ memory() ++ distribution(Own),
     Totals = totals(),
     {Sizes, Ranked} = beamline_largest:sample(Largest),
-    Rated = case Before of
-                none -> State;
-                #{time := Since} -> send(Since, rates(Before, Totals), State)
-            end,
-    send(Time, Levels ++ Sizes, Rated#{totals := Totals, largest := Ranked}).
+    Rates = [{Since, rates(Before, Totals)} || #{time := Since} <- [Before]],
+    send(Time, [{Time, Levels ++ Sizes} | Rates], State#{totals := Totals, largest := Ranked}).
 
--spec send(integer(), [reading()], map()) -> map().
-send(Time, Readings, #{link := Link, series := Known} = State) ->
-    New = lists:sublist([Key || {Key, _} <- Readings, not is_map_key(Key, Known)], ?MOST_SERIES - map_size(Known)),
-    Series = maps:merge(Known, maps:from_list([{Key, Number} || {Number, Key} <- lists:enumerate(map_size(Known), New)])),
-    Values = [{map_get(Key, Series), Value} || {Key, Value} <- Readings, is_map_key(Key, Series)],
-    beamline_link:records(Link, [define(Key) || Key <- New] ++ [{samples, Time, Values}]),
-    State#{series := Series}.
+%% A series that is no longer read is retired, so that the number of them stays small however long this runs.
+-spec send(integer(), [{integer(), [reading()]}], map()) -> map().
+send(Now, Samples, #{link := Link, series := Known, next := Next} = State) ->
+    Keys = [Key || {_, Readings} <- Samples, {Key, _} <- Readings],
+    New = lists:enumerate(Next, [Key || Key <- Keys, not is_map_key(Key, Known)]),
+    Series = maps:merge(maps:with(Keys, Known), maps:from_list([{Key, Number} || {Number, Key} <- New])),
+    beamline_link:records(Link, [define(Number, Key) || {Number, Key} <- New] ++
+                              [{retired, Now, Number} || {Key, Number} <- maps:to_list(Known), not is_map_key(Key, Series)] ++
+                              [{samples, Time, [{map_get(Key, Series), Value} || {Key, Value} <- Readings]} || {Time, Readings} <- Samples]),
+    State#{series := Series, next := Next + length(New)}.
 
--spec define(tuple()) -> tuple().
-define({Name, Unit}) -> define({Name, Unit, 0});
-define({{Format, Arguments}, Unit, RunQueue}) -> {series, beamline_link:text(Format, Arguments), Unit, RunQueue}.
+-spec define(non_neg_integer(), tuple()) -> tuple().
+define(Number, {Name, Unit}) -> define(Number, {Name, Unit, 0});
+define(Number, {{Format, Arguments}, Unit, RunQueue}) -> {series, Number, beamline_link:text(Format, Arguments), Unit, RunQueue}.
 
 -spec key(string(), atom()) -> tuple().
 key(Name, Unit) ->

@@ -1,23 +1,24 @@
 %% Samples the stacks of the processes that are running or could run.
 -module(beamline_stacks).
--export([prepare/0, run/4]).
+-export([prepare/0, run/3]).
 
 -define(DEPTH, 64).
 -define(INTERVAL_MS, 10).
 %% Among many processes it samples less often, so as to take a twentieth of one scheduler at most.
 -define(REST_PER_ROUND, 20).
--define(MOST_DESCRIBED, 100000).
+%% A history forgets its beginning, so a process that is still there is described again after this long.
+-define(REMEMBERED_NS, 1000000000).
 
 -spec prepare() -> ok.
 prepare() ->
     Before = erlang:system_flag(backtrace_depth, ?DEPTH),
     beamline_guard:on_end(fun() -> erlang:system_flag(backtrace_depth, Before) end).
 
--spec run(beamline_link:link(), beamline_select:selection(), fun(() -> boolean()), [pid()]) -> no_return().
-run(Link, Selection, IsOpen, Described) ->
-    loop(Link, Selection, IsOpen, maps:from_keys(Described, true)).
+-spec run(beamline_link:link(), beamline_select:selection(), fun(() -> boolean())) -> no_return().
+run(Link, Selection, IsOpen) ->
+    loop(Link, Selection, IsOpen, #{}).
 
--spec loop(beamline_link:link(), beamline_select:selection(), fun(() -> boolean()), #{pid() => true}) -> no_return().
+-spec loop(beamline_link:link(), beamline_select:selection(), fun(() -> boolean()), #{pid() => integer()}) -> no_return().
 loop(Link, Selection, IsOpen, Described) ->
     {_, Before} = process_info(self(), reductions),
     Time = erlang:monotonic_time(),
@@ -27,9 +28,9 @@ loop(Link, Selection, IsOpen, Described) ->
     New = [Pid || {Pid, _} <- Stacks, not is_map_key(Pid, Described)],
     beamline_link:records(Link, lists:flatmap(fun beamline_census:describe/1, New) ++ [{stacks, Time, Stacks} || Stacks =/= []]),
     {_, After} = process_info(self(), reductions),
-    Known = case map_size(Described) < ?MOST_DESCRIBED of true -> Described; false -> #{} end,
+    Known = maps:filter(fun(_, Since) -> Time - Since < ?REMEMBERED_NS end, Described),
     receive after rest_ms(erlang:monotonic_time() - Time, After - Before) ->
-        loop(Link, Selection, IsOpen, maps:merge(Known, maps:from_keys(New, true)))
+        loop(Link, Selection, IsOpen, maps:merge(Known, maps:from_keys(New, Time)))
     end.
 
 %% Time spent waiting for a busy process to answer costs nothing, so reductions bound what counts as work.

@@ -1,6 +1,6 @@
 %% The VM's tracing, through a session from OTP 27 on and through the one shared tracer before that.
 -module(beamline_trace).
--export([open/1, set/4, function/4, receives/2, info/3, clear/1, tracer_flags/1, is_ours/2, is_gc_traced/0]).
+-export([open/1, is_busy/0, set/4, function/4, receives/2, info/3, clear/1, tracer_flags/1, is_ours/2, is_gc_traced/0]).
 -export_type([trace/0, tracer/0, flag/0]).
 
 -type tracer() :: pid() | {module(), term()}.
@@ -27,10 +27,13 @@ open(Tracer) ->
             beamline_guard:on_end(fun() -> sessions(session_destroy, [Session]) end),
             {ok, {session, Session}};
         false ->
-            IsBusy = erlang:trace_info(on_load, all) =/= {all, false} orelse
-                lists:any(fun(Who) -> tracer_of(Who) =/= [] end, everyone()),
-            case IsBusy of true -> busy; false -> {ok, {shared, Tracer}} end
+            case is_busy() of true -> busy; false -> {ok, {shared, Tracer}} end
     end.
+
+-spec is_busy() -> boolean().
+is_busy() ->
+    not has_sessions() andalso
+        (erlang:trace_info(on_load, all) =/= {all, false} orelse lists:any(fun(Who) -> tracer_of(Who) =/= [] end, everyone())).
 
 -spec tracer_of(pid() | port() | atom()) -> term().
 tracer_of(Who) ->

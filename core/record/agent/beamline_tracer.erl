@@ -1,6 +1,6 @@
 %% The tracer NIF, whose source is in core/record/tracer.
 -module(beamline_tracer).
--export([load/2, enabled/3, trace/5, open_gate/0, choose/1, stop/0, status/0, drain/0]).
+-export([load/2, enabled/3, trace/5, open_gate/0, choose/1, stop/0, status/0, drain/0, migrations/0]).
 
 %% The library has to be a file for a moment, in the first folder that lets programs run from it.
 -spec load(binary(), map()) -> ok | {error, string()}.
@@ -50,3 +50,7 @@ status() -> erlang:nif_error(not_loaded).
 %% Pieces of blocks, up to about a megabyte. There are none where Beamline reads the pool itself.
 -spec drain() -> [binary()].
 drain() -> erlang:nif_error(not_loaded).
+
+%% Since the last call.
+-spec migrations() -> [{From :: pos_integer(), To :: pos_integer(), Count :: pos_integer()}].
+migrations() -> erlang:nif_error(not_loaded).

@@ -58,7 +58,7 @@ check(Node) ->
     list_to_integer(Release) >= ?OLDEST_RELEASE orelse
         beamline_reach:refuse("~ts runs OTP ~s, and recording needs ~b or later. Make a trace file there instead.",
                               [Node, Release, ?OLDEST_RELEASE]),
-    await_turn(Node, 30).
+    await_turn(Node, 200).
 
 %% An earlier recording may still be clearing up.
 -spec await_turn(node(), non_neg_integer()) -> ok.
@@ -66,7 +66,7 @@ await_turn(Node, 0) ->
     beamline_reach:refuse("~ts is already being recorded by Beamline.", [Node]);
 await_turn(Node, Attempts) ->
     case rpc:call(Node, erlang, whereis, [beamline_guard], ?CALL_MS) of
-        Guard when is_pid(Guard) -> timer:sleep(100), await_turn(Node, Attempts - 1);
+        Guard when is_pid(Guard) -> timer:sleep(15), await_turn(Node, Attempts - 1);
         _ -> ok
     end.
 

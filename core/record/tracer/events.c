@@ -3,6 +3,7 @@
 #include "core/record/tracer/chosen.h"
 #include "core/record/tracer/gate.h"
 #include "core/record/tracer/measure.h"
+#include "core/record/tracer/migrations.h"
 #include "core/record/tracer/shape.h"
 #include "core/term/tags.h"
 
@@ -208,6 +209,8 @@ Term events_enabled(ErlNifEnv *env, int argc, const Term argv[]) {
   Term tag = argv[0];
   if (tag == atoms.trace_status)
     return atoms.trace;
+  if (settings.sums_migrations)
+    return tag == atoms.in ? atoms.trace : atoms.discard;
   int index = find_handler(tag);
   bool is_needed = is_wanted(index, gate_state) || index == CALL || index == SPAWNED || index == EXIT ||
                    tag == atoms.return_from || tag == atoms.exception_from;
@@ -247,6 +250,10 @@ static void follow_life(Writer *writer, const Event *event, int index) {
 
 /* (Tag, State, Tracee, Data, Options) */
 Term events_trace(ErlNifEnv *env, int argc, const Term argv[]) {
+  if (settings.sums_migrations) {
+    migrations_count(env, argv[2], argv[4]);
+    return atoms.ok;
+  }
   Writer *writer = is_stopped() ? NULL : writer_for_event(env);
   if (!writer)
     return atoms.ok;

@@ -2,6 +2,7 @@
 #include "core/record/tracer/chosen.h"
 #include "core/record/tracer/events.h"
 #include "core/record/tracer/gate.h"
+#include "core/record/tracer/migrations.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -44,6 +45,7 @@ static bool read_settings(ErlNifEnv *env, Term map) {
                         .one_in = number_setting(env, map, "one_in"),
                         .min_message_bytes = number_setting(env, map, "min_message"),
                         .max_message_bytes = number_setting(env, map, "max_message"),
+                        .sums_migrations = setting(env, map, "mode") == enif_make_atom(env, "counters"),
                         .has_exact_sizes = setting(env, map, "exact_sizes") == yes,
                         .is_profiled = setting(env, map, "is_profiled") == yes,
                         .keeps_labels = setting(env, map, "keeps_labels") == yes};
@@ -149,6 +151,7 @@ static ErlNifFunc functions[] = {
     {"stop", 0, stop, 0},
     {"status", 0, status, 0},
     {"drain", 0, drain, 0},
+    {"migrations", 0, migrations_take, 0},
 };
 
 ERL_NIF_INIT(beamline_tracer, functions, load, NULL, NULL, unload)

@@ -11,7 +11,7 @@ typedef ERL_NIF_TERM Term;
 /* clang-format off */
 #define BL_ATOMS(X) \
   X(alias) X(apply) X(call) X(cast) X(discard) X(erlang) X(exception_from) X(extra) X(gate) X(gate_closed) \
-  X(gate_opened) X(gen) X(heap_size) X(init_it) X(init_p) X(lambda) X(match_spec_result) X(module) X(note) \
+  X(gate_opened) X(gen) X(heap_size) X(in) X(init_it) X(init_p) X(lambda) X(match_spec_result) X(module) X(note) \
   X(ok) X(old_heap_size) X(proc_lib) X(reply) X(return_from) X(scheduler_id) X(trace) X(trace_status) \
   X(unchosen) X(undefined)
 /* clang-format on */
@@ -33,6 +33,7 @@ typedef struct {
   uint64_t one_in;
   uint64_t min_message_bytes;
   uint64_t max_message_bytes;
+  bool sums_migrations; /* and writes no events */
   bool has_exact_sizes;
   bool is_profiled;  /* by system_profile */
   bool keeps_labels; /* or else drops them */

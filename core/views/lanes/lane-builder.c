@@ -2,6 +2,7 @@
 
 #include "core/analysis/figures.h"
 #include "core/views/lanes/load.h"
+#include "core/views/lanes/sampled.h"
 #include "core/views/lanes/tooltips.h"
 
 #include <math.h>
@@ -87,6 +88,14 @@ void bl_lane_builder_explain_states(BlLaneBuilder *builder) {
   const char *note = bl_recording_is_foreign(recording)
                          ? "Samples do not show scheduling, so a lane shows when its thread was sampled."
                          : explain_states(recording->contents);
+  if (bl_sampled_load_matters(recording) && !(recording->contents & BL_HAS_RUNS)) {
+    note = "Sampled, not traced: busy schedulers, which may be spinning, under the length of the run queues.";
+    bl_lane_builder_add_legend(builder, "Busy schedulers", BL_COLOR_RUNNING);
+    bl_lane_builder_add_legend(builder, "In run queues", BL_COLOR_RUNNABLE);
+  } else if (bl_sampled_load_matters(recording)) {
+    g_ptr_array_add(builder->scene->notes,
+                    "Where nothing was traced, the graphs and the schedulers are drawn from samples.");
+  }
   builder->scene->has_legend = !bl_recording_is_foreign(recording);
   add_state_legend(builder, recording->contents);
   if (note)

@@ -1,6 +1,7 @@
 #include "core/views/lanes/load.h"
 
 #include "core/analysis/stack-chart.h"
+#include "core/views/lanes/sampled.h"
 
 #define STATE_LAYERS                                                                                         \
   {                                                                                                          \
@@ -13,13 +14,16 @@ const BlStackStyle bl_samples_style = {1, {{0, BL_COLOR_RUNNING}}, false};
 BlCoverage *bl_load_sample(BlReader *reader, const BlViewRequest *request, BlSampler *sampler) {
   if (bl_recording_is_foreign(bl_reader_get_recording(reader)))
     return bl_samples_cover(reader, NULL, request->diagram.code.profile.index, sampler);
-  for (uint32_t node = 0; node < bl_reader_get_recording(reader)->nodes->len; node++)
+  for (uint32_t node = 0; node < bl_reader_get_recording(reader)->nodes->len; node++) {
     bl_track_sample(reader, bl_load_track(node), sampler);
+    bl_sampled_load_add(reader, node, sampler);
+  }
   return bl_sampler_take(sampler);
 }
 
 bool bl_load_has_states(const BlRecording *recording) {
-  return recording->contents & (BL_HAS_RUNS | BL_HAS_PROCESS_PROFILE | BL_HAS_PORT_ACTIVITY);
+  return recording->contents & (BL_HAS_RUNS | BL_HAS_PROCESS_PROFILE | BL_HAS_PORT_ACTIVITY) ||
+         bl_sampled_load_matters(recording);
 }
 
 const BlStackStyle *bl_load_style(const BlRecording *recording, bool with_peak) {
@@ -28,5 +32,8 @@ const BlStackStyle *bl_load_style(const BlRecording *recording, bool with_peak) 
   if (bl_recording_is_foreign(recording))
     return &bl_samples_style;
   /* The peaks of several nodes do not add up. */
-  return bl_load_has_states(recording) ? &states[with_peak && recording->nodes->len == 1] : &alive;
+  return bl_load_has_states(recording)
+             ? &states[with_peak && recording->nodes->len == 1 &&
+                       recording->contents & (BL_HAS_RUNS | BL_HAS_PROCESS_PROFILE | BL_HAS_PORT_ACTIVITY)]
+             : &alive;
 }

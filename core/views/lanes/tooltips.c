@@ -3,8 +3,9 @@
 #include "core/analysis/cause.h"
 #include "core/analysis/concurrency.h"
 #include "core/analysis/figures.h"
+#include "core/views/lanes/sampled.h"
 
-enum { MESSAGES_LISTED = 4 };
+enum { MESSAGES_LISTED = 4, SAMPLED_NODES_LISTED = 6 };
 
 BlText bl_name_scheduler(uint64_t number) {
   BlText name = {"Dirty scheduler"};
@@ -160,6 +161,11 @@ void bl_describe_scheduler(GString *text, BlReader *reader, const BlSceneRow *ro
   g_string_append(text, row->title);
   BlRow only;
   if (row->scheduler != BL_DIRTY_SCHEDULER &&
+      bl_sampled_describe(text, reader, row->node, row->scheduler, span)) {
+    add_span(text, span);
+    return;
+  }
+  if (row->scheduler != BL_DIRTY_SCHEDULER &&
       find_only_row(reader, bl_scheduler_track(row->node, row->scheduler), span, &only)) {
     const char *idle = only.values[BL_SCHEDULER_IS_AWAKE] ? "Awake" : "Idle";
     g_string_append_printf(text, "\n%s %s", only.values[BL_SCHEDULER_PROCESS] ? "Running" : idle,
@@ -185,6 +191,10 @@ void bl_describe_load(GString *text, BlReader *reader, const BlSceneRow *row, Bl
   BlConcurrency concurrency = bl_concurrency_measure(reader, span);
   g_string_append(text, "On average");
   add_span(text, span);
-  for (unsigned column = 0; column < BL_LOAD_COLUMNS; column++)
+  uint32_t nodes = bl_reader_get_recording(reader)->nodes->len;
+  uint32_t sampled = 0;
+  for (uint32_t node = 0; node < nodes && sampled < SAMPLED_NODES_LISTED; node++)
+    sampled += bl_sampled_describe(text, reader, node, 0, span);
+  for (unsigned column = 0; sampled < MIN(nodes, SAMPLED_NODES_LISTED) && column < BL_LOAD_COLUMNS; column++)
     add_mean(text, bl_concurrency_name(column), concurrency.mean[column]);
 }

@@ -15,6 +15,7 @@ typedef struct {
   BlReel *reel;
   uint32_t recorded;
   uint32_t sites;
+  bool lacks_traffic;
 } Nodes;
 
 static BlClusterFrame show(const Nodes *nodes, const BlViewport *viewport) {
@@ -34,7 +35,10 @@ static void paint(const BlScene *scene, BlPainter *painter, const BlViewport *vi
   g_auto(BlClusterFrame) shown = show(nodes, viewport);
   bl_paint_rect(painter, (BlRect){0, 0, viewport->width, viewport->height}, BL_COLOR_BACKGROUND);
   bl_cluster_frame_paint(&shown, painter, viewport);
-  bl_caption_paint_frame(painter, viewport, &shown.frame, "message", "messages");
+  if (nodes->lacks_traffic)
+    bl_caption_paint_title(painter, viewport, "No traffic was counted: the aspect “Traffic” is off");
+  else
+    bl_caption_paint_frame(painter, viewport, &shown.frame, "message", "messages");
   g_autoptr(GString) note = g_string_new(NULL);
   if (nodes->sites > nodes->map->count)
     g_string_append_printf(note, "Showing %u of %u nodes. ", nodes->map->count, nodes->sites);
@@ -153,6 +157,8 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   nodes->reel = is_current ? bl_reel_ref(previous->reel) : fill_reel(reader, request);
   nodes->recorded = bl_reader_get_recording(reader)->nodes->len;
   nodes->sites = bl_recording_count_sites(bl_reader_get_recording(reader));
+  nodes->lacks_traffic = (bl_reader_get_recording(reader)->contents &
+                          (BL_HAS_NODE_CLOCK | BL_HAS_TRAFFIC | BL_HAS_SENDS)) == BL_HAS_NODE_CLOCK;
   nodes->base.is_unfinished = !bl_reel_is_whole(nodes->reel);
   return &nodes->base;
 }

@@ -9,6 +9,11 @@ static BlRect line_at(const BlViewport *viewport, int line) {
                   BL_CAPTION_LINE};
 }
 
+void bl_caption_paint_title(BlPainter *painter, const BlViewport *viewport, const char *text) {
+  bl_paint_text(painter, line_at(viewport, 0), (BlTextStyle){BL_FONT_BOLD, BL_COLOR_TEXT, PANGO_ALIGN_LEFT},
+                text);
+}
+
 void bl_caption_paint_frame(BlPainter *painter, const BlViewport *viewport, const BlFrame *frame,
                             const char *one, const char *many) {
   g_autoptr(GString) text = g_string_new(NULL);
@@ -26,8 +31,7 @@ void bl_caption_paint_frame(BlPainter *painter, const BlViewport *viewport, cons
     g_string_append(text, " in the whole range");
   if (frame->flights->len > 0)
     g_string_append_printf(text, ", %s under way", bl_format_count(frame->flights->len).text);
-  bl_paint_text(painter, line_at(viewport, 0), (BlTextStyle){BL_FONT_BOLD, BL_COLOR_TEXT, PANGO_ALIGN_LEFT},
-                text->str);
+  bl_caption_paint_title(painter, viewport, text->str);
 }
 
 void bl_caption_paint_note(BlPainter *painter, const BlViewport *viewport, int line, const char *text) {

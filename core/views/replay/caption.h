@@ -15,6 +15,7 @@ static inline int64_t bl_viewport_playhead(const BlViewport *viewport) {
 void bl_caption_paint_frame(BlPainter *painter, const BlViewport *viewport, const BlFrame *frame,
                             const char *one, const char *many);
 
+void bl_caption_paint_title(BlPainter *painter, const BlViewport *viewport, const char *text);
 void bl_caption_paint_note(BlPainter *painter, const BlViewport *viewport, int line, const char *text);
 
 /* A swatch and its text. Returns where the next can start. */

@@ -25,6 +25,7 @@ typedef struct {
   double longest_queue;
   double longest_mean;
   char *note;
+  const char *lack; /* why it has no curves, or NULL */
 } Schedulers;
 
 static BlRingLook look_of(const Schedulers *scene, const BlViewport *viewport) {
@@ -90,7 +91,7 @@ static void paint_plots(const Schedulers *scene, BlPainter *painter, const BlTim
 static void paint_queues(const Schedulers *scene, BlPainter *painter, const BlViewport *viewport) {
   BlRect box = plot_box(scene, viewport);
   BlTimeAxis axis = get_axis(&scene->base, viewport);
-  bool is_derived = scene->ring->subject != BL_RING_OF_LOGS;
+  bool is_derived = scene->ring->is_traced;
   if (scene->plots.count == 0) {
     bl_paint_paragraph(painter, box, BL_COLOR_DIM_TEXT,
                        is_derived ? "Run queues need to know when a process is runnable. Record with "
@@ -128,8 +129,11 @@ static void paint(const BlScene *base, BlPainter *painter, const BlViewport *vie
   g_auto(BlFrame) frame = bl_reel_frame(scene->ring->reel, bl_viewport_playhead(viewport));
   bool is_of_messages = scene->ring->is_of_messages;
   bl_paint_rect(painter, (BlRect){0, 0, viewport->width, viewport->height}, BL_COLOR_BACKGROUND);
-  bl_caption_paint_frame(painter, viewport, &frame, is_of_messages ? "message" : "migration",
-                         is_of_messages ? "messages" : "migrations");
+  if (scene->lack)
+    bl_caption_paint_title(painter, viewport, scene->lack);
+  else
+    bl_caption_paint_frame(painter, viewport, &frame, is_of_messages ? "message" : "migration",
+                           is_of_messages ? "messages" : "migrations");
   g_autoptr(GString) note = g_string_new(NULL);
   if (frame.edges->len > BL_MOST_CURVES)
     g_string_append_printf(note, "Showing the busiest %d of %s curves. ", BL_MOST_CURVES,
@@ -144,7 +148,8 @@ static void paint(const BlScene *base, BlPainter *painter, const BlViewport *vie
   bl_caption_paint_note(painter, viewport, 1 + (note->len > 0), scene->note);
   bl_ring_paint(&look, painter, &frame, bl_viewport_playhead(viewport));
   BlRect box = plot_box(scene, viewport);
-  paint_keys(scene, painter, &frame, (BlRect){box.x, TOP, box.width, BL_CAPTION_LINE});
+  if (!scene->lack)
+    paint_keys(scene, painter, &frame, (BlRect){box.x, TOP, box.width, BL_CAPTION_LINE});
   paint_queues(scene, painter, viewport);
 }
 
@@ -155,6 +160,9 @@ static char *describe(const BlScene *base, BlReader *reader, const BlViewport *v
   int64_t playhead_ns = bl_viewport_playhead(viewport);
   if (!scheduler)
     return NULL;
+  if (scene->lack)
+    return g_strdup_printf("Scheduler %u\nRun queue %s", scheduler,
+                           bl_format_mean(bl_ring_queue_length(scene->ring, scheduler, playhead_ns)).text);
   g_auto(BlFrame) frame = bl_reel_frame(scene->ring->reel, playhead_ns);
   BlFlow sums[2] = {0};
   for (guint i = 0; i < frame.edges->len; i++) {
@@ -191,13 +199,14 @@ static void find_scales(Schedulers *scene) {
 }
 
 static char *dup_note(Schedulers *scene, const BlRecording *recording) {
-  if (scene->options.topology.threads == 0 && scene->ring->subject != BL_RING_OF_LOGS)
-    scene->options.topology = bl_recording_node(recording, scene->ring->subject)->facts.topology;
+  uint32_t node = bl_ring_find_node(recording, scene->ring->subject);
+  if (scene->options.topology.threads == 0 && node != BL_NO_SITE)
+    scene->options.topology = bl_recording_node(recording, node)->facts.topology;
   BlTopology topology = scene->options.topology;
   uint32_t room = topology.processors * topology.cores * topology.threads;
   GString *note = g_string_new(NULL);
-  if (scene->ring->subject != BL_RING_OF_LOGS && recording->nodes->len > 1)
-    g_string_append_printf(note, "On %s. ", bl_recording_node(recording, scene->ring->subject)->name);
+  if (node != BL_NO_SITE && recording->nodes->len > 1)
+    g_string_append_printf(note, "On %s. ", bl_recording_node(recording, node)->name);
   if (room > 0 && room < scene->ring->schedulers) {
     g_string_append_printf(note, "The topology is left out: it has room for %u of %u schedulers. ", room,
                            scene->ring->schedulers);
@@ -205,7 +214,7 @@ static char *dup_note(Schedulers *scene, const BlRecording *recording) {
   }
   if (scene->options.shows_values)
     g_string_append(note, "Values: run queue, +processes spawned there. ");
-  if (scene->ring->subject != BL_RING_OF_LOGS && scene->plots.count > 0)
+  if (scene->ring->is_traced && scene->plots.count > 0)
     g_string_append(note, "Derived: a runnable process counts for the scheduler on which it next runs. ");
 
   return g_string_free(note, FALSE);
@@ -229,6 +238,10 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
                     bl_span_equal(bl_reel_get_range(old->reel), request->viewport.range);
   scene->ring =
       is_current ? bl_ring_ref(old) : bl_ring_new(reader, subject, request->viewport.range, is_of_messages);
+  if (!scene->ring->is_traced && subject != BL_RING_OF_LOGS &&
+      (is_of_messages || !(bl_recording_source(recording, subject)->contents & BL_HAS_LOGGED_MIGRATIONS)))
+    scene->lack = is_of_messages ? "Messages between schedulers need full tracing"
+                                 : "Run queues only: the aspect “Migrations” is off";
   find_scales(scene);
   scene->note = dup_note(scene, recording);
   return &scene->base;

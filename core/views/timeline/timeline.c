@@ -4,6 +4,7 @@
 #include "core/views/lanes/bands.h"
 #include "core/views/lanes/calls.h"
 #include "core/views/lanes/load.h"
+#include "core/views/lanes/sampled.h"
 #include "core/views/lanes/tooltips.h"
 
 #include <math.h>
@@ -119,10 +120,12 @@ static void fill_scheduler_lane(BlLaneBuilder *builder, BlSceneRow *row, const B
                                      false};
   BlTrack track = bl_scheduler_track(row->node, row->scheduler);
   bl_track_sample(builder->reader, track, builder->sampler);
+  bl_sampled_scheduler_add(builder->reader, row->node, row->scheduler, builder->sampler);
   row->coverage = bl_sampler_take(builder->sampler);
   row->style = &style;
   row->marks = mark_runs(builder, track);
-  unsigned busy = node->contents & BL_HAS_SCHEDULER_RUNS ? BL_SCHEDULER_RUNNING : BL_SCHEDULER_AWAKE;
+  unsigned busy = (node->contents & HAS_SCHEDULERS) == BL_HAS_SCHEDULER_PROFILE ? BL_SCHEDULER_AWAKE
+                                                                                : BL_SCHEDULER_RUNNING;
   row->detail = bl_lane_builder_print(
       builder, "%s", bl_format_share(llround(bl_coverage_mean(row->coverage, busy) * 1e9), 1000000000).text);
 }
@@ -137,17 +140,19 @@ static void fill_dirty_lane(BlLaneBuilder *builder, BlSceneRow *row) {
   row->detail = bl_lane_builder_print(builder, "0 to %s busy", bl_format_count((int64_t)row->maximum).text);
 }
 
-static uint32_t count_scheduler_lanes(const BlNode *node) {
-  return (node->contents & HAS_SCHEDULERS ? node->schedulers : 0) +
+static uint32_t count_scheduler_lanes(const BlRecording *recording, uint32_t id) {
+  const BlNode *node = bl_recording_node(recording, id);
+  return (node->contents & HAS_SCHEDULERS || bl_node_has_sampled_load(recording, id) ? node->schedulers : 0) +
          (node->contents & BL_HAS_DIRTY_RUNS ? 1 : 0);
 }
 
 static void add_scheduler_lane(BlLaneBuilder *builder, uint32_t index, uint32_t position) {
   uint32_t node_id = 0;
-  for (; position >= count_scheduler_lanes(bl_recording_node(builder->recording, node_id)); node_id++)
-    position -= count_scheduler_lanes(bl_recording_node(builder->recording, node_id));
+  for (; position >= count_scheduler_lanes(builder->recording, node_id); node_id++)
+    position -= count_scheduler_lanes(builder->recording, node_id);
   const BlNode *node = bl_recording_node(builder->recording, node_id);
-  bool is_dirty = node->contents & BL_HAS_DIRTY_RUNS && position + 1 == count_scheduler_lanes(node);
+  bool is_dirty = node->contents & BL_HAS_DIRTY_RUNS &&
+                  position + 1 == count_scheduler_lanes(builder->recording, node_id);
   bool names_node = builder->recording->nodes->len > 1;
   BlSceneRow *row = bl_lane_builder_add_row(
       builder, index, BL_ROW_LANE,
@@ -221,13 +226,14 @@ static void add_section_row(BlLaneBuilder *builder, const Section *section, uint
 static Section schedulers_section(const BlRecording *recording) {
   Section section = {.id = BL_SECTION_SCHEDULERS, .title = "Schedulers"};
   for (guint node = 0; node < recording->nodes->len; node++)
-    section.lanes += count_scheduler_lanes(bl_recording_node(recording, node));
+    section.lanes += count_scheduler_lanes(recording, node);
   if (!bl_recording_is_foreign(recording))
     section.remark = "Not recorded. Record with the trace flags “running” and “scheduler_id”.";
   if (section.lanes > 0)
     section.detail = recording->contents & BL_HAS_SCHEDULER_RUNS
                          ? "share of the range spent on traced processes"
-                         : "share of the range spent awake";
+                     : recording->contents & BL_HAS_SCHEDULER_PROFILE ? "share of the range spent awake"
+                                                                      : "share of the range spent busy";
   return section;
 }
 
@@ -241,7 +247,9 @@ static Section actors_section(BlLaneBuilder *builder, BlSection id, const BlLane
                                                bl_format_count(list->actors).text, bl_format_count(all).text);
   if (!are_ports)
     section.remark = all > 0 ? "None in this range matches."
-                             : "No record is about a process. Record with the trace flag “procs”.";
+                     : bl_sampled_load_matters(builder->recording)
+                         ? "Only counters were sampled. Full tracing gives each process a lane."
+                         : "No record is about a process. Record with the trace flag “procs”.";
   return section;
 }
 

@@ -1,0 +1,22 @@
+/* Turns the lines of one VM's probes into events, and their queue lengths into series. */
+#pragma once
+
+#include "core/import/importer.h"
+
+typedef struct BlProbeReader BlProbeReader;
+
+typedef struct {
+  const BlImport *import;
+  BlAddress home; /* The VM's pids have its source, node and creation. */
+  /* Gets the events in time order, on the tool's clock, which it may change. False drops the event. */
+  bool (*take)(BlEvent *event, gpointer data);
+  gpointer data;
+} BlProbeContext;
+
+BlProbeReader *bl_probe_reader_new(BlProbeContext context);
+
+/* False for a line that means nothing. It may change the text. */
+bool bl_probe_reader_read(BlProbeReader *reader, char *text);
+
+/* Hands on what it still holds, warns of what the tool lost, and frees it. */
+void bl_probe_reader_finish(BlProbeReader *reader, const char *name);

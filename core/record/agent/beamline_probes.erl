@@ -1,0 +1,128 @@
+%% Runs bpftrace, SystemTap or DTrace on this VM, and passes its lines on.
+-module(beamline_probes).
+-export([attach/2, open_gate/1, finish/1, events/1]).
+-export_type([probes/0]).
+
+-opaque probes() :: {pid(), atomics:atomics_ref()}.
+
+-define(MARK_MS, 10).
+%% SystemTap compiles a kernel module first.
+-define(ATTACH_MS, 120000).
+-define(DETACH_MS, 20000).
+-define(KEPT_OUTPUT_BYTES, 4000).
+%% It ends the tool at a line or at the end of its input, and so also when this VM is killed.
+-define(KEEPER, "exec 3<&0; \"$@\" </dev/null & tool=$!; (read -r _ <&3; kill $tool) >/dev/null 2>&1 & "
+                "wait $tool; status=$?; kill $! 2>/dev/null; exit $status").
+
+%% Gives what to add to the tool's times to get the VM's.
+-spec attach(beamline_link:link(), beamline_agent:settings()) -> {probes(), integer()}.
+attach(Link, #{backend := Tool, probe_command := Words, sudo := UsesSudo}) ->
+    _ = erlang:system_info(dynamic_trace) =:= none andalso
+        refuse("has no probes. Build its Erlang with ./configure --with-dynamic-trace=~s, or record without --backend.",
+               [case Tool of dtrace -> dtrace; _ -> systemtap end]),
+    [Program | Arguments] = [case Word of pid -> os:getpid(); _ -> Word end || Word <- Words],
+    [First | Rest] = [Word || UsesSudo, Word <- [find("sudo"), "-n"]] ++
+        ["/bin/sh", "-c", ?KEEPER, "sh", "env", "BPFTRACE_STRLEN=104", "BPFTRACE_PERF_RB_PAGES=2048", find(Program) | Arguments],
+    Events = atomics:new(1, []),
+    Agent = self(),
+    Reader = beamline_guard:start_helper(fun() ->
+        Port = open_port({spawn_executable, First}, [{args, Rest}, binary, exit_status, stderr_to_stdout]),
+        _ = erlang:send_after(?ATTACH_MS, self(), too_late),
+        {Outcome, Unread} = calibrate(Port, #{}, <<>>),
+        Agent ! {self(), Outcome},
+        receive open -> read(Port, Link, Events, Unread) end
+    end),
+    {{Reader, Events}, await(Link, Reader, Program)}.
+
+-spec refuse(io:format(), list()) -> no_return().
+refuse(Format, Arguments) ->
+    throw({refuse, io_lib:format(Format, Arguments)}).
+
+-spec find(string()) -> string().
+find(Program) ->
+    case os:find_executable(Program, os:getenv("PATH", "") ++ ":/usr/sbin:/sbin") of
+        false -> refuse("has no ~s on its PATH. Install it on that machine.", [Program]);
+        Path -> Path
+    end.
+
+-spec await(beamline_link:link(), pid(), string()) -> integer().
+await(Link, Reader, Program) ->
+    receive
+        {Reader, {offset, Offset}} -> Offset;
+        {Reader, {failed, Output}} -> explain(Program, Output);
+        stop -> refuse("ended before ~s had attached.", [Program]);
+        {'DOWN', _, process, _, Reason} -> refuse("could not run ~s: ~0tP.", [Program, Reason, 12])
+    after 500 ->
+        beamline_link:send(Link, $P, <<0:64>>),
+        await(Link, Reader, Program)
+    end.
+
+-spec explain(string(), binary()) -> no_return().
+explain(Program, Output) ->
+    Said = lists:sublist([Line || Line <- binary:split(Output, <<"\n">>, [global, trim_all]),
+                                  binary:match(Line, <<"RLIMIT_MEMLOCK">>) =:= nomatch], 3),
+    LacksRights = re:run(Output, "root|privilege|permission|not permitted|password|stapusr", [caseless]) =/= nomatch,
+    refuse(case LacksRights of
+               true -> "may not run ~s. Run the VM as root, or let its user run sudo with no password and add --sudo. It said: ~s";
+               false -> "could not run ~s, which said: ~s"
+           end, [Program, lists:join(" ", Said ++ ["nothing" || Said =:= []])]).
+
+%% Each tool has a clock of its own. A process that is spawned at a known time ties it to ours, and also
+%% shows that the probes are on.
+-spec calibrate(port(), #{binary() => integer()}, binary()) -> {{offset, integer()} | {failed, binary()}, binary()}.
+calibrate(Port, Marks, Before) ->
+    receive
+        {Port, {data, Data}} ->
+            Output = <<Before/binary, Data/binary>>,
+            case [map_get(Pid, Marks) - binary_to_integer(Time) ||
+                     {match, Spawns} <- [re:run(Output, "^(\\d+) \\S+ spawn (\\S+) ", [multiline, global, {capture, all_but_first, binary}])],
+                     [Time, Pid] <- Spawns, is_map_key(Pid, Marks)] of
+                [] -> calibrate(Port, Marks, binary:part(Output, byte_size(Output), -min(byte_size(Output), ?KEPT_OUTPUT_BYTES)));
+                Offsets -> {{offset, lists:max(Offsets)}, element(2, split(Output))}
+            end;
+        {Port, {exit_status, _}} -> {{failed, Before}, <<>>};
+        too_late -> {{failed, Before}, <<>>}
+    after ?MARK_MS ->
+        Time = erlang:monotonic_time(),
+        {Pid, Monitor} = spawn_monitor(fun() -> ok end),
+        receive {'DOWN', Monitor, _, _, _} -> calibrate(Port, Marks#{list_to_binary(pid_to_list(Pid)) => Time}, Before) end
+    end.
+
+%% {Whole lines, The start of the next, How many lines}
+-spec split(binary()) -> {binary(), binary(), non_neg_integer()}.
+split(Output) ->
+    Breaks = binary:matches(Output, <<"\n">>),
+    {At, Size} = lists:last([{0, 0} | Breaks]),
+    {Whole, Rest} = split_binary(Output, At + Size),
+    {Whole, Rest, length(Breaks)}.
+
+-spec read(port(), beamline_link:link(), atomics:atomics_ref(), binary()) -> ok.
+read(Port, Link, Events, Unread) ->
+    receive
+        {Port, {data, Data}} ->
+            {Whole, Rest, Count} = split(<<Unread/binary, Data/binary>>),
+            atomics:add(Events, 1, Count),
+            beamline_link:send(Link, $X, [<<(erlang:monotonic_time()):64>>, Whole]),
+            read(Port, Link, Events, Rest);
+        {Port, {exit_status, Status}} ->
+            exit({tool_ended, Status});
+        detach ->
+            _ = port_command(Port, "\n"),
+            read(Port, Link, Events, Unread)
+    end.
+
+-spec open_gate(probes()) -> ok.
+open_gate({Reader, _}) ->
+    Reader ! open,
+    ok.
+
+%% The tool prints the last of its lines only as it ends.
+-spec finish(probes()) -> ok.
+finish({Reader, _}) ->
+    Monitor = monitor(process, Reader),
+    Reader ! detach,
+    receive {'DOWN', Monitor, _, _, _} -> ok after ?DETACH_MS -> ok end.
+
+-spec events(probes()) -> integer().
+events({_, Events}) ->
+    atomics:get(Events, 1).

@@ -1,0 +1,28 @@
+/* Linux perf on a command, in place of an agent. The command is held until perf has attached, and perf ends
+ * when its input does: so it can be stopped apart from the command, and never outlives Beamline. */
+#pragma once
+
+#include "core/load/load.h"
+#include "core/record/plan.h"
+
+typedef struct BlPerf BlPerf;
+
+/* It spools in `folder`. */
+BlPerf *bl_perf_start(const BlRecordPlan *plan, const char *folder, GPid *command, GError **error);
+void bl_perf_free(BlPerf *perf);
+
+typedef struct {
+  bool is_attached;
+  bool is_over;
+  int64_t bytes;
+} BlPerfStatus;
+
+/* It does not wait. */
+BlPerfStatus bl_perf_tend(BlPerf *perf, bool should_stop);
+
+/* For the workspace to say why it ends early: by its size, or else by its duration. */
+void bl_perf_note_limit(BlPerf *perf, const BlRecordPlan *plan, bool is_by_size);
+
+/* Once it is over. */
+BlWorkspace *bl_perf_save(BlPerf *perf, const char *target, BlProgress *progress, GCancellable *cancellable,
+                          GError **error);

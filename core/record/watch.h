@@ -1,0 +1,33 @@
+/* Keeps an agent on each of some nodes for as long as it lasts, all of them feeding one history. A thread of
+ * its own attaches again to a node that comes back. */
+#pragma once
+
+#include "core/record/plan.h"
+
+typedef struct BlWatch BlWatch;
+
+/* Checks the wishes, which must have a history. */
+BlRecordPlan *bl_watch_plan(const BlRecordWishes *wishes, GError **error);
+
+BlWatch *bl_watch_start(const BlRecordWishes *wishes, GError **error);
+
+/* Detaches from every node, and waits for that. */
+void bl_watch_free(BlWatch *watch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlWatch, bl_watch_free)
+
+/* The history's length, size and triggers stay. A node whose part has not changed is not disturbed. */
+bool bl_watch_change(BlWatch *watch, const BlRecordWishes *wishes, GError **error);
+
+BlHistory *bl_watch_get_history(const BlWatch *watch);
+
+typedef enum { BL_NODE_CONNECTING, BL_NODE_UP, BL_NODE_DOWN } BlNodeState;
+
+extern const char *const bl_node_state_names[];
+
+typedef struct {
+  char *name; /* as in the wishes */
+  BlNodeState state;
+  char *remark; /* why it is down, or is watched less closely than was wished; or NULL */
+} BlWatchedNode;
+
+GArray *bl_watch_dup_nodes(BlWatch *watch);

@@ -1,0 +1,33 @@
+/* A watch as a window has it: it takes moments of the history, about ten a second while it follows, and
+ * saves on a trigger.
+ *
+ * Signals: "moment" (BlMoment *) for the session, "changed", and "said" (const char *). */
+#pragma once
+
+#include "core/record/switchboard.h"
+#include "ui/session/session.h"
+
+#include <gtk/gtk.h>
+
+#define BL_TYPE_LIVE (bl_live_get_type())
+G_DECLARE_FINAL_TYPE(BlLive, bl_live, BL, LIVE, GObject)
+
+/* Takes the board. It saves into `folder`, and holds still while a button is down in `window`. */
+BlLive *bl_live_new(BlSwitchboard *board, const char *folder, GtkWindow *window);
+
+/* Detaches from the nodes in the background, and drops the reference. */
+void bl_live_end(BlLive *live);
+
+/* Once there is one. Whatever the user chooses in it pauses the watch. */
+void bl_live_set_session(BlLive *live, BlSession *session);
+
+BlSwitchboard *bl_live_get_switchboard(BlLive *live);
+
+/* As they were a moment ago: BlWatchedNode. */
+const GArray *bl_live_get_nodes(BlLive *live);
+
+bool bl_live_is_paused(BlLive *live);
+void bl_live_pause(BlLive *live, bool pauses);
+
+/* What is shown while it is paused, and else the whole history; under a name of its own choosing. */
+void bl_live_save(BlLive *live);
