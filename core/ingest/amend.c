@@ -55,7 +55,9 @@ static void store_series(BlTrackWriter *writer, BlRecording *recording, uint32_t
   for (guint i = 0; i < logged->readings->len; i++) {
     int64_t until_ns = i + 1 < logged->readings->len ? readings[i + 1].time_ns
                                                      : bl_recording_source(recording, source)->duration_ns;
-    if (!isnan(readings[i].value))
+    if (isnan(readings[i].value))
+      bl_track_writer_skip(writer, track, until_ns);
+    else
       bl_track_writer_append(writer, track, (BlSpan){readings[i].time_ns, until_ns},
                              (const uint64_t[]){bl_reading_encode(readings[i].value)});
   }
@@ -173,14 +175,15 @@ bool bl_amend(const BlStagedFile *file, BlRecording *recording, BlAmendment amen
   g_autoptr(GHashTable) traffic = bl_flow_table_new();
   g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(BlGroupChange));
   g_autoptr(BlTrackWriter) writer = bl_track_writer_new(database, OPEN_TRACK_BYTES);
-  for (guint i = 0; i < amendment.logs->len; i++) {
-    BlLog *log = amendment.logs->pdata[i];
-    if (!add_log(writer, recording, log, traffic, changes, error))
+  for (guint i = 0; i < amendment.logs->len; i++)
+    if (!add_log(writer, recording, amendment.logs->pdata[i], traffic, changes, error))
       return false;
-    bl_top_write(database, bl_recording_count_sources(recording) - 1, log->top);
-  }
+  /* Until now the database has belonged to the writer's thread. */
   if (!bl_track_writer_finish(writer, NULL, cancellable, error))
     return false;
+  for (guint i = 0; i < amendment.logs->len; i++)
+    bl_top_write(database, bl_recording_count_sources(recording) - amendment.logs->len + i,
+                 ((BlLog *)amendment.logs->pdata[i])->top);
   for (const char *const *wish = amendment.offsets; wish && *wish; wish++)
     if (!give_offset(recording, *wish, error))
       return false;

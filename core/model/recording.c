@@ -183,6 +183,20 @@ static char *describe_foreign(const BlRecording *recording) {
   return g_string_free(text, FALSE);
 }
 
+bool bl_recording_knows_processes(const BlRecording *recording) {
+  bool knows = recording->processes > 0;
+  for (uint32_t id = 0; id < recording->nodes->len; id++)
+    knows |= g_strcmp0(bl_recording_node(recording, id)->facts.recorder, "counters") != 0;
+  return knows;
+}
+
+uint32_t bl_recording_count_other_logs(const BlRecording *recording) {
+  uint32_t count = 0;
+  for (guint i = 0; i < recording->logs->len; i++)
+    count += !(g_array_index(recording->logs, BlNode, i).contents & BL_HAS_NODE_CLOCK);
+  return count;
+}
+
 char *bl_recording_describe(const BlRecording *recording) {
   if (bl_recording_is_foreign(recording))
     return describe_foreign(recording);
@@ -191,13 +205,13 @@ char *bl_recording_describe(const BlRecording *recording) {
     g_string_append(text, recording->nodes->len == 1
                               ? bl_recording_node(recording, 0)->name
                               : bl_format_plural(recording->nodes->len, "node", "nodes").text);
-  if (recording->logs->len > 0)
+  if (bl_recording_count_other_logs(recording) > 0)
     g_string_append_printf(text, "%s%s", text->len ? " · " : "",
-                           bl_format_plural(recording->logs->len, "log", "logs").text);
+                           bl_format_plural(bl_recording_count_other_logs(recording), "log", "logs").text);
   if (bl_recording_is_timed(recording))
     g_string_append_printf(text, " · %s", bl_format_duration(recording->duration_ns).text);
   g_string_append_printf(text, " · %s", bl_format_plural(recording->records, "record", "records").text);
-  if (recording->nodes->len > 0)
+  if (bl_recording_knows_processes(recording))
     g_string_append_printf(text, " · %s",
                            bl_format_plural(recording->processes, "process", "processes").text);
   if (recording->schedulers > 0)

@@ -157,6 +157,12 @@ static inline bool bl_recording_is_foreign(const BlRecording *recording) {
   return (recording->contents & (BL_HAS_SAMPLES | BL_HAS_TRACE)) == BL_HAS_SAMPLES;
 }
 
+/* Whether its processes were counted one by one: false for logs, and for nodes that gave only counters. */
+bool bl_recording_knows_processes(const BlRecording *recording);
+
+/* Those that are not a recorded node's own. */
+uint32_t bl_recording_count_other_logs(const BlRecording *recording);
+
 /* Over all profiles; negative if none has samples. */
 double bl_recording_count_samples(const BlRecording *recording);
 

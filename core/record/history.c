@@ -3,8 +3,8 @@
 #include "core/base/units.h"
 #include "core/record/tape.h"
 
-#define BRIEF_NS (60 * BL_SECOND_NS)
-enum { BRIEF_EVENT_BYTES = 1200000, BRIEF_SAMPLE_BYTES = 1500000 };
+#define BRIEF_NS (30 * BL_SECOND_NS)
+enum { BRIEF_EVENT_BYTES = 1200000, BRIEF_SAMPLE_BYTES = 1000000 };
 
 struct BlHistoryEpisode {
   BlTape *tape;

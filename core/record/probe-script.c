@@ -98,12 +98,18 @@ static const Probe probes[] = {
 };
 
 /* bpftrace 0.17 has no name for a seventh argument, so it is read from where GCC puts it. */
+static void put_late_arguments(GString *script, const Dialect *dialect, const char *arguments) {
+  for (; dialect == &dialects[BPFTRACE] && *arguments; arguments += 2)
+    if (arguments[1] >= '6')
+      g_string_append_printf(script, "$arg%1$c = *(uint64 *)(reg(\"sp\") + ($%2$d ? $%2$d : %3$d)); ",
+                             arguments[1], arguments[1] - '5', arguments[1] == '6' ? 40 : 32);
+}
+
 static void put_argument(GString *script, const Dialect *dialect, const char *argument) {
   int place = argument[1] - '0';
   g_string_append(script, ", ");
   if (dialect == &dialects[BPFTRACE] && place >= 6)
-    g_string_append_printf(script, "str(*(uint64 *)(reg(\"sp\") + ($%1$d ? $%1$d : %2$d)))", place - 5,
-                           place == 6 ? 40 : 32);
+    g_string_append_printf(script, "str($arg%d)", place);
   else
     g_string_append_printf(script, argument[0] == 's' ? dialect->text : dialect->number,
                            place + dialect->first_argument);
@@ -114,6 +120,7 @@ static void put_probe(GString *script, const Dialect *dialect, const Probe *prob
   g_string_replace(name, " ", dialect->word_break, 0);
   g_string_append_printf(script, dialect->probe, name->str);
   g_string_append_printf(script, *condition ? dialect->condition : " { %s", condition);
+  put_late_arguments(script, dialect, probe->arguments);
   g_string_append_printf(script, "printf(\"%s %s", dialect->head, probe->event);
   for (const char *argument = probe->arguments; *argument; argument += 2)
     g_string_append(script, *argument == 's' ? " %s" : " %u");

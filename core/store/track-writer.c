@@ -177,6 +177,12 @@ void bl_track_writer_release(BlTrackWriter *writer, BlTrack track) {
     cut_chunk(writer, &g_array_index(writer->tracks[track.stream], OpenTrack, track.owner));
 }
 
+void bl_track_writer_skip(BlTrackWriter *writer, BlTrack track, int64_t until_ns) {
+  bl_track_writer_release(writer, track);
+  if (track.owner < writer->tracks[track.stream]->len)
+    g_array_index(writer->tracks[track.stream], OpenTrack, track.owner).span = (BlSpan){until_ns, until_ns};
+}
+
 bool bl_track_writer_check(BlTrackWriter *writer, GError **error) {
   return bl_stage_check(writer->stage, error);
 }

@@ -22,6 +22,9 @@ void bl_track_writer_append(BlTrackWriter *writer, BlTrack track, BlSpan span, c
 /* Says that the track is unlikely to grow, so that its memory can go. */
 void bl_track_writer_release(BlTrackWriter *writer, BlTrack track);
 
+/* Leaves a gap before the next row. The rows of a chunk touch, so this ends one. */
+void bl_track_writer_skip(BlTrackWriter *writer, BlTrack track, int64_t until_ns);
+
 bool bl_track_writer_check(BlTrackWriter *writer, GError **error);
 
 /* Stores what is left, and builds the pyramids. */

@@ -2,6 +2,8 @@
 
 #include "ui/widgets/look.h"
 
+enum { COST_CHARACTERS = 42 };
+
 #define BL_TYPE_LIVE_BAR (bl_live_bar_get_type())
 G_DECLARE_FINAL_TYPE(BlLiveBar, bl_live_bar, BL, LIVE_BAR, GtkBox)
 
@@ -40,8 +42,11 @@ static GtkWidget *new_chip(const BlWatchedNode *node, bool can_be_removed) {
 static void follow_live(BlLiveBar *bar, BlLive *live) {
   const GArray *nodes = bl_live_get_nodes(live);
   bool is_paused = bl_live_is_paused(live);
-  g_object_set(bar->state, "label", is_paused ? "Paused" : "Live", "css-classes",
-               (const char *[]){"badge", is_paused ? NULL : "critical", NULL}, NULL);
+  g_object_set(bar->state, "label",
+               !is_paused                          ? "Live"
+               : bl_live_shows_whole_history(live) ? "Paused"
+                                                   : "Loading",
+               "css-classes", (const char *[]){"badge", is_paused ? NULL : "critical", NULL}, NULL);
   gtk_button_set_label(bar->pause, is_paused ? "Resume" : "Pause");
   for (GtkWidget *chip; (chip = gtk_widget_get_first_child(GTK_WIDGET(bar->nodes)));)
     gtk_box_remove(bar->nodes, chip);
@@ -75,8 +80,10 @@ static void add_switch(GtkBox *column, const char *name, const char *title, cons
   g_autofree char *action = g_strconcat("win.live-", name, NULL);
   GtkWidget *texts =
       g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "hexpand", TRUE, NULL);
-  gtk_box_append(GTK_BOX(texts), bl_look_new_paragraph(title, "body"));
-  gtk_box_append(GTK_BOX(texts), bl_look_new_paragraph(cost, "evidence"));
+  gtk_box_append(GTK_BOX(texts), g_object_new(GTK_TYPE_LABEL, "label", title, "xalign", 0.0, NULL));
+  GtkWidget *remark = bl_look_new_paragraph(cost, "evidence");
+  g_object_set(remark, "width-chars", COST_CHARACTERS, "max-width-chars", COST_CHARACTERS, NULL);
+  gtk_box_append(GTK_BOX(texts), remark);
   GtkWidget *input = g_object_new(GTK_TYPE_SWITCH, "action-name", action, "valign", GTK_ALIGN_CENTER, NULL);
   bl_look_set_accessible_label(input, title);
   GtkBox *row = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 10));

@@ -78,6 +78,8 @@ static void hand_over(BlLive *live) {
     return;
   g_autoptr(BlMoment) moment = g_steal_pointer(&live->ready);
   g_signal_emit(live, moment_signal, 0, moment);
+  if (!moment->is_live)
+    g_signal_emit(live, changed_signal, 0);
 }
 
 static void receive_moment(GObject *source, GAsyncResult *task, gpointer data) {
@@ -173,12 +175,12 @@ static void save(BlLive *live, BlWorkspace *workspace, char *cause) {
   g_task_run_in_thread(task, write_file);
 }
 
-static bool shows_whole_history(BlLive *live) {
+bool bl_live_shows_whole_history(BlLive *live) {
   return live->session && !bl_session_is_live(live->session);
 }
 
 void bl_live_save(BlLive *live) {
-  save(live, shows_whole_history(live) ? bl_session_get_workspace(live->session) : NULL, NULL);
+  save(live, bl_live_shows_whole_history(live) ? bl_session_get_workspace(live->session) : NULL, NULL);
 }
 
 static void answer_alarm(BlLive *live) {
@@ -229,8 +231,9 @@ void bl_live_pause(BlLive *live, bool pauses) {
   if (live->is_paused == pauses)
     return;
   /* Bookmarks belong to what is shown, which is about to go. */
-  const GArray *bookmarks =
-      !pauses && shows_whole_history(live) ? bl_session_get_studies(live->session)->notes.bookmarks : NULL;
+  const GArray *bookmarks = !pauses && bl_live_shows_whole_history(live)
+                                ? bl_session_get_studies(live->session)->notes.bookmarks
+                                : NULL;
   if (bookmarks && bookmarks->len > 0)
     save(live, bl_session_get_workspace(live->session), g_strdup("it has your bookmarks."));
   live->is_paused = pauses;

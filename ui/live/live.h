@@ -27,6 +27,9 @@ BlSwitchboard *bl_live_get_switchboard(BlLive *live);
 const GArray *bl_live_get_nodes(BlLive *live);
 
 bool bl_live_is_paused(BlLive *live);
+/* Whether the whole history, which takes a while to come after a pause, is what the session has. */
+bool bl_live_shows_whole_history(BlLive *live);
+
 void bl_live_pause(BlLive *live, bool pauses);
 
 /* What is shown while it is paused, and else the whole history; under a name of its own choosing. */

@@ -63,13 +63,16 @@ static GtkWidget *new_card(const BlFindings *findings, const BlFinding *finding)
 }
 
 static void go_to_evidence(BlFindingsPage *page, GtkListBoxRow *row) {
-  BlFindings *whole = bl_session_get_studies(bl_page_get_session(BL_PAGE(page)))->notes.findings;
-  /* It may be of a moment of a watch that has just gone. */
-  if (!whole || whole->roster != page->shown->roster)
-    return;
+  BlStudies *studies = bl_session_get_studies(bl_page_get_session(BL_PAGE(page)));
+  const BlFindings *whole = studies->notes.findings;
   g_autoptr(BlFindings) findings = bl_findings_ref(page->shown);
-  bl_studies_show_finding(bl_session_get_studies(bl_page_get_session(BL_PAGE(page))),
-                          bl_findings_get(findings, (guint)gtk_list_box_row_get_index(row)));
+  const BlFinding *shown = bl_findings_get(findings, (guint)gtk_list_box_row_get_index(row));
+  const BlFinding *finding = whole && whole->roster == findings->roster ? shown : NULL;
+  /* A watch may have moved on, and then the worst of that kind stands for it. */
+  for (guint i = 0; whole && !finding && i < whole->list->len; i++)
+    finding = bl_findings_get(whole, i)->detector == shown->detector ? bl_findings_get(whole, i) : NULL;
+  if (finding)
+    bl_studies_show_finding(studies, finding);
 }
 
 static void show(gpointer owner, gpointer result) {
@@ -117,7 +120,7 @@ static void refresh(BlFindingsPage *page) {
 }
 
 static void update(BlPage *page, BlChange changes) {
-  if (changes & (BL_CHANGE_NOTES | BL_CHANGE_RANGE))
+  if (changes & (BL_CHANGE_NOTES | BL_CHANGE_RANGE) && !(changes & BL_CHANGE_ONLY_PICTURES))
     refresh(BL_FINDINGS_PAGE(page));
 }
 

@@ -35,7 +35,7 @@ static BlPagePrivate *private_of(BlPage *page) {
 static void follow_session(BlPage *page, BlChange change) {
   BlChange changes = private_of(page)->missed | change;
   bool is_shown = gtk_widget_get_mapped(GTK_WIDGET(page));
-  private_of(page)->missed = is_shown ? 0 : changes;
+  private_of(page)->missed = is_shown ? 0 : changes & ~BL_CHANGE_ONLY_PICTURES;
   if (is_shown && changes && BL_PAGE_GET_CLASS(page)->update)
     BL_PAGE_GET_CLASS(page)->update(page, changes);
 }

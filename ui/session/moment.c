@@ -31,6 +31,17 @@ static BlSpan choose_range(const BlRecording *recording) {
   return traced.from_ns < traced.to_ns ? traced : bl_recording_axis(recording);
 }
 
+static int64_t find_newest(const BlRecording *recording, BlSpan range) {
+  const int64_t longest_lag_ns = 5 * BL_SECOND_NS / 2;
+  int64_t newest_ns = range.to_ns;
+  for (uint32_t id = 0; id < recording->nodes->len; id++) {
+    int64_t end_ns =
+        bl_recording_node(recording, id)->shift_ns + bl_recording_node(recording, id)->duration_ns;
+    newest_ns = range.to_ns - end_ns < longest_lag_ns ? MIN(newest_ns, end_ns) : newest_ns;
+  }
+  return MAX(newest_ns - 1, range.from_ns);
+}
+
 static char *dup_key(const BlRecording *recording, const BlActor *actor) {
   return g_strconcat(bl_recording_node(recording, actor->node)->name, actor->pid, NULL);
 }
@@ -56,6 +67,7 @@ static bool study(BlMoment *moment, const BlChoice *choice, GCancellable *cancel
   g_autoptr(BlRoster) roster = bl_roster_load(reader);
   moment->range = moment->is_live ? choose_range(recording) : bl_recording_axis(recording);
   moment->figures = bl_range_figures_new(reader, roster, bl_range_for_figures(recording, moment->range));
+  moment->newest_ns = find_newest(recording, moment->range);
   moment->code = bl_code_get(reader);
   moment->findings = moment->is_live ? bl_findings_find(reader, roster, BL_SPAN_ALL) : NULL;
   moment->series = bl_counters_list(reader, NULL);

@@ -10,6 +10,7 @@ typedef struct {
   BlWorkspace *workspace;
   bool is_live; /* It has only the newest data, and another will follow. */
   BlSpan range;
+  int64_t newest_ns; /* the last instant that every node which is up has told of */
   BlRangeFigures *figures;
   BlCode *code;
   BlFindings *findings; /* NULL unless it is live */

@@ -3,7 +3,12 @@
 #include "core/views/view.h"
 #include "ui/session/job.h"
 
-enum { NARROWEST_RANGE_NS = 20, GESTURE_PAUSE_US = 600 * 1000, PLACES_KEPT = 200 };
+enum {
+  NARROWEST_RANGE_NS = 20,
+  GESTURE_PAUSE_US = 600 * 1000,
+  PLACES_KEPT = 200,
+  READING_TIME_US = G_USEC_PER_SEC
+};
 
 typedef struct {
   BlSpan range;
@@ -34,6 +39,8 @@ struct _BlSession {
   BlIdSet *ticked;
   GArray *series; /* of a watch's moment, or NULL */
   bool is_live;
+  int64_t newest_ns;
+  int64_t prose_due_us;
   int jobs;
 };
 
@@ -375,7 +382,11 @@ void bl_session_advance(BlSession *session, const BlMoment *moment) {
   carry_choices(session, moment);
   g_autoptr(BlWorkspace) before = session->workspace;
   session->workspace = bl_workspace_ref(moment->workspace);
+  bool keeps_prose = session->is_live && moment->is_live && g_get_monotonic_time() < session->prose_due_us;
+  if (!keeps_prose)
+    session->prose_due_us = g_get_monotonic_time() + READING_TIME_US;
   session->is_live = moment->is_live;
+  session->newest_ns = moment->newest_ns;
   g_clear_pointer(&session->series, g_array_unref);
   session->series = g_array_ref(moment->series);
   g_clear_pointer(&session->figures, bl_range_figures_unref);
@@ -392,11 +403,19 @@ void bl_session_advance(BlSession *session, const BlMoment *moment) {
   bl_studies_advance(&session->studies, moment);
   bl_session_announce(session, BL_CHANGE_WORKSPACE | BL_CHANGE_RANGE | BL_CHANGE_FIGURES |
                                    BL_CHANGE_SELECTION | BL_CHANGE_FOCUS | BL_CHANGE_NOTES |
-                                   BL_CHANGE_PINNED | BL_CHANGE_PLAYHEAD);
+                                   BL_CHANGE_PINNED | BL_CHANGE_PLAYHEAD |
+                                   (keeps_prose ? BL_CHANGE_ONLY_PICTURES : 0));
 }
 
 bool bl_session_is_live(BlSession *session) {
   return session->is_live;
+}
+
+int64_t bl_session_get_playhead(BlSession *session) {
+  if (session->player.shown == 0)
+    return BL_UNKNOWN;
+  return session->is_live && session->player.playhead_ns == BL_UNKNOWN ? session->newest_ns
+                                                                       : session->player.playhead_ns;
 }
 
 int bl_session_count_jobs(BlSession *session, int change) {

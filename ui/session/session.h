@@ -23,9 +23,10 @@ typedef enum {
   BL_CHANGE_PINNED = 1 << 10, /* or the ticked series */
   BL_CHANGE_NOTES = 1 << 11,  /* the findings, the marked path or the bookmarks */
   BL_CHANGE_PATH_START = 1 << 12,
-  BL_CHANGE_OTHER = 1 << 13,     /* the recording to compare with */
-  BL_CHANGE_REVEAL = 1 << 14,    /* The inspected process is to be scrolled to. */
-  BL_CHANGE_WORKSPACE = 1 << 15, /* A watch has moved on: every id and time from before means nothing. */
+  BL_CHANGE_OTHER = 1 << 13,         /* the recording to compare with */
+  BL_CHANGE_REVEAL = 1 << 14,        /* The inspected process is to be scrolled to. */
+  BL_CHANGE_WORKSPACE = 1 << 15,     /* A watch has moved on: every id and time from before means nothing. */
+  BL_CHANGE_ONLY_PICTURES = 1 << 16, /* With that: prose cannot be read so fast, and may stay as it is. */
 } BlChange;
 
 #define BL_TYPE_SESSION (bl_session_get_type())
@@ -37,6 +38,9 @@ BlSession *bl_session_new(BlWorkspace *workspace, const char *page, const char *
 /* Changes over to another moment of a watch. One that is not live keeps the range where it was. */
 void bl_session_advance(BlSession *session, const BlMoment *moment);
 bool bl_session_is_live(BlSession *session);
+
+/* The player's, or the newest instant while a watch is followed; BL_UNKNOWN while no replay is on screen. */
+int64_t bl_session_get_playhead(BlSession *session);
 
 /* Adds to the number of jobs that are running, and gives it. */
 int bl_session_count_jobs(BlSession *session, int change);

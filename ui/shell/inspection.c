@@ -218,14 +218,16 @@ static void add_profiles(GtkBox *panel, const BlRecording *recording) {
 
 static void add_trace(GtkBox *panel, const BlInspection *inspection, const BlRecording *recording) {
   bl_panel_add_fact(panel, "Records", "%s", bl_format_count(recording->records).text);
-  if (recording->logs->len > 0)
-    bl_panel_add_fact(panel, "Logs", "%u", recording->logs->len);
+  if (bl_recording_count_other_logs(recording) > 0)
+    bl_panel_add_fact(panel, "Logs", "%u", bl_recording_count_other_logs(recording));
   if (recording->other_nodes->len > 0)
     bl_panel_add_fact(panel, "Nodes only named", "%u", recording->other_nodes->len);
   if (recording->nodes->len == 0)
     return;
   bl_panel_add_fact(panel, "Nodes", "%s", bl_format_count(recording->nodes->len).text);
   bl_panel_add_fact(panel, "Schedulers", "%s", bl_format_count(recording->schedulers).text);
+  if (!bl_recording_knows_processes(recording))
+    return;
   bl_panel_add_fact(panel, "Processes", "%s", bl_format_count(recording->processes).text);
   bl_panel_add_fact(panel, "Ports", "%s", bl_format_count(recording->ports).text);
   bl_panel_add_fact(panel, "Paired messages", "%s", bl_format_count(recording->paired_messages).text);
@@ -255,9 +257,10 @@ static void add_clocks(GtkBox *panel, const BlRecording *recording) {
 
 static void lay_out_recording(GtkBox *panel, const BlInspection *inspection, const BlRecording *recording) {
   bl_panel_add_text(panel, "title-4", "Recording");
-  bl_panel_add_text(panel, "remark",
-                    recording->profiles->len > 0 ? "Click a process or a function to inspect it."
-                                                 : "Click a process to inspect it.");
+  if (bl_recording_knows_processes(recording))
+    bl_panel_add_text(panel, "remark",
+                      recording->profiles->len > 0 ? "Click a process or a function to inspect it."
+                                                   : "Click a process to inspect it.");
   bl_panel_add_fact(panel, "Duration", "%s", bl_format_duration(recording->duration_ns).text);
   if (bl_recording_is_foreign(recording))
     add_profiles(panel, recording);

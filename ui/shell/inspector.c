@@ -118,7 +118,8 @@ static void refresh(BlInspector *inspector) {
 
 static void follow_session(BlInspector *inspector, BlChange change) {
   const BlChange of_function = BL_CHANGE_SELECTION | BL_CHANGE_PROFILE | BL_CHANGE_SOURCE_FOLDER;
-  if (change & (BL_CHANGE_FIGURES | BL_CHANGE_FOCUS |
+  if (!(change & BL_CHANGE_ONLY_PICTURES) &&
+      change & (BL_CHANGE_FIGURES | BL_CHANGE_FOCUS |
                 (bl_session_get_focus(inspector->session) ? 0 : BL_CHANGE_NOTES) |
                 (bl_session_get_function(inspector->session) ? of_function : 0)))
     refresh(inspector);

@@ -80,9 +80,9 @@ static void show_warnings(BlWorkbench *workbench) {
   if (warnings->len > WARNINGS_IN_NOTICE)
     g_string_append_printf(text, "\nThe inspector lists %u more while no process is chosen.",
                            warnings->len - WARNINGS_IN_NOTICE);
-  gtk_label_set_text(workbench->notice_text, text->str);
   gtk_widget_set_visible(workbench->notice, warnings->len > 0 && !workbench->is_notice_dismissed &&
                                                 !bl_session_is_live(workbench->session));
+  gtk_label_set_text(workbench->notice_text, gtk_widget_get_visible(workbench->notice) ? text->str : "");
 }
 
 /* Gives whether the one that is shown went. */

@@ -54,9 +54,9 @@ BlViewRequest bl_canvas_get_request(BlCanvas *canvas) {
   GtkWidget *widget = GTK_WIDGET(canvas);
   canvas->diagram.code.profile = bl_session_get_query(canvas->session).options;
   canvas->diagram.cluster.pinned = bl_session_get_pinned(canvas->session);
-  const BlPlayer *player = bl_session_get_player(canvas->session);
-  return (BlViewRequest){.viewport = {.has_playhead = player->shown > 0 && player->playhead_ns != BL_UNKNOWN,
-                                      .playhead_ns = player->playhead_ns,
+  int64_t playhead_ns = bl_session_get_playhead(canvas->session);
+  return (BlViewRequest){.viewport = {.has_playhead = playhead_ns != BL_UNKNOWN,
+                                      .playhead_ns = playhead_ns,
                                       .width = gtk_widget_get_width(widget),
                                       .height = gtk_widget_get_height(widget),
                                       .scroll_y = gtk_adjustment_get_value(canvas->adjustment),

@@ -58,6 +58,8 @@ await(Link, Reader, Program) ->
     end.
 
 -spec explain(string(), binary()) -> no_return().
+explain("dtrace", <<"/", _/binary>>) ->
+    refuse("has only SystemTap's build helper under the name dtrace. On Linux, use --backend bpftrace.", []);
 explain(Program, Output) ->
     Said = lists:sublist([Line || Line <- binary:split(Output, <<"\n">>, [global, trim_all]),
                                   binary:match(Line, <<"RLIMIT_MEMLOCK">>) =:= nomatch], 3),

@@ -48,13 +48,14 @@ typedef struct {
   BlSampler *sampler;
   BlSpan traced;
   double factors[BL_MAX_CHANNELS];
+  double bases[BL_MAX_CHANNELS];
 } Pouring;
 
 static bool pour_reading(const BlRow *row, gpointer data) {
   const Pouring *pouring = data;
   double value = bl_reading_decode(row->values[0]);
   for (unsigned channel = 0; channel < BL_MAX_CHANNELS; channel++) {
-    double height = value * pouring->factors[channel];
+    double height = pouring->bases[channel] + value * pouring->factors[channel];
     bl_sampler_hold(pouring->sampler, bl_span_clip(row->span, (BlSpan){0, pouring->traced.from_ns}), channel,
                     height);
     bl_sampler_hold(pouring->sampler, bl_span_clip(row->span, (BlSpan){pouring->traced.to_ns, INT64_MAX}),
@@ -81,7 +82,9 @@ void bl_sampled_load_add(BlReader *reader, uint32_t node, BlSampler *sampler) {
 
 void bl_sampled_scheduler_add(BlReader *reader, uint32_t node, uint32_t scheduler, BlSampler *sampler) {
   g_autofree char *name = g_strdup_printf("Scheduler %u busy", scheduler);
-  pour(reader, node, name, (Pouring){sampler, .factors = {[BL_SCHEDULER_RUNNING] = 0.01}});
+  pour(reader, node, name,
+       (Pouring){sampler, .factors = {[BL_SCHEDULER_RUNNING] = 0.01, [BL_SCHEDULER_ASLEEP] = -0.01},
+                 .bases = {[BL_SCHEDULER_ASLEEP] = 1}});
 }
 
 bool bl_sampled_describe(GString *text, BlReader *reader, uint32_t node, uint32_t scheduler, BlSpan span) {

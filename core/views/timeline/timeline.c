@@ -1,5 +1,6 @@
 /* The concurrency graph and the active schedulers, above a lane for each scheduler, process and port. */
 #include "core/analysis/counters.h"
+#include "core/analysis/node-traffic.h"
 #include "core/base/units.h"
 #include "core/views/lanes/bands.h"
 #include "core/views/lanes/calls.h"
@@ -119,7 +120,8 @@ static void fill_scheduler_lane(BlLaneBuilder *builder, BlSceneRow *row, const B
                                       {BL_SCHEDULER_ASLEEP, BL_COLOR_WAITING}},
                                      false};
   BlTrack track = bl_scheduler_track(row->node, row->scheduler);
-  bl_track_sample(builder->reader, track, builder->sampler);
+  if (node->contents & HAS_SCHEDULERS)
+    bl_track_sample(builder->reader, track, builder->sampler);
   bl_sampled_scheduler_add(builder->reader, row->node, row->scheduler, builder->sampler);
   row->coverage = bl_sampler_take(builder->sampler);
   row->style = &style;
@@ -154,11 +156,12 @@ static void add_scheduler_lane(BlLaneBuilder *builder, uint32_t index, uint32_t 
   bool is_dirty = node->contents & BL_HAS_DIRTY_RUNS &&
                   position + 1 == count_scheduler_lanes(builder->recording, node_id);
   bool names_node = builder->recording->nodes->len > 1;
+  g_autofree char *node_name = bl_site_dup_short_name(builder->recording, node_id);
   BlSceneRow *row = bl_lane_builder_add_row(
       builder, index, BL_ROW_LANE,
       bl_lane_builder_print(builder, "%s%s%s",
                             is_dirty ? "Dirty schedulers" : bl_name_scheduler(position + 1).text,
-                            names_node ? " · " : "", names_node ? node->name : ""));
+                            names_node ? " · " : "", names_node ? node_name : ""));
   row->node = node_id;
   row->scheduler = is_dirty ? BL_DIRTY_SCHEDULER : position + 1;
   row->describe = bl_describe_scheduler;
@@ -245,6 +248,8 @@ static Section actors_section(BlLaneBuilder *builder, BlSection id, const BlLane
                        ? bl_lane_builder_print(builder, "%s", bl_format_count(all).text)
                        : bl_lane_builder_print(builder, "showing %s of %s",
                                                bl_format_count(list->actors).text, bl_format_count(all).text);
+  if (!are_ports && !bl_recording_knows_processes(builder->recording))
+    section.detail = NULL;
   if (!are_ports)
     section.remark = all > 0 ? "None in this range matches."
                      : bl_sampled_load_matters(builder->recording)
