@@ -1,6 +1,6 @@
 support = declare_dependency(
   link_with: static_library('support',
-    files('gui/driver.c', 'support/cluster.c', 'support/nodes.c', 'support/program.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
+    files('gui/driver.c', 'support/cluster.c', 'support/nodes.c', 'support/program.c', 'support/recording.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
     dependencies: core,
     build_by_default: false,
   ),
@@ -50,9 +50,11 @@ foreach name : [
   'cli/diff',
   'cli/figures',
   'cli/findings',
+  'cli/history',
   'cli/html',
   'cli/logs',
   'cli/messages',
+  'cli/probes',
   'cli/profiles',
   'cli/query',
   'cli/real-calls',
@@ -63,6 +65,7 @@ foreach name : [
   'cli/record-events',
   'cli/record-nodes',
   'gui/code',
+  'gui/live',
   'gui/messages',
   'gui/record',
   'gui/replays',
@@ -80,6 +83,11 @@ foreach name : [
     is_parallel: not name.startswith('gui/') and name != 'cli/real-defects',
   )
 endforeach
+
+executable('window-benchmarks', files('bench/live.c', 'bench/measure.c', 'bench/stalls.c', 'bench/window.c'),
+  dependencies: support,
+  build_by_default: false,
+)
 
 executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/measure.c', 'bench/recorder.c', 'support/cluster.c'),
   dependencies: core,

@@ -29,7 +29,9 @@ typedef struct {
 
 static const Dialect dialects[] = {
     {{"bpftrace", "-q", "--no-warnings", "-Bfull", "-p", BL_PROBE_PID, "-e"},
-     "// sudo BPFTRACE_STRLEN=104 bpftrace -p PID THIS_FILE > run.log",
+     "// sudo BPFTRACE_STRLEN=104 bpftrace -p PID THIS_FILE [40 48] > run.log\n"
+     "// For groups, the numbers are those of the 7th and 8th argument in\n"
+     "// readelf -n /proc/PID/exe | grep -A2 'user_trace__n2$'",
      "BEGIN",
      "usdt:*:erlang:%s",
      "__",
@@ -97,12 +99,13 @@ static const Probe probes[] = {
     {"groups", "user_trace n3", "group_remove", "s0s6s7"},
 };
 
-/* bpftrace 0.17 has no name for a seventh argument, so it is read from where GCC puts it. */
+/* bpftrace 0.17 has no name for a seventh argument, so it is read from the stack. The script's parameters say
+ * where, since that depends on how the VM was compiled. */
 static void put_late_arguments(GString *script, const Dialect *dialect, const char *arguments) {
   for (; dialect == &dialects[BPFTRACE] && *arguments; arguments += 2)
     if (arguments[1] >= '6')
-      g_string_append_printf(script, "$arg%1$c = *(uint64 *)(reg(\"sp\") + ($%2$d ? $%2$d : %3$d)); ",
-                             arguments[1], arguments[1] - '5', arguments[1] == '6' ? 40 : 32);
+      g_string_append_printf(script, "$arg%1$c = *(uint64 *)(reg(\"sp\") + (uint64)($%2$d ? $%2$d : %3$d)); ",
+                             arguments[1], arguments[1] - '5', arguments[1] == '6' ? 40 : 48);
 }
 
 static void put_argument(GString *script, const Dialect *dialect, const char *argument) {

@@ -134,7 +134,7 @@ static void keep_record(BlTape *tape, GPtrArray *place, BlTerm record) {
 
 /* The bound leaves room for the sums that a history makes. */
 static int64_t advance(BlTape *tape, int64_t time_ns) {
-  if (time_ns > INT64_MIN / 2 && time_ns < INT64_MAX / 2)
+  if (!tape->has_ended && time_ns > INT64_MIN / 2 && time_ns < INT64_MAX / 2)
     tape->latest_ns = MAX(tape->latest_ns, time_ns);
   return time_ns;
 }
@@ -270,6 +270,7 @@ static BlTapeTrack sort_sample(BlTape *tape, BlTerm record, const BlTerm *data) 
   } else {
     if (bl_term_is_tagged(record, 2, "started") || bl_term_is_tagged(record, 2, "ended"))
       advance(tape, read_integer(data[0]));
+    tape->has_ended |= bl_term_is_tagged(record, 2, "ended");
     if (bl_term_is_tagged(record, 2, "probes"))
       tape->probe_offset_ns = read_integer(data[0]);
     keep_record(tape, tape->lasting, record);

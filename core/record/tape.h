@@ -17,6 +17,7 @@ typedef struct {
   const char *recorder; /* interned, as BlVmFacts' */
   uint32_t creation;
   int64_t latest_ns;
+  bool has_ended;  /* A tool may go on printing as it detaches, and that takes no time from the history. */
   int64_t shed_ns; /* Events before this went to keep within the size. */
   int64_t bytes;
   char *alarm; /* a trigger's sentence, for the owner to take */

@@ -1,37 +1,9 @@
 /* Recording running nodes, and leaving them as they were whatever happens. */
-#include "tests/support/nodes.h"
+#include "tests/support/recording.h"
 
 #include <stdio.h>
 
-#define OUT "out.beamline"
-#define A "a@127.0.0.1"
-#define B "b@127.0.0.1"
-#define RECORD(...) BEAMLINE("record", "-f", "-o", OUT, __VA_ARGS__)
-#define START(...) start((const char *[]){test_beamline(), "record", "-f", "-o", OUT, __VA_ARGS__, NULL})
 #define EVERYTHING "--with", "runnable,sequences", "--calls", "recorded:client", "--filter", "process!=rex"
-
-static GSubprocess *start(const char *const *arguments) {
-  g_autoptr(GSubprocessLauncher) launcher = test_launcher(G_SUBPROCESS_FLAGS_STDERR_PIPE);
-  remove(test_scratch(OUT));
-  return test_spawn(launcher, arguments);
-}
-
-/* Gives what it printed. */
-static char *await_success(GSubprocess *process) {
-  char *err = NULL;
-  g_subprocess_communicate_utf8(process, NULL, NULL, NULL, &err, NULL);
-  g_assert_cmpstr(g_subprocess_get_successful(process) ? "" : err, ==, "");
-  return err;
-}
-
-static void await_tracing(TestNode *node) {
-  test_node_await(node, "subject:is_traced()", "true");
-  test_node_ask(node, "timer:sleep(300)");
-}
-
-static void await_clean(TestNode *node) {
-  test_node_await(node, "subject:dirt()", "[]");
-}
 
 static int64_t counter_figure(const char *key) {
   g_autoptr(JsonNode) processes = REPORT("processes", OUT, "--process", "counter");

@@ -1,6 +1,5 @@
 #include "tests/gui/driver.h"
 
-#define APPLICATION "org.beamline.Beamline"
 #define WINDOW "/org/beamline/Beamline/window/1"
 
 enum { POLL_US = 50 * 1000, PATIENCE_POLLS = 600, SETTLE_US = 400 * 1000 };
@@ -56,7 +55,27 @@ static bool has_tools(void) {
   return true;
 }
 
+/* A window with options of its own takes no well-known name. */
+static char *dup_bus_name(Gui *gui) {
+  g_autoptr(GVariant) reply =
+      g_dbus_connection_call_sync(gui->bus, "org.freedesktop.DBus", "/", "org.freedesktop.DBus", "ListNames",
+                                  NULL, NULL, 0, -1, NULL, NULL);
+  g_autofree const char **names = NULL;
+  g_variant_get(reply, "(^a&s)", &names);
+  for (const char **name = names; *name; name++) {
+    g_autoptr(GVariant) actions = g_dbus_connection_call_sync(gui->bus, *name, WINDOW, "org.gtk.Actions",
+                                                              "List", NULL, NULL, 0, -1, NULL, NULL);
+    if (actions)
+      return g_strdup(*name);
+  }
+  g_error("the window is not on the bus");
+}
+
 Gui *gui_start(const char *input) {
+  return gui_start_with((const char *[]){input, NULL});
+}
+
+Gui *gui_start_with(const char *const *arguments) {
   if (!has_tools())
     return NULL;
   Gui *gui = g_new0(Gui, 1);
@@ -71,11 +90,15 @@ Gui *gui_start(const char *input) {
                 "[Settings]\ngtk-font-name=Cantarell 11\ngtk-enable-animations=false\n");
   /* GTK's file chooser leaks, so the leak checker is off. */
   g_autoptr(GSubprocessLauncher) launcher = test_launcher(0);
-  gui->program = test_spawn(
-      launcher, (const char *[]){"env", gui->display, bus, "GSK_RENDERER=cairo", "GDK_DEBUG=gl-disable",
-                                 "GSETTINGS_BACKEND=memory", "GTK_A11Y=none", "GIO_USE_VFS=local",
-                                 "ASAN_OPTIONS=detect_leaks=0", test_beamline(), input, NULL});
-  gui_focus(gui, input ? ". Beamline$" : "^Beamline$");
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  g_strv_builder_add_many(builder, "env", gui->display, bus, "GSK_RENDERER=cairo", "GDK_DEBUG=gl-disable",
+                          "GSETTINGS_BACKEND=memory", "GTK_A11Y=none", "GIO_USE_VFS=local",
+                          "ASAN_OPTIONS=detect_leaks=0", test_beamline(), NULL);
+  g_strv_builder_addv(builder, (const char **)arguments);
+  g_auto(GStrv) words = g_strv_builder_end(builder);
+  gui->program = test_spawn(launcher, (const char *const *)words);
+  gui_focus(gui, arguments[0] ? ". Beamline$" : "^Beamline$");
+  gui->bus_name = dup_bus_name(gui);
   return gui;
 }
 
@@ -95,6 +118,7 @@ void gui_stop(Gui *gui) {
   g_object_unref(gui->bus);
   stop_server(gui->bus_daemon);
   stop_server(gui->display_server);
+  g_free(gui->bus_name);
   g_free(gui->display);
   g_free(gui);
 }
@@ -151,18 +175,26 @@ void gui_choose_file(Gui *gui, const char *title, const char *path) {
 
 static GVariant *call(Gui *gui, const char *method, GVariant *arguments) {
   g_autoptr(GError) error = NULL;
-  GVariant *reply = g_dbus_connection_call_sync(gui->bus, APPLICATION, WINDOW, "org.gtk.Actions", method,
+  GVariant *reply = g_dbus_connection_call_sync(gui->bus, gui->bus_name, WINDOW, "org.gtk.Actions", method,
                                                 arguments, NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, &error);
   g_assert_no_error(error);
   return reply;
 }
 
-void gui_activate(Gui *gui, const char *action, GVariant *parameter) {
+static GVariant *new_activation(const char *action, GVariant *parameter) {
   GVariant *wrapped = parameter ? g_variant_new_variant(parameter) : NULL;
-  g_variant_unref(
-      call(gui, "Activate",
-           g_variant_new("(s@ava{sv})", action,
-                         g_variant_new_array(G_VARIANT_TYPE_VARIANT, &wrapped, parameter ? 1 : 0), NULL)));
+  return g_variant_new("(s@ava{sv})", action,
+                       g_variant_new_array(G_VARIANT_TYPE_VARIANT, &wrapped, parameter ? 1 : 0), NULL);
+}
+
+void gui_activate(Gui *gui, const char *action, GVariant *parameter) {
+  g_variant_unref(call(gui, "Activate", new_activation(action, parameter)));
+}
+
+void gui_request(Gui *gui, const char *action, GVariant *parameter) {
+  g_dbus_connection_call(gui->bus, gui->bus_name, WINDOW, "org.gtk.Actions", "Activate",
+                         new_activation(action, parameter), NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL,
+                         NULL);
 }
 
 static GVariant *dup_state(Gui *gui, const char *action) {
@@ -174,13 +206,17 @@ static GVariant *dup_state(Gui *gui, const char *action) {
   return state;
 }
 
+char *gui_read_state(Gui *gui, const char *action) {
+  g_autoptr(GVariant) state = dup_state(gui, action);
+  return g_variant_print(state, FALSE);
+}
+
 void gui_do_until(Gui *gui, const char *command, const char *action, const char *expected) {
   enum { POLLS_PER_TRY = 20 };
   for (int polls = 0;; polls++) {
     if (command && polls % POLLS_PER_TRY == 0)
       gui_do(gui, "%s", command);
-    g_autoptr(GVariant) state = dup_state(gui, action);
-    g_autofree char *text = g_variant_print(state, FALSE);
+    g_autofree char *text = gui_read_state(gui, action);
     if (g_pattern_match_simple(expected, text))
       return;
     g_autofree char *awaited = g_strdup_printf("%s to be %s; it is %s", action, expected, text);

@@ -10,10 +10,12 @@ typedef struct {
   GSubprocess *program;
   GDBusConnection *bus;
   char *display;
+  char *bus_name; /* of the program */
 } Gui;
 
 /* The window is 1280 x 720, at the screen's corner. NULL, with the test skipped, if a tool is missing. */
 Gui *gui_start(const char *input);
+Gui *gui_start_with(const char *const *arguments);
 
 /* Quits with Ctrl+Q, and asserts a clean exit. */
 void gui_stop(Gui *gui);
@@ -31,6 +33,11 @@ void gui_focus(Gui *gui, const char *title);
 void gui_choose_file(Gui *gui, const char *title, const char *path);
 
 void gui_activate(Gui *gui, const char *action, GVariant *parameter);
+
+/* Likewise, without waiting for it to be done. */
+void gui_request(Gui *gui, const char *action, GVariant *parameter);
+
+char *gui_read_state(Gui *gui, const char *action);
 
 /* `expected` is as g_variant_print() writes it without types, and may hold `*`. */
 void gui_await_state(Gui *gui, const char *action, const char *expected);

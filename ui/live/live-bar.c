@@ -48,8 +48,7 @@ static void follow_live(BlLiveBar *bar, BlLive *live) {
                                                    : "Loading",
                "css-classes", (const char *[]){"badge", is_paused ? NULL : "critical", NULL}, NULL);
   gtk_button_set_label(bar->pause, is_paused ? "Resume" : "Pause");
-  for (GtkWidget *chip; (chip = gtk_widget_get_first_child(GTK_WIDGET(bar->nodes)));)
-    gtk_box_remove(bar->nodes, chip);
+  bl_look_empty(bar->nodes);
   g_autoptr(GString) remarks = g_string_new(NULL);
   for (guint i = 0; i < nodes->len; i++) {
     const BlWatchedNode *node = &g_array_index(nodes, BlWatchedNode, i);

@@ -63,8 +63,8 @@ static void finish(GObject *source, GAsyncResult *task, gpointer data) {
   BlJob *job = run->job;
   if (job) {
     job->running = NULL;
-    bl_session_count_jobs(job->session, -1);
     launch_waiting(job);
+    bl_session_count_jobs(job->session, -1);
   }
   if (job && !g_cancellable_is_cancelled(run->cancellable) &&
       run->workspace == bl_session_get_workspace(job->session)) {

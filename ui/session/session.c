@@ -48,6 +48,7 @@ G_DEFINE_FINAL_TYPE(BlSession, bl_session, G_TYPE_OBJECT)
 
 static guint changed_signal;
 static guint failed_signal;
+static guint busy_signal;
 
 void bl_session_announce(BlSession *session, BlChange change) {
   g_signal_emit(session, changed_signal, 0, change);
@@ -419,7 +420,11 @@ int64_t bl_session_get_playhead(BlSession *session) {
 }
 
 int bl_session_count_jobs(BlSession *session, int change) {
-  return session->jobs += change;
+  bool was_busy = session->jobs > 0;
+  session->jobs += change;
+  if (was_busy != (session->jobs > 0))
+    g_signal_emit(session, busy_signal, 0, !was_busy);
+  return session->jobs;
 }
 
 void bl_session_report_failure(BlSession *session, const char *message) {
@@ -448,6 +453,8 @@ static void bl_session_class_init(BlSessionClass *class) {
   G_OBJECT_CLASS(class)->finalize = finalize;
   changed_signal = g_signal_new("changed", BL_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                                 G_TYPE_NONE, 1, G_TYPE_UINT);
+  busy_signal = g_signal_new("busy", BL_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
+                             G_TYPE_BOOLEAN);
   failed_signal = g_signal_new("failed", BL_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
                                1, G_TYPE_STRING);
 }

@@ -1,6 +1,7 @@
 /* One open recording, and what the user is looking at in it. Pages observe the session and never each other.
  *
- * Signals: "changed" (BlChange), and "failed" (const char *message) when background work fails. */
+ * Signals: "changed" (BlChange), "failed" (const char *message) when background work fails, and "busy"
+ * (gboolean) when it begins or all of it has ended. */
 #pragma once
 
 #include "core/analysis/figures.h"

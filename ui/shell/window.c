@@ -11,6 +11,8 @@
 #include "ui/shell/welcome.h"
 #include "ui/shell/window-size.h"
 
+enum { SPINNER_DELAY_MS = 400 };
+
 struct _BlWindow {
   GtkApplicationWindow parent;
   BlSession *session;
@@ -23,6 +25,8 @@ struct _BlWindow {
   AdwWindowTitle *heading;
   GtkSearchEntry *search;
   GtkWidget *session_buttons;
+  GtkSpinner *spinner;
+  guint spinner_source;
   AdwToastOverlay *toasts;
   GtkStack *stack;
   GtkWidget *main_page;
@@ -87,14 +91,38 @@ static const char *choose_first_page(const BlRecording *recording) {
   return recording->processes == 0 && recording->charts > 0 ? "sequence" : "timeline";
 }
 
+static gboolean start_spinner(gpointer window) {
+  BL_WINDOW(window)->spinner_source = 0;
+  gtk_spinner_start(BL_WINDOW(window)->spinner);
+  return G_SOURCE_REMOVE;
+}
+
+static void show_busy(BlWindow *window) {
+  bool is_busy = window->session && bl_session_count_jobs(window->session, 0) > 0;
+  g_clear_handle_id(&window->spinner_source, g_source_remove);
+  if (is_busy)
+    window->spinner_source = g_timeout_add(SPINNER_DELAY_MS, start_spinner, window);
+  else
+    gtk_spinner_stop(window->spinner);
+  g_simple_action_set_state(G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(window), "busy")),
+                            g_variant_new_boolean(is_busy));
+}
+
+static void leave_session(BlWindow *window) {
+  if (window->session)
+    g_signal_handlers_disconnect_by_data(window->session, window);
+  g_clear_object(&window->session);
+}
+
 /* Takes the session. NULL goes back to the welcome page. */
 static void show_session(BlWindow *window, BlSession *session) {
-  g_clear_object(&window->session);
+  leave_session(window);
   window->workbench = NULL;
   gtk_editable_set_text(GTK_EDITABLE(window->search), "");
   if (session) {
     window->session = session;
     window->workbench = bl_workbench_new(window->session);
+    g_signal_connect_object(window->session, "busy", G_CALLBACK(show_busy), window, G_CONNECT_SWAPPED);
     g_signal_connect_object(window->session, "failed", G_CALLBACK(bl_window_say), window, G_CONNECT_SWAPPED);
     g_signal_connect_object(window->session, "changed", G_CALLBACK(bl_view_actions_update), window,
                             G_CONNECT_SWAPPED);
@@ -102,6 +130,7 @@ static void show_session(BlWindow *window, BlSession *session) {
   adw_bin_set_child(window->content, session ? GTK_WIDGET(window->workbench) : bl_welcome_new());
   gtk_widget_set_visible(window->session_buttons, session != NULL);
   show_title(window, session ? bl_session_get_recording(session) : NULL);
+  show_busy(window);
   bl_file_actions_update(window);
   bl_view_actions_update(window);
   bl_live_actions_update(window);
@@ -306,6 +335,7 @@ static void fill_menus(BlWindow *window) {
 
 BlWindow *bl_window_new(GtkApplication *application, const char *topology) {
   static const GActionEntry actions[] = {
+      {.name = "busy", .state = "false"}, /* only to be read */
       {.name = "cancel", .activate = cancel}, {.name = "close", .activate = close_recording},
       {.name = "find", .activate = find},     {.name = "record", .activate = record},
       {.name = "watch", .activate = record},
@@ -327,7 +357,8 @@ static void dispose(GObject *object) {
   g_clear_pointer(&window->opening, bl_opening_cancel);
   g_clear_pointer(&window->live, bl_live_end);
   g_clear_weak_pointer(&window->toast);
-  g_clear_object(&window->session);
+  g_clear_handle_id(&window->spinner_source, g_source_remove);
+  leave_session(window);
   window->workbench = NULL;
   G_OBJECT_CLASS(bl_window_parent_class)->dispose(object);
 }
@@ -339,6 +370,7 @@ static void bl_window_class_init(BlWindowClass *class) {
   gtk_widget_class_bind_template_child(widget_class, BlWindow, heading);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, search);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, session_buttons);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, spinner);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, toasts);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, stack);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, main_page);

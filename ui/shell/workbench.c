@@ -3,6 +3,7 @@
 #include "core/base/units.h"
 #include "core/base/warnings.h"
 #include "ui/shell/inspector.h"
+#include "ui/widgets/look.h"
 #include "ui/widgets/range-bar.h"
 
 enum { WARNINGS_IN_NOTICE = 3 };
@@ -14,7 +15,7 @@ struct _BlWorkbench {
   GtkListBox *sidebar;
   GtkBox *middle;
   GtkWidget *notice;
-  GtkLabel *notice_text;
+  GtkBox *notice_lines;
   GtkStack *pages;
   GtkLabel *hint;
   GtkBox *side_panel;
@@ -74,15 +75,18 @@ static void show_badge(BlWorkbench *workbench) {
 /* While a watch is followed they would come and go and shake the page, so only the inspector has them. */
 static void show_warnings(BlWorkbench *workbench) {
   const GPtrArray *warnings = bl_session_get_recording(workbench->session)->warnings;
-  g_autoptr(GString) text = g_string_new(NULL);
-  for (guint i = 0; i < MIN(warnings->len, WARNINGS_IN_NOTICE); i++)
-    g_string_append_printf(text, "%s%s", i ? "\n" : "", ((const BlWarning *)warnings->pdata[i])->message);
-  if (warnings->len > WARNINGS_IN_NOTICE)
-    g_string_append_printf(text, "\nThe inspector lists %u more while no process is chosen.",
-                           warnings->len - WARNINGS_IN_NOTICE);
-  gtk_widget_set_visible(workbench->notice, warnings->len > 0 && !workbench->is_notice_dismissed &&
-                                                !bl_session_is_live(workbench->session));
-  gtk_label_set_text(workbench->notice_text, gtk_widget_get_visible(workbench->notice) ? text->str : "");
+  bool is_shown =
+      warnings->len > 0 && !workbench->is_notice_dismissed && !bl_session_is_live(workbench->session);
+  gtk_widget_set_visible(workbench->notice, is_shown);
+  bl_look_empty(workbench->notice_lines);
+  for (guint i = 0; is_shown && i < MIN(warnings->len, WARNINGS_IN_NOTICE + 1); i++) {
+    g_autofree char *rest =
+        g_strdup_printf("The inspector lists %u more while no process is chosen.", warnings->len - i);
+    gtk_box_append(
+        workbench->notice_lines,
+        bl_look_new_paragraph(
+            i < WARNINGS_IN_NOTICE ? ((const BlWarning *)warnings->pdata[i])->message : rest, "caption"));
+  }
 }
 
 /* Gives whether the one that is shown went. */
@@ -163,7 +167,7 @@ static void bl_workbench_class_init(BlWorkbenchClass *class) {
   gtk_widget_class_bind_template_child(widget_class, BlWorkbench, sidebar);
   gtk_widget_class_bind_template_child(widget_class, BlWorkbench, middle);
   gtk_widget_class_bind_template_child(widget_class, BlWorkbench, notice);
-  gtk_widget_class_bind_template_child(widget_class, BlWorkbench, notice_text);
+  gtk_widget_class_bind_template_child(widget_class, BlWorkbench, notice_lines);
   gtk_widget_class_bind_template_child(widget_class, BlWorkbench, pages);
   gtk_widget_class_bind_template_child(widget_class, BlWorkbench, hint);
   gtk_widget_class_bind_template_child(widget_class, BlWorkbench, side_panel);

@@ -44,6 +44,11 @@ GtkWidget *bl_look_new_paragraph(const char *text, const char *css_class) {
   return label;
 }
 
+void bl_look_empty(GtkBox *box) {
+  for (GtkWidget *child; (child = gtk_widget_get_first_child(GTK_WIDGET(box)));)
+    gtk_box_remove(box, child);
+}
+
 GtkBox *bl_look_new_controls(void) {
   GtkWidget *controls = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8);
   gtk_widget_add_css_class(controls, "range-controls");

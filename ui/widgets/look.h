@@ -20,6 +20,8 @@ void bl_look_set_tooltip(GtkWidget *widget, const char *text);
 /* Text that wraps to whatever width it is given. It is not markup. */
 GtkWidget *bl_look_new_paragraph(const char *text, const char *css_class);
 
+void bl_look_empty(GtkBox *box);
+
 /* The bar of controls at the foot of a page. */
 GtkBox *bl_look_new_controls(void);
 

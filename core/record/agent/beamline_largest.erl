@@ -1,7 +1,7 @@
 %% The longest mailboxes, the largest processes and the largest tables. Finding them reads every process, so
 %% that is done only as often as costs a fiftieth of one scheduler. Those found are then followed.
 -module(beamline_largest).
--export([new/2, sample/1, greatest/2]).
+-export([new/2, sample/1, greatest/2, timed/1]).
 -export_type([largest/0]).
 
 -type kind() :: mailbox | memory | table.
@@ -11,6 +11,7 @@
 -define(TOP, 5).
 -define(MOST_FOLLOWED, 64).
 -define(REST_PER_SCAN, 50).
+-define(LONGEST_REDUCTION_NS, 100).
 %% Asking a process for its memory wakes it, which shows as a short run.
 -define(MEMORY_EVERY_NS, 1000000000).
 
@@ -23,13 +24,23 @@ sample(#{names := Names, due := Due} = Before) ->
     Now = erlang:monotonic_time(),
     Scanned = case Now >= Due of
                   true ->
-                      Found = scan(Before),
-                      follow(Found, Before#{due := Now + ?REST_PER_SCAN * (erlang:monotonic_time() - Now)});
+                      {Work, Found} = timed(fun() -> scan(Before) end),
+                      follow(Found, Before#{due := Now + ?REST_PER_SCAN * Work});
                   false -> Before
               end,
     #{followed := Followed} = Largest = follow([{mailbox, Pid} || Pid <- beamline_select:find(Names)], Scanned),
     lists:mapfoldl(fun({Subject, Key}, Acc) -> {Value, Next} = read(Subject, Now, Acc), {{Key, Value}, Next} end,
                    Largest, lists:keysort(2, maps:to_list(Followed))).
+
+%% Gives the nanoseconds that it worked. Waiting for a busy process to answer, or for a turn to run, costs
+%% nothing, so reductions bound what counts.
+-spec timed(fun(() -> Result)) -> {integer(), Result}.
+timed(Work) ->
+    {_, Before} = process_info(self(), reductions),
+    Since = erlang:monotonic_time(),
+    Result = Work(),
+    {_, After} = process_info(self(), reductions),
+    {min(erlang:monotonic_time() - Since, ?LONGEST_REDUCTION_NS * (After - Before)), Result}.
 
 %% By the fields that wake nobody.
 -spec scan(largest()) -> [{kind(), term()}].

@@ -22,7 +22,8 @@ attach(Link, #{backend := Tool, probe_command := Words, sudo := UsesSudo}) ->
                [case Tool of dtrace -> dtrace; _ -> systemtap end]),
     [Program | Arguments] = [case Word of pid -> os:getpid(); _ -> Word end || Word <- Words],
     [First | Rest] = [Word || UsesSudo, Word <- [find("sudo"), "-n"]] ++
-        ["/bin/sh", "-c", ?KEEPER, "sh", "env", "BPFTRACE_STRLEN=104", "BPFTRACE_PERF_RB_PAGES=2048", find(Program) | Arguments],
+        ["/bin/sh", "-c", ?KEEPER, "sh", "/usr/bin/env", "BPFTRACE_STRLEN=104", "BPFTRACE_PERF_RB_PAGES=2048", find(Program) | Arguments] ++
+        [Place || Tool =:= bpftrace, Place <- group_arguments()],
     Events = atomics:new(1, []),
     Agent = self(),
     Reader = beamline_guard:start_helper(fun() ->
@@ -33,6 +34,15 @@ attach(Link, #{backend := Tool, probe_command := Words, sudo := UsesSudo}) ->
         receive open -> read(Port, Link, Events, Unread) end
     end),
     {{Reader, Events}, await(Link, Reader, Program)}.
+
+%% Where on the stack this build has the two strings of a user probe, as the script's parameters.
+-spec group_arguments() -> [string()].
+group_arguments() ->
+    Note = os:cmd("tr '\\0' '\\n' </proc/" ++ os:getpid() ++ "/exe | grep -axA1 user_trace__n2"),
+    case re:run(Note, "^(?:\\S+ ){6}8@(\\d+)\\(%rsp\\) 8@(\\d+)\\(%rsp\\)", [multiline, unicode, {capture, all_but_first, list}]) of
+        {match, Places} -> Places;
+        nomatch -> []
+    end.
 
 -spec refuse(io:format(), list()) -> no_return().
 refuse(Format, Arguments) ->

@@ -20,23 +20,18 @@ run(Link, Selection, IsOpen) ->
 
 -spec loop(beamline_link:link(), beamline_select:selection(), fun(() -> boolean()), #{pid() => integer()}) -> no_return().
 loop(Link, Selection, IsOpen, Described) ->
-    {_, Before} = process_info(self(), reductions),
+    {Work, Known} = beamline_largest:timed(fun() -> sample(Link, Selection, IsOpen, Described) end),
+    receive after max(?INTERVAL_MS, ?REST_PER_ROUND * Work div 1000000) -> loop(Link, Selection, IsOpen, Known) end.
+
+-spec sample(beamline_link:link(), beamline_select:selection(), fun(() -> boolean()), #{pid() => integer()}) -> #{pid() => integer()}.
+sample(Link, Selection, IsOpen, Described) ->
     Time = erlang:monotonic_time(),
     Stacks = [{Pid, [{Module, Function, Arity} || {Module, Function, Arity, _} <- Trace]} ||
                  IsOpen(), Pid <- beamline_select:current(Selection), {_, First} <- [process_info(Pid, status)], is_active(First),
                  [{_, Status}, {_, [_ | _] = Trace}] <- [process_info(Pid, [status, current_stacktrace])], is_active(Status)],
     New = [Pid || {Pid, _} <- Stacks, not is_map_key(Pid, Described)],
     beamline_link:records(Link, lists:flatmap(fun beamline_census:describe/1, New) ++ [{stacks, Time, Stacks} || Stacks =/= []]),
-    {_, After} = process_info(self(), reductions),
-    Known = maps:filter(fun(_, Since) -> Time - Since < ?REMEMBERED_NS end, Described),
-    receive after rest_ms(erlang:monotonic_time() - Time, After - Before) ->
-        loop(Link, Selection, IsOpen, maps:merge(Known, maps:from_keys(New, Time)))
-    end.
-
-%% Time spent waiting for a busy process to answer costs nothing, so reductions bound what counts as work.
--spec rest_ms(integer(), integer()) -> pos_integer().
-rest_ms(Nanoseconds, Reductions) ->
-    max(?INTERVAL_MS, ?REST_PER_ROUND * min(Nanoseconds, 100 * Reductions) div 1000000).
+    maps:merge(maps:filter(fun(_, Since) -> Time - Since < ?REMEMBERED_NS end, Described), maps:from_keys(New, Time)).
 
 -spec is_active(atom()) -> boolean().
 is_active(Status) ->

@@ -21,16 +21,20 @@ run(Link, #{interval := Interval}, Own) ->
 -spec loop(beamline_link:link(), pos_integer(), [pid() | port()], integer(), #{pid() => integer()}) -> no_return().
 loop(Link, Interval, Own, Since, Before) ->
     Time = erlang:monotonic_time(),
+    {Work, Totals} = beamline_largest:timed(fun() -> look(Link, Own, Time, Time - Since, Before) end),
+    receive after max(Interval, ?REST_PER_ROUND * Work div 1000000) -> loop(Link, Interval, Own, Time, Totals) end.
+
+-spec look(beamline_link:link(), [pid() | port()], integer(), integer(), #{pid() => integer()}) -> #{pid() => integer()}.
+look(Link, Own, Time, Elapsed, Before) ->
     Scanned = scan(Own),
-    Rows = [setelement(2, Row, max(Total - maps:get(Pid, Before, 0), 0) * 1000000000 div (Time - Since)) ||
+    Rows = [setelement(2, Row, max(Total - maps:get(Pid, Before, 0), 0) * 1000000000 div Elapsed) ||
                {Pid, Total, _, _} = Row <- Scanned],
     Chosen = lists:usort(first(2, ?BY_REDUCTIONS, Rows) ++ first(3, ?BY_SIZE, Rows) ++ first(4, ?BY_SIZE, Rows)),
     Totals = maps:from_list([{Pid, Total} || {Pid, Total, _, _} <- Scanned]),
-    Rest = ?REST_PER_ROUND * (erlang:monotonic_time() - Time) div 1000000,
     beamline_link:records(Link, [{top, Time, lists:flatmap(fun describe/1, Chosen)}]),
     %% Answering has cost an idle process a few reductions, which are not its own work.
     Woken = [{Pid, Total} || {Pid, 0, _, _} <- Chosen, {_, Total} <- [process_info(Pid, reductions)]],
-    receive after max(Interval, Rest) -> loop(Link, Interval, Own, Time, maps:merge(Totals, maps:from_list(Woken))) end.
+    maps:merge(Totals, maps:from_list(Woken)).
 
 -spec scan([pid() | port()]) -> [row()].
 scan(Own) ->
