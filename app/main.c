@@ -35,6 +35,7 @@ static int report_failure(const GError *error) {
 
 int main(int argc, char **argv) {
   setlocale(LC_ALL, "");
+  bl_staged_files_sweep();
   g_autoptr(GError) error = NULL;
   const char *first = argc > 1 ? argv[1] : "";
   for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {

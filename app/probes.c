@@ -18,7 +18,11 @@ bool bl_command_probes(char **arguments, GError **error) {
   const BlRecordSyntax syntax = {
       BL_FOR_PROBES, "bpftrace|systemtap|dtrace",
       "Writes a script that logs the probes of a VM built with --with-dynamic-trace. Beamline opens its log.",
-      "Example:\n"
+      "Tools:\n"
+      "  bpftrace   on Linux\n"
+      "  systemtap  on Linux, with the kernel's headers\n"
+      "  dtrace     on FreeBSD, illumos and macOS\n"
+      "\nExample:\n"
       "  beamline probes bpftrace --without gc -o run.bt\n"
       "  sudo BPFTRACE_STRLEN=104 bpftrace -p PID run.bt > run.log\n"
       "  beamline run.log\n",

@@ -1,6 +1,6 @@
 support = declare_dependency(
   link_with: static_library('support',
-    files('gui/driver.c', 'support/cluster.c', 'support/nodes.c', 'support/program.c', 'support/recording.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
+    files('fuzz/targets.c', 'fuzz/workspace.c', 'gui/driver.c', 'support/cluster.c', 'support/nodes.c', 'support/program.c', 'support/recording.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
     dependencies: core,
     build_by_default: false,
   ),
@@ -30,6 +30,7 @@ foreach name : [
   'unit/export/picture',
   'unit/export/table',
   'unit/import/damage',
+  'unit/import/fuzzed',
   'unit/import/record',
   'unit/ingest/crossings',
   'unit/ingest/nodes',
@@ -48,10 +49,12 @@ foreach name : [
   'cli/commands',
   'cli/critical-path',
   'cli/diff',
+  'cli/faults',
   'cli/figures',
   'cli/findings',
   'cli/history',
   'cli/html',
+  'cli/install',
   'cli/logs',
   'cli/messages',
   'cli/probes',
@@ -64,7 +67,9 @@ foreach name : [
   'cli/record-commands',
   'cli/record-events',
   'cli/record-nodes',
+  'cli/released',
   'gui/code',
+  'gui/faults',
   'gui/live',
   'gui/messages',
   'gui/record',
@@ -83,6 +88,9 @@ foreach name : [
     is_parallel: not name.startswith('gui/') and name != 'cli/real-defects',
   )
 endforeach
+
+# It links only in the build that ./dev fuzz sets up.
+executable('fuzzer', 'fuzz/fuzzer.c', dependencies: support, link_args: '-fsanitize=fuzzer', build_by_default: false)
 
 executable('window-benchmarks', files('bench/live.c', 'bench/measure.c', 'bench/stalls.c', 'bench/window.c'),
   dependencies: support,

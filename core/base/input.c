@@ -15,7 +15,16 @@
 
 enum { BUFFER_BYTES = 128 * 1024 };
 
+/* Of one file, with all that is inside it. */
+typedef struct {
+  int64_t read_bytes;
+  int64_t unpacked_bytes;
+  const char *refusal; /* NULL until it has passed a limit */
+} Meter;
+
 struct BlInput {
+  Meter *meter;
+  bool is_log;
   char *name;
   bool is_member;
   struct archive *archive;
@@ -29,6 +38,7 @@ struct BlInput {
 /* Feeds libarchive from a file, or from a member of an enclosing archive. */
 typedef struct {
   const BlInputVisitor *visitor;
+  Meter *meter;
   const char *name;
   int depth;
   GInputStream *file;
@@ -70,6 +80,17 @@ static const char *cause_of(struct archive *archive) {
   return cause ? cause : "its compressed data is cut short or damaged";
 }
 
+void bl_input_limit_as_log(BlInput *input) {
+  input->is_log = true;
+}
+
+static bool is_within_limits(Meter *meter, int64_t unpacked_bytes) {
+  if (unpacked_bytes > BL_FREELY_UNPACKED_BYTES && unpacked_bytes / BL_MAX_COMPRESSION > meter->read_bytes)
+    meter->refusal = "it unpacks to over 1 GiB, and to over " G_STRINGIFY(
+        BL_MAX_COMPRESSION) " times its size. If it really is a recording, unpack it first";
+  return !meter->refusal;
+}
+
 static size_t unpack(BlInput *input, uint8_t *buffer, size_t size) {
   size_t filled = 0;
   while (filled < size && !input->has_ended) {
@@ -78,8 +99,11 @@ static size_t unpack(BlInput *input, uint8_t *buffer, size_t size) {
         archive_read_data(input->archive, buffer + filled, MIN(size - filled, (size_t)BL_HEAD_BYTES));
     if (got < 0)
       input->failure = g_strdup(cause_of(input->archive));
-    input->has_ended = got <= 0;
     filled += (size_t)MAX(got, 0);
+    input->meter->unpacked_bytes += MAX(got, 0);
+    if (input->is_log && input->unpacked_bytes + (int64_t)filled > BL_MAX_LOG_BYTES)
+      input->meter->refusal = "a log can have 512 MiB at most";
+    input->has_ended = got <= 0 || !is_within_limits(input->meter, input->meter->unpacked_bytes);
   }
   input->unpacked_bytes += (int64_t)filled;
   return filled;
@@ -95,6 +119,9 @@ size_t bl_input_read(BlInput *input, uint8_t *buffer, size_t size) {
 static la_ssize_t feed(struct archive *archive, void *data, const void **bytes) {
   Container *container = data;
   *bytes = container->buffer;
+  /* A member that is passed over is unpacked too, where nothing else counts it. */
+  if (!is_within_limits(container->meter, archive_filter_bytes(archive, 0)))
+    return 0;
   if (container->member)
     return (la_ssize_t)bl_input_read(container->member, container->buffer, BUFFER_BYTES);
   g_autoptr(GError) error = NULL;
@@ -104,6 +131,7 @@ static la_ssize_t feed(struct archive *archive, void *data, const void **bytes) 
     archive_set_error(archive, EIO, "%s", error->message);
   else
     bl_progress_advance(container->visitor->progress, (uint64_t)got);
+  container->meter->read_bytes += MAX(got, 0);
   return got;
 }
 
@@ -127,13 +155,18 @@ static bool visit_container(Container container, GError **error);
 static bool visit_entry(const Container *container, struct archive *archive, const char *member_name,
                         GError **error) {
   const BlInputVisitor *visitor = container->visitor;
-  BlInput input = {.name = g_build_filename(container->name, member_name, NULL),
+  BlInput input = {.meter = container->meter,
+                   .name = g_build_filename(container->name, member_name, NULL),
                    .is_member = member_name || container->member,
                    .archive = archive,
                    .head = g_byte_array_sized_new(BL_HEAD_BYTES),
                    .has_ended = archive_format(archive) == ARCHIVE_FORMAT_EMPTY};
   g_byte_array_set_size(input.head, (guint)unpack(&input, input.head->data, BL_HEAD_BYTES));
-  Container inner = {.visitor = visitor, .name = input.name, .depth = container->depth + 1, .member = &input};
+  Container inner = {.visitor = visitor,
+                     .meter = container->meter,
+                     .name = input.name,
+                     .depth = container->depth + 1,
+                     .member = &input};
   bool ok = member_name && inner.depth <= BL_MAX_ARCHIVE_DEPTH ? visit_container(inner, error)
                                                                : visitor->visit(&input, visitor->data, error);
   if (input.failure)
@@ -195,6 +228,12 @@ bool bl_input_visit(const char *path, const BlInputVisitor *visitor, GError **er
     return bl_fail(error, BL_ERROR_INPUT, "%s cannot be read: %s.", path, g_strerror(errno));
   g_autoptr(GInputStream) file = g_unix_input_stream_new(descriptor, !is_standard_input);
   const char *name = is_standard_input ? "Standard input" : path;
-  Container container = {.visitor = visitor, .name = visitor->name ? visitor->name : name, .file = file};
-  return visit_container(container, error);
+  Meter meter = {0};
+  Container container = {
+      .visitor = visitor, .meter = &meter, .name = visitor->name ? visitor->name : name, .file = file};
+  bool is_visited = visit_container(container, error);
+  if (!meter.refusal)
+    return is_visited;
+  g_clear_error(error);
+  return bl_fail(error, BL_ERROR_INPUT, "%s is refused: %s.", container.name, meter.refusal);
 }

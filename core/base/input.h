@@ -26,6 +26,9 @@ size_t bl_input_read(BlInput *input, uint8_t *buffer, size_t size);
  * claims. */
 bool bl_input_read_array(BlInput *input, GByteArray *array, size_t size);
 
+/* For one that is held in memory: past BL_MAX_LOG_BYTES it ends, and the visit fails. */
+void bl_input_limit_as_log(BlInput *input);
+
 /* Why the input ended early, or NULL. */
 const char *bl_input_failure(const BlInput *input);
 

@@ -12,7 +12,11 @@ typedef struct {
   char *path; /* where to write; NULL once committed */
   int descriptor;
   bool is_passing; /* It will soon be removed, so it need never reach the disk. */
+  char *entry;     /* by which bl_staged_files_sweep() finds it; NULL if the cache cannot be written */
 } BlStagedFile;
+
+/* Removes those that a program left when it was killed, wherever they are. */
+void bl_staged_files_sweep(void);
 
 BlStagedFile *bl_staged_file_new(const char *target, GError **error);
 bool bl_staged_file_commit(BlStagedFile *file, GError **error);

@@ -19,15 +19,25 @@ static void clear_file(gpointer data) {
   g_free(file->identity);
 }
 
+static char *dup_identity(const char *path, const GStatBuf *status) {
+  g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+  return g_strdup_printf("%s %ju %jd %jd.%ld %jd.%ld", absolute, (uintmax_t)status->st_ino,
+                         (intmax_t)status->st_size, (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec,
+                         (intmax_t)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
+}
+
+bool bl_listed_file_has_changed(const BlListedFile *file) {
+  GStatBuf status;
+  g_autofree char *identity =
+      file->identity && g_stat(file->path, &status) == 0 ? dup_identity(file->path, &status) : NULL;
+  return g_strcmp0(identity, file->identity) != 0;
+}
+
 static void add_file(Listing *listing, const char *path, bool is_named, const GStatBuf *status) {
   BlListedFile file = {g_strdup(path), is_named, -1, NULL};
   if (status && S_ISREG(status->st_mode)) {
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     file.size = status->st_size;
-    file.identity =
-        g_strdup_printf("%s %ju %jd %jd.%ld %jd.%ld", absolute, (uintmax_t)status->st_ino,
-                        (intmax_t)status->st_size, (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec,
-                        (intmax_t)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
+    file.identity = dup_identity(path, status);
   }
   g_array_append_val(listing->files, file);
 }

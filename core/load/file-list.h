@@ -12,6 +12,9 @@ typedef struct {
   char *identity; /* changes whenever its content may have; NULL for a pipe */
 } BlListedFile;
 
+/* Since it was listed. */
+bool bl_listed_file_has_changed(const BlListedFile *file);
+
 /* An array of BlListedFile, with no file twice. */
 GArray *bl_file_list_new(const char *const *paths, GError **error);
 

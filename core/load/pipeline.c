@@ -43,6 +43,7 @@ static bool import_log(Run *run, const BlImporter *importer, BlInput *input, GEr
                      .log = log,
                      .line_times = run->line_times,
                      .interval_ns = run->request->interval_ns ? run->request->interval_ns : BL_SECOND_NS};
+  bl_input_limit_as_log(input);
   if (!importer->import(&import, error))
     return false;
   g_autofree char *lack = g_strconcat("holds no ", importer->content, NULL);
@@ -146,7 +147,11 @@ static bool import_files(Run *run, const GArray *files, GError **error) {
     run->must_be_usable = file->is_named && !run->line_times;
     run->may_be_empty = is_in_set[i] || !file->is_named;
     g_autoptr(GError) failure = NULL;
-    if (bl_input_visit(file->path, &visitor, &failure))
+    bool is_visited = bl_input_visit(file->path, &visitor, &failure);
+    if (is_visited && bl_listed_file_has_changed(file))
+      bl_warn(visitor.warnings, "changed", 1,
+              "%s changed while it was being read, so this may not be what it holds now.", file->path);
+    if (is_visited)
       continue;
     if (run->must_be_usable || !g_error_matches(failure, BL_ERROR, BL_ERROR_INPUT)) {
       g_propagate_error(error, g_steal_pointer(&failure));

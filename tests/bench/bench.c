@@ -1,5 +1,6 @@
 /* Measures the targets in docs/performance.md, and exits 1 if one is missed.
- * usage: bench PROGRAM FOLDER, where ./dev has put the recordings and the compiled Erlang modules. */
+ * usage: benchmarks core|scale PROGRAM FOLDER, where ./dev has put the recordings and the compiled Erlang
+ * modules. */
 #include "tests/bench/measure.h"
 
 #include <glib/gstdio.h>
@@ -43,7 +44,8 @@ static void measure_import(const char *program) {
          " records on %u cores: %.2f s (%.2f to %.2f); dbg:trace_client: %.2f s (%.2f to %.2f)\n",
          records, g_get_num_processors(), wall_ms / 1000, walls_ms[0] / 1000, walls_ms[IMPORTS - 1] / 1000,
          peer_ms / 1000, peers_ms[0] / 1000, peers_ms[IMPORTS - 1] / 1000);
-  printf("  %6.1f times faster    target 5 or more   %s\n", peer_ms / wall_ms, judge(peer_ms / wall_ms >= 5));
+  printf("  %6.1f times faster    target 5 or more, and the aim is 10  %s\n", peer_ms / wall_ms,
+         judge(peer_ms / wall_ms >= 5));
   printf("  %6.0f MB at the peak  target under 500   %s\n", peak_mb, judge(peak_mb < 500));
   printf("  %6.2f bytes a record  target 12 or less  %s\n", bytes_each, judge(bytes_each <= 12));
   double finding_ms = median(findings_ms, IMPORTS);
@@ -103,10 +105,10 @@ static void measure_zoom(const Subject subjects[2], const char *name, const int6
          judge(large_ms <= 2 * small_ms));
 }
 
-static void measure_frames(cairo_t *cr) {
-  Subject subjects[] = {open_subject("1m.beamline"), open_subject("10m.beamline")};
+static void measure_frames(const char *path, const char *title, cairo_t *cr) {
+  Subject subjects[] = {open_subject("1m.beamline"), open_subject(path)};
   printf("A timeline frame, %d x %d; the ratio's target is 2 or less\n  %-12s %9s %9s %6s\n", WIDTH, HEIGHT,
-         "range", "1 M", "10 M", "ratio");
+         "range", "1 M", title, "ratio");
   for (int64_t part = 1; part <= 65536; part *= 4) {
     g_autofree char *name = g_strdup_printf("1/%" G_GINT64_FORMAT, part);
     measure_zoom(subjects, name,
@@ -168,21 +170,54 @@ static void measure_crowd(const char *program, cairo_t *cr) {
   measure_diagram("graph by process", &bl_messages_view, BL_BY_PROCESS, cost.wall_ms, cr);
 }
 
+static double import_ns_a_record(const char *program, const char *name, double *peak_mb) {
+  g_autofree char *path = g_strconcat(name, ".beamline", NULL);
+  Cost cost = import_once(program, name);
+  g_autoptr(BlWorkspace) workspace = open_workspace(path);
+  *peak_mb = cost.peak_mb;
+  return cost.wall_ms * 1e6 / (double)bl_workspace_get_recording(workspace)->records;
+}
+
+/* The short imports stand on both sides of the long one, for the machine's drift. */
+static void measure_long_import(const char *program) {
+  double short_ns[2 * IMPORTS];
+  double long_ns = 0;
+  double peak_mb = 0;
+  for (int i = 0; i < 2 * IMPORTS; i++) {
+    long_ns = i == IMPORTS ? import_ns_a_record(program, "100m", &peak_mb) : long_ns;
+    short_ns[i] = import_ns_a_record(program, "10m", &(double){0});
+  }
+  double ratio = long_ns / median(short_ns, G_N_ELEMENTS(short_ns));
+  printf("Import of 100 M records: %.0f ns for each, against %.0f ns at 10 M\n", long_ns, long_ns / ratio);
+  printf("  %6.2f times           target 1.3 or less  %s\n", ratio, judge(ratio <= 1.3));
+  printf("  %6.0f MB at the peak  target under 1,000  %s\n", peak_mb, judge(peak_mb < 1000));
+}
+
+static void measure_core(const char *program, cairo_t *cr) {
+  measure_import(program);
+  measure_frames("10m.beamline", "10 M", cr);
+  measure_opening(cr);
+  measure_crowd(program, cr);
+  measure_code(program, cr);
+  measure_cluster(cr);
+  measure_recorder(program);
+}
+
 int main(int argc, char **argv) {
-  if (argc != 3 || g_chdir(argv[2]) != 0)
-    g_error("usage: bench PROGRAM FOLDER");
-  g_setenv("BEAMLINE_LAYOUT_PROGRAM", argv[1], TRUE);
+  if (argc != 4 || g_chdir(argv[3]) != 0)
+    g_error("usage: benchmarks core|scale PROGRAM FOLDER");
+  const char *program = argv[2];
+  g_setenv("BEAMLINE_LAYOUT_PROGRAM", program, TRUE);
   setvbuf(stdout, NULL, _IOLBF, 0);
   cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, WIDTH, HEIGHT);
   cairo_t *cr = cairo_create(surface);
-  import_once(argv[1], "1m");
-  measure_import(argv[1]);
-  measure_frames(cr);
-  measure_opening(cr);
-  measure_crowd(argv[1], cr);
-  measure_code(argv[1], cr);
-  measure_cluster(cr);
-  measure_recorder(argv[1]);
+  import_once(program, "1m");
+  if (g_str_equal(argv[1], "core")) {
+    measure_core(program, cr);
+  } else {
+    measure_long_import(program);
+    measure_frames("100m.beamline", "100 M", cr);
+  }
   cairo_destroy(cr);
   cairo_surface_destroy(surface);
   return all_met ? 0 : 1;

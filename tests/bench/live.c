@@ -5,40 +5,46 @@
 
 #include <glib/gstdio.h>
 
-enum { TURNS = 7, ROUNDS = 5, MINUTES = 10, LOOKS_A_MINUTE = 12, SETTLING_MINUTES = 2 };
+enum { TURNS = 80, MINUTES = 10, LOOKS_A_MINUTE = 12, SETTLING_MINUTES = 2 };
 
-static TestNode *start_node(void) {
-  /* The window gets the last core, as it would have a machine of its own. */
+static TestNode *start_node(const char *name) {
+  /* The window gets the last core. */
   guint schedulers = MAX(g_get_num_processors() - 1, 1);
-  g_autofree char *flags = g_strdup_printf("-name " A " +S %u:%u", schedulers, schedulers);
+  g_autofree char *flags = g_strdup_printf("-name %s +S %u:%u", name, schedulers, schedulers);
   test_prepare_vm("system");
-  g_auto(TestRun) compiled = RUN("erlc", test_source("tests/erlang/overhead.erl"));
+  assert_ends(RUN("erlc", test_source("tests/erlang/overhead.erl")), 0, "");
   return test_node_start("erl", flags);
 }
 
-static void time_rounds(TestNode *node, double *costs_us) {
-  for (int i = 0; i < ROUNDS; i++)
-    costs_us[i] =
-        g_ascii_strtod(test_node_ask(node, "element(1, timer:tc(overhead, run, [realistic]))"), NULL);
+static double time_round(TestNode *node) {
+  return g_ascii_strtod(test_node_ask(node, "element(1, timer:tc(overhead, run, [brief]))"), NULL);
 }
 
+/* A machine's speed drifts by far more than 5 %, so two like nodes take short turns. The one that is not
+ * watched has every other turn with the window stopped, since cores can slow one another. */
 void measure_live_slowdown(void) {
-  g_autoptr(TestNode) node = start_node();
-  double ratios[TURNS];
-  for (int turn = 0; turn < TURNS; turn++) {
-    double plain_us[ROUNDS];
-    double watched_us[ROUNDS];
-    time_rounds(node, plain_us);
-    Gui *gui = gui_start_with((const char *[]){"live", "--node", A, NULL});
+  g_autoptr(TestNode) a = start_node(A);
+  g_autoptr(TestNode) b = start_node(B);
+  double watched_us = 0;
+  double beside_us = 0;
+  double plain_us = 0;
+  for (int half = 0; half < 2; half++) {
+    g_autoptr(Gui) gui = gui_start_with((const char *[]){"live", "--node", half ? B : A, NULL});
     gui_await_state(gui, "live-shown", "'newest'");
-    time_rounds(node, watched_us);
-    gui_stop(gui);
-    ratios[turn] = median(watched_us, ROUNDS) / median(plain_us, ROUNDS);
+    for (int turn = 0; turn < TURNS / 2; turn++) {
+      watched_us += time_round(half ? b : a);
+      beside_us += time_round(half ? a : b);
+      g_subprocess_send_signal(gui->program, SIGSTOP);
+      plain_us += time_round(half ? a : b);
+      g_subprocess_send_signal(gui->program, SIGCONT);
+    }
+    gui_await_state(gui, "live-nodes", "['* up']");
   }
-  double ratio = median(ratios, TURNS);
-  printf("A busy workload under the default watch, with the window on the same machine\n"
-         "  %6.3f times as long (%.3f to %.3f)  target under 1.05  %s\n",
-         ratio, ratios[0], ratios[TURNS - 1], judge(ratio < 1.05));
+  printf("A busy workload under the default watch; the target is under 1.05 times as long\n"
+         "  %6.3f for being watched                          %s\n"
+         "  %6.3f with the window's share of this machine too  %s\n",
+         watched_us / beside_us, judge(watched_us < 1.05 * beside_us), watched_us / plain_us,
+         judge(watched_us < 1.05 * plain_us));
 }
 
 static double read_resident_mb(const char *pid) {
@@ -60,7 +66,7 @@ static double read_disk_mb(const char *pid) {
 
 void measure_live_growth(void) {
   static const char *const names[] = {"Beamline's memory", "Its files", "The node's memory"};
-  g_autoptr(TestNode) node = start_node();
+  g_autoptr(TestNode) node = start_node(A);
   test_node_ask(node, "spawn(fun Loop() -> spawn(recorded, worker, [10]), timer:sleep(2), Loop() end)");
   g_autoptr(Gui) gui =
       gui_start_with((const char *[]){"live", "--node", A, "--mode", "trace", "--last", "30s", NULL});

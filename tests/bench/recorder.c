@@ -3,11 +3,14 @@
 
 enum { RUNS = 5 };
 
-typedef enum { UNTRACED, PORT, NIF, BIFS, SAMPLE, COUNT, N_WAYS } Way;
+typedef enum { UNTRACED, PORT, NIF, BIFS, SAMPLE, MIGRATIONS, COUNT, N_WAYS } Way;
 
 static double cpu_ns(const char *program, const char *workload, Way way) {
-  static const char *const options[N_WAYS] = {
-      [NIF] = "", [BIFS] = "--backend bifs", [SAMPLE] = "--mode sample", [COUNT] = "--mode count"};
+  static const char *const options[N_WAYS] = {[NIF] = "",
+                                              [BIFS] = "--backend bifs",
+                                              [SAMPLE] = "--mode sample",
+                                              [MIGRATIONS] = "--mode counters --with migrations",
+                                              [COUNT] = "--mode count"};
   g_autofree char *quoted = g_shell_quote(program);
   g_autofree char *recorder =
       options[way] ? g_strdup_printf("%s record -f -o overhead.beamline %s %s --", quoted, options[way],
@@ -51,11 +54,13 @@ void measure_recorder(const char *program) {
   measure_added_time(program, "functions", "function calls");
   measure_added_time(program, "messages", "gen_server calls");
   double costs_ns[N_WAYS];
-  measure_ways(program, "realistic", SAMPLE, costs_ns);
+  measure_ways(program, "realistic", MIGRATIONS, costs_ns);
   double plain_ns = costs_ns[UNTRACED];
   printf("A workload that works between its calls takes %.2f times as long when it is recorded\n"
-         "  %.2f with dbg's trace port, %.2f with --backend bifs, %.2f with --mode sample, and %.1f with "
+         "  %.2f with dbg's trace port, %.2f with --backend bifs, %.2f with --mode sample, %.2f with "
+         "counters and migrations, and %.1f with "
          "--mode count of every function\n",
          costs_ns[NIF] / plain_ns, costs_ns[PORT] / plain_ns, costs_ns[BIFS] / plain_ns,
-         costs_ns[SAMPLE] / plain_ns, cpu_ns(program, "realistic", COUNT) / plain_ns);
+         costs_ns[SAMPLE] / plain_ns, costs_ns[MIGRATIONS] / plain_ns,
+         cpu_ns(program, "realistic", COUNT) / plain_ns);
 }

@@ -4,11 +4,6 @@
 
 enum { ASKING_EVERY_US = 5000, SLOWEST_MS = 100 };
 
-static const char *const pages[] = {"timeline",  "findings",      "table",      "compare",   "tree",
-                                    "ports",     "graph",         "sequence",   "functions", "flame",
-                                    "callgraph", "activities",    "schedulers", "nodes",     "traffic",
-                                    "counters",  "critical-path", "changes",    "sql",       "bookmarks"};
-
 /* Asks until no job has been running for a while. */
 static double settle(Gui *gui, double *took_ms) {
   enum { QUIET_MS = 300, PATIENCE_MS = 600 * 1000 };
@@ -36,9 +31,9 @@ void measure_stalls(const char *workspace) {
   const char *worst = "opening";
   const char *slowest = "";
   gui_activate(gui, "select-all", NULL);
-  for (size_t i = 0; i < G_N_ELEMENTS(pages); i++) {
+  for (size_t i = 0; gui_pages[i]; i++) {
     double took_ms = 0;
-    gui_request(gui, "page", g_variant_new_string(pages[i]));
+    gui_request(gui, "page", g_variant_new_string(gui_pages[i]));
     double held_ms = settle(gui, &took_ms);
     for (const char *const *step = (const char *[]){"zoom-in", "fit", NULL}; *step; step++) {
       gui_request(gui, *step, NULL);
@@ -46,10 +41,10 @@ void measure_stalls(const char *workspace) {
       held_ms = MAX(held_ms, step_ms);
     }
     if (g_test_verbose())
-      printf("  %-14s opens in %6.0f ms, held for %4.0f ms\n", pages[i], took_ms, held_ms);
-    worst = held_ms > worst_ms ? pages[i] : worst;
+      printf("  %-14s opens in %6.0f ms, held for %4.0f ms\n", gui_pages[i], took_ms, held_ms);
+    worst = held_ms > worst_ms ? gui_pages[i] : worst;
     worst_ms = MAX(worst_ms, held_ms);
-    slowest = took_ms > slowest_ms ? pages[i] : slowest;
+    slowest = took_ms > slowest_ms ? gui_pages[i] : slowest;
     slowest_ms = MAX(slowest_ms, took_ms);
   }
   printf("Every page of %s, with all processes chosen: settled after %.1f s; the slowest page is %s, %.1f s\n"

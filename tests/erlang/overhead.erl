@@ -1,6 +1,6 @@
 %% Workloads whose CPU time is compared untraced, under dbg's trace port, and under the recorder.
 -module(overhead).
--export([main/1, fib/1, init/1, handle_call/3, handle_cast/2]).
+-export([main/1, run/1, fib/1, init/1, handle_call/3, handle_cast/2]).
 
 %% Prints the nanoseconds that this VM and its parent took. With a file, it traces itself as the recorder does.
 main([Workload | File]) ->
@@ -31,6 +31,7 @@ cpu_ns() ->
 
 run(functions) -> fib(30);
 run(messages) -> serve(2500, 0);
+run(brief) -> serve(6, 1000);
 run(realistic) -> serve(60, 1000).
 
 %% 200 clients call 4 servers, and work between their calls.

@@ -13,6 +13,9 @@ typedef struct {
   char *bus_name; /* of the program */
 } Gui;
 
+/* Ends with NULL. */
+extern const char *const gui_pages[];
+
 /* The window is 1280 x 720, at the screen's corner. NULL, with the test skipped, if a tool is missing. */
 Gui *gui_start(const char *input);
 Gui *gui_start_with(const char *const *arguments);

@@ -51,7 +51,8 @@ void bl_welcome_remember(const char *path) {
   g_autofree char *absolute = g_canonicalize_filename(path, NULL);
   g_autofree char *uri = g_filename_to_uri(absolute, NULL, NULL);
   char *groups[] = {RECENT_GROUP, NULL};
-  GtkRecentData data = {.mime_type = "application/octet-stream",
+  GtkRecentData data = {.mime_type = g_str_has_suffix(path, ".beamline") ? "application/x-beamline-workspace"
+                                                                         : "application/octet-stream",
                         .app_name = "Beamline",
                         .app_exec = "beamline %f",
                         .groups = groups};
