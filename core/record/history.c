@@ -149,13 +149,13 @@ static guint find_chain(const GArray *chains, const BlHistoryEpisode *episode, b
   return chains->len;
 }
 
-static int64_t count_traced(const BlHistory *history) {
+static int64_t share_brief_events(const BlHistory *history) {
   int64_t count = 0;
   for (guint i = 0; i < history->episodes->len; i++) {
     const BlHistoryEpisode *episode = history->episodes->pdata[i];
     count += !episode->is_over && bl_tape_has_events(episode->tape);
   }
-  return MAX(count, 1);
+  return count > 1 ? BRIEF_EVENT_BYTES / count : BRIEF_EVENT_BYTES;
 }
 
 static int compare_names(gconstpointer a, gconstpointer b) {
@@ -181,7 +181,7 @@ GArray *bl_history_unroll(BlHistory *history, bool is_brief) {
   GArray *nodes = g_array_new(FALSE, FALSE, sizeof(BlHistoryNode));
   g_array_set_clear_func(nodes, clear_node);
   int64_t length_ns = is_brief ? choose_brief_length(history) : history->length_ns;
-  int64_t event_bytes = BRIEF_EVENT_BYTES / count_traced(history);
+  int64_t event_bytes = share_brief_events(history);
   const char *recorder = NULL;
   bool mixes_backends = false;
   for (guint i = 0; i < history->episodes->len; i++) {

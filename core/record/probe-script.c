@@ -158,10 +158,10 @@ static bool add_call(GString *condition, const Dialect *dialect, const char *pat
 }
 
 static const Dialect *dialect_of(const char *tool) {
-  const Dialect *dialect = dialects;
-  while (!g_str_equal(bl_probe_tools[dialect - dialects], tool))
-    dialect++;
-  return dialect;
+  size_t index = 0;
+  while (index + 1 < G_N_ELEMENTS(dialects) && g_strcmp0(bl_probe_tools[index], tool) != 0)
+    index++;
+  return &dialects[index];
 }
 
 static bool check_wishes(GStrv aspects, const char *node, GError **error) {

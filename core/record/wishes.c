@@ -50,14 +50,15 @@ void bl_record_wishes_clear(BlRecordWishes *wishes) {
 
 char *bl_record_wishes_dup_gist(BlRecordWishes *wishes) {
   GString *gist = g_string_new(NULL);
+  g_string_append_printf(gist, "%d %d %d\n", wishes->has_exact_sizes, wishes->takes_only_new,
+                         wishes->uses_sudo);
   for (char ****list = (char ***[])LISTS(wishes); *list; list++) {
     g_autofree char *items = **list ? g_strjoinv(",", **list) : NULL;
     g_string_append_printf(gist, "%s\n", items ? items : "");
   }
   for (char ***text = (char **[])TEXTS(wishes); *text; text++)
     g_string_append_printf(gist, "%s\n", **text ? **text : "");
-  g_string_append_printf(gist, "%d %d %d", wishes->has_exact_sizes, wishes->takes_only_new,
-                         wishes->uses_sudo);
+
   return g_string_free(gist, FALSE);
 }
 

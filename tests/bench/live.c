@@ -56,11 +56,10 @@ static double read_resident_mb(const char *pid) {
 
 /* Its files have no names for most of their lives, so those that it holds open count too. */
 static double read_disk_mb(const char *pid) {
-  g_auto(TestRun) run = RUN(
-      "sh", "-c",
+  static const char script[] =
       "{ find $1 -type f -printf '%i %s\\n'; find -L /proc/$0/fd -type f -links 0 -printf '%i %s\\n'; } | "
-      "awk '!seen[$1]++ { sum += $2 } END { print sum + 0 }'",
-      pid, test_home(""));
+      "awk '!seen[$1]++ { sum += $2 } END { print sum + 0 }'";
+  g_auto(TestRun) run = RUN("sh", "-c", script, pid, test_home(""));
   return g_ascii_strtod(run.out, NULL) / 1e6;
 }
 

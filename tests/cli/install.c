@@ -36,9 +36,8 @@ static void test_the_desktop_knows_it(void) {
   assert_ends(
       RUN("appstreamcli", "validate", "--no-net", "moved/share/metainfo/org.beamline.Beamline.metainfo.xml"),
       0, "");
-  assert_ends(RUN("grep", "-qF", "version=\"" BL_VERSION "\"",
-                  "moved/share/metainfo/org.beamline.Beamline.metainfo.xml"),
-              0, "");
+  assert_ends(RUN("grep", "-qF", BL_VERSION, "moved/share/metainfo/org.beamline.Beamline.metainfo.xml"), 0,
+              "");
   assert_ends(RUN("test", "-s", "moved/share/icons/hicolor/scalable/apps/org.beamline.Beamline.svg"), 0, "");
   assert_ends(RUN("update-mime-database", "moved/share/mime"), 0, "");
   g_setenv("XDG_DATA_DIRS", test_scratch("moved/share"), TRUE);

@@ -46,7 +46,7 @@ static void test_quitting_keeps_a_bookmark_and_leaves_no_import(void) {
   close(writer);
   g_autoptr(JsonNode) kept = REPORT("bookmarks", "big.beamline");
   g_assert_cmpstr(test_text(test_nth(kept, 0), "note"), ==, "Last");
-  g_auto(TestRun) left = RUN("find", test_home(""), "-name", "*" BL_STAGED_SUFFIX);
+  g_auto(TestRun) left = RUN("find", test_home(""), "-name", "*.partial");
   g_assert_cmpstr(left.out, ==, "");
 }
 

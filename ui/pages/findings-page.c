@@ -67,10 +67,11 @@ static void go_to_evidence(BlFindingsPage *page, GtkListBoxRow *row) {
   const BlFindings *whole = studies->notes.findings;
   g_autoptr(BlFindings) findings = bl_findings_ref(page->shown);
   const BlFinding *shown = bl_findings_get(findings, (guint)gtk_list_box_row_get_index(row));
+  const BlDetector *detector = shown->detector;
   const BlFinding *finding = whole && whole->roster == findings->roster ? shown : NULL;
   /* A watch may have moved on, and then the worst of that kind stands for it. */
   for (guint i = 0; whole && !finding && i < whole->list->len; i++)
-    finding = bl_findings_get(whole, i)->detector == shown->detector ? bl_findings_get(whole, i) : NULL;
+    finding = bl_findings_get(whole, i)->detector == detector ? bl_findings_get(whole, i) : NULL;
   if (finding)
     bl_studies_show_finding(studies, finding);
 }
