@@ -11,10 +11,10 @@
 #define NAME_START ".beamline-"
 
 static char *dup_register_path(const char *name) {
-  return g_build_filename(g_get_user_cache_dir(), "beamline", "staged", name, NULL);
+  return g_build_filename(g_get_user_state_dir(), "beamline", "staged", name, NULL);
 }
 
-/* A link in the cache says where it is, and the lock that its writer is alive. */
+/* A link in the user's state folder says where it is, and the lock that its writer is alive. */
 static char *enter_in_register(const char *path, int descriptor) {
   g_autofree char *folder = dup_register_path(NULL);
   g_autofree char *name = g_uuid_string_random();

@@ -12,7 +12,7 @@ typedef struct {
   char *path; /* where to write; NULL once committed */
   int descriptor;
   bool is_passing; /* It will soon be removed, so it need never reach the disk. */
-  char *entry;     /* by which bl_staged_files_sweep() finds it; NULL if the cache cannot be written */
+  char *entry;     /* by which bl_staged_files_sweep() finds it; NULL if that could not be noted */
 } BlStagedFile;
 
 /* Removes those that a program left when it was killed, wherever they are. */

@@ -4,7 +4,14 @@
 #include "core/record/recorder.h"
 #include "core/record/settings.h"
 
-enum { TURN_US = 20000, FIRST_PAUSE_US = G_USEC_PER_SEC / 2, LONGEST_PAUSE_US = 4 * G_USEC_PER_SEC };
+#include <malloc.h>
+
+enum {
+  TURN_US = 20000,
+  TURNS_PER_TRIM = 100,
+  FIRST_PAUSE_US = G_USEC_PER_SEC / 2,
+  LONGEST_PAUSE_US = 4 * G_USEC_PER_SEC
+};
 
 /* One node, and the agent that it should have. */
 typedef struct {
@@ -143,7 +150,11 @@ static bool take_turn(BlWatch *watch, GPtrArray *finished) {
 
 static gpointer run(gpointer watch) {
   g_autoptr(GPtrArray) finished = g_ptr_array_new_with_free_func((GDestroyNotify)bl_recorder_free);
-  while (take_turn(watch, finished)) {
+  for (guint turns = 1; take_turn(watch, finished); turns++) {
+    /* Each import of the history runs on other threads, and every thread's arena keeps what it once needed.
+     */
+    if (turns % TURNS_PER_TRIM == 0)
+      malloc_trim(0);
     g_ptr_array_set_size(finished, 0);
     g_usleep(TURN_US);
   }

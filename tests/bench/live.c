@@ -5,7 +5,7 @@
 
 #include <glib/gstdio.h>
 
-enum { TURNS = 80, MINUTES = 10, LOOKS_A_MINUTE = 12, SETTLING_MINUTES = 2 };
+enum { TURNS = 80, MINUTES = 10, LOOKS_A_MINUTE = 120, SETTLING_MINUTES = 2 };
 
 static TestNode *start_node(const char *name) {
   /* The window gets the last core. */
@@ -63,6 +63,14 @@ static double read_disk_mb(const char *pid) {
   return g_ascii_strtod(run.out, NULL) / 1e6;
 }
 
+/* Files come and go ten times a second, so a single look says little. */
+static double mean(const double *looks) {
+  double sum = 0;
+  for (int look = 0; look < LOOKS_A_MINUTE; look++)
+    sum += looks[look];
+  return sum / LOOKS_A_MINUTE;
+}
+
 void measure_live_growth(void) {
   static const char *const names[] = {"Beamline's memory", "Its files", "The node's memory"};
   g_autoptr(TestNode) node = start_node(A);
@@ -84,8 +92,8 @@ void measure_live_growth(void) {
          "%9s %6s\n",
          "", "minute 3", "minute 10", "ratio");
   for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-    double early_mb = median(looks_mb[i][SETTLING_MINUTES], LOOKS_A_MINUTE);
-    double late_mb = median(looks_mb[i][MINUTES - 1], LOOKS_A_MINUTE);
+    double early_mb = mean(looks_mb[i][SETTLING_MINUTES]);
+    double late_mb = mean(looks_mb[i][MINUTES - 1]);
     printf("  %-18s %6.1f MB %6.1f MB %6.2f  %s\n", names[i], early_mb, late_mb, late_mb / early_mb,
            judge(late_mb <= 1.1 * early_mb));
   }

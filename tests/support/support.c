@@ -20,6 +20,7 @@ void test_init(int *argc, char ***argv) {
   g_assert_nonnull(home);
   g_setenv("HOME", home, TRUE);
   g_unsetenv("XDG_CACHE_HOME");
+  g_unsetenv("XDG_STATE_HOME");
   g_assert_cmpstr(g_get_home_dir(), ==, home);
   atexit(remove_home);
   setlocale(LC_ALL, "C.UTF-8");
