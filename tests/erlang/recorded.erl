@@ -47,7 +47,9 @@ run(phases, []) ->
 run(family, []) ->
     Echo = fun() -> self() ! hello, receive hello -> ok end end,
     await([spawn_monitor(fun() -> register(parent, self()), await([spawn_monitor(Echo) || _ <- [1, 2, 3]]) end),
-           spawn_monitor(fun() -> register(stranger, self()), Echo() end)]);
+           spawn_monitor(fun() -> register(stranger, self()), Echo() end)]),
+    %% The agent needs a turn to look up the funs' names.
+    timer:sleep(200);
 run(mixed_messages, []) ->
     Sink = spawn(fun Loop() -> receive {stop, From} -> From ! stopped; _ -> Loop() end end),
     register(sink, Sink),
