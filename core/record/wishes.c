@@ -14,7 +14,7 @@ const BlAspect bl_aspects[] = {
     {"top", "Top processes", "Costs a hundredth of one scheduler at most", false, false, true},
     {"traffic", "Traffic", "Between nodes, from the VM’s own counters. Costs nothing for each message", false,
      false, true},
-    {"migrations", "Migrations", "Summed on the node. Costs about 0.1 µs each time that a process runs",
+    {"migrations", "Migrations", "Summed on the node. Costs a busy program up to a fifth more CPU time",
      false, false, true},
     {0},
 };
