@@ -10,7 +10,9 @@
 enum { MOST_LASTING = 20000, MOST_OPEN_BLOCKS = 4096, MOST_ELEMENTS = 12 };
 
 typedef struct {
+  BlTape *tape;
   BlBlockReader *reader;
+  int64_t latest_ns;
   size_t size;
   uint8_t bytes[BL_BLOCK_BYTES];
 } OpenBlock;
@@ -82,7 +84,8 @@ int64_t bl_tape_count_bytes(const BlTape *tape) {
 
 void bl_tape_shed(BlTape *tape, int64_t most_bytes) {
   while (bl_tape_count_bytes(tape) > most_bytes && tape->tracks[BL_TAPE_EVENTS].length > 0) {
-    tape->shed_ns = drop_oldest(tape, BL_TAPE_EVENTS) + 1;
+    int64_t stamp_ns = drop_oldest(tape, BL_TAPE_EVENTS);
+    tape->shed_ns = MAX(tape->shed_ns, stamp_ns + 1);
     bl_roll_forget(tape->actors, tape->shed_ns);
   }
   while (tape->bytes > most_bytes && tape->tracks[BL_TAPE_SAMPLES].length > 0)
@@ -107,11 +110,17 @@ double bl_tape_measure_sample_rate(const BlTape *tape) {
   return (double)bytes / (double)MAX(tape->latest_ns - since_ns, BL_SECOND_NS);
 }
 
-/* Takes the frame. */
+/* Takes the frame. A backlog of blocks comes in any order, so one may belong before the last. */
+static void insert(BlTape *tape, BlTapeTrack track, BlTapeEntry entry) {
+  GList *before = tape->tracks[track].tail;
+  while (before && ((BlTapeEntry *)before->data)->stamp_ns > entry.stamp_ns)
+    before = before->prev;
+  tape->bytes += weigh(entry.frame);
+  g_queue_insert_after(&tape->tracks[track], before, g_memdup2(&entry, sizeof entry));
+}
+
 static void append(BlTape *tape, BlTapeTrack track, GBytes *frame) {
-  tape->bytes += weigh(frame);
-  g_queue_push_tail(&tape->tracks[track],
-                    g_memdup2(&(BlTapeEntry){tape->latest_ns, frame}, sizeof(BlTapeEntry)));
+  insert(tape, track, (BlTapeEntry){tape->latest_ns, frame});
 }
 
 /* Takes the frame. */
@@ -178,6 +187,12 @@ static void follow_event(const BlSpooledEvent *event, gpointer data) {
     bl_roll_end(tape->actors, key_of(pid), event->time_ns);
 }
 
+static void follow_block(const BlSpooledEvent *event, gpointer data) {
+  OpenBlock *block = data;
+  follow_event(event, block->tape);
+  block->latest_ns = MAX(block->latest_ns, MIN(event->time_ns, block->tape->latest_ns));
+}
+
 static GBytes *frame_block(const OpenBlock *block) {
   static const uint8_t whole[BL_PIECE_HEADER_BYTES] = {0, 0, 0, 0, 1};
   return bl_frame_new(BL_FRAME_PIECE, (BlTerm){whole, sizeof whole}, (BlTerm){block->bytes, block->size});
@@ -188,7 +203,9 @@ static void take_piece(BlTape *tape, BlTerm piece) {
   OpenBlock *block = g_hash_table_lookup(tape->blocks, number);
   if (!block && g_hash_table_size(tape->blocks) < MOST_OPEN_BLOCKS) {
     g_hash_table_insert(tape->blocks, number, block = g_malloc(sizeof *block));
-    block->reader = bl_block_reader_new(follow_event, tape);
+    block->tape = tape;
+    block->reader = bl_block_reader_new(follow_block, block);
+    block->latest_ns = BL_EARLY;
     block->size = 0;
   }
   size_t size = piece.size - BL_PIECE_HEADER_BYTES;
@@ -198,7 +215,7 @@ static void take_piece(BlTape *tape, BlTerm piece) {
   (block->size == 0 ? bl_block_reader_read : bl_block_reader_go_on)(block->reader, bytes, size);
   block->size += size;
   if (piece.bytes[BL_PIECE_HEADER_BYTES - 1]) {
-    append(tape, BL_TAPE_EVENTS, frame_block(block));
+    insert(tape, BL_TAPE_EVENTS, (BlTapeEntry){block->latest_ns, frame_block(block)});
     g_hash_table_remove(tape->blocks, number);
   }
 }

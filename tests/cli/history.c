@@ -55,6 +55,7 @@ static void test_the_size_is_kept_to(void) {
                      "recorded", "main", "calls", "10", "20000"),
               0, "since no more fitted; --max-size raises");
   g_autoptr(JsonNode) processes = REPORT("processes", OUT);
+  g_assert_nonnull(test_row(processes, "name", "kernel_sup"));
   g_assert_cmpint(test_figure(test_row(processes, "name", "counter"), "received"), >, 100);
   g_assert_cmpint(test_figure(test_row(processes, "name", "counter"), "received"), <, 20000);
 }

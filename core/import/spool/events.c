@@ -81,11 +81,13 @@ bool bl_spool_take(BlSpoolReading *reading, BlEvent event, bool is_early) {
     bl_id_set_put(reading->called, event.function, true);
   if (event.kind == BL_EVENT_REGISTER)
     bl_id_set_put(reading->registered, event.text, true);
-  if (is_early)
+  if (is_early) {
     take_as_hint(reading, &event);
-  else
-    bl_batch_add(&reading->batch, event);
-  return !is_early;
+    return false;
+  }
+  reading->episode.extent.to_ns = MAX(reading->episode.extent.to_ns, event.time_ns);
+  bl_batch_add(&reading->batch, event);
+  return true;
 }
 
 /* Whoever opens or closes the gate is running. */
