@@ -14,7 +14,7 @@ typedef struct {
 
 struct BlJob {
   BlJobKind kind;
-  BlSession *session;
+  BlSession *session; /* weak: a widget can be freed after it */
   gpointer owner;
   Run *running;
   gpointer waiting;   /* an input */
@@ -23,7 +23,8 @@ struct BlJob {
 
 BlJob *bl_job_new(const BlJobKind *kind, BlSession *session, gpointer owner) {
   BlJob *job = g_new(BlJob, 1);
-  *job = (BlJob){.kind = *kind, .session = session, .owner = owner};
+  *job = (BlJob){.kind = *kind, .owner = owner};
+  g_set_weak_pointer(&job->session, session);
   return job;
 }
 
@@ -35,10 +36,11 @@ void bl_job_cancel(BlJob *job) {
 
 void bl_job_free(BlJob *job) {
   bl_job_cancel(job);
-  if (job->running) {
+  if (job->running)
     job->running->job = NULL;
+  if (job->running && job->session)
     bl_session_count_jobs(job->session, -1);
-  }
+  g_clear_weak_pointer(&job->session);
   g_clear_pointer(&job->asked, bl_workspace_unref);
   g_free(job);
 }
