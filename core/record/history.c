@@ -153,9 +153,10 @@ static int64_t share_brief_events(const BlHistory *history) {
   int64_t count = 0;
   for (guint i = 0; i < history->episodes->len; i++) {
     const BlHistoryEpisode *episode = history->episodes->pdata[i];
-    count += !episode->is_over && bl_tape_has_events(episode->tape);
+    if (!episode->is_over && bl_tape_has_events(episode->tape))
+      count++;
   }
-  return count > 1 ? BRIEF_EVENT_BYTES / count : BRIEF_EVENT_BYTES;
+  return BRIEF_EVENT_BYTES / MAX(count, 1);
 }
 
 static int compare_names(gconstpointer a, gconstpointer b) {
