@@ -57,6 +57,8 @@ static bool is_about(const BlDifference *difference, const Gate *gate) {
 /* For parallelism it is a fall that counts. What is new has grown without bound. */
 static bool check_gate(const BlComparison *comparison, const Gate *gate, GString *crossed, GError **error) {
   bool is_found = false;
+  for (guint i = 0; i < comparison->zeros->len; i++)
+    is_found |= is_about(&g_array_index(comparison->zeros, BlDifference, i), gate);
   for (guint i = 0; i < comparison->differences->len; i++) {
     const BlDifference *one = &g_array_index(comparison->differences, BlDifference, i);
     if (!is_about(one, gate))

@@ -11,10 +11,20 @@
 
 enum { DEFAULT_WIDTH = 1600, DEFAULT_HEIGHT = 900, NOT_GIVEN = G_MININT, BUSIEST_COMPARED = 8 };
 
-static BlIdSet *choose_busiest(const BlLaneOrder *order) {
+/* Not the first lanes, which are by node and hold folded crowds. */
+static BlIdSet *choose_busiest(const BlRangeFigures *figures) {
+  g_autofree BlRanked *ranked = g_new(BlRanked, figures->roster->limit);
+  size_t count = 0;
+  for (uint32_t id = 1; id < figures->roster->limit; id++) {
+    const BlActor *actor = &figures->roster->actors[id];
+    if (!actor->is_port && bl_actor_lives_in(actor, figures->range))
+      ranked[count++] =
+          bl_rank(BL_SORT_BUSY, figures->roster, actor, bl_range_figures_get(figures, id), 0, id);
+  }
+  bl_ranking_sort(ranked, count, true);
   BlIdSet *chosen = bl_id_set_new();
-  for (guint i = 0; i < MIN(order->processes.lanes->len, BUSIEST_COMPARED); i++)
-    bl_id_set_put(chosen, g_array_index(order->processes.lanes, BlLane, i).actor, true);
+  for (size_t i = 0; i < MIN(count, BUSIEST_COMPARED); i++)
+    bl_id_set_put(chosen, ranked[i].item, true);
   return chosen;
 }
 
@@ -30,11 +40,10 @@ typedef struct {
 static bool choose_function(BlReader *reader, const char *name, uint32_t *function, GError **error) {
   g_autoptr(BlCode) code = name ? bl_code_get(reader) : NULL;
   *function = code ? bl_code_find_function(code, name) : 0;
-  g_autofree char *valid = g_utf8_make_valid(name ? name : "", -1);
   return !name || *function ||
          (bl_reader_check(reader, error) &&
           bl_fail(error, BL_ERROR_INPUT, "%s has no function “%s”; spell one as module:function/arity.",
-                  bl_reader_get_recording(reader)->title, valid));
+                  bl_reader_get_recording(reader)->title, name));
 }
 
 static BlLaneOrder *order_lanes(BlReader *reader, const BlViewRequest *request, const BlIdSet *chosen,
@@ -83,7 +92,7 @@ static bool write_picture(BlPicture picture, BlViewRequest request, const Wishes
       figures ? order_lanes(reader, &request, chosen, wishes->opens_stacks && view == &bl_timeline_view)
               : NULL;
   if (order && view->needs_selection && !chosen)
-    chosen = choose_busiest(order);
+    chosen = choose_busiest(figures);
   request.viewport.selection = chosen;
   bool is_resolved = bl_cluster_wishes_resolve(wishes->cluster, view, reader, &request, error);
   G_GNUC_UNUSED g_autoptr(BlIdSet) series = request.diagram.series;
@@ -97,6 +106,9 @@ static bool write_picture(BlPicture picture, BlViewRequest request, const Wishes
     bl_command_complain("warning: ", path->obstacle);
   request.notes.path = path && !path->obstacle ? path : NULL;
   request.diagram.centre = bl_id_set_next(chosen, 0);
+  if (view == &bl_messages_view && bl_id_set_count(chosen) > 1)
+    bl_command_complain(
+        "warning: ", "This picture has one process at its centre, and shows the first that --process names.");
   request.viewport.focus = bl_id_set_count(chosen) == 1 && view->is_diagram ? request.diagram.centre : 0;
   picture.request = &request;
   return is_resolved && bl_picture_write(reader, &picture, options->output, error);
@@ -220,7 +232,8 @@ bool bl_command_export(char **arguments, GError **error) {
                  "  beamline export timeline run.trc -o run.png\n"
                  "  beamline export timeline run.trc --from 10ms --to 12ms --theme dark -o detail.pdf\n"
                  "  beamline export compare run.trc --process counter --process '<0.87.0>' -o two.svg\n",
-      .output = "The picture: .png, .svg, .pdf, .dot for a graph, or - for PNG on standard output",
+      .output = "The picture: .png, .svg, .pdf, .dot for a graph, .html for a report, or - for PNG on "
+                "standard output",
       .takes_range = true,
       .takes_profile = true,
       .own_options = own,

@@ -1,6 +1,7 @@
 #include "app/command.h"
 
 #include "core/base/error.h"
+#include "core/export/output.h"
 #include "core/export/query.h"
 #include "core/store/sql.h"
 
@@ -13,11 +14,12 @@ static char *describe_examples(void) {
   return g_string_free(text, FALSE);
 }
 
-static bool print_schema(BlReader *reader, GError **error) {
+static bool write_schema(BlReader *reader, const char *path, GError **error) {
   g_autoptr(GPtrArray) schema = bl_sql_dup_schema(reader);
-  for (guint i = 0; i < schema->len; i++)
-    bl_write_line(stdout, "%s", (const char *)schema->pdata[i]);
-  return bl_reader_check(reader, error);
+  g_autoptr(BlOutput) output = bl_reader_check(reader, error) ? bl_output_open(path, error) : NULL;
+  for (guint i = 0; output && i < schema->len; i++)
+    bl_write_line(output->stream, "%s", (const char *)schema->pdata[i]);
+  return output && bl_output_commit(output, error);
 }
 
 bool bl_command_query(char **arguments, GError **error) {
@@ -45,5 +47,5 @@ bool bl_command_query(char **arguments, GError **error) {
     return false;
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
   return text ? bl_query_write(reader, text, format, bl_options_output(&options), error)
-              : print_schema(reader, error);
+              : write_schema(reader, bl_options_output(&options), error);
 }

@@ -85,8 +85,10 @@ static bool write_report(const Wishes *wishes, const BlOptions *options, GError 
   if (report->study == BL_STUDY_BOOKMARKS && !bookmarks)
     return false;
   BlReportQuery query = {options->range, roster, actors, profile, .bookmarks = bookmarks};
+  /* A gate must not pass because its range missed the recording. */
   if (report->study == BL_STUDY_FINDINGS)
-    return write_findings(wishes, reader, query, bl_options_output(options), error);
+    return (!options->from || bl_command_choose_range(options, recording, &(BlSpan){0}, error)) &&
+           write_findings(wishes, reader, query, bl_options_output(options), error);
   if (report->study == BL_STUDY_PATH)
     return write_path(wishes, reader, query, bl_options_output(options), error);
   return bl_report_write(report, reader, &query, wishes->format, bl_options_output(options), error);

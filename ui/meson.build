@@ -52,6 +52,7 @@ ui_sources = files(
   'widgets/code-view.c',
   'widgets/column-table.c',
   'widgets/hover-card.c',
+  'widgets/key-cursor.c',
   'widgets/look.c',
   'widgets/range-bar.c',
   'widgets/row-count.c',

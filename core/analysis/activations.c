@@ -132,10 +132,6 @@ BlActivities *bl_activities_find(BlReader *reader, const BlProfileQuery *query, 
   return activities;
 }
 
-BlActivities *bl_activities_ref(BlActivities *activities) {
-  return g_atomic_rc_box_acquire(activities);
-}
-
 static void clear_activities(gpointer activities) {
   g_array_unref(((BlActivities *)activities)->longest);
 }

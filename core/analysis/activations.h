@@ -35,6 +35,5 @@ typedef struct {
 /* `search` may be NULL. */
 BlActivities *bl_activities_find(BlReader *reader, const BlProfileQuery *query, const GRegex *search,
                                  guint most, bool is_by_start);
-BlActivities *bl_activities_ref(BlActivities *activities);
 void bl_activities_unref(BlActivities *activities);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlActivities, bl_activities_unref)

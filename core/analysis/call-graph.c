@@ -77,10 +77,6 @@ BlCallGraph *bl_call_graph_find(BlReader *reader, const BlProfileQuery *query) {
   return bl_call_graph_new(weights);
 }
 
-BlCallGraph *bl_call_graph_ref(BlCallGraph *graph) {
-  return g_atomic_rc_box_acquire(graph);
-}
-
 static void clear_graph(gpointer data) {
   BlCallGraph *graph = data;
   bl_code_unref(graph->code);

@@ -21,7 +21,6 @@ typedef struct {
 
 BlCallGraph *bl_call_graph_new(const BlStackWeights *weights);
 BlCallGraph *bl_call_graph_find(BlReader *reader, const BlProfileQuery *query);
-BlCallGraph *bl_call_graph_ref(BlCallGraph *graph);
 void bl_call_graph_unref(BlCallGraph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlCallGraph, bl_call_graph_unref)
 

@@ -14,7 +14,7 @@ typedef struct {
 
 static bool add_call(const BlRow *row, gpointer data) {
   Search *search = data;
-  int64_t latency_ns = (int64_t)MIN(row->values[BL_CALLS_LATENCY], (uint64_t)row->span.to_ns);
+  int64_t latency_ns = bl_span_length(bl_call_row_span(row));
   int64_t start_ns = row->span.to_ns - latency_ns;
   if (start_ns >= search->range.to_ns)
     return true;

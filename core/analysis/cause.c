@@ -19,6 +19,11 @@ static bool follow_states(const BlRow *row, gpointer data) {
       search->cause->wait = row->span;
     return bl_span_length(search->cause->wait) > 0;
   }
+  /* A collection splits a wait into several spans. */
+  if (state == BL_STATE_WAITING && search->awake_until_ns == BL_UNKNOWN) {
+    search->cause->wait.to_ns = row->span.to_ns;
+    return search->spans < SPANS_FOLLOWED;
+  }
   if (state < BL_STATE_RUNNABLE)
     return false;
   search->awake_until_ns = row->span.to_ns;
@@ -51,15 +56,15 @@ char *bl_cause_describe(BlReader *reader, const BlCause *cause) {
   const BlActor *waker = bl_reader_get_actor(reader, cause->waker);
   g_autofree char *who =
       waker ? bl_actor_dup_full_title(waker) : g_strdup("a sender that is not in the recording");
-  const char *label = bl_reader_get_label(reader, cause->label);
+  const char *label = bl_reader_spell_label(reader, cause->label);
   switch (cause->role) {
   case BL_ROLE_TIMER:
     return g_strdup("a timer");
   case BL_ROLE_DOWN:
   case BL_ROLE_EXIT:
-    return g_strdup_printf("%s from the exit of %s", label ? label : "_",
+    return g_strdup_printf("%s from the exit of %s", label,
                            waker ? who : "a process that is not in the recording");
   default:
-    return g_strdup_printf("%s from %s", label ? label : "_", who);
+    return g_strdup_printf("%s from %s", label, who);
   }
 }

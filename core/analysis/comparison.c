@@ -75,13 +75,13 @@ static bool see_call(const BlRow *row, gpointer data) {
   Latencies *latencies = data;
   if (!row->values[BL_CALLS_IS_ANSWERED] || row->track.owner >= latencies->roles->roster->limit)
     return true;
-  const char *label = bl_reader_get_label(latencies->reader, row->values[BL_CALLS_LABEL]);
-  g_autofree char *subject = g_strconcat(
-      latencies->names->pdata[latencies->roles->of_actor[row->track.owner]], ": ", label ? label : "_", NULL);
+  const char *label = bl_reader_spell_label(latencies->reader, row->values[BL_CALLS_LABEL]);
+  g_autofree char *subject =
+      g_strconcat(latencies->names->pdata[latencies->roles->of_actor[row->track.owner]], ": ", label, NULL);
   GArray *times = g_hash_table_lookup(latencies->times, subject);
   if (!times)
     g_hash_table_insert(latencies->times, g_steal_pointer(&subject), times = bl_times_new());
-  int64_t latency_ns = (int64_t)MIN(row->values[BL_CALLS_LATENCY], (uint64_t)row->span.to_ns);
+  int64_t latency_ns = bl_span_length(bl_call_row_span(row));
   g_array_append_val(times, latency_ns);
   g_array_append_val(latencies->all, latency_ns);
   return true;
@@ -120,7 +120,8 @@ static void gather_processes(Gathering *gathering) {
 static void gather_functions(Gathering *gathering, BlProfileOptions options, bool has_stacks) {
   BlSide *side = &gathering->comparison->sides[gathering->side];
   side->weights = bl_stack_weights_new(gathering->reader, &(BlProfileQuery){BL_SPAN_ALL, NULL, options});
-  side->flame = has_stacks ? bl_flame_tree_new(side->weights, (BlFlameShape){0}) : NULL;
+  side->flame =
+      has_stacks ? bl_flame_tree_new(side->weights, (BlFlameShape){.merges_namesakes = true}) : NULL;
   g_autoptr(BlCallGraph) graph = bl_call_graph_new(side->weights);
   const BlProfile *profile = graph->profile;
   for (guint i = 0; i < graph->functions->len; i++) {
@@ -178,9 +179,12 @@ static void drop_the_empty(BlComparison *comparison) {
   guint kept = 0;
   for (guint i = 0; i < all->len; i++) {
     BlDifference one = g_array_index(all, BlDifference, i);
-    if (has[one.measure][BL_BEFORE] && has[one.measure][BL_AFTER] &&
-        (!one.subject || one.value[BL_BEFORE] > 0 || one.value[BL_AFTER] > 0))
+    if (!has[one.measure][BL_BEFORE] || !has[one.measure][BL_AFTER])
+      continue;
+    if (!one.subject || one.value[BL_BEFORE] > 0 || one.value[BL_AFTER] > 0)
       g_array_index(all, BlDifference, kept++) = one;
+    else
+      g_array_append_val(comparison->zeros, one);
   }
   g_array_set_size(all, kept);
   for (int side = 0; side < BL_SIDES; side++) {
@@ -242,6 +246,7 @@ BlComparison *bl_comparison_new(BlWorkspace *before, BlWorkspace *after, const c
   *comparison =
       (BlComparison){{{.workspace = bl_workspace_ref(before)}, {.workspace = bl_workspace_ref(after)}},
                      g_array_new(FALSE, FALSE, sizeof(BlDifference)),
+                     g_array_new(FALSE, FALSE, sizeof(BlDifference)),
                      g_ptr_array_new_with_free_func(g_free),
                      g_string_chunk_new(4096)};
   if (!gather(comparison, profile, options, cancellable, error))
@@ -259,6 +264,7 @@ static void clear_comparison(gpointer data) {
     bl_workspace_unref(comparison->sides[side].workspace);
   }
   g_array_unref(comparison->differences);
+  g_array_unref(comparison->zeros);
   g_ptr_array_unref(comparison->notes);
   g_string_chunk_free(comparison->texts);
 }

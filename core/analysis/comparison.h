@@ -44,6 +44,7 @@ typedef struct {
 typedef struct {
   BlSide sides[BL_SIDES];
   GArray *differences; /* BlDifference: by measure, the whole first, and then the largest change */
+  GArray *zeros;       /* BlDifference: those that are left out, since neither side has any */
   GPtrArray *notes;    /* on what could not be compared */
   GStringChunk *texts;
 } BlComparison;

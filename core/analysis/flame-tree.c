@@ -152,10 +152,6 @@ BlFlameTree *bl_flame_tree_new(const BlStackWeights *weights, BlFlameShape shape
   return flame;
 }
 
-BlFlameTree *bl_flame_tree_ref(BlFlameTree *flame) {
-  return g_atomic_rc_box_acquire(flame);
-}
-
 static void clear_flame(gpointer data) {
   BlFlameTree *flame = data;
   bl_code_unref(flame->code);

@@ -21,7 +21,6 @@ typedef struct {
 
 /* An inverted tree stops at callers that have under a 50,000th of the weight. */
 BlFlameTree *bl_flame_tree_new(const BlStackWeights *weights, BlFlameShape shape);
-BlFlameTree *bl_flame_tree_ref(BlFlameTree *flame);
 void bl_flame_tree_unref(BlFlameTree *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlFlameTree, bl_flame_tree_unref)
 

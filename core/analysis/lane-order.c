@@ -9,6 +9,7 @@ typedef struct {
   uint32_t first_id;
   GArray *members; /* uint32_t, in order */
   BlFigures sum;
+  int64_t samples;
 } Crowd;
 
 typedef struct {
@@ -44,15 +45,20 @@ static Crowd *crowd_of(Builder *builder, const BlActor *actor) {
   Crowd *crowd = g_hash_table_lookup(builder->crowds->pdata[actor->node], actor->entry);
   if (!crowd) {
     crowd = g_new(Crowd, 1);
-    *crowd = (Crowd){actor->id, g_array_new(FALSE, FALSE, sizeof(uint32_t)), bl_figures_unknown()};
+    *crowd = (Crowd){actor->id, g_array_new(FALSE, FALSE, sizeof(uint32_t)), bl_figures_unknown(), 0};
     g_hash_table_insert(builder->crowds->pdata[actor->node], (gpointer)actor->entry, crowd);
   }
   return crowd;
 }
 
-static BlRanked rank(const Builder *builder, const BlActor *actor, const BlFigures *figures) {
+static int64_t samples_of(const Builder *builder, uint32_t id) {
+  return builder->figures->samples ? builder->figures->samples[id] : 0;
+}
+
+static BlRanked rank(const Builder *builder, const BlActor *actor, const BlFigures *figures,
+                     int64_t samples) {
   if (builder->figures->samples && builder->options->sort.key == BL_SORT_BUSY)
-    return (BlRanked){.number = builder->figures->samples[actor->id], .item = actor->id};
+    return (BlRanked){.number = samples, .item = actor->id};
   return bl_rank(builder->options->sort.key, builder->figures->roster, actor, figures,
                  bl_actor_lifetime_ns(actor, builder->recording, builder->figures->range), actor->id);
 }
@@ -70,7 +76,8 @@ static size_t rank_actors(Builder *builder, BlRanked *ranked) {
     if (!is_wanted || !bl_search_matches(search, actor))
       continue;
     bl_id_set_put(builder->order->listed_processes, id, !actor->is_port);
-    ranked[count++] = rank(builder, actor, bl_range_figures_get(builder->figures, id));
+    ranked[count++] =
+        rank(builder, actor, bl_range_figures_get(builder->figures, id), samples_of(builder, id));
   }
   bl_ranking_sort(ranked, count, options->sort.is_descending);
   return count;
@@ -88,6 +95,7 @@ static size_t gather_crowds(Builder *builder, BlRanked *ranked, size_t count) {
     Crowd *crowd = crowd_of(builder, &actors[ranked[i].item]);
     if (crowd) {
       g_array_append_val(crowd->members, ranked[i].item);
+      crowd->samples = MIN(crowd->samples + samples_of(builder, ranked[i].item), BL_TIME_MAX);
       bl_figures_add(&crowd->sum, bl_range_figures_get(builder->figures, ranked[i].item));
     }
   }
@@ -97,7 +105,7 @@ static size_t gather_crowds(Builder *builder, BlRanked *ranked, size_t count) {
     if (!crowd)
       ranked[kept++] = ranked[i];
     else if (g_array_index(crowd->members, uint32_t, 0) == ranked[i].item)
-      ranked[kept++] = rank(builder, &actors[ranked[i].item], &crowd->sum);
+      ranked[kept++] = rank(builder, &actors[ranked[i].item], &crowd->sum, crowd->samples);
   }
   bl_ranking_sort(ranked, kept, builder->options->sort.is_descending);
   return kept;

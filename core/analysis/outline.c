@@ -177,10 +177,6 @@ BlOutline *bl_outline_new(const BlRecording *recording, BlRangeFigures *figures,
   return outline;
 }
 
-BlOutline *bl_outline_ref(BlOutline *outline) {
-  return g_atomic_rc_box_acquire(outline);
-}
-
 static void clear_outline(gpointer data) {
   BlOutline *outline = data;
   bl_range_figures_unref(outline->figures);

@@ -42,7 +42,6 @@ typedef struct {
 
 BlOutline *bl_outline_new(const BlRecording *recording, BlRangeFigures *figures,
                           const BlOutlineOptions *options);
-BlOutline *bl_outline_ref(BlOutline *outline);
 void bl_outline_unref(BlOutline *outline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlOutline, bl_outline_unref)
 

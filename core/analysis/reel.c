@@ -146,8 +146,8 @@ static bool add_flight(const Filling *filling, const BlRow *row, BlFlow flow) {
   if (bl_span_length(flight.span) < SHORTEST_FLIGHT_STEPS * reel->step_ns ||
       flight.span.to_ns < reel->wanted.from_ns)
     return false;
-  const char *label = bl_reader_get_label(filling->reader, row->values[BL_TRANSFER_LABEL]);
-  flight.label = g_string_chunk_insert_const(reel->labels, label ? label : "_");
+  const char *label = bl_reader_spell_label(filling->reader, row->values[BL_TRANSFER_LABEL]);
+  flight.label = g_string_chunk_insert_const(reel->labels, label);
   g_array_append_val(reel->flights, flight);
   return true;
 }

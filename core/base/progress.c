@@ -23,10 +23,6 @@ BlProgress *bl_progress_new(void) {
   return progress;
 }
 
-BlProgress *bl_progress_ref(BlProgress *progress) {
-  return g_atomic_rc_box_acquire(progress);
-}
-
 void bl_progress_unref(BlProgress *progress) {
   g_atomic_rc_box_release(progress);
 }

@@ -9,7 +9,6 @@ typedef enum { BL_PHASE_READING, BL_PHASE_ANALYSING, BL_PHASE_SUMMARISING, BL_N_
 typedef struct BlProgress BlProgress;
 
 BlProgress *bl_progress_new(void);
-BlProgress *bl_progress_ref(BlProgress *progress);
 void bl_progress_unref(BlProgress *progress);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlProgress, bl_progress_unref)
 

@@ -8,6 +8,7 @@
 /* Stored times lie in [0, BL_TIME_MAX], so that the sum of two cannot overflow. */
 #define BL_TIME_MAX (INT64_MAX / 2)
 
+#define BL_MILLISECOND_NS INT64_C(1000000)
 #define BL_SECOND_NS INT64_C(1000000000)
 
 /* A time or a figure that was not recorded. */

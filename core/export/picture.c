@@ -158,6 +158,7 @@ GByteArray *bl_picture_render(BlReader *reader, const BlPicture *picture, GError
   double row_height = request.previous ? MAX(request.previous->row_height, 1) : BL_ROW_HEIGHT;
   request.viewport.scroll_y = round(request.viewport.scroll_y / row_height) * row_height;
   g_autoptr(GByteArray) bytes = g_byte_array_new();
+  guint larger = G_MAXUINT;
   /* Dense lanes make long paths, so a vector page that comes out too large is drawn again, coarser. */
   for (int attempt = 0; attempt <= MOST_COARSENINGS; attempt++, request.columns_per_unit /= 2) {
     cairo_status_t status = render(reader, picture, &request, g_byte_array_set_size(bytes, 0));
@@ -166,8 +167,9 @@ GByteArray *bl_picture_render(BlReader *reader, const BlPicture *picture, GError
          !bl_fail(error, BL_ERROR_OUTPUT, "A picture of %s cannot be drawn: %s.", recording->title,
                   cairo_status_to_string(status))))
       return NULL;
-    if (picture->format == BL_PICTURE_PNG || bytes->len <= LARGEST_VECTOR_BYTES)
+    if (picture->format == BL_PICTURE_PNG || bytes->len <= LARGEST_VECTOR_BYTES || bytes->len >= larger)
       break;
+    larger = bytes->len;
   }
   return g_steal_pointer(&bytes);
 }

@@ -86,11 +86,6 @@ const char *bl_survey_name_role(const BlSurvey *survey, uint32_t id) {
       role->node);
 }
 
-const char *bl_survey_name_label(const BlSurvey *survey, uint32_t label) {
-  const char *text = bl_reader_get_label(survey->reader, label);
-  return text ? text : "_";
-}
-
 const char *bl_explain_lack_of_runs(const BlNodeSurvey *node) {
   return node->node->contents & BL_HAS_RUNS
              ? NULL

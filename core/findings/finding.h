@@ -69,7 +69,6 @@ const char *bl_survey_name_process(const BlSurvey *survey, uint32_t process);
 const char *bl_survey_name_role(const BlSurvey *survey, uint32_t id);
 
 /* As an Erlang term, or "_". */
-const char *bl_survey_name_label(const BlSurvey *survey, uint32_t label);
 
 static inline BlText bl_format_ratio(double ratio) {
   return bl_format_share((int64_t)(ratio * 1e9), BL_SECOND_NS);

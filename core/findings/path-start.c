@@ -109,12 +109,10 @@ static BlPathStart find_call(BlReader *reader, const BlRoster *roster, BlPathQue
   if (caller)
     bl_track_visit(reader, bl_actor_track(caller, BL_STREAM_MESSAGES), (BlSpan){reply_ns, BL_TIME_MAX},
                    find_replier, &replier);
-  const char *label = bl_reader_get_label(reader, call->values[BL_CALLS_LABEL]);
+  const char *label = bl_reader_spell_label(reader, call->values[BL_CALLS_LABEL]);
   return (BlPathStart){
-      replier && replier < roster->limit ? (uint32_t)replier : query.process,
-      {reply_ns - (int64_t)MIN(call->values[BL_CALLS_LATENCY], (uint64_t)reply_ns), reply_ns},
-      g_strdup_printf("the reply of %s to %s from %s", title, label ? label : "_",
-                      caller ? caller->pid : "a caller")};
+      replier && replier < roster->limit ? (uint32_t)replier : query.process, bl_call_row_span(call),
+      g_strdup_printf("the reply of %s to %s from %s", title, label, caller ? caller->pid : "a caller")};
 }
 
 BlPathStart bl_path_start_find(BlReader *reader, const BlRoster *roster, BlPathQuery query) {

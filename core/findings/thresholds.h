@@ -1,10 +1,9 @@
-/* Every threshold of the findings. docs/findings.md lists them for users. */
+/* The thresholds that decide a finding. docs/findings.md lists them for users. */
 #pragma once
 
 #include "core/base/span.h"
 
 #define BL_MICROSECOND_NS INT64_C(1000)
-#define BL_MILLISECOND_NS INT64_C(1000000)
 
 /* Severity, by a finding's cost as a share of the range. */
 #define BL_MENTIONED_SHARE 0.05

@@ -18,10 +18,10 @@ uint32_t bl_call_stack_extend(const BlCallStack *stack, uint32_t function) {
   return G_LIKELY(known) ? known : bl_call_tree_enter(stack->tree, top, function, FOLD_DEPTH);
 }
 
-static void push(BlCallStack *stack, BlFrame frame, BlStackEntry entry) {
+static void push(BlCallStack *stack, BlCallFrame frame, BlStackEntry entry) {
   if (G_UNLIKELY(stack->depth == stack->capacity)) {
     stack->capacity = MAX(2 * stack->capacity, FIRST_CAPACITY);
-    stack->frames = g_renew(BlFrame, stack->frames, stack->capacity);
+    stack->frames = g_renew(BlCallFrame, stack->frames, stack->capacity);
   }
   stack->frames[stack->depth++] = frame;
   stack->has_just_left = false;
@@ -29,7 +29,7 @@ static void push(BlCallStack *stack, BlFrame frame, BlStackEntry entry) {
 }
 
 void bl_call_stack_call(BlCallStack *stack, uint32_t function) {
-  push(stack, (BlFrame){bl_call_stack_extend(stack, function), 0}, BL_ENTRY_CALL);
+  push(stack, (BlCallFrame){bl_call_stack_extend(stack, function), 0}, BL_ENTRY_CALL);
 }
 
 /* Drops the frames from `first` on, as a tail call would have. Returns how many that loop has dropped. */
@@ -45,7 +45,7 @@ static uint32_t drop_turn(BlCallStack *stack, uint32_t first) {
 }
 
 void bl_call_stack_call_blindly(BlCallStack *stack, uint32_t function) {
-  BlFrame frame = {bl_call_stack_extend(stack, function), 0};
+  BlCallFrame frame = {bl_call_stack_extend(stack, function), 0};
   const BlCallNode *node = &stack->tree->nodes[frame.node];
   uint32_t first = node->first_depth - 1U;
   /* Beyond the fold depth a node's recursion no longer grows. */
@@ -63,7 +63,7 @@ static bool returns_into_loop(BlCallStack *stack, uint32_t function) {
   uint32_t dropped = stack->frames[stack->depth].dropped;
   if (G_LIKELY(dropped == 0) || !g_hash_table_contains(stack->dropped_functions, GUINT_TO_POINTER(function)))
     return false;
-  push(stack, (BlFrame){bl_call_stack_extend(stack, function), dropped - 1}, BL_ENTRY_INFERRED);
+  push(stack, (BlCallFrame){bl_call_stack_extend(stack, function), dropped - 1}, BL_ENTRY_INFERRED);
   return true;
 }
 
@@ -74,7 +74,7 @@ void bl_call_stack_resume(BlCallStack *stack, uint32_t function) {
       return;
   }
   if (stack->depth == 0 && function)
-    push(stack, (BlFrame){bl_call_stack_extend(stack, function), 0}, BL_ENTRY_INFERRED);
+    push(stack, (BlCallFrame){bl_call_stack_extend(stack, function), 0}, BL_ENTRY_INFERRED);
 }
 
 void bl_call_stack_assume(BlCallStack *stack, uint32_t dumped) {
@@ -85,7 +85,8 @@ void bl_call_stack_assume(BlCallStack *stack, uint32_t dumped) {
          function_at(stack, shared) == g_array_index(functions, uint32_t, shared))
     shared++;
   for (stack->depth = shared; stack->depth < functions->len;)
-    push(stack, (BlFrame){bl_call_stack_extend(stack, g_array_index(functions, uint32_t, stack->depth)), 0},
+    push(stack,
+         (BlCallFrame){bl_call_stack_extend(stack, g_array_index(functions, uint32_t, stack->depth)), 0},
          BL_ENTRY_INFERRED);
 }
 
@@ -102,7 +103,7 @@ void bl_call_stack_return_to(BlCallStack *stack, uint32_t function) {
   }
   /* Frames that end with a return_from are still there until it comes. */
   if (stack->has_just_left && function && !holds(stack, function))
-    push(stack, (BlFrame){bl_call_stack_extend(stack, function), 0}, BL_ENTRY_INFERRED);
+    push(stack, (BlCallFrame){bl_call_stack_extend(stack, function), 0}, BL_ENTRY_INFERRED);
   stack->has_just_left = false;
   bl_call_stack_resume(stack, function);
 }

@@ -7,7 +7,7 @@
 typedef struct {
   uint32_t node;
   uint32_t dropped; /* frames that were taken for turns of a loop that starts here */
-} BlFrame;
+} BlCallFrame;
 
 typedef struct BlCallStack BlCallStack;
 
@@ -15,7 +15,7 @@ typedef struct BlCallStack BlCallStack;
 struct BlCallStack {
   BlCallTree *tree;
   void (*on_push)(BlCallStack *stack, BlStackEntry entry);
-  BlFrame *frames;
+  BlCallFrame *frames;
   uint32_t depth;
   uint32_t capacity;
   bool has_just_left;            /* by return_from, so a return_to that follows is of the same return */

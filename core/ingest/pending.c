@@ -1,7 +1,7 @@
 #include "core/ingest/pending.h"
 
-/* Entries with one key form a queue, and the head of each queue is chained into a bucket. A GHashTable here
- * would resize all the time, and took a tenth of the tracking thread. */
+/* Entries with one key form a queue, and the head of each queue is chained into a bucket. A GHashTable would
+ * resize all the time, which costs a tenth of the tracking thread. */
 typedef struct Entry {
   GList age; /* first, so that a link is its entry */
   uint64_t key;

@@ -1,6 +1,7 @@
 #include "core/load/load.h"
 
 #include "core/base/error.h"
+#include "core/base/warnings.h"
 #include "core/import/importer.h"
 #include "core/load/cache.h"
 #include "core/load/file-list.h"
@@ -8,24 +9,34 @@
 
 #include <glib/gstdio.h>
 
-static bool starts_like(const char *path, bool (*recognise)(const uint8_t *head, size_t size)) {
+static bool is_workspace(const char *path) {
   uint8_t head[4096];
   gsize size = 0;
   g_autoptr(GFile) file = g_file_new_for_path(path);
   g_autoptr(GFileInputStream) stream = g_file_read(file, NULL, NULL);
   return stream && g_input_stream_read_all(G_INPUT_STREAM(stream), head, sizeof head, &size, NULL, NULL) &&
-         recognise(head, size);
+         bl_workspace_recognise(head, size);
 }
 
-static bool is_trace(const uint8_t *head, size_t size) {
+static bool note_trace(BlInput *input, gpointer has_trace, GError **error) {
+  size_t size = 0;
+  const uint8_t *head = bl_input_head(input, &size);
   const BlImporter *importer = bl_importer_for_content(head, size);
-  return importer && importer->kind != BL_INPUT_LOOSE_LOG;
+  *(bool *)has_trace |= importer && importer->kind != BL_INPUT_LOOSE_LOG;
+  return true;
+}
+
+static bool holds_trace(const char *path) {
+  bool has_trace = false;
+  g_autoptr(GPtrArray) warnings = bl_warnings_new();
+  bl_input_visit(path, &(BlInputVisitor){.visit = note_trace, .data = &has_trace, .warnings = warnings},
+                 NULL);
+  return has_trace;
 }
 
 static bool names_a_workspace(const BlLoadRequest *request) {
   const char *path = request->paths[0];
-  return !request->base && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-         starts_like(path, bl_workspace_recognise);
+  return !request->base && g_file_test(path, G_FILE_TEST_IS_REGULAR) && is_workspace(path);
 }
 
 static BlWorkspace *import_to(const BlLoadRequest *request, const char *target, GError **error) {
@@ -67,9 +78,10 @@ BlWorkspace *bl_load_open(const BlLoadRequest *request, GError **error) {
   bool is_reusable = false;
   g_autofree char *offsets = request->offsets ? g_strjoinv("\n", (char **)request->offsets) : g_strdup("");
   g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+  g_autofree char *title = bl_file_list_dup_title(request->paths);
   g_autofree char *options =
-      g_strdup_printf("%s %" G_GINT64_FORMAT " %s %s", request->format ? request->format : "",
-                      request->interval_ns, g_time_zone_get_identifier(zone), offsets);
+      g_strdup_printf("%s %" G_GINT64_FORMAT " %s %s\n%s", request->format ? request->format : "",
+                      request->interval_ns, g_time_zone_get_identifier(zone), offsets, title);
   g_autofree char *cached = files ? bl_cache_dup_path(files, options, &is_reusable, error) : NULL;
   if (!cached)
     return NULL;
@@ -103,7 +115,7 @@ bool bl_load_check_output(const char *const *paths, const char *output, GError *
     bool is_same =
         g_stat(file->path, &input) == 0 && input.st_dev == target.st_dev && input.st_ino == target.st_ino;
     /* An earlier output in a folder of traces is not read with them. */
-    if (is_same && (file->is_named || starts_like(file->path, is_trace)))
+    if (is_same && (file->is_named || holds_trace(file->path)))
       return bl_fail_to_write(error, output, "it is one of the inputs");
   }
   return true;

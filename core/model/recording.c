@@ -131,6 +131,18 @@ uint32_t bl_recording_find_own_node(const BlRecording *recording, const BlNode *
   return found;
 }
 
+int64_t bl_recording_find_loss(const BlRecording *recording, uint32_t id) {
+  const int64_t longest_lag_ns = 5 * BL_SECOND_NS / 2;
+  const BlNode *node = bl_recording_node(recording, id);
+  int64_t interval_ns = 0;
+  for (guint i = 0; i < recording->logs->len; i++) {
+    const BlNode *log = &g_array_index(recording->logs, BlNode, i);
+    if (g_str_equal(log->name, node->name))
+      interval_ns = MAX(interval_ns, log->interval_ns);
+  }
+  return node->facts.recorder ? node->shift_ns + node->duration_ns + interval_ns + longest_lag_ns : INT64_MAX;
+}
+
 char *bl_source_describe_fit(const BlNode *source) {
   if (source->is_offset_given)
     return g_strdup("given by the user");

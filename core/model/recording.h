@@ -144,6 +144,10 @@ uint32_t bl_recording_add_site(BlRecording *recording, const char *name);
  */
 uint32_t bl_recording_find_own_node(const BlRecording *recording, const BlNode *log);
 
+/* The time from which the recorder had missed a node for too long for it to be merely late. INT64_MAX for a
+ * node that the recorder did not sample. */
+int64_t bl_recording_find_loss(const BlRecording *recording, uint32_t node);
+
 /* How well a source's offset is known, in words. */
 char *bl_source_describe_fit(const BlNode *source);
 

@@ -93,10 +93,17 @@ bool bl_filter_read(BlFilter *filter, char **conditions, GError **error) {
   return true;
 }
 
+bool bl_filter_drops(const BlFilter *filter, const char *kind) {
+  for (guint i = 0; kinds[i]; i++)
+    if (g_str_equal(kinds[i], kind))
+      return filter->dropped_kinds & 1U << i;
+  return false;
+}
+
 void bl_filter_put(const BlFilter *filter, GString *terms) {
   g_string_append(terms, "dropped_kinds => [none");
   for (guint kind = 0; kinds[kind]; kind++)
-    if (filter->dropped_kinds & 1U << kind)
+    if (bl_filter_drops(filter, kinds[kind]))
       g_string_append_printf(terms, ",'%s'", kinds[kind]);
   bl_settings_put_names(g_string_append(terms, "], labels => "), filter->labels);
   g_string_append_printf(terms,

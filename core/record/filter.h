@@ -19,6 +19,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BlFilter, bl_filter_clear)
 /* An event has to pass all of them. `conditions` may be NULL. */
 bool bl_filter_read(BlFilter *filter, char **conditions, GError **error);
 
+bool bl_filter_drops(const BlFilter *filter, const char *kind);
+
 static inline bool bl_filter_is_by_size(const BlFilter *filter) {
   return filter->min_bytes > 0 || filter->max_bytes < BL_TIME_MAX;
 }

@@ -8,7 +8,7 @@
 static bool explain_nothing(const BlHarvest *harvest, GError **error) {
   const BlRecordPlan *plan = harvest->plan;
   const BlFeed *first = harvest->feeds->len > 0 ? harvest->feeds->pdata[0] : NULL;
-  g_autofree char *name = g_utf8_make_valid(plan->command ? plan->command[0] : plan->nodes[0], -1);
+  const char *name = plan->command ? plan->command[0] : plan->nodes[0];
   if (harvest->error)
     return bl_fail(error, BL_ERROR_OUTPUT, "%s", harvest->error->message);
   if (!first)
@@ -71,7 +71,12 @@ static void warn_of_others(const BlHarvest *harvest, const GPtrArray *chosen) {
 static void keep_spools(const GPtrArray *feeds, const char *target, GError *error) {
   guint kept = 0;
   for (guint i = 0; i < feeds->len; i++) {
-    g_autofree char *path = g_strdup_printf("%s.%u.spool", target, i + 1);
+    g_autofree char *path = NULL;
+    /* Those of an earlier failure stay. */
+    for (guint number = i + 1; !path || g_file_test(path, G_FILE_TEST_EXISTS); number++) {
+      g_free(path);
+      path = g_strdup_printf("%s.%u.spool", target, number);
+    }
     kept += bl_spool_keep(&((BlFeed *)feeds->pdata[i])->spool, path);
   }
   if (kept == 0 || !error)

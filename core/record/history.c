@@ -20,6 +20,7 @@ struct BlHistory {
   GArray *triggers;
   GPtrArray *episodes; /* the oldest first */
   int64_t now_us;
+  GMutex news_lock; /* guards the rest. It is never held for long, so a window may take it. */
   uint64_t version;
   char *alarm;
   int64_t alarm_due_us;
@@ -39,6 +40,7 @@ BlHistory *bl_history_new(int64_t length_ns, int64_t max_bytes, GArray *triggers
                          .triggers = triggers,
                          .episodes = g_ptr_array_new_with_free_func(free_episode)};
   g_mutex_init(&history->lock);
+  g_mutex_init(&history->news_lock);
   return history;
 }
 
@@ -49,6 +51,7 @@ BlHistory *bl_history_ref(BlHistory *history) {
 static void clear_history(gpointer data) {
   BlHistory *history = data;
   g_mutex_clear(&history->lock);
+  g_mutex_clear(&history->news_lock);
   g_array_unref(history->triggers);
   g_ptr_array_unref(history->episodes);
   g_free(history->alarm);
@@ -94,6 +97,16 @@ static void trim(BlHistory *history, const BlHistoryEpisode *grown) {
   }
 }
 
+static void tell_news(BlHistory *history, BlTape *tape) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->news_lock);
+  history->version++;
+  g_autofree char *alarm = g_steal_pointer(&tape->alarm);
+  if (alarm && !history->alarm) {
+    history->alarm = g_strconcat(tape->name, " ", alarm, NULL);
+    history->alarm_due_us = history->now_us + MIN(BL_SECOND_NS, history->length_ns / 10) / 1000;
+  }
+}
+
 void bl_history_take(BlHistory *history, BlHistoryEpisode *episode, uint8_t type, BlTerm payload) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->lock);
   int64_t before_ns = episode->tape->latest_ns;
@@ -102,12 +115,7 @@ void bl_history_take(BlHistory *history, BlHistoryEpisode *episode, uint8_t type
     return;
   if (episode->tape->latest_ns != before_ns)
     history->now_us = episode->heard_us = g_get_monotonic_time();
-  history->version++;
-  g_autofree char *alarm = g_steal_pointer(&episode->tape->alarm);
-  if (alarm && !history->alarm) {
-    history->alarm = g_strconcat(episode->tape->name, " ", alarm, NULL);
-    history->alarm_due_us = history->now_us + MIN(BL_SECOND_NS, history->length_ns / 10) / 1000;
-  }
+  tell_news(history, episode->tape);
   trim(history, episode);
 }
 
@@ -119,12 +127,12 @@ void bl_history_end(BlHistory *history, BlHistoryEpisode *episode) {
 }
 
 uint64_t bl_history_get_version(BlHistory *history) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->lock);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->news_lock);
   return history->version;
 }
 
 char *bl_history_take_alarm(BlHistory *history) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->lock);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->news_lock);
   return g_get_monotonic_time() >= history->alarm_due_us ? g_steal_pointer(&history->alarm) : NULL;
 }
 

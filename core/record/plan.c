@@ -2,14 +2,14 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/record/aspects.h"
+#include "core/record/bridge-plan.h"
 #include "core/record/filter.h"
 #include "core/record/probe-script.h"
 #include "core/record/settings.h"
 
-#include <gio/gio.h>
 #include <inttypes.h>
 
-#define MILLISECOND_NS INT64_C(1000000)
 #define MEGABYTE INT64_C(1000000)
 
 void bl_record_plan_free(BlRecordPlan *plan) {
@@ -34,20 +34,14 @@ static bool put_aspects(GString *terms, GStrv chosen, const char *mode, GError *
         (is_migrations || (g_str_equal(aspect->name, "traffic") && bl_aspects_have(chosen, "messages")));
     if (!bl_aspects_have(chosen, aspect->name) || is_traced)
       continue;
-    if (is_migrations ? !g_str_equal(mode, "counters")
-                      : !is_trace && aspect->needs_events && !aspect->is_default)
+    if (bl_aspect_suits(aspect, mode))
+      g_string_append_printf(terms, ",%s", aspect->name);
+    else if (!aspect->is_default)
       return bl_fail(error, BL_ERROR_USAGE, "--with %s needs --mode %s.", aspect->name,
                      is_migrations ? "counters" : "trace");
-    if (is_trace || !aspect->needs_events)
-      g_string_append_printf(terms, ",%s", aspect->name);
   }
   g_string_append(terms, "],\n");
   return true;
-}
-
-static void put_binary(GString *terms, const char *text) {
-  bl_settings_put_quoted(g_string_append(terms, "<<"), '"', text);
-  g_string_append(terms, "/utf8>>");
 }
 
 static bool put_calls(GString *terms, const BlRecordWishes *wishes, const char *mode, GError **error) {
@@ -65,7 +59,7 @@ static bool put_calls(GString *terms, const BlRecordWishes *wishes, const char *
                    "--around cannot go with --mode count, since restarting a counter can crash the VM.");
   g_string_append(terms, "calls => [");
   for (char **call = calls; *call; call++) {
-    put_binary(g_string_append(terms, call == calls ? "{" : ",{"), *call);
+    bl_settings_put_binary(g_string_append(terms, call == calls ? "{" : ",{"), *call);
     if (!bl_settings_put_pattern(g_string_append_c(terms, ','), *call, false, error))
       return false;
     g_string_append_c(terms, '}');
@@ -81,9 +75,9 @@ static bool put_calls(GString *terms, const BlRecordWishes *wishes, const char *
 /* What the importer warns of if it never turns up. */
 static void put_expectations(GString *terms, char **names, const char *around) {
   g_string_append(terms, "expected => [{around,");
-  put_binary(terms, around ? around : "");
+  bl_settings_put_binary(terms, around ? around : "");
   for (; *names; names++) {
-    put_binary(g_string_append(terms, "},{name,"), *names);
+    bl_settings_put_binary(g_string_append(terms, "},{name,"), *names);
     bl_settings_put_names(g_string_append_c(terms, ','), (char *[]){*names, NULL});
   }
   g_string_append(terms, "}],\n");
@@ -99,6 +93,9 @@ static bool put_selection(GString *terms, const BlRecordWishes *wishes, bool is_
                    "Choose processes by only one of --process, --new and --filter process=.");
   if (!is_trace && (filter.dropped_kinds || filter.labels[0] || bl_filter_is_by_size(&filter)))
     return bl_fail(error, BL_ERROR_USAGE, "Only --mode trace has events to filter by kind, label or size.");
+  if (wishes->last && bl_filter_drops(&filter, "exit"))
+    return bl_fail(error, BL_ERROR_USAGE,
+                   "A history needs the events of the kind “exit”, to forget processes that have ended.");
   char **names = families[0] ? families : filter.processes;
   const char *kind = families[0] ? "family" : names[0] ? "only" : wishes->takes_only_new ? "new" : "all";
   g_string_append_printf(terms, "selection => %s, names => ", kind);
@@ -116,7 +113,7 @@ static bool put_selection(GString *terms, const BlRecordWishes *wishes, bool is_
 }
 
 static bool put_limits(BlRecordPlan *plan, const BlRecordWishes *wishes, GError **error) {
-  int64_t interval_ns = 100 * MILLISECOND_NS;
+  int64_t interval_ns = 100 * BL_MILLISECOND_NS;
   plan->duration_ns = wishes->last ? BL_TIME_MAX : (plan->command ? 600 : 60) * BL_SECOND_NS;
   plan->is_duration_given = wishes->duration != NULL;
   plan->max_size = (wishes->last ? 256 : 1000) * MEGABYTE;
@@ -129,15 +126,16 @@ static bool put_limits(BlRecordPlan *plan, const BlRecordWishes *wishes, GError 
       !bl_settings_read_amount("--max-rate", wishes->max_rate, 1000, &plan->max_rate, error) ||
       !bl_settings_read_amount("--max-memory", wishes->max_memory, MEGABYTE, &plan->max_memory, error))
     return false;
-  if (plan->duration_ns < MILLISECOND_NS || interval_ns < MILLISECOND_NS || interval_ns > 3600 * BL_SECOND_NS)
+  if (plan->duration_ns < BL_MILLISECOND_NS || interval_ns < BL_MILLISECOND_NS ||
+      interval_ns > 3600 * BL_SECOND_NS)
     return bl_fail(error, BL_ERROR_USAGE, "--duration must be 1ms or more, and --interval from 1ms to 1h.");
   if (plan->max_memory > 64000 * MEGABYTE)
     return bl_fail(error, BL_ERROR_USAGE, "--max-memory can be 64GB at most.");
   g_string_append_printf(plan->settings,
                          "duration => %" PRId64 ", delay => %" PRId64 ", interval => %" PRId64
                          ", max_size => %" PRId64 ", max_rate => %" PRId64 ", max_memory => %" PRId64 ",\n",
-                         plan->duration_ns / MILLISECOND_NS, plan->delay_ns / MILLISECOND_NS,
-                         interval_ns / MILLISECOND_NS, wishes->last ? INT64_MAX : plan->max_size,
+                         plan->duration_ns / BL_MILLISECOND_NS, plan->delay_ns / BL_MILLISECOND_NS,
+                         interval_ns / BL_MILLISECOND_NS, wishes->last ? INT64_MAX : plan->max_size,
                          plan->max_rate, plan->max_memory);
   return true;
 }
@@ -202,62 +200,6 @@ static bool put_backend(BlRecordPlan *plan, const BlRecordWishes *wishes, GStrv 
   return !uses_probes || put_probes(plan->settings, wishes, backend, error);
 }
 
-static bool put_cookie(GString *terms, const char *named_file, GError **error) {
-  const char *variable = named_file ? NULL : g_getenv(BL_COOKIE_VARIABLE);
-  g_autofree char *path =
-      named_file ? g_strdup(named_file) : g_build_filename(g_get_home_dir(), ".erlang.cookie", NULL);
-  g_autofree char *source = variable ? g_strdup(BL_COOKIE_VARIABLE) : g_filename_display_name(path);
-  g_autofree char *cookie = g_strdup(variable);
-  g_autoptr(GError) failure = NULL;
-  if (!cookie && !g_file_get_contents(path, &cookie, NULL, &failure))
-    return bl_fail(error, BL_ERROR_INPUT, "There is no cookie. %s. Give it in --cookie-file or in %s.",
-                   failure->message, BL_COOKIE_VARIABLE);
-  if (!*g_strstrip(cookie) || strlen(cookie) > UINT8_MAX || strchr(cookie, '\n') ||
-      !g_utf8_validate(cookie, -1, NULL))
-    return bl_fail(error, BL_ERROR_INPUT,
-                   "%s does not hold a cookie, which is one line of up to 255 letters.", source);
-  put_binary(g_string_append(terms, "cookie => "), cookie);
-  put_binary(g_string_append(terms, ", cookie_source => "), source);
-  return true;
-}
-
-static bool put_address(GString *terms, const char *text, GError **error) {
-  g_autoptr(GSocketConnectable) parsed = g_network_address_parse(text, 0, NULL);
-  if (!parsed || g_network_address_get_port(G_NETWORK_ADDRESS(parsed)) == 0)
-    return bl_fail(error, BL_ERROR_USAGE, "--address cannot be “%s”: write HOST:PORT.", text);
-  bl_settings_put_quoted(g_string_append_c(terms, '{'), '"',
-                         g_network_address_get_hostname(G_NETWORK_ADDRESS(parsed)));
-  g_string_append_printf(terms, ",%u}", g_network_address_get_port(G_NETWORK_ADDRESS(parsed)));
-  return true;
-}
-
-static bool put_bridge(BlRecordPlan *plan, const BlRecordWishes *wishes, GError **error) {
-  GString *terms = g_string_append(plan->settings, "bridge => #{nodes => [");
-  g_auto(GStrv) addresses = bl_settings_split(wishes->addresses);
-  plan->has_addresses = addresses[0] != NULL;
-  if (plan->has_addresses && g_strv_length(addresses) != g_strv_length(plan->nodes))
-    return bl_fail(error, BL_ERROR_USAGE, "Give one --address for each --node, in the same order.");
-  if (wishes->vm_args && !g_shell_parse_argv(wishes->vm_args, NULL, &plan->vm_args, NULL))
-    return bl_fail(error, BL_ERROR_USAGE, "--vm-args is empty, or has a quote that is not closed.");
-  if (plan->vm_args && g_strv_contains((const char *const *)plan->vm_args, "-setcookie"))
-    return bl_fail(error, BL_ERROR_USAGE,
-                   "Anyone can read a cookie in --vm-args. Give it in --cookie-file or in %s.",
-                   BL_COOKIE_VARIABLE);
-  for (guint i = 0; plan->nodes[i]; i++) {
-    if (!bl_settings_check_node(plan->nodes[i], error))
-      return false;
-    bl_settings_put_quoted(g_string_append(terms, i ? ",{" : "{"), '\'', plan->nodes[i]);
-    g_string_append(terms, plan->has_addresses ? "," : ",epmd");
-    if (plan->has_addresses && !put_address(terms, addresses[i], error))
-      return false;
-    g_string_append_c(terms, '}');
-  }
-  if (!put_cookie(g_string_append(terms, "], "), wishes->cookie_file, error))
-    return false;
-  g_string_append(terms, "},\n");
-  return true;
-}
-
 static bool check_target(const BlRecordPlan *plan, const BlRecordWishes *wishes, GError **error) {
   if (!plan->command == !plan->nodes[0])
     return bl_fail(error, BL_ERROR_USAGE, "Name either nodes with --node, or a command after --.");
@@ -287,7 +229,7 @@ BlRecordPlan *bl_record_plan_new(const BlRecordWishes *wishes, GError **error) {
       !put_backend(plan, wishes, aspects, mode, error) || !put_calls(plan->settings, wishes, mode, error) ||
       !put_selection(plan->settings, wishes, is_trace, error) || !put_limits(plan, wishes, error) ||
       !plan_history(plan, wishes, aspects, mode, error) ||
-      (!plan->command && !put_bridge(plan, wishes, error)))
+      (!plan->command && !bl_bridge_plan_put(plan, wishes, error)))
     return NULL;
   /* The nonce keeps anyone else from making the bundle that a command's VMs will accept. */
   g_autofree char *nonce = g_uuid_string_random();

@@ -1,6 +1,7 @@
 #include "core/record/probe-script.h"
 
 #include "core/base/error.h"
+#include "core/record/aspects.h"
 #include "core/record/settings.h"
 
 #include <string.h>

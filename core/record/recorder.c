@@ -11,7 +11,12 @@
 
 #include <sys/wait.h>
 
-enum { TURN_MS = 10, HEARTBEAT_US = G_USEC_PER_SEC / 2, SILENCE_US = 15 * G_USEC_PER_SEC };
+enum {
+  TURN_MS = 10,
+  HEARTBEAT_US = G_USEC_PER_SEC / 2,
+  LEASE_US = 11 * HEARTBEAT_US,
+  SILENCE_US = 15 * G_USEC_PER_SEC
+};
 
 struct BlRecorder {
   BlRecordPlan *plan;
@@ -72,7 +77,13 @@ static void await_input(const BlRecorder *recorder) {
 
 /* A command's VM may be stopped by its user for any time. */
 static void tend_feed(BlRecorder *recorder, BlFeed *feed, int64_t now_us) {
+  bool was_recording = feed->socket && feed->backend;
   bl_feed_read(feed);
+  if (was_recording && !feed->socket && !feed->has_ended && recorder->command &&
+      now_us - recorder->heartbeat_us > LEASE_US)
+    bl_feed_warn(feed, "node_lost",
+                 "may have been recorded only in part: Beamline was held up, and a VM stops recording after "
+                 "6 s with no word from it.");
   if (feed->backend && (recorder->is_stopping || !recorder->command) && now_us - feed->heard_us > SILENCE_US)
     bl_feed_close(feed, "stopped answering, so its part of the recording ends early.");
   if (feed->backend && !recorder->ready_us)

@@ -148,3 +148,8 @@ void bl_settings_put_names(GString *terms, char **names) {
   }
   g_string_append_c(terms, ']');
 }
+
+void bl_settings_put_binary(GString *terms, const char *text) {
+  bl_settings_put_quoted(g_string_append(terms, "<<"), '"', text);
+  g_string_append(terms, "/utf8>>");
+}

@@ -14,6 +14,7 @@ bool bl_settings_check_node(const char *name, GError **error);
 
 /* Any text stays text, as an atom or as a string. */
 void bl_settings_put_quoted(GString *terms, char quote, const char *text);
+void bl_settings_put_binary(GString *terms, const char *text);
 
 /* "10s", "2min", "1h", or a bare number of seconds. NULL leaves the time as it is. */
 bool bl_settings_read_time(const char *option, const char *text, int64_t *time_ns, GError **error);

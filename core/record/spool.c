@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <gio/gio.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
 
@@ -44,5 +45,9 @@ char *bl_spool_dup_title(const char *first_name, guint count) {
 
 bool bl_spool_keep(BlSpool *spool, const char *path) {
   g_autofree char *own = bl_spool_dup_path(spool);
-  return linkat(AT_FDCWD, own, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+  g_autoptr(GFile) from = g_file_new_for_path(own);
+  g_autoptr(GFile) to = g_file_new_for_path(path);
+  /* Only a file system that has O_TMPFILE can give it a name. */
+  return linkat(AT_FDCWD, own, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 ||
+         g_file_copy(from, to, G_FILE_COPY_NONE, NULL, NULL, NULL, NULL);
 }

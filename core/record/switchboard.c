@@ -1,6 +1,7 @@
 #include "core/record/switchboard.h"
 
 #include "core/base/error.h"
+#include "core/record/aspects.h"
 #include "core/record/probe-script.h"
 #include "core/record/settings.h"
 #include "core/record/spool.h"

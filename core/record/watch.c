@@ -40,12 +40,15 @@ static void clear_node(gpointer node) {
   g_free(((BlWatchedNode *)node)->remark);
 }
 
-static void free_post(gpointer data) {
+static void clear_post(gpointer data) {
   Post *post = data;
   clear_node(&post->node);
   bl_record_wishes_clear(&post->wishes);
   g_free(post->gist);
-  g_free(post);
+}
+
+static void release_post(gpointer post) {
+  g_atomic_rc_box_release_full(post, clear_post);
 }
 
 static void replace_list(char ***list, const char *only) {
@@ -54,7 +57,7 @@ static void replace_list(char ***list, const char *only) {
 }
 
 static Post *new_post(const BlRecordWishes *wishes, const char *name, const char *address) {
-  Post *post = g_new(Post, 1);
+  Post *post = g_atomic_rc_box_new(Post);
   *post = (Post){
       .node.name = g_strdup(name), .wishes = bl_record_wishes_copy(wishes), .pause_us = FIRST_PAUSE_US};
   replace_list(&post->wishes.nodes, name);
@@ -92,18 +95,30 @@ static BlRecordWishes reduce(const BlRecordWishes *wishes) {
                           .last = wishes->last};
 }
 
+static BlRecorder *start_recorder(BlWatch *watch, const BlRecordWishes *wishes, GError **error) {
+  BlRecordPlan *plan = bl_record_plan_new(wishes, error);
+  if (!plan)
+    return NULL;
+  bl_history_unref(plan->history);
+  plan->history = bl_history_ref(watch->history);
+  plan->is_of_watch = true;
+  return bl_recorder_start(plan, NULL, error);
+}
+
+/* Starting a bridge takes a while, so the lock is let go for it, and the post may be dismissed meanwhile. */
 static void attach(BlWatch *watch, Post *post) {
   g_autoptr(GError) error = NULL;
   BlRecordWishes wishes = post->is_reduced ? reduce(&post->wishes) : post->wishes;
-  BlRecordPlan *plan = bl_record_plan_new(&wishes, &error);
-  if (plan) {
-    bl_history_unref(plan->history);
-    plan->history = bl_history_ref(watch->history);
-    plan->is_of_watch = true;
-    post->recorder = bl_recorder_start(plan, NULL, &error);
-  }
+  g_atomic_rc_box_acquire(post);
+  g_mutex_unlock(&watch->lock);
+  BlRecorder *recorder = start_recorder(watch, &wishes, &error);
+  g_mutex_lock(&watch->lock);
+  post->recorder = recorder;
   if (error)
     mark_down(post, g_strdup(error->message));
+  if (watch->should_stop || !g_ptr_array_find(watch->posts, post, NULL))
+    relieve(watch, post);
+  release_post(post);
 }
 
 static void follow_recorder(BlWatch *watch, Post *post) {
@@ -127,7 +142,7 @@ static void follow_recorder(BlWatch *watch, Post *post) {
   }
 }
 
-/* Starting a bridge takes a while and the lock is held, so a turn starts one at most. */
+/* A turn starts one bridge at most, so that the others are followed meanwhile. */
 static bool take_turn(BlWatch *watch, GPtrArray *finished) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watch->lock);
   Post *due = NULL;
@@ -170,14 +185,14 @@ static void assign_posts(BlWatch *watch, const BlRecordWishes *wishes) {
   g_autoptr(GPtrArray) before = watch->posts;
   g_auto(GStrv) names = bl_settings_split(wishes->nodes);
   g_auto(GStrv) addresses = bl_settings_split(wishes->addresses);
-  watch->posts = g_ptr_array_new_with_free_func(free_post);
+  watch->posts = g_ptr_array_new_with_free_func(release_post);
   for (guint i = 0, place = 0; names[i]; i++) {
     if (g_ptr_array_find_with_equal_func(watch->posts, names[i], has_name, NULL))
       continue;
     Post *post = new_post(wishes, names[i], addresses[0] ? addresses[i] : NULL);
     if (g_ptr_array_find_with_equal_func(before, names[i], has_name, &place) &&
         g_str_equal(((Post *)before->pdata[place])->gist, post->gist)) {
-      free_post(post);
+      release_post(post);
       post = g_ptr_array_steal_index(before, place);
     }
     g_ptr_array_add(watch->posts, post);

@@ -1,4 +1,4 @@
-/* What to record, as a user types it, and the aspects that there are to choose from. */
+/* What to record, as a user types it. */
 #pragma once
 
 #include <glib.h>
@@ -43,19 +43,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BlRecordWishes, bl_record_wishes_clear)
 
 /* A text that is the same for the same wishes. */
 char *bl_record_wishes_dup_gist(BlRecordWishes *wishes);
-
-typedef struct {
-  const char *name;
-  const char *title;
-  const char *description;
-  bool is_default;
-  bool needs_events;
-  bool is_for_watching; /* These come last. */
-} BlAspect;
-
-/* Ends with one that has no name. */
-extern const BlAspect bl_aspects[];
-
-/* The names of those that are on, with `states`. */
-GStrv bl_aspects_choose(const BlRecordWishes *wishes, GError **error);
-bool bl_aspects_have(GStrv aspects, const char *name);

@@ -31,12 +31,6 @@ static bool has_home(const BlWorkspace *workspace) {
   return database && !database->error && g_str_equal(fingerprint, workspace->fingerprint);
 }
 
-static bool has_table(BlDatabase *database) {
-  return bl_database_step(
-      database,
-      bl_database_prepare(database, "SELECT 1 FROM sqlite_schema WHERE name = 'bookmarks'", NULL, 0));
-}
-
 static char *dup_column(BlDatabase *database, sqlite3_stmt *row, int column) {
   const char *text = bl_column_text(database, row, column);
   return text ? g_utf8_substring(text, 0, MIN(g_utf8_strlen(text, -1), BL_LONGEST_NOTE)) : NULL;
@@ -52,7 +46,7 @@ static void forget(GArray *bookmarks, int64_t id) {
 static bool read_file(const char *path, GArray *bookmarks, GError **error) {
   g_autoptr(BlDatabase) database = bl_database_open(path, path, false);
   sqlite3_stmt *row =
-      has_table(database)
+      bl_database_has_table(database, "bookmarks")
           ? BL_QUERY(database, "SELECT id, from_ns, to_ns, node, pid, note FROM bookmarks LIMIT ?",
                      INT64_C(4) * BL_MOST_BOOKMARKS)
           : NULL;
@@ -164,7 +158,7 @@ bool bl_bookmarks_copy(BlWorkspace *workspace, const char *path, const char *nam
     return false;
   /* With its home gone, what the copy holds is all that is left of those. */
   bool is_whole = !workspace->home || has_home(workspace);
-  if (bookmarks->len > 0 || (is_whole && has_table(database))) {
+  if (bookmarks->len > 0 || (is_whole && bl_database_has_table(database, "bookmarks"))) {
     g_hash_table_remove_all(database->statements);
     begin(database);
     if (is_whole)

@@ -77,6 +77,8 @@ bool bl_chunk_cursor_next(BlChunkCursor *cursor, BlChunk *chunk) {
     return false;
   chunk->track = (BlTrack){cursor->stream, (uint32_t)bl_column_bounded(database, row, 0, UINT32_MAX),
                            (uint32_t)bl_column_bounded(database, row, 1, UINT32_MAX)};
+  if (bl_stream_is_of_actors(cursor->stream) && (chunk->track.owner == 0 || chunk->track.owner > INT32_MAX))
+    bl_database_fail(database, "a chunk belongs to no process");
   chunk->level = (unsigned)bl_column_bounded(database, row, 2, MAX_LEVEL);
   chunk->span.to_ns = bl_column_bounded(database, row, 3, BL_TIME_MAX);
   chunk->span.from_ns = chunk->span.to_ns - bl_column_bounded(database, row, 4, chunk->span.to_ns);

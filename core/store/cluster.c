@@ -118,12 +118,6 @@ static void read_clocks(BlDatabase *database, BlRecording *recording) {
   }
 }
 
-static bool has_table(BlDatabase *database, const char *name) {
-  sqlite3_stmt *row = bl_database_prepare(database, "SELECT 1 FROM sqlite_master WHERE name = ?", NULL, 0);
-  bl_bind_text(row, 1, name);
-  return bl_database_step(database, row);
-}
-
 static void read_facts(BlDatabase *database, BlRecording *recording) {
   sqlite3_stmt *row = bl_database_prepare(
       database, "SELECT node, otp_release, recorder, processors, cores, threads FROM vms", NULL, 0);
@@ -139,12 +133,12 @@ static void read_facts(BlDatabase *database, BlRecording *recording) {
 }
 
 void bl_cluster_read_recording(BlDatabase *database, BlRecording *recording) {
-  recording->predates_clusters = !has_table(database, "series");
+  recording->predates_clusters = !bl_database_has_table(database, "series");
   if (recording->predates_clusters)
     return;
   read_logs(database, recording);
   read_clocks(database, recording);
-  if (has_table(database, "vms"))
+  if (bl_database_has_table(database, "vms"))
     read_facts(database, recording);
   sqlite3_stmt *row = BL_QUERY(database, "SELECT name FROM other_nodes ORDER BY id LIMIT ?", BL_MAX_SITES);
   while (bl_database_step(database, row))

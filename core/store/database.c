@@ -169,6 +169,12 @@ unsigned bl_column_choice(BlDatabase *database, sqlite3_stmt *statement, int col
   return 0;
 }
 
+bool bl_database_has_table(BlDatabase *database, const char *name) {
+  sqlite3_stmt *row = bl_database_prepare(database, "SELECT 1 FROM sqlite_schema WHERE name = ?", NULL, 0);
+  bl_bind_text(row, 1, name);
+  return bl_database_step(database, row);
+}
+
 int64_t bl_column_bounded(BlDatabase *database, sqlite3_stmt *statement, int column, int64_t largest) {
   int64_t value = sqlite3_column_int64(statement, column);
   if (value >= 0 && value <= largest)

@@ -43,6 +43,8 @@ sqlite3_stmt *bl_database_prepare(BlDatabase *database, const char *sql, const i
   bl_database_prepare(database, sql, (const int64_t[]){__VA_ARGS__},                                         \
                       sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
 
+bool bl_database_has_table(BlDatabase *database, const char *name);
+
 /* True while there is a row. */
 bool bl_database_step(BlDatabase *database, sqlite3_stmt *statement);
 

@@ -121,7 +121,7 @@ void bl_event_column_show(sqlite3_context *result, BlReader *reader, const BlEve
   uint64_t value = row->values[column->value];
   int64_t from_ns = row->span.from_ns;
   if (row->track.stream == BL_STREAM_CALLS)
-    from_ns -= (int64_t)MIN(row->values[BL_CALLS_LATENCY], (uint64_t)from_ns);
+    from_ns = bl_call_row_span(row).from_ns;
   switch (column->show) {
   case BL_SHOW_OWNER:
     sqlite3_result_int64(result, owner);

@@ -58,6 +58,11 @@ enum { BL_ROLE_FLAG_CUT = 16, BL_ROLE_FLAG_SHARED = 32 };
 /* Columns of BL_STREAM_CALLS. A call that is never answered stands at the end of the recording. */
 enum { BL_CALLS_LATENCY, BL_CALLS_CALLER, BL_CALLS_LABEL, BL_CALLS_IS_ANSWERED, BL_CALLS_COLUMNS };
 
+static inline bool bl_stream_is_of_actors(BlStream stream) {
+  return stream == BL_STREAM_STATES || stream == BL_STREAM_MESSAGES || stream == BL_STREAM_CALLS ||
+         stream == BL_STREAM_STACKS;
+}
+
 /* Columns of BL_STREAM_ARROWS, each a label. */
 enum { BL_ARROWS_FROM, BL_ARROWS_TO, BL_ARROWS_LABEL, BL_ARROWS_COLUMNS };
 

@@ -10,6 +10,12 @@ typedef struct {
   uint64_t values[BL_MAX_COLUMNS];
 } BlRow;
 
+/* For a row of BL_STREAM_CALLS: from the request to the reply. */
+static inline BlSpan bl_call_row_span(const BlRow *row) {
+  int64_t reply_ns = row->span.to_ns;
+  return (BlSpan){reply_ns - (int64_t)MIN(row->values[BL_CALLS_LATENCY], (uint64_t)reply_ns), reply_ns};
+}
+
 /* Returns false to stop. It may look up actors and texts, but not read another track. */
 typedef bool (*BlRowFunc)(const BlRow *row, gpointer data);
 

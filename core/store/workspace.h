@@ -57,6 +57,12 @@ const BlActor *bl_reader_get_actor(BlReader *reader, uint64_t id);
 const char *bl_reader_get_function_name(BlReader *reader, uint64_t id);
 const char *bl_reader_get_label(BlReader *reader, uint64_t id);
 
+/* A message that has no label is spelled as Erlang spells any term. */
+static inline const char *bl_reader_spell_label(BlReader *reader, uint64_t id) {
+  const char *label = bl_reader_get_label(reader, id);
+  return label ? label : "_";
+}
+
 /* The ids (uint32_t) of the few dozen processes that ran longest, the longest first. */
 GArray *bl_reader_dup_busiest(BlReader *reader);
 

@@ -28,6 +28,8 @@ static void test_workspace_outlives_its_trace(void) {
   const char *copy = test_write("größe.trc", g_bytes_get_data(trace, NULL), g_bytes_get_size(trace));
   assert_succeeds(BEAMLINE("import", "größe.trc", "-o", "run.beamline"));
   assert_fails(BEAMLINE("import", "größe.trc", "-o", "größe.trc", "--force"), 1, "one of the inputs");
+  assert_succeeds(RUN("sh", "-c", "mkdir packed && xz -c größe.trc >packed/a.xz"));
+  assert_fails(BEAMLINE("import", "packed", "-o", "packed/a.xz", "--force"), 1, "one of the inputs");
   g_assert_cmpint(g_unlink(copy), ==, 0);
   g_assert_cmpint(records_in("run.beamline"), ==, 56);
   assert_fails(BEAMLINE("import", test_fixture("late_dist_otp25.trc"), "-o", "run.beamline"), 1, "--force");

@@ -110,6 +110,10 @@ static void test_sums_and_top(gconstpointer release) {
   g_auto(BlFrame) frame = bl_reel_frame(ring->reel, BL_UNKNOWN);
   g_assert_cmpuint(ring->queues->len, ==, 2);
   g_assert_cmpint(frame.sum.count, >, 0);
+  g_autoptr(JsonNode) moves = REPORT("migrations", OUT);
+  g_assert_cmpint(test_sum(moves, "count"), >=, frame.sum.count);
+  g_assert_cmpstr(test_text(test_nth(moves, 0), "node"), ==, A);
+  g_assert_true(json_object_get_null_member(test_nth(moves, 0), "pid"));
   bl_ring_unref(ring);
 }
 
@@ -119,6 +123,7 @@ static void test_wrong_wishes(void) {
   assert_ends(RECORD("--last", "5s", "--trigger", "mailbox>1,000", "--", "true"), 2, "“1,000”");
   assert_ends(RECORD("--last", "10ms", "--", "true"), 2, "from 1s to 24h");
   assert_ends(RECORD("--last", "5s", "--mode", "count", "--", "true"), 2, "A history cannot go with");
+  assert_ends(RECORD("--last", "5s", "--filter", "kind!=exit", "--", "true"), 2, "A history needs");
   assert_ends(BEAMLINE("live"), 2, "Name the running nodes");
   test_write("cookie", "x", 1);
   assert_ends(BEAMLINE("live", "--node", A, "--cookie-file", "cookie", "-o", "nowhere"), 1, "nowhere");

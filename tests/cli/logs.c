@@ -114,7 +114,8 @@ static void test_devo_logs(void) {
   g_assert_cmpstr(nodes.err, ==, "");
   write_text("moves", "{1.0e-3,{pid,{0,18,0}},3}.\n{0.002,{pid,{0,19,0}},1}.\n{0.5,{pid,{0,18,0}},4}.\n");
   g_auto(TestRun) moves = BEAMLINE("report", "migrations", "moves", "--csv");
-  g_assert_cmpstr(moves.out, ==, "node,pid,name,time_ns,from,to\nnonode@nohost,<0.18.0>,,500000000,3,4\n");
+  g_assert_cmpstr(moves.out, ==,
+                  "node,pid,name,time_ns,from,to,count\nnonode@nohost,<0.18.0>,,500000000,3,4,1\n");
   static const char *const pictures[][2] = {{"nodes", "nodes"},      {"nodes", "traffic"},
                                             {"traffic", "traffic"},  {"traffic", "groups"},
                                             {"schedulers", "moves"}, {"timeline", "moves"}};

@@ -116,6 +116,42 @@ static void test_an_old_vm_runs_unrecorded(void) {
   g_assert_cmpint(run.status, ==, 5);
 }
 
+/* A newer VM refuses some instructions of an older compiler, and says so in the user's output. */
+static void test_every_module_loads(gconstpointer release) {
+  const char *erl = test_prepare_vm(release);
+  if (!erl)
+    return;
+  g_auto(TestRun) run = RECORD("--", erl, "-noshell", "-eval",
+                               "logger_std_h:filesync(default), io:format(\"~p\", "
+                               "[erlang:module_loaded(beamline_probes)]), init:stop()");
+  g_assert_cmpstr(run.out, ==, "true");
+}
+
+static void test_arguments_of_ports_stay_out(gconstpointer backend) {
+  if (!test_prepare_vm("system"))
+    return;
+  g_auto(TestRun) run =
+      RECORD("--backend", backend, "--delay", "300ms", "--", "erl", "-noshell", "-eval",
+             "open_port({spawn, \"cat - secret\"}, [stderr_to_stdout]), timer:sleep(1000), "
+             "open_port({spawn, \"head - secret\"}, [stderr_to_stdout]), timer:sleep(100), halt()");
+  g_auto(TestRun) ports = BEAMLINE("report", "ports", OUT, "--json");
+  assert_contains(ports.out, "\"cat\"");
+  assert_contains(ports.out, "\"head\"");
+  g_autoptr(GBytes) workspace = test_read(test_scratch(OUT));
+  g_assert_null(memmem(g_bytes_get_data(workspace, NULL), g_bytes_get_size(workspace), "secret", 6));
+}
+
+static void test_a_lapsed_lease_is_told(void) {
+  if (!test_prepare_vm("system"))
+    return;
+  g_auto(TestRun) run =
+      RUN("sh", "-c",
+          "export RECORDER=$$; exec \"$0\" record -f -o " OUT " -- erl -noshell -eval '"
+          "timer:sleep(300), os:cmd(\"kill -STOP $RECORDER; sleep 8; kill -CONT $RECORDER\"), halt()'",
+          test_beamline());
+  assert_contains(run.err, "Beamline was held up");
+}
+
 static void test_escript(void) {
   if (!has_program("escript"))
     return;
@@ -257,6 +293,11 @@ int main(int argc, char **argv) {
   g_test_add_func("/record-commands/signals", test_signals_reach_the_command);
   g_test_add_func("/record-commands/further-vms", test_further_vms);
   g_test_add_func("/record-commands/old-vm", test_an_old_vm_runs_unrecorded);
+  g_test_add_data_func("/record-commands/modules/27", "27", test_every_module_loads);
+  g_test_add_data_func("/record-commands/modules/29", "29", test_every_module_loads);
+  g_test_add_data_func("/record-commands/ports/nif", "nif", test_arguments_of_ports_stay_out);
+  g_test_add_data_func("/record-commands/ports/bifs", "bifs", test_arguments_of_ports_stay_out);
+  g_test_add_func("/record-commands/lapsed-lease", test_a_lapsed_lease_is_told);
   g_test_add_func("/record-commands/escript", test_escript);
   g_test_add_func("/record-commands/mix", test_mix);
   g_test_add_func("/record-commands/mix-release", test_mix_release);

@@ -121,6 +121,7 @@ static void test_terms(gconstpointer data) {
     g_auto(TestRun) run = record(is_exact ? "--exact-sizes" : "", "terms");
     g_auto(GStrv) sizes = g_strsplit(g_strchomp(run.out), "\n", -1);
     g_autoptr(JsonNode) messages = REPORT("messages", OUT);
+    g_assert_cmpstr(run.out + strspn(run.out, "0123456789\n"), ==, "");
     g_assert_cmpuint(g_strv_length(sizes), ==, 47);
     for (guint i = 0; sizes[i]; i++) {
       g_autofree char *name = g_strdup_printf("sink%u", i + 1);

@@ -91,10 +91,20 @@ static void test_a_log_is_added_and_a_clock_is_moved(void) {
   gui_focus(gui, "cluster");
 }
 
+static void test_the_keyboard_reaches_what_is_drawn(void) {
+  g_autoptr(Gui) gui = start_on("data/samples/cluster.tar.xz", "nodes");
+  if (!gui)
+    return;
+  gui_do_until(gui, "key n sleep 0.5 key Return", "page", "'traffic'");
+  gui_activate(gui, "page", g_variant_new_string("tree"));
+  gui_do_until(gui, "key n sleep 0.5 key Return", "inspected", "'<*>'");
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/replays/nodes-play", test_nodes_play);
   g_test_add_func("/replays/schedulers-play", test_schedulers_play);
   g_test_add_func("/replays/a-log-is-added-and-a-clock-is-moved", test_a_log_is_added_and_a_clock_is_moved);
+  g_test_add_func("/replays/the-keyboard-reaches-what-is-drawn", test_the_keyboard_reaches_what_is_drawn);
   return g_test_run();
 }

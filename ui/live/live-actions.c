@@ -1,5 +1,7 @@
 #include "ui/live/live-actions.h"
 
+#include "core/record/aspects.h"
+
 #define PREFIX "live-"
 
 static BlSwitchboard *board_of(BlWindow *window) {
@@ -77,7 +79,7 @@ void bl_live_actions_add(BlWindow *window) {
 
 static GSimpleAction *action_named(BlWindow *window, const char *name) {
   g_autofree char *whole = g_strconcat(PREFIX, name, NULL);
-  return G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(window), whole));
+  return bl_window_get_action(window, whole);
 }
 
 static void update_switch(BlWindow *window, const char *name, bool needs_trace) {

@@ -3,8 +3,11 @@
 #include "core/record/snapshot.h"
 #include "ui/shell/welcome.h"
 
+#include <malloc.h>
+
 enum {
   TICK_MS = 25,
+  MOMENTS_PER_TRIM = 20,
   FOLLOW_EVERY_US = 95000,
   LONGEST_WAIT_US = 2 * G_USEC_PER_SEC,
   MOST_TRIGGERED_SAVES = 10
@@ -26,6 +29,7 @@ struct _BlLive {
   uint64_t version;
   int64_t started_us;
   int64_t next_us;
+  guint moments;
   bool has_failed;
   int saves_under_way;
   int triggered_saves;
@@ -41,6 +45,7 @@ typedef struct {
   BlHistory *history;
   bool is_live;
   BlChoice choice;
+  bool trims;
 } Order;
 
 static void free_order(gpointer data) {
@@ -53,6 +58,9 @@ static void free_order(gpointer data) {
 static void take_moment(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
   const Order *order = data;
   GError *error = NULL;
+  /* Each moment is made by other threads, and the allocator would keep every one's peak. */
+  if (order->trims)
+    malloc_trim(0);
   BlMoment *moment = bl_moment_take(order->history, order->is_live, &order->choice, cancellable, &error);
   if (moment)
     g_task_return_pointer(task, moment, (GDestroyNotify)bl_moment_free);
@@ -100,7 +108,8 @@ static void receive_moment(GObject *source, GAsyncResult *task, gpointer data) {
 
 static void order_moment(BlLive *live) {
   Order *order = g_new(Order, 1);
-  *order = (Order){bl_history_ref(live->history), !live->is_paused, {0}};
+  *order = (Order){bl_history_ref(live->history), !live->is_paused,
+                   .trims = ++live->moments % MOMENTS_PER_TRIM == 0};
   if (live->is_paused && live->session)
     order->choice = (BlChoice){bl_workspace_ref(bl_session_get_workspace(live->session)),
                                bl_roster_ref(bl_session_get_figures(live->session)->roster),
@@ -227,15 +236,19 @@ static void start_over(BlLive *live) {
   live->is_due = true;
 }
 
-void bl_live_pause(BlLive *live, bool pauses) {
-  if (live->is_paused == pauses)
-    return;
-  /* Bookmarks belong to what is shown, which is about to go. */
-  const GArray *bookmarks = !pauses && bl_live_shows_whole_history(live)
+/* They belong to what is shown, which is about to go. */
+static void save_bookmarks(BlLive *live) {
+  const GArray *bookmarks = live->is_paused && bl_live_shows_whole_history(live)
                                 ? bl_session_get_studies(live->session)->notes.bookmarks
                                 : NULL;
   if (bookmarks && bookmarks->len > 0)
     save(live, bl_session_get_workspace(live->session), g_strdup("it has your bookmarks."));
+}
+
+void bl_live_pause(BlLive *live, bool pauses) {
+  if (live->is_paused == pauses)
+    return;
+  save_bookmarks(live);
   live->is_paused = pauses;
   start_over(live);
   g_signal_emit(live, changed_signal, 0);
@@ -293,6 +306,7 @@ static void finish_detaching(GObject *source, GAsyncResult *task, gpointer data)
 
 void bl_live_end(BlLive *live) {
   g_clear_handle_id(&live->timer, g_source_remove);
+  save_bookmarks(live);
   start_over(live);
   g_application_hold(g_application_get_default());
   g_autoptr(GTask) task = g_task_new(NULL, NULL, finish_detaching, NULL);

@@ -152,7 +152,7 @@ static void start(BlChangesPage *page) {
   question->sides[!page->is_swapped] = bl_workspace_ref(bl_session_get_workspace(session));
   question->options = bl_session_get_query(session).options;
   const BlProfile *profile = bl_recording_profile(bl_session_get_recording(session), question->options.index);
-  question->profile = question->options.index > 0 ? profile->name : NULL;
+  question->profile = profile && question->options.index > 0 ? profile->name : NULL;
   bl_page_explain(BL_PAGE(page), "Comparing…", "");
   bl_job_start(page->job, question);
 }
@@ -202,7 +202,8 @@ static BlPage *create(BlSession *session) {
   GtkBox *flame = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 0));
   gtk_widget_set_vexpand(GTK_WIDGET(page->flame_place), TRUE);
   gtk_box_append(flame, GTK_WIDGET(page->flame_place));
-  gtk_box_append(flame, GTK_WIDGET(bl_code_controls_new(session)));
+  if (bl_session_get_recording(session)->profiles->len > 0)
+    gtk_box_append(flame, GTK_WIDGET(bl_code_controls_new(session)));
   gtk_stack_add_titled(page->stack, GTK_WIDGET(flame), "flame", "Flame graph");
   GtkBox *body = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 0));
   gtk_box_append(body, GTK_WIDGET(page->summary));
@@ -217,8 +218,7 @@ static BlExportable export(BlPage *base) {
   BlChangesPage *page = BL_CHANGES_PAGE(base);
   if (!page->canvas || gtk_stack_get_visible_child(page->stack) == GTK_WIDGET(page->table))
     return (BlExportable){.comparison = bl_comparison_ref(page->comparison)};
-  BlViewRequest request = bl_canvas_get_request(page->canvas);
-  return (BlExportable){.view = &bl_flame_changes_view, .request = bl_view_request_dup(&request)};
+  return bl_exportable_of_canvas(page->canvas);
 }
 
 static void dispose(GObject *object) {

@@ -3,6 +3,7 @@
 
 #include "core/analysis/node-traffic.h"
 #include "core/views/registry.h"
+#include "ui/widgets/key-cursor.h"
 #include "ui/widgets/look.h"
 #include "ui/widgets/time-gestures.h"
 #include "ui/widgets/transport.h"
@@ -25,10 +26,6 @@ struct _BlClusterPage {
 
 G_DEFINE_FINAL_TYPE(BlClusterPage, bl_cluster_page, BL_TYPE_PAGE)
 
-static bool is_ticked(GtkCheckButton *button) {
-  return button && gtk_check_button_get_active(button);
-}
-
 static void apply_options(BlClusterPage *page) {
   BlSession *session = bl_page_get_session(BL_PAGE(page));
   const uint32_t *pair = bl_session_get_pair(session);
@@ -41,9 +38,9 @@ static void apply_options(BlClusterPage *page) {
                                                   ? gtk_drop_down_get_selected(page->ring)
                                                   : 0,
                                       .topology = page->topology,
-                                      .shows_messages = is_ticked(page->messages),
-                                      .shows_values = is_ticked(page->values),
-                                      .is_stacked = is_ticked(page->stacked)}});
+                                      .shows_messages = bl_look_is_ticked(page->messages),
+                                      .shows_values = bl_look_is_ticked(page->values),
+                                      .is_stacked = bl_look_is_ticked(page->stacked)}});
 }
 
 static GStrv dup_ring_names(const BlRecording *recording) {
@@ -123,6 +120,7 @@ static BlClusterPage *create(BlSession *session, const BlView *view, const char 
   page->canvas = bl_canvas_new(session, view, BL_CHANGE_RANGE | BL_CHANGE_PINNED);
   g_object_set(page->canvas, "focusable", TRUE, "vexpand", TRUE, NULL);
   bl_time_gestures_attach(page->canvas, click, page);
+  bl_key_cursor_attach(page->canvas, click, page);
   page->controls = bl_look_new_controls();
   if (is_replay) {
     bl_transport_add_keys(GTK_WIDGET(page->canvas));
@@ -202,8 +200,7 @@ static BlPage *create_counters(BlSession *session) {
 }
 
 static BlExportable export(BlPage *page) {
-  BlViewRequest request = bl_canvas_get_request(BL_CLUSTER_PAGE(page)->canvas);
-  return (BlExportable){.view = BL_CLUSTER_PAGE(page)->view, .request = bl_view_request_dup(&request)};
+  return bl_exportable_of_canvas(BL_CLUSTER_PAGE(page)->canvas);
 }
 
 static void bl_cluster_page_class_init(BlClusterPageClass *class) {

@@ -24,22 +24,18 @@ struct _BlCodeCanvasPage {
 
 G_DEFINE_FINAL_TYPE(BlCodeCanvasPage, bl_code_canvas_page, BL_TYPE_PAGE)
 
-static bool is_ticked(GtkCheckButton *button) {
-  return button && gtk_check_button_get_active(button);
-}
-
 static void apply_options(BlCodeCanvasPage *page) {
   BlSession *session = bl_page_get_session(BL_PAGE(page));
   BlDiagramOptions options = {
       .search = (char *)bl_session_get_search(session),
-      .code = {
-          .function = is_ticked(page->focus) ? bl_session_get_function(session) : 0,
-          .threshold = page->threshold ? gtk_spin_button_get_value(page->threshold) / 100 : 0,
-          .lists_by_start = is_ticked(page->by_start),
-          .shape = {.keeps_recursion = !is_ticked(page->folded), .is_inverted = is_ticked(page->inverted)},
-          .colours_by_function = !is_ticked(page->by_module),
-          .zoom_function = page->zoomed.id,
-          .zoom_path = page->zoomed.position}};
+      .code = {.function = bl_look_is_ticked(page->focus) ? bl_session_get_function(session) : 0,
+               .threshold = page->threshold ? gtk_spin_button_get_value(page->threshold) / 100 : 0,
+               .lists_by_start = bl_look_is_ticked(page->by_start),
+               .shape = {.keeps_recursion = !bl_look_is_ticked(page->folded),
+                         .is_inverted = bl_look_is_ticked(page->inverted)},
+               .colours_by_function = !bl_look_is_ticked(page->by_module),
+               .zoom_function = page->zoomed.id,
+               .zoom_path = page->zoomed.position}};
   bl_canvas_set_camera(page->canvas, (BlCamera){0});
   bl_canvas_set_diagram_options(page->canvas, &options);
 }
@@ -54,7 +50,7 @@ static void update(BlPage *base, BlChange changes) {
   BlCodeCanvasPage *page = BL_CODE_CANVAS_PAGE(base);
   bl_code_page_check(base, page->view->need, page->title_of_nothing);
   if (changes & (BL_CHANGE_SEARCH | BL_CHANGE_RANGE | BL_CHANGE_SELECTION | BL_CHANGE_PROFILE) ||
-      (changes & BL_CHANGE_FOCUS && is_ticked(page->focus)))
+      (changes & BL_CHANGE_FOCUS && bl_look_is_ticked(page->focus)))
     apply_options(page);
 }
 
@@ -149,9 +145,7 @@ static BlPage *create_activities(BlSession *session) {
 }
 
 static BlExportable export(BlPage *base) {
-  BlCodeCanvasPage *page = BL_CODE_CANVAS_PAGE(base);
-  BlViewRequest request = bl_canvas_get_request(page->canvas);
-  return (BlExportable){.view = page->view, .request = bl_view_request_dup(&request)};
+  return bl_exportable_of_canvas(BL_CODE_CANVAS_PAGE(base)->canvas);
 }
 
 static void bl_code_canvas_page_class_init(BlCodeCanvasPageClass *class) {

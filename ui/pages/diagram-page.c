@@ -9,7 +9,6 @@ G_DECLARE_FINAL_TYPE(BlDiagramPage, bl_diagram_page, BL, DIAGRAM_PAGE, BlPage)
 
 struct _BlDiagramPage {
   BlPage parent;
-  const BlView *view;
   BlCanvas *canvas;
   BlIdSet *closed_branches;
   BlIdSet *opened_folds;
@@ -24,10 +23,6 @@ struct _BlDiagramPage {
 
 G_DEFINE_FINAL_TYPE(BlDiagramPage, bl_diagram_page, BL_TYPE_PAGE)
 
-static bool is_ticked(GtkCheckButton *button) {
-  return button && gtk_check_button_get_active(button);
-}
-
 static int value_of(GtkSpinButton *button) {
   return button ? gtk_spin_button_get_value_as_int(button) : 0;
 }
@@ -39,11 +34,12 @@ static void apply_options(BlDiagramPage *page) {
   BlDiagramOptions options = {.search = (char *)bl_session_get_search(session),
                               .closed_branches = closed_branches,
                               .opened_folds = opened_folds,
-                              .shows_links = is_ticked(page->links),
+                              .shows_links = bl_look_is_ticked(page->links),
                               .grouping = page->grouping ? gtk_drop_down_get_selected(page->grouping) : 0,
                               .least_count = value_of(page->least_count),
                               .least_bytes = value_of(page->least_bytes),
-                              .centre = is_ticked(page->neighbours) ? bl_session_get_focus(session) : 0,
+                              .centre =
+                                  bl_look_is_ticked(page->neighbours) ? bl_session_get_focus(session) : 0,
                               .chart = (uint32_t)value_of(page->chart)};
   bl_canvas_set_camera(page->canvas, (BlCamera){0});
   bl_canvas_set_diagram_options(page->canvas, &options);
@@ -52,7 +48,7 @@ static void apply_options(BlDiagramPage *page) {
 static void update(BlPage *base, BlChange changes) {
   BlDiagramPage *page = BL_DIAGRAM_PAGE(base);
   if (changes & (BL_CHANGE_SEARCH | BL_CHANGE_RANGE) ||
-      (changes & BL_CHANGE_FOCUS && is_ticked(page->neighbours)))
+      (changes & BL_CHANGE_FOCUS && bl_look_is_ticked(page->neighbours)))
     apply_options(page);
 }
 
@@ -93,7 +89,6 @@ static GtkSpinButton *add_number(BlDiagramPage *page, GtkWidget *box, const char
 
 static BlDiagramPage *create(BlSession *session, const BlView *view, GtkWidget *tools, GtkWidget *bar) {
   BlDiagramPage *page = g_object_new(bl_diagram_page_get_type(), NULL);
-  page->view = view;
   page->canvas =
       bl_canvas_new(session, view, BL_CHANGE_FIGURES | (view->is_diagram ? 0 : BL_CHANGE_SELECTION));
   g_object_set(page->canvas, "focusable", TRUE, "vexpand", TRUE, NULL);
@@ -151,9 +146,7 @@ static BlPage *create_sequence(BlSession *session) {
 }
 
 static BlExportable export(BlPage *base) {
-  BlDiagramPage *page = BL_DIAGRAM_PAGE(base);
-  BlViewRequest request = bl_canvas_get_request(page->canvas);
-  return (BlExportable){.view = page->view, .request = bl_view_request_dup(&request)};
+  return bl_exportable_of_canvas(BL_DIAGRAM_PAGE(base)->canvas);
 }
 
 static void finalize(GObject *object) {

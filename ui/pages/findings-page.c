@@ -105,6 +105,7 @@ static void refresh(BlFindingsPage *page) {
   BlFindings *whole = bl_session_get_studies(session)->notes.findings;
   bool is_of_range = whole && gtk_check_button_get_active(page->of_range) && !bl_session_is_live(session);
   BlSpan range = is_of_range ? bl_span_clip(bl_session_get_range(session), whole->range) : (BlSpan){0};
+  gtk_widget_set_sensitive(GTK_WIDGET(page->of_range), !bl_session_is_live(session));
   bl_job_cancel(page->job);
   if (page->shown &&
       (is_of_range ? page->shown->roster == whole->roster && bl_span_equal(range, page->shown->range)

@@ -212,9 +212,7 @@ void bl_lanes_page_forget_cursor(BlLanesPage *page) {
 }
 
 static BlExportable export(BlPage *page) {
-  BlLanesPagePrivate *lanes = private_of(BL_LANES_PAGE(page));
-  BlViewRequest request = bl_canvas_get_request(lanes->canvas);
-  return (BlExportable){.view = lanes->view, .request = bl_view_request_dup(&request)};
+  return bl_exportable_of_canvas(private_of(BL_LANES_PAGE(page))->canvas);
 }
 
 static void dispose(GObject *object) {

@@ -16,6 +16,11 @@ const BlPageInfo *const bl_pages[] = {
     &bl_sql_page_info,        &bl_bookmarks_page_info, NULL,
 };
 
+BlExportable bl_exportable_of_canvas(BlCanvas *canvas) {
+  BlViewRequest request = bl_canvas_get_request(canvas);
+  return (BlExportable){.view = bl_canvas_get_view(canvas), .request = bl_view_request_dup(&request)};
+}
+
 typedef struct {
   BlSession *session;
   GtkStack *stack;

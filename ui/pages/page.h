@@ -6,6 +6,7 @@
 #include "core/export/report.h"
 #include "core/views/view.h"
 #include "ui/session/session.h"
+#include "ui/widgets/canvas.h"
 
 #include <adwaita.h>
 
@@ -22,6 +23,8 @@ typedef struct {
   bool is_html;
   BlSpan range; /* of that */
 } BlExportable;
+
+BlExportable bl_exportable_of_canvas(BlCanvas *canvas);
 
 #define BL_TYPE_PAGE (bl_page_get_type())
 G_DECLARE_DERIVABLE_TYPE(BlPage, bl_page, BL, PAGE, AdwBin)

@@ -32,12 +32,11 @@ static BlSpan choose_range(const BlRecording *recording) {
 }
 
 static int64_t find_newest(const BlRecording *recording, BlSpan range) {
-  const int64_t longest_lag_ns = 5 * BL_SECOND_NS / 2;
   int64_t newest_ns = range.to_ns;
   for (uint32_t id = 0; id < recording->nodes->len; id++) {
-    int64_t end_ns =
-        bl_recording_node(recording, id)->shift_ns + bl_recording_node(recording, id)->duration_ns;
-    newest_ns = range.to_ns - end_ns < longest_lag_ns ? MIN(newest_ns, end_ns) : newest_ns;
+    const BlNode *node = bl_recording_node(recording, id);
+    if (range.to_ns < bl_recording_find_loss(recording, id))
+      newest_ns = MIN(newest_ns, node->shift_ns + node->duration_ns);
   }
   return MAX(newest_ns - 1, range.from_ns);
 }

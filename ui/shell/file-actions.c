@@ -92,7 +92,8 @@ static void save_as(GSimpleAction *action, GVariant *parameter, gpointer window)
 
 static void export_page(GSimpleAction *action, GVariant *parameter, gpointer window) {
   BlPage *page = bl_workbench_get_page(bl_window_get_workbench(window));
-  if (bl_page_has_content(page))
+  /* A page that has not been shown yet has computed nothing. */
+  if (bl_page_has_content(page) && gtk_widget_get_mapped(GTK_WIDGET(page)))
     bl_saving_start(window, BL_PAGE_GET_CLASS(page)->export(page));
   else
     bl_window_say(window, "This page has nothing to export.");
@@ -169,7 +170,6 @@ void bl_file_actions_add(BlWindow *window) {
 
 void bl_file_actions_update(BlWindow *window) {
   for (size_t i = 0; i < G_N_ELEMENTS(saving_actions); i++)
-    g_simple_action_set_enabled(
-        G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(window), saving_actions[i].name)),
-        bl_window_get_session(window) != NULL);
+    g_simple_action_set_enabled(bl_window_get_action(window, saving_actions[i].name),
+                                bl_window_get_session(window) != NULL);
 }

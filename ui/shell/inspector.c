@@ -51,9 +51,8 @@ static void find_calls(BlReader *reader, BlInspection *inspection) {
   inspection->request_labels = g_ptr_array_new();
   for (guint i = 0; i < inspection->calls->by_label->len; i++) {
     const char *label =
-        bl_reader_get_label(reader, g_array_index(inspection->calls->by_label, BlLatency, i).label);
-    g_ptr_array_add(inspection->request_labels,
-                    g_string_chunk_insert(inspection->texts, label ? label : "_"));
+        bl_reader_spell_label(reader, g_array_index(inspection->calls->by_label, BlLatency, i).label);
+    g_ptr_array_add(inspection->request_labels, g_string_chunk_insert(inspection->texts, label));
   }
 }
 

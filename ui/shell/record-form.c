@@ -1,6 +1,7 @@
 #include "ui/shell/record-form.h"
 
 #include "core/base/error.h"
+#include "core/record/aspects.h"
 #include "core/record/local-nodes.h"
 
 #include <stddef.h>
@@ -94,8 +95,7 @@ static void add_fields(BlRecordForm *form) {
     else
       adw_expander_row_add_row(sections[fields[i].section], row);
   }
-  for (const BlAspect *aspect = bl_aspects; aspect->name && !aspect->is_for_watching && !form->is_for_watch;
-       aspect++) {
+  for (const BlAspect *aspect = bl_aspects; aspect->name && !form->is_for_watch; aspect++) {
     GtkWidget *input = NULL;
     adw_preferences_group_add(form->aspect_group,
                               new_switch_row(aspect->title, aspect->description, aspect->is_default, &input));
@@ -139,7 +139,7 @@ static void follow_choices(BlRecordForm *form) {
   gtk_widget_set_visible(GTK_WIDGET(form->folder), has_command(form));
   for (guint i = 0; i < form->aspects->len; i++)
     gtk_widget_set_sensitive(gtk_widget_get_ancestor(form->aspects->pdata[i], ADW_TYPE_ACTION_ROW),
-                             !bl_aspects[i].needs_events || adw_combo_row_get_selected(form->mode) == 0);
+                             bl_aspect_suits(&bl_aspects[i], modes[adw_combo_row_get_selected(form->mode)]));
 }
 
 /* NULL if it is empty. A path may start with ~/. */

@@ -41,17 +41,13 @@ void bl_replay_actions_add(BlWindow *window) {
   g_action_map_add_action_entries(G_ACTION_MAP(window), actions, G_N_ELEMENTS(actions), window);
 }
 
-static GSimpleAction *action_at(BlWindow *window, size_t index) {
-  return G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(window), actions[index].name));
-}
-
 void bl_replay_actions_update(BlWindow *window) {
   const BlPlayer *player =
       bl_window_get_session(window) ? player_of(window) : &(BlPlayer){.playhead_ns = BL_UNKNOWN};
   GVariant *const states[] = {g_variant_new_boolean(bl_player_is_playing(player)),
                               g_variant_new_boolean(player->loops), g_variant_new_int64(player->playhead_ns)};
   for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
-    g_simple_action_set_enabled(action_at(window, i), player->shown > 0);
+    g_simple_action_set_enabled(bl_window_get_action(window, actions[i].name), player->shown > 0);
   for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
-    g_simple_action_set_state(action_at(window, i), states[i]);
+    g_simple_action_set_state(bl_window_get_action(window, actions[i].name), states[i]);
 }

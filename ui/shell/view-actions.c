@@ -131,10 +131,6 @@ void bl_view_actions_add(BlWindow *window) {
   bl_study_actions_add(window);
 }
 
-static GSimpleAction *action_named(BlWindow *window, const char *name) {
-  return G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(window), name));
-}
-
 static GVariant *list_pids(BlSession *session) {
   const BlRangeFigures *figures = session ? bl_session_get_figures(session) : NULL;
   GVariantBuilder pids;
@@ -161,17 +157,22 @@ void bl_view_actions_update(BlWindow *window) {
   for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
     int direction = g_str_equal(actions[i].name, "back") ? -1 : 1;
     g_simple_action_set_enabled(
-        action_named(window, actions[i].name),
-        session && (actions[i].activate != travel || bl_session_can_travel(session, direction)));
+        bl_window_get_action(window, actions[i].name),
+        session && (actions[i].activate != travel || bl_session_can_travel(session, direction)) &&
+            (actions[i].activate != select_all ||
+             BL_PAGE_GET_CLASS(bl_workbench_get_page(bl_window_get_workbench(window)))->select_all));
   }
-  g_simple_action_set_state(action_named(window, "page"),
+  g_simple_action_set_state(bl_window_get_action(window, "page"),
                             g_variant_new_string(session ? bl_session_get_page(session) : ""));
-  g_simple_action_set_state(action_named(window, "range"), g_variant_new("(xx)", range.from_ns, range.to_ns));
-  g_simple_action_set_state(action_named(window, "selection"), list_pids(session));
-  g_simple_action_set_state(action_named(window, "inspected"), g_variant_new_string(name_inspected(session)));
+  g_simple_action_set_state(bl_window_get_action(window, "range"),
+                            g_variant_new("(xx)", range.from_ns, range.to_ns));
+  g_simple_action_set_state(bl_window_get_action(window, "selection"), list_pids(session));
+  g_simple_action_set_state(bl_window_get_action(window, "inspected"),
+                            g_variant_new_string(name_inspected(session)));
   bl_replay_actions_update(window);
   bl_study_actions_update(window);
-  g_autoptr(GVariant) shows_inspector = g_action_get_state(G_ACTION(action_named(window, "inspector")));
+  g_autoptr(GVariant) shows_inspector =
+      g_action_get_state(G_ACTION(bl_window_get_action(window, "inspector")));
   if (session)
     bl_workbench_show_inspector(bl_window_get_workbench(window), g_variant_get_boolean(shows_inspector));
 }

@@ -49,6 +49,10 @@ BlWorkbench *bl_window_get_workbench(BlWindow *window) {
   return window->workbench;
 }
 
+GSimpleAction *bl_window_get_action(BlWindow *window, const char *name) {
+  return G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(window), name));
+}
+
 void bl_window_say(BlWindow *window, const char *text) {
   g_autofree char *markup = g_markup_escape_text(text, -1);
   if (window->toast)
@@ -104,8 +108,7 @@ static void show_busy(BlWindow *window) {
     window->spinner_source = g_timeout_add(SPINNER_DELAY_MS, start_spinner, window);
   else
     gtk_spinner_stop(window->spinner);
-  g_simple_action_set_state(G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(window), "busy")),
-                            g_variant_new_boolean(is_busy));
+  g_simple_action_set_state(bl_window_get_action(window, "busy"), g_variant_new_boolean(is_busy));
 }
 
 static void leave_session(BlWindow *window) {
@@ -232,6 +235,8 @@ static void finish_opening(gpointer owner, const BlLoadRequest *request, BlWorks
   const char *const *paths = request->paths;
   const BlRecording *recording = bl_workspace_get_recording(workspace);
   if (request->base && window->session) {
+    if (window->live)
+      bl_window_say(window, "The watch has ended, and this is its history with your change.");
     show_workspace(
         window, workspace,
         paths[0] ? choose_page_for_logs(

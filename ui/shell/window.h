@@ -31,6 +31,8 @@ bool bl_window_defer(BlWindow *window, GSimpleAction *action);
 BlSession *bl_window_get_session(BlWindow *window);
 BlWorkbench *bl_window_get_workbench(BlWindow *window);
 
+GSimpleAction *bl_window_get_action(BlWindow *window, const char *name);
+
 /* A passing remark, and a failure that the user has to acknowledge. Neither is markup. */
 void bl_window_say(BlWindow *window, const char *text);
 void bl_window_complain(BlWindow *window, const char *heading, const char *text);

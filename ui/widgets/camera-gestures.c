@@ -1,5 +1,7 @@
 #include "ui/widgets/camera-gestures.h"
 
+#include "ui/widgets/key-cursor.h"
+
 #include <math.h>
 
 enum { SHORTEST_DRAG = 4, UNITS_PER_NOTCH = 66 };
@@ -117,6 +119,7 @@ void bl_camera_gestures_attach(BlCanvas *canvas, bool is_diagram, BlClickFunc cl
   Gestures *gestures = g_new(Gestures, 1);
   *gestures = (Gestures){.canvas = canvas, .is_diagram = is_diagram, .click = click, .owner = owner};
   g_object_set_data_full(G_OBJECT(canvas), "camera-gestures", gestures, g_free);
+  bl_key_cursor_attach(canvas, click, owner);
   GtkGesture *drag = gtk_gesture_drag_new();
   g_signal_connect_swapped(drag, "drag-begin", G_CALLBACK(begin_drag), gestures);
   g_signal_connect_swapped(drag, "drag-update", G_CALLBACK(update_drag), gestures);

@@ -24,6 +24,7 @@ struct _BlCanvas {
   int built_width;
   int built_height;
   BlSpan band;
+  BlRect ring;
   BlCamera camera;
   BlDiagramOptions diagram;
 };
@@ -32,6 +33,26 @@ G_DEFINE_FINAL_TYPE(BlCanvas, bl_canvas, GTK_TYPE_WIDGET)
 
 BlSession *bl_canvas_get_session(BlCanvas *canvas) {
   return canvas->session;
+}
+
+const BlView *bl_canvas_get_view(BlCanvas *canvas) {
+  return canvas->view;
+}
+
+bool bl_canvas_has_ring(BlCanvas *canvas) {
+  return canvas->ring.width > 0;
+}
+
+void bl_canvas_set_ring(BlCanvas *canvas, BlRect ring) {
+  if (!bl_canvas_has_ring(canvas) && ring.width == 0)
+    return;
+  canvas->ring = ring;
+  bl_hover_card_hide(canvas);
+  gtk_widget_queue_draw(GTK_WIDGET(canvas));
+}
+
+static void drop_ring(BlCanvas *canvas) {
+  bl_canvas_set_ring(canvas, (BlRect){0});
 }
 
 GtkWidget *bl_canvas_with_scrollbar(BlCanvas *canvas) {
@@ -144,6 +165,8 @@ static void invalidate(BlCanvas *canvas) {
 }
 
 static void follow_session(BlCanvas *canvas, BlChange change) {
+  if ((change & (BL_CHANGE_RANGE | BL_CHANGE_WORKSPACE)) == BL_CHANGE_RANGE)
+    drop_ring(canvas);
   if (change & BL_CHANGE_WORKSPACE && canvas->order) {
     g_clear_pointer(&canvas->order, bl_lane_order_unref);
     canvas->awaits_order = true;
@@ -164,6 +187,8 @@ BlCanvas *bl_canvas_new(BlSession *session, const BlView *view, BlChange rebuild
   canvas->thorough_job = bl_job_new(&scene_kind, session, canvas);
   g_signal_connect_object(session, "changed", G_CALLBACK(follow_session), canvas, G_CONNECT_SWAPPED);
   g_signal_connect_object(canvas->adjustment, "value-changed", G_CALLBACK(invalidate), canvas,
+                          G_CONNECT_SWAPPED);
+  g_signal_connect_object(canvas->adjustment, "value-changed", G_CALLBACK(drop_ring), canvas,
                           G_CONNECT_SWAPPED);
   g_signal_connect(canvas, "map", G_CALLBACK(invalidate), NULL);
   g_signal_connect(canvas, "notify::scale-factor", G_CALLBACK(invalidate), NULL);
@@ -198,6 +223,7 @@ BlCamera bl_canvas_get_camera(BlCanvas *canvas) {
 
 void bl_canvas_set_camera(BlCanvas *canvas, BlCamera camera) {
   canvas->camera = camera;
+  drop_ring(canvas);
   gtk_widget_queue_draw(GTK_WIDGET(canvas));
 }
 
@@ -290,6 +316,12 @@ static void snapshot(GtkWidget *widget, GtkSnapshot *picture) {
   canvas->scene->class->paint(canvas->scene, painter, &viewport);
   if (bl_span_length(canvas->band) > 0 && bl_canvas_get_axis(canvas, &axis))
     paint_band(painter, &axis, canvas->band, viewport.height);
+  if (bl_canvas_has_ring(canvas)) {
+    bl_paint_rounded_path(painter, canvas->ring, 4);
+    bl_paint_set_color(painter, BL_COLOR_ACCENT, 1);
+    cairo_set_line_width(cr, 2);
+    cairo_stroke(cr);
+  }
   cairo_destroy(cr);
 }
 
@@ -297,6 +329,7 @@ static void size_allocate(GtkWidget *widget, int width, int height, int baseline
   BlCanvas *canvas = BL_CANVAS(widget);
   if (width == canvas->built_width && height == canvas->built_height)
     return;
+  canvas->ring = (BlRect){0};
   canvas->built_width = width;
   canvas->built_height = height;
   if (!canvas->view->is_diagram || !canvas->scene)

@@ -44,6 +44,12 @@ bool bl_canvas_press_key(BlCanvas *canvas, guint key);
 /* Shades the span that is being dragged out; an empty one shades nothing. */
 void bl_canvas_set_band(BlCanvas *canvas, BlSpan band);
 
+/* Marks where the keyboard points, until what is under it moves. An empty one takes it away. */
+void bl_canvas_set_ring(BlCanvas *canvas, BlRect ring);
+bool bl_canvas_has_ring(BlCanvas *canvas);
+
+const BlView *bl_canvas_get_view(BlCanvas *canvas);
+
 bool bl_canvas_shows_lane(BlCanvas *canvas, uint32_t position);
 
 /* Scrolls no further than it takes. */

@@ -10,8 +10,8 @@ typedef struct {
   BlCanvas *canvas;
   BlJob *job;
   GtkWidget *label;
-  double x;
-  double y;
+  double x, y;
+  double pointer_x, pointer_y;
 } Card;
 
 typedef struct {
@@ -83,6 +83,17 @@ static void ask(Card *card) {
                  g_memdup2(&(Question){bl_view_request_dup(&request), card->x, card->y}, sizeof(Question)));
 }
 
+void bl_hover_card_point(BlCanvas *canvas, double x, double y) {
+  Card *card = g_object_get_data(G_OBJECT(canvas), "hover-card");
+  card->x = x;
+  card->y = y;
+  ask(card);
+}
+
+void bl_hover_card_hide(BlCanvas *canvas) {
+  hide(g_object_get_data(G_OBJECT(canvas), "hover-card"));
+}
+
 void bl_hover_card_refresh(BlCanvas *canvas) {
   Card *card = g_object_get_data(G_OBJECT(canvas), "hover-card");
   if (gtk_widget_get_mapped(card->label))
@@ -93,10 +104,10 @@ static void follow_pointer(GtkEventControllerMotion *controller, double x, doubl
   const GdkModifierType buttons = GDK_BUTTON1_MASK | GDK_BUTTON2_MASK;
   Card *card = data;
   /* GTK repeats the last motion whenever the layout changes. */
-  if (x == card->x && y == card->y)
+  if (x == card->pointer_x && y == card->pointer_y)
     return;
-  card->x = x;
-  card->y = y;
+  card->x = card->pointer_x = x;
+  card->y = card->pointer_y = y;
   if (gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(controller)) & buttons)
     hide(card);
   else
@@ -105,11 +116,14 @@ static void follow_pointer(GtkEventControllerMotion *controller, double x, doubl
 
 static void follow_session(BlCanvas *canvas, BlChange change) {
   if ((change & (BL_CHANGE_RANGE | BL_CHANGE_WORKSPACE)) == BL_CHANGE_RANGE)
-    hide(g_object_get_data(G_OBJECT(canvas), "hover-card"));
+    bl_hover_card_hide(canvas);
 }
 
 static void free_card(gpointer data) {
   Card *card = data;
+  GtkWidget *overlay = gtk_widget_get_parent(card->label);
+  if (overlay && !gtk_widget_in_destruction(overlay))
+    gtk_overlay_remove_overlay(GTK_OVERLAY(overlay), card->label);
   bl_job_free(card->job);
   g_object_unref(card->label);
   g_free(card);

@@ -6,5 +6,9 @@
 
 void bl_hover_card_attach(BlCanvas *canvas);
 
+/* As if the pointer were there. */
+void bl_hover_card_point(BlCanvas *canvas, double x, double y);
+void bl_hover_card_hide(BlCanvas *canvas);
+
 /* Asks again, if it is showing. */
 void bl_hover_card_refresh(BlCanvas *canvas);

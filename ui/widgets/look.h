@@ -22,6 +22,11 @@ GtkWidget *bl_look_new_paragraph(const char *text, const char *css_class);
 
 void bl_look_empty(GtkBox *box);
 
+/* False for a button that the page does not have. */
+static inline bool bl_look_is_ticked(GtkCheckButton *button) {
+  return button && gtk_check_button_get_active(button);
+}
+
 /* The bar of controls at the foot of a page. */
 GtkBox *bl_look_new_controls(void);
 

@@ -76,8 +76,8 @@ static bool is_written(const Writing *writing, uint64_t id) {
  * length. */
 static bool write_message(const BlRow *row, gpointer data) {
   Writing *writing = data;
-  const char *label = bl_reader_get_label(writing->reader, row->values[BL_MESSAGES_LABEL]);
-  g_autofree char *name = bl_json_dup_text(label ? label : "_");
+  const char *label = bl_reader_spell_label(writing->reader, row->values[BL_MESSAGES_LABEL]);
+  g_autofree char *name = bl_json_dup_text(label);
   begin_slice(writing, row->values[BL_MESSAGES_IS_RECEIVE] ? "receive" : "send", STATES, row->span);
   fprintf(writing->stream, "%s,\"args\":{\"bytes\":%" PRIu64 "}}", name, row->values[BL_MESSAGES_SIZE]);
   uint64_t delay = row->values[BL_MESSAGES_DELAY];

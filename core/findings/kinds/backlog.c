@@ -126,8 +126,7 @@ static bool see_call(const BlRow *row, gpointer data) {
     judge_calls(calls);
     *calls = (Calls){calls->inquiry, .callee = row->track.owner};
   }
-  BlSpan span = {row->span.to_ns - (int64_t)MIN(row->values[BL_CALLS_LATENCY], (uint64_t)row->span.to_ns),
-                 row->span.to_ns};
+  BlSpan span = bl_call_row_span(row);
   calls->count++;
   bl_strip_add(&calls->outstanding, range, span);
   if (bl_span_contains(range, span.from_ns))

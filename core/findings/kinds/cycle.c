@@ -79,7 +79,7 @@ static BlFinding *report(BlInquiry *inquiry, const Cycle *cycle) {
                              bl_survey_name_process(survey, call->caller));
     bl_finding_show(finding, "%s sent %s to %s, and waited from %s for %s.",
                     bl_actor_title(&survey->roster->actors[call->caller]),
-                    bl_survey_name_label(survey, call->block.label),
+                    bl_reader_spell_label(survey->reader, call->block.label),
                     bl_actor_title(&survey->roster->actors[call->block.callee]),
                     bl_format_exact(call->block.span.from_ns).text,
                     bl_format_duration(bl_span_length(call->block.span)).text);

@@ -67,7 +67,8 @@ static void conclude_node(BlInquiry *inquiry, const BlNodeSurvey *node, GHashTab
       bl_survey_name_process(survey, worst_id), bl_format_duration(worst.total_ns).text);
   bl_finding_show(finding, "That happened %s, the longest for %s in sending %s. It happened to %s in all.",
                   bl_format_plural(worst.count, "time", "times").text,
-                  bl_format_duration(worst.longest_ns).text, bl_survey_name_label(survey, worst.label),
+                  bl_format_duration(worst.longest_ns).text,
+                  bl_reader_spell_label(survey->reader, worst.label),
                   bl_format_plural(bl_id_set_count(senders), "process", "processes").text);
   bl_finding_show(finding, "The heaviest link from %s is to %s, with %s in %s.", node->node->name, peer,
                   bl_format_bytes(link.bytes).text, bl_format_plural(link.count, "message", "messages").text);

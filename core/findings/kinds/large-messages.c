@@ -73,7 +73,7 @@ static void conclude_role(BlInquiry *inquiry, uint32_t role, const Sends *sends)
                  bl_format_plural(sends->count, "large message", "large messages").text,
                  sends->remote > sends->count / 2 ? " to other nodes" : "");
   bl_finding_show(finding, "The largest was %s, of %s%s, to %s.",
-                  bl_survey_name_label(survey, sends->largest.label),
+                  bl_reader_spell_label(survey->reader, sends->largest.label),
                   sends->largest.is_cut ? "at least " : "", bl_format_bytes(sends->largest.size).text,
                   sends->largest.peer ? bl_survey_name_process(survey, sends->largest.peer)
                                       : "a process that was not recorded");

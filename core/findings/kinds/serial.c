@@ -219,7 +219,7 @@ static void examine(BlInquiry *inquiry, BlStrides *strides, Awaited *awaited, Bl
                   bl_format_plural(waits->count, "time", "times").text,
                   bl_format_duration(waits->total_ns).text,
                   are_fed(awaited) ? "to be sent messages such as" : "after sending messages such as",
-                  bl_survey_name_label(survey, waits->label));
+                  bl_reader_spell_label(survey->reader, waits->label));
   explain(finding, survey, &chain, &episode);
 }
 

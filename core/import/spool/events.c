@@ -6,8 +6,17 @@
 #include "core/import/trace-port/record.h"
 
 bool bl_spool_place_in_time(const BlSpoolReading *reading, int64_t monotonic_ns, int64_t *wall_ns) {
-  return !__builtin_add_overflow(monotonic_ns, reading->episode.time_offset_ns, wall_ns) && *wall_ns >= 0 &&
-         *wall_ns <= BL_WALL_CLOCK_MAX_NS;
+  int64_t placed_ns = 0;
+  if (__builtin_add_overflow(monotonic_ns, reading->episode.time_offset_ns, &placed_ns) || placed_ns < 0 ||
+      placed_ns > BL_WALL_CLOCK_MAX_NS)
+    return false;
+  *wall_ns = placed_ns;
+  return true;
+}
+
+uint32_t bl_spool_intern_driver(BlSpoolReading *reading, const char *command) {
+  g_autofree char *program = g_strndup(command, strcspn(command, " \t"));
+  return bl_intern_text(reading->interner, program);
 }
 
 /* The same on every node and release, which spell atoms, nodes and blanks in different ways. */
@@ -132,6 +141,15 @@ static bool read_other(BlSpoolReading *reading, const BlSpooledEvent *spooled, B
   return true;
 }
 
+/* The command is kept from the interner, all of whose texts are saved. */
+static bool read_opening(BlSpoolReading *reading, const BlTerm *elements, BlEvent *event) {
+  g_autofree char *command = bl_spool_dup_atom(elements[3]);
+  bool is_read = bl_record_read_trace(
+      reading->interner, (BlTerm[]){elements[0], elements[1], elements[2], elements[1]}, 4, event);
+  event->text = bl_spool_intern_driver(reading, command);
+  return is_read;
+}
+
 bool bl_spool_read_event(BlSpoolReading *reading, const BlSpooledEvent *spooled) {
   const BlTerm *elements = spooled->elements;
   BlEvent event = {.scheduler = spooled->scheduler, .clock = BL_CLOCK_WALL, .kind = BL_EVENT_TRACED};
@@ -144,7 +162,9 @@ bool bl_spool_read_event(BlSpoolReading *reading, const BlSpooledEvent *spooled)
   bool is_message = spooled->count == BL_MOST_EVENT_ELEMENTS;
   uint32_t count = is_message ? (bl_term_is(elements[1], "receive") ? 3U : 4U) : spooled->count;
   bool is_trace =
-      bl_record_read_trace(reading->interner, elements, count, &event) && event.kind != BL_EVENT_TRACED;
+      count == 4 && bl_term_is(elements[1], "open")
+          ? read_opening(reading, elements, &event)
+          : bl_record_read_trace(reading->interner, elements, count, &event) && event.kind != BL_EVENT_TRACED;
   int64_t words = 0;
   if (!is_trace ? !read_other(reading, spooled, &event)
                 : event.kind >= BL_EVENT_SEND && (!is_message || !read_message(reading, elements, &event)))

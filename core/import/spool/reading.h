@@ -82,6 +82,9 @@ extern const BlSpoolRecordKind bl_spool_sample_kinds[];
 char *bl_spool_dup_atom(BlTerm atom);
 int64_t bl_spool_bounded(BlTerm integer, int64_t most);
 
+/* A port is named after its command, whose arguments can hold a cookie. This keeps only the program. */
+uint32_t bl_spool_intern_driver(BlSpoolReading *reading, const char *command);
+
 /* Each is false for a time that no VM has. The second takes it as a sign that the recording went on. */
 bool bl_spool_place_in_time(const BlSpoolReading *reading, int64_t monotonic_ns, int64_t *wall_ns);
 bool bl_spool_read_going_on(BlSpoolReading *reading, BlTerm time, int64_t *time_ns);

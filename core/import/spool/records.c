@@ -82,11 +82,12 @@ static bool read_clock(BlSpoolReading *reading, const BlTerm *data) {
 static bool read_started(BlSpoolReading *reading, const BlTerm *data) {
   BlSpoolEpisode *episode = &reading->episode;
   int64_t time_ns = 0;
-  episode->openings++;
-  if (!bl_term_integer(data[0], &time_ns))
+  if (!bl_term_integer(data[0], &time_ns) ||
+      !bl_spool_place_in_time(reading, MAX(time_ns, episode->since_ns), &episode->extent.from_ns))
     return false;
+  episode->openings++;
   episode->has_lost_start = time_ns < episode->since_ns;
-  return bl_spool_place_in_time(reading, MAX(time_ns, episode->since_ns), &episode->extent.from_ns);
+  return true;
 }
 
 bool bl_spool_read_going_on(BlSpoolReading *reading, BlTerm time, int64_t *time_ns) {
@@ -135,7 +136,7 @@ static bool read_port(BlSpoolReading *reading, const BlTerm *data) {
   return add_resident(reading,
                       (BlHint){.address = bl_intern_pid(reading->interner, data[0]),
                                .name = bl_intern_atom(reading->interner, data[1]),
-                               .kind = bl_intern_text(reading->interner, driver),
+                               .kind = bl_spool_intern_driver(reading, driver),
                                .parent = bl_intern_pid(reading->interner, data[3])},
                       0);
 }

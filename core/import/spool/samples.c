@@ -12,19 +12,23 @@ enum { MOST_SERIES = 4000 };
 
 static bool read_group(BlSpoolReading *reading, const BlTerm *data) {
   BlLog *log = reading->import->log;
+  BlTerm node;
+  BlItems nodes = bl_items_of(data[1]);
+  log->source.contents |= BL_HAS_GROUPS;
+  log->records++;
+  /* An interned name is never freed. */
+  if (log->changes->len >= BL_MAX_GROUP_CHANGES || !bl_items_next(&nodes, &node))
+    return true;
   g_autoptr(GString) label = g_string_new(NULL);
   bl_label_term(label, data[0]);
   g_autofree char *name = bl_term_dup_atom(data[0]);
   BlGroupChange change = {
       .time_ns = BL_UNKNOWN, .group = g_intern_string(name ? name : label->str), .joins = true};
-  BlItems nodes = bl_items_of(data[1]);
-  for (BlTerm node; log->changes->len < BL_MAX_GROUP_CHANGES && bl_items_next(&nodes, &node);) {
+  do {
     g_autofree char *member = bl_spool_dup_atom(node);
     if ((change.site = bl_log_name_node(log, member)) != BL_NO_SITE)
       g_array_append_val(log->changes, change);
-  }
-  log->source.contents |= BL_HAS_GROUPS;
-  log->records++;
+  } while (log->changes->len < BL_MAX_GROUP_CHANGES && bl_items_next(&nodes, &node));
   return true;
 }
 

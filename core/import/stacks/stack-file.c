@@ -5,34 +5,20 @@
 
 #include <string.h>
 
-enum { EVENTS_HANDED_AT_ONCE = 4096 };
-
 BlStackFile bl_stack_file_open(const BlImport *import) {
   return (BlStackFile){import, bl_lines_new(import), bl_frames_new(import->definitions),
-                       g_array_new(FALSE, FALSE, sizeof(BlEvent)), NULL};
-}
-
-static void hand_on(BlStackFile *file) {
-  const BlImport *import = file->import;
-  if (!file->error && file->events->len > 0)
-    import->emit(import->sink, import->source, (const BlEvent *)file->events->data, file->events->len,
-                 &file->error);
-  g_array_set_size(file->events, 0);
+                       bl_batch_begin(import)};
 }
 
 bool bl_stack_file_close(BlStackFile *file, GError **error) {
-  hand_on(file);
-  bool ok = !file->error && bl_lines_finish(file->lines, &file->error);
-  if (!ok)
-    g_propagate_error(error, file->error);
+  bool ok = bl_batch_end(&file->batch, error) && bl_lines_finish(file->lines, error);
   bl_lines_free(file->lines);
   bl_frames_free(file->frames);
-  g_array_unref(file->events);
   return ok;
 }
 
 char *bl_stack_file_next(BlStackFile *file) {
-  return file->error ? NULL : bl_lines_next(file->lines);
+  return file->batch.error ? NULL : bl_lines_next(file->lines);
 }
 
 void bl_stack_file_skip(BlStackFile *file) {
@@ -42,8 +28,8 @@ void bl_stack_file_skip(BlStackFile *file) {
 uint32_t bl_stack_file_profile(BlStackFile *file, const char *name, BlProfileShape shape, BlUnit unit) {
   g_autofree char *bounded = g_utf8_make_valid(name, (gssize)strnlen(name, BL_MAX_NAME_BYTES));
   uint32_t id = bl_definitions_intern_profile(file->import->definitions, bounded, shape, unit);
-  if (!id && !file->error)
-    bl_fail(&file->error, BL_ERROR_INPUT, "%s has more than %d kinds of event.",
+  if (!id && !file->batch.error)
+    bl_fail(&file->batch.error, BL_ERROR_INPUT, "%s has more than %d kinds of event.",
             bl_input_name(file->import->input), BL_MAX_PROFILES);
   return id;
 }
@@ -84,10 +70,8 @@ void bl_stack_file_add(BlStackFile *file, BlStackFigure figure) {
                    .clock = figure.is_timed ? BL_CLOCK_MONOTONIC : BL_CLOCK_NONE,
                    .role = figure.measure,
                    .weight = MIN(figure.weight, (double)BL_TIME_MAX)};
-  g_array_append_val(file->events, event);
+  bl_batch_add(&file->batch, event);
   bl_definitions_count_samples(file->import->definitions, figure.profile, figure.samples);
-  if (file->events->len == EVENTS_HANDED_AT_ONCE)
-    hand_on(file);
 }
 
 void bl_stack_file_add_samples(BlStackFile *file, const char *profile, uint32_t process, double count) {

@@ -1,6 +1,7 @@
 /* What the importers of other profilers' text files share: they read lines, and emit figures of stacks. */
 #pragma once
 
+#include "core/import/batch.h"
 #include "core/import/stacks/frames.h"
 #include "core/import/text/lines.h"
 
@@ -8,8 +9,7 @@ typedef struct {
   const BlImport *import;
   BlLines *lines;
   BlFrames *frames;
-  GArray *events;
-  GError *error;
+  BlBatch batch;
 } BlStackFile;
 
 BlStackFile bl_stack_file_open(const BlImport *import);

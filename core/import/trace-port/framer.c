@@ -28,7 +28,7 @@ struct BlFramer {
 
 BlBlock *bl_block_new(void) {
   BlBlock *block = g_new0(BlBlock, 1);
-  block->frames = g_array_new(FALSE, FALSE, sizeof(BlFrame));
+  block->frames = g_array_new(FALSE, FALSE, sizeof(BlFramedRecord));
   block->damage = g_array_new(FALSE, FALSE, sizeof(BlStretch));
   return block;
 }
@@ -141,7 +141,7 @@ static size_t frame_block(BlFramer *framer, BlBlock *block, size_t size) {
     if (verdict == RECORD) {
       if (framer->is_lost)
         stop_being_lost(framer, block, block->offset + (int64_t)at);
-      BlFrame frame = {(uint32_t)at + HEADER, bl_read_u32(bytes + 1)};
+      BlFramedRecord frame = {(uint32_t)at + HEADER, bl_read_u32(bytes + 1)};
       g_array_append_val(block->frames, frame);
       at += HEADER + frame.size;
     } else if (verdict == DROP) {

@@ -12,7 +12,7 @@
 typedef struct {
   uint32_t start; /* of the payload, in the block */
   uint32_t size;
-} BlFrame;
+} BlFramedRecord;
 
 typedef struct {
   int64_t offset;
@@ -23,7 +23,7 @@ typedef struct {
   uint8_t *bytes;
   size_t capacity;
   int64_t offset;  /* of the first byte, in the file */
-  GArray *frames;  /* BlFrame */
+  GArray *frames;  /* BlFramedRecord */
   GArray *damage;  /* BlStretch: what was passed over */
   int64_t dropped; /* records that the VM says it did not write */
 } BlBlock;

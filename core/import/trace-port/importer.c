@@ -33,7 +33,7 @@ static void decode_block(BlInterner *interner, BlBlock *block, GArray *events) {
   g_array_set_size(events, block->frames->len);
   guint count = 0;
   for (guint i = 0; i < block->frames->len; i++) {
-    BlFrame frame = g_array_index(block->frames, BlFrame, i);
+    BlFramedRecord frame = g_array_index(block->frames, BlFramedRecord, i);
     BlEvent *event = &g_array_index(events, BlEvent, count);
     BlRecordKind kind = bl_record_decode(interner, block->bytes + frame.start, frame.size, event);
     if (kind == BL_RECORD_EVENT) {

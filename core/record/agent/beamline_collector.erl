@@ -15,6 +15,8 @@
 -define(NEVER, (1 bsl 62)).
 -define(BATCH, 512).
 -define(MESSAGE_BYTES, 200).
+%% What waiting for a call's return adds to its stack, even in a loop of tail calls.
+-define(CALL_BYTES, 48).
 %% Beyond this a message is not read through.
 -define(SMALL_BYTES, 4096).
 
@@ -289,6 +291,7 @@ follow(_, State) ->
 %% The gate is open while any process is inside the function that the recording is around.
 -spec hold(event(), non_neg_integer(), #state{}) -> #state{}.
 hold({Time, Scheduler, Pid, _, _}, Depth, #state{holders = Before, shared = Shared} = State) ->
+    _ = Depth * ?CALL_BYTES > map_get(max_memory, State#state.settings) andalso stop_for(Shared, 2),
     After = case Depth of 0 -> maps:remove(Pid, Before); _ -> Before#{Pid => Depth} end,
     Held = State#state{holders = After, has_opened = State#state.has_opened orelse Depth > 0},
     IsOpen = map_size(After) > 0,

@@ -65,12 +65,13 @@ greatest(Count, Sized) ->
 
 %% When too many are followed, those that are no longer among the largest make room.
 -spec follow([{kind(), term()}], largest()) -> largest().
-follow(Subjects, #{followed := Followed} = Largest) ->
+follow(Subjects, #{followed := Followed, sizes := Sizes} = Largest) ->
     Kept = case map_size(Followed) > ?MOST_FOLLOWED andalso length(Subjects) > ?TOP of
                true -> maps:with(Subjects, Followed);
                false -> Followed
            end,
-    Largest#{followed := maps:merge(Kept, maps:from_list([{Subject, key(Subject)} || Subject <- Subjects,
+    Largest#{sizes := maps:filter(fun(Pid, _) -> is_map_key({memory, Pid}, Kept) end, Sizes),
+             followed := maps:merge(Kept, maps:from_list([{Subject, key(Subject)} || Subject <- Subjects,
                                                                                   not is_map_key(Subject, Kept)]))}.
 
 -spec key({kind(), term()}) -> tuple().

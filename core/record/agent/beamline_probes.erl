@@ -68,7 +68,7 @@ await(Link, Reader, Program) ->
     end.
 
 -spec explain(string(), binary()) -> no_return().
-explain("dtrace", <<"/", _/binary>>) ->
+explain("dtrace", Output) when binary_part(Output, 0, 1) =:= <<"/">> ->
     refuse("has only SystemTap's build helper under the name dtrace. On Linux, use --backend bpftrace.", []);
 explain(Program, Output) ->
     Said = lists:sublist([Line || Line <- binary:split(Output, <<"\n">>, [global, trim_all]),

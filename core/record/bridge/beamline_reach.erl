@@ -29,7 +29,7 @@ refuse(Format, Arguments) ->
 
 -spec split(node()) -> {string(), string()}.
 split(Node) ->
-    {Name, [$@ | Host]} = lists:splitwith(fun(Letter) -> Letter =/= $@ end, atom_to_list(Node)),
+    [Name, Host] = string:split(atom_to_list(Node), "@"),
     {Name, Host}.
 
 -spec is_long(node()) -> boolean().

@@ -88,7 +88,7 @@ static uint32_t walk_list(Walk *walk, Term list) {
   } else if (!is_whole) {
     walk->is_cut = true;
   }
-  if (is_text)
+  if (is_text && length <= UINT16_MAX)
     walk->size = before + (length == 0 ? 1 : 3 + length);
   else
     walk->size += 6;

@@ -83,10 +83,10 @@ static void add_message_counts(GString *text, const BlFigures *figures) {
 static void add_messages(GString *text, BlReader *reader, const GArray *messages) {
   for (guint i = 0; i < messages->len; i++) {
     const BlRow *message = &g_array_index(messages, BlRow, i);
-    const char *label = bl_reader_get_label(reader, message->values[BL_MESSAGES_LABEL]);
+    const char *label = bl_reader_spell_label(reader, message->values[BL_MESSAGES_LABEL]);
     bool is_receive = message->values[BL_MESSAGES_IS_RECEIVE];
     g_string_append_printf(text, "\n%s: %s %s (%s%s B)", bl_format_exact(message->span.to_ns).text,
-                           is_receive ? "received" : "sent", label ? label : "_",
+                           is_receive ? "received" : "sent", label,
                            message->values[BL_MESSAGES_ROLE] & BL_ROLE_FLAG_CUT ? "at least " : "",
                            bl_format_count((int64_t)message->values[BL_MESSAGES_SIZE]).text);
     add_actor(text, is_receive ? " from " : " to ", reader, message->values[BL_MESSAGES_PEER]);

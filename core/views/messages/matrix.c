@@ -97,7 +97,7 @@ BlDiagram *bl_matrix_new(const BlRecording *recording, const BlFlows *flows) {
   if (recording->schedulers > MOST_SCHEDULERS)
     bl_diagram_note(diagram, "Showing the first %d of %s schedulers.", MOST_SCHEDULERS,
                     bl_format_count(recording->schedulers).text);
-  if (graph->edges->len == 0)
+  if (flows->between_schedulers->len == 0)
     bl_diagram_note(diagram, "There are none in this range. They need the trace flags “send”, “receive”, "
                              "“running” and “scheduler_id”.");
   bl_diagram_set_size(diagram, (graph->nodes->len + 1) * CELL_WIDTH, (graph->nodes->len + 1) * CELL_HEIGHT);

@@ -13,10 +13,16 @@ BlClusterMap *bl_cluster_map_new(BlReader *reader) {
   g_autoptr(GArray) flows = bl_reader_dup_traffic(reader);
   BlClusterMap *map = g_atomic_rc_box_new(BlClusterMap);
   *map = (BlClusterMap){MIN(bl_recording_count_sites(recording), BL_MOST_MAPPED),
-                        g_ptr_array_new_with_free_func(g_free), bl_groups_find(reader),
-                        g_ptr_array_new_with_free_func(g_free), 0};
-  for (uint32_t site = 0; site < map->count; site++)
+                        g_ptr_array_new_with_free_func(g_free),
+                        bl_groups_find(reader),
+                        g_ptr_array_new_with_free_func(g_free),
+                        0,
+                        NULL};
+  map->losses_ns = g_new(int64_t, map->count);
+  for (uint32_t site = 0; site < map->count; site++) {
     g_ptr_array_add(map->names, bl_site_dup_short_name(recording, site));
+    map->losses_ns[site] = site < recording->nodes->len ? bl_recording_find_loss(recording, site) : INT64_MAX;
+  }
   for (guint i = 0; i < flows->len && map->busiest_rate == 0; i++)
     if (g_array_index(flows, BlFlow, i).from != g_array_index(flows, BlFlow, i).to)
       map->busiest_rate =
@@ -38,6 +44,7 @@ static void clear_map(gpointer data) {
   g_ptr_array_unref(map->names);
   bl_groups_free(map->groups);
   g_ptr_array_unref(map->layouts);
+  g_free(map->losses_ns);
 }
 
 void bl_cluster_map_unref(BlClusterMap *map) {

@@ -13,6 +13,7 @@ typedef struct {
   BlGroups *groups;
   GPtrArray *layouts;  /* an array of BlPoint for each of the first epochs */
   double busiest_rate; /* messages a nanosecond on the busiest edge, over the recording */
+  int64_t *losses_ns;  /* for each, as bl_recording_find_loss() */
 } BlClusterMap;
 
 BlClusterMap *bl_cluster_map_new(BlReader *reader);

@@ -81,7 +81,6 @@ static double weigh(const BlClusterFrame *shown, const BlViewport *viewport, con
 }
 
 static void paint_edges(const BlClusterFrame *shown, BlPainter *painter, const BlViewport *viewport) {
-
   for (guint i = MIN(shown->frame.edges->len, BL_MOST_EDGES_DRAWN); i-- > 0;) {
     const BlFrameEdge *edge = &g_array_index(shown->frame.edges, BlFrameEdge, i);
     double weight = weigh(shown, viewport, edge);
@@ -168,7 +167,8 @@ static void paint_nodes(const BlClusterFrame *shown, BlPainter *painter) {
   for (uint32_t site = 0; site < shown->map->count; site++) {
     BlPoint point = shown->placement.points[site];
     bool is_absent = shown->recorded > 0 && site >= shown->recorded;
-    bl_paint_set_color(painter, is_absent ? BL_COLOR_ALIVE : BL_COLOR_SCHEDULERS, 1);
+    BlColor color = bl_cluster_frame_has_lost(shown, site) ? BL_COLOR_CRITICAL : BL_COLOR_SCHEDULERS;
+    bl_paint_set_color(painter, is_absent ? BL_COLOR_ALIVE : color, 1);
     paint_dot(painter, point, point, 0, shown->radius);
   }
   double room = shown->placement.spacing * 1.15;

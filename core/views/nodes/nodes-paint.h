@@ -17,6 +17,10 @@ typedef struct {
 void bl_cluster_frame_clear(BlClusterFrame *shown);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BlClusterFrame, bl_cluster_frame_clear)
 
+static inline bool bl_cluster_frame_has_lost(const BlClusterFrame *shown, uint32_t site) {
+  return shown->frame.window.to_ns >= shown->map->losses_ns[site];
+}
+
 /* Each way between two nodes has its own side of the line. False for one that is not drawn. */
 bool bl_cluster_frame_find_track(const BlClusterFrame *shown, BlFlow flow, BlPoint *from, BlPoint *to);
 

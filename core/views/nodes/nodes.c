@@ -53,6 +53,11 @@ static void paint(const BlScene *scene, BlPainter *painter, const BlViewport *vi
                       : "Darker is busier.");
   if (nodes->recorded > 0 && nodes->sites > nodes->recorded)
     g_string_append(note, " Pale nodes were not recorded.");
+  uint32_t lost = 0;
+  for (uint32_t site = 0; site < nodes->map->count; site++)
+    lost += bl_cluster_frame_has_lost(&shown, site);
+  if (lost > 0)
+    g_string_prepend(note, "Red nodes are down, or no longer recorded. ");
   bl_caption_paint_note(painter, viewport, 1, note->str);
 }
 

@@ -180,20 +180,19 @@ static void add_row(Chart *chart, BlReader *reader, BlStep step) {
   Column from = column_for(chart, reader, step.from);
   Column to = column_for(chart, reader, step.to);
   const BlActor *ended = step.kind == BL_STEP_EXIT ? bl_reader_get_actor(reader, step.from) : NULL;
-  const char *label = step.kind == BL_STEP_SPAWN ? "spawn" : bl_reader_get_label(reader, step.label);
+  const char *label = step.kind == BL_STEP_SPAWN ? "spawn" : bl_reader_spell_label(reader, step.label);
   label = ended ? keep(chart, g_strconcat("exit ", ended->exit_reason, NULL)) : label;
   guint others = chart->columns->len - 1;
   const Column *stranger = row.to == others && step.to ? &to : &from;
   bool names_stranger = (row.to == others && step.to) || (row.from == others && step.from);
-  row.label = keep(chart, g_strdup_printf(names_stranger ? "%s (%s %s)" : "%s", label ? label : "_",
-                                          stranger->title, stranger->detail));
-  row.tooltip =
-      keep(chart, g_strdup_printf("%s\n%s %s → %s %s\nAt %s%s%s", label ? label : "_", from.title,
-                                  from.detail, to.title, to.detail, bl_format_exact(step.time_ns).text,
-                                  step.is_size_cut ? ", at least "
-                                  : step.size      ? ", "
-                                                   : "",
-                                  step.size ? bl_format_bytes(step.size).text : ""));
+  row.label = keep(
+      chart, g_strdup_printf(names_stranger ? "%s (%s %s)" : "%s", label, stranger->title, stranger->detail));
+  row.tooltip = keep(chart, g_strdup_printf("%s\n%s %s → %s %s\nAt %s%s%s", label, from.title, from.detail,
+                                            to.title, to.detail, bl_format_exact(step.time_ns).text,
+                                            step.is_size_cut ? ", at least "
+                                            : step.size      ? ", "
+                                                             : "",
+                                            step.size ? bl_format_bytes(step.size).text : ""));
   g_array_append_val(chart->rows, row);
 }
 

@@ -13,7 +13,16 @@ static BlEvent random_event(GRand *random, uint32_t number, int spread_bits) {
                    .subject = number,
                    .kind = is_message ? BL_EVENT_SEND : BL_EVENT_IN,
                    .clock = g_rand_int_range(random, 0, 4) ? BL_CLOCK_MONOTONIC : BL_CLOCK_WALL,
-                   .hash = is_message ? number * 7 : 0};
+                   .peer = g_rand_boolean(random) ? g_rand_int(random) : 0,
+                   .function = g_rand_boolean(random) ? g_rand_int(random) : 0,
+                   .text = g_rand_boolean(random) ? g_rand_int(random) : 0,
+                   .size = g_rand_boolean(random) ? g_rand_int(random) : 0,
+                   .scheduler = g_rand_boolean(random) ? number % 1024 : BL_NO_SCHEDULER,
+                   .is_cut = g_rand_boolean(random),
+                   .is_shared = g_rand_boolean(random),
+                   .role = g_rand_int_range(random, 0, BL_N_ROLES),
+                   .hash = is_message ? number * 7 : 0,
+                   .reference = is_message ? number * 11 : 0};
 }
 
 static void check_sorter(guint32 seed, size_t run_events, int spread_bits) {
@@ -37,10 +46,8 @@ static void check_sorter(guint32 seed, size_t run_events, int spread_bits) {
   guint at = 0;
   for (size_t count = 1; count > 0;) {
     g_assert_true(bl_merge_read(merge, events, G_N_ELEMENTS(events), &count, NULL));
-    for (size_t i = 0; i < count; i++, at++) {
-      g_assert_cmpuint(events[i].subject, ==, g_array_index(expected, BlEvent, at).subject);
-      g_assert_true(events[i].kind != BL_EVENT_SEND || events[i].hash == (uint64_t)events[i].subject * 7);
-    }
+    for (size_t i = 0; i < count; i++, at++)
+      g_assert_cmpmem(&events[i], sizeof(BlEvent), &g_array_index(expected, BlEvent, at), sizeof(BlEvent));
   }
   g_assert_cmpuint(at, ==, expected->len);
 }
