@@ -27,6 +27,9 @@ add_project_arguments(
   language: 'c',
 )
 
+# gcc 12 moves a span or a term that came in two registers through memory into a vector one, and stalls on it.
+add_project_arguments('-fno-tree-slp-vectorize', language: 'c')
+
 root = include_directories('.')
 
 subdir('resources')

@@ -27,6 +27,9 @@ static bool convert(const BlFormat *format, const BlOptions *options, bool folds
       !bl_command_choose_profile(options, bl_workspace_get_recording(workspace), format->need,
                                  &conversion.query.options, error))
     return false;
+  if ((options->from || options->to) &&
+      !bl_command_choose_range(options, bl_workspace_get_recording(workspace), &(BlSpan){0}, error))
+    return false;
   conversion.query.processes = chosen;
   return bl_convert(format, reader, conversion, options->output, error);
 }

@@ -35,8 +35,8 @@ const char *bl_node_traffic_explain_lack(const BlRecording *recording) {
     return "This workspace was saved before traffic between nodes was kept. Open its traces again.";
   return bl_recording_count_sites(recording) > 1
              ? NULL
-             : "No message to another node was recorded. Trace several nodes with ttb, with the flags “send” "
-               "and “receive”, and open its folder.";
+             : "No message to another node was recorded. Record with --node for each node, or open the "
+               "folder of a ttb trace with the flags “send” and “receive”.";
 }
 
 char *bl_site_dup_short_name(const BlRecording *recording, uint32_t site) {

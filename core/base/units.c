@@ -140,6 +140,11 @@ BlText bl_format_plural(int64_t count, const char *one, const char *many) {
   return print("%s %s", bl_format_count(count).text, count == 1 ? one : many);
 }
 
+BlText bl_format_mean_of(double mean, const char *one, const char *many) {
+  BlText number = bl_format_mean(mean);
+  return print("%s %s", number.text, g_str_equal(number.text, "1") ? one : many);
+}
+
 static const Unit *unit_named(const char *symbol) {
   /* NFKC makes the micro sign and the Greek mu one letter. */
   g_autofree char *typed = g_utf8_normalize(symbol, -1, G_NORMALIZE_NFKC);

@@ -24,6 +24,7 @@ BlText bl_format_offset(int64_t offset_ns); /* exact, with a sign: "+1.5 s" */
 
 /* "1 process", "2 processes" */
 BlText bl_format_plural(int64_t count, const char *one, const char *many);
+BlText bl_format_mean_of(double mean, const char *one, const char *many);
 
 /* A time on an axis that reaches `largest_ns`, with the digits that a step of `step_ns` needs. */
 BlText bl_format_tick(int64_t time_ns, int64_t step_ns, int64_t largest_ns);

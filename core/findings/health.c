@@ -59,9 +59,10 @@ static void assess_schedulers(BlHealth *health, const BlSurvey *survey) {
     set(dirty, BL_UTILISATION, dirty_busy, "%s busy", bl_format_mean(dirty_busy).text);
   }
   if (has_queues)
-    set(normal, BL_SATURATION, queued, "%s processes queued", bl_format_mean(queued).text);
+    set(normal, BL_SATURATION, queued, "%s queued", bl_format_mean_of(queued, "process", "processes").text);
   if (has_queues && schedulers > 0)
-    set(dirty, BL_SATURATION, dirty_queued, "%s processes queued", bl_format_mean(dirty_queued).text);
+    set(dirty, BL_SATURATION, dirty_queued, "%s queued",
+        bl_format_mean_of(dirty_queued, "process", "processes").text);
   int64_t long_runs = 0;
   for (guint i = 0; i < survey->stalls->len; i++)
     long_runs += g_array_index(survey->stalls, BlStall, i).length_ns >= BL_LONG_RUN_NS;

@@ -139,6 +139,8 @@ BlActor bl_cast_describe(const BlCast *cast, const BlRecording *recording, uint3
   const BlDefinitions *definitions = cast->definitions;
   g_autofree char *entry = bl_definitions_dup_function_name(
       definitions, bl_definitions_get_real_function(definitions, member->entry));
+  const char *driver =
+      member->is_accepted ? "accepted" : bl_definitions_get_text(definitions, member->driver);
   BlActor actor = {
       .id = id,
       .node = member->node,
@@ -147,8 +149,7 @@ BlActor bl_cast_describe(const BlCast *cast, const BlRecording *recording, uint3
       .pid = print_pid(bl_definitions_get_address(definitions, member->address_id), texts),
       .name = bl_definitions_get_text(definitions, member->name),
       .label = bl_definitions_get_text(definitions, member->label),
-      .entry =
-          entry ? g_string_chunk_insert(texts, entry) : bl_definitions_get_text(definitions, member->driver),
+      .entry = entry ? g_string_chunk_insert(texts, entry) : driver,
       .behaviour = bl_definitions_get_text(definitions, member->behaviour),
       .exit_reason = bl_definitions_get_text(definitions, member->exit_reason),
       .start_ns = member->start_ns,

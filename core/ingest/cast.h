@@ -17,6 +17,7 @@ typedef struct {
   /* The trackers fill in the rest. Texts, functions and addresses are definition ids. */
   bool has_runs;
   bool is_runnable_inferred;
+  bool is_accepted;   /* a port with no `open` that the recorder did not find at its start */
   bool awaits_task;   /* its real entry point comes in a message */
   uint16_t scheduler; /* the normal one that it last ran on, as far as pairing has come; or 0 */
   uint32_t name;

@@ -37,6 +37,15 @@ static void take_hint(BlIdentityTracker *tracker, uint32_t actor, const BlHint *
     give_name(tracker, actor, hint->name);
 }
 
+/* The VM does not say when a listening socket makes a port. But the recorder lists those that were there. */
+static void find_accepted_ports(BlCast *cast, uint32_t node) {
+  for (uint32_t id = cast->first_of_node[node]; id < cast->first_of_node[node + 1]; id++) {
+    BlMember *member = &cast->members[id];
+    member->is_accepted =
+        member->is_port && !member->seen.is_born && !member->driver && member->seen.trace_records > 0;
+  }
+}
+
 static guint hash_link(gconstpointer ids) {
   return (guint)(bl_hash_with(0, *(const uint64_t *)ids) >> 32);
 }
@@ -52,12 +61,17 @@ BlIdentityTracker *bl_identity_tracker_new(BlCast *cast, uint32_t node) {
   *tracker = (BlIdentityTracker){cast, g_hash_table_new(NULL, NULL),
                                  g_hash_table_new_full(hash_link, g_int64_equal, g_free, NULL)};
   const GArray *hints = bl_definitions_get_hints(cast->definitions);
+  bool lists_ports = false;
   for (guint i = 0; i < hints->len; i++) {
     const BlHint *hint = &g_array_index(hints, BlHint, i);
     uint32_t actor = cast->actor_of_address[hint->address];
     if (actor && cast->members[actor].node == node)
       take_hint(tracker, actor, hint);
+    lists_ports |= cast->map->node_of_address[hint->address] == node &&
+                   bl_definitions_get_address(cast->definitions, hint->address)->kind == BL_ADDRESS_PORT;
   }
+  if (lists_ports && g_array_index(cast->map->nodes, BlNodeSources, node).vm)
+    find_accepted_ports(cast, node);
   return tracker;
 }
 

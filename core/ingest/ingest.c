@@ -54,6 +54,8 @@ uint32_t bl_ingest_add_source(BlIngest *ingest, const char *name) {
 
 bool bl_ingest_push(gpointer sink, uint32_t source, const BlEvent *events, size_t count, GError **error) {
   BlIngest *ingest = sink;
+  if (count == 0)
+    return true;
   bl_census_count(ingest->census, source, events, count);
   bl_progress_count_records(ingest->progress, count);
   return bl_sorter_push(ingest->sorter, source, events, count, error);

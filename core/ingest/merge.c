@@ -11,7 +11,7 @@
 enum { READ_BYTES = 32 * 1024 };
 
 typedef struct {
-  BlEvent next; /* Until the run is opened, only its time and clock are set. */
+  int64_t next_ns;
   guint rank;
   BlRun unread;
   uint8_t *bytes;
@@ -27,7 +27,7 @@ struct BlMerge {
 };
 
 static bool comes_before(const Reader *a, const Reader *b) {
-  return a->next.time_ns < b->next.time_ns || (a->next.time_ns == b->next.time_ns && a->rank < b->rank);
+  return a->next_ns < b->next_ns || (a->next_ns == b->next_ns && a->rank < b->rank);
 }
 
 /* The earlier of a heap node's children, or NULL. */
@@ -53,8 +53,7 @@ BlMerge *bl_merge_new(int spill, const char *spill_folder, const GArray *runs) {
   *merge = (BlMerge){spill, spill_folder, g_new(Reader, runs->len), runs->len};
   for (guint rank = 0; rank < runs->len; rank++) {
     BlRun run = g_array_index(runs, BlRun, rank);
-    merge->heap[rank] =
-        (Reader){.next = {.time_ns = run.first_ns, .clock = run.clock}, .rank = rank, .unread = run};
+    merge->heap[rank] = (Reader){.next_ns = run.first_ns, .rank = rank, .unread = run};
   }
   for (size_t at = merge->count / 2; at-- > 0;)
     sift_down(merge, at);
@@ -71,7 +70,7 @@ void bl_merge_free(BlMerge *merge) {
 /* Makes sure that the next event, if there is one, is whole in the buffer. */
 static bool refill(BlMerge *merge, Reader *reader, GError **error) {
   size_t left = reader->size - reader->at;
-  if (G_LIKELY(reader->bytes && (left >= BL_SPILLED_MAX_BYTES || reader->unread.size == 0)))
+  if (reader->bytes && reader->unread.size == 0)
     return true;
   if (!reader->bytes)
     reader->bytes = g_malloc(READ_BYTES + BL_VARINT_MAX_BYTES);
@@ -87,10 +86,13 @@ static bool refill(BlMerge *merge, Reader *reader, GError **error) {
   return true;
 }
 
-static bool advance(BlMerge *merge, Reader *reader, GError **error) {
-  if (!refill(merge, reader, error))
+/* Reads only the next event's time. The rest goes straight to its place when its turn has come. */
+static inline bool advance(BlMerge *merge, Reader *reader, GError **error) {
+  if (G_UNLIKELY(reader->size - reader->at < BL_SPILLED_MAX_BYTES) && !refill(merge, reader, error))
     return false;
-  reader->at = (size_t)(bl_unspill_event(reader->bytes + reader->at, &reader->next) - reader->bytes);
+  const uint8_t *at = reader->bytes + reader->at;
+  reader->next_ns += (int64_t)bl_unspill_number(&at);
+  reader->at = (size_t)(at - reader->bytes);
   return true;
 }
 
@@ -102,7 +104,9 @@ bool bl_merge_read(BlMerge *merge, BlEvent *events, size_t capacity, size_t *cou
     if (!reader->bytes && !advance(merge, reader, error))
       return false;
     do {
-      *event++ = reader->next;
+      event->time_ns = reader->next_ns;
+      event->clock = reader->unread.clock;
+      reader->at = (size_t)(bl_unspill_event(reader->bytes + reader->at, event++) - reader->bytes);
       if (reader->at == reader->size && reader->unread.size == 0) {
         g_free(reader->bytes);
         *reader = merge->heap[--merge->count];

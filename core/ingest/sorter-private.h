@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* An event in a run is its kind and its marks, a byte that says which fields follow, its step in time, and
+/* An event in a run is its step in time, its kind and its marks, a byte that says which fields follow, and
  * those fields. That is a quarter of its size in memory, and fresh pages of a file are dear. */
 #define BL_SPILLED_MAX_BYTES (2 + 7 * BL_VARINT_MAX_BYTES + 2 * sizeof(uint64_t))
 
@@ -22,13 +22,13 @@ enum {
 G_STATIC_ASSERT(BL_N_ROLES <= 256 >> BL_SPILLED_ROLE_SHIFT && BL_N_EVENT_KINDS <= 256 >> 2);
 
 static inline uint8_t *bl_spill_event(uint8_t *out, const BlEvent *event, int64_t previous_ns) {
+  out = bl_varint_put(out, (uint64_t)(event->time_ns - previous_ns));
   uint8_t *fields = out + 1;
   out[0] = (uint8_t)(event->kind << 2 | event->is_shared << 1 | event->is_cut);
   out[1] = (event->peer ? BL_SPILLS_PEER : 0) | (event->function ? BL_SPILLS_FUNCTION : 0) |
            (event->text | event->size ? BL_SPILLS_TEXT_AND_SIZE : 0) | (event->hash ? BL_SPILLS_HASH : 0) |
            (event->reference ? BL_SPILLS_REFERENCE : 0) | event->role << BL_SPILLED_ROLE_SHIFT;
-  out = bl_varint_put(out + 2, (uint64_t)(event->time_ns - previous_ns));
-  out = bl_varint_put(bl_varint_put(out, event->subject), (uint16_t)(event->scheduler + 1));
+  out = bl_varint_put(bl_varint_put(out + 2, event->subject), (uint16_t)(event->scheduler + 1));
   if (*fields & BL_SPILLS_PEER)
     out = bl_varint_put(out, event->peer);
   if (*fields & BL_SPILLS_FUNCTION)
@@ -55,7 +55,7 @@ static inline uint64_t bl_unspill_hash(const uint8_t **at) {
   return hash;
 }
 
-/* Turns the run's previous event into its next. */
+/* From after its step, and without its time and clock. */
 static inline const uint8_t *bl_unspill_event(const uint8_t *at, BlEvent *event) {
   uint8_t fields = at[1];
   event->kind = at[0] >> 2;
@@ -63,7 +63,6 @@ static inline const uint8_t *bl_unspill_event(const uint8_t *at, BlEvent *event)
   event->is_cut = at[0] & 1;
   event->role = fields >> BL_SPILLED_ROLE_SHIFT;
   at += 2;
-  event->time_ns += (int64_t)bl_unspill_number(&at);
   event->subject = (uint32_t)bl_unspill_number(&at);
   event->scheduler = (uint16_t)(bl_unspill_number(&at) - 1);
   event->peer = fields & BL_SPILLS_PEER ? (uint32_t)bl_unspill_number(&at) : 0;

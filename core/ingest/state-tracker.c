@@ -144,7 +144,8 @@ BlStateTracker *bl_state_tracker_new(BlCast *cast, uint32_t node_id, BlNode *nod
     note_contents(node, member);
     tracker->actors[i] = (Actor){.member = member,
                                  .id = first_id + i,
-                                 .is_alive = !seen->is_born && (seen->trace_records > 0 || seen->has_profile),
+                                 .is_alive = !seen->is_born && !member->is_accepted &&
+                                             (seen->trace_records > 0 || seen->has_profile),
                                  .is_inferring = member->has_runs && !seen->has_profile && !member->is_port,
                                  .scheduler = BL_NO_SCHEDULER,
                                  .trace_records_left = seen->trace_records,
@@ -230,6 +231,12 @@ static void track_heap(BlStateTracker *tracker, const Actor *actor, int64_t time
 
 static void track_first_records(Actor *actor, const BlEvent *event) {
   const BlSightings *seen = &actor->member->seen;
+  if (!actor->has_met_record && actor->member->is_accepted) {
+    actor->is_alive = true;
+    /* Without the link to its owner, it may have been accepted before a history's start. */
+    if (actor->member->parent_address)
+      actor->member->start_ns = event->time_ns;
+  }
   if (!actor->has_met_record && seen->starts_inactive)
     actor->is_active = true;
   actor->has_met_record = true;

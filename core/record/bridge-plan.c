@@ -5,14 +5,26 @@
 
 #include <gio/gio.h>
 
+/* A watch makes a plan for each connection, and a pipe such as <(pass show cookie) can be read only once. */
+static char *read_cookie_file(const char *path, GError **error) {
+  static GMutex lock;
+  static GData *piped;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+  char *cookie = g_strdup(g_datalist_get_data(&piped, path));
+  if (!cookie && g_file_get_contents(path, &cookie, NULL, error) &&
+      !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    g_datalist_set_data_full(&piped, path, g_strdup(cookie), g_free);
+  return cookie;
+}
+
 static bool put_cookie(GString *terms, const char *named_file, GError **error) {
   const char *variable = named_file ? NULL : g_getenv(BL_COOKIE_VARIABLE);
   g_autofree char *path =
       named_file ? g_strdup(named_file) : g_build_filename(g_get_home_dir(), ".erlang.cookie", NULL);
   g_autofree char *source = variable ? g_strdup(BL_COOKIE_VARIABLE) : g_filename_display_name(path);
-  g_autofree char *cookie = g_strdup(variable);
   g_autoptr(GError) failure = NULL;
-  if (!cookie && !g_file_get_contents(path, &cookie, NULL, &failure))
+  g_autofree char *cookie = variable ? g_strdup(variable) : read_cookie_file(path, &failure);
+  if (!cookie)
     return bl_fail(error, BL_ERROR_INPUT, "There is no cookie. %s. Give it in --cookie-file or in %s.",
                    failure->message, BL_COOKIE_VARIABLE);
   if (!*g_strstrip(cookie) || strlen(cookie) > UINT8_MAX || strchr(cookie, '\n') ||

@@ -18,6 +18,11 @@ void bl_scene_unref(BlScene *scene) {
   g_atomic_rc_box_release_full(scene, clear_scene);
 }
 
+/* In the middle if it fits, and else with `centre` as near to the middle as fills the room. */
+static double place(double room, double size, double centre) {
+  return size <= room ? (room - size) / 2 : CLAMP(room / 2 - centre, room - size, 0);
+}
+
 BlCamera bl_scene_camera(const BlScene *scene, const BlViewport *viewport) {
   const double margin = 16;
   const double least_readable = viewport->is_exported ? 0.01 : 0.7;
@@ -26,15 +31,9 @@ BlCamera bl_scene_camera(const BlScene *scene, const BlViewport *viewport) {
   double width = viewport->width - 2 * margin;
   double height = viewport->height - scene->pinned_height - 2 * margin;
   double zoom = CLAMP(MIN(width / scene->width, height / scene->height), least_readable, 1.2);
-  /* One that is still too large starts from its roots. */
-  if (scene->is_top_down) {
-    double slack = width - zoom * scene->width;
-    return (BlCamera){zoom,
-                      margin + (slack >= 0 ? slack / 2 : CLAMP(width / 2 - zoom * scene->root_x, slack, 0)),
-                      scene->pinned_height + margin + MAX(height - zoom * scene->height, 0) / 2};
-  }
-  return (BlCamera){zoom, margin + MAX(width - zoom * scene->width, 0) / 2,
-                    scene->pinned_height + margin + (height - zoom * scene->height) / 2};
+  return (BlCamera){zoom, margin + place(width, zoom * scene->width, zoom * scene->centre_x),
+                    scene->pinned_height + margin +
+                        place(height, zoom * scene->height, zoom * scene->centre_y)};
 }
 
 BlDiagramOptions bl_diagram_options_copy(const BlDiagramOptions *options) {

@@ -151,8 +151,8 @@ struct BlScene {
   double width, height;    /* of a diagram, at a zoom of 1 */
   uint32_t first_lane_row; /* where BlHit.position 0 is, counted in scrolling rows */
   BlHit next_hit;          /* of a flame graph: the widest frame below the zoomed one */
-  bool is_top_down;        /* a diagram whose roots are at its top, and not at its left */
-  double root_x;           /* of the one that it opens on, then */
+  double centre_x;         /* where a diagram opens if it is too large to be read whole */
+  double centre_y;
   bool is_unfinished;
 };
 

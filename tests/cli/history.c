@@ -2,6 +2,7 @@
 #include "tests/support/recording.h"
 
 #include "core/analysis/ring.h"
+#include "core/record/plan.h"
 
 #define SECOND INT64_C(1000000000)
 #define AWAIT_AGENT "is_list(statistics(scheduler_wall_time))"
@@ -117,6 +118,21 @@ static void test_sums_and_top(gconstpointer release) {
   bl_ring_unref(ring);
 }
 
+/* A watch plans each connection anew. */
+static void test_a_piped_cookie_serves_again(void) {
+  int ends[2];
+  g_assert_cmpint(pipe(ends), ==, 0);
+  g_assert_cmpint(write(ends[1], "chocolate\n", 10), ==, 10);
+  close(ends[1]);
+  g_autofree char *path = g_strdup_printf("/dev/fd/%d", ends[0]);
+  BlRecordWishes wishes = {.nodes = (char *[]){A, NULL}, .cookie_file = path};
+  g_autoptr(BlRecordPlan) first = bl_record_plan_new(&wishes, NULL);
+  g_autoptr(BlRecordPlan) second = bl_record_plan_new(&wishes, NULL);
+  g_assert_nonnull(first);
+  g_assert_nonnull(second);
+  close(ends[0]);
+}
+
 static void test_wrong_wishes(void) {
   assert_ends(RECORD("--trigger", "mailbox>5", "--", "true"), 2, "--trigger needs --last");
   assert_ends(RECORD("--last", "5s", "--trigger", "mailbox", "--", "true"), 2, "write mailbox>1000");
@@ -149,6 +165,7 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/history/trigger/memory", memory, test_a_trigger_saves);
   g_test_add_data_func("/history/sums/system", "system", test_sums_and_top);
   g_test_add_data_func("/history/sums/29", "29", test_sums_and_top);
+  g_test_add_func("/history/piped-cookie", test_a_piped_cookie_serves_again);
   g_test_add_func("/history/wrong-wishes", test_wrong_wishes);
   return g_test_run();
 }

@@ -131,6 +131,8 @@ static void test_says_what_a_file_lacks(void) {
   assert_refused(BEAMLINE("export", "histogram", FPROF, "--function", "no:such/1", "-o", "out.png"),
                  "no:such/1");
   assert_refused(BEAMLINE("convert", "chrome", PROFILE("work.gprof"), "-o", "out.png"), "no timeline");
+  assert_refused(BEAMLINE("convert", "folded", FPROF, "--from", "100s", "-o", "out.png"),
+                 "none of that lies");
   test_write("wide.txt",
              "\xff\xfe"
              "a\0;\0b\0 \0"

@@ -127,6 +127,20 @@ static void test_every_module_loads(gconstpointer release) {
   g_assert_cmpstr(run.out, ==, "true");
 }
 
+static void test_an_accepted_socket_has_a_start(gconstpointer backend) {
+  if (!test_prepare_vm("system"))
+    return;
+  g_auto(TestRun) run =
+      RECORD("--backend", backend, "--", "erl", "-noshell", "-eval",
+             "{ok, L} = gen_tcp:listen(0, [{ip, loopback}]), {ok, P} = inet:port(L), timer:sleep(300), "
+             "{ok, _} = gen_tcp:connect({127,0,0,1}, P, []), {ok, S} = gen_tcp:accept(L), gen_tcp:close(S), "
+             "timer:sleep(100), halt()");
+  g_auto(TestRun) ports = BEAMLINE("query", OUT, "--csv",
+                                   "SELECT count(*) AS n, min(start_ns) > 300e6 AS late, max(end_ns - "
+                                   "start_ns) < 300e6 AS brief FROM ports WHERE driver = 'accepted'");
+  assert_contains(ports.out, "\n1,1,1");
+}
+
 static void test_arguments_of_ports_stay_out(gconstpointer backend) {
   if (!test_prepare_vm("system"))
     return;
@@ -295,6 +309,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/record-commands/old-vm", test_an_old_vm_runs_unrecorded);
   g_test_add_data_func("/record-commands/modules/27", "27", test_every_module_loads);
   g_test_add_data_func("/record-commands/modules/29", "29", test_every_module_loads);
+  g_test_add_data_func("/record-commands/accepted/nif", "nif", test_an_accepted_socket_has_a_start);
+  g_test_add_data_func("/record-commands/accepted/bifs", "bifs", test_an_accepted_socket_has_a_start);
   g_test_add_data_func("/record-commands/ports/nif", "nif", test_arguments_of_ports_stay_out);
   g_test_add_data_func("/record-commands/ports/bifs", "bifs", test_arguments_of_ports_stay_out);
   g_test_add_func("/record-commands/lapsed-lease", test_a_lapsed_lease_is_told);

@@ -10,6 +10,7 @@ G_DECLARE_FINAL_TYPE(BlFindingsPage, bl_findings_page, BL, FINDINGS_PAGE, BlPage
 struct _BlFindingsPage {
   BlPage parent;
   AdwClamp *clamp;
+  GtkListBox *list;
   GtkCheckButton *of_range;
   BlJob *job;
   BlFindings *shown;
@@ -76,6 +77,17 @@ static void go_to_evidence(BlFindingsPage *page, GtkListBoxRow *row) {
     bl_studies_show_finding(studies, finding);
 }
 
+/* A watch makes the cards anew each second, and the keyboard is to stay where it was. */
+static void replace_body(BlFindingsPage *page, GtkWidget *body, GtkListBox *list) {
+  GtkWidget *focused = page->list ? gtk_widget_get_focus_child(GTK_WIDGET(page->list)) : NULL;
+  int index = focused ? gtk_list_box_row_get_index(GTK_LIST_BOX_ROW(focused)) : -1;
+  adw_clamp_set_child(page->clamp, body);
+  page->list = list;
+  GtkListBoxRow *row = gtk_list_box_get_row_at_index(list, MIN(index, (int)page->shown->list->len - 1));
+  if (row)
+    gtk_widget_grab_focus(GTK_WIDGET(row));
+}
+
 static void show(gpointer owner, gpointer result) {
   BlFindingsPage *page = owner;
   g_clear_pointer(&page->shown, bl_findings_unref);
@@ -96,7 +108,7 @@ static void show(gpointer owner, gpointer result) {
   gtk_box_append(body, GTK_WIDGET(list));
   for (guint i = 0; i < findings->lacks->len; i++)
     gtk_box_append(body, bl_look_new_paragraph(findings->lacks->pdata[i], "evidence"));
-  adw_clamp_set_child(page->clamp, GTK_WIDGET(body));
+  replace_body(page, GTK_WIDGET(body), list);
   bl_page_explain(owner, NULL, NULL);
 }
 

@@ -34,7 +34,7 @@ typedef struct {
 #define SIZE "88.8 kB"
 
 static const Column process_columns[] = {
-    {"Process", BL_SORT_NAME, "––– Shop.Inventory.init/1 <0.8888.0>"},
+    {"Process", BL_SORT_NAME, "––––––––––––– Shop.Inventory.Worker.init/1 <0.8888.0>"},
     {"Lifetime", BL_SORT_START, "––––––––––"},
     {"Running", BL_SORT_BUSY, TIME},
     {"Runnable", BL_SORT_RUNNABLE, TIME},

@@ -92,6 +92,8 @@ static void finish(GObject *source, GAsyncResult *task, gpointer data) {
     show_form(dialog, error);
   else if (error && has_window)
     bl_window_complain(dialog->window, "Cannot Record", error->message);
+  else if (error)
+    g_printerr("beamline: %s\n", error->message);
   else if (is_open)
     gtk_window_destroy(GTK_WINDOW(dialog));
   g_application_release(g_application_get_default());

@@ -1,43 +1,14 @@
-#include "ui/shell/window.h"
+#include "ui/shell/window-private.h"
 
-#include "core/base/input.h"
-#include "core/load/file-list.h"
 #include "ui/live/live-actions.h"
 #include "ui/live/live-bar.h"
 #include "ui/shell/file-actions.h"
-#include "ui/shell/opening.h"
 #include "ui/shell/record-dialog.h"
 #include "ui/shell/view-actions.h"
 #include "ui/shell/welcome.h"
 #include "ui/shell/window-size.h"
 
 enum { SPINNER_DELAY_MS = 400 };
-
-struct _BlWindow {
-  GtkApplicationWindow parent;
-  BlSession *session;
-  BlWorkbench *workbench;
-  BlOpening *opening;
-  BlLive *live;
-  GSimpleAction *deferred;
-  const char *topology; /* interned */
-  AdwToast *toast;
-  AdwWindowTitle *heading;
-  GtkSearchEntry *search;
-  GtkWidget *session_buttons;
-  GtkSpinner *spinner;
-  guint spinner_source;
-  AdwToastOverlay *toasts;
-  GtkStack *stack;
-  GtkWidget *main_page;
-  AdwBin *live_bar;
-  AdwBin *content;
-  AdwStatusPage *progress_page;
-  GtkProgressBar *progress_bar;
-  GMenu *page_menu;
-  GMenu *table_menu;
-  GMenu *format_menu;
-};
 
 G_DEFINE_FINAL_TYPE(BlWindow, bl_window, GTK_TYPE_APPLICATION_WINDOW)
 
@@ -77,22 +48,6 @@ static void show_title(BlWindow *window, const BlRecording *recording) {
   adw_window_title_set_title(window->heading, recording ? recording->title : title);
   adw_window_title_set_subtitle(window->heading, subtitle);
   gtk_window_set_title(GTK_WINDOW(window), title);
-}
-
-static const char *choose_page_for_logs(BlContents contents) {
-  if (contents & (BL_HAS_TRAFFIC | BL_HAS_GROUPS))
-    return "nodes";
-  return contents & (BL_HAS_LOGGED_MIGRATIONS | BL_HAS_LOGGED_EXCHANGES) ? "schedulers" : "counters";
-}
-
-static const char *choose_first_page(const BlRecording *recording) {
-  if (recording->nodes->len == 0)
-    return choose_page_for_logs(recording->contents);
-  if (bl_recording_is_foreign(recording) || recording->contents & (BL_HAS_VM_STACKS | BL_HAS_CALL_COUNTERS))
-    return bl_recording_profile(recording, 0) && bl_recording_profile(recording, 0)->shape == BL_SHAPE_GRAPH
-               ? "functions"
-               : "flame";
-  return recording->processes == 0 && recording->charts > 0 ? "sequence" : "timeline";
 }
 
 static gboolean start_spinner(gpointer window) {
@@ -141,16 +96,11 @@ static void show_session(BlWindow *window, BlSession *session) {
     bl_page_focus_body(bl_workbench_get_page(window->workbench));
 }
 
-/* Ends a watch. `page` is NULL for the one that suits the recording. */
-static void show_workspace(BlWindow *window, BlWorkspace *workspace, const char *page) {
+void bl_window_show_workspace(BlWindow *window, BlWorkspace *workspace, const char *page) {
   g_clear_pointer(&window->live, bl_live_end);
   window->deferred = NULL;
   adw_bin_set_child(window->live_bar, NULL);
-  show_session(window, workspace ? bl_session_new(
-                                       workspace,
-                                       page ? page : choose_first_page(bl_workspace_get_recording(workspace)),
-                                       window->topology)
-                                 : NULL);
+  show_session(window, workspace ? bl_session_new(workspace, page, window->topology) : NULL);
 }
 
 static void pause_for_page(BlWindow *window, BlChange change) {
@@ -187,14 +137,9 @@ bool bl_window_defer(BlWindow *window, GSimpleAction *action) {
   return true;
 }
 
-static void stop_opening(BlWindow *window) {
-  g_clear_pointer(&window->opening, bl_opening_cancel);
-  gtk_stack_set_visible_child(window->stack, window->main_page);
-}
-
 void bl_window_watch(BlWindow *window, BlSwitchboard *board, const char *folder) {
-  stop_opening(window);
-  show_workspace(window, NULL, NULL);
+  bl_window_stop_opening(window);
+  bl_window_show_workspace(window, NULL, NULL);
   window->live = bl_live_new(board, folder, GTK_WINDOW(window));
   g_signal_connect_object(window->live, "moment", G_CALLBACK(show_moment), window, G_CONNECT_SWAPPED);
   g_signal_connect_object(window->live, "said", G_CALLBACK(bl_window_say), window, G_CONNECT_SWAPPED);
@@ -207,92 +152,17 @@ void bl_window_watch(BlWindow *window, BlSwitchboard *board, const char *folder)
                                  "Beamline keeps trying, and shows each node as soon as it answers.", NULL));
 }
 
-static void show_progress(gpointer owner, BlProgress *progress) {
-  BlWindow *window = owner;
-  g_autofree char *text = bl_progress_describe(progress);
-  double fraction = bl_progress_fraction(progress);
-  gtk_progress_bar_set_text(window->progress_bar, text);
-  if (fraction < 0)
-    gtk_progress_bar_pulse(window->progress_bar);
-  else
-    gtk_progress_bar_set_fraction(window->progress_bar, fraction);
-  if (gtk_stack_get_visible_child(window->stack) != GTK_WIDGET(window->progress_page)) {
-    gtk_stack_set_visible_child(window->stack, GTK_WIDGET(window->progress_page));
-    gtk_widget_grab_focus(gtk_widget_get_next_sibling(GTK_WIDGET(window->progress_bar)));
-  }
-}
-
-static void finish_opening(gpointer owner, const BlLoadRequest *request, BlWorkspace *workspace,
-                           const GError *error) {
-  BlWindow *window = owner;
-  window->opening = NULL;
-  stop_opening(window);
-  if (!workspace) {
-    bl_window_complain(window, request->base ? "Cannot Change the Recording" : "Cannot Open the Recording",
-                       error->message);
-    return;
-  }
-  const char *const *paths = request->paths;
-  const BlRecording *recording = bl_workspace_get_recording(workspace);
-  if (request->base && window->session) {
-    if (window->live)
-      bl_window_say(window, "The watch has ended, and this is its history with your change.");
-    show_workspace(
-        window, workspace,
-        paths[0] ? choose_page_for_logs(
-                       bl_recording_source(recording, bl_recording_count_sources(recording) - 1)->contents)
-                 : bl_session_get_page(window->session));
-    return;
-  }
-  if (!request->base && !paths[1] && !g_str_equal(paths[0], BL_STANDARD_STREAM) &&
-      !g_str_has_prefix(paths[0], g_get_user_cache_dir()))
-    bl_welcome_remember(paths[0]);
-  show_workspace(window, workspace, NULL);
-}
-
-static void finish_opening_other(gpointer owner, const BlLoadRequest *request, BlWorkspace *workspace,
-                                 const GError *error) {
-  BlWindow *window = owner;
-  window->opening = NULL;
-  stop_opening(window);
-  if (!workspace) {
-    bl_window_complain(window, "Cannot Open the Recording", error->message);
-  } else if (window->session) {
-    bl_studies_compare_with(bl_session_get_studies(window->session), workspace);
-    bl_session_set_page(window->session, "changes");
-  }
-}
-
-static void start_opening(BlWindow *window, const BlLoadRequest *request, const BlOpeningListener *listener) {
-  g_autofree char *name =
-      request->paths[0] ? bl_file_list_dup_title(request->paths) : g_strdup("Clock offsets");
-  g_autofree char *markup = g_markup_escape_text(name, -1);
-  adw_status_page_set_description(window->progress_page, markup);
-  stop_opening(window);
-  window->opening = bl_opening_start(request, listener, window);
-}
-
-void bl_window_open(BlWindow *window, const BlLoadRequest *request) {
-  static const BlOpeningListener listener = {show_progress, finish_opening};
-  start_opening(window, request, &listener);
-}
-
-void bl_window_compare_with(BlWindow *window, const BlLoadRequest *request) {
-  static const BlOpeningListener listener = {show_progress, finish_opening_other};
-  start_opening(window, request, &listener);
-}
-
 static void cancel(GSimpleAction *action, GVariant *parameter, gpointer window) {
-  stop_opening(window);
+  bl_window_stop_opening(window);
 }
 
 /* With a recording open this closes the recording, and otherwise the window. */
 static void close_recording(GSimpleAction *action, GVariant *parameter, gpointer data) {
   BlWindow *window = data;
   if (window->opening)
-    stop_opening(window);
+    bl_window_stop_opening(window);
   else if (window->session || window->live)
-    show_workspace(window, NULL, NULL);
+    bl_window_show_workspace(window, NULL, NULL);
   else
     gtk_window_close(GTK_WINDOW(window));
 }
@@ -353,7 +223,7 @@ BlWindow *bl_window_new(GtkApplication *application, const char *topology) {
   fill_menus(window);
   bl_window_size_remember(GTK_WINDOW(window));
   window->topology = g_intern_string(topology);
-  show_workspace(window, NULL, NULL);
+  bl_window_show_workspace(window, NULL, NULL);
   return window;
 }
 

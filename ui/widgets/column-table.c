@@ -2,7 +2,7 @@
 
 #include "ui/widgets/look.h"
 
-enum { INDENT = 12, DEEPEST_INDENT = 10 };
+enum { INDENT = 9, DEEPEST_INDENT = 10 };
 
 /* Shared by the view and its factories, which outlast it. */
 typedef struct {
@@ -81,8 +81,12 @@ GtkColumnView *bl_column_table_new(GtkSelectionModel *model, const BlTableDelega
   return view;
 }
 
-static int measure_text(GtkWidget *widget, const char *text) {
+static int measure_text(GtkWidget *widget, const char *text, double scale, PangoWeight weight) {
   g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(widget, text);
+  g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
+  pango_attr_list_insert(attributes, pango_attr_scale_new(scale));
+  pango_attr_list_insert(attributes, pango_attr_weight_new(weight));
+  pango_layout_set_attributes(layout, attributes);
   int width = 0;
   pango_layout_get_pixel_size(layout, &width, NULL);
   return width;
@@ -90,9 +94,9 @@ static int measure_text(GtkWidget *widget, const char *text) {
 
 /* Fixed widths spare GTK from measuring every cell. The factors follow the font sizes in style.css. */
 static int choose_width(GtkWidget *owner, const BlTableColumn *spec) {
-  enum { CELL_PADDING = 14, HEADING_PADDING = 26 };
-  return (int)MAX(0.85 * measure_text(owner, spec->typical) + CELL_PADDING,
-                  0.78 * measure_text(owner, spec->title) + HEADING_PADDING);
+  enum { CELL_PADDING = 16, HEADING_PADDING = 26 };
+  return MAX(measure_text(owner, spec->typical, 0.85, PANGO_WEIGHT_NORMAL) + CELL_PADDING,
+             measure_text(owner, spec->title, 0.82, PANGO_WEIGHT_BOLD) + HEADING_PADDING);
 }
 
 /* GTK 4.8 has no way to align a heading but through its widgets. */

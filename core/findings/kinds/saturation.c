@@ -37,10 +37,10 @@ static void conclude_use(BlInquiry *inquiry, const BlNodeSurvey *node, bool is_d
   finding->series = is_dirty ? 0 : node->queue_series;
   double busy = bl_episode_mean(&episode, &use->busy);
   double queued = bl_episode_mean(&episode, &use->queued);
-  bl_finding_say(finding, "Every %sscheduler of %s was busy for %s, and %s processes stood in %s on average.",
-                 is_dirty ? "dirty " : "", node->node->name,
-                 bl_format_duration(bl_episode_length(&episode)).text, bl_format_mean(queued).text,
-                 is_dirty ? "their queue" : "the run queues");
+  bl_finding_say(
+      finding, "Every %sscheduler of %s was busy for %s, and %s stood in %s on average.",
+      is_dirty ? "dirty " : "", node->node->name, bl_format_duration(bl_episode_length(&episode)).text,
+      bl_format_mean_of(queued, "process", "processes").text, is_dirty ? "their queue" : "the run queues");
   bl_finding_show(finding, "%s ran at once, so a process that could run did so for %s of the time.",
                   bl_format_mean(busy).text, bl_format_ratio(busy / (busy + queued)).text);
   show_busiest(finding, inquiry->survey, is_dirty);

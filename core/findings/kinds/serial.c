@@ -209,11 +209,13 @@ static void examine(BlInquiry *inquiry, BlStrides *strides, Awaited *awaited, Bl
   BlFinding *finding =
       bl_inquiry_add(inquiry, culprit->node, culprit->id, episode.span, (int64_t)episode.lost_ns);
   bl_finding_grade(finding, survey->range, is_serious(finding, survey));
-  bl_finding_say(
-      finding, "%s is a serial bottleneck: for %s, %s processes waited for it while %s schedulers idled.",
-      bl_survey_name_process(survey, culprit->id), bl_format_duration(bl_episode_length(&episode)).text,
-      bl_format_mean(bl_episode_mean(&episode, waiting)).text,
-      bl_format_mean(bl_survey_capacity(node) - bl_episode_mean(&episode, &node->normal.busy)).text);
+  bl_finding_say(finding, "%s is a serial bottleneck: for %s, %s waited for it while %s idled.",
+                 bl_survey_name_process(survey, culprit->id),
+                 bl_format_duration(bl_episode_length(&episode)).text,
+                 bl_format_mean_of(bl_episode_mean(&episode, waiting), "process", "processes").text,
+                 bl_format_mean_of(bl_survey_capacity(node) - bl_episode_mean(&episode, &node->normal.busy),
+                                   "scheduler", "schedulers")
+                     .text);
   bl_finding_show(finding, "%s waited %s, for %s in all, %s %s.",
                   bl_format_plural(waits->waiters, "process", "processes").text,
                   bl_format_plural(waits->count, "time", "times").text,

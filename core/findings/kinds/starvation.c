@@ -9,10 +9,9 @@ static void conclude_node(BlInquiry *inquiry, const BlNodeSurvey *node) {
   BlFinding *finding = bl_inquiry_add(inquiry, node->id, 0, starved->span, (int64_t)starved->lost_ns);
   finding->series = node->cpu_series;
   if (node->has_samples)
-    bl_finding_say(finding,
-                   "%s was starved of CPU: for %s its schedulers wanted %s cores, and the VM got %s.",
+    bl_finding_say(finding, "%s was starved of CPU: for %s its schedulers wanted %s, and the VM got %s.",
                    node->node->name, bl_format_duration(bl_episode_length(starved)).text,
-                   bl_format_mean(bl_episode_mean(starved, &node->cpu_wanted)).text,
+                   bl_format_mean_of(bl_episode_mean(starved, &node->cpu_wanted), "core", "cores").text,
                    bl_format_mean(bl_episode_mean(starved, &node->cpu_got)).text);
   else
     bl_finding_say(

@@ -127,7 +127,8 @@ static bool import_trace(const BlImport *import, GError **error) {
   g_mutex_init(&job.handing);
   g_cond_init(&job.turn_changed);
   GThread *helpers[MAX_THREADS];
-  guint n_helpers = MIN(g_get_num_processors(), MAX_THREADS) - 1;
+  /* One more than there are cores, since one is nearly always waiting for its turn. */
+  guint n_helpers = MIN(g_get_num_processors(), MAX_THREADS);
   for (guint i = 0; i < n_helpers; i++)
     helpers[i] = g_thread_new("decode", decode_blocks, &job);
   decode_blocks(&job);

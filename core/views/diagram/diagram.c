@@ -221,13 +221,23 @@ void bl_diagram_set_size(BlDiagram *diagram, double width, double height) {
   diagram->base.height = MAX(height, 1);
 }
 
+/* Calls are read from their root down. Among processes, the busiest matters most. */
+static void choose_centre(BlDiagram *diagram) {
+  const BlGraph *graph = diagram->graph;
+  const BlGraphNode *chosen = bl_graph_node(graph, 0);
+  for (guint i = 1; !graph->is_top_down && i < graph->nodes->len; i++)
+    chosen = bl_graph_node(graph, i)->heat > chosen->heat ? bl_graph_node(graph, i) : chosen;
+  diagram->base.centre_x = chosen->x;
+  diagram->base.centre_y = graph->is_top_down ? 0 : chosen->y;
+}
+
 BlScene *bl_diagram_finish(BlDiagram *diagram, BlReader *reader, const BlViewRequest *request) {
   measure(diagram->graph, request->font_family);
   if (bl_reader_is_ok(reader) && !bl_graph_lay_out(diagram->graph, bl_reader_get_cancellable(reader)))
     bl_diagram_note(diagram, "Graphviz failed, or took over %d s, so the nodes stand on a grid.",
                     BL_LAYOUT_LIMIT_SECONDS);
   bl_diagram_set_size(diagram, diagram->graph->width, diagram->graph->height);
-  diagram->base.is_top_down = diagram->graph->is_top_down;
-  diagram->base.root_x = diagram->graph->nodes->len > 0 ? bl_graph_node(diagram->graph, 0)->x : 0;
+  if (diagram->graph->nodes->len > 0)
+    choose_centre(diagram);
   return &diagram->base;
 }

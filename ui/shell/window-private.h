@@ -1,0 +1,35 @@
+#pragma once
+
+#include "ui/shell/opening.h"
+#include "ui/shell/window.h"
+
+struct _BlWindow {
+  GtkApplicationWindow parent;
+  BlSession *session;
+  BlWorkbench *workbench;
+  BlOpening *opening;
+  BlLive *live;
+  GSimpleAction *deferred;
+  const char *topology; /* interned */
+  AdwToast *toast;
+  AdwWindowTitle *heading;
+  GtkSearchEntry *search;
+  GtkWidget *session_buttons;
+  GtkSpinner *spinner;
+  guint spinner_source;
+  AdwToastOverlay *toasts;
+  GtkStack *stack;
+  GtkWidget *main_page;
+  AdwBin *live_bar;
+  AdwBin *content;
+  AdwStatusPage *progress_page;
+  GtkProgressBar *progress_bar;
+  GMenu *page_menu;
+  GMenu *table_menu;
+  GMenu *format_menu;
+};
+
+/* Ends a watch. With no workspace it goes back to the welcome page. */
+void bl_window_show_workspace(BlWindow *window, BlWorkspace *workspace, const char *page);
+
+void bl_window_stop_opening(BlWindow *window);
