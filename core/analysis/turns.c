@@ -6,6 +6,9 @@
 /* A process that is woken only to handle a signal goes back to its receive sooner than this. */
 enum { SHORTEST_WORK_NS = 3000, SILENT_TURNS_THAT_ARE_WORK = 3 };
 
+/* A purge of code wakes every process for as long as a time slice can be. But slices come evenly, or soon. */
+enum { EVEN_TURNS_THAT_ARE_WORK = 2, SLICES_IN_A_SHORT_QUEUE = 500 };
+
 /* Nobody stands in a queue for this long unless most schedulers are busy. */
 enum { LONGEST_IDLE_QUEUE_NS = 20000000, BUSY_COLUMNS = 1024 };
 #define BUSY_SHARE 0.6
@@ -23,6 +26,9 @@ struct BlTurns {
   int64_t until_ns;
   uint32_t receives_in;  /* the function of its latest true wait */
   unsigned silent_turns; /* in a row, with no receive */
+  unsigned even_turns;   /* in a row, each with about the wait and the work of the one before */
+  int64_t last_wait_ns;
+  int64_t last_work_ns;
   bool has_run;
   bool has_just_sent; /* and received nothing since */
   BlTurnMessage last_send;
@@ -58,7 +64,8 @@ void bl_turns_open(BlTurns *turns, const BlActor *process, BlSpan span) {
   turns->process = process;
   turns->contents = bl_recording_source(bl_reader_get_recording(turns->reader), process->node)->contents;
   turns->until_ns = span.to_ns;
-  turns->receives_in = turns->silent_turns = 0;
+  turns->receives_in = turns->silent_turns = turns->even_turns = 0;
+  turns->last_wait_ns = turns->last_work_ns = 0;
   turns->has_run = turns->has_just_sent = false;
   turns->last_send = (BlTurnMessage){.time_ns = BL_UNKNOWN};
   /* What ended a wait shows only after it. */
@@ -199,11 +206,26 @@ static bool was_busy(const BlTurns *turns, BlSpan span) {
          BUSY_SHARE * MAX(bl_recording_source(recording, turns->process->node)->schedulers, 1);
 }
 
-static bool seems_preempted(const BlTurns *turns, const BlTurn *turn) {
+static int64_t work_of(const BlTurn *turn) {
+  return bl_span_length(turn->run) - turn->gc_ns;
+}
+
+static bool are_alike(int64_t a_ns, int64_t b_ns) {
+  return MAX(a_ns, b_ns) / 3 <= MIN(a_ns, b_ns);
+}
+
+static bool seems_signalled(BlTurns *turns, const BlTurn *turn) {
+  const BlRow *next = bl_track_cursor_peek(&turns->states);
+  return next && next->values[BL_STATES_FUNCTION] == turn->function &&
+         turns->even_turns < EVEN_TURNS_THAT_ARE_WORK &&
+         bl_span_length(turn->wait) / SLICES_IN_A_SHORT_QUEUE > MIN(work_of(turn), turns->last_work_ns);
+}
+
+static bool seems_preempted(BlTurns *turns, const BlTurn *turn) {
   if (turn->scheduler == BL_DIRTY_SCHEDULER)
     return turns->has_run;
-  return turns->has_run && turns->contents & BL_HAS_RECEIVES &&
-         bl_span_length(turn->run) - turn->gc_ns >= SHORTEST_WORK_NS &&
+  return turns->has_run && turns->contents & BL_HAS_RECEIVES && work_of(turn) >= SHORTEST_WORK_NS &&
+         !seems_signalled(turns, turn) &&
          (turn->function != turns->receives_in || turns->silent_turns >= SILENT_TURNS_THAT_ARE_WORK) &&
          (bl_span_length(turn->wait) < LONGEST_IDLE_QUEUE_NS || was_busy(turns, turn->wait));
 }
@@ -250,7 +272,12 @@ const BlTurn *bl_turns_next(BlTurns *turns) {
   read_gap(turns, turn);
   read_run(turns, turn);
   read_messages(turns, turn);
+  bool is_even = are_alike(work_of(turn), turns->last_work_ns) &&
+                 are_alike(bl_span_length(turn->wait), turns->last_wait_ns);
+  turns->last_wait_ns = bl_span_length(turn->wait);
+  turns->even_turns = is_even ? turns->even_turns + 1 : 0;
   explain_wait(turns, turn, had_just_sent);
+  turns->last_work_ns = work_of(turn);
   turns->has_run = true;
   const BlRow *next = bl_track_cursor_peek(&turns->states);
   turn->is_last = !next || next->span.from_ns >= turns->until_ns;

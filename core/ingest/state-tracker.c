@@ -27,6 +27,7 @@ typedef struct {
 } Actor;
 
 struct BlStateTracker {
+  const BlDefinitions *definitions;
   BlTrackWriter *writer;
   BlLoadTracker *load;
   BlNode *node;
@@ -131,7 +132,7 @@ BlStateTracker *bl_state_tracker_new(BlCast *cast, uint32_t node_id, BlNode *nod
   uint32_t first_id = cast->first_of_node[node_id];
   uint32_t count = cast->first_of_node[node_id + 1] - first_id;
   BlStateTracker *tracker = g_malloc(sizeof(BlStateTracker) + count * sizeof(Actor));
-  *tracker = (BlStateTracker){writer, load, node, node_id, first_id, count, 0, false};
+  *tracker = (BlStateTracker){cast->definitions, writer, load, node, node_id, first_id, count, 0, false};
   const BlVm *vm = g_array_index(cast->map->nodes, BlNodeSources, node_id).vm;
   tracker->has_gaps = vm && vm->has_gaps;
   bool are_runs_traced = false;
@@ -203,9 +204,17 @@ static void track_in(BlStateTracker *tracker, Actor *actor, const BlEvent *event
   }
 }
 
-static void track_send(BlStateTracker *tracker, const BlEvent *event) {
+/* The VM traces what port_control/3 and port_call/3 return as a send, but it enters no mailbox. */
+static bool is_port_result(const BlStateTracker *tracker, const Actor *sender, const BlEvent *event) {
+  const char *label =
+      sender->member->is_port ? bl_definitions_get_text(tracker->definitions, event->text) : NULL;
+  return label && (g_str_equal(label, "{_,{control,_}}") || g_str_equal(label, "{_,{call,_}}"));
+}
+
+static void track_send(BlStateTracker *tracker, const Actor *sender, const BlEvent *event) {
   Actor *receiver = find_actor(tracker, event->peer);
-  if (!receiver || !receiver->is_inferring || receiver->receives_left == 0)
+  if (!receiver || !receiver->is_inferring || receiver->receives_left == 0 ||
+      is_port_result(tracker, sender, event))
     return;
   receiver->undelivered++;
   infer_runnable(tracker, receiver);
@@ -300,7 +309,7 @@ static void track_timed(BlStateTracker *tracker, Actor *actor, const BlEvent *ev
       track_heap(tracker, actor, event->time_ns, 0);
     break;
   case BL_EVENT_SEND:
-    track_send(tracker, event);
+    track_send(tracker, actor, event);
     break;
   case BL_EVENT_RECEIVE:
     track_receive(actor, event);

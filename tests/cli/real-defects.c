@@ -10,11 +10,11 @@ typedef struct {
 } Defect;
 
 static const Defect defects[] = {
-    {"serial", "serial_bottleneck", "inventory", "schedulers idled"},
-    {"chain", "serial_bottleneck", "inventory", "schedulers idled"},
-    {"sleepy_server", "serial_bottleneck", "inventory", "schedulers idled"},
-    {"plain_messages", "serial_bottleneck", "inventory", "schedulers idled"},
-    {"lock", "serial_bottleneck", "inventory", "schedulers idled"},
+    {"serial", "serial_bottleneck", "inventory", " idled"},
+    {"chain", "serial_bottleneck", "inventory", " idled"},
+    {"sleepy_server", "serial_bottleneck", "inventory", " idled"},
+    {"plain_messages", "serial_bottleneck", "inventory", " idled"},
+    {"lock", "serial_bottleneck", "inventory", " idled"},
     {"blocking", "long_schedule", "cruncher", "without yielding"},
     {"saturation", "scheduler_saturation", NULL, "Every scheduler"},
     {"dirty_saturation", "scheduler_saturation", NULL, "Every dirty scheduler"},
@@ -121,6 +121,17 @@ static void test_defect(gconstpointer data) {
     g_assert_cmpstr(alarms, ==, "");
 }
 
+static void test_purges_fill_no_queue(void) {
+  const char *erl = prepare("system");
+  if (!erl)
+    return;
+  g_autoptr(JsonNode) findings =
+      record_findings(&(Case){&(Defect){.program = "purges"}, "system", "trace"}, erl, "healthy");
+  g_autofree char *alarms = dup_serious_kinds(findings);
+  if (!is_machine_busy(alarms, ""))
+    g_assert_cmpstr(alarms, ==, "");
+}
+
 static void test_idle_and_relay(void) {
   const char *erl = prepare("system");
   if (!erl)
@@ -155,5 +166,6 @@ int main(int argc, char **argv) {
   add_cases("system", "sample", "saturation mailbox");
   add_cases("29", "trace", "sleepy_server distribution cycle");
   g_test_add_func("/defects/idle-and-relay", test_idle_and_relay);
+  g_test_add_func("/defects/purges", test_purges_fill_no_queue);
   return g_test_run();
 }

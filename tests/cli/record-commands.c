@@ -141,6 +141,17 @@ static void test_an_accepted_socket_has_a_start(gconstpointer backend) {
   assert_contains(ports.out, "\n1,1,1");
 }
 
+static void test_a_port_control_makes_nobody_runnable(void) {
+  if (!test_prepare_vm("system"))
+    return;
+  g_auto(TestRun) run = RECORD("--", "erl", "-noshell", "-eval",
+                               "{ok, L} = gen_tcp:listen(0, [{ip, loopback}]), P = spawn(fun() -> "
+                               "inet:port(L), timer:sleep(500) end), "
+                               "register(asker, P), timer:sleep(700), halt()");
+  g_autoptr(JsonNode) processes = REPORT("processes", OUT, "--process", "asker");
+  g_assert_cmpint(test_figure(test_nth(processes, 0), "waiting_ns"), >, 400000000);
+}
+
 static void test_arguments_of_ports_stay_out(gconstpointer backend) {
   if (!test_prepare_vm("system"))
     return;
@@ -311,6 +322,7 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/record-commands/modules/29", "29", test_every_module_loads);
   g_test_add_data_func("/record-commands/accepted/nif", "nif", test_an_accepted_socket_has_a_start);
   g_test_add_data_func("/record-commands/accepted/bifs", "bifs", test_an_accepted_socket_has_a_start);
+  g_test_add_func("/record-commands/port-control", test_a_port_control_makes_nobody_runnable);
   g_test_add_data_func("/record-commands/ports/nif", "nif", test_arguments_of_ports_stay_out);
   g_test_add_data_func("/record-commands/ports/bifs", "bifs", test_arguments_of_ports_stay_out);
   g_test_add_func("/record-commands/lapsed-lease", test_a_lapsed_lease_is_told);

@@ -94,6 +94,12 @@ run(cycle, IsSick) ->
     Request = {forward, Billing, pick(IsSick, {forward, Orders, {work, 0}}, {sleep, 100})},
     [spawn(fun() -> call(Orders, Request) end) || _ <- lists:seq(1, pick(IsSick, 5, 1))],
     timer:sleep(?RUN_MS);
+%% Each purge wakes every sleeper, and none of them wants a scheduler.
+run(purges, _) ->
+    [spawn(fun() -> receive stop -> ok end end) || _ <- lists:seq(1, 200)],
+    {Module, Code, File} = code:get_object_code(dbg),
+    spawn(fun() -> repeat(fun() -> code:load_binary(Module, File, Code), code:purge(Module), timer:sleep(80) end) end),
+    together(2, fun(_) -> work(1000) end);
 run(idle, _) ->
     timer:sleep(?RUN_MS);
 %% Its critical path is known: 100 ms of timer in `first', and then 200 ms of work in `second'.
