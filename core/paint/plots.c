@@ -49,20 +49,55 @@ typedef struct {
   const BlPlotGroup *group;
   double left, column_width;
   double bottom, per_unit;
+  /* Bars that share a pixel become one, and so do like neighbours: hundreds of plots are mostly flat. */
+  BlRect bar;
+  BlRect run;
 } Sheet;
 
 static double y_of(const Sheet *sheet, double value) {
   return sheet->bottom - (value - sheet->group->low) * sheet->per_unit;
 }
 
+static void end_run(Sheet *sheet) {
+  if (sheet->run.width > 0)
+    cairo_rectangle(sheet->cr, sheet->run.x, sheet->run.y, sheet->run.width, sheet->run.height);
+  sheet->run = (BlRect){0};
+}
+
+static void end_bar(Sheet *sheet) {
+  BlRect bar = sheet->bar;
+  BlRect *run = &sheet->run;
+  sheet->bar = (BlRect){0};
+  if (run->width > 0 && bar.y == run->y && bar.height == run->height && bar.x == run->x + run->width) {
+    run->width += bar.width;
+    return;
+  }
+  end_run(sheet);
+  *run = bar;
+}
+
+static void fill_bars(Sheet *sheet) {
+  end_bar(sheet);
+  end_run(sheet);
+  cairo_fill(sheet->cr);
+}
+
 /* Whole pixels, which cairo fills far faster than a slanted path. */
-static void add_bar(const Sheet *sheet, uint32_t index, double from, double to, double least_height) {
+static void add_bar(Sheet *sheet, uint32_t index, double from, double to, double least_height) {
   double left = floor(sheet->left + index * sheet->column_width);
   double right = floor(sheet->left + (index + 1) * sheet->column_width);
   double top = round(y_of(sheet, to) - least_height / 2);
   double height = MAX(round(y_of(sheet, from) + least_height / 2) - top, least_height);
-  if (height > 0)
-    cairo_rectangle(sheet->cr, left, top, MAX(right - left, 1), height);
+  if (height <= 0)
+    return;
+  const BlRect *bar = &sheet->bar;
+  if (bar->width > 0 && bar->x == left) {
+    height = MAX(top + height, bar->y + bar->height) - MIN(top, bar->y);
+    top = MIN(top, bar->y);
+  } else {
+    end_bar(sheet);
+  }
+  sheet->bar = (BlRect){left, top, MAX(right - left, 1), height};
 }
 
 static uint32_t rgb_of(const BlPlotGroup *group, uint32_t first_color, guint index) {
@@ -70,15 +105,15 @@ static uint32_t rgb_of(const BlPlotGroup *group, uint32_t first_color, guint ind
                         (group->count > BL_MOST_PLOT_COLORS ? index * 8 / group->count : index));
 }
 
-static void paint_band(BlPainter *painter, const Sheet *sheet, const BlPlot *plot, uint32_t rgb) {
+static void paint_band(BlPainter *painter, Sheet *sheet, const BlPlot *plot, uint32_t rgb) {
   for (uint32_t i = 0; i < plot->columns; i++)
     if (plot->of[i].min < plot->of[i].max)
       add_bar(sheet, i, plot->of[i].min, plot->of[i].max, 0);
   bl_paint_set_rgb(painter, rgb, MAX(0.4 / sheet->group->count, 0.13));
-  cairo_fill(sheet->cr);
+  fill_bars(sheet);
 }
 
-static void paint_line(BlPainter *painter, const Sheet *sheet, const BlPlot *plot, uint32_t rgb) {
+static void paint_line(BlPainter *painter, Sheet *sheet, const BlPlot *plot, uint32_t rgb) {
   for (uint32_t i = 0; i < plot->columns; i++) {
     double mean = bl_column_mean(&plot->of[i]);
     double before = i > 0 && bl_column_has_value(&plot->of[i - 1]) ? bl_column_mean(&plot->of[i - 1]) : mean;
@@ -86,17 +121,17 @@ static void paint_line(BlPainter *painter, const Sheet *sheet, const BlPlot *plo
       add_bar(sheet, i, MIN(mean, before), MAX(mean, before), sheet->group->count > 8 ? 1 : 2);
   }
   bl_paint_set_rgb(painter, rgb, 1);
-  cairo_fill(sheet->cr);
+  fill_bars(sheet);
 }
 
-static void paint_stacked(BlPainter *painter, const Sheet *sheet, uint32_t first_color) {
+static void paint_stacked(BlPainter *painter, Sheet *sheet, uint32_t first_color) {
   const BlPlotGroup *group = sheet->group;
   uint32_t columns = group->plots[0]->columns;
   g_autofree double *levels = g_new0(double, columns);
   for (uint32_t index = 0; index < columns; index++)
     add_bar(sheet, index, 0, find_sure_peak(group, index), 0);
   bl_paint_set_color(painter, BL_COLOR_DIM_TEXT, 0.3);
-  cairo_fill(sheet->cr);
+  fill_bars(sheet);
   for (guint i = 0; i < group->count; i++) {
     for (uint32_t index = 0; index < columns; index++) {
       double from = levels[index];
@@ -104,7 +139,7 @@ static void paint_stacked(BlPainter *painter, const Sheet *sheet, uint32_t first
       add_bar(sheet, index, from, levels[index], 0);
     }
     bl_paint_set_rgb(painter, rgb_of(group, first_color, i), 1);
-    cairo_fill(sheet->cr);
+    fill_bars(sheet);
   }
 }
 
@@ -120,7 +155,7 @@ void bl_paint_plots(BlPainter *painter, const BlTimeAxis *axis, double top, doub
                  axis->x + (double)(first->span.from_ns - axis->range.from_ns) * per_ns,
                  (double)bl_span_length(first->span) * per_ns / first->columns,
                  top + height,
-                 height / (group->high - group->low)};
+                 .per_unit = height / (group->high - group->low)};
   if (fabs(sheet.left) + sheet.column_width * first->columns > widest)
     return;
   bl_paint_push_clip(painter, (BlRect){floor(axis->x), round(top) - 1, ceil(axis->width), round(height) + 2});

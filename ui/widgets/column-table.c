@@ -94,7 +94,7 @@ static int measure_text(GtkWidget *widget, const char *text, double scale, Pango
 
 /* Fixed widths spare GTK from measuring every cell. The factors follow the font sizes in style.css. */
 static int choose_width(GtkWidget *owner, const BlTableColumn *spec) {
-  enum { CELL_PADDING = 16, HEADING_PADDING = 26 };
+  enum { CELL_PADDING = 16, HEADING_PADDING = 31 };
   return MAX(measure_text(owner, spec->typical, 0.85, PANGO_WEIGHT_NORMAL) + CELL_PADDING,
              measure_text(owner, spec->title, 0.82, PANGO_WEIGHT_BOLD) + HEADING_PADDING);
 }

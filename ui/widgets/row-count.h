@@ -10,5 +10,6 @@ struct _BlRowCountClass {
   GObjectClass parent;
 };
 
-/* Rows are added or dropped at the end, so the others keep their widgets and the view its place. */
+/* Rows are added or dropped at the end, so the others keep their widgets and the view its place. Many new
+ * ones come in steps. */
 void bl_row_count_set(BlRowCount *rows, guint count);
