@@ -44,12 +44,35 @@ BlPlotGroup bl_plot_group(BlPlot *const *plots, guint count, bool is_stacked) {
   return group;
 }
 
+static BlPlotColumn merge_column(const BlPlotGroup *group, uint32_t index) {
+  BlPlotColumn merged = {INFINITY, -INFINITY, 0, 0};
+  double least_sum = 0;
+  for (guint i = 0; i < group->count; i++) {
+    const BlPlotColumn *column = &group->plots[i]->of[index];
+    if (!bl_column_has_value(column))
+      continue;
+    least_sum += column->min;
+    merged = (BlPlotColumn){MIN(merged.min, column->min), MAX(merged.max, column->max),
+                            merged.area + bl_column_mean(column), merged.time_ns + 1};
+  }
+  return group->is_stacked && bl_column_has_value(&merged)
+             ? (BlPlotColumn){least_sum, find_sure_peak(group, index), merged.area, 1}
+             : merged;
+}
+
+BlPlot *bl_plot_group_merge(const BlPlotGroup *group) {
+  BlPlot *merged = bl_plot_new(group->plots[0]->span, group->plots[0]->columns);
+  for (uint32_t index = 0; index < merged->columns; index++)
+    merged->of[index] = merge_column(group, index);
+  return merged;
+}
+
 typedef struct {
   cairo_t *cr;
   const BlPlotGroup *group;
   double left, column_width;
   double bottom, per_unit;
-  /* Bars that share a pixel become one, and so do like neighbours: hundreds of plots are mostly flat. */
+  /* Bars that share a pixel become one, and so do like neighbours: most of a plot is flat. */
   BlRect bar;
   BlRect run;
 } Sheet;
@@ -100,11 +123,6 @@ static void add_bar(Sheet *sheet, uint32_t index, double from, double to, double
   sheet->bar = (BlRect){left, top, MAX(right - left, 1), height};
 }
 
-static uint32_t rgb_of(const BlPlotGroup *group, uint32_t first_color, guint index) {
-  return bl_palette_rgb(first_color +
-                        (group->count > BL_MOST_PLOT_COLORS ? index * 8 / group->count : index));
-}
-
 static void paint_band(BlPainter *painter, Sheet *sheet, const BlPlot *plot, uint32_t rgb) {
   for (uint32_t i = 0; i < plot->columns; i++)
     if (plot->of[i].min < plot->of[i].max)
@@ -138,7 +156,7 @@ static void paint_stacked(BlPainter *painter, Sheet *sheet, uint32_t first_color
       levels[index] += MAX(bl_column_mean(&group->plots[i]->of[index]), 0);
       add_bar(sheet, index, from, levels[index], 0);
     }
-    bl_paint_set_rgb(painter, rgb_of(group, first_color, i), 1);
+    bl_paint_set_rgb(painter, bl_palette_rgb(first_color + i), 1);
     fill_bars(sheet);
   }
 }
@@ -162,9 +180,9 @@ void bl_paint_plots(BlPainter *painter, const BlTimeAxis *axis, double top, doub
   if (group->is_stacked)
     paint_stacked(painter, &sheet, first_color);
   for (guint i = 0; !group->is_stacked && i < group->count; i++)
-    paint_band(painter, &sheet, group->plots[i], rgb_of(group, first_color, i));
+    paint_band(painter, &sheet, group->plots[i], bl_palette_rgb(first_color + i));
   for (guint i = 0; !group->is_stacked && i < group->count; i++)
-    paint_line(painter, &sheet, group->plots[i], rgb_of(group, first_color, i));
+    paint_line(painter, &sheet, group->plots[i], bl_palette_rgb(first_color + i));
   cairo_restore(painter->cr);
 }
 

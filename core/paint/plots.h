@@ -17,8 +17,9 @@ typedef struct {
 /* With round ends that hold 0 and every spike. */
 BlPlotGroup bl_plot_group(BlPlot *const *plots, guint count, bool is_stacked);
 
-/* Beyond this many plots, neighbours share a colour, in eight blocks. */
-enum { BL_MOST_PLOT_COLORS = 64 };
+/* One plot that stands for the group's: their sum if they are stacked, and else their mean, between the least
+ * and the greatest of any. */
+BlPlot *bl_plot_group_merge(const BlPlotGroup *group);
 
 /* Plot i has the colour `first_color` + i. A line is the mean, in a pale band from the least to the greatest.
  * Over a stack of means, a pale band reaches as high as the sum is sure to have been. */

@@ -6,10 +6,10 @@
 
 #include <math.h>
 
-enum { TOP = 64, SCALE_WIDTH = 44, AXIS_HEIGHT = 22, MOST_KEYS = 10 };
+enum { TOP = 64, SCALE_WIDTH = 44, AXIS_HEIGHT = 22, MOST_KEYS = 10, MOST_PLOTS = 64, BLOCKS = 8 };
 
-/* The plots as they were last painted, since hundreds take too long for each frame. One thread paints a
- * scene. */
+/* The plots as they were last painted, since dozens take too long for each frame. One thread paints a scene.
+ */
 typedef struct {
   cairo_surface_t *surface;
   BlSpan range;
@@ -22,6 +22,7 @@ typedef struct {
   BlRing *ring;
   BlClusterOptions options;
   BlPlotGroup plots;
+  BlPlot *blocks[BLOCKS]; /* which stand in for more than MOST_PLOTS run queues */
   double longest_queue;
   double longest_mean;
   char *note;
@@ -103,15 +104,16 @@ static void paint_queues(const Schedulers *scene, BlPainter *painter, const BlVi
   bl_paint_text(painter, line, (BlTextStyle){BL_FONT_BOLD, BL_COLOR_TEXT, PANGO_ALIGN_LEFT},
                 is_derived ? "Run queues (derived)" : "Run queues");
   line.y += BL_CAPTION_LINE;
-  for (uint32_t i = 0; scene->plots.count <= MOST_KEYS && i < scene->plots.count; i++) {
+  bool has_keys = scene->ring->queues->len <= MOST_KEYS;
+  for (uint32_t i = 0; has_keys && i < scene->plots.count; i++) {
     line.x = bl_caption_paint_key(painter, line, bl_palette_rgb(i), bl_format_count(i + 1).text);
     line.width = box.x + box.width - line.x;
   }
-  if (scene->plots.count > MOST_KEYS)
+  if (!has_keys)
     bl_paint_text(painter, line, (BlTextStyle){BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_LEFT},
-                  scene->plots.count > BL_MOST_PLOT_COLORS
-                      ? "One for each scheduler, with a colour for each eighth."
-                      : "One for each scheduler; the colours repeat.");
+                  !scene->blocks[0]         ? "One for each scheduler; the colours repeat."
+                  : scene->plots.is_stacked ? "The sum for each eighth of the schedulers."
+                                            : "The mean for each eighth of the schedulers.");
   bl_time_axis_paint(&axis, painter, (BlRect){box.x - 20, box.y - AXIS_HEIGHT, box.width + 36, AXIS_HEIGHT},
                      box.y + box.height);
   bl_paint_plot_scale(painter, &axis, (BlRect){box.x - SCALE_WIDTH, box.y, SCALE_WIDTH, box.height},
@@ -181,8 +183,21 @@ static char *describe(const BlScene *base, BlReader *reader, const BlViewport *v
 static void clear(BlScene *scene) {
   bl_ring_unref(((Schedulers *)scene)->ring);
   g_free(((Schedulers *)scene)->note);
+  for (int block = 0; block < BLOCKS; block++)
+    g_clear_pointer(&((Schedulers *)scene)->blocks[block], bl_plot_unref);
   g_clear_pointer(&((Schedulers *)scene)->sheet->surface, cairo_surface_destroy);
   g_free(((Schedulers *)scene)->sheet);
+}
+
+static void merge_into_blocks(Schedulers *scene) {
+  const BlPlotGroup all = scene->plots;
+  for (guint block = 0; block < BLOCKS; block++) {
+    guint first = block * all.count / BLOCKS;
+    scene->blocks[block] = bl_plot_group_merge(&(BlPlotGroup){
+        all.plots + first, (block + 1) * all.count / BLOCKS - first, .is_stacked = all.is_stacked});
+  }
+  scene->plots.plots = scene->blocks;
+  scene->plots.count = BLOCKS;
 }
 
 static void find_scales(Schedulers *scene) {
@@ -243,6 +258,8 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
     scene->lack = is_of_messages ? "Messages between schedulers need full tracing"
                                  : "Run queues only: the aspect “Migrations” is off";
   find_scales(scene);
+  if (scene->plots.count > MOST_PLOTS)
+    merge_into_blocks(scene);
   scene->note = dup_note(scene, recording);
   return &scene->base;
 }

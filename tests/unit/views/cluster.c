@@ -4,6 +4,7 @@
 #include "core/analysis/counters.h"
 #include "core/analysis/run-queues.h"
 #include "core/graph/contour.h"
+#include "core/paint/plots.h"
 #include "core/views/nodes/cluster-map.h"
 #include "core/views/registry.h"
 #include "tests/support/support.h"
@@ -172,6 +173,24 @@ static void test_a_spike_survives(void) {
   }
 }
 
+static void test_merged_plots_keep_their_spikes(void) {
+  g_autoptr(BlPlot) steady = bl_plot_new((BlSpan){0, 300}, 3);
+  g_autoptr(BlPlot) spiky = bl_plot_new((BlSpan){0, 300}, 3);
+  bl_plot_add(steady, (BlSpan){0, 150}, 2);
+  bl_plot_add(spiky, (BlSpan){0, 90}, 0);
+  bl_plot_add(spiky, (BlSpan){90, 100}, 40);
+  BlPlot *const plots[] = {steady, spiky};
+  g_autoptr(BlPlot) mean = bl_plot_group_merge(&(BlPlotGroup){plots, 2, .is_stacked = false});
+  g_autoptr(BlPlot) sum = bl_plot_group_merge(&(BlPlotGroup){plots, 2, .is_stacked = true});
+  g_assert_cmpfloat(mean->of[0].min, ==, 0);
+  g_assert_cmpfloat(bl_column_mean(&mean->of[0]), ==, 3);
+  g_assert_cmpfloat(mean->of[0].max, ==, 40);
+  g_assert_cmpfloat(sum->of[0].min, ==, 2);
+  g_assert_cmpfloat(bl_column_mean(&sum->of[0]), ==, 6);
+  g_assert_cmpfloat(sum->of[0].max, ==, 42);
+  g_assert_false(bl_column_has_value(&mean->of[2]) || bl_column_has_value(&sum->of[2]));
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/cluster/an-outline-holds-its-members-only", test_an_outline_holds_its_members_only);
@@ -181,5 +200,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/cluster/a-frame-depends-only-on-the-playhead", test_a_frame_depends_only_on_the_playhead);
   g_test_add_func("/cluster/run-queues-add-up", test_run_queues_add_up);
   g_test_add_func("/cluster/a-spike-survives", test_a_spike_survives);
+  g_test_add_func("/cluster/merged-plots-keep-their-spikes", test_merged_plots_keep_their_spikes);
   return g_test_run();
 }
