@@ -27,6 +27,17 @@ static void collect_saved(void) {
   g_assert_cmpint(g_rename(path, test_scratch(OUT)), ==, 0);
 }
 
+/* Top processes are looked at only once a second. */
+static char *await_top(Gui *gui, const char *text) {
+  for (int exports = 0;; exports++) {
+    char *top = gui_export(gui, "Export Table", "top.csv");
+    if (strstr(top, text) || exports == 10)
+      return top;
+    g_free(top);
+    g_assert_cmpint(g_remove(test_scratch("top.csv")), ==, 0);
+  }
+}
+
 static void test_a_cluster_is_watched(void) {
   if (!test_prepare_vm("system"))
     return;
@@ -48,7 +59,7 @@ static void test_a_cluster_is_watched(void) {
     gui_activate(gui, "page", g_variant_new_string(*page));
     gui_await_other_range(gui, gui_await_other_range(gui, (BlSpan){0}));
   }
-  g_autofree char *top = gui_export(gui, "Export Table", "top.csv");
+  g_autofree char *top = await_top(gui, ",4000,");
   assert_contains(top, ",stuck,");
   assert_contains(top, ",4000,timer:sleep/1");
 

@@ -11,8 +11,8 @@
 #define WHOLE_STATE "(0, 18888000)"
 
 enum {
-  PLOT_LEFT = 349,
-  PLOT_WIDTH = 619,
+  PLOT_LEFT = 391,
+  PLOT_WIDTH = 577,
   GRAPH_Y = 240,
   FIRST_LANE_Y = 474,
   ROW = 22,
