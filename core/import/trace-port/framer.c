@@ -8,8 +8,11 @@ enum {
   OP_DROP = 1,
   HEADER = BL_RECORD_HEADER_BYTES,
   LOOKAHEAD = HEADER + 1,
+  SIGNATURE = LOOKAHEAD + 3,
   BLOCK_BYTES = 512 * 1024, /* stays in a core's cache between framing and decoding */
   MAX_RAW_PAYLOAD = 64 * 1024,
+  FREE_SEARCH_BYTES = 64 * 1024 * 1024,
+  SEARCH_BYTES_PER_BYTE = 16,
 };
 
 typedef enum { RECORD, DROP, NEEDS_MORE, CUT, BAD } Verdict;
@@ -23,6 +26,7 @@ struct BlFramer {
   bool is_lost;
   bool was_cut; /* what lost it looked like the file's last, unfinished record */
   int64_t lost_at;
+  int64_t searched_in_vain; /* bytes */
   BlStretch cut_tail;
 };
 
@@ -86,14 +90,26 @@ static Verdict judge_by_term(const uint8_t *bytes, size_t available, bool is_at_
 }
 
 /* While lost, only a whole tuple that starts with an atom will do. */
-static Verdict judge_candidate(const uint8_t *bytes, size_t available, bool is_at_end) {
-  if (available < LOOKAHEAD + 3)
-    return short_of_bytes(is_at_end);
+static bool is_candidate(const uint8_t *bytes, size_t available) {
+  if (available < SIGNATURE)
+    return false;
   size_t size = bl_read_u32(bytes + 1);
-  bool has_signature = bytes[0] == OP_RECORD && size > 3 && size <= BL_MAX_RECORD_BYTES &&
-                       bytes[HEADER] == BL_TERM_VERSION && bytes[LOOKAHEAD] == BL_TAG_TUPLE &&
-                       (bytes[LOOKAHEAD + 2] == BL_TAG_LATIN1_ATOM || bytes[LOOKAHEAD + 2] == BL_TAG_ATOM);
-  return has_signature ? judge_by_term(bytes, available, is_at_end) : BAD;
+  return bytes[0] == OP_RECORD && size > 3 && size <= BL_MAX_RECORD_BYTES &&
+         bytes[HEADER] == BL_TERM_VERSION && bytes[LOOKAHEAD] == BL_TAG_TUPLE &&
+         (bytes[LOOKAHEAD + 2] == BL_TAG_LATIN1_ATOM || bytes[LOOKAHEAD + 2] == BL_TAG_ATOM);
+}
+
+/* False candidates can overlap, so the work on them is rationed to keep the search linear. */
+static Verdict search(BlFramer *framer, const uint8_t *bytes, size_t available, int64_t offset) {
+  if (available < SIGNATURE)
+    return short_of_bytes(framer->is_at_end);
+  if (!is_candidate(bytes, available) ||
+      framer->searched_in_vain > FREE_SEARCH_BYTES + offset * SEARCH_BYTES_PER_BYTE)
+    return BAD;
+  Verdict verdict = judge_by_term(bytes, available, framer->is_at_end);
+  if (verdict == BAD || verdict == CUT)
+    framer->searched_in_vain += (int64_t)MIN(available, bl_read_u32(bytes + 1));
+  return verdict;
 }
 
 static Verdict judge(const uint8_t *bytes, size_t available, bool is_at_end) {
@@ -120,7 +136,7 @@ bool bl_framer_recognise(const uint8_t *head, size_t size) {
       judge(head, size, true) != BAD)
     return true;
   for (size_t at = 0; at < size; at++)
-    if (judge_candidate(head + at, size - at, true) == RECORD)
+    if (is_candidate(head + at, size - at) && judge_by_term(head + at, size - at, true) == RECORD)
       return true;
   return false;
 }
@@ -136,7 +152,7 @@ static size_t frame_block(BlFramer *framer, BlBlock *block, size_t size) {
   size_t at = 0;
   while (at < size) {
     const uint8_t *bytes = block->bytes + at;
-    Verdict verdict = framer->is_lost ? judge_candidate(bytes, size - at, framer->is_at_end)
+    Verdict verdict = framer->is_lost ? search(framer, bytes, size - at, block->offset + (int64_t)at)
                                       : judge(bytes, size - at, framer->is_at_end);
     if (verdict == RECORD) {
       if (framer->is_lost)

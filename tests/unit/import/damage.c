@@ -104,6 +104,24 @@ static void test_damage_across_blocks(void) {
   assert_contains(test_warning(test.recording, "damaged"), "in 25 places");
 }
 
+/* Each decoy is a binary, which holds the start of a record whose list is the next 40,000 decoys. */
+static void test_overlapping_decoys(void) {
+  enum { DECOYS = 400000, GAP = 128 * 1024 };
+  static const char decoy[] = "m\0\0\0\x10"
+                              "\0\0\x10\0\0"
+                              "\x83h\2d\0\0l\0\0\x9c\x40";
+  g_autoptr(GByteArray) file = test_trace("{trace_ts,<1>,send,first,<2>,@1}");
+  g_autoptr(GByteArray) last = test_trace("{trace_ts,<1>,send,last,<2>,@2}");
+  for (int i = 0; i < DECOYS; i++)
+    g_byte_array_append(file, (const uint8_t *)decoy, sizeof decoy - 1);
+  g_byte_array_set_size(file, file->len + GAP);
+  memset(file->data + file->len - GAP, 0xfe, GAP);
+  g_byte_array_append(file, last->data, last->len);
+  g_auto(TestRecording) test = test_recording(try_import(file->data, file->len, NULL));
+  g_assert_cmpint(test.recording->records, ==, 2);
+  assert_contains(test_warning(test.recording, "damaged"), "in 1 place");
+}
+
 static void test_cut_ttb_info(void) {
   g_autoptr(GByteArray) log = read_fixture("ttb_otp25/b@127.0.0.1-ttb");
   g_autoptr(GByteArray) info = read_fixture("ttb_otp25/b@127.0.0.1-ttb.ti");
@@ -121,6 +139,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/damage/lost-beginning", test_lost_beginning);
   g_test_add_func("/damage/raw-bytes-are-a-record", test_raw_bytes_are_a_record);
   g_test_add_func("/damage/across-blocks", test_damage_across_blocks);
+  g_test_add_func("/damage/overlapping-decoys", test_overlapping_decoys);
   g_test_add_func("/damage/cut-ttb-info", test_cut_ttb_info);
   return g_test_run();
 }
