@@ -103,8 +103,7 @@ static void add_links(Builder *builder, BlReader *reader) {
 
 static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   const BlDiagramOptions *wishes = &request->diagram;
-  BlOutlineOptions options = {.groups_by_node = true,
-                              .is_tree = true,
+  BlOutlineOptions options = {.is_tree = true,
                               .sort = {BL_SORT_BUSY, true},
                               .search = wishes->search,
                               .closed_branches = wishes->closed_branches,
@@ -117,7 +116,6 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   bl_diagram_note(builder.diagram,
                   "Each box spawned those to its right. Green: running or else active time, up to %s. Square "
                   "and bold: a supervisor.",
-
                   bl_format_duration(builder.busiest_ns).text);
   if (shown < outline->rows->len)
     bl_diagram_note(builder.diagram,

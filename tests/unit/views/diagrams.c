@@ -51,6 +51,19 @@ static void test_tree_folds_opens_and_says_what_it_left_out(void) {
   assert_no_overlap(graph_of(opened));
 }
 
+static void test_tree_keeps_the_busiest_of_any_node(void) {
+  g_autoptr(GString) idle = g_string_new(NULL);
+  for (int i = 1; i <= 40; i++)
+    g_string_append_printf(idle, "{trace_ts,<%d:a@h>,in,0,@%d} {trace_ts,<%d:a@h>,out,0,@%d} ", i, 2 * i, i,
+                           2 * i + 1);
+  g_auto(TestRecording) test = test_recording(test_import(
+      test_write_trace("a.trc", idle->str),
+      test_write_trace("b.trc", "{trace_ts,<99:b@h>,in,0,@10} {trace_ts,<99:b@h>,out,0,@70}"), NULL));
+  g_autoptr(BlScene) scene = build(&test, &bl_tree_view, (BlDiagramOptions){0});
+  g_assert_true(has_note(scene, "Showing 30 of 41"));
+  g_assert_cmpstr(bl_graph_node(graph_of(scene), 0)->cluster, ==, "b@h");
+}
+
 static void test_graph_is_usable_when_layout_fails(void) {
   g_auto(TestRecording) test = test_recording(test_import(test_fixture("elixir_otp25.trc.xz"), NULL));
   g_autofree char *program = g_strdup(g_getenv("BEAMLINE_LAYOUT_PROGRAM"));
@@ -92,6 +105,7 @@ int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/diagrams/tree-folds-opens-and-says-what-it-left-out",
                   test_tree_folds_opens_and_says_what_it_left_out);
+  g_test_add_func("/diagrams/tree-keeps-the-busiest-of-any-node", test_tree_keeps_the_busiest_of_any_node);
   g_test_add_func("/diagrams/graph-is-usable-when-layout-fails", test_graph_is_usable_when_layout_fails);
   g_test_add_data_func("/diagrams/seq-trace/19", "seq_trace_otp19.trc.xz",
                        test_seq_trace_gives_a_chart_for_each_label);
