@@ -60,7 +60,6 @@ static void start_up(GtkApplication *application) {
   static const GActionEntry actions[] = {
       {.name = "quit", .activate = quit},
       {.name = "about", .activate = show_about},
-
   };
   static const char *const accelerators[][2] = {
       {"app.quit", "<Control>q"},

@@ -23,11 +23,12 @@ typedef struct {
   GArray *all;        /* BlSeries */
   GPtrArray *listed;  /* const BlSeries: those that match the search */
   GPtrArray *chosen;  /* likewise, those that are ticked */
-  GPtrArray *sources; /* their names, if there are several */
+  GPtrArray *sources; /* their names */
   GHashTable *plots;  /* an id → BlPlot, for the chosen ones and the rows in view */
   GPtrArray *chosen_plots;
   BlPlotGroup group;
   uint32_t pinned;
+  bool sources_differ; /* a node's events and its samples are two sources with one name */
 } Counters;
 
 static BlTimeAxis get_axis(const BlScene *scene, const BlViewport *viewport) {
@@ -41,8 +42,7 @@ static BlPlot *plot_of(const Counters *counters, const BlSeries *series) {
 
 static char *dup_title(const Counters *counters, const BlSeries *series) {
   return g_strconcat(series->name, *series->unit ? ", " : "", series->unit,
-                     counters->sources->len > 1 ? " · " : NULL, counters->sources->pdata[series->source],
-                     NULL);
+                     counters->sources_differ ? " · " : NULL, counters->sources->pdata[series->source], NULL);
 }
 
 static void paint_chosen(const Counters *counters, BlPainter *painter, const BlTimeAxis *axis) {
@@ -213,8 +213,10 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
                          g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)bl_plot_unref),
                          g_ptr_array_new(),
                          .pinned = request->diagram.cluster.pinned};
-  for (uint32_t id = 0; id < bl_recording_count_sources(recording); id++)
+  for (uint32_t id = 0; id < bl_recording_count_sources(recording); id++) {
     g_ptr_array_add(counters->sources, g_strdup(bl_recording_source(recording, id)->name));
+    counters->sources_differ |= !g_str_equal(counters->sources->pdata[id], counters->sources->pdata[0]);
+  }
   list_series(counters, &request->diagram);
   counters->base.row_height = ROW;
   counters->base.pinned_height = round(MAX(viewport->height * 0.42, 100));
