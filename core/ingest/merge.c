@@ -101,7 +101,7 @@ bool bl_merge_read(BlMerge *merge, BlEvent *events, size_t capacity, size_t *cou
   while (event < events + capacity && merge->count > 0) {
     Reader *reader = merge->heap;
     const Reader *rival = first_child(merge, 0);
-    if (!reader->bytes && !advance(merge, reader, error))
+    if (!reader->bytes && (!refill(merge, reader, error) || !advance(merge, reader, error)))
       return false;
     do {
       event->time_ns = reader->next_ns;

@@ -146,7 +146,7 @@ uint32_t bl_recording_find_own_node(const BlRecording *recording, const BlNode *
 
 /* The time from which the recorder had missed a node for too long for it to be merely late. INT64_MAX for a
  * node that the recorder did not sample. */
-int64_t bl_recording_find_loss(const BlRecording *recording, uint32_t node);
+int64_t bl_recording_find_loss(const BlRecording *recording, uint32_t id);
 
 /* How well a source's offset is known, in words. */
 char *bl_source_describe_fit(const BlNode *source);

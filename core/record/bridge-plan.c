@@ -24,7 +24,7 @@ static bool put_cookie(GString *terms, const char *named_file, GError **error) {
   g_autofree char *source = variable ? g_strdup(BL_COOKIE_VARIABLE) : g_filename_display_name(path);
   g_autoptr(GError) failure = NULL;
   g_autofree char *cookie = variable ? g_strdup(variable) : read_cookie_file(path, &failure);
-  if (!cookie)
+  if (!variable && !cookie)
     return bl_fail(error, BL_ERROR_INPUT, "There is no cookie. %s. Give it in --cookie-file or in %s.",
                    failure->message, BL_COOKIE_VARIABLE);
   if (!*g_strstrip(cookie) || strlen(cookie) > UINT8_MAX || strchr(cookie, '\n') ||

@@ -118,47 +118,48 @@ static void test_an_old_vm_runs_unrecorded(void) {
 
 /* A newer VM refuses some instructions of an older compiler, and says so in the user's output. */
 static void test_every_module_loads(gconstpointer release) {
+  static const char program[] = "logger_std_h:filesync(default), io:format(\"~p\", "
+                                "[erlang:module_loaded(beamline_probes)]), init:stop()";
   const char *erl = test_prepare_vm(release);
   if (!erl)
     return;
-  g_auto(TestRun) run = RECORD("--", erl, "-noshell", "-eval",
-                               "logger_std_h:filesync(default), io:format(\"~p\", "
-                               "[erlang:module_loaded(beamline_probes)]), init:stop()");
+  g_auto(TestRun) run = RECORD("--", erl, "-noshell", "-eval", program);
   g_assert_cmpstr(run.out, ==, "true");
 }
 
 static void test_an_accepted_socket_has_a_start(gconstpointer backend) {
+  static const char program[] =
+      "{ok, L} = gen_tcp:listen(0, [{ip, loopback}]), {ok, P} = inet:port(L), timer:sleep(300), "
+      "{ok, _} = gen_tcp:connect({127,0,0,1}, P, []), {ok, S} = gen_tcp:accept(L), gen_tcp:close(S), "
+      "timer:sleep(100), halt()";
+  static const char query[] = "SELECT count(*) AS n, min(start_ns) > 300e6 AS late, max(end_ns - "
+                              "start_ns) < 300e6 AS brief FROM ports WHERE driver = 'accepted'";
   if (!test_prepare_vm("system"))
     return;
-  g_auto(TestRun) run =
-      RECORD("--backend", backend, "--", "erl", "-noshell", "-eval",
-             "{ok, L} = gen_tcp:listen(0, [{ip, loopback}]), {ok, P} = inet:port(L), timer:sleep(300), "
-             "{ok, _} = gen_tcp:connect({127,0,0,1}, P, []), {ok, S} = gen_tcp:accept(L), gen_tcp:close(S), "
-             "timer:sleep(100), halt()");
-  g_auto(TestRun) ports = BEAMLINE("query", OUT, "--csv",
-                                   "SELECT count(*) AS n, min(start_ns) > 300e6 AS late, max(end_ns - "
-                                   "start_ns) < 300e6 AS brief FROM ports WHERE driver = 'accepted'");
+  g_auto(TestRun) run = RECORD("--backend", backend, "--", "erl", "-noshell", "-eval", program);
+  g_auto(TestRun) ports = BEAMLINE("query", OUT, "--csv", query);
   assert_contains(ports.out, "\n1,1,1");
 }
 
 static void test_a_port_control_makes_nobody_runnable(void) {
+  static const char program[] = "{ok, L} = gen_tcp:listen(0, [{ip, loopback}]), P = spawn(fun() -> "
+                                "inet:port(L), timer:sleep(500) end), "
+                                "register(asker, P), timer:sleep(700), halt()";
   if (!test_prepare_vm("system"))
     return;
-  g_auto(TestRun) run = RECORD("--", "erl", "-noshell", "-eval",
-                               "{ok, L} = gen_tcp:listen(0, [{ip, loopback}]), P = spawn(fun() -> "
-                               "inet:port(L), timer:sleep(500) end), "
-                               "register(asker, P), timer:sleep(700), halt()");
+  g_auto(TestRun) run = RECORD("--", "erl", "-noshell", "-eval", program);
   g_autoptr(JsonNode) processes = REPORT("processes", OUT, "--process", "asker");
   g_assert_cmpint(test_figure(test_nth(processes, 0), "waiting_ns"), >, 400000000);
 }
 
 static void test_arguments_of_ports_stay_out(gconstpointer backend) {
+  static const char program[] =
+      "open_port({spawn, \"cat - secret\"}, [stderr_to_stdout]), timer:sleep(1000), "
+      "open_port({spawn, \"head - secret\"}, [stderr_to_stdout]), timer:sleep(100), halt()";
   if (!test_prepare_vm("system"))
     return;
   g_auto(TestRun) run =
-      RECORD("--backend", backend, "--delay", "300ms", "--", "erl", "-noshell", "-eval",
-             "open_port({spawn, \"cat - secret\"}, [stderr_to_stdout]), timer:sleep(1000), "
-             "open_port({spawn, \"head - secret\"}, [stderr_to_stdout]), timer:sleep(100), halt()");
+      RECORD("--backend", backend, "--delay", "300ms", "--", "erl", "-noshell", "-eval", program);
   g_auto(TestRun) ports = BEAMLINE("report", "ports", OUT, "--json");
   assert_contains(ports.out, "\"cat\"");
   assert_contains(ports.out, "\"head\"");
@@ -167,13 +168,12 @@ static void test_arguments_of_ports_stay_out(gconstpointer backend) {
 }
 
 static void test_a_lapsed_lease_is_told(void) {
+  static const char script[] =
+      "export RECORDER=$$; exec \"$0\" record -f -o " OUT " -- erl -noshell -eval '"
+      "timer:sleep(300), os:cmd(\"kill -STOP $RECORDER; sleep 8; kill -CONT $RECORDER\"), halt()'";
   if (!test_prepare_vm("system"))
     return;
-  g_auto(TestRun) run =
-      RUN("sh", "-c",
-          "export RECORDER=$$; exec \"$0\" record -f -o " OUT " -- erl -noshell -eval '"
-          "timer:sleep(300), os:cmd(\"kill -STOP $RECORDER; sleep 8; kill -CONT $RECORDER\"), halt()'",
-          test_beamline());
+  g_auto(TestRun) run = RUN("sh", "-c", script, test_beamline());
   assert_contains(run.err, "Beamline was held up");
 }
 
