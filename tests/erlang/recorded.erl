@@ -57,6 +57,7 @@ run(mixed_messages, []) ->
     Sink ! {stop, self()},
     receive stopped -> ok end;
 run(charts, []) ->
+    hold_up(seq_trace:get_system_tracer()),
     Echo = spawn(fun() -> receive {From, ping} -> From ! pong end end),
     seq_trace:set_token(label, 17),
     seq_trace:set_token(send, true),
@@ -74,6 +75,14 @@ run(pressure, [Milliseconds]) ->
 run(vms, []) ->
     Erl = filename:join([code:root_dir(), "bin", "erl"]),
     "" = os:cmd(Erl ++ " -noshell -pa . -run recorded main calls 1 3").
+
+%% A tracer process then reads the last events only after the recording has stopped.
+hold_up(Tracer) when is_pid(Tracer) ->
+    Caller = self(),
+    spawn(fun() -> erlang:suspend_process(Tracer), Caller ! held, timer:sleep(500) end),
+    receive held -> ok end;
+hold_up(_) ->
+    ok.
 
 terms() ->
     Big = binary:copy(<<"secret">>, 100000),

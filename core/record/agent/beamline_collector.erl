@@ -138,8 +138,9 @@ read({profile, Subject, Tag, Location, Time}, _) ->
     {Time, undefined, Subject, Tag, [Location]};
 read({seq_trace, Label, Info, Stamp}, State) ->
     {time_of(Stamp, State), undefined, Label, seq_trace, [Info]};
-read({seq_trace, Label, Info}, _) ->
-    {erlang:monotonic_time(), undefined, Label, seq_trace, [Info]};
+%% With no stamp, it is dated when it is read, which can be after the stop.
+read({seq_trace, Label, Info}, #state{shared = Shared}) ->
+    {min(erlang:monotonic_time(), atomics:get(Shared, ?UNTIL)), undefined, Label, seq_trace, [Info]};
 read({Tag, Argument}, _) when Tag =:= choose; Tag =:= select ->
     {-?NEVER, undefined, Argument, Tag, []};
 read({flush, From, Tag}, _) ->
