@@ -5,6 +5,7 @@
 #include "ui/shell/window.h"
 
 #include <glib-unix.h>
+#include <gtksourceview/gtksource.h>
 
 #define APPLICATION_ID "org.beamline.Beamline"
 
@@ -80,6 +81,8 @@ static void start_up(GtkApplication *application) {
       {"win.next-page", "<Control>Page_Down"},
       {"win.previous-page", "<Control>Page_Up"},
   };
+  /* It adds styles and icons to the display, which would hold up a window that is already there. */
+  gtk_source_init();
   g_action_map_add_action_entries(G_ACTION_MAP(application), actions, G_N_ELEMENTS(actions), application);
   for (size_t i = 0; i < G_N_ELEMENTS(accelerators); i++)
     gtk_application_set_accels_for_action(application, accelerators[i][0],

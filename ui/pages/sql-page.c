@@ -157,10 +157,7 @@ static void show_schema(gpointer page, gpointer result) {
   for (guint i = 0; i < schema->len; i++) {
     g_auto(GStrv) parts = g_strsplit(schema->pdata[i], ": ", 2);
     gtk_box_append(BL_SQL_PAGE(page)->schema, bl_look_new_paragraph(parts[0], "caption-heading"));
-    GtkWidget *columns = bl_look_new_paragraph(parts[1], "columns");
-    /* Breaking between letters too makes GTK shape each one by itself. */
-    gtk_label_set_wrap_mode(GTK_LABEL(columns), PANGO_WRAP_WORD);
-    gtk_box_append(BL_SQL_PAGE(page)->schema, columns);
+    gtk_box_append(BL_SQL_PAGE(page)->schema, bl_look_new_paragraph(parts[1], "columns"));
   }
 }
 

@@ -16,10 +16,17 @@ static GtkSourceLanguage *language_of(const char *file_name) {
   return language ? language : gtk_source_language_manager_get_language(manager, "ruby");
 }
 
+static gboolean highlight(gpointer buffer) {
+  gtk_source_buffer_set_language(buffer, language_of(g_object_get_data(buffer, "file-name")));
+  return G_SOURCE_REMOVE;
+}
+
 GtkTextView *bl_code_view_new(const char *file_name, const char *text) {
-  gtk_source_init();
-  g_autoptr(GtkSourceBuffer) buffer = g_object_new(GTK_SOURCE_TYPE_BUFFER, "language", language_of(file_name),
-                                                   "highlight-matching-brackets", FALSE, "text", text, NULL);
+  g_autoptr(GtkSourceBuffer) buffer =
+      g_object_new(GTK_SOURCE_TYPE_BUFFER, "highlight-matching-brackets", FALSE, "text", text, NULL);
+  /* Loading a language is slow, so it waits until the text has been drawn. */
+  g_object_set_data_full(G_OBJECT(buffer), "file-name", g_strdup(file_name), g_free);
+  g_idle_add_full(G_PRIORITY_LOW, highlight, g_object_ref(buffer), g_object_unref);
   follow_theme(buffer);
   g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(follow_theme), buffer,
                           G_CONNECT_SWAPPED);

@@ -38,8 +38,11 @@ void bl_look_set_tooltip(GtkWidget *widget, const char *text) {
 }
 
 GtkWidget *bl_look_new_paragraph(const char *text, const char *css_class) {
+  /* GTK lays it out at its least width to measure it, and at none would shape each letter by itself. */
+  enum { LEAST_CHARACTERS = 18 };
   GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "wrap", TRUE, "wrap-mode",
-                                  PANGO_WRAP_WORD_CHAR, "max-width-chars", 1, NULL);
+                                  PANGO_WRAP_WORD_CHAR, "width-chars", LEAST_CHARACTERS, "max-width-chars",
+                                  LEAST_CHARACTERS, NULL);
   gtk_widget_add_css_class(label, css_class);
   return label;
 }

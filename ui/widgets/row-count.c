@@ -1,7 +1,7 @@
 #include "ui/widgets/row-count.h"
 
 /* GTK makes widgets for its first 200 rows at once, seen or not, which would hold up the window. */
-enum { ROWS_WITH_WIDGETS = 220, ROWS_AT_ONCE = 20, STEP_MS = 15 };
+enum { ROWS_WITH_WIDGETS = 220, ROWS_AT_ONCE = 10, STEP_MS = 15 };
 
 typedef struct {
   guint count;
