@@ -133,7 +133,7 @@ BlText bl_format_mean(double mean) {
     return print(BL_DASH);
   if (mean > 0 && mean < 0.001)
     return print("<0.001");
-  return mean >= 1000 ? bl_format_count((int64_t)MIN(mean + 0.5, 1e18)) : print_double("%.3g", mean, "");
+  return mean >= 999.5 ? bl_format_count((int64_t)MIN(mean + 0.5, 1e18)) : print_double("%.3g", mean, "");
 }
 
 BlText bl_format_plural(int64_t count, const char *one, const char *many) {

@@ -131,6 +131,19 @@ static void paint_band(BlPainter *painter, Sheet *sheet, const BlPlot *plot, uin
   fill_bars(sheet);
 }
 
+/* Many bands over one another would hide the lines, so they become one. */
+static void paint_bands(BlPainter *painter, Sheet *sheet, uint32_t first_color) {
+  enum { MOST_BANDS = 4 };
+  const BlPlotGroup *group = sheet->group;
+  if (group->count > MOST_BANDS) {
+    g_autoptr(BlPlot) all = bl_plot_group_merge(group);
+    paint_band(painter, sheet, all, painter->theme->rgb[BL_COLOR_DIM_TEXT]);
+    return;
+  }
+  for (guint i = 0; i < group->count; i++)
+    paint_band(painter, sheet, group->plots[i], bl_palette_rgb(first_color + i));
+}
+
 static void paint_line(BlPainter *painter, Sheet *sheet, const BlPlot *plot, uint32_t rgb) {
   for (uint32_t i = 0; i < plot->columns; i++) {
     double mean = bl_column_mean(&plot->of[i]);
@@ -179,8 +192,8 @@ void bl_paint_plots(BlPainter *painter, const BlTimeAxis *axis, double top, doub
   bl_paint_push_clip(painter, (BlRect){floor(axis->x), round(top) - 1, ceil(axis->width), round(height) + 2});
   if (group->is_stacked)
     paint_stacked(painter, &sheet, first_color);
-  for (guint i = 0; !group->is_stacked && i < group->count; i++)
-    paint_band(painter, &sheet, group->plots[i], bl_palette_rgb(first_color + i));
+  else
+    paint_bands(painter, &sheet, first_color);
   for (guint i = 0; !group->is_stacked && i < group->count; i++)
     paint_line(painter, &sheet, group->plots[i], bl_palette_rgb(first_color + i));
   cairo_restore(painter->cr);

@@ -21,8 +21,9 @@ BlPlotGroup bl_plot_group(BlPlot *const *plots, guint count, bool is_stacked);
  * and the greatest of any. */
 BlPlot *bl_plot_group_merge(const BlPlotGroup *group);
 
-/* Plot i has the colour `first_color` + i. A line is the mean, in a pale band from the least to the greatest.
- * Over a stack of means, a pale band reaches as high as the sum is sure to have been. */
+/* Plot i has the colour `first_color` + i. A line is the mean, in a pale band from the least to the greatest,
+ * which many lines share. Over a stack of means, a pale band reaches as high as the sum is sure to have been.
+ */
 void bl_paint_plots(BlPainter *painter, const BlTimeAxis *axis, double top, double height,
                     const BlPlotGroup *group, uint32_t first_color);
 

@@ -70,9 +70,11 @@ static void test_exact_times_read_back(void) {
   }
 }
 
-static void test_tiny_mean_has_no_exponent(void) {
+static void test_mean_has_no_exponent(void) {
   BlText text = bl_format_mean(0.0000449);
   g_assert_cmpstr(text.text, ==, "<0.001");
+  text = bl_format_mean(999.7);
+  g_assert_cmpstr(text.text, ==, "1,000");
 }
 
 int main(int argc, char **argv) {
@@ -82,6 +84,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/units/times-as-typed", test_times_as_typed);
   g_test_add_func("/units/unclear-times-are-refused", test_unclear_times_are_refused);
   g_test_add_func("/units/exact-times-read-back", test_exact_times_read_back);
-  g_test_add_func("/units/tiny-mean-has-no-exponent", test_tiny_mean_has_no_exponent);
+  g_test_add_func("/units/mean-has-no-exponent", test_mean_has_no_exponent);
   return g_test_run();
 }
