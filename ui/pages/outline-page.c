@@ -1,6 +1,7 @@
 /* The Table and Ports pages: a GtkColumnView over an outline that a worker sorts and folds. */
 #include "ui/pages/page.h"
 
+#include "core/base/units.h"
 #include "ui/pages/outline-cells.h"
 #include "ui/pages/top-page.h"
 #include "ui/session/job.h"
@@ -153,10 +154,13 @@ static void sort(gpointer page, guint key, bool is_descending) {
   refresh(page);
 }
 
-static void add_column(BlOutlinePage *page, const Column *column) {
-  bl_column_table_add(page->view, &(BlTableColumn){column->title, column->typical, column->key,
-                                                   column->key > BL_SORT_START, column->key == BL_SORT_NAME,
-                                                   column->key == page->sort.key});
+static void add_column(BlOutlinePage *page, const Column *column, const BlRecording *recording) {
+  /* No count exceeds that of the records. */
+  BlText most = bl_format_count(MAX(recording->records, 888888));
+  const char *typical = g_str_equal(column->typical, COUNT) ? most.text : column->typical;
+  bl_column_table_add(page->view,
+                      &(BlTableColumn){column->title, typical, column->key, column->key > BL_SORT_START,
+                                       column->key == BL_SORT_NAME, column->key == page->sort.key});
 }
 
 static GtkWidget *new_tools(BlOutlinePage *page, const BlRecording *recording) {
@@ -190,7 +194,7 @@ static BlPage *create(BlSession *session, bool lists_ports) {
   /* Active time is shown for processes only where it is all that there is. */
   for (const Column *column = lists_ports ? port_columns : process_columns; column->title; column++)
     if (column->key != BL_SORT_ACTIVE || page->sort.key == BL_SORT_ACTIVE)
-      add_column(page, column);
+      add_column(page, column, bl_session_get_recording(session));
   g_signal_connect_swapped(page->view, "activate", G_CALLBACK(toggle_row), page);
   bl_page_set_up(
       BL_PAGE(page), session,

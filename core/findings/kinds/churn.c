@@ -22,9 +22,10 @@ static void report(BlInquiry *inquiry, uint32_t role, const Lives *lives) {
       bl_inquiry_add(inquiry, node, 0, lives->span, MIN(cost_ns, bl_span_length(lives->span)));
   bl_finding_widen(finding, survey, role);
   bl_finding_grade(finding, survey->range, are_tiny);
-  bl_finding_say(finding, "%s processes of %s came and went, %s a second, and lived for %s on average.",
+  bl_finding_say(finding,
+                 "%s processes of %s came and went in under %s each: %s a second, living %s on average.",
                  bl_format_count(lives->count).text, bl_role(survey->roles, role)->title,
-                 bl_format_count((int64_t)rate).text,
+                 bl_format_duration(BL_SHORT_LIFE_NS).text, bl_format_count((int64_t)rate).text,
                  bl_format_duration(lives->lived_ns / lives->count).text);
   if (lives->running_ns > 0)
     bl_finding_show(finding, "Each ran for %s on average.",
