@@ -96,6 +96,9 @@ static cairo_status_t render(BlReader *reader, const BlPicture *picture, const B
                              GByteArray *bytes) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   g_autoptr(BlScene) scene = picture->view->build(reader, request);
+  /* After a failed read the scene is unfinished, and the reader has the cause. */
+  if (!bl_reader_is_ok(reader))
+    return CAIRO_STATUS_READ_ERROR;
   if (picture->format == BL_PICTURE_DOT) {
     g_autofree char *dot = scene->class->dup_dot(scene);
     return append_bytes(bytes, (const unsigned char *)dot, (unsigned)strlen(dot));

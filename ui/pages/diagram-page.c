@@ -124,6 +124,8 @@ static BlPage *create_graph(BlSession *session) {
       add_number(page, bar, "Least size", 0, G_MAXINT, "Hide arrows with a smaller mean size, in bytes");
   page->neighbours = add_tool(page, bar, gtk_check_button_new_with_label("Neighbours only"), "toggled",
                               "Show only the inspected process and those that it talks to");
+  if (!(bl_session_get_recording(session)->contents & (BL_HAS_SENDS | BL_HAS_RECEIVES)))
+    bl_page_explain(BL_PAGE(page), "No Messages", "Record with the trace flags “send” and “receive”.");
   return BL_PAGE(page);
 }
 
