@@ -4,7 +4,7 @@
 #include "core/analysis/ring.h"
 #include "core/views/replay/caption.h"
 
-enum { BL_MOST_CURVES = 400, BL_FAIR_QUEUE = 2, BL_LONG_QUEUE = 10 };
+enum { BL_MOST_CURVES = 256, BL_FAIR_QUEUE = 2, BL_LONG_QUEUE = 10 };
 
 typedef struct {
   const BlRing *ring;
