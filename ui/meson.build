@@ -21,6 +21,7 @@ ui_sources = files(
   'pages/sql-page.c',
   'pages/timeline-page.c',
   'pages/top-page.c',
+  'session/discard.c',
   'session/following.c',
   'session/job.c',
   'session/moment.c',

@@ -1,6 +1,7 @@
 #include "ui/live/live.h"
 
 #include "core/record/snapshot.h"
+#include "ui/session/discard.h"
 #include "ui/shell/welcome.h"
 
 #include <malloc.h>
@@ -232,7 +233,7 @@ static gboolean tick(gpointer data) {
 
 static void start_over(BlLive *live) {
   g_cancellable_cancel(live->taking);
-  g_clear_pointer(&live->ready, bl_moment_free);
+  BL_DISCARD(&live->ready, bl_moment_free);
   live->is_due = true;
 }
 

@@ -2,6 +2,7 @@
 #include "ui/pages/code-page.h"
 
 #include "core/views/registry.h"
+#include "ui/session/discard.h"
 #include "ui/widgets/camera-gestures.h"
 #include "ui/widgets/look.h"
 #include "ui/widgets/text-table.h"
@@ -122,7 +123,7 @@ static void take_comparison(gpointer owner, gpointer result) {
   bl_page_explain(owner, question->failure ? "Cannot Compare" : NULL, question->failure);
   if (question->comparison) {
     bl_text_table_set_rows(page->table, 0);
-    g_clear_pointer(&page->comparison, bl_comparison_unref);
+    BL_DISCARD(&page->comparison, bl_comparison_unref);
     page->comparison = bl_comparison_ref(question->comparison);
     memcpy(page->firsts, question->firsts, sizeof page->firsts);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -225,7 +226,7 @@ static void dispose(GObject *object) {
   BlChangesPage *page = BL_CHANGES_PAGE(object);
   g_clear_pointer(&page->job, bl_job_free);
   G_OBJECT_CLASS(bl_changes_page_parent_class)->dispose(object);
-  g_clear_pointer(&page->comparison, bl_comparison_unref);
+  BL_DISCARD(&page->comparison, bl_comparison_unref);
   g_clear_pointer(&page->rows, g_array_unref);
 }
 

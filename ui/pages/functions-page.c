@@ -2,6 +2,7 @@
 #include "ui/pages/code-page.h"
 
 #include "core/analysis/function-list.h"
+#include "ui/session/discard.h"
 #include "ui/session/job.h"
 #include "ui/widgets/column-table.h"
 #include "ui/widgets/look.h"
@@ -107,7 +108,7 @@ static void take_list(gpointer owner, gpointer result) {
   BlFunctionsPage *page = owner;
   Listing *listing = result;
   bool is_first = !page->list;
-  g_autoptr(BlFunctionList) old = page->list;
+  BlFunctionList *old = page->list;
   page->list = g_steal_pointer(&listing->list);
   page->is_filling = true;
   bl_row_count_set(page->rows, page->list->rows->len);
@@ -118,6 +119,7 @@ static void take_list(gpointer owner, gpointer result) {
   if (is_first && gtk_widget_get_mapped(owner))
     bl_page_focus_body(owner);
   release_listing(listing);
+  BL_DISCARD(&old, bl_function_list_free);
 }
 
 static const BlFunctionRow *row_at(const BlFunctionsPage *page, guint position) {
@@ -239,7 +241,7 @@ static void finalize(GObject *object) {
   g_object_unref(page->selection);
   g_object_unref(page->rows);
   bl_id_set_unref(page->opened_modules);
-  g_clear_pointer(&page->list, bl_function_list_free);
+  BL_DISCARD(&page->list, bl_function_list_free);
   G_OBJECT_CLASS(bl_functions_page_parent_class)->finalize(object);
 }
 

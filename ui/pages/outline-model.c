@@ -1,5 +1,7 @@
 #include "ui/pages/outline-model.h"
 
+#include "ui/session/discard.h"
+
 struct _BlOutlineModel {
   BlRowCount parent;
   BlSession *session;
@@ -96,15 +98,16 @@ BlOutline *bl_outline_model_get(BlOutlineModel *model) {
 }
 
 void bl_outline_model_take(BlOutlineModel *model, BlOutline *outline) {
-  g_autoptr(BlOutline) old = model->outline;
+  BlOutline *old = model->outline;
   model->outline = outline;
   bl_row_count_set(BL_ROW_COUNT(model), outline->rows->len);
   follow_session(model, BL_CHANGE_SELECTION);
+  BL_DISCARD(&old, bl_outline_unref);
 }
 
 static void finalize(GObject *object) {
   BlOutlineModel *model = BL_OUTLINE_MODEL(object);
-  g_clear_pointer(&model->outline, bl_outline_unref);
+  BL_DISCARD(&model->outline, bl_outline_unref);
   g_object_unref(model->session);
   G_OBJECT_CLASS(bl_outline_model_parent_class)->finalize(object);
 }

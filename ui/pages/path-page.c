@@ -2,6 +2,7 @@
 #include "ui/pages/page.h"
 
 #include "core/views/lanes/bands.h"
+#include "ui/session/discard.h"
 #include "ui/widgets/look.h"
 #include "ui/widgets/text-table.h"
 
@@ -44,7 +45,7 @@ static BlStudies *studies_of(BlPathPage *page) {
 
 static void take_path(gpointer owner, gpointer path) {
   BlPathPage *page = owner;
-  g_clear_pointer(&page->path, bl_path_unref);
+  BL_DISCARD(&page->path, bl_path_unref);
   page->path = path;
   g_autofree char *summary = path ? bl_path_describe(path) : g_strdup("Walking back…");
   gtk_label_set_text(page->summary, summary);
@@ -190,7 +191,7 @@ static BlExportable export(BlPage *base) {
 static void dispose(GObject *object) {
   g_clear_pointer(&BL_PATH_PAGE(object)->job, bl_job_free);
   G_OBJECT_CLASS(bl_path_page_parent_class)->dispose(object);
-  g_clear_pointer(&BL_PATH_PAGE(object)->path, bl_path_unref);
+  BL_DISCARD(&BL_PATH_PAGE(object)->path, bl_path_unref);
 }
 
 static void bl_path_page_class_init(BlPathPageClass *class) {

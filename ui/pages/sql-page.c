@@ -2,6 +2,7 @@
 #include "ui/pages/page.h"
 
 #include "core/store/sql.h"
+#include "ui/session/discard.h"
 #include "ui/widgets/code-view.h"
 #include "ui/widgets/look.h"
 #include "ui/widgets/text-table.h"
@@ -95,7 +96,7 @@ static void take_answer(gpointer owner, gpointer result) {
   Answer *answer = result;
   guint rows = answer->failure ? 0 : answer->cells->len / answer->column_count;
   bl_text_table_set_columns(page->table, answer->specs, answer->failure ? 0 : answer->column_count);
-  g_clear_pointer(&page->answer, free_answer);
+  BL_DISCARD(&page->answer, free_answer);
   page->answer = answer;
   bl_text_table_set_rows(page->table, rows);
   bool is_cut = answer->has_more || (answer->columns && answer->columns[answer->column_count]);
@@ -219,7 +220,7 @@ static void dispose(GObject *object) {
   g_clear_pointer(&BL_SQL_PAGE(object)->job, bl_job_free);
   g_clear_pointer(&BL_SQL_PAGE(object)->schema_job, bl_job_free);
   G_OBJECT_CLASS(bl_sql_page_parent_class)->dispose(object);
-  g_clear_pointer(&BL_SQL_PAGE(object)->answer, free_answer);
+  BL_DISCARD(&BL_SQL_PAGE(object)->answer, free_answer);
 }
 
 static void bl_sql_page_class_init(BlSqlPageClass *class) {

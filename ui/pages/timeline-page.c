@@ -2,6 +2,7 @@
 #include "ui/pages/lanes-page.h"
 
 #include "core/views/registry.h"
+#include "ui/session/discard.h"
 #include "ui/session/job.h"
 #include "ui/widgets/look.h"
 
@@ -67,7 +68,7 @@ static gpointer order_lanes(BlReader *reader, gpointer input) {
 static void take_order(gpointer owner, gpointer result) {
   BlTimelinePage *page = owner;
   Ordering *ordering = result;
-  g_clear_pointer(&page->order, bl_lane_order_unref);
+  BL_DISCARD(&page->order, bl_lane_order_unref);
   page->order = g_steal_pointer(&ordering->order);
   bl_lanes_page_follow_order(owner, ordering->focus_position);
   bl_canvas_set_order(bl_lanes_page_get_canvas(owner), page->order);
@@ -107,7 +108,7 @@ static void update(BlPage *page, BlChange changes) {
   BL_TIMELINE_PAGE(page)->reveals |= (changes & BL_CHANGE_REVEAL) != 0;
   if (changes & BL_CHANGE_WORKSPACE) {
     BlTimelinePage *timeline = BL_TIMELINE_PAGE(page);
-    g_clear_pointer(&timeline->order, bl_lane_order_unref);
+    BL_DISCARD(&timeline->order, bl_lane_order_unref);
     bl_id_set_unref(timeline->opened_stacks);
     timeline->opened_stacks = bl_id_set_new();
   }
@@ -177,7 +178,7 @@ static BlPage *create(BlSession *session) {
 static void dispose(GObject *object) {
   BlTimelinePage *page = BL_TIMELINE_PAGE(object);
   g_clear_pointer(&page->job, bl_job_free);
-  g_clear_pointer(&page->order, bl_lane_order_unref);
+  BL_DISCARD(&page->order, bl_lane_order_unref);
   g_clear_pointer(&page->opened_folds, bl_id_set_unref);
   g_clear_pointer(&page->opened_stacks, bl_id_set_unref);
   G_OBJECT_CLASS(bl_timeline_page_parent_class)->dispose(object);

@@ -1,6 +1,8 @@
 /* Carries a session from one moment of a watch to the next. */
 #include "ui/session/session-private.h"
 
+#include "ui/session/discard.h"
+
 enum { READING_TIME_US = G_USEC_PER_SEC };
 
 static uint32_t carry_series(BlSession *session, const BlMoment *moment, uint32_t id) {
@@ -48,9 +50,9 @@ void bl_session_advance(BlSession *session, const BlMoment *moment) {
   session->newest_ns = moment->newest_ns;
   g_clear_pointer(&session->series, g_array_unref);
   session->series = g_array_ref(moment->series);
-  g_clear_pointer(&session->figures, bl_range_figures_unref);
+  BL_DISCARD(&session->figures, bl_range_figures_unref);
   session->figures = bl_range_figures_ref(moment->figures);
-  g_clear_pointer(&session->code, bl_code_unref);
+  BL_DISCARD(&session->code, bl_code_unref);
   session->code = bl_code_ref(moment->code);
   bl_job_cancel(session->code_job);
   place.range = bl_session_fit_range(session, place.range);

@@ -1,5 +1,6 @@
 #include "ui/session/job.h"
 
+#include "ui/session/discard.h"
 #include "ui/session/session.h"
 
 typedef struct {
@@ -29,7 +30,7 @@ BlJob *bl_job_new(const BlJobKind *kind, BlSession *session, gpointer owner) {
 }
 
 void bl_job_cancel(BlJob *job) {
-  g_clear_pointer(&job->waiting, job->kind.free_input);
+  BL_DISCARD(&job->waiting, job->kind.free_input);
   if (job->running)
     g_cancellable_cancel(job->running->cancellable);
 }
@@ -75,9 +76,9 @@ static void finish(GObject *source, GAsyncResult *task, gpointer data) {
     else
       job->kind.done(job->owner, g_steal_pointer(&run->result));
   }
-  g_clear_pointer(&run->result, run->kind.free_result);
+  BL_DISCARD(&run->result, run->kind.free_result);
   g_clear_error(&run->error);
-  run->kind.free_input(run->input);
+  BL_DISCARD(&run->input, run->kind.free_input);
   g_object_unref(run->cancellable);
   bl_workspace_unref(run->workspace);
   g_free(run);
@@ -99,7 +100,7 @@ static void launch_waiting(BlJob *job) {
 }
 
 void bl_job_queue(BlJob *job, gpointer input) {
-  g_clear_pointer(&job->waiting, job->kind.free_input);
+  BL_DISCARD(&job->waiting, job->kind.free_input);
   job->waiting = input;
   g_clear_pointer(&job->asked, bl_workspace_unref);
   job->asked = bl_workspace_ref(bl_session_get_workspace(job->session));

@@ -10,6 +10,7 @@ typedef struct {
   gpointer (*run)(BlReader *reader, gpointer input);
   /* On the UI thread, which takes the result. */
   void (*done)(gpointer owner, gpointer result);
+  /* On a worker. */
   GDestroyNotify free_input;
   GDestroyNotify free_result;
 } BlJobKind;

@@ -1,6 +1,7 @@
 #include "ui/session/session-private.h"
 
 #include "core/views/view.h"
+#include "ui/session/discard.h"
 
 G_DEFINE_FINAL_TYPE(BlSession, bl_session, G_TYPE_OBJECT)
 
@@ -47,7 +48,7 @@ static void take_figures(gpointer owner, gpointer figures) {
   BlSession *session = owner;
   if (!session->figures)
     bl_studies_find(&session->studies, ((BlRangeFigures *)figures)->roster);
-  g_clear_pointer(&session->figures, bl_range_figures_unref);
+  BL_DISCARD(&session->figures, bl_range_figures_unref);
   session->figures = figures;
   bl_session_follow_range(session);
   bl_session_announce(session, BL_CHANGE_FIGURES);
@@ -222,9 +223,9 @@ static void finalize(GObject *object) {
   bl_studies_clear(&session->studies);
   bl_job_free(session->figures_job);
   bl_job_free(session->code_job);
-  g_clear_pointer(&session->code, bl_code_unref);
+  BL_DISCARD(&session->code, bl_code_unref);
   g_free(session->source_folder);
-  g_clear_pointer(&session->figures, bl_range_figures_unref);
+  BL_DISCARD(&session->figures, bl_range_figures_unref);
   bl_id_set_unref(session->selection);
   bl_id_set_unref(session->ticked);
   g_clear_pointer(&session->series, g_array_unref);

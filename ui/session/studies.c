@@ -1,5 +1,6 @@
 #include "ui/session/studies.h"
 
+#include "ui/session/discard.h"
 #include "ui/session/session.h"
 
 typedef struct {
@@ -146,7 +147,7 @@ void bl_studies_choose_path(BlStudies *studies, uint32_t process, uint32_t call)
 }
 
 void bl_studies_mark_path(BlStudies *studies, BlPath *path) {
-  g_clear_pointer(&studies->notes.path, bl_path_unref);
+  BL_DISCARD(&studies->notes.path, bl_path_unref);
   studies->notes.path = path ? bl_path_ref(path) : NULL;
   bl_session_announce(studies->session, BL_CHANGE_NOTES);
 }

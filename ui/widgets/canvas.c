@@ -1,6 +1,7 @@
 #include "ui/widgets/canvas.h"
 
 #include "core/base/units.h"
+#include "ui/session/discard.h"
 #include "ui/session/job.h"
 #include "ui/widgets/hover-card.h"
 #include "ui/widgets/look.h"
@@ -128,7 +129,7 @@ static void fit_adjustment(BlCanvas *canvas) {
 
 static void take_scene(gpointer owner, gpointer scene) {
   BlCanvas *canvas = owner;
-  g_clear_pointer(&canvas->scene, bl_scene_unref);
+  BL_DISCARD(&canvas->scene, bl_scene_unref);
   canvas->scene = scene;
   g_autoptr(BlWorkspace) before = canvas->shown;
   canvas->shown = bl_workspace_ref(bl_session_get_workspace(canvas->session));
@@ -168,7 +169,7 @@ static void follow_session(BlCanvas *canvas, BlChange change) {
   if ((change & (BL_CHANGE_RANGE | BL_CHANGE_WORKSPACE)) == BL_CHANGE_RANGE)
     drop_ring(canvas);
   if (change & BL_CHANGE_WORKSPACE && canvas->order) {
-    g_clear_pointer(&canvas->order, bl_lane_order_unref);
+    BL_DISCARD(&canvas->order, bl_lane_order_unref);
     canvas->awaits_order = true;
   }
   if (change & (canvas->rebuilds_on | BL_CHANGE_PROFILE | BL_CHANGE_WORKSPACE))
@@ -199,7 +200,7 @@ BlCanvas *bl_canvas_new(BlSession *session, const BlView *view, BlChange rebuild
 }
 
 void bl_canvas_set_order(BlCanvas *canvas, BlLaneOrder *order) {
-  g_clear_pointer(&canvas->order, bl_lane_order_unref);
+  BL_DISCARD(&canvas->order, bl_lane_order_unref);
   canvas->order = bl_lane_order_ref(order);
   canvas->awaits_order = false;
   invalidate(canvas);
@@ -341,8 +342,8 @@ static void finalize(GObject *object) {
   g_clear_handle_id(&canvas->rebuild_source, g_source_remove);
   bl_job_free(canvas->hasty_job);
   bl_job_free(canvas->thorough_job);
-  g_clear_pointer(&canvas->scene, bl_scene_unref);
-  g_clear_pointer(&canvas->order, bl_lane_order_unref);
+  BL_DISCARD(&canvas->scene, bl_scene_unref);
+  BL_DISCARD(&canvas->order, bl_lane_order_unref);
   g_clear_pointer(&canvas->shown, bl_workspace_unref);
   bl_diagram_options_clear(&canvas->diagram);
   g_object_unref(canvas->adjustment);
