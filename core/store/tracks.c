@@ -29,11 +29,12 @@ static bool visit_chunk(BlReader *reader, const BlChunk *chunk, BlSpan span, BlR
   uint32_t start = bl_stream_has_spans(chunk->track.stream) ? 0 : 1;
   bool is_outside = chunk->span.to_ns < local.from_ns || chunk->span.from_ns >= local.to_ns;
   const BlRows *rows = is_outside ? NULL : read_chunk(reader, chunk);
+  BlRow row = {.track = chunk->track}; /* Clearing one for each row would take longer than filling it. */
   for (uint32_t i = 0; rows && i < rows->count && rows->times[i + start] < local.to_ns; i++) {
     BlSpan own = {rows->times[i + start], rows->times[i + 1]};
     if (own.to_ns <= local.from_ns && own.from_ns < local.from_ns)
       continue;
-    BlRow row = {.track = chunk->track, .span = bl_span_shift(own, shift_ns)};
+    row.span = bl_span_shift(own, shift_ns);
     for (unsigned column = 0; column < columns; column++)
       row.values[column] = rows->columns[column][i];
     if (row.values[BL_MESSAGES_SCHEDULERS] >= BL_FROM_NODE && chunk->track.stream == BL_STREAM_MESSAGES)
