@@ -4,7 +4,7 @@
 #include "core/import/stacks/backtrace.h"
 #include "core/term/label.h"
 
-enum { MEMO_SLOTS = 4096 };
+enum { MEMO_SLOTS = 4096, MESSAGE_SLOTS = 512 };
 
 /* The same bytes give different ids for different questions. */
 typedef enum {
@@ -29,6 +29,7 @@ struct BlInterner {
   GString *label;
   BlFrames *frames; /* NULL until there is a dump */
   Memo memos[MEMO_SLOTS];
+  Memo messages[MESSAGE_SLOTS]; /* Most come twice and never again, so they would crowd out the others. */
 };
 
 BlInterner *bl_interner_new(BlDefinitions *definitions, uint32_t source) {
@@ -83,8 +84,11 @@ uint32_t bl_intern_term_label(BlInterner *interner, BlTerm term) {
   return intern_label(interner, term, bl_label_term);
 }
 
-uint32_t bl_intern_message_label(BlInterner *interner, BlTerm message) {
-  return intern_label(interner, message, bl_label_message);
+uint32_t bl_intern_message_label(BlInterner *interner, BlTerm message, uint64_t hash) {
+  Memo *memo = &interner->messages[hash % MESSAGE_SLOTS];
+  if (memo->key != hash || memo->id == 0)
+    *memo = (Memo){hash, intern_label(interner, message, bl_label_message)};
+  return memo->id;
 }
 
 uint32_t bl_intern_function_of(BlInterner *interner, BlTerm module, const char *name, uint32_t arity) {

@@ -80,6 +80,14 @@ static bool is_signal(uint32_t arity, BlTerm head) {
          (arity == 4 && bl_term_is(head, "ETS-TRANSFER"));
 }
 
+/* Their names are ASCII, and frequent, so they need no conversion. */
+static void append_signal(GString *label, BlTerm head) {
+  BlAtom atom = {0};
+  bl_term_atom(head, &atom);
+  g_string_append_c(g_string_append_len(g_string_append_c(label, '\''), atom.text, (gssize)atom.length),
+                    '\'');
+}
+
 void bl_label_message(GString *label, BlTerm message) {
   BlTerm elements[3];
   BlTerm reference;
@@ -91,7 +99,7 @@ void bl_label_message(GString *label, BlTerm message) {
   else if (arity == 2 && bl_term_reference(elements[0], &reference))
     g_string_append(label, "reply");
   else if (arity > 0 && is_signal(arity, elements[0]))
-    append_atom(label, elements[0]);
+    append_signal(label, elements[0]);
   else
     append_shape(label, message, 0);
 }

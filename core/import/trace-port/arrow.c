@@ -40,7 +40,7 @@ void bl_arrow_read_seq_trace(BlInterner *interner, BlTerm label, BlTerm info, Bl
     return;
   event->kind = BL_EVENT_SEQ_TRACE;
   event->size = intern_chart(interner, label);
-  event->text = bl_intern_message_label(interner, parts[4]);
+  event->text = bl_intern_message_label(interner, parts[4], bl_hash(parts[4].bytes, parts[4].size));
   event->arrow.from = intern_end(interner, parts[2]);
   event->arrow.to = intern_end(interner, parts[bl_term_is(parts[0], "print") ? 2 : 3]);
 }

@@ -147,6 +147,13 @@ static void stop_being_lost(BlFramer *framer, BlBlock *block, int64_t offset) {
   framer->is_lost = false;
 }
 
+/* Appending to a GArray would cost more than finding the record. */
+static void add_frame(BlBlock *block, BlFramedRecord frame) {
+  if (G_UNLIKELY(block->frame_count == block->frames->len))
+    g_array_set_size(block->frames, 2 * block->frames->len + 1);
+  g_array_index(block->frames, BlFramedRecord, block->frame_count++) = frame;
+}
+
 /* Returns how many of the block's `size` bytes it has dealt with. */
 static size_t frame_block(BlFramer *framer, BlBlock *block, size_t size) {
   size_t at = 0;
@@ -158,7 +165,7 @@ static size_t frame_block(BlFramer *framer, BlBlock *block, size_t size) {
       if (framer->is_lost)
         stop_being_lost(framer, block, block->offset + (int64_t)at);
       BlFramedRecord frame = {(uint32_t)at + HEADER, bl_read_u32(bytes + 1)};
-      g_array_append_val(block->frames, frame);
+      add_frame(block, frame);
       at += HEADER + frame.size;
     } else if (verdict == DROP) {
       block->dropped += bl_read_u32(bytes + 1);
@@ -194,7 +201,7 @@ static size_t fill_block(BlFramer *framer, BlBlock *block) {
 bool bl_framer_next(BlFramer *framer, BlBlock *block) {
   if (framer->is_finished)
     return false;
-  g_array_set_size(block->frames, 0);
+  block->frame_count = 0;
   g_array_set_size(block->damage, 0);
   block->dropped = 0;
   block->offset = framer->offset;

@@ -22,8 +22,9 @@ typedef struct {
 typedef struct {
   uint8_t *bytes;
   size_t capacity;
-  int64_t offset;  /* of the first byte, in the file */
-  GArray *frames;  /* BlFramedRecord */
+  int64_t offset; /* of the first byte, in the file */
+  GArray *frames; /* BlFramedRecord; only the first `frame_count` are of this block */
+  guint frame_count;
   GArray *damage;  /* BlStretch: what was passed over */
   int64_t dropped; /* records that the VM says it did not write */
 } BlBlock;

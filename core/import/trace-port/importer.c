@@ -30,9 +30,9 @@ static int compare_stretches(gconstpointer a, gconstpointer b) {
 }
 
 static void decode_block(BlInterner *interner, BlBlock *block, GArray *events) {
-  g_array_set_size(events, block->frames->len);
+  g_array_set_size(events, block->frame_count);
   guint count = 0;
-  for (guint i = 0; i < block->frames->len; i++) {
+  for (guint i = 0; i < block->frame_count; i++) {
     BlFramedRecord frame = g_array_index(block->frames, BlFramedRecord, i);
     BlEvent *event = &g_array_index(events, BlEvent, count);
     BlRecordKind kind = bl_record_decode(interner, block->bytes + frame.start, frame.size, event);

@@ -14,7 +14,7 @@ static uint64_t hash_of(BlTerm term) {
 static void read_common(BlInterner *interner, BlTerm message, BlEvent *event) {
   event->size = (uint32_t)message.size + 1; /* with the version byte, as term_to_binary/1 counts */
   event->hash = hash_of(message);
-  event->text = bl_intern_message_label(interner, message);
+  event->text = bl_intern_message_label(interner, message, event->hash);
   event->function = bl_entry_point_of_task(interner, message);
 }
 
