@@ -19,7 +19,13 @@ bool bl_bands_have_findings(const BlViewRequest *request) {
   return request->notes.findings && request->notes.findings->serious > 0;
 }
 
-/* The most costly is last, and so on top. */
+/* A short mark goes on top of a far longer one, which would hide it. */
+static int compare_magnitudes(gconstpointer a, gconstpointer b) {
+  return BL_COMPARE(g_bit_storage(bl_span_length(((const BlBand *)b)->span)),
+                    g_bit_storage(bl_span_length(((const BlBand *)a)->span)));
+}
+
+/* Of like length, the most costly is last, and so on top. */
 static void add_findings(BlLaneBuilder *builder, const BlFindings *findings) {
   GArray *bands = add_row(builder, "Findings", bl_lane_builder_print(builder, "%u", findings->serious));
   for (guint i = findings->serious; i-- > 0;) {
@@ -31,6 +37,7 @@ static void add_findings(BlLaneBuilder *builder, const BlFindings *findings) {
                    {.kind = BL_HIT_FINDING, .id = i}};
     g_array_append_val(bands, band);
   }
+  g_array_sort(bands, compare_magnitudes);
 }
 
 static void add_bookmarks(BlLaneBuilder *builder, const GArray *bookmarks) {
@@ -47,6 +54,8 @@ static void add_bookmarks(BlLaneBuilder *builder, const GArray *bookmarks) {
                    {.kind = BL_HIT_BOOKMARK, .id = i}};
     g_array_append_val(bands, band);
   }
+  if (bands)
+    g_array_sort(bands, compare_magnitudes);
 }
 
 /* Each column shows the piece in its middle, so the cost does not follow the path's length. */

@@ -1,3 +1,4 @@
+#include "core/store/bookmarks.h"
 #include "core/views/registry.h"
 #include "tests/support/terms.h"
 
@@ -144,6 +145,24 @@ static void test_large_sums_come_after_the_frame(void) {
   assert_contains(mean, "Running: 200");
 }
 
+static void test_long_mark_hides_no_short_one(void) {
+  g_auto(TestRecording) test = test_import_text(story);
+  const BlBookmark marks[] = {{.span = {US(40), US(50)}, .note = "short"},
+                              {.span = {0, US(100)}, .note = "long"}};
+  g_autoptr(GArray) bookmarks = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof *marks), marks, 2);
+  BlViewRequest request = request_for((BlSpan){0, US(100)});
+  request.notes.bookmarks = bookmarks;
+  g_autoptr(BlScene) scene = bl_timeline_view.build(test.reader, &request);
+  double x = x_at(scene, &request.viewport, US(45));
+  int y = 0;
+  while (y < HEIGHT && scene->class->hit(scene, &request.viewport, x, y).kind != BL_HIT_BOOKMARK)
+    y++;
+  g_assert_cmpint(y, <, HEIGHT);
+  g_assert_cmpuint(scene->class->hit(scene, &request.viewport, x, y).id, ==, 0);
+  g_assert_cmpuint(scene->class->hit(scene, &request.viewport, x_at(scene, &request.viewport, US(70)), y).id,
+                   ==, 1);
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/lanes/each-state-in-its-place", test_lane_has_each_state_in_its_place);
@@ -152,5 +171,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/lanes/tooltips-are-exact", test_tooltips_are_exact);
   g_test_add_func("/lanes/compare-shows-shares", test_compare_shows_shares);
   g_test_add_func("/lanes/large-sums-come-after-the-frame", test_large_sums_come_after_the_frame);
+  g_test_add_func("/lanes/long-mark-hides-no-short-one", test_long_mark_hides_no_short_one);
   return g_test_run();
 }
