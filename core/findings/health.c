@@ -34,6 +34,22 @@ static BlResource *add_resource(BlHealth *health, const char *name) {
   return &health->resources[health->count++];
 }
 
+/* A scheduler that waits for a core counts as busy, so its figure alone would flatter. */
+static char *describe_parallelism(const BlSurvey *survey, double busy, double schedulers) {
+  double cores = 0;
+  for (uint32_t id = 0; id < survey->recording->nodes->len; id++)
+    cores += survey->nodes[id].has_samples ? bl_strip_mean(&survey->nodes[id].cpu_got) : busy;
+  GString *text = g_string_new("Parallelism achieved: ");
+  g_string_append(text, bl_format_mean(busy).text);
+  if (schedulers > 0)
+    g_string_append_printf(text, " of %s", bl_format_count((int64_t)schedulers).text);
+  g_string_append(text, " schedulers, on average");
+  if (cores < busy - MAX(busy / 4, BL_IDLE_SHARE))
+    g_string_append_printf(text, ", which got only %s between them",
+                           bl_format_mean_of(cores, "core", "cores").text);
+  return g_string_free(g_string_append_c(text, '.'), FALSE);
+}
+
 static void assess_schedulers(BlHealth *health, const BlSurvey *survey) {
   BlResource *normal = add_resource(health, "Schedulers");
   BlResource *dirty = add_resource(health, "Dirty schedulers");
@@ -51,9 +67,7 @@ static void assess_schedulers(BlHealth *health, const BlSurvey *survey) {
   }
   if (!has_use)
     return;
-  g_autofree char *of_all = g_strdup_printf(" of %s", bl_format_count((int64_t)schedulers).text);
-  health->parallelism = g_strdup_printf("Parallelism achieved: %s%s schedulers, on average.",
-                                        bl_format_mean(busy + dirty_busy).text, schedulers > 0 ? of_all : "");
+  health->parallelism = describe_parallelism(survey, busy + dirty_busy, schedulers);
   if (schedulers > 0) {
     set(normal, BL_UTILISATION, busy / schedulers, "%s busy", bl_format_ratio(busy / schedulers).text);
     set(dirty, BL_UTILISATION, dirty_busy, "%s busy", bl_format_mean(dirty_busy).text);

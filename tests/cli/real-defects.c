@@ -99,6 +99,11 @@ static bool is_machine_busy(const char *kinds, const char *expected) {
   return is_starved;
 }
 
+static void assert_cores_are_told(void) {
+  g_auto(TestRun) run = BEAMLINE("report", "findings", "out");
+  assert_contains(run.out, "schedulers, on average, which got only ");
+}
+
 static void test_defect(gconstpointer data) {
   const Case *one = data;
   const char *erl = prepare(one->release);
@@ -115,6 +120,8 @@ static void test_defect(gconstpointer data) {
                                  one->defect->subject ? one->defect->subject : test_text(first, "node")));
   assert_contains(test_text(first, "message"), one->defect->part);
   g_assert_cmpint(test_figure(first, "to_ns") - test_figure(first, "from_ns"), >, BL_SECOND_NS / 4);
+  if (g_str_equal(one->defect->program, "starvation") && g_str_equal(one->way, "trace"))
+    assert_cores_are_told();
   g_autoptr(JsonNode) healthy = record_findings(one, erl, "healthy");
   g_autofree char *alarms = dup_serious_kinds(healthy);
   if (!is_machine_busy(alarms, ""))
