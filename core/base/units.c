@@ -55,6 +55,8 @@ BlText bl_format_duration(int64_t duration_ns) {
     return print("0");
   int64_t place_ns = third_digit_place(duration_ns);
   int64_t rounded_ns = (MIN(duration_ns, BL_TIME_MAX) + place_ns / 2) / place_ns * place_ns;
+  if (rounded_ns / units[0].size_ns >= 1000)
+    return print("%s s", bl_format_count(rounded_ns / units[0].size_ns).text);
   return print_down_to(rounded_ns, unit_for(rounded_ns), third_digit_place(rounded_ns));
 }
 

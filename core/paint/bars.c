@@ -37,6 +37,14 @@ BlBars bl_bars_of_outstanding(const BlCalls *calls) {
   return bars;
 }
 
+/* Times late in a recording need more than three digits to differ. */
+static BlText format_edge(const BlBars *bars, int index) {
+  int64_t last_ns = bars->edges_ns[bars->count];
+  int64_t length_ns = last_ns - bars->edges_ns[0];
+  return length_ns < last_ns / 10 ? bl_format_tick(bars->edges_ns[index], length_ns / 2, last_ns)
+                                  : bl_format_duration(bars->edges_ns[index]);
+}
+
 void bl_paint_bars(BlPainter *painter, BlRect box, const BlBars *bars) {
   const BlTextStyle left = {BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_LEFT};
   const BlTextStyle right = {BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_RIGHT};
@@ -58,8 +66,7 @@ void bl_paint_bars(BlPainter *painter, BlRect box, const BlBars *bars) {
       bl_paint_text(painter, (BlRect){x, bottom - bar - TEXT_HEIGHT, width, TEXT_HEIGHT}, above,
                     bl_format_count(bars->values[i]).text);
     if (is_wide || i == 0)
-      bl_paint_text(painter, (BlRect){x, bottom + 1, room, TEXT_HEIGHT - 1}, left,
-                    bl_format_duration(bars->edges_ns[i]).text);
+      bl_paint_text(painter, (BlRect){x, bottom + 1, room, TEXT_HEIGHT - 1}, left, format_edge(bars, i).text);
   }
   bl_paint_rect(painter, (BlRect){box.x, bottom, room, 1}, BL_COLOR_BORDER);
   bl_paint_text(painter, (BlRect){box.x + room, bottom - height, SCALE_WIDTH, 11}, right,
@@ -68,7 +75,7 @@ void bl_paint_bars(BlPainter *painter, BlRect box, const BlBars *bars) {
   bl_paint_text(
       painter,
       (BlRect){box.x + (is_wide ? room : 0), bottom + 1, is_wide ? SCALE_WIDTH : room, TEXT_HEIGHT - 1},
-      is_wide ? left : right, bl_format_duration(bars->edges_ns[bars->count]).text);
+      is_wide ? left : right, format_edge(bars, bars->count).text);
 }
 
 char *bl_bars_describe(const BlBars *bars, BlRect box, double x) {

@@ -13,7 +13,7 @@ static void test_durations(void) {
       {1000, "1.00 µs", "1 µs"},
       {999600, "1.00 ms", "999.6 µs"},
       {12345678, "12.3 ms", "12.345678 ms"},
-      {INT64_C(86400000000001), "86400 s", "86400.000000001 s"},
+      {INT64_C(86400000000001), "86,400 s", "86400.000000001 s"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     BlText rounded = bl_format_duration(cases[i].ns);
