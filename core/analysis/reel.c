@@ -1,5 +1,7 @@
 #include "core/analysis/reel.h"
 
+#include "core/base/hash.h"
+
 enum { MOST_FLIGHTS = 50000, SHORTEST_FLIGHT_STEPS = 3, ALL_STEPS = BL_REEL_STEPS + BL_WINDOW_STEPS + 1 };
 
 typedef struct {
@@ -172,12 +174,18 @@ void bl_reel_add_traffic(BlReel *reel, BlReader *reader) {
     bl_track_visit(reader, bl_node_track(BL_STREAM_TRAFFIC, id), span, add_row, &filling);
 }
 
+/* Breaks ties, so that a page that draws only the first edges does not favour the low numbers. */
+static uint64_t scatter(const BlFlow *flow) {
+  const uint32_t ends[] = {flow->from, flow->to};
+  return bl_hash(ends, sizeof ends);
+}
+
 static int compare_edges(gconstpointer first, gconstpointer second) {
   const BlFlow *a = &((const BlFrameEdge *)first)->flow;
   const BlFlow *b = &((const BlFrameEdge *)second)->flow;
   if (a->count != b->count)
     return BL_COMPARE(b->count, a->count);
-  return a->from != b->from ? BL_COMPARE(a->from, b->from) : BL_COMPARE(a->to, b->to);
+  return BL_COMPARE(scatter(a), scatter(b));
 }
 
 static void sum_window(const BlReel *reel, int64_t playhead_ns, BlFrame *frame) {
