@@ -168,12 +168,13 @@ void bl_counters_describe(GString *text, BlReader *reader, const BlSeries *serie
   g_autoptr(BlPlot) plot = bl_plotter_plot(&plotter, series);
   const BlPlotColumn *whole = &plot->whole;
   g_string_append_printf(text, "\n%s: ", series->name);
+  const char *space = *series->unit ? " " : "";
   if (!bl_column_has_value(whole))
     g_string_append(text, "no value");
   else if (whole->min == whole->max)
-    g_string_append_printf(text, "%s %s", bl_format_value(whole->max).text, series->unit);
+    g_string_append_printf(text, "%s%s%s", bl_format_value(whole->max).text, space, series->unit);
   else
-    g_string_append_printf(text, "%s to %s %s, mean %s", bl_format_value(whole->min).text,
-                           bl_format_value(whole->max).text, series->unit,
+    g_string_append_printf(text, "%s to %s%s%s, mean %s", bl_format_value(whole->min).text,
+                           bl_format_value(whole->max).text, space, series->unit,
                            bl_format_value(bl_column_mean(whole)).text);
 }

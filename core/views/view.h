@@ -125,8 +125,8 @@ typedef struct {
   BlSection closed_sections;
   BlDiagramOptions diagram;
   BlAnnotations notes;
-  /* A sum over many processes takes time in proportion to them. A hasty build takes such sums from the
-   * previous scene, if it can, and says that it is unfinished. */
+  /* A sum over many processes, or a plot of many rows, takes time in proportion to them. A hasty build takes
+   * them from the previous scene, if it can, and says that it is unfinished. */
   bool is_hasty;
   BlScene *previous; /* of the same view */
 } BlViewRequest;

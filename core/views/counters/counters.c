@@ -15,7 +15,8 @@ enum {
   PIN_WIDTH = 26,
   SCALE_WIDTH = 84,
   MOST_CHOSEN = 64,
-  MOST_DESCRIBED = 12
+  MOST_DESCRIBED = 12,
+  HASTY_US = 200 * 1000
 };
 
 typedef struct {
@@ -83,6 +84,15 @@ static void paint_controls(const Counters *counters, BlPainter *painter, const B
   cairo_fill(cr);
 }
 
+static char *dup_extremes(const BlPlot *plot, BlSpan range) {
+  if (!plot || !bl_span_equal(plot->span, range))
+    return g_strdup("…");
+  if (!bl_column_has_value(&plot->whole))
+    return g_strdup("no value in this range");
+  return g_strconcat(bl_format_value(plot->whole.min).text, plot->whole.min < plot->whole.max ? " to " : NULL,
+                     bl_format_value(plot->whole.max).text, NULL);
+}
+
 static void paint_row(const Counters *counters, BlPainter *painter, const BlViewport *viewport,
                       const BlSeries *series, double top) {
   BlTimeAxis axis = get_axis(&counters->base, viewport);
@@ -96,15 +106,11 @@ static void paint_row(const Counters *counters, BlPainter *painter, const BlView
   bl_paint_text(painter, (BlRect){left, top + 3, axis.x - left - PIN_WIDTH, 18},
                 (BlTextStyle){BL_FONT_NORMAL, BL_COLOR_TEXT, PANGO_ALIGN_LEFT}, title);
   bl_paint_rect(painter, (BlRect){0, top + ROW - 1, viewport->width, 1}, BL_COLOR_GRID);
-  if (!plot)
-    return;
-  g_autofree char *figures = !bl_column_has_value(&plot->whole)
-                                 ? g_strdup("no value in this range")
-                                 : g_strconcat(bl_format_value(plot->whole.min).text,
-                                               plot->whole.min < plot->whole.max ? " to " : NULL,
-                                               bl_format_value(plot->whole.max).text, NULL);
+  g_autofree char *figures = dup_extremes(plot, viewport->range);
   bl_paint_text(painter, (BlRect){left, top + 19, axis.x - left - PIN_WIDTH, 16},
                 (BlTextStyle){BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_LEFT}, figures);
+  if (!plot)
+    return;
   /* A row shows the shape, so it spans just the values that it has. */
   BlPlotGroup group = plot->whole.min < plot->whole.max
                           ? (BlPlotGroup){&plot, 1, false, plot->whole.min, plot->whole.max}
@@ -174,15 +180,19 @@ static void clear(BlScene *scene) {
   g_hash_table_unref(counters->plots);
 }
 
+/* After the deadline a series keeps its earlier plot, or has none, until a thorough build. */
 static BlPlot *add_plot(Counters *counters, const Counters *previous, BlPlotter *plotter,
-                        const BlSeries *series) {
+                        const BlSeries *series, int64_t deadline_us) {
   BlPlot *plot = plot_of(counters, series);
   if (plot)
     return plot;
   plot = previous ? plot_of(previous, series) : NULL;
-  plot = plot && bl_span_equal(plot->span, plotter->range) && plot->columns == plotter->columns
-             ? bl_plot_ref(plot)
-             : bl_plotter_plot(plotter, series);
+  bool is_current = plot && bl_span_equal(plot->span, plotter->range) && plot->columns == plotter->columns;
+  bool is_put_off = !is_current && g_get_monotonic_time() > deadline_us;
+  counters->base.is_unfinished |= is_put_off;
+  if (is_put_off && !plot)
+    return NULL;
+  plot = is_current || is_put_off ? bl_plot_ref(plot) : bl_plotter_plot(plotter, series);
   g_hash_table_insert(counters->plots, GUINT_TO_POINTER(series->id), plot);
   return plot;
 }
@@ -226,15 +236,16 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
       reader, viewport->range,
       .columns =
           (uint32_t)MAX(get_axis(&counters->base, viewport).width * MIN(request->columns_per_unit, 1), 1)};
+  int64_t deadline_us = request->is_hasty ? g_get_monotonic_time() + HASTY_US : INT64_MAX;
   for (guint i = 0; i < counters->chosen->len; i++)
     g_ptr_array_add(counters->chosen_plots,
-                    add_plot(counters, previous, &plotter, counters->chosen->pdata[i]));
+                    add_plot(counters, previous, &plotter, counters->chosen->pdata[i], INT64_MAX));
   counters->group = bl_plot_group((BlPlot *const *)counters->chosen_plots->pdata, counters->chosen->len,
                                   request->diagram.cluster.is_stacked);
   double room = viewport->height - counters->base.pinned_height;
   double scroll_y = CLAMP(counters->base.scrolling_height - room, 0, viewport->scroll_y);
   for (guint i = (guint)(scroll_y / ROW); i < counters->listed->len && i * ROW < scroll_y + room; i++)
-    add_plot(counters, previous, &plotter, counters->listed->pdata[i]);
+    add_plot(counters, previous, &plotter, counters->listed->pdata[i], deadline_us);
   return &counters->base;
 }
 
