@@ -1,5 +1,6 @@
 /* What a user does, in the real window. Positions are for 1280 x 720 and the bottleneck fixture. */
 #include "tests/gui/driver.h"
+#include "tests/support/vm.h"
 
 #include <cairo.h>
 #include <fcntl.h>
@@ -130,7 +131,10 @@ static void test_table_and_saving(void) {
   g_autoptr(Gui) gui = gui_start(BOTTLENECK);
   if (!gui)
     return;
+  choose_first_lane(gui);
+  gui_do_until(gui, "key Escape", "selection", "[]");
   gui_do_until(gui, "key ctrl+2", "page", "'table'");
+  gui_do_until(gui, "key Down", "selection", "['<0.*");
   g_autofree char *click_fold =
       g_strdup_printf("mousemove %d %d sleep 0.1 click 1", LABEL_X + 60, TABLE_Y + 2 * ROW);
   gui_do_until(gui, click_fold, "selection", "['<0.87.0>', *, '<0.106.0>']");
@@ -191,11 +195,25 @@ static void test_bad_file_and_cancel_keep_the_recording(void) {
   close(writer);
 }
 
+static void test_many_schedulers_start_folded(void) {
+  const char *erl = test_prepare_vm("system");
+  if (!erl)
+    return;
+  assert_ends(BEAMLINE("record", "-o", "wide.beamline", "--", erl, "-noshell", "+S", "32:32", "-eval",
+                       "lists:seq(1, 1000000), halt()."),
+              0, "saved");
+  g_autoptr(Gui) gui = gui_start(test_scratch("wide.beamline"));
+  g_autofree char *click = g_strdup_printf("mousemove %d %d sleep 0.1 click 1", LABEL_X, FIRST_LANE_Y);
+  if (gui)
+    gui_do_until(gui, click, "selection", "['<0.*>']");
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/window/open-zoom-compare-export", test_open_zoom_compare_export);
   g_test_add_func("/window/moving-about", test_moving_about);
   g_test_add_func("/window/choosing-lanes", test_choosing_lanes);
+  g_test_add_func("/window/many-schedulers-start-folded", test_many_schedulers_start_folded);
   g_test_add_func("/window/table-and-saving", test_table_and_saving);
   g_test_add_func("/window/samples-and-every-page", test_samples_and_every_page);
   g_test_add_func("/window/bad-file-and-cancel-keep-the-recording",

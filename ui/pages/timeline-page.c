@@ -6,6 +6,9 @@
 #include "ui/session/job.h"
 #include "ui/widgets/look.h"
 
+/* The lanes of more would push every process off the page. */
+enum { MOST_SCHEDULERS_UNFOLDED = 24 };
+
 G_DECLARE_FINAL_TYPE(BlTimelinePage, bl_timeline_page, BL, TIMELINE_PAGE, BlLanesPage)
 
 struct _BlTimelinePage {
@@ -172,6 +175,8 @@ static BlPage *create(BlSession *session) {
   GtkWidget *tools = new_tools(page);
   gtk_widget_set_visible(tools, bl_recording_is_timed(bl_session_get_recording(session)));
   bl_lanes_page_set_up(BL_LANES_PAGE(page), session, &bl_timeline_view, tools);
+  if (bl_session_get_recording(session)->schedulers > MOST_SCHEDULERS_UNFOLDED)
+    bl_canvas_toggle_section(bl_lanes_page_get_canvas(BL_LANES_PAGE(page)), BL_SECTION_SCHEDULERS);
   return BL_PAGE(page);
 }
 

@@ -69,6 +69,14 @@ static void follow_header(GtkColumnView *view, GtkSorterChange change, GtkSorter
     table->delegate->sort(table->owner, key_of(probe), order == GTK_ORDERING_LARGER);
 }
 
+/* While there are no rows, the focus stops at the scrolled window around them, where the arrows do nothing.
+ */
+static void focus_first_rows(GtkWidget *view, guint position, guint removed, guint added) {
+  GtkWidget *parent = gtk_widget_get_parent(view);
+  if (position == 0 && added > 0 && parent && gtk_widget_is_focus(parent))
+    gtk_widget_child_focus(view, GTK_DIR_TAB_FORWARD);
+}
+
 GtkColumnView *bl_column_table_new(GtkSelectionModel *model, const BlTableDelegate *delegate,
                                    gpointer owner) {
   GtkColumnView *view = GTK_COLUMN_VIEW(gtk_column_view_new(model));
@@ -78,6 +86,8 @@ GtkColumnView *bl_column_table_new(GtkSelectionModel *model, const BlTableDelega
   gtk_widget_add_css_class(GTK_WIDGET(view), "data-table");
   g_signal_connect_object(gtk_column_view_get_sorter(view), "changed", G_CALLBACK(follow_header), view,
                           G_CONNECT_SWAPPED);
+  g_signal_connect_object(model, "items-changed", G_CALLBACK(focus_first_rows), view,
+                          G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   return view;
 }
 
