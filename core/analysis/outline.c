@@ -48,9 +48,11 @@ static void group_by_parent(Builder *builder, const BlIdSet *chosen) {
     builder->outline->children[first[parent_of(builder, id) + 1]++] = id;
 }
 
+/* The masters of applications are alike only in name: one row for them would hide every supervision tree. */
 static const char *fold_key(const BlRoster *roster, uint32_t id) {
   const BlActor *actor = &roster->actors[id];
-  return actor->name || actor->label ? NULL : actor->entry;
+  bool is_master = actor->entry && g_str_has_prefix(actor->entry, "application_master:");
+  return actor->name || actor->label || is_master ? NULL : actor->entry;
 }
 
 static int compare_fold_keys(gconstpointer a, gconstpointer b, gpointer roster) {

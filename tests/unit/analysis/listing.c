@@ -48,6 +48,15 @@ static void test_tree_folds_sorts_and_searches(void) {
               "top named m:w/0 m:w/0 m:leaf/0");
 }
 
+static void test_applications_are_not_folded(void) {
+  g_auto(TestRecording) test = test_import_text(
+      "{trace_ts,<1>,register,top,@0} {trace_ts,<1>,spawn,<2>,{application_master,init,[]},@1} "
+      "{trace_ts,<1>,spawn,<3>,{application_master,init,[]},@2} {trace_ts,<3>,spawn,<4>,{m,leaf,[]},@3} "
+      "{trace_ts,<2>,send,a,<1>,@4} {trace_ts,<3>,exit,a,@5} {trace_ts,<4>,exit,a,@6}");
+  assert_rows(&test, BL_SPAN_ALL, (BlOutlineOptions){.is_tree = true, .sort = {BL_SORT_SENT, true}},
+              "top .application_master:init/0 .application_master:init/0 ..m:leaf/0");
+}
+
 static void test_fold_sums_its_members(void) {
   g_auto(TestRecording) test = test_recording(test_import(test_fixture("bottleneck_otp25.trc.xz"), NULL));
   g_autoptr(BlOutline) outline = outline_of(&test, BL_SPAN_ALL, (BlOutlineOptions){.is_tree = true});
@@ -94,6 +103,7 @@ static void test_lanes_fold_a_crowd(void) {
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/listing/tree-folds-sorts-and-searches", test_tree_folds_sorts_and_searches);
+  g_test_add_func("/listing/applications-are-not-folded", test_applications_are_not_folded);
   g_test_add_func("/listing/fold-sums-its-members", test_fold_sums_its_members);
   g_test_add_func("/listing/long-chain-of-spawns", test_long_chain_of_spawns);
   g_test_add_func("/listing/lanes-fold-a-crowd", test_lanes_fold_a_crowd);
