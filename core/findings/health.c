@@ -10,6 +10,8 @@ bool bl_actor_has_crashed(const BlActor *actor, BlSpan range) {
   if (!actor->exit_reason || actor->end_ns < range.from_ns || actor->end_ns > range.to_ns)
     return false;
   const char *head = actor->exit_reason + (actor->exit_reason[0] == '{');
+  if (g_str_has_prefix(head, "#Ref<")) /* as probes spell a result's tag */
+    return false;
   for (size_t i = 0; i < G_N_ELEMENTS(orderly); i++)
     if (g_str_has_prefix(head, orderly[i]) && strchr(",}", head[strlen(orderly[i])]))
       return false;

@@ -84,6 +84,10 @@ uint32_t bl_intern_term_label(BlInterner *interner, BlTerm term) {
   return intern_label(interner, term, bl_label_term);
 }
 
+uint32_t bl_intern_reason_label(BlInterner *interner, BlTerm reason) {
+  return intern_label(interner, reason, bl_label_reason);
+}
+
 uint32_t bl_intern_message_label(BlInterner *interner, BlTerm message, uint64_t hash) {
   Memo *memo = &interner->messages[hash % MESSAGE_SLOTS];
   if (memo->key != hash || memo->id == 0)

@@ -3,7 +3,7 @@
 
 #include "core/term/term.h"
 
-enum { BL_LIST_HEADER_BYTES = 5, BL_BINARY_HEADER_BYTES = 5 };
+enum { BL_LIST_HEADER_BYTES = 5, BL_MAP_HEADER_BYTES = 5, BL_BINARY_HEADER_BYTES = 5 };
 
 typedef struct {
   BlTerm rest;
@@ -24,6 +24,18 @@ static inline bool bl_items_next(BlItems *items, BlTerm *item) {
   bl_term_measure(items->rest.bytes, items->rest.size, item);
   *items = (BlItems){{items->rest.bytes + item->size, items->rest.size - item->size}, items->left - 1};
   return true;
+}
+
+/* False for another term, or for a map without that atom as a key. */
+static inline bool bl_term_map_find(BlTerm map, const char *key, BlTerm *value) {
+  if (map.bytes[0] != BL_TAG_MAP)
+    return false;
+  BlItems items = {{map.bytes + BL_MAP_HEADER_BYTES, map.size - BL_MAP_HEADER_BYTES},
+                   2 * bl_read_u32(map.bytes + 1)};
+  for (BlTerm name; bl_items_next(&items, &name) && bl_items_next(&items, value);)
+    if (bl_term_is(name, key))
+      return true;
+  return false;
 }
 
 /* Passes over items of any other form. */

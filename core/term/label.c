@@ -1,5 +1,7 @@
 #include "core/term/label.h"
 
+#include "core/term/items.h"
+
 enum { MAX_ELEMENTS = 6, MAX_DEPTH = 2 };
 
 static bool needs_quotes(BlAtom atom) {
@@ -63,6 +65,20 @@ static void append_shape(GString *label, BlTerm term, int depth) {
 
 void bl_label_term(GString *label, BlTerm term) {
   append_shape(label, term, 0);
+}
+
+void bl_label_reason(GString *label, BlTerm reason) {
+  BlTerm pair[2];
+  BlTerm module;
+  if (bl_term_tuple(reason, pair, 2) != 2 || bl_term_list(pair[1], NULL, 0) <= 0 ||
+      (pair[0].bytes[0] != BL_TAG_MAP && pair[0].bytes[0] != BL_TAG_BINARY)) {
+    bl_label_term(label, reason);
+    return;
+  }
+  g_string_append_c(label, '{');
+  if (!bl_term_map_find(pair[0], "__struct__", &module) || !append_atom(label, module))
+    g_string_append(label, outline_of(pair[0]));
+  g_string_append(label, ",_}");
 }
 
 static void append_request(GString *label, const char *verb, BlTerm request) {

@@ -28,6 +28,7 @@ static const Defect defects[] = {
     {"large_messages", "large_messages", "loader", "large messages"},
     {"churn", "process_churn", "defects:", "came and went"},
     {"crash_loop", "crash_loop", "connection", "econnrefused"},
+    {"exceptions", "crash_loop", "defects:", "{'Elixir.KeyError',_}"},
     {"cycle", "call_cycle", "orders", "and billing"},
 };
 
@@ -169,7 +170,7 @@ static void add_cases(const char *release, const char *way, const char *programs
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   add_cases("system", "trace", NULL);
-  add_cases("system", "dbg", "chain saturation starvation large_messages");
+  add_cases("system", "dbg", "chain saturation starvation large_messages exceptions");
   add_cases("system", "sample", "saturation mailbox");
   add_cases("29", "trace", "sleepy_server distribution cycle");
   g_test_add_func("/defects/idle-and-relay", test_idle_and_relay);

@@ -105,12 +105,24 @@ static void check_dirty_schedulers(void) {
   g_assert_true(test.recording->contents & BL_HAS_DIRTY_RUNS);
 }
 
+static void check_exit_reasons(void) {
+  static const char *const cases[][2] = {{"raised", "{'Elixir.KeyError',_}"},
+                                         {"large", "{'Elixir.Large',_}"},
+                                         {"no_struct", "{#{…},_}"},
+                                         {"text", "{<<…>>,_}"},
+                                         {"result", "{_,_}"}};
+  g_autoptr(JsonNode) processes = record_and_report("", "reasons", "processes");
+  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+    g_assert_cmpstr(test_text(test_row(processes, "name", cases[i][0]), "exit_reason"), ==, cases[i][1]);
+}
+
 static void test_events(gconstpointer data) {
   if (!prepare(data))
     return;
   check_calls();
   check_aspects();
   check_dirty_schedulers();
+  check_exit_reasons();
 }
 
 static void test_terms(gconstpointer data) {

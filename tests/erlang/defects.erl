@@ -89,6 +89,10 @@ run(churn, IsSick) ->
 run(crash_loop, IsSick) ->
     {ok, _} = supervisor:start_link(?MODULE, {supervise, IsSick}),
     timer:sleep(?RUN_MS);
+%% As Elixir raises them; the twin hands over its results as exit reasons.
+run(exceptions, IsSick) ->
+    Job = fun() -> timer:sleep(20), IsSick andalso error(exception()), exit({make_ref(), [1]}) end,
+    repeat(fun() -> {_, Monitor} = spawn_monitor(Job), receive {'DOWN', Monitor, _, _, _} -> ok end end);
 run(cycle, IsSick) ->
     [Orders, Billing] = [serve(Name) || Name <- [orders, billing]],
     Request = {forward, Billing, pick(IsSick, {forward, Orders, {work, 0}}, {sleep, 100})},
@@ -109,6 +113,8 @@ run(relay, IsSick) ->
     named(bystander, fun() -> work(50000) end),
     named(first, fun() -> timer:sleep(100), Second ! go end),
     receive done -> ok end.
+
+exception() -> #{'__struct__' => 'Elixir.KeyError', '__exception__' => true, key => <<"secret">>}.
 
 pick(true, Sick, _) -> Sick;
 pick(false, _, Healthy) -> Healthy.

@@ -24,6 +24,15 @@ run(terms, []) ->
 run(dirty, []) ->
     await([spawn_monitor(fun() -> register(dirty, self()), [erts_debug:dirty_cpu(wait, 2) || _ <- lists:seq(1, 10)],
                                   [erts_debug:dirty_io(wait, 2) || _ <- lists:seq(1, 10)] end)]);
+run(reasons, []) ->
+    Large = maps:from_keys(lists:seq(1, 100), secret),
+    [receive {'DOWN', Monitor, _, _, _} -> ok end ||
+        {Name, Reason} <- [{raised, {#{'__struct__' => 'Elixir.KeyError', key => secret}, [frame]}},
+                           {large, {Large#{'__struct__' => 'Elixir.Large'}, [frame]}},
+                           {no_struct, {#{'__struct__' => "secret"}, [frame]}},
+                           {text, {<<"secret">>, [frame]}},
+                           {result, {#{'__struct__' => 'Elixir.Result'}, []}}],
+        {_, Monitor} <- [spawn_monitor(fun() -> register(Name, self()), exit(Reason) end)]];
 run(fib, [N]) ->
     fib(list_to_integer(N));
 run(workers, [Count]) ->

@@ -72,7 +72,7 @@ static void read_peer(BlInterner *interner, const BlTerm *data, BlEvent *event) 
 }
 
 static void read_reason(BlInterner *interner, const BlTerm *data, BlEvent *event) {
-  event->text = bl_intern_term_label(interner, data[0]);
+  event->text = bl_intern_reason_label(interner, data[0]);
 }
 
 static void read_name(BlInterner *interner, const BlTerm *data, BlEvent *event) {

@@ -247,6 +247,8 @@ keep(note, {_, _, _, _, [Call]} = Event, State) ->
 keep(seq_trace, {_, _, Label, _, [Info]} = Event, State) ->
     add(setelement(3, Event, beamline_shape:seq_label(Label)),
         [list_to_tuple([beamline_shape:term(Part) || Part <- tuple_to_list(Info)])], State);
+keep(exit, {_, _, _, _, [Reason | _]} = Event, State) ->
+    add(Event, [beamline_shape:reason(Reason)], State);
 keep(run, {_, _, _, _, Data} = Event, State) ->
     add(Event, Data, State);
 keep(_, {_, _, _, _, [Data | _]} = Event, State) ->

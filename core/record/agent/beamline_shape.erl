@@ -1,7 +1,7 @@
 %% A term's shape: its tuples, atoms, pids, ports and references, with a blank in place of everything else.
 %% core/record/tracer/shape.c gives the same shapes.
 -module(beamline_shape).
--export([term/1, message/1, call/1, note/1, seq_label/1, entry_point/1, label_names/1]).
+-export([term/1, reason/1, message/1, call/1, note/1, seq_label/1, entry_point/1, label_names/1]).
 
 -define(TERM_DEPTH, 3).
 -define(CALL_DEPTH, 6).
@@ -13,6 +13,11 @@
 
 -spec term(term()) -> term().
 term(Term) -> shape(Term, 0, ?TERM_DEPTH, 0).
+
+%% An Elixir exception, before its stack, stands as the name of its module.
+-spec reason(term()) -> term().
+reason({#{'__struct__' := Module}, [_ | _] = Stack}) when is_atom(Module) -> {Module, term(Stack)};
+reason(Reason) -> term(Reason).
 
 -spec call(term()) -> term().
 call(Call) -> shape(Call, 0, ?CALL_DEPTH, ?WIDTH).

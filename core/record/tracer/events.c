@@ -34,6 +34,11 @@ static void write_shape(Writer *writer, const void *event) {
   shape_put_term(writer, ((const Event *)event)->data);
 }
 
+static void write_reason(Writer *writer, const void *event) {
+  put_head(writer, event, 1);
+  shape_put_reason(writer, ((const Event *)event)->data);
+}
+
 static void write_call(Writer *writer, const void *data) {
   const Event *event = data;
   put_head(writer, event, 2);
@@ -166,7 +171,7 @@ static const Handler handlers[] = {
     {"gc_major_end", "gc", write_heap, NULL, NULL, false},
     {"spawn", "spawn", write_birth, NULL, &atoms.extra, false},
     [SPAWNED] = {"spawned", "spawn", write_birth, NULL, &atoms.extra, true},
-    [EXIT] = {"exit", "exit", write_shape, NULL, NULL, true},
+    [EXIT] = {"exit", "exit", write_reason, NULL, NULL, true},
     {"in_exiting", "run", write_location, NULL, NULL, false},
     {"out_exiting", "run", write_location, NULL, NULL, false},
     {"out_exited", "run", write_location, NULL, NULL, false},
@@ -176,7 +181,7 @@ static const Handler handlers[] = {
     {"unregister", "register", write_shape, NULL, NULL, false},
     {"send_to_non_existing_process", "send", write_message, admit_message, &atoms.extra, false},
     {"open", "spawn", write_birth, NULL, &atoms.extra, true},
-    {"closed", "exit", write_shape, NULL, NULL, true},
+    {"closed", "exit", write_reason, NULL, NULL, true},
     {"seq_trace", "seq_trace", write_seq_trace, NULL, NULL, false},
 };
 

@@ -23,6 +23,7 @@ static void make_atoms(ErlNifEnv *env) {
   atoms.gen_call = enif_make_atom(env, "$gen_call");
   atoms.gen_cast = enif_make_atom(env, "$gen_cast");
   atoms.fun = enif_make_atom(env, "$fun");
+  atoms.struct_key = enif_make_atom(env, "__struct__");
 }
 
 static Term setting(ErlNifEnv *env, Term map, const char *key) {

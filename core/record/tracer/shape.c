@@ -158,6 +158,20 @@ void shape_put_term(Writer *writer, Term term) {
   put_shape(&(Shaping){writer, BUDGET, false, WIDTH}, term, 0, TERM_DEPTH);
 }
 
+void shape_put_reason(Writer *writer, Term reason) {
+  const Term *pair = elements_of(writer->env, reason, 2);
+  Term module = 0;
+  if (!pair || !enif_get_list_cell(writer->env, pair[1], &(Term){0}, &(Term){0}) ||
+      !enif_get_map_value(writer->env, pair[0], atoms.struct_key, &module) ||
+      !enif_is_atom(writer->env, module)) {
+    shape_put_term(writer, reason);
+    return;
+  }
+  PUT(writer, BL_TAG_TUPLE, 2);
+  writer_put_name(writer, module);
+  shape_put_term(writer, pair[1]);
+}
+
 void shape_put_call(Writer *writer, Term call) {
   put_shape(&(Shaping){writer, BUDGET, true, WIDTH}, call, 0, CALL_DEPTH);
 }

@@ -6,6 +6,9 @@
 
 void shape_put_term(Writer *writer, Term term);
 
+/* An Elixir exception, before its stack, stands as the name of its module. */
+void shape_put_reason(Writer *writer, Term reason);
+
 /* It keeps the job of an Elixir task. */
 void shape_put_message(Writer *writer, Term message);
 

@@ -19,7 +19,7 @@ typedef ERL_NIF_TERM Term;
 typedef struct {
 #define BL_ATOM_MEMBER(name) Term name;
   BL_ATOMS(BL_ATOM_MEMBER)
-  Term gen_call, gen_cast, fun;
+  Term gen_call, gen_cast, fun, struct_key;
 } Atoms;
 
 enum { MOST_LABELS = 64 };
