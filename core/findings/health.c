@@ -6,7 +6,8 @@
 
 /* A result is often handed over as an exit reason. Killing is how a pool or a timeout ends its workers. */
 bool bl_actor_has_crashed(const BlActor *actor, BlSpan range) {
-  static const char *const orderly[] = {"normal", "shutdown", "ok", "done", "_"};
+  static const char *const orderly[] = {"normal", "shutdown", "ok",       "done",   "finished", "success",
+                                        "result", "reply",    "response", "return", "value",    "_"};
   if (!actor->exit_reason || actor->end_ns < range.from_ns || actor->end_ns > range.to_ns)
     return false;
   const char *head = actor->exit_reason + (actor->exit_reason[0] == '{');

@@ -71,7 +71,8 @@ void bl_label_reason(GString *label, BlTerm reason) {
   BlTerm pair[2];
   BlTerm module;
   if (bl_term_tuple(reason, pair, 2) != 2 || bl_term_list(pair[1], NULL, 0) <= 0 ||
-      (pair[0].bytes[0] != BL_TAG_MAP && pair[0].bytes[0] != BL_TAG_BINARY)) {
+      (pair[0].bytes[0] != BL_TAG_MAP && pair[0].bytes[0] != BL_TAG_BINARY &&
+       bl_term_list(pair[0], NULL, 0) <= 0)) {
     bl_label_term(label, reason);
     return;
   }

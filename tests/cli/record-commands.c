@@ -220,6 +220,20 @@ static void test_mix(void) {
   g_assert_cmpint(calls_to("Elixir.Shop.Till"), ==, 12);
 }
 
+static void test_elixir_tasks_and_exceptions(void) {
+  if (!has_program("elixir") || !test_prepare_vm("system"))
+    return;
+  static const char script[] =
+      "{:ok, task} = Task.start(Map, :fetch!, [%{}, :key]); Process.monitor(task); receive do: (_ -> :ok)\n"
+      "{:ok, task} = Task.start(Enum, :fetch!, [[], 0]); Process.monitor(task); receive do: (_ -> :ok)";
+  assert_ends(RECORD("--", "elixir", "-e", script), 0, "saved");
+  g_autoptr(JsonNode) processes = REPORT("processes", OUT);
+  g_assert_cmpstr(test_text(test_row(processes, "entry", "Map.fetch!/2"), "exit_reason"), ==,
+                  "{{badkey,key},_}");
+  g_assert_cmpstr(test_text(test_row(processes, "entry", "Enum.fetch!/2"), "exit_reason"), ==,
+                  "{'Elixir.Enum.OutOfBoundsError',_}");
+}
+
 /* It runs in embedded mode, with no runtime_tools. */
 static void test_mix_release(void) {
   if (!has_program("mix"))
@@ -328,6 +342,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/record-commands/lapsed-lease", test_a_lapsed_lease_is_told);
   g_test_add_func("/record-commands/escript", test_escript);
   g_test_add_func("/record-commands/mix", test_mix);
+  g_test_add_func("/record-commands/elixir-tasks-and-exceptions", test_elixir_tasks_and_exceptions);
   g_test_add_func("/record-commands/mix-release", test_mix_release);
   g_test_add_data_func("/record-commands/spool/nif", "nif", test_a_failed_save_keeps_the_spool);
   g_test_add_data_func("/record-commands/spool/bifs", "bifs", test_a_failed_save_keeps_the_spool);

@@ -110,6 +110,7 @@ static void check_exit_reasons(void) {
                                          {"large", "{'Elixir.Large',_}"},
                                          {"no_struct", "{#{…},_}"},
                                          {"text", "{<<…>>,_}"},
+                                         {"string", "{[…],_}"},
                                          {"result", "{_,_}"}};
   g_autoptr(JsonNode) processes = record_and_report("", "reasons", "processes");
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)

@@ -91,7 +91,7 @@ run(crash_loop, IsSick) ->
     timer:sleep(?RUN_MS);
 %% As Elixir raises them; the twin hands over its results as exit reasons.
 run(exceptions, IsSick) ->
-    Job = fun() -> timer:sleep(20), IsSick andalso error(exception()), exit({make_ref(), [1]}) end,
+    Job = fun() -> timer:sleep(20), IsSick andalso error(exception()), exit({pick(rand:uniform(2) =:= 1, make_ref(), result), [1]}) end,
     repeat(fun() -> {_, Monitor} = spawn_monitor(Job), receive {'DOWN', Monitor, _, _, _} -> ok end end);
 run(cycle, IsSick) ->
     [Orders, Billing] = [serve(Name) || Name <- [orders, billing]],

@@ -31,6 +31,7 @@ run(reasons, []) ->
                            {large, {Large#{'__struct__' => 'Elixir.Large'}, [frame]}},
                            {no_struct, {#{'__struct__' => "secret"}, [frame]}},
                            {text, {<<"secret">>, [frame]}},
+                           {string, {"secret", [frame]}},
                            {result, {#{'__struct__' => 'Elixir.Result'}, []}}],
         {_, Monitor} <- [spawn_monitor(fun() -> register(Name, self()), exit(Reason) end)]];
 run(fib, [N]) ->

@@ -88,6 +88,8 @@ static bool unwrap(Call *call) {
     return become_behaviour(call, arguments[0], arguments[count - 3], arguments[count - 2]);
   if (is_call_of(call, "erts_internal", "spawn_init") || is_call_of(call, "erts_internal", "dist_spawn_init"))
     return count == 1 && become_mfa(call, arguments[0]);
+  if (is_call_of(call, "Elixir.Task.Supervised", "noreply"))
+    return count > 0 && count <= MAX_ARGUMENTS && become_mfa(call, arguments[count - 1]);
   if (!is_call_of(call, "net_kernel", "spawn_func") || count != 6)
     return false;
   bl_term_tuple(arguments[1], &call->requester, 1);
