@@ -14,6 +14,15 @@ typedef struct {
   int64_t time_ns;
 } Latest;
 
+/* They tidy up after the program, and no recorded message wakes them, so a path from one leads nowhere. */
+static bool is_housekeeper(const BlActor *process) {
+  static const char *const modules[] = {"erts_literal_area_collector:", "erts_dirty_process_signal_handler:"};
+  for (size_t i = 0; process->entry && i < G_N_ELEMENTS(modules); i++)
+    if (g_str_has_prefix(process->entry, modules[i]))
+      return true;
+  return false;
+}
+
 static bool see_deed(const BlRow *row, gpointer data) {
   Latest *latest = data;
   bool is_deed = row->track.stream == BL_STREAM_MESSAGES ||
@@ -23,7 +32,8 @@ static bool see_deed(const BlRow *row, gpointer data) {
   const BlActor *actor =
       row->track.owner < latest->roster->limit ? &latest->roster->actors[row->track.owner] : NULL;
   if (is_deed && time_ns > latest->time_ns && actor && !actor->is_port &&
-      (latest->least_run_ns == 0 || actor->figures.of[BL_FIGURE_RUNNING_NS] != BL_UNKNOWN)) {
+      (latest->least_run_ns == 0 ||
+       (actor->figures.of[BL_FIGURE_RUNNING_NS] != BL_UNKNOWN && !is_housekeeper(actor)))) {
     latest->process = row->track.owner;
     latest->time_ns = time_ns;
   }

@@ -1,4 +1,5 @@
 #include "tests/support/program.h"
+#include "tests/support/terms.h"
 
 #define BOTTLENECK test_fixture("bottleneck_otp29.trc.xz")
 
@@ -74,6 +75,15 @@ static void test_from_a_process_within_a_range(void) {
               "needs to know when processes ran");
 }
 
+static void test_does_not_start_from_the_vms_housekeeping(void) {
+  static const char story[] =
+      "{trace_ts,<1>,spawn,<2>,{erts_literal_area_collector,start,[]},@0} {trace_ts,<1>,in,0,@1} "
+      "{trace_ts,<1>,out,0,@900} {trace_ts,<2>,in,0,@1000} {trace_ts,<2>,out,0,@2000}";
+  g_autoptr(JsonNode) shares = REPORT("critical-path", test_write_trace("tidy.trc", story));
+  g_assert_cmpuint(test_count(shares), ==, 1);
+  g_assert_cmpint(test_figure(test_row(shares, "pid", "<0.1.0>"), "running_ns"), ==, US(899));
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   static const char *const inputs[] = {"tests/fixtures/bottleneck_otp25.trc.xz",
@@ -90,5 +100,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/critical-path/nodes", test_crosses_nodes);
   g_test_add_func("/critical-path/call", test_from_a_call);
   g_test_add_func("/critical-path/process", test_from_a_process_within_a_range);
+  g_test_add_func("/critical-path/housekeeping", test_does_not_start_from_the_vms_housekeeping);
   return g_test_run();
 }
