@@ -162,11 +162,13 @@ static void explain(BlFinding *finding, const BlSurvey *survey, const Chain *cha
             "that reply.";
 }
 
+static bool is_of_loader(const BlFinding *finding) {
+  return g_str_equal(finding->subject, "code_server") || g_str_equal(finding->subject, "erl_prim_loader");
+}
+
 /* Loading code is serial in every VM, and it is over soon. */
 static bool is_serious(const BlFinding *finding, const BlSurvey *survey) {
-  bool is_loader =
-      g_str_equal(finding->subject, "code_server") || g_str_equal(finding->subject, "erl_prim_loader");
-  if (is_loader)
+  if (is_of_loader(finding))
     return finding->cost_ns >= BL_WARNING_AT_ANY_SHARE_NS;
   return finding->severity > BL_SEVERITY_INFO ||
          (finding->cost_ns >= BL_SERIAL_LEAST_NS &&
@@ -223,6 +225,10 @@ static void examine(BlInquiry *inquiry, BlStrides *strides, Awaited *awaited, Bl
                   are_fed(awaited) ? "to be sent messages such as" : "after sending messages such as",
                   bl_reader_spell_label(survey->reader, waits->label));
   explain(finding, survey, &chain, &episode);
+  if (is_of_loader(finding))
+    finding->advice =
+        "It loads modules one at a time. Load them beforehand, with code:ensure_modules_loaded/1 or "
+        "a release in embedded mode, or leave start-up out with --delay or --around.";
 }
 
 /* Several alike that are held up at once already share the work. */
