@@ -6,7 +6,7 @@
 #include "ui/widgets/look.h"
 #include "ui/widgets/range-bar.h"
 
-enum { WARNINGS_IN_NOTICE = 3 };
+enum { WARNINGS_IN_NOTICE = 3, MESSAGES_PER_CUT_SIZE = 20 };
 
 struct _BlWorkbench {
   AdwBin parent;
@@ -72,9 +72,21 @@ static void show_badge(BlWorkbench *workbench) {
                NULL);
 }
 
+/* Nearly every program sends a few messages whose size is cut, so those are left to the inspector. */
+static GPtrArray *dup_weighty_warnings(const BlRecording *recording) {
+  GPtrArray *weighty = g_ptr_array_new();
+  for (guint i = 0; i < recording->warnings->len; i++) {
+    BlWarning *warning = recording->warnings->pdata[i];
+    if (!g_str_equal(warning->code, "cut_sizes") ||
+        warning->count >= recording->paired_messages / MESSAGES_PER_CUT_SIZE)
+      g_ptr_array_add(weighty, warning);
+  }
+  return weighty;
+}
+
 /* While a watch is followed they would come and go and shake the page, so only the inspector has them. */
 static void show_warnings(BlWorkbench *workbench) {
-  const GPtrArray *warnings = bl_session_get_recording(workbench->session)->warnings;
+  g_autoptr(GPtrArray) warnings = dup_weighty_warnings(bl_session_get_recording(workbench->session));
   bool is_shown =
       warnings->len > 0 && !workbench->is_notice_dismissed && !bl_session_is_live(workbench->session);
   gtk_widget_set_visible(workbench->notice, is_shown);
