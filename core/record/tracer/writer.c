@@ -136,7 +136,8 @@ size_t writer_encode(Writer *writer, Term term) {
     return writer->encoded_size;
   if (binary.size <= sizeof writer->encoded) {
     writer->encoded_size = binary.size - 1;
-    memcpy(writer->encoded, binary.data + 1, writer->encoded_size);
+    /* gcc would make memcpy() a string instruction, which is slow for so few bytes. */
+    memmove(writer->encoded, binary.data + 1, writer->encoded_size);
   }
   enif_release_binary(&binary);
   return writer->encoded_size;

@@ -63,13 +63,17 @@ void writer_put_name(Writer *writer, Term term);
 void writer_put_spelling(Writer *writer, const uint8_t *bytes, size_t size);
 void writer_put_integer(Writer *writer, int64_t value);
 
+/* One by one, since reading bytes that were just stored as one word stalls the processor. */
 static inline void writer_put(Writer *writer, const uint8_t *bytes, size_t size) {
-  if ((size_t)(writer->end - writer->at) < size) {
+  uint8_t *at = writer->at;
+  if ((size_t)(writer->end - at) < size) {
     writer->has_overflowed = true;
     return;
   }
-  __builtin_memcpy(writer->at, bytes, size);
-  writer->at += size;
+#pragma GCC unroll 16
+  for (size_t i = 0; i < size; i++)
+    at[i] = bytes[i];
+  writer->at = at + size;
 }
 
 #define PUT(writer, ...)                                                                                     \
