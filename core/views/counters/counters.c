@@ -28,6 +28,7 @@ typedef struct {
   GHashTable *plots;  /* an id → BlPlot, for the chosen ones and the rows in view */
   GPtrArray *chosen_plots;
   BlPlotGroup group;
+  BlSpan range;
   uint32_t pinned;
   bool sources_differ; /* a node's events and its samples are two sources with one name */
 } Counters;
@@ -106,7 +107,7 @@ static void paint_row(const Counters *counters, BlPainter *painter, const BlView
   bl_paint_text(painter, (BlRect){left, top + 3, axis.x - left - PIN_WIDTH, 18},
                 (BlTextStyle){BL_FONT_NORMAL, BL_COLOR_TEXT, PANGO_ALIGN_LEFT}, title);
   bl_paint_rect(painter, (BlRect){0, top + ROW - 1, viewport->width, 1}, BL_COLOR_GRID);
-  g_autofree char *figures = dup_extremes(plot, viewport->range);
+  g_autofree char *figures = dup_extremes(plot, counters->range);
   bl_paint_text(painter, (BlRect){left, top + 19, axis.x - left - PIN_WIDTH, 16},
                 (BlTextStyle){BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_LEFT}, figures);
   if (!plot)
@@ -222,6 +223,7 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
                          g_ptr_array_new_with_free_func(g_free),
                          g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)bl_plot_unref),
                          g_ptr_array_new(),
+                         .range = viewport->range,
                          .pinned = request->diagram.cluster.pinned};
   for (uint32_t id = 0; id < bl_recording_count_sources(recording); id++) {
     g_ptr_array_add(counters->sources, g_strdup(bl_recording_source(recording, id)->name));
