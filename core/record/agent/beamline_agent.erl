@@ -256,10 +256,13 @@ drain(#run{has_nif = HasNif, link = Link}) ->
     [beamline_link:send(Link, $B, Piece) || HasNif, Piece <- beamline_tracer:drain()] =/= [].
 
 -spec finish(term(), #run{}) -> ok.
-finish(Reason, #run{link = Link, collector = Collector, settings = Settings} = Stopping) ->
-    {_, _, IsOpen} = status(Stopping),
+finish(Noticed, #run{link = Link, collector = Collector, settings = Settings} = Stopping) ->
+    {Stop, _, IsOpen} = status(Stopping),
     _ = Stopping#run.has_nif andalso beamline_tracer:stop(),
     beamline_collector:stop(Collector),
+    %% A limit can have been met since the last tick. It is told at once, as a command may halt before the rest is sent.
+    Reason = case Noticed of asked when Stop =/= none -> Stop; _ -> Noticed end,
+    tell_reason(Link, Reason),
     %% A tracer that stopped itself did so a little earlier, and its last event tells when.
     IsOnTime = IsOpen andalso not lists:member(Reason, [memory, size, rate]),
     beamline_link:records(Link, [{ended, erlang:monotonic_time()} || IsOnTime]),
@@ -270,12 +273,15 @@ finish(Reason, #run{link = Link, collector = Collector, settings = Settings} = S
     beamline_guard:undo(),
     beamline_collector:flush(Collector),
     name_last_funs(Link),
-    drain_rest(Run),
-    case Reason of
-        asked -> ok;
-        {fault, Cause} -> beamline_link:warn(Link, stopped, beamline_link:text("stopped being recorded, since a process of the agent ended: ~0tP.", [Cause, 20]));
-        Limit -> beamline_link:send(Link, $L, atom_to_list(Limit))
-    end.
+    drain_rest(Run).
+
+-spec tell_reason(beamline_link:link(), term()) -> ok.
+tell_reason(_, asked) ->
+    ok;
+tell_reason(Link, {fault, Cause}) ->
+    beamline_link:warn(Link, stopped, beamline_link:text("stopped being recorded, since a process of the agent ended: ~0tP.", [Cause, 20]));
+tell_reason(Link, Limit) ->
+    beamline_link:send(Link, $L, atom_to_list(Limit)).
 
 -spec name_last_funs(beamline_link:link()) -> ok.
 name_last_funs(Link) ->
