@@ -48,11 +48,15 @@ static void group_by_parent(Builder *builder, const BlIdSet *chosen) {
     builder->outline->children[first[parent_of(builder, id) + 1]++] = id;
 }
 
-/* The masters of applications are alike only in name: one row for them would hide every supervision tree. */
+/* These are alike only in name: one row for them would hide every supervision tree. */
+static bool heads_application(const char *entry) {
+  return entry && (g_str_has_prefix(entry, "application_master:") ||
+                   g_str_has_prefix(entry, "application_controller:init_starter/"));
+}
+
 static const char *fold_key(const BlRoster *roster, uint32_t id) {
   const BlActor *actor = &roster->actors[id];
-  bool is_master = actor->entry && g_str_has_prefix(actor->entry, "application_master:");
-  return actor->name || actor->label || is_master ? NULL : actor->entry;
+  return actor->name || actor->label || heads_application(actor->entry) ? NULL : actor->entry;
 }
 
 static int compare_fold_keys(gconstpointer a, gconstpointer b, gpointer roster) {

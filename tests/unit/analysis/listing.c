@@ -55,6 +55,12 @@ static void test_applications_are_not_folded(void) {
       "{trace_ts,<2>,send,a,<1>,@4} {trace_ts,<3>,exit,a,@5} {trace_ts,<4>,exit,a,@6}");
   assert_rows(&test, BL_SPAN_ALL, (BlOutlineOptions){.is_tree = true, .sort = {BL_SORT_SENT, true}},
               "top .application_master:init/0 .application_master:init/0 ..m:leaf/0");
+  g_auto(TestRecording) late = test_import_text(
+      "{trace_ts,<1>,register,top,@0} {trace_ts,<1>,spawn,<2>,{application_controller,init_starter,[]},@1} "
+      "{trace_ts,<1>,spawn,<3>,{application_controller,init_starter,[]},@2} "
+      "{trace_ts,<2>,exit,a,@3} {trace_ts,<3>,exit,a,@4}");
+  assert_rows(&late, BL_SPAN_ALL, (BlOutlineOptions){.is_tree = true},
+              "top .application_controller:init_starter/0 .application_controller:init_starter/0");
 }
 
 static void test_fold_sums_its_members(void) {
