@@ -2,6 +2,7 @@
 
 #include "core/analysis/counters.h"
 #include "core/base/error.h"
+#include "core/base/times.h"
 #include "core/base/units.h"
 #include "core/views/registry.h"
 

@@ -4,6 +4,7 @@
 #include "core/export/differences.h"
 #include "core/export/picture.h"
 #include "core/load/load.h"
+#include "core/model/names.h"
 #include "core/views/registry.h"
 
 #include <math.h>
@@ -39,7 +40,8 @@ static bool parse_gate(const char *text, Gate *gate, GError **error) {
       percent < 0)
     return bl_fail(error, BL_ERROR_USAGE,
                    "--fail-on takes a growth, as in duration:10%% or running:inventory:25%%.");
-  gate->subject = first < last ? g_utf8_make_valid(first + 1, last - first - 1) : NULL;
+  g_autofree char *subject = first < last ? g_strndup(first + 1, (gsize)(last - first - 1)) : NULL;
+  gate->subject = subject ? bl_name_dup_as_shown(subject) : NULL;
   gate->ratio = percent / 100;
   return true;
 }
@@ -48,9 +50,10 @@ static bool parse_gate(const char *text, Gate *gate, GError **error) {
 static bool is_about(const BlDifference *difference, const Gate *gate) {
   if (difference->measure != gate->measure || !difference->subject || !gate->subject)
     return difference->measure == gate->measure && difference->subject == gate->subject;
-  const char *rest = g_str_has_prefix(difference->subject, gate->subject)
-                         ? difference->subject + strlen(gate->subject)
-                         : "x";
+  const char *shown = bl_atom_as_shown(difference->subject);
+  if (!g_str_has_prefix(shown, gate->subject))
+    return false;
+  const char *rest = shown + strlen(gate->subject);
   return !*rest || *rest == ' ' || g_str_has_prefix(rest, ": ");
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/input.h"
+#include "core/base/path.h"
 #include "core/load/cache.h"
 
 #include <gio/gunixoutputstream.h>
@@ -9,7 +10,7 @@
 #include <unistd.h>
 
 static bool copy_to_standard_output(const char *path, GError **error) {
-  g_autoptr(GFile) file = g_file_new_for_path(path);
+  g_autoptr(GFile) file = bl_path_new_file(path);
   g_autoptr(GFileInputStream) input = g_file_read(file, NULL, error);
   g_autoptr(GOutputStream) output = g_unix_output_stream_new(STDOUT_FILENO, FALSE);
   g_unlink(path); /* now, since a closed pipe ends the program */

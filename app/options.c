@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/input.h"
+#include "core/base/times.h"
 #include "core/base/units.h"
 #include "core/export/output.h"
 
@@ -26,13 +27,10 @@ static bool parse_range(BlOptions *options, GError **error) {
          bl_fail(error, BL_ERROR_USAGE, "--from is later than --to.");
 }
 
-/* vmstat's own interval is a bare number of seconds. */
 static bool parse_interval(BlOptions *options, GError **error) {
   if (!options->interval)
     return true;
-  bool is_bare = !options->interval[strspn(options->interval, "0123456789.")];
-  g_autofree char *time = g_strconcat(options->interval, is_bare ? "s" : "", NULL);
-  return bl_parse_time(time, &options->interval_ns, error) &&
+  return bl_parse_duration(options->interval, &options->interval_ns, error) &&
          (options->interval_ns > 0 || bl_fail(error, BL_ERROR_USAGE, "--interval must be more than 0."));
 }
 

@@ -64,15 +64,14 @@ G_NORETURN static void end_as_command(bool is_saved) {
 }
 
 static bool record(BlRecordPlan *plan, const char *output, GError **error) {
-  g_autofree char *folder = g_path_get_dirname(output);
   catch_signals();
-  BlRecorder *recorder = bl_recorder_start(plan, folder, error);
+  BlRecorder *recorder = bl_recorder_start(plan, output, error);
   running = recorder;
   if (!recorder)
     return false;
   command = bl_recorder_get_command(recorder);
   show_progress(recorder);
-  BlWorkspace *workspace = bl_recorder_save(recorder, output, NULL, NULL, error);
+  BlWorkspace *workspace = bl_recorder_save(recorder, NULL, NULL, error);
   bool is_saved = workspace != NULL;
   if (workspace) {
     g_autofree char *summary = bl_recording_describe(bl_workspace_get_recording(workspace));

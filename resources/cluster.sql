@@ -70,7 +70,7 @@ CREATE TABLE IF NOT EXISTS top (
   pid        TEXT    NOT NULL,
   name       TEXT    NOT NULL,
   reductions INTEGER NOT NULL,
-  memory     INTEGER NOT NULL,
+  memory     INTEGER,
   mailbox    INTEGER NOT NULL,
   function   TEXT    NOT NULL
 );

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/input.h"
+#include "core/base/path.h"
 #include "ui/shell/window.h"
 
 #include <glib-unix.h>
@@ -115,7 +116,7 @@ static bool run(Launch *launch, const char *const *inputs, GError **error) {
   g_autoptr(GPtrArray) arguments = g_ptr_array_new_null_terminated(1, g_free, TRUE);
   g_ptr_array_add(arguments, g_strdup("beamline"));
   for (const char *const *input = inputs; !stays_here && *input; input++)
-    g_ptr_array_add(arguments, g_canonicalize_filename(*input, NULL));
+    g_ptr_array_add(arguments, bl_path_dup_absolute(*input));
   return g_application_run(G_APPLICATION(application), (int)arguments->len, (char **)arguments->pdata) == 0 ||
          bl_fail(error, BL_ERROR_INPUT, "The window could not be opened.");
 }

@@ -1,7 +1,7 @@
 #include "core/analysis/concurrency.h"
 
 const char *bl_concurrency_name(unsigned column) {
-  static const char *const names[BL_LOAD_COLUMNS] = {
+  static const char *const names[BL_LOAD_UNTRACED] = {
       "Running",        "Runnable",          "Active, runs untraced",
       "Active ports",   "Active schedulers", "On dirty schedulers",
       "Processes alive"};
@@ -30,16 +30,21 @@ static bool is_recorded(BlContents contents, unsigned column) {
 BlConcurrency bl_concurrency_measure(BlReader *reader, BlSpan range) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   int64_t length_ns = bl_span_length(bl_span_clip(range, (BlSpan){0, recording->duration_ns}));
-  BlTotals areas = {0};
+  BlConcurrency concurrency = {0};
+  bool is_any_traced = false;
   for (uint32_t node = 0; node < recording->nodes->len; node++) {
-    BlTotals part = bl_track_total(reader, bl_load_track(node), range);
-    bl_totals_add(&areas, &part);
+    BlTotals areas = bl_track_total(reader, bl_load_track(node), range);
+    int64_t untraced_ns = (int64_t)MIN(areas.of[BL_LOAD_UNTRACED], (uint64_t)length_ns);
+    concurrency.untraced_ns = MAX(concurrency.untraced_ns, untraced_ns);
+    is_any_traced |= untraced_ns < length_ns;
+    for (unsigned column = 0; column < BL_LOAD_UNTRACED; column++)
+      concurrency.mean[column] +=
+          (double)areas.of[column] / (double)MAX(length_ns - (column == BL_LOAD_ALIVE ? 0 : untraced_ns), 1);
   }
-  BlConcurrency concurrency;
-  for (unsigned column = 0; column < BL_LOAD_COLUMNS; column++) {
-    bool is_known = length_ns > 0 && is_recorded(recording->contents, column);
-    concurrency.mean[column] = is_known ? (double)areas.of[column] / (double)length_ns : -1;
-  }
+  for (unsigned column = 0; column < BL_LOAD_UNTRACED; column++)
+    if (length_ns == 0 || !is_recorded(recording->contents, column) ||
+        (!is_any_traced && column != BL_LOAD_ALIVE && recording->nodes->len > 0))
+      concurrency.mean[column] = -1;
   return concurrency;
 }
 
@@ -50,6 +55,9 @@ BlSchedulerUse bl_scheduler_use(BlReader *reader, uint32_t node_id, uint32_t num
     return use;
   use.range_ns =
       bl_span_length(bl_span_clip(range, bl_span_shift((BlSpan){0, node->duration_ns}, node->shift_ns)));
+  if (node->contents & BL_HAS_UNKNOWN_STATES)
+    use.range_ns -= (int64_t)MIN(bl_track_total(reader, bl_load_track(node_id), range).of[BL_LOAD_UNTRACED],
+                                 (uint64_t)use.range_ns);
   if (number == BL_DIRTY_SCHEDULER) {
     use.running_ns = (int64_t)bl_track_total(reader, bl_load_track(node_id), range).of[BL_LOAD_DIRTY];
     return use;

@@ -3,9 +3,11 @@
 
 #include "core/store/tracks.h"
 
-/* The mean of each BL_LOAD_* count; negative where it was not recorded. */
+/* The mean of each BL_LOAD_* count; negative where it was not recorded. States count only for the time
+ * in which their node was traced. */
 typedef struct {
-  double mean[BL_LOAD_COLUMNS];
+  double mean[BL_LOAD_UNTRACED];
+  int64_t untraced_ns; /* the most of any node */
 } BlConcurrency;
 
 const char *bl_concurrency_name(unsigned column);
@@ -14,7 +16,7 @@ BlConcurrency bl_concurrency_measure(BlReader *reader, BlSpan range);
 
 /* Each time is BL_UNKNOWN where it was not recorded. */
 typedef struct {
-  int64_t range_ns;   /* the part of the range that its node was recorded for */
+  int64_t range_ns;   /* the part of the range that its node was traced for */
   int64_t running_ns; /* traced processes */
   int64_t active_ns;  /* running, or awake by its profile records */
 } BlSchedulerUse;

@@ -31,8 +31,6 @@ GArray *bl_node_traffic_find(BlReader *reader, BlSpan range) {
 const char *bl_node_traffic_explain_lack(const BlRecording *recording) {
   if (recording->contents & (BL_HAS_TRAFFIC | BL_HAS_GROUPS))
     return NULL;
-  if (recording->predates_stacks)
-    return "This workspace was saved before traffic between nodes was kept. Open its traces again.";
   return bl_recording_count_sites(recording) > 1
              ? NULL
              : "No message to another node was recorded. Record with --node for each node, or open the "

@@ -1,5 +1,6 @@
 #include "core/analysis/profile-query.h"
 
+#include "core/model/names.h"
 #include "core/store/tracks.h"
 
 BlProfileQuery bl_profile_query_copy(const BlProfileQuery *query) {
@@ -24,8 +25,6 @@ bool bl_profile_hides(const BlProfileOptions *options, const BlCodeFunction *fun
 }
 
 static const char *name_lack(const BlRecording *recording, const BlProfile *profile, BlCodeNeed need) {
-  if (!profile && recording->predates_stacks)
-    return "was saved by an earlier version of Beamline, which kept no calls. Import its traces again";
   if (!profile)
     return "has no traced calls. Record with --calls or --mode sample; or with the trace flags “call” and "
            "“return_to” "
@@ -126,10 +125,9 @@ char *bl_function_dup_spelling(const BlCodeFunction *function) {
 }
 
 uint32_t bl_code_find_function(const BlCode *code, const char *name) {
-  for (uint32_t id = 1; id < code->function_limit; id++) {
-    g_autofree char *spelling = bl_function_dup_spelling(&code->functions[id]);
-    if (g_str_equal(name, code->functions[id].name) || g_str_equal(name, spelling))
+  g_autofree char *as_shown = bl_name_dup_as_shown(name);
+  for (uint32_t id = 1; id < code->function_limit; id++)
+    if (g_str_equal(name, code->functions[id].name) || g_str_equal(as_shown, code->functions[id].name))
       return id;
-  }
   return 0;
 }

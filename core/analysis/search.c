@@ -17,13 +17,13 @@ bool bl_search_matches(const GRegex *search, const BlActor *actor) {
   return !search;
 }
 
-static bool is_called(const BlActor *actor, const char *word, const char *as_pid) {
-  const char *const texts[] = {actor->pid, actor->name, actor->name ? bl_atom_as_shown(actor->name) : NULL,
-                               actor->label, actor->entry};
+static bool is_called(const BlActor *actor, const char *word, const char *as_shown) {
+  const char *const texts[] = {actor->pid, actor->name ? bl_atom_as_shown(actor->name) : NULL, actor->label,
+                               actor->entry};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-    if (g_strcmp0(texts[i], word) == 0)
+    if (g_strcmp0(texts[i], word) == 0 || g_strcmp0(texts[i], as_shown) == 0)
       return true;
-  return g_str_equal(actor->pid, as_pid);
+  return false;
 }
 
 BlIdSet *bl_search_functions(const GRegex *search, const BlCode *code) {
@@ -37,12 +37,10 @@ BlIdSet *bl_search_exact(const BlRoster *roster, const char *recording_title, co
                          GError **error) {
   g_autoptr(BlIdSet) found = bl_id_set_new();
   for (; *words; words++) {
-    /* Elixir prints #PID<0.85.0>, and 0.85.0 needs no quotes in a shell. */
-    g_autofree char *as_pid =
-        g_str_has_prefix(*words, "#PID") ? g_strdup(*words + 4) : g_strconcat("<", *words, ">", NULL);
+    g_autofree char *as_shown = bl_name_dup_as_shown(*words);
     bool is_found = false;
     for (uint32_t id = 1; id < roster->limit; id++) {
-      if (is_called(&roster->actors[id], *words, as_pid)) {
+      if (is_called(&roster->actors[id], *words, as_shown)) {
         bl_id_set_put(found, id, true);
         is_found = true;
       }

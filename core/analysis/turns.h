@@ -2,6 +2,7 @@
  * and what woke it. */
 #pragma once
 
+#include "core/analysis/cause.h"
 #include "core/store/roster.h"
 #include "core/store/tracks.h"
 
@@ -11,7 +12,7 @@ typedef enum {
   BL_WAKE_EXIT,    /* of one */
   BL_WAKE_TIMER,
   BL_WAKE_OUTSIDE, /* a message from a port, or from someone who was not recorded */
-  BL_WAKE_BUFFER,  /* It was suspended in a send to another node. */
+  BL_WAKE_BUFFER,  /* It was suspended in a send to another node, or before any send that was recorded. */
 } BlWake;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
   bool is_receive;
   bool is_cut;
   bool is_shared;
+  bool is_unread;
 } BlTurnMessage;
 
 /* The three spans follow each other, and any can be empty. They are not clipped. */
@@ -31,12 +33,13 @@ typedef struct {
   BlSpan wait;
   BlSpan queue;
   BlSpan run;
-  bool is_traced;     /* Otherwise the run is a time in which it may have run. */
+  bool is_traced;     /* Otherwise the run is a time in which it was running or runnable. */
   bool is_sleep;      /* The wait is one that no message ends. */
   bool is_last;       /* of those that were asked for */
   uint32_t function;  /* where it waits */
   uint16_t scheduler; /* or BL_NO_SCHEDULER */
-  BlWake wake;
+  BlStoredCause cause;
+  BlWake wake;             /* the cause, as the findings tell causes apart */
   BlTurnMessage waking;    /* the receive that ended the wait, if one did */
   BlTurnMessage last_send; /* before the wait; its time is BL_UNKNOWN if there was none */
   int64_t gc_ns;
@@ -53,8 +56,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlTurns, bl_turns_free)
 /* Starts on the turns of this process that overlap the span. */
 void bl_turns_open(BlTurns *turns, const BlActor *process, BlSpan span);
 
-/* NULL after the last. Without system_profile, a process that comes back to work with no message is taken to
- * have been preempted, and so to have stood in a queue. */
+/* NULL after the last. */
 const BlTurn *bl_turns_next(BlTurns *turns);
 
 static inline const BlTurnMessage *bl_turn_message(const BlTurn *turn, guint index) {

@@ -1,6 +1,7 @@
 #include "core/base/input.h"
 
 #include "core/base/error.h"
+#include "core/base/gzip.h"
 #include "core/base/limits.h"
 #include "core/base/units.h"
 #include "core/base/warnings.h"
@@ -19,7 +20,7 @@ enum { BUFFER_BYTES = 128 * 1024 };
 typedef struct {
   int64_t read_bytes;
   int64_t unpacked_bytes;
-  const char *refusal; /* NULL until it has passed a limit */
+  const char *refusal; /* NULL until it has passed a limit, or failed a checksum */
 } Meter;
 
 struct BlInput {
@@ -44,6 +45,9 @@ typedef struct {
   GInputStream *file;
   BlInput *member;
   uint8_t *buffer;
+  bool has_begun;
+  BlGzip *gzip; /* NULL unless it is in that format */
+  uint8_t *unpacked;
 } Container;
 
 const char *bl_input_name(const BlInput *input) {
@@ -80,6 +84,16 @@ static const char *cause_of(struct archive *archive) {
   return cause ? cause : "its compressed data is cut short or damaged";
 }
 
+/* What came before a cut is sound. Damage shows only at a checksum, so anything before that may be wrong.
+ * libarchive tells the two apart only by its words. */
+static void refuse_if_damaged(Meter *meter, struct archive *archive) {
+  if (archive_errno(archive) != EIO &&
+      !g_regex_match_simple("truncat|no progress|cut short", cause_of(archive),
+                            G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    meter->refusal = "its compressed data is damaged, so no value in it can be trusted. To read it all the "
+                     "same, unpack it first";
+}
+
 void bl_input_limit_as_log(BlInput *input) {
   input->is_log = true;
 }
@@ -97,8 +111,10 @@ static size_t unpack(BlInput *input, uint8_t *buffer, size_t size) {
     /* In small steps, since a failed call gives back nothing of what it had unpacked. */
     la_ssize_t got =
         archive_read_data(input->archive, buffer + filled, MIN(size - filled, (size_t)BL_HEAD_BYTES));
-    if (got < 0)
+    if (got < 0) {
       input->failure = g_strdup(cause_of(input->archive));
+      refuse_if_damaged(input->meter, input->archive);
+    }
     filled += (size_t)MAX(got, 0);
     input->meter->unpacked_bytes += MAX(got, 0);
     if (input->is_log && input->unpacked_bytes + (int64_t)filled > BL_MAX_LOG_BYTES)
@@ -116,29 +132,61 @@ size_t bl_input_read(BlInput *input, uint8_t *buffer, size_t size) {
   return from_head + unpack(input, buffer + from_head, size - from_head);
 }
 
-static la_ssize_t feed(struct archive *archive, void *data, const void **bytes) {
-  Container *container = data;
-  *bytes = container->buffer;
-  /* A member that is passed over is unpacked too, where nothing else counts it. */
-  if (!is_within_limits(container->meter, archive_filter_bytes(archive, 0)))
-    return 0;
+static la_ssize_t read_packed(struct archive *archive, Container *container) {
   if (container->member)
     return (la_ssize_t)bl_input_read(container->member, container->buffer, BUFFER_BYTES);
   g_autoptr(GError) error = NULL;
-  gssize got = g_input_stream_read(container->file, container->buffer, BUFFER_BYTES,
-                                   container->visitor->cancellable, &error);
-  if (got < 0)
+  gsize got = 0;
+  if (!g_input_stream_read_all(container->file, container->buffer, BUFFER_BYTES, &got,
+                               container->visitor->cancellable, &error)) {
     archive_set_error(archive, EIO, "%s", error->message);
-  else
-    bl_progress_advance(container->visitor->progress, (uint64_t)got);
-  container->meter->read_bytes += MAX(got, 0);
-  return got;
+    return -1;
+  }
+  bl_progress_advance(container->visitor->progress, got);
+  container->meter->read_bytes += (int64_t)got;
+  return (la_ssize_t)got;
+}
+
+static la_ssize_t read_gzip(struct archive *archive, Container *container) {
+  const char *cause = NULL;
+  gssize made = 0;
+  while ((made = bl_gzip_unpack(container->gzip, container->unpacked, BUFFER_BYTES, &cause)) == 0 &&
+         bl_gzip_needs_input(container->gzip)) {
+    la_ssize_t got = read_packed(archive, container);
+    if (got < 0)
+      return got;
+    bl_gzip_give(container->gzip, container->buffer, (size_t)got);
+  }
+  if (made < 0) {
+    archive_set_error(archive, EILSEQ, "%s", cause);
+    refuse_if_damaged(container->meter, archive);
+  }
+  return made;
+}
+
+static la_ssize_t feed(struct archive *archive, void *data, const void **bytes) {
+  Container *container = data;
+  /* A member that is passed over is unpacked too, where nothing else counts it. */
+  if (!is_within_limits(container->meter, archive_filter_bytes(archive, 0)))
+    return 0;
+  if (!container->gzip) {
+    la_ssize_t got = read_packed(archive, container);
+    bool is_gzip = !container->has_begun && got > 0 && bl_gzip_recognise(container->buffer, (size_t)got);
+    container->has_begun = true;
+    *bytes = container->buffer;
+    if (!is_gzip)
+      return got;
+    container->gzip = bl_gzip_new();
+    container->unpacked = g_malloc(BUFFER_BYTES);
+    bl_gzip_give(container->gzip, container->buffer, (size_t)got);
+  }
+  *bytes = container->unpacked;
+  return read_gzip(archive, container);
 }
 
 static struct archive *new_archive(void) {
   /* Only these: with every format on, libarchive takes some traces for LZMA. */
   struct archive *archive = archive_read_new();
-  archive_read_support_filter_gzip(archive);
   archive_read_support_filter_bzip2(archive);
   archive_read_support_filter_xz(archive);
   archive_read_support_filter_zstd(archive);
@@ -146,6 +194,8 @@ static struct archive *new_archive(void) {
   archive_read_support_format_zip_streamable(archive);
   archive_read_support_format_raw(archive);
   archive_read_support_format_empty(archive);
+  /* So it reads on past the last member, to the checksum. */
+  archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
   return archive;
 }
 
@@ -187,9 +237,12 @@ static bool visit_members(const Container *container, struct archive *archive, s
         !visit_entry(container, archive, name ? name : "(unnamed)", error))
       return false;
   }
-  if (status != ARCHIVE_EOF)
-    bl_warn(container->visitor->warnings, "truncated", 1,
-            "%s ends early, and any further files in it are lost.", container->name);
+  if (status == ARCHIVE_EOF)
+    return true;
+  if (archive_filter_count(archive) > 1)
+    refuse_if_damaged(container->meter, archive);
+  bl_warn(container->visitor->warnings, "truncated", 1,
+          "%s ends early, and any further files in it are lost.", container->name);
   return true;
 }
 
@@ -218,6 +271,8 @@ static bool visit_container(Container container, GError **error) {
   struct archive *archive = new_archive();
   bool ok = visit_archive(&container, archive, error);
   archive_read_free(archive);
+  g_clear_pointer(&container.gzip, bl_gzip_free);
+  g_free(container.unpacked);
   return ok && !g_cancellable_set_error_if_cancelled(container.visitor->cancellable, error);
 }
 

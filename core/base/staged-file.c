@@ -1,29 +1,34 @@
 #include "core/base/staged-file.h"
 
 #include "core/base/error.h"
+#include "core/base/leftovers.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #define NAME_START ".beamline-"
+#define LEFTOVER_KIND "staged"
 
-static char *dup_register_path(const char *name) {
-  return g_build_filename(g_get_user_state_dir(), "beamline", "staged", name, NULL);
+/* A file that replaces another is open to nobody new. Where its group cannot be kept, no group may read it.
+ */
+static void keep_access_of(const char *target, int descriptor) {
+  GStatBuf old;
+  if (g_stat(target, &old) != 0)
+    return;
+  bool has_group =
+      fchown(descriptor, old.st_uid, old.st_gid) == 0 || fchown(descriptor, (uid_t)-1, old.st_gid) == 0;
+  fchmod(descriptor, (old.st_mode & (has_group ? 0666 : 0606)) | 0600);
 }
 
-/* A link in the user's state folder says where it is, and the lock that its writer is alive. */
-static char *enter_in_register(const char *path, int descriptor) {
-  g_autofree char *folder = dup_register_path(NULL);
-  g_autofree char *name = g_uuid_string_random();
-  g_autofree char *entry = dup_register_path(name);
-  g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-  return flock(descriptor, LOCK_EX | LOCK_NB) == 0 && g_mkdir_with_parents(folder, 0700) == 0 &&
-                 symlink(absolute, entry) == 0
-             ? g_steal_pointer(&entry)
-             : NULL;
+/* SQLite would apply these files of the old database to the new one. */
+static void remove_journals(const char *target) {
+  static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
+  for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+    g_autofree char *path = g_strconcat(target, suffixes[i], NULL);
+    g_unlink(path);
+  }
 }
 
 BlStagedFile *bl_staged_file_new(const char *target, GError **error) {
@@ -33,20 +38,24 @@ BlStagedFile *bl_staged_file_new(const char *target, GError **error) {
   }
   g_autofree char *folder = g_path_get_dirname(target);
   g_autofree char *path = g_build_filename(folder, NAME_START "XXXXXX" BL_STAGED_SUFFIX, NULL);
-  int descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0666);
+  int descriptor =
+      g_mkstemp_full(path, O_RDWR | O_CLOEXEC, g_file_test(target, G_FILE_TEST_EXISTS) ? 0600 : 0666);
   if (descriptor < 0) {
     bl_fail_to_write(error, target, g_strerror(errno));
     return NULL;
   }
+  keep_access_of(target, descriptor);
   BlStagedFile *file = g_new(BlStagedFile, 1);
-  *file = (BlStagedFile){g_strdup(target), g_strdup(path), descriptor, false,
-                         enter_in_register(path, descriptor)};
+  *file = (BlStagedFile){g_strdup(target), g_strdup(path), descriptor,
+                         .entry = bl_leftover_note(LEFTOVER_KIND, path, descriptor)};
   return file;
 }
 
 bool bl_staged_file_commit(BlStagedFile *file, GError **error) {
   if ((!file->is_passing && g_fsync(file->descriptor) != 0) || g_rename(file->path, file->target) != 0)
     return bl_fail_to_write(error, file->target, g_strerror(errno));
+  if (file->is_database)
+    remove_journals(file->target);
   g_clear_pointer(&file->path, g_free);
   return true;
 }
@@ -63,29 +72,12 @@ void bl_staged_file_free(BlStagedFile *file) {
   g_free(file);
 }
 
-static bool remove_if_abandoned(const char *path) {
-  if (!g_pattern_match_simple("*/" NAME_START "??????" BL_STAGED_SUFFIX, path))
-    return true;
-  int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-  if (descriptor < 0)
-    return errno == ENOENT;
-  bool is_abandoned = flock(descriptor, LOCK_EX | LOCK_NB) == 0;
-  g_autofree char *journal = g_strconcat(path, "-journal", NULL);
-  if (is_abandoned) {
-    g_unlink(journal);
-    g_unlink(path);
-  }
-  close(descriptor);
-  return is_abandoned;
-}
-
 void bl_staged_files_sweep(void) {
-  g_autofree char *folder_path = dup_register_path(NULL);
-  g_autoptr(GDir) folder = g_dir_open(folder_path, 0, NULL);
-  for (const char *name; folder && (name = g_dir_read_name(folder));) {
-    g_autofree char *entry = dup_register_path(name);
-    g_autofree char *path = g_file_read_link(entry, NULL);
-    if (path && remove_if_abandoned(path))
-      g_unlink(entry);
+  g_auto(GStrv) paths = bl_leftovers_list(LEFTOVER_KIND);
+  for (char **path = paths; *path; path++) {
+    if (g_pattern_match_simple("*/" NAME_START "??????" BL_STAGED_SUFFIX, *path)) {
+      remove_journals(*path);
+      g_unlink(*path);
+    }
   }
 }

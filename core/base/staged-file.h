@@ -11,8 +11,9 @@ typedef struct {
   char *target;
   char *path; /* where to write; NULL once committed */
   int descriptor;
-  bool is_passing; /* It will soon be removed, so it need never reach the disk. */
-  char *entry;     /* by which bl_staged_files_sweep() finds it; NULL if that could not be noted */
+  bool is_passing;  /* It will soon be removed, so it need never reach the disk. */
+  bool is_database; /* The journals of the one that it replaces go with that. */
+  char *entry;      /* by which bl_staged_files_sweep() finds it; NULL if that could not be noted */
 } BlStagedFile;
 
 /* Removes those that a program left when it was killed, wherever they are. */

@@ -1,7 +1,5 @@
 #include "core/base/units.h"
 
-#include "core/base/error.h"
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -10,8 +8,8 @@ typedef struct {
   int64_t size_ns;
 } Unit;
 
-/* Largest first. The last is only ever typed. */
-static const Unit units[] = {{"s", 1000000000}, {"ms", 1000000}, {"µs", 1000}, {"ns", 1}, {"us", 1000}};
+/* Largest first. */
+static const Unit units[] = {{"s", 1000000000}, {"ms", 1000000}, {"µs", 1000}, {"ns", 1}};
 
 static BlText G_GNUC_PRINTF(1, 2) print(const char *format, ...) {
   BlText result;
@@ -145,48 +143,4 @@ BlText bl_format_plural(int64_t count, const char *one, const char *many) {
 BlText bl_format_mean_of(double mean, const char *one, const char *many) {
   BlText number = bl_format_mean(mean);
   return print("%s %s", number.text, g_str_equal(number.text, "1") ? one : many);
-}
-
-static const Unit *unit_named(const char *symbol) {
-  /* NFKC makes the micro sign and the Greek mu one letter. */
-  g_autofree char *typed = g_utf8_normalize(symbol, -1, G_NORMALIZE_NFKC);
-  for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
-    g_autofree char *known = g_utf8_normalize(units[i].symbol, -1, G_NORMALIZE_NFKC);
-    if (g_ascii_strcasecmp(typed, known) == 0)
-      return &units[i];
-  }
-  return NULL;
-}
-
-static bool scale_digits(const char *whole, const char *fraction, int64_t unit_ns, int64_t *time_ns) {
-  guint64 count = 0;
-  if (*whole && !g_ascii_string_to_unsigned(whole, 10, 0, (guint64)(BL_TIME_MAX / unit_ns - 1), &count, NULL))
-    return false;
-  *time_ns = (int64_t)count * unit_ns;
-  for (int64_t place_ns = unit_ns / 10; *fraction && place_ns > 0; place_ns /= 10)
-    *time_ns += (*fraction++ - '0') * place_ns;
-  return true;
-}
-
-bool bl_parse_offset(const char *text, int64_t *offset_ns, GError **error) {
-  text += strspn(text, " ");
-  bool is_read = bl_parse_time(text + (*text == '-' || *text == '+'), offset_ns, error);
-  *offset_ns = is_read && *text == '-' ? -*offset_ns : *offset_ns;
-  return is_read;
-}
-
-bool bl_parse_time(const char *text, int64_t *time_ns, GError **error) {
-  g_autofree char *valid = g_utf8_make_valid(text, -1);
-  g_autoptr(GRegex) shape = g_regex_new("^\\s*(?=\\.?[0-9])([0-9]*)\\.?([0-9]*)\\s*(\\S*)\\s*$", 0, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  if (g_regex_match(shape, valid, 0, &match)) {
-    g_auto(GStrv) parts = g_match_info_fetch_all(match);
-    bool is_bare_zero = !*parts[3] && g_ascii_strtod(valid, NULL) == 0;
-    const Unit *unit = is_bare_zero ? units : unit_named(parts[3]);
-    if (unit)
-      return scale_digits(parts[1], parts[2], unit->size_ns, time_ns) ||
-             bl_fail(error, BL_ERROR_USAGE, "“%s” is later than any recording can be.", valid);
-  }
-  return bl_fail(error, BL_ERROR_USAGE,
-                 "“%s” is not a time: write a number and a unit, as in 1.5s, 250ms or 40us.", valid);
 }

@@ -28,9 +28,3 @@ BlText bl_format_mean_of(double mean, const char *one, const char *many);
 
 /* A time on an axis that reaches `largest_ns`, with the digits that a step of `step_ns` needs. */
 BlText bl_format_tick(int64_t time_ns, int64_t step_ns, int64_t largest_ns);
-
-/* Reads "1.5s", "250 ms", "40us", "40µs", "7ns" or "0". */
-bool bl_parse_time(const char *text, int64_t *time_ns, GError **error);
-
-/* The same, with a sign if it has one. */
-bool bl_parse_offset(const char *text, int64_t *offset_ns, GError **error);

@@ -27,6 +27,7 @@ void bl_causes_merge(GPtrArray *found, BlSpan range) {
         continue;
       if ((double)symptom->cost_ns >= BL_MENTIONED_SHARE * (double)bl_span_length(range))
         bl_finding_show(cause, "As a result: %s", symptom->message);
+      cause->is_of_work = symptom->cost_ns > cost_ns ? symptom->is_of_work : cause->is_of_work;
       cost_ns = MAX(cost_ns, symptom->cost_ns);
       g_ptr_array_remove_index(found, later);
     }

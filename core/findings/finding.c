@@ -96,7 +96,7 @@ const char *bl_explain_lack_of_messages(const BlNodeSurvey *node) {
   BlContents contents = node->node->contents;
   if (!(contents & BL_HAS_UNSPLIT_ACTIVE) && bl_explain_lack_of_runs(node))
     return bl_explain_lack_of_runs(node);
-  return contents & BL_HAS_SENDS && contents & BL_HAS_RECEIVES
+  return contents & BL_HAS_MESSAGES_TRACED || (contents & BL_HAS_SENDS && contents & BL_HAS_RECEIVES)
              ? NULL
              : "messages: the recorder's aspect messages, or the trace flags send and 'receive'";
 }

@@ -19,6 +19,7 @@ typedef struct {
   uint32_t series;   /* that shows it, or 0 */
   BlSpan span;
   int64_t cost_ns; /* an estimate of the elapsed time lost */
+  bool is_of_work; /* That time is spent computing, so tracing has stretched it. */
   char *subject;
   const char *pid; /* the roster's, or NULL */
   char *message;

@@ -1,6 +1,8 @@
 #include "core/findings/findings.h"
 
 #include "core/findings/causes.h"
+#include "core/findings/crashes.h"
+#include "core/findings/overhead.h"
 
 extern const BlDetector bl_starvation_detector, bl_cycle_detector, bl_distribution_detector,
     bl_crash_loop_detector, bl_large_messages_detector, bl_backlog_detector, bl_gc_detector,
@@ -25,6 +27,7 @@ static void walk_processes(BlSurvey *survey, gpointer *states) {
     bl_strides_open(strides, process, survey->range);
     for (const BlStride *stride; (stride = bl_strides_next(strides));) {
       bl_survey_see(survey, stride);
+      bl_crashes_see(survey, stride);
       for (int i = 0; i < DETECTORS; i++)
         if (detectors[i]->see)
           detectors[i]->see(states[i], survey, stride);
@@ -111,6 +114,7 @@ BlFindings *bl_findings_find(BlReader *reader, BlRoster *roster, BlSpan range) {
   g_autoptr(BlSurvey) survey = bl_survey_new(reader, roster, findings->range);
   detect(survey, findings->list);
   bl_causes_merge(findings->list, findings->range);
+  bl_overhead_take_out(survey, findings->list);
   keep_the_weighty(findings);
   findings->health = bl_health_assess(survey);
   list_lacks(findings, survey);

@@ -2,22 +2,8 @@
 
 #include "core/analysis/figures.h"
 #include "core/analysis/node-traffic.h"
+#include "core/findings/crashes.h"
 #include "core/findings/finding.h"
-
-/* A result is often handed over as an exit reason. Killing is how a pool or a timeout ends its workers. */
-bool bl_actor_has_crashed(const BlActor *actor, BlSpan range) {
-  static const char *const orderly[] = {"normal", "shutdown", "ok",       "done",   "finished", "success",
-                                        "result", "reply",    "response", "return", "value",    "_"};
-  if (!actor->exit_reason || actor->end_ns < range.from_ns || actor->end_ns > range.to_ns)
-    return false;
-  const char *head = actor->exit_reason + (actor->exit_reason[0] == '{');
-  if (g_str_has_prefix(head, "#Ref<")) /* as probes spell a result's tag */
-    return false;
-  for (size_t i = 0; i < G_N_ELEMENTS(orderly); i++)
-    if (g_str_has_prefix(head, orderly[i]) && strchr(",}", head[strlen(orderly[i])]))
-      return false;
-  return !g_str_equal(head, "killed") || actor->name;
-}
 
 G_GNUC_PRINTF(4, 5)
 static void set(BlResource *resource, BlSign sign, double value, const char *format, ...) {
@@ -110,7 +96,7 @@ static Actors count_actors(const BlSurvey *survey, bool are_ports) {
     }
     if (figures.of[BL_FIGURE_RUNNABLE_NS] != BL_UNKNOWN)
       sum.queued_ns = MAX(sum.queued_ns, 0) + figures.of[BL_FIGURE_RUNNABLE_NS];
-    if (bl_actor_has_crashed(actor, survey->range)) {
+    if (bl_has_crashed(survey, actor)) {
       sum.crashes++;
       sum.lost_connections +=
           strstr(actor->exit_reason, "noconnection") || strstr(actor->exit_reason, "nodedown");

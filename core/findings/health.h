@@ -21,6 +21,3 @@ typedef struct {
 
 BlHealth bl_health_assess(const BlSurvey *survey);
 void bl_health_clear(BlHealth *health);
-
-/* Whether it ended within the range, for a reason that is not an orderly one. */
-bool bl_actor_has_crashed(const BlActor *actor, BlSpan range);

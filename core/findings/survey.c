@@ -17,7 +17,8 @@ BlSurvey *bl_survey_new(BlReader *reader, BlRoster *roster, BlSpan range) {
                        g_new0(BlRoleSurvey, roles->all->len),
                        g_new0(int64_t, roster->limit),
                        .stalls = g_array_new(FALSE, FALSE, sizeof(BlStall)),
-                       .texts = g_string_chunk_new(1024)};
+                       .texts = g_string_chunk_new(1024),
+                       .has_answered = bl_id_set_new()};
   for (uint32_t id = 0; id < bl_recording_count_sources(recording); id++) {
     const BlNode *node = bl_recording_source(recording, id);
     survey->nodes[id] =
@@ -43,6 +44,7 @@ void bl_survey_free(BlSurvey *survey) {
   g_free(survey->running_ns);
   g_array_unref(survey->stalls);
   g_string_chunk_free(survey->texts);
+  bl_id_set_unref(survey->has_answered);
   bl_roles_free(survey->roles);
   g_free(survey);
 }
@@ -73,6 +75,7 @@ void bl_survey_see(BlSurvey *survey, const BlStride *stride) {
   BlSpan run = bl_span_clip(turn->run, survey->range);
   survey->running_ns[id] += bl_span_length(run);
   node->running_ns += bl_span_length(run);
+  node->runs += bl_span_length(run) > 0;
   role->runs += bl_span_length(run) > 0;
   role->running_ns += bl_span_length(run);
   role->dirty_ns += is_dirty ? bl_span_length(run) : 0;

@@ -27,6 +27,7 @@ typedef struct {
   uint32_t cpu_series;
   uint32_t queue_series;
   int64_t running_ns;
+  int64_t runs;
   int64_t least_episode_ns; /* Where queues are sampled, a shorter one may be chance. */
 } BlNodeSurvey;
 
@@ -57,7 +58,8 @@ typedef struct {
   int64_t *running_ns; /* by actor */
   GArray *stalls;      /* BlStall, by process */
   GStringChunk *texts;
-  BlStrip blocked; /* processes */
+  BlStrip blocked;       /* processes */
+  BlIdSet *has_answered; /* those that told their parent of an error, and exited */
 } BlSurvey;
 
 /* The range is not empty. */

@@ -5,6 +5,9 @@
 #include "core/model/definitions.h"
 #include "core/model/log.h"
 
+/* The recorder puts this line, and the wall clock's nanoseconds, above what a --log command has printed. */
+#define BL_LOG_TIME_MARK "#beamline-time "
+
 typedef struct {
   BlInput *input;
   uint32_t source; /* goes into the addresses that this input spells */
@@ -16,8 +19,7 @@ typedef struct {
   gpointer sink;
   /* A log's importer fills this in, and emits nothing. Another may put counters here as well. */
   BlLog *log;
-  int64_t interval_ns;      /* between rows that have no time */
-  const GArray *line_times; /* int64_t: when each line was written, on the wall clock; or NULL */
+  int64_t interval_ns; /* between rows that have no time */
 } BlImport;
 
 typedef enum {

@@ -84,6 +84,16 @@ uint32_t bl_intern_term_label(BlInterner *interner, BlTerm term) {
   return intern_label(interner, term, bl_label_term);
 }
 
+uint32_t bl_intern_name_label(BlInterner *interner, BlTerm name) {
+  return intern_label(interner, name, bl_label_name);
+}
+
+uint32_t bl_intern_program(BlInterner *interner, const char *command) {
+  bool is_one_word = !command[strcspn(command, " \t\n='\";|&<>()$`")];
+  g_autofree char *program = is_one_word ? g_strdup(command) : bl_command_dup_program(command);
+  return bl_intern_text(interner, program);
+}
+
 uint32_t bl_intern_reason_label(BlInterner *interner, BlTerm reason) {
   return intern_label(interner, reason, bl_label_reason);
 }

@@ -14,7 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlInterner, bl_interner_free)
 /* Texts. */
 uint32_t bl_intern_text(BlInterner *interner, const char *text);
 uint32_t bl_intern_atom(BlInterner *interner, BlTerm atom);
+uint32_t bl_intern_program(BlInterner *interner, const char *command); /* without its arguments */
 uint32_t bl_intern_term_label(BlInterner *interner, BlTerm term);
+uint32_t bl_intern_name_label(BlInterner *interner, BlTerm name);
 uint32_t bl_intern_reason_label(BlInterner *interner, BlTerm reason);
 uint32_t bl_intern_message_label(BlInterner *interner, BlTerm message, uint64_t hash); /* of its bytes */
 

@@ -1,6 +1,7 @@
 #include "core/ingest/amend.h"
 
 #include "core/base/error.h"
+#include "core/base/times.h"
 #include "core/base/units.h"
 #include "core/base/warnings.h"
 #include "core/store/catalog.h"
@@ -171,7 +172,6 @@ bool bl_amend(const BlStagedFile *file, BlRecording *recording, BlAmendment amen
               GCancellable *cancellable, GError **error) {
   g_autoptr(BlDatabase) database = bl_database_open(file->path, file->target, true);
   bl_database_execute(database, "BEGIN");
-  bl_cluster_create(database);
   g_autoptr(GHashTable) traffic = bl_flow_table_new();
   g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(BlGroupChange));
   g_autoptr(BlTrackWriter) writer = bl_track_writer_new(database, OPEN_TRACK_BYTES);

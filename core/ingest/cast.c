@@ -107,8 +107,7 @@ static BlFigures recorded_figures(const BlMember *member, BlContents contents) {
   bool has_receives = member->is_traced && contents & BL_HAS_RECEIVES;
   const bool is_recorded[BL_N_FIGURES] = {
       [BL_FIGURE_RUNNING_NS] = member->has_runs,
-      [BL_FIGURE_RUNNABLE_NS] =
-          member->has_runs && (member->seen.has_profile || member->is_runnable_inferred),
+      [BL_FIGURE_RUNNABLE_NS] = member->has_runnable,
       [BL_FIGURE_ACTIVE_NS] = has_states,
       [BL_FIGURE_WAITING_NS] = has_states,
       [BL_FIGURE_GC_NS] = !member->is_port && member->seen.trace_records > 0 && contents & BL_HAS_GC,

@@ -16,6 +16,7 @@ typedef struct {
   BlSightings seen; /* on its node's axis */
   /* The trackers fill in the rest. Texts, functions and addresses are definition ids. */
   bool has_runs;
+  bool has_runnable; /* Its runnable time is known. */
   bool is_runnable_inferred;
   bool is_accepted;   /* a port with no `open` that the recorder did not find at its start */
   bool awaits_task;   /* its real entry point comes in a message */

@@ -65,19 +65,21 @@ void bl_sightings_merge(BlSightings *into, const BlSightings *more) {
   if (more->has_profile)
     see_profile_record(into, more->first_profile_ns, more->starts_inactive);
   into->trace_records += more->trace_records;
-  into->receives += more->receives;
   into->ins += more->ins;
   into->has_plain_runs |= more->has_plain_runs;
+  into->has_out_states |= more->has_out_states;
   into->is_born |= more->is_born;
+  into->is_unseen |= more->is_unseen;
 }
 
 static void see_timed(BlSightings *sightings, const BlEvent *event) {
   BlEventKind kind = event->kind;
   sightings->trace_records += bl_event_is_trace(event);
-  sightings->receives += kind == BL_EVENT_RECEIVE;
+  sightings->is_unseen |= kind == BL_EVENT_UNSEEN;
   sightings->ins += kind == BL_EVENT_IN || kind == BL_EVENT_IN_EXITING;
   sightings->has_plain_runs |=
       kind == BL_EVENT_IN || kind == BL_EVENT_OUT || (kind == BL_EVENT_PRESENT && event->size);
+  sightings->has_out_states |= kind == BL_EVENT_OUT && event->size != BL_OUT_UNKNOWN;
   sightings->is_born |= kind == BL_EVENT_SPAWNED || kind == BL_EVENT_OPEN;
   if (bl_event_is_profile(event))
     see_profile_record(sightings, event->time_ns, kind == BL_EVENT_INACTIVE);

@@ -11,15 +11,16 @@ typedef struct {
   int64_t first_run_ns;
   int64_t first_profile_ns;
   uint64_t trace_records;
-  uint64_t receives;
   uint64_t ins; /* `in` and `in_exiting` */
   uint16_t first_scheduler;
   bool has_run_records;
   bool has_plain_runs; /* `in` or `out`, which the flag `exiting` alone does not give */
+  bool has_out_states;
   bool starts_with_out;
   bool has_profile;
   bool starts_inactive;
   bool is_born;
+  bool is_unseen; /* at some time */
 } BlSightings;
 
 typedef struct {

@@ -95,6 +95,17 @@ static bool write_tracks_and_actors(const BlReplay *replay, BlDatabase *database
   return !g_cancellable_set_error_if_cancelled(replay->cancellable, error);
 }
 
+static BlKnownNames *find_known_names(const BlDefinitions *definitions) {
+  BlKnownNames *names = bl_known_names_new();
+  for (uint32_t id = 1; id < bl_definitions_function_limit(definitions); id++) {
+    g_autofree char *name = bl_definitions_dup_function_name(definitions, id);
+    bl_known_names_see_function(names, id, name);
+  }
+  for (uint32_t id = 1; id < bl_definitions_text_limit(definitions); id++)
+    bl_known_names_see_label(names, id, bl_definitions_get_text(definitions, id));
+  return names;
+}
+
 bool bl_ingest_write(BlIngest *ingest, const char *title, const BlStagedFile *file, GCancellable *cancellable,
                      GError **error) {
   if (!bl_sorter_finish(ingest->sorter, error))
@@ -115,7 +126,9 @@ bool bl_ingest_write(BlIngest *ingest, const char *title, const BlStagedFile *fi
   bl_catalog_create(database);
   g_autoptr(BlTrackWriter) writer = bl_track_writer_new(database, ingest->budget.open_track_bytes);
   g_autoptr(BlClusterTracker) cluster = bl_cluster_tracker_new(recording, cast, crossings, writer);
+  g_autoptr(BlKnownNames) names = find_known_names(ingest->definitions);
   BlReplay replay = {.recording = recording,
+                     .names = names,
                      .cluster = cluster,
                      .census = ingest->census,
                      .definitions = ingest->definitions,

@@ -1,5 +1,13 @@
 #include "core/ingest/load-tracker.h"
 
+enum { MOST_HELD_CHANGES = 1 << 19 };
+
+typedef struct {
+  int64_t time_ns;
+  int32_t change;
+  uint32_t column;
+} Change;
+
 typedef struct {
   BlTrack track;
   int64_t since_ns;
@@ -10,6 +18,9 @@ struct BlLoadTracker {
   BlTrackWriter *writer;
   BlNode *node;
   Series load;
+  GArray *changes;     /* in time order */
+  GArray *corrections; /* in any order */
+  bool is_paused;
   Series schedulers[]; /* by number; the first is unused */
 };
 
@@ -18,12 +29,16 @@ BlLoadTracker *bl_load_tracker_new(BlTrackWriter *writer, uint32_t node_id, BlNo
   tracker->writer = writer;
   tracker->node = node;
   tracker->load.track = bl_load_track(node_id);
+  tracker->changes = g_array_new(FALSE, FALSE, sizeof(Change));
+  tracker->corrections = g_array_new(FALSE, FALSE, sizeof(Change));
   for (uint32_t number = 1; number <= node->schedulers; number++)
     tracker->schedulers[number].track = bl_scheduler_track(node_id, number);
   return tracker;
 }
 
 void bl_load_tracker_free(BlLoadTracker *tracker) {
+  g_array_unref(tracker->changes);
+  g_array_unref(tracker->corrections);
   g_free(tracker);
 }
 
@@ -34,9 +49,46 @@ static void advance(BlLoadTracker *tracker, Series *series, int64_t time_ns) {
   series->since_ns = time_ns;
 }
 
+static int compare_times(gconstpointer a, gconstpointer b) {
+  return BL_COMPARE(((const Change *)a)->time_ns, ((const Change *)b)->time_ns);
+}
+
+static void apply(BlLoadTracker *tracker, const Change *change) {
+  advance(tracker, &tracker->load, change->time_ns);
+  tracker->load.values[change->column] += (uint64_t)change->change;
+}
+
+/* Writes so many of the oldest changes, and the corrections among them. */
+static void write_changes(BlLoadTracker *tracker, guint count, int64_t until_ns) {
+  g_array_sort(tracker->corrections, compare_times);
+  const Change *changes = (const Change *)tracker->changes->data;
+  const Change *corrections = (const Change *)tracker->corrections->data;
+  guint corrected = 0;
+  for (guint i = 0; i <= count; i++) {
+    int64_t time_ns = i < count ? changes[i].time_ns : until_ns;
+    while (corrected < tracker->corrections->len && corrections[corrected].time_ns <= time_ns)
+      apply(tracker, &corrections[corrected++]);
+    if (i < count)
+      apply(tracker, &changes[i]);
+  }
+  g_array_remove_range(tracker->changes, 0, count);
+  g_array_remove_range(tracker->corrections, 0, corrected);
+}
+
 void bl_load_tracker_count(BlLoadTracker *tracker, int64_t time_ns, unsigned column, int change) {
-  advance(tracker, &tracker->load, time_ns);
-  tracker->load.values[column] += (uint64_t)change;
+  GArray *changes = tracker->changes;
+  if (G_UNLIKELY(changes->len == MOST_HELD_CHANGES))
+    write_changes(tracker, changes->len / 2, g_array_index(changes, Change, changes->len / 2 - 1).time_ns);
+  g_array_append_vals(changes, &(Change){time_ns, change, column}, 1);
+}
+
+int64_t bl_load_tracker_written_ns(const BlLoadTracker *tracker) {
+  return tracker->load.since_ns;
+}
+
+void bl_load_tracker_correct(BlLoadTracker *tracker, BlSpan span, int change) {
+  const Change pair[] = {{span.from_ns, change, BL_LOAD_RUNNABLE}, {span.to_ns, -change, BL_LOAD_RUNNABLE}};
+  g_array_append_vals(tracker->corrections, pair, G_N_ELEMENTS(pair));
 }
 
 static bool is_active(const Series *scheduler) {
@@ -81,7 +133,17 @@ void bl_load_tracker_set_awake(BlLoadTracker *tracker, int64_t time_ns, uint16_t
   change_scheduler(tracker, time_ns, scheduler, BL_SCHEDULER_IS_AWAKE, is_awake);
 }
 
+void bl_load_tracker_set_paused(BlLoadTracker *tracker, int64_t time_ns, bool is_paused) {
+  if (tracker->is_paused == is_paused)
+    return;
+  tracker->is_paused = is_paused;
+  bl_load_tracker_count(tracker, time_ns, BL_LOAD_UNTRACED, is_paused ? 1 : -1);
+  for (uint32_t number = 1; number <= tracker->node->schedulers; number++)
+    change_scheduler(tracker, time_ns, (uint16_t)number, BL_SCHEDULER_IS_UNTRACED, is_paused);
+}
+
 void bl_load_tracker_finish(BlLoadTracker *tracker) {
+  write_changes(tracker, tracker->changes->len, INT64_MAX);
   advance(tracker, &tracker->load, tracker->node->duration_ns);
   for (uint32_t number = 1; number <= tracker->node->schedulers; number++)
     advance(tracker, &tracker->schedulers[number], tracker->node->duration_ns);

@@ -1,6 +1,8 @@
 #include "core/ingest/replay.h"
 
+#include "core/ingest/event-rows.h"
 #include "core/ingest/message-tracker.h"
+#include "core/ingest/own-wake-ups.h"
 #include "core/ingest/profiles.h"
 #include "core/ingest/stack-tracker.h"
 #include "core/ingest/state-tracker.h"
@@ -19,7 +21,9 @@ typedef struct {
   BlLoadTracker *load;
   BlStackTracker *stacks; /* NULL for a node with no calls */
   BlChartTracker charts;
-  GHashTable *stirred; /* actors, since the last gap; NULL for a node with no gaps */
+  BlEventRows rows;
+  BlOwnWakeUps wake_ups;
+  GHashTable *seen_again; /* actors, since the last pause; NULL before the first */
 } Trackers;
 
 /* Moves the event onto the node's axis, and from addresses to actors. */
@@ -37,7 +41,7 @@ static void track_early(Trackers *trackers, BlEvent *event) {
     trackers->replay->cast->members[event->subject].scheduler = event->scheduler;
   if (event->kind == BL_EVENT_SEQ_TRACE || event->kind == BL_EVENT_ET_CALL)
     bl_chart_tracker_track(&trackers->charts, event);
-  if (event->kind == BL_EVENT_GAP)
+  if (event->kind == BL_EVENT_PAUSE)
     bl_message_tracker_forget(trackers->messages);
   if (event->kind == BL_EVENT_GROUP_CALL)
     bl_cluster_tracker_group_call(trackers->replay->cluster, event);
@@ -47,43 +51,64 @@ static void track_early(Trackers *trackers, BlEvent *event) {
     bl_message_tracker_track(trackers->messages, event, trackers->produced);
   else if (event->peer)
     event->peer = actor_of_address[event->peer];
+  bl_own_wake_ups_track(&trackers->wake_ups, event, trackers->produced);
   trackers->produced++;
 }
 
-static void follow_gaps(Trackers *trackers, const BlEvent *event) {
-  const BlMember *members = trackers->replay->cast->members;
-  const uint32_t ids[] = {event->subject, event->peer};
-  for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
-    if (ids[i] && members[ids[i]].node == trackers->node_id)
-      g_hash_table_add(trackers->stirred, GUINT_TO_POINTER(ids[i]));
-  if (event->kind != BL_EVENT_GAP)
-    return;
-  GHashTableIter stirred;
-  g_hash_table_iter_init(&stirred, trackers->stirred);
-  for (gpointer id = NULL; g_hash_table_iter_next(&stirred, &id, NULL);) {
-    bl_state_tracker_pause(trackers->states, GPOINTER_TO_UINT(id), event->time_ns);
-    if (trackers->stacks)
-      bl_stack_tracker_pause(trackers->stacks, GPOINTER_TO_UINT(id), event->time_ns);
+static void lose(Trackers *trackers, uint32_t id, int64_t time_ns) {
+  bl_state_tracker_lose(trackers->states, id, time_ns);
+  if (trackers->stacks)
+    bl_stack_tracker_pause(trackers->stacks, id, time_ns);
+}
+
+/* There may be thousands of pauses, so after the first only those who have been seen again are visited. */
+static void pause_tracing(Trackers *trackers, int64_t time_ns) {
+  const uint32_t *first_of_node = trackers->replay->cast->first_of_node + trackers->node_id;
+  bl_state_tracker_set_paused(trackers->states, time_ns, true);
+  if (!trackers->seen_again) {
+    for (uint32_t id = first_of_node[0]; id < first_of_node[1]; id++)
+      lose(trackers, id, time_ns);
+    trackers->seen_again = g_hash_table_new(NULL, NULL);
   }
-  g_hash_table_remove_all(trackers->stirred);
+  GHashTableIter actors;
+  g_hash_table_iter_init(&actors, trackers->seen_again);
+  for (gpointer id = NULL; g_hash_table_iter_next(&actors, &id, NULL);)
+    lose(trackers, GPOINTER_TO_UINT(id), time_ns);
+  g_hash_table_remove_all(trackers->seen_again);
+}
+
+static void see_again(Trackers *trackers, uint32_t id) {
+  if (id && trackers->replay->cast->members[id].node == trackers->node_id)
+    g_hash_table_add(trackers->seen_again, GUINT_TO_POINTER(id));
+}
+
+static void track_late(Trackers *trackers, const BlEvent *event) {
+  if (G_UNLIKELY(trackers->seen_again)) {
+    see_again(trackers, event->subject);
+    see_again(trackers, event->peer);
+  }
+  if (trackers->stacks && bl_event_is_trace(event))
+    bl_stack_tracker_track(trackers->stacks, event);
+  if (event->kind == BL_EVENT_SAMPLE) {
+    bl_profiles_store_sample(trackers->replay->recording, trackers->replay->writer, trackers->node_id, event);
+  } else if (event->subject) {
+    bl_event_rows_track(&trackers->rows, event);
+    bl_state_tracker_track(trackers->states, event);
+  } else if (event->kind == BL_EVENT_PAUSE) {
+    pause_tracing(trackers, event->time_ns);
+  } else if (event->kind == BL_EVENT_RESUME) {
+    bl_state_tracker_set_paused(trackers->states, event->time_ns, false);
+  } else if (bl_event_is_profile(event) && bl_event_is_timed(event)) {
+    bl_load_tracker_set_awake(trackers->load, event->time_ns, event->scheduler,
+                              event->kind == BL_EVENT_ACTIVE);
+  }
 }
 
 static void consume_until(Trackers *trackers, uint64_t sequence) {
   BlEventWindow *window = trackers->window;
   const BlEvent *event = &window->events[window->consumed % window->size];
   for (; window->consumed < sequence; window->consumed++) {
-    if (G_UNLIKELY(trackers->stirred))
-      follow_gaps(trackers, event);
-    if (trackers->stacks && bl_event_is_trace(event))
-      bl_stack_tracker_track(trackers->stacks, event);
-    if (event->kind == BL_EVENT_SAMPLE)
-      bl_profiles_store_sample(trackers->replay->recording, trackers->replay->writer, trackers->node_id,
-                               event);
-    else if (event->subject)
-      bl_state_tracker_track(trackers->states, event);
-    else if (bl_event_is_profile(event) && bl_event_is_timed(event))
-      bl_load_tracker_set_awake(trackers->load, event->time_ns, event->scheduler,
-                                event->kind == BL_EVENT_ACTIVE);
+    track_late(trackers, event);
     if (++event == window->events + window->size)
       event = window->events;
   }
@@ -128,6 +153,36 @@ static void wake_schedulers(const BlReplay *replay, uint32_t node_id, BlLoadTrac
       bl_load_tracker_set_awake(load, 0, (uint16_t)number, true);
 }
 
+static bool play(Trackers *trackers, const GArray *sources, GError **error) {
+  const BlReplay *replay = trackers->replay;
+  wake_schedulers(replay, trackers->node_id, trackers->load);
+  bl_cluster_tracker_begin(replay->cluster, trackers->node_id, BL_NOT_ON_AXIS);
+  /* Records off the axis are counted at time 0, so they go first. */
+  for (BlClock clock = 0; clock < BL_N_CLOCKS; clock++)
+    if (clock != trackers->node->clock && !play_clock(trackers, sources, clock, error))
+      return false;
+  bl_cluster_tracker_begin(replay->cluster, trackers->node_id, trackers->produced);
+  if (!play_clock(trackers, sources, trackers->node->clock, error))
+    return false;
+  consume_until(trackers, trackers->produced);
+  bl_message_tracker_finish(trackers->messages);
+  bl_state_tracker_finish(trackers->states);
+  bl_load_tracker_finish(trackers->load);
+  if (trackers->stacks)
+    bl_stack_tracker_finish(trackers->stacks);
+  return true;
+}
+
+static BlStateTracker *new_state_tracker(const BlReplay *replay, uint32_t node_id, BlLoadTracker *load) {
+  const BlCast *cast = replay->cast;
+  const BlVm *vm = g_array_index(cast->map->nodes, BlNodeSources, node_id).vm;
+  return bl_state_tracker_new(
+      (BlStateContext){cast->members, cast->first_of_node[node_id],
+                       cast->first_of_node[node_id + 1] - cast->first_of_node[node_id], node_id,
+                       bl_recording_node(replay->recording, node_id), replay->writer, load, replay->names,
+                       .is_traced_to_end = vm && !vm->has_pauses});
+}
+
 bool bl_replay_node(const BlReplay *replay, uint32_t node_id, GError **error) {
   BlNode *node = bl_recording_node(replay->recording, node_id);
   const GArray *sources = g_array_index(replay->cast->map->nodes, BlNodeSources, node_id).sources;
@@ -138,15 +193,12 @@ bool bl_replay_node(const BlReplay *replay, uint32_t node_id, GError **error) {
   g_autoptr(BlMessageTracker) messages = bl_message_tracker_new(
       (BlMessageContext){replay->cast, node_id, node, identities, &window, replay->writer, replay->cluster});
   g_autoptr(BlLoadTracker) load = bl_load_tracker_new(replay->writer, node_id, node);
-  g_autoptr(BlStateTracker) states = bl_state_tracker_new(replay->cast, node_id, node, replay->writer, load);
+  g_autoptr(BlStateTracker) states = new_state_tracker(replay, node_id, load);
   g_autoptr(GHashTable) known_charts = g_hash_table_new(NULL, NULL);
   BlStackContext context = {replay->cast, replay->census, replay->definitions,  node_id,
                             node,         replay->writer, replay->segment_moves};
   g_autoptr(BlStackTracker) stacks = node->contents & BL_HAS_CALLS ? bl_stack_tracker_new(context) : NULL;
-  const BlVm *vm = g_array_index(replay->cast->map->nodes, BlNodeSources, node_id).vm;
-  g_autoptr(GHashTable) stirred = vm && vm->has_gaps ? g_hash_table_new(NULL, NULL) : NULL;
   Trackers trackers = {.replay = replay,
-                       .stirred = stirred,
                        .node_id = node_id,
                        .node = node,
                        .window = &window,
@@ -155,21 +207,11 @@ bool bl_replay_node(const BlReplay *replay, uint32_t node_id, GError **error) {
                        .states = states,
                        .load = load,
                        .stacks = stacks,
-                       .charts = {replay->cast->charts, known_charts, node_id, replay->writer}};
-  wake_schedulers(replay, node_id, load);
-  bl_cluster_tracker_begin(replay->cluster, node_id, BL_NOT_ON_AXIS);
-  /* Records off the axis are counted at time 0, so they go first. */
-  for (BlClock clock = 0; clock < BL_N_CLOCKS; clock++)
-    if (clock != node->clock && !play_clock(&trackers, sources, clock, error))
-      return false;
-  bl_cluster_tracker_begin(replay->cluster, node_id, trackers.produced);
-  if (!play_clock(&trackers, sources, node->clock, error))
-    return false;
-  consume_until(&trackers, trackers.produced);
-  bl_message_tracker_finish(messages);
-  bl_state_tracker_finish(states);
-  bl_load_tracker_finish(load);
-  if (stacks)
-    bl_stack_tracker_finish(stacks);
-  return true;
+                       .charts = {replay->cast->charts, known_charts, node_id, replay->writer},
+                       .rows = {replay->writer, replay->cast->members, node, node_id},
+                       .wake_ups = bl_own_wake_ups_begin(replay->cast->members, &window)};
+  bool is_done = play(&trackers, sources, error);
+  bl_own_wake_ups_end(&trackers.wake_ups);
+  g_clear_pointer(&trackers.seen_again, g_hash_table_unref);
+  return is_done;
 }

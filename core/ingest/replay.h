@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/ingest/cluster-tracker.h"
+#include "core/ingest/known-names.h"
 #include "core/ingest/sorter.h"
 #include "core/store/track-writer.h"
 
@@ -9,6 +10,7 @@ typedef struct {
   BlRecording *recording;
   const BlCensus *census;
   BlDefinitions *definitions;
+  const BlKnownNames *names;
   BlCast *cast;
   BlSorter *sorter;
   BlTrackWriter *writer;

@@ -28,7 +28,8 @@ static inline uint8_t *bl_spill_event(uint8_t *out, const BlEvent *event, int64_
   out[1] = (event->peer ? BL_SPILLS_PEER : 0) | (event->function ? BL_SPILLS_FUNCTION : 0) |
            (event->text | event->size ? BL_SPILLS_TEXT_AND_SIZE : 0) | (event->hash ? BL_SPILLS_HASH : 0) |
            (event->reference ? BL_SPILLS_REFERENCE : 0) | event->role << BL_SPILLED_ROLE_SHIFT;
-  out = bl_varint_put(bl_varint_put(out + 2, event->subject), (uint16_t)(event->scheduler + 1));
+  out = bl_varint_put(bl_varint_put(out + 2, event->subject),
+                      (uint64_t)(uint16_t)(event->scheduler + 1) << 1 | event->is_unread);
   if (*fields & BL_SPILLS_PEER)
     out = bl_varint_put(out, event->peer);
   if (*fields & BL_SPILLS_FUNCTION)
@@ -64,7 +65,9 @@ static inline const uint8_t *bl_unspill_event(const uint8_t *at, BlEvent *event)
   event->role = fields >> BL_SPILLED_ROLE_SHIFT;
   at += 2;
   event->subject = (uint32_t)bl_unspill_number(&at);
-  event->scheduler = (uint16_t)(bl_unspill_number(&at) - 1);
+  uint64_t scheduler_and_mark = bl_unspill_number(&at);
+  event->scheduler = (uint16_t)((scheduler_and_mark >> 1) - 1);
+  event->is_unread = scheduler_and_mark & 1;
   event->peer = fields & BL_SPILLS_PEER ? (uint32_t)bl_unspill_number(&at) : 0;
   event->function = fields & BL_SPILLS_FUNCTION ? (uint32_t)bl_unspill_number(&at) : 0;
   event->text = fields & BL_SPILLS_TEXT_AND_SIZE ? (uint32_t)bl_unspill_number(&at) : 0;

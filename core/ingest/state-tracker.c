@@ -1,41 +1,49 @@
 #include "core/ingest/state-tracker.h"
 
+#include "core/ingest/run-queues.h"
+#include "core/ingest/state-rows.h"
+
 typedef struct {
   BlMember *member;
   uint32_t id;
   /* The span that is open. */
   int64_t since_ns;
-  uint64_t span[BL_STATES_COLUMNS];
+  BlStateValues span;
   bool has_spans;
+  /* The latest gap, until it has been explained. */
+  bool is_gap_open;
+  BlGap gap;
+  BlHeldRows *held;
   /* What the records have said so far. */
   bool is_alive;
   bool has_exited;
   bool is_running;
-  bool is_active; /* by its profile records, or else by inference */
+  bool is_active; /* by its profile records, or else as far as is known yet */
   bool is_in_gc;
-  bool is_inferring;
+  bool is_lost;
+  bool is_urgent;
+  bool is_inferring; /* It has runs, and no profile records. */
   bool has_met_record;
   bool has_met_trace_record;
-  uint16_t scheduler;        /* while it runs */
+  bool has_sent_afar;
+  bool is_counted_in_queue;
+  bool has_changed_queue;
+  uint8_t out_state;
+  uint16_t scheduler;        /* of its latest run */
   uint16_t normal_scheduler; /* the last that was not dirty, or 0 */
+  uint16_t queue;
   uint32_t location;
-  uint32_t undelivered; /* messages sent to it since it last came in, and not yet received */
-  /* Counted down from the census. */
-  uint64_t trace_records_left;
-  uint64_t ins_left;
-  uint64_t receives_left;
+  uint64_t ins;
+  uint64_t trace_records_left; /* counted down from the census */
 } Actor;
 
 struct BlStateTracker {
-  const BlDefinitions *definitions;
-  BlTrackWriter *writer;
-  BlLoadTracker *load;
-  BlNode *node;
-  uint32_t node_id;
-  uint32_t first_id;
-  uint32_t count;
-  uint64_t heap_words; /* of all */
-  bool has_gaps;
+  BlStateContext context;
+  BlStateRows rows;
+  BlPlaces places;
+  BlQueues *queues;
+  bool is_paused;
+  bool has_out_states;
   Actor actors[];
 };
 
@@ -45,11 +53,21 @@ static BlState state_of(const Actor *actor) {
     return BL_STATE_ABSENT;
   if (actor->is_running)
     return BL_STATE_RUNNING;
-  if (!member->has_runs && !member->seen.has_profile)
+  if (actor->is_lost || (!member->has_runs && !member->seen.has_profile))
     return BL_STATE_ALIVE;
   if (!actor->is_active)
     return BL_STATE_WAITING;
   return member->has_runs ? BL_STATE_RUNNABLE : BL_STATE_ACTIVE;
+}
+
+static bool is_between_runs(BlState state) {
+  return state == BL_STATE_WAITING || state == BL_STATE_RUNNABLE;
+}
+
+/* NULL for an actor of another node, or for none. */
+static Actor *find_actor(BlStateTracker *tracker, uint32_t id) {
+  uint32_t index = id - tracker->context.first_id;
+  return index < tracker->context.count ? &tracker->actors[index] : NULL;
 }
 
 static void count_state(BlStateTracker *tracker, const Actor *actor, BlState state, int64_t time_ns,
@@ -58,13 +76,14 @@ static void count_state(BlStateTracker *tracker, const Actor *actor, BlState sta
                                                 [BL_STATE_ACTIVE] = BL_LOAD_ACTIVE,
                                                 [BL_STATE_RUNNING] = BL_LOAD_RUNNING};
   if (state >= BL_STATE_RUNNABLE)
-    bl_load_tracker_count(tracker->load, time_ns, actor->member->is_port ? BL_LOAD_PORTS : columns[state],
-                          change);
+    bl_load_tracker_count(tracker->context.load, time_ns,
+                          actor->member->is_port ? BL_LOAD_PORTS : columns[state], change);
 }
 
-static void update_load(BlStateTracker *tracker, const Actor *actor, const uint64_t *next, int64_t time_ns) {
-  BlState before = bl_flags_state(actor->span[BL_STATES_FLAGS]);
-  BlState after = bl_flags_state(next[BL_STATES_FLAGS]);
+static void update_load(BlStateTracker *tracker, const Actor *actor, BlStateValues next, int64_t time_ns) {
+  BlLoadTracker *load = tracker->context.load;
+  BlState before = bl_flags_state(actor->span.flags);
+  BlState after = bl_flags_state(next.flags);
   if (before != after) {
     count_state(tracker, actor, before, time_ns, -1);
     count_state(tracker, actor, after, time_ns, 1);
@@ -72,50 +91,113 @@ static void update_load(BlStateTracker *tracker, const Actor *actor, const uint6
   if (actor->member->is_port)
     return;
   if ((before == BL_STATE_ABSENT) != (after == BL_STATE_ABSENT))
-    bl_load_tracker_count(tracker->load, time_ns, BL_LOAD_ALIVE, after == BL_STATE_ABSENT ? -1 : 1);
-  if (actor->span[BL_STATES_SCHEDULER] != next[BL_STATES_SCHEDULER]) {
+    bl_load_tracker_count(load, time_ns, BL_LOAD_ALIVE, after == BL_STATE_ABSENT ? -1 : 1);
+  if (actor->span.scheduler != next.scheduler) {
     /* Taking 1 from the stored 0 for "none" gives BL_NO_SCHEDULER. */
     if (before == BL_STATE_RUNNING)
-      bl_load_tracker_end_run(tracker->load, time_ns, (uint16_t)(actor->span[BL_STATES_SCHEDULER] - 1),
-                              actor->id);
+      bl_load_tracker_end_run(load, time_ns, (uint16_t)(actor->span.scheduler - 1), actor->id);
     if (after == BL_STATE_RUNNING)
-      bl_load_tracker_start_run(tracker->load, time_ns, (uint16_t)(next[BL_STATES_SCHEDULER] - 1), actor->id);
+      bl_load_tracker_start_run(load, time_ns, (uint16_t)(next.scheduler - 1), actor->id);
   }
 }
 
-static BlTrack track_of(const BlStateTracker *tracker, const Actor *actor, BlStream stream) {
-  return (BlTrack){stream, actor->id, tracker->node_id};
+static void count_in_queue(BlStateTracker *tracker, Actor *actor, bool is_in_queue) {
+  if (actor->is_counted_in_queue != is_in_queue)
+    bl_queues_count(tracker->queues, actor->queue, is_in_queue ? 1 : -1);
+  actor->is_counted_in_queue = is_in_queue;
 }
 
-static void close_span(BlStateTracker *tracker, Actor *actor, int64_t time_ns) {
+static void open_gap(BlStateTracker *tracker, Actor *actor, int64_t time_ns) {
+  actor->is_gap_open = true;
+  actor->gap = (BlGap){{time_ns, BL_TIME_MAX},
+                       .earliest_ns = BL_TIME_MAX,
+                       .function = actor->location,
+                       .out_state = actor->out_state,
+                       .is_dirty = actor->scheduler == BL_DIRTY_SCHEDULER,
+                       .has_sent_afar = actor->has_sent_afar};
+  count_in_queue(tracker, actor, actor->out_state == BL_OUT_RUNNABLE);
+  actor->out_state = BL_OUT_UNKNOWN;
+}
+
+/* Profile records say whether it waited, and until when. */
+static BlWaking explain_exact_gap(BlStateTracker *tracker, Actor *actor) {
+  BlGap *gap = &actor->gap;
+  if (!bl_state_rows_have_wait(actor->held))
+    gap->out_state = BL_OUT_RUNNABLE;
+  else if (gap->has_sent_afar && bl_id_set_has(tracker->context.names->sends, gap->function))
+    gap->out_state = BL_OUT_SUSPENDED;
+  else if (gap->out_state != BL_OUT_SUSPENDED)
+    gap->out_state = BL_OUT_WAITING;
+  BlWaking waking = bl_gap_explain(gap, &tracker->places);
+  waking.is_inferred = false;
+  return waking;
+}
+
+/* Writes the latest gap and what has followed it. `now_ns` ends one that no run has ended. */
+static void close_gap(BlStateTracker *tracker, Actor *actor, int64_t now_ns) {
+  BlGap *gap = &actor->gap;
+  BlWaking waking = {0};
+  bool is_ended = gap->span.to_ns != BL_TIME_MAX;
+  if (!actor->is_gap_open)
+    return;
+  actor->is_gap_open = false;
+  if (!is_ended && actor->is_inferring) {
+    gap->span.to_ns = now_ns;
+    gap->earliest_ns = bl_queues_earliest(tracker->queues, actor->queue, now_ns, false);
+    waking = bl_gap_explain_last(gap, &tracker->places);
+    count_in_queue(tracker, actor, false);
+  } else if (is_ended) {
+    waking = actor->is_inferring ? bl_gap_explain(gap, &tracker->places) : explain_exact_gap(tracker, actor);
+  }
+  if (actor->is_inferring && is_ended && !actor->is_urgent && !actor->has_changed_queue)
+    bl_queues_pass(tracker->queues, actor->queue, waking.time_ns);
+  if (actor->is_inferring && waking.time_ns < gap->span.to_ns) {
+    actor->member->has_runnable = true;
+    actor->member->is_runnable_inferred |= waking.is_inferred;
+    tracker->context.node->contents |=
+        BL_HAS_INFERRED_RUNNABLE | (tracker->has_out_states ? 0 : BL_HAS_GUESSED_STATES);
+  }
+  bl_state_rows_release(&tracker->rows, &actor->held, actor->id, &waking, actor->is_inferring,
+                        gap->function ? gap->function : actor->location);
+}
+
+static void close_span(BlStateTracker *tracker, Actor *actor, int64_t time_ns, BlState next) {
+  BlSpan span = {actor->since_ns, time_ns};
   /* A wait that began before the recording is placed by the record that ends it, or by the recorder. */
-  if (bl_flags_state(actor->span[BL_STATES_FLAGS]) == BL_STATE_WAITING && !actor->span[BL_STATES_FUNCTION])
-    actor->span[BL_STATES_FUNCTION] = actor->location;
-  bool is_before_birth = actor->span[BL_STATES_FLAGS] == BL_STATE_ABSENT && !actor->has_spans;
-  if ((time_ns > actor->since_ns && !is_before_birth) || actor->span[BL_STATES_MIGRATED_FROM]) {
-    bl_track_writer_append(tracker->writer, track_of(tracker, actor, BL_STREAM_STATES),
-                           (BlSpan){actor->since_ns, time_ns}, actor->span);
-    actor->has_spans = true;
-  }
+  if (bl_flags_state(actor->span.flags) == BL_STATE_WAITING && !actor->span.function)
+    actor->span.function = actor->location;
   actor->since_ns = time_ns;
+  bool is_before_birth = actor->span.flags == BL_STATE_ABSENT && !actor->has_spans;
+  if ((bl_span_length(span) == 0 || is_before_birth) && !actor->span.migrated_from)
+    return;
+  actor->has_spans = true;
+  /* Idle processes are many, so the moment between an `out` and its `inactive` is not held for the cause. */
+  if (!actor->is_gap_open || (!actor->held && next == BL_STATE_WAITING && !actor->is_inferring))
+    bl_state_rows_write(&tracker->rows, actor->id, span, actor->span);
+  else if (!bl_state_rows_hold(&tracker->rows, &actor->held, span, actor->span))
+    close_gap(tracker, actor, time_ns);
 }
 
 /* Starts a new span if the actor's state has changed. `migrated_from` is 0 unless it has just migrated. */
 static void settle(BlStateTracker *tracker, Actor *actor, int64_t time_ns, uint16_t migrated_from) {
   BlState state = state_of(actor);
   uint16_t scheduler = state == BL_STATE_RUNNING ? actor->scheduler : BL_NO_SCHEDULER;
-  uint64_t next[BL_STATES_COLUMNS] = {
-      [BL_STATES_FLAGS] = state | (actor->is_in_gc && actor->is_alive ? BL_FLAG_IN_GC : 0),
-      [BL_STATES_SCHEDULER] = (uint16_t)((migrated_from ? actor->normal_scheduler : scheduler) + 1),
-      [BL_STATES_FUNCTION] = state == BL_STATE_WAITING ? actor->location : 0,
-      [BL_STATES_MIGRATED_FROM] = migrated_from,
-  };
-  if (!migrated_from && next[BL_STATES_FLAGS] == actor->span[BL_STATES_FLAGS] &&
-      next[BL_STATES_SCHEDULER] == actor->span[BL_STATES_SCHEDULER])
+  BlStateValues next = {.function = state == BL_STATE_WAITING ? actor->location : 0,
+                        .scheduler = (uint16_t)((migrated_from ? actor->normal_scheduler : scheduler) + 1),
+                        .migrated_from = migrated_from,
+                        .flags = (uint8_t)(state | (actor->is_in_gc && actor->is_alive ? BL_FLAG_IN_GC : 0))};
+  if (!migrated_from && next.flags == actor->span.flags && next.scheduler == actor->span.scheduler)
     return;
-  close_span(tracker, actor, time_ns);
+  BlState before = bl_flags_state(actor->span.flags);
+  if (is_between_runs(before) && state >= BL_STATE_ACTIVE)
+    actor->gap.span.to_ns = time_ns;
+  close_span(tracker, actor, time_ns, state);
+  if (state <= BL_STATE_ALIVE || (before >= BL_STATE_ACTIVE && state < BL_STATE_ACTIVE))
+    close_gap(tracker, actor, time_ns);
+  if (is_between_runs(state) && !actor->is_gap_open)
+    open_gap(tracker, actor, time_ns);
   update_load(tracker, actor, next, time_ns);
-  memcpy(actor->span, next, sizeof next);
+  actor->span = next;
 }
 
 static void note_contents(BlNode *node, const BlMember *member) {
@@ -124,63 +206,73 @@ static void note_contents(BlNode *node, const BlMember *member) {
   else if (member->seen.has_profile)
     node->contents |= BL_HAS_PROCESS_PROFILE | (member->has_runs ? BL_HAS_RUNS : BL_HAS_UNSPLIT_ACTIVE);
   else if (member->has_runs)
-    node->contents |= BL_HAS_RUNS;
+    node->contents |= BL_HAS_RUNS | (member->has_runnable ? BL_HAS_INFERRED_RUNNABLE : 0);
 }
 
-BlStateTracker *bl_state_tracker_new(BlCast *cast, uint32_t node_id, BlNode *node, BlTrackWriter *writer,
-                                     BlLoadTracker *load) {
-  uint32_t first_id = cast->first_of_node[node_id];
-  uint32_t count = cast->first_of_node[node_id + 1] - first_id;
-  BlStateTracker *tracker = g_malloc(sizeof(BlStateTracker) + count * sizeof(Actor));
-  *tracker = (BlStateTracker){cast->definitions, writer, load, node, node_id, first_id, count, 0, false};
-  const BlVm *vm = g_array_index(cast->map->nodes, BlNodeSources, node_id).vm;
-  tracker->has_gaps = vm && vm->has_gaps;
+BlStateTracker *bl_state_tracker_new(BlStateContext context) {
+  BlStateTracker *tracker = g_malloc(sizeof(BlStateTracker) + context.count * sizeof(Actor));
+  *tracker = (BlStateTracker){context,
+                              {context.writer, context.load, context.node_id, NULL},
+                              bl_places_begin(context.names, context.node->contents & BL_HAS_RECEIVES),
+                              .queues = bl_queues_new()};
+  BlMember *members = context.members + context.first_id;
   bool are_runs_traced = false;
-  for (uint32_t i = 0; i < count; i++)
-    are_runs_traced |= cast->members[first_id + i].seen.has_plain_runs;
-  for (uint32_t i = 0; i < count; i++) {
-    BlMember *member = &cast->members[first_id + i];
+  for (uint32_t i = 0; i < context.count; i++) {
+    are_runs_traced |= members[i].seen.has_plain_runs;
+    tracker->has_out_states |= members[i].seen.has_out_states;
+  }
+  for (uint32_t i = 0; i < context.count; i++) {
+    BlMember *member = &members[i];
     const BlSightings *seen = &member->seen;
     member->has_runs = seen->has_plain_runs || (are_runs_traced && seen->ins > 0);
-    note_contents(node, member);
+    bool is_inferring = member->has_runs && !seen->has_profile && !member->is_port;
+    member->has_runnable =
+        (member->has_runs && seen->has_profile) ||
+        (is_inferring && (context.node->facts.recorder || context.node->contents & BL_HAS_SENDS));
+    note_contents(context.node, member);
     tracker->actors[i] = (Actor){.member = member,
-                                 .id = first_id + i,
+                                 .id = context.first_id + i,
                                  .is_alive = !seen->is_born && !member->is_accepted &&
                                              (seen->trace_records > 0 || seen->has_profile),
-                                 .is_inferring = member->has_runs && !seen->has_profile && !member->is_port,
+                                 .is_inferring = is_inferring,
                                  .scheduler = BL_NO_SCHEDULER,
-                                 .trace_records_left = seen->trace_records,
-                                 .ins_left = seen->ins,
-                                 .receives_left = seen->receives};
+                                 .trace_records_left = seen->trace_records};
     settle(tracker, &tracker->actors[i], 0, 0);
   }
   return tracker;
 }
 
 void bl_state_tracker_free(BlStateTracker *tracker) {
+  for (uint32_t i = 0; i < tracker->context.count; i++)
+    g_free(tracker->actors[i].held);
+  bl_state_rows_clear(&tracker->rows);
+  bl_places_end(&tracker->places);
+  bl_queues_free(tracker->queues);
   g_free(tracker);
 }
 
-/* NULL for an actor of another node, or for none. */
-static Actor *find_actor(BlStateTracker *tracker, uint32_t id) {
-  return id - tracker->first_id < tracker->count ? &tracker->actors[id - tracker->first_id] : NULL;
+/* Something has been sent to it, or it has been spawned. A wait in the queue needs a run to end it. */
+static void wake(BlStateTracker *tracker, Actor *actor, BlWaking waking) {
+  if (!actor->is_gap_open || actor->gap.span.to_ns != BL_TIME_MAX || actor->gap.send.cause)
+    return;
+  actor->gap.send = waking;
+  if (actor->is_inferring && actor->gap.out_state != BL_OUT_SUSPENDED &&
+      actor->ins < actor->member->seen.ins) {
+    actor->is_active = true;
+    count_in_queue(tracker, actor, true);
+    settle(tracker, actor, waking.time_ns, 0);
+  }
 }
 
-/* An inferred wait in the run queue lasts until the next `in`, so there has to be one. */
-static void infer_runnable(BlStateTracker *tracker, Actor *actor) {
-  actor->member->is_runnable_inferred = true;
-  actor->is_active = actor->ins_left > 0;
-  tracker->node->contents |= BL_HAS_INFERRED_RUNNABLE;
-}
-
-static void track_birth(BlStateTracker *tracker, Actor *actor) {
+static void track_birth(BlStateTracker *tracker, Actor *actor, int64_t time_ns, uint32_t parent) {
   if (actor->is_alive || actor->has_exited)
     return;
   actor->is_alive = true;
-  if (actor->is_inferring)
-    infer_runnable(tracker, actor);
-  else if (!actor->member->is_port)
-    actor->is_active = actor->member->seen.has_profile;
+  actor->is_lost = tracker->is_paused;
+  actor->is_active |= !actor->member->is_port && actor->member->seen.has_profile;
+  settle(tracker, actor, time_ns, 0);
+  if (!actor->member->is_port)
+    wake(tracker, actor, (BlWaking){time_ns, parent, .cause = BL_CAUSE_SPAWN});
 }
 
 /* Returns the scheduler that it has left, or 0. */
@@ -193,49 +285,87 @@ static uint16_t track_migration(Actor *actor, const BlEvent *event) {
   return before == event->scheduler ? 0 : before;
 }
 
+static void lose(BlStateTracker *tracker, Actor *actor, int64_t time_ns) {
+  bl_queues_end_run(tracker->queues, actor->queue, time_ns, actor->id);
+  actor->is_running = actor->is_in_gc = actor->is_active = false;
+  actor->is_lost = true;
+  tracker->context.node->contents |= time_ns < tracker->context.node->duration_ns ? BL_HAS_UNKNOWN_STATES : 0;
+  settle(tracker, actor, time_ns, 0);
+}
+
+/* A process joins the queue of the scheduler that it last ran on, though another may take it from there. */
+static void leave_queue(BlStateTracker *tracker, Actor *actor, const BlEvent *event) {
+  uint16_t queue = bl_queues_find(tracker->queues, event, actor->queue);
+  bl_queues_end_run(tracker->queues, actor->queue, event->time_ns, actor->id);
+  actor->is_urgent = event->kind == BL_EVENT_IN && event->size;
+  actor->gap.is_dirty |= queue == BL_NO_QUEUE;
+  uint16_t joined = actor->queue ? actor->queue : queue;
+  actor->gap.earliest_ns = bl_queues_earliest(tracker->queues, joined, event->time_ns, actor->is_urgent);
+  actor->gap.is_alone = !bl_queues_has_run_since(tracker->queues, joined, actor->gap.span.from_ns);
+  count_in_queue(tracker, actor, false);
+  actor->has_changed_queue = actor->queue && queue != actor->queue;
+  actor->queue = queue;
+  Actor *unfinished =
+      find_actor(tracker, bl_queues_start_run(tracker->queues, queue, event->time_ns, actor->id));
+  if (unfinished && unfinished->is_running && tracker->context.node->facts.recorder &&
+      event->scheduler != BL_NO_SCHEDULER)
+    lose(tracker, unfinished, event->time_ns);
+}
+
 static void track_in(BlStateTracker *tracker, Actor *actor, const BlEvent *event) {
-  track_birth(tracker, actor);
-  actor->ins_left--;
+  track_birth(tracker, actor, event->time_ns, 0);
+  actor->ins++;
+  if (!actor->member->is_port && actor->member->has_runs)
+    leave_queue(tracker, actor, event);
   actor->is_running = actor->member->has_runs;
   actor->scheduler = event->scheduler;
-  if (actor->is_inferring) {
-    actor->is_active = false;
-    actor->undelivered = 0;
-  }
+  actor->is_active &= !actor->is_inferring;
+  actor->out_state = BL_OUT_UNKNOWN;
 }
 
-/* The VM traces what port_control/3 and port_call/3 return as a send, but it enters no mailbox. */
-static bool is_port_result(const BlStateTracker *tracker, const Actor *sender, const BlEvent *event) {
-  const char *label =
-      sender->member->is_port ? bl_definitions_get_text(tracker->definitions, event->text) : NULL;
-  return label && (g_str_equal(label, "{_,{control,_}}") || g_str_equal(label, "{_,{call,_}}"));
+static void track_out(BlStateTracker *tracker, Actor *actor, const BlEvent *event) {
+  bl_queues_end_run(tracker->queues, actor->queue, event->time_ns, actor->id);
+  actor->is_running = false;
+  actor->out_state = (uint8_t)(event->kind == BL_EVENT_OUT ? event->size : BL_OUT_RUNNABLE);
+  actor->is_active |= actor->is_inferring && actor->out_state == BL_OUT_RUNNABLE;
 }
 
-static void track_send(BlStateTracker *tracker, const Actor *sender, const BlEvent *event) {
+static void track_send(BlStateTracker *tracker, Actor *sender, const BlEvent *event) {
   Actor *receiver = find_actor(tracker, event->peer);
-  if (!receiver || !receiver->is_inferring || receiver->receives_left == 0 ||
-      is_port_result(tracker, sender, event))
+  bool is_port = sender->member->is_port;
+  sender->has_sent_afar = !receiver && tracker->context.node->contents & BL_HAS_TRAFFIC;
+  /* It has done something, so what it receives from now on did not wake it. */
+  if (sender->gap.span.to_ns != BL_TIME_MAX && sender->gap.receive.cause)
+    close_gap(tracker, sender, event->time_ns);
+  if (receiver && !(is_port && bl_id_set_has(tracker->context.names->port_results, event->text)))
+    wake(tracker, receiver,
+         (BlWaking){event->time_ns, sender->id, event->text,
+                    .cause = is_port ? BL_CAUSE_PORT : BL_CAUSE_MESSAGE});
+}
+
+static void track_receive(BlStateTracker *tracker, Actor *actor, const BlEvent *event) {
+  actor->has_sent_afar = false;
+  if (!actor->is_gap_open)
     return;
-  receiver->undelivered++;
-  infer_runnable(tracker, receiver);
-  settle(tracker, receiver, event->time_ns, 0);
-}
-
-/* A message that is sent and received within one run does not make its receiver runnable afterwards. */
-static void track_receive(Actor *actor, const BlEvent *event) {
-  actor->receives_left--;
-  if (actor->is_inferring && actor->is_running && event->delay_ns != BL_UNKNOWN &&
-      event->schedulers < BL_FROM_NODE && actor->undelivered > 0 && --actor->undelivered == 0)
-    actor->is_active = false;
-}
-
-static void track_heap(BlStateTracker *tracker, const Actor *actor, int64_t time_ns, uint32_t words) {
-  tracker->heap_words += (uint64_t)words - actor->member->heap_words;
-  actor->member->heap_words = words;
-  tracker->node->contents |= BL_HAS_HEAP_SIZES;
-  bl_track_writer_append(tracker->writer, bl_node_track(BL_STREAM_HEAPS, tracker->node_id),
-                         (BlSpan){time_ns, time_ns},
-                         (const uint64_t[BL_HEAPS_COLUMNS]){actor->id, words, tracker->heap_words});
+  const BlMember *peer = &tracker->context.members[event->peer];
+  BlWaking waking = {BL_UNKNOWN, event->peer, event->text,
+                     .cause = peer->is_port ? BL_CAUSE_PORT : BL_CAUSE_MESSAGE};
+  if (event->role == BL_ROLE_TIMER) {
+    waking = (BlWaking){BL_UNKNOWN, .label = event->text, .cause = BL_CAUSE_TIMER};
+  } else if (event->role == BL_ROLE_DOWN || event->role == BL_ROLE_EXIT) {
+    waking.cause = BL_CAUSE_EXIT;
+    if (find_actor(tracker, event->peer) && peer->end_ns <= event->time_ns)
+      waking.time_ns = peer->end_ns;
+    waking.is_inferred = true;
+  } else if (event->delay_ns != BL_UNKNOWN && event->schedulers < BL_FROM_NODE) {
+    waking.time_ns = event->time_ns - event->delay_ns;
+  }
+  /* Before OTP 21, a receive is stamped when the message is delivered. */
+  if (actor->gap.span.to_ns == BL_TIME_MAX && actor->member->has_runs) {
+    waking.time_ns = event->time_ns;
+    waking.is_inferred = false;
+  }
+  bl_gap_see_receive(&actor->gap, waking);
 }
 
 static void track_first_records(Actor *actor, const BlEvent *event) {
@@ -256,13 +386,25 @@ static void track_first_records(Actor *actor, const BlEvent *event) {
   }
 }
 
-/* A run that began in a gap has no `in`. */
-static void resume_after_gap(Actor *actor, const BlEvent *event) {
-  if (!actor->is_running && actor->member->has_runs &&
-      (event->kind == BL_EVENT_SEND || event->kind == BL_EVENT_GC_START || event->kind == BL_EVENT_SPAWN)) {
+/* A run that began unseen has no `in`. */
+static void find_again(const BlStateTracker *tracker, Actor *actor, const BlEvent *event) {
+  BlEventKind kind = event->kind;
+  if (tracker->is_paused)
+    return;
+  if (actor->member->has_runs &&
+      (kind == BL_EVENT_SEND || kind == BL_EVENT_GC_START || kind == BL_EVENT_SPAWN)) {
     actor->is_running = true;
     actor->scheduler = event->scheduler;
   }
+  actor->is_lost = !actor->is_running && !bl_event_is_profile(event) &&
+                   !(kind >= BL_EVENT_PRESENT && kind <= BL_EVENT_OUT_EXITING);
+}
+
+/* Only a wait can be cut short afterwards, since it is in none of the node's counts. */
+static void track_unseen(BlStateTracker *tracker, Actor *actor, const BlEvent *event) {
+  bool is_waiting = actor->span.flags == BL_STATE_WAITING;
+  lose(tracker, actor,
+       is_waiting ? MAX(event->time_ns - event->duration_ns, actor->since_ns) : event->time_ns);
 }
 
 static void track_timed(BlStateTracker *tracker, Actor *actor, const BlEvent *event) {
@@ -270,10 +412,16 @@ static void track_timed(BlStateTracker *tracker, Actor *actor, const BlEvent *ev
     track_first_records(actor, event);
   if (event->kind <= BL_EVENT_OUT && event->function)
     actor->location = event->function;
-  if (G_UNLIKELY(tracker->has_gaps))
-    resume_after_gap(actor, event);
+  if (G_UNLIKELY(actor->is_lost))
+    find_again(tracker, actor, event);
   Actor *child = NULL;
   switch (event->kind) {
+  case BL_EVENT_UNSEEN:
+    track_unseen(tracker, actor, event);
+    break;
+  case BL_EVENT_PRESENT:
+    actor->gap.out_state = actor->out_state = event->role;
+    break;
   case BL_EVENT_ACTIVE:
   case BL_EVENT_INACTIVE:
     actor->is_active = event->kind == BL_EVENT_ACTIVE;
@@ -284,56 +432,42 @@ static void track_timed(BlStateTracker *tracker, Actor *actor, const BlEvent *ev
     break;
   case BL_EVENT_OUT:
   case BL_EVENT_OUT_EXITING:
-    actor->is_running = false;
+    track_out(tracker, actor, event);
     break;
   case BL_EVENT_GC_START:
   case BL_EVENT_GC_END:
     actor->is_in_gc = event->kind == BL_EVENT_GC_START;
-    if (event->size)
-      track_heap(tracker, actor, event->time_ns, event->size - 1);
     break;
   case BL_EVENT_SPAWN:
-    if ((child = find_actor(tracker, event->peer))) {
-      track_birth(tracker, child);
-      settle(tracker, child, event->time_ns, 0);
-    }
+    if ((child = find_actor(tracker, event->peer)))
+      track_birth(tracker, child, event->time_ns, actor->id);
     break;
   case BL_EVENT_SPAWNED:
   case BL_EVENT_OPEN:
-    track_birth(tracker, actor);
+    track_birth(tracker, actor, event->time_ns, event->peer);
     break;
   case BL_EVENT_EXIT:
     actor->is_alive = false;
     actor->has_exited = true;
-    if (actor->member->heap_words)
-      track_heap(tracker, actor, event->time_ns, 0);
+    if (actor->trace_records_left == 1)
+      bl_queues_end_run(tracker->queues, actor->queue, event->time_ns, actor->id);
     break;
   case BL_EVENT_SEND:
     track_send(tracker, actor, event);
     break;
   case BL_EVENT_RECEIVE:
-    track_receive(actor, event);
+    track_receive(tracker, actor, event);
     break;
   default:
     break;
   }
-  /* Nothing shows that a run or a collection went on past the last trace record. */
-  if (bl_event_is_trace(event) && --actor->trace_records_left == 0)
+  /* In a file, nothing shows that a run or a collection went on past the last trace record. */
+  if (bl_event_is_trace(event) && --actor->trace_records_left == 0 &&
+      (!tracker->context.is_traced_to_end || actor->member->seen.is_unseen || actor->member->is_port)) {
+    bl_queues_end_run(tracker->queues, actor->queue, event->time_ns, actor->id);
+    actor->is_lost |= actor->is_running && tracker->context.node->facts.recorder && !actor->member->is_port;
     actor->is_running = actor->is_in_gc = false;
-}
-
-static void store_message(BlStateTracker *tracker, const Actor *actor, const BlEvent *event) {
-  const uint64_t values[BL_MESSAGES_COLUMNS] = {
-      [BL_MESSAGES_IS_RECEIVE] = event->kind == BL_EVENT_RECEIVE,
-      [BL_MESSAGES_SIZE] = event->size,
-      [BL_MESSAGES_LABEL] = event->text,
-      [BL_MESSAGES_PEER] = event->peer,
-      [BL_MESSAGES_ROLE] =
-          event->role | (event->is_cut ? BL_ROLE_FLAG_CUT : 0) | (event->is_shared ? BL_ROLE_FLAG_SHARED : 0),
-      [BL_MESSAGES_SCHEDULERS] = event->kind == BL_EVENT_RECEIVE ? event->schedulers : 0,
-      [BL_MESSAGES_DELAY] = event->kind == BL_EVENT_RECEIVE ? (uint64_t)(event->delay_ns + 1) : 0};
-  bl_track_writer_append(tracker->writer, track_of(tracker, actor, BL_STREAM_MESSAGES),
-                         (BlSpan){event->time_ns, event->time_ns}, values);
+  }
 }
 
 void bl_state_tracker_track(BlStateTracker *tracker, const BlEvent *event) {
@@ -343,29 +477,28 @@ void bl_state_tracker_track(BlStateTracker *tracker, const BlEvent *event) {
     actor->trace_records_left--;
     return;
   }
-  if (event->kind >= BL_EVENT_SEND)
-    store_message(tracker, actor, event);
   if (bl_event_is_timed(event))
     track_timed(tracker, actor, event);
   settle(tracker, actor, event->time_ns, track_migration(actor, event));
-  if (event->kind == BL_EVENT_EXIT) {
-    bl_track_writer_release(tracker->writer, track_of(tracker, actor, BL_STREAM_STATES));
-    bl_track_writer_release(tracker->writer, track_of(tracker, actor, BL_STREAM_MESSAGES));
-  }
+  if (event->kind == BL_EVENT_EXIT)
+    bl_track_writer_release(tracker->context.writer,
+                            (BlTrack){BL_STREAM_STATES, actor->id, tracker->context.node_id});
 }
 
-void bl_state_tracker_pause(BlStateTracker *tracker, uint32_t id, int64_t time_ns) {
-  Actor *actor = find_actor(tracker, id);
-  actor->is_running = actor->is_in_gc = actor->is_active = false;
-  actor->undelivered = 0;
-  settle(tracker, actor, time_ns, 0);
+void bl_state_tracker_set_paused(BlStateTracker *tracker, int64_t time_ns, bool is_paused) {
+  tracker->is_paused = is_paused;
+  bl_load_tracker_set_paused(tracker->context.load, time_ns, is_paused);
+}
+
+void bl_state_tracker_lose(BlStateTracker *tracker, uint32_t id, int64_t time_ns) {
+  lose(tracker, find_actor(tracker, id), time_ns);
 }
 
 void bl_state_tracker_finish(BlStateTracker *tracker) {
-  for (Actor *actor = tracker->actors; actor < tracker->actors + tracker->count; actor++) {
-    if (actor->is_alive)
-      close_span(tracker, actor, tracker->node->duration_ns);
-    else if (actor->span[BL_STATES_MIGRATED_FROM])
-      close_span(tracker, actor, actor->since_ns);
+  int64_t end_ns = tracker->context.node->duration_ns;
+  for (Actor *actor = tracker->actors; actor < tracker->actors + tracker->context.count; actor++) {
+    if (actor->is_alive || actor->span.migrated_from)
+      close_span(tracker, actor, actor->is_alive ? end_ns : actor->since_ns, BL_STATE_ABSENT);
+    close_gap(tracker, actor, end_ns);
   }
 }

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/input.h"
 #include "core/base/limits.h"
+#include "core/base/path.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -20,7 +21,7 @@ static void clear_file(gpointer data) {
 }
 
 static char *dup_identity(const char *path, const GStatBuf *status) {
-  g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+  g_autofree char *absolute = bl_path_dup_absolute(path);
   return g_strdup_printf("%s %ju %jd %jd.%ld %jd.%ld", absolute, (uintmax_t)status->st_ino,
                          (intmax_t)status->st_size, (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec,
                          (intmax_t)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
@@ -106,7 +107,7 @@ GArray *bl_file_list_new(const char *const *paths, GError **error) {
 }
 
 char *bl_file_list_dup_title(const char *const *paths) {
-  g_autofree char *absolute = g_canonicalize_filename(paths[0], NULL);
+  g_autofree char *absolute = bl_path_dup_absolute(paths[0]);
   g_autofree char *first = g_str_equal(paths[0], BL_STANDARD_STREAM) ? g_strdup("Standard input")
                                                                      : g_filename_display_basename(absolute);
   guint count = g_strv_length((char **)paths);

@@ -1,10 +1,13 @@
 #include "core/load/load.h"
 
 #include "core/base/error.h"
+#include "core/base/path.h"
 #include "core/base/warnings.h"
 #include "core/import/importer.h"
 #include "core/load/cache.h"
 #include "core/load/file-list.h"
+#include "core/load/migration.h"
+#include "core/load/recovery.h"
 #include "core/store/bookmarks.h"
 
 #include <glib/gstdio.h>
@@ -12,7 +15,7 @@
 static bool is_workspace(const char *path) {
   uint8_t head[4096];
   gsize size = 0;
-  g_autoptr(GFile) file = g_file_new_for_path(path);
+  g_autoptr(GFile) file = bl_path_new_file(path);
   g_autoptr(GFileInputStream) stream = g_file_read(file, NULL, NULL);
   return stream && g_input_stream_read_all(G_INPUT_STREAM(stream), head, sizeof head, &size, NULL, NULL) &&
          bl_workspace_recognise(head, size);
@@ -54,9 +57,28 @@ static BlWorkspace *open_amended(const BlLoadRequest *request, GError **error) {
   return workspace;
 }
 
+/* One that an earlier release saved is read through a copy in the cache, and itself stays as it is. */
+static BlWorkspace *open_workspace(const char *path, GCancellable *cancellable, GError **error) {
+  g_autoptr(BlWorkspace) saved = bl_workspace_open(path, error);
+  if (!saved || !bl_workspace_needs_migration(saved))
+    return g_steal_pointer(&saved);
+  bl_workspace_set_home(saved, path);
+  bool is_reusable = false;
+  g_autoptr(GArray) files = bl_file_list_new((const char *[]){path, NULL}, error);
+  g_autofree char *cached = files ? bl_cache_dup_path(files, NULL, &is_reusable, error) : NULL;
+  BlWorkspace *workspace = cached ? bl_workspace_open(cached, NULL) : NULL;
+  if (!workspace && cached && bl_migrate(saved, cached, cancellable, error))
+    workspace = bl_workspace_open(cached, error);
+  if (workspace) {
+    bl_workspace_set_disposable(workspace, cached);
+    bl_cache_keep(cached, BL_CACHE_LIMIT_BYTES);
+  }
+  return workspace;
+}
+
 /* `target` may be NULL. */
 static BlWorkspace *load_from_workspace(const BlLoadRequest *request, const char *target, GError **error) {
-  g_autoptr(BlWorkspace) workspace = bl_workspace_open(request->paths[0], error);
+  g_autoptr(BlWorkspace) workspace = open_workspace(request->paths[0], request->cancellable, error);
   BlLoadRequest rest = *request;
   rest.paths++;
   rest.base = workspace;
@@ -69,7 +91,20 @@ static BlWorkspace *load_from_workspace(const BlLoadRequest *request, const char
   return is_done ? g_steal_pointer(&workspace) : NULL;
 }
 
+static bool check_was_saved(const char *path, GError **error) {
+  g_autofree char *spool = bl_recovery_dup_spool_path(path, 1);
+  return g_file_test(path, G_FILE_TEST_EXISTS) || !g_file_test(spool, G_FILE_TEST_EXISTS) ||
+         bl_fail(error, BL_ERROR_INPUT,
+                 "%s has not been saved. If its recording was cut off, recover it on the window's first "
+                 "page, or with “beamline import %s.*.spool -o %s”.",
+                 path, path, path);
+}
+
 BlWorkspace *bl_load_open(const BlLoadRequest *request, GError **error) {
+  if (request->recovers)
+    return bl_recovery_save(request, error);
+  if (!request->base && !check_was_saved(request->paths[0], error))
+    return NULL;
   if (names_a_workspace(request))
     return load_from_workspace(request, NULL, error);
   if (request->base)

@@ -4,6 +4,7 @@
 #include "core/base/units.h"
 #include "core/base/warnings.h"
 #include "core/import/text/lines.h"
+#include "core/import/unread.h"
 #include "core/ingest/amend.h"
 #include "core/ingest/wrap-set.h"
 #include "core/load/file-list.h"
@@ -15,16 +16,16 @@ typedef struct {
   BlIngest *ingest;
   bool must_be_usable; /* of the file being visited */
   bool may_be_empty;
-  const GArray *line_times;
-  GPtrArray *skipped;    /* names */
-  GPtrArray *logs;       /* BlLog */
-  GPtrArray *loose_logs; /* that were not named */
+  bool is_command_output; /* of the recorder's --log */
+  GPtrArray *skipped;     /* names */
+  GPtrArray *logs;        /* BlLog */
+  GPtrArray *loose_logs;  /* that were not named */
   GPtrArray *loose_warnings;
   const BlImporter *latest; /* NULL until a file is recognised */
 } Run;
 
 static bool refuse_or_skip(Run *run, BlInput *input, const char *cause, GError **error) {
-  if (run->line_times)
+  if (run->is_command_output)
     return bl_fail(error, BL_ERROR_INPUT, "“%s” printed no table of numbers, so it is left out.",
                    bl_input_name(input));
   if (run->must_be_usable && !bl_input_is_member(input))
@@ -35,13 +36,12 @@ static bool refuse_or_skip(Run *run, BlInput *input, const char *cause, GError *
 
 static bool import_log(Run *run, const BlImporter *importer, BlInput *input, GError **error) {
   bool is_named = run->must_be_usable && !bl_input_is_member(input);
-  bool is_loose = importer->kind == BL_INPUT_LOOSE_LOG && !is_named && !run->line_times;
+  bool is_loose = importer->kind == BL_INPUT_LOOSE_LOG && !is_named && !run->is_command_output;
   g_autoptr(BlLog) log = bl_log_new(bl_input_name(input));
   BlImport import = {.input = input,
                      .warnings = is_loose ? run->loose_warnings : bl_ingest_get_warnings(run->ingest),
                      .cancellable = run->request->cancellable,
                      .log = log,
-                     .line_times = run->line_times,
                      .interval_ns = run->request->interval_ns ? run->request->interval_ns : BL_SECOND_NS};
   bl_input_limit_as_log(input);
   if (!importer->import(&import, error))
@@ -67,6 +67,10 @@ static bool import_input(BlInput *input, gpointer data, GError **error) {
   Run *run = data;
   size_t size = 0;
   const uint8_t *head = bl_input_head(input, &size);
+  /* A --log command that printed nothing of use does not spoil its recording. */
+  run->is_command_output =
+      size >= strlen(BL_LOG_TIME_MARK) && memcmp(head, BL_LOG_TIME_MARK, strlen(BL_LOG_TIME_MARK)) == 0;
+  run->must_be_usable &= !run->is_command_output;
   if (size == 0 && bl_input_failure(input) && run->must_be_usable && !bl_input_is_member(input))
     return bl_fail(error, BL_ERROR_INPUT, "%s cannot be read: %s.", bl_input_name(input),
                    bl_input_failure(input));
@@ -79,6 +83,12 @@ static bool import_input(BlInput *input, gpointer data, GError **error) {
     return refuse_or_skip(run, input,
                           "is a database: a workspace opens only as a plain file, and named first", error);
   const BlImporter *importer = run->forced ? run->forced : bl_importer_for_content(head, size);
+  bool may_be_misread = !run->forced && (!importer || importer->kind != BL_INPUT_EVENTS);
+  const char *unread = may_be_misread ? bl_unread_format_name(head, size) : NULL;
+  if (unread) {
+    g_autofree char *cause = g_strconcat("is ", unread, "; Beamline does not read that", NULL);
+    return refuse_or_skip(run, input, cause, error);
+  }
   if (!importer)
     return refuse_or_skip(run, input,
                           bl_lines_head_is_text(head, size)
@@ -142,9 +152,8 @@ static bool import_files(Run *run, const GArray *files, GError **error) {
   bl_progress_begin(request->progress, BL_PHASE_READING, total_size(files));
   for (guint i = 0; i < files->len; i++) {
     const BlListedFile *file = &g_array_index(files, BlListedFile, i);
-    visitor.name = request->notes ? request->notes[i].name : NULL;
-    run->line_times = request->notes ? request->notes[i].line_times : NULL;
-    run->must_be_usable = file->is_named && !run->line_times;
+    visitor.name = request->names ? request->names[i] : NULL;
+    run->must_be_usable = file->is_named;
     run->may_be_empty = is_in_set[i] || !file->is_named;
     g_autoptr(GError) failure = NULL;
     bool is_visited = bl_input_visit(file->path, &visitor, &failure);
@@ -219,6 +228,7 @@ bool bl_pipeline_run(const BlLoadRequest *request, const GArray *files, const ch
   if (!file)
     return false;
   file->is_passing = request->is_passing;
+  file->is_database = true;
   g_autofree char *folder = g_path_get_dirname(target);
   g_autoptr(BlIngest) ingest = run.ingest = bl_ingest_new(
       folder, request->budget.run_events ? request->budget : BL_INGEST_BUDGET, request->progress, error);

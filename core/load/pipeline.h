@@ -4,12 +4,6 @@
 #include "core/ingest/ingest.h"
 #include "core/store/workspace.h"
 
-/* What the recorder knows of a file with no name of its own. */
-typedef struct {
-  const char *name;
-  const GArray *line_times; /* of a log, as BlImport's; such a file is skipped if it cannot be read */
-} BlInputNote;
-
 typedef struct {
   const char *const *paths; /* files, folders or "-" */
   const char *format;       /* NULL to tell by content */
@@ -19,10 +13,11 @@ typedef struct {
   int64_t interval_ns;        /* between the rows of a log that has no times; 0 for a second */
   const char *const *offsets; /* as BlAmendment's */
   BlWorkspace *base;          /* to which the paths, if there are any, add logs; or NULL */
-  const BlInputNote *notes;   /* one for each path, which is a file; or NULL */
+  const char *const *names;   /* for messages, one for each path, which is a file; or NULL */
   const char *title;          /* NULL to follow the paths */
   const char *limit;          /* a sentence on why the recording was cut short, or NULL */
   bool is_passing;            /* as BlStagedFile's */
+  bool recovers;              /* The paths are spools that were left, for bl_recovery_save(). */
 } BlLoadRequest;
 
 /* `files` is the request's bl_file_list_new(). On failure the target is as it was. */

@@ -11,6 +11,12 @@ const char *bl_state_name(BlState state) {
   return names[state];
 }
 
+const char *bl_cause_name(BlCause cause) {
+  static const char *const names[BL_N_CAUSES] = {NULL,   "preemption", "message", "timer", "port",
+                                                 "exit", "signal",     "spawn",   "dirty", "suspension"};
+  return names[cause];
+}
+
 BlFigures bl_figures_unknown(void) {
   BlFigures figures;
   for (int i = 0; i < BL_N_FIGURES; i++)

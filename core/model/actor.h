@@ -5,7 +5,7 @@
 
 typedef enum {
   BL_STATE_ABSENT, /* not yet born, or gone */
-  BL_STATE_ALIVE,  /* nothing about its scheduling was recorded */
+  BL_STATE_ALIVE,  /* Its scheduling was not recorded, so its state is unknown. */
   BL_STATE_WAITING,
   BL_STATE_RUNNABLE,
   BL_STATE_ACTIVE, /* running or runnable: the recording cannot tell which */
@@ -14,6 +14,24 @@ typedef enum {
 } BlState;
 
 const char *bl_state_name(BlState state);
+
+/* Why a process came to be runnable, in the gap between two of its runs. These numbers are stored. */
+typedef enum {
+  BL_CAUSE_UNKNOWN,
+  BL_CAUSE_PREEMPTION,
+  BL_CAUSE_MESSAGE,
+  BL_CAUSE_TIMER,
+  BL_CAUSE_PORT,
+  BL_CAUSE_EXIT,   /* of a process that it monitors or is linked to */
+  BL_CAUSE_SIGNAL, /* one that is no message, such as a link or a request for its information */
+  BL_CAUSE_SPAWN,
+  BL_CAUSE_DIRTY,      /* a move to or from a dirty scheduler */
+  BL_CAUSE_SUSPENSION, /* as on a full distribution buffer; also for one that never ends */
+  BL_N_CAUSES,
+} BlCause;
+
+/* NULL if it is unknown. */
+const char *bl_cause_name(BlCause cause);
 
 typedef enum {
   BL_FIGURE_RUNNING_NS,

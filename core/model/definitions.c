@@ -171,11 +171,6 @@ const BlAddress *bl_definitions_get_address(const BlDefinitions *definitions, ui
   return definitions->addresses.values->pdata[id];
 }
 
-const char *bl_atom_as_shown(const char *atom) {
-  static const char prefix[] = "Elixir.";
-  return g_str_has_prefix(atom, prefix) && atom[strlen(prefix)] ? atom + strlen(prefix) : atom;
-}
-
 char *bl_definitions_dup_function_name(const BlDefinitions *definitions, uint32_t id) {
   const BlFunction *function = bl_definitions_get_function(definitions, id);
   if (!function)

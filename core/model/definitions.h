@@ -4,6 +4,7 @@
 
 #include "core/base/id-set.h"
 #include "core/model/call-tree.h"
+#include "core/model/names.h"
 #include "core/model/recording.h"
 
 typedef enum {
@@ -63,7 +64,7 @@ typedef struct {
   BlVmFacts facts;
   BlContents contents;
   uint32_t schedulers;
-  bool has_gaps;
+  bool has_pauses;
   int64_t clock_offset_ns; /* to the recorder's clock */
   int64_t clock_error_ns;  /* BL_UNKNOWN if that was not measured */
 } BlVm;
@@ -119,6 +120,3 @@ BlCallTree *bl_definitions_get_call_tree(const BlDefinitions *definitions);
 
 /* BlProfile; the first has id 1. */
 const GArray *bl_definitions_get_profiles(const BlDefinitions *definitions);
-
-/* An atom as its language writes it: "Elixir.Shop.Total" is "Shop.Total". */
-const char *bl_atom_as_shown(const char *atom);

@@ -20,7 +20,12 @@ typedef enum {
   BL_EVENT_MARKER,          /* peer: a pid of this node, if the record names one */
   BL_EVENT_SEQ_TRACE,       /* as a marker; and arrow, text: its label, size: its chart's title as a text */
   BL_EVENT_SCHEDULER_COUNT, /* size */
-  BL_EVENT_GAP,             /* nothing but births, names and exits was recorded from here for a while */
+  BL_EVENT_PAUSE,           /* nothing but births, names and exits was recorded from here for a while */
+  BL_EVENT_RESUME,          /* the end of that while */
+  BL_EVENT_ASKED,           /* the recorder asked the peer about itself, which woke it; duration_ns */
+
+  /* The subject's records had stopped coming by now, and still came duration_ns earlier. */
+  BL_EVENT_UNSEEN,
 
   /* A figure from another profiler's file, of a process, a thread or nobody. */
   BL_EVENT_SAMPLE, /* text: a stack; size: a profile; role: a BlMeasure; weight */
@@ -31,10 +36,11 @@ typedef enum {
 
   /* Trace records, of a process or a port. */
   BL_EVENT_TRACED,  /* one that only shows that its subject was there */
-  BL_EVENT_PRESENT, /* it was there at the start; function: where it waits; size: 1 if its runs are traced */
-  BL_EVENT_IN,      /* function: where it goes on */
+  BL_EVENT_PRESENT, /* it was there at the start; function: where it waits; size: 1 if its runs are traced;
+                       role: a BlOutState */
+  BL_EVENT_IN,      /* function: where it goes on; size: 1 if its priority is above normal */
   BL_EVENT_IN_EXITING,
-  BL_EVENT_OUT, /* function: where it stopped */
+  BL_EVENT_OUT, /* function: where it stopped; size: a BlOutState */
   BL_EVENT_OUT_EXITING,
   BL_EVENT_GC_START, /* size, for both: one more than the words in use on the heap, or 0 */
   BL_EVENT_GC_END,
@@ -56,6 +62,9 @@ typedef enum {
   BL_EVENT_RECEIVE,    /* text, size, hash; for both, function: the job if this starts an Elixir task */
   BL_N_EVENT_KINDS,
 } BlEventKind;
+
+/* What a process does after it has been scheduled out. Only the tracer NIF can tell. */
+typedef enum { BL_OUT_UNKNOWN, BL_OUT_WAITING, BL_OUT_RUNNABLE, BL_OUT_SUSPENDED } BlOutState;
 
 typedef enum { BL_GROUP_NEW, BL_GROUP_DELETE, BL_GROUP_ADD, BL_GROUP_REMOVE, BL_N_GROUP_CALLS } BlGroupCall;
 
@@ -94,7 +103,8 @@ typedef struct {
   /* Messages and samples only. */
   uint8_t is_cut : 1;    /* The size is a lower bound. */
   uint8_t is_shared : 1; /* It is mostly binaries, which are not copied within a node. */
-  uint8_t role : 4;      /* BlMessageRole */
+  uint8_t is_unread : 1; /* It was not looked into, so its size is that of its outer parts. */
+  uint8_t role : 3;      /* BlMessageRole */
   union {
     uint64_t hash;       /* of its bytes */
     uint64_t schedulers; /* of a receive, once it has been tracked: as BL_MESSAGES_SCHEDULERS */
@@ -106,9 +116,11 @@ typedef struct {
   union {
     uint64_t reference; /* of a send: a hash of the tag that ties a reply to its request */
     int64_t delay_ns;   /* of a receive, once it has been tracked: since its send, or BL_UNKNOWN */
+    int64_t duration_ns;
   };
 } BlEvent;
 
+G_STATIC_ASSERT(BL_N_ROLES <= 1 << 3);
 G_STATIC_ASSERT(sizeof(BlEvent) == 48);
 
 static inline bool bl_event_is_trace(const BlEvent *event) {

@@ -17,8 +17,8 @@ typedef enum {
   BL_HAS_GC = 1 << 6,
   BL_HAS_SENDS = 1 << 7,
   BL_HAS_RECEIVES = 1 << 8,
-  BL_HAS_INFERRED_RUNNABLE = 1 << 9,
-  BL_HAS_UNSPLIT_ACTIVE = 1 << 10, /* a process with profile records and no runs */
+  BL_HAS_INFERRED_RUNNABLE = 1 << 9, /* runnable time from anything but runnable_procs */
+  BL_HAS_UNSPLIT_ACTIVE = 1 << 10,   /* a process with profile records and no runs */
   BL_HAS_CALLS = 1 << 11,
   BL_HAS_RETURNS = 1 << 12,
   BL_HAS_CALLS_WITHOUT_CALLER = 1 << 13, /* so a tail call looks like a nested one */
@@ -34,6 +34,12 @@ typedef enum {
   BL_HAS_CALL_COUNTERS = 1 << 23,
   BL_HAS_NODE_CLOCK = 1 << 24, /* It is a log of the node whose name it has. */
   BL_HAS_TOP = 1 << 25,
+  BL_HAS_UNKNOWN_STATES = 1 << 26, /* where the tracing paused, or did not see a process */
+  /* These say what the recorder traced, whether or not any of it happened. */
+  BL_HAS_GC_TRACED = 1 << 27,
+  BL_HAS_MESSAGES_TRACED = 1 << 28,
+  BL_HAS_NO_BUSY_WAIT = 1 << 29,   /* Its schedulers sleep as soon as they run out of work. */
+  BL_HAS_GUESSED_STATES = 1 << 30, /* No record told its preemptions from its waits. */
 } BlContents;
 
 /* How a source's clock offset was estimated. */
@@ -103,8 +109,6 @@ typedef struct {
   GArray *series;         /* BlSeries, of the logs */
   GPtrArray *warnings;    /* BlWarning */
   GArray *profiles;       /* BlProfile; the first is shown first */
-  bool predates_stacks;   /* It was saved in format 1, which kept no calls. */
-  bool predates_clusters; /* It lacks their tables. */
 } BlRecording;
 
 BlRecording *bl_recording_new(void);

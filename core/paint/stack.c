@@ -4,7 +4,7 @@
 
 /* Wider than this, a stretched bitmap could reach beyond cairo's coordinates. */
 enum { WIDEST_BITMAP_COLUMN = 8 };
-enum { LEAST_IN_LANE = 3, MAX_LEVELS = BL_MAX_CHANNELS + 1 };
+enum { LEAST_IN_LANE = 3, MAX_LEVELS = BL_MAX_CHANNELS + 2 };
 
 /* The columns in view, each as the height in pixels at which each layer ends. */
 typedef struct {
@@ -41,7 +41,9 @@ static void measure_column(const BlSample *sample, const BlStackStyle *style, do
     }
     levels[layer] = (uint16_t)level;
   }
-  levels[style->count] = (uint16_t)MAX(level, MIN(sample->peak * pixels_each, rows) + 0.5);
+  double peak = style->shows_peak ? MIN(sample->peak * pixels_each, rows) : 0;
+  levels[style->count] = (uint16_t)MAX(level, peak + 0.5);
+  levels[style->count + 1] = sample->mean[style->unknown] >= 0.5 ? (uint16_t)rows : levels[style->count];
 }
 
 static void paint_bitmap(BlPainter *painter, const Skyline *skyline, double top, double height) {
@@ -99,7 +101,7 @@ void bl_paint_stack(BlPainter *painter, const BlTimeAxis *axis, double top, doub
   double end = MIN(ceil((axis->width - origin) / column_width), coverage->first + coverage->count);
   if (end <= first || (end - first) * column_width < 0.1)
     return;
-  Skyline skyline = {.n_levels = style->count + style->shows_peak,
+  Skyline skyline = {.n_levels = style->count + (style->unknown ? 2 : style->shows_peak),
                      .columns = (int)(end - first),
                      .rows = (int)ceil(height * painter->scale),
                      .x = axis->x + origin + first * column_width,
@@ -108,6 +110,7 @@ void bl_paint_stack(BlPainter *painter, const BlTimeAxis *axis, double top, doub
   for (unsigned layer = 0; layer < style->count; layer++)
     skyline.colors[layer] = style->layers[layer].color;
   skyline.colors[style->count] = BL_COLOR_PEAK;
+  skyline.colors[style->count + 1] = BL_COLOR_ALIVE;
   const BlSample *samples = coverage->samples + ((uint32_t)first - coverage->first);
   for (int column = 0; column < skyline.columns; column++)
     measure_column(&samples[column], style, maximum, skyline.rows,

@@ -12,6 +12,8 @@ typedef struct {
     BlColor color;
   } layers[BL_MAX_CHANNELS]; /* from the bottom up */
   bool shows_peak;
+  unsigned
+      unknown; /* a channel, other than the first, that fills the rest of its column if it holds anything */
 } BlStackStyle;
 
 /* `maximum` is the value at the top of the box; 0 stretches each column that holds anything to fill it.

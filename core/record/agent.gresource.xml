@@ -5,14 +5,24 @@
     <file>beamline_agent.beam</file>
     <file>beamline_aspects.beam</file>
     <file>beamline_census.beam</file>
+    <file>beamline_claims.beam</file>
     <file>beamline_collector.beam</file>
     <file>beamline_counts.beam</file>
+    <file>beamline_entry.beam</file>
     <file>beamline_guard.beam</file>
+    <file>beamline_halt.beam</file>
     <file>beamline_largest.beam</file>
+    <file>beamline_layout.beam</file>
     <file>beamline_link.beam</file>
+    <file>beamline_nif.beam</file>
+    <file>beamline_node.beam</file>
     <file>beamline_patterns.beam</file>
     <file>beamline_probes.beam</file>
+    <file>beamline_process.beam</file>
+    <file>beamline_ranking.beam</file>
+    <file>beamline_residents.beam</file>
     <file>beamline_samples.beam</file>
+    <file>beamline_scanner.beam</file>
     <file>beamline_select.beam</file>
     <file>beamline_shape.beam</file>
     <file>beamline_stacks.beam</file>
@@ -20,6 +30,7 @@
     <file>beamline_top.beam</file>
     <file>beamline_trace.beam</file>
     <file>beamline_tracer.beam</file>
+    <file>beamline_unseen.beam</file>
     <file>int.beam</file>
     <file>beamline_bridge.beam</file>
     <file>beamline_epmd.beam</file>

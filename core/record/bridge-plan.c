@@ -17,10 +17,18 @@ static char *read_cookie_file(const char *path, GError **error) {
   return cookie;
 }
 
+/* Where OTP looks: in the home folder, and then among the user's settings. */
+static char *dup_usual_cookie_path(void) {
+  g_autofree char *at_home = g_build_filename(g_get_home_dir(), ".erlang.cookie", NULL);
+  g_autofree char *in_settings = g_build_filename(g_get_user_config_dir(), "erlang", ".erlang.cookie", NULL);
+  bool is_in_settings =
+      !g_file_test(at_home, G_FILE_TEST_EXISTS) && g_file_test(in_settings, G_FILE_TEST_EXISTS);
+  return g_strdup(is_in_settings ? in_settings : at_home);
+}
+
 static bool put_cookie(GString *terms, const char *named_file, GError **error) {
   const char *variable = named_file ? NULL : g_getenv(BL_COOKIE_VARIABLE);
-  g_autofree char *path =
-      named_file ? g_strdup(named_file) : g_build_filename(g_get_home_dir(), ".erlang.cookie", NULL);
+  g_autofree char *path = named_file ? g_strdup(named_file) : dup_usual_cookie_path();
   g_autofree char *source = variable ? g_strdup(BL_COOKIE_VARIABLE) : g_filename_display_name(path);
   g_autoptr(GError) failure = NULL;
   g_autofree char *cookie = variable ? g_strdup(variable) : read_cookie_file(path, &failure);

@@ -10,7 +10,7 @@
 
 enum { BYTES_READ_AT_ONCE = 1 << 18, READS_IN_A_TURN = 64, SEND_TIMEOUT_SECONDS = 20 };
 
-BlFeed *bl_feed_new(const BlRecordPlan *plan, GSocket *socket, const char *name, const char *folder,
+BlFeed *bl_feed_new(const BlRecordPlan *plan, GSocket *socket, const char *name, BlSpoolNames *spools,
                     GError **error) {
   BlFeed *feed = g_new(BlFeed, 1);
   *feed = (BlFeed){.plan = plan,
@@ -23,7 +23,7 @@ BlFeed *bl_feed_new(const BlRecordPlan *plan, GSocket *socket, const char *name,
     feed->episode = bl_history_begin(plan->history, plan->command ? NULL : name);
     return feed;
   }
-  if (!bl_spool_open(&feed->spool, folder, error)) {
+  if (!bl_spool_open(&feed->spool, spools, error)) {
     bl_feed_free(feed);
     return NULL;
   }
@@ -127,6 +127,14 @@ static void warn_of_limit(BlFeed *feed, const char *limit) {
     bl_feed_warn(feed, "limit", sentence);
 }
 
+static void warn_of_drops(BlFeed *feed, int64_t count) {
+  g_autofree char *text = g_strdup_printf("dropped\nlacks %s too large to be recorded.",
+                                          bl_format_plural(count, "event that was", "events that were").text);
+  if (count > 0 && !feed->has_dropped)
+    store(feed, BL_FRAME_WARNING, text, strlen(text));
+  feed->has_dropped |= count > 0;
+}
+
 static void take_frame(BlFeed *feed, uint8_t type, const uint8_t *payload, size_t size) {
   if (type == BL_FRAME_RECORDS || type == BL_FRAME_PIECE || type == BL_FRAME_WARNING ||
       type == BL_FRAME_PROBES) {
@@ -143,6 +151,8 @@ static void take_frame(BlFeed *feed, uint8_t type, const uint8_t *payload, size_
     feed->name = g_strdup(strchr(text, '\n') + 1);
   } else if (type == BL_FRAME_FAILURE && !feed->failure) {
     feed->failure = g_steal_pointer(&text);
+  } else if (type == BL_FRAME_DROPPED && size == sizeof(uint64_t)) {
+    warn_of_drops(feed, bl_read_i64(payload));
   } else if (type == BL_FRAME_LIMIT) {
     warn_of_limit(feed, text);
   }
@@ -188,6 +198,8 @@ void bl_feed_close(BlFeed *feed, const char *cause) {
   const char *limit = feed->pool ? limits[feed->pool->stop % BL_N_STOPS] : NULL;
   if (limit)
     warn_of_limit(feed, limit);
+  if (feed->pool)
+    warn_of_drops(feed, (int64_t)feed->pool->dropped_events);
   release_pool(feed);
   if (cause && !feed->has_ended)
     bl_feed_warn(feed, "node_lost", cause);
@@ -214,6 +226,9 @@ void bl_feed_read(BlFeed *feed) {
 }
 
 void bl_feed_ignore_digests(BlFeed *feed) {
+  if (!feed->spool.file || feed->ignores_digests)
+    return;
+  feed->ignores_digests = true;
   fseek(feed->spool.file, sizeof BL_SPOOL_SIGNATURE - 1, SEEK_SET);
   fputc(BL_SPOOL_IGNORES_DIGESTS, feed->spool.file);
   fseek(feed->spool.file, 0, SEEK_END);

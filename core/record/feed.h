@@ -23,13 +23,15 @@ typedef struct {
   bool has_described; /* its node, which the spool has to begin with */
   bool has_ended;     /* as agreed, and not by breaking off */
   bool has_met_limit;
+  bool has_dropped;
+  bool ignores_digests;
   int64_t bytes;
   int64_t events;
   int64_t heard_us;
 } BlFeed;
 
 /* Takes the socket. */
-BlFeed *bl_feed_new(const BlRecordPlan *plan, GSocket *socket, const char *name, const char *folder,
+BlFeed *bl_feed_new(const BlRecordPlan *plan, GSocket *socket, const char *name, BlSpoolNames *spools,
                     GError **error);
 void bl_feed_free(BlFeed *feed);
 
@@ -48,4 +50,5 @@ void bl_feed_close(BlFeed *feed, const char *cause);
 /* The sentence follows the node's name. */
 void bl_feed_warn(BlFeed *feed, const char *code, const char *sentence);
 
+/* For a recording that mixes the two back ends. A history sees to that itself. */
 void bl_feed_ignore_digests(BlFeed *feed);

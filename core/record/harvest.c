@@ -33,14 +33,11 @@ static bool explain_nothing(const BlHarvest *harvest, GError **error) {
 static GPtrArray *choose_feeds(const BlHarvest *harvest, GError **error) {
   g_autoptr(GPtrArray) chosen = g_ptr_array_new();
   const char *failure = NULL;
-  bool mixes_backends = false;
   for (guint i = 0; i < harvest->feeds->len; i++) {
     BlFeed *feed = harvest->feeds->pdata[i];
     failure = failure ? failure : feed->failure;
     if (feed->has_described && !feed->failure)
       g_ptr_array_add(chosen, feed);
-    mixes_backends |= chosen->len > 1 && !g_str_equal(((BlFeed *)chosen->pdata[0])->backend,
-                                                      ((BlFeed *)chosen->pdata[chosen->len - 1])->backend);
   }
   if (failure && (chosen->len == 0 || !harvest->plan->takes_all_vms)) {
     bl_fail(error, BL_ERROR_INPUT, "%s", failure);
@@ -50,8 +47,6 @@ static GPtrArray *choose_feeds(const BlHarvest *harvest, GError **error) {
     explain_nothing(harvest, error);
     return NULL;
   }
-  for (guint i = 0; mixes_backends && !harvest->plan->history && i < chosen->len; i++)
-    bl_feed_ignore_digests(chosen->pdata[i]);
   return g_steal_pointer(&chosen);
 }
 
@@ -68,23 +63,14 @@ static void warn_of_others(const BlHarvest *harvest, const GPtrArray *chosen) {
     bl_feed_warn(chosen->pdata[0], "node_lost", losses);
 }
 
-static void keep_spools(const GPtrArray *feeds, const char *target, GError *error) {
-  guint kept = 0;
-  for (guint i = 0; i < feeds->len; i++) {
-    g_autofree char *path = NULL;
-    /* Those of an earlier failure stay. */
-    for (guint number = i + 1; !path || g_file_test(path, G_FILE_TEST_EXISTS); number++) {
-      g_free(path);
-      path = g_strdup_printf("%s.%u.spool", target, number);
-    }
-    kept += bl_spool_keep(&((BlFeed *)feeds->pdata[i])->spool, path);
+static void warn_of_logs(const BlHarvest *harvest, BlFeed *first) {
+  for (guint i = 0; i < harvest->logs->len; i++) {
+    const BlSideLog *log = harvest->logs->pdata[i];
+    g_autofree char *sentence = g_strdup_printf("has only the first %s of what “%s” printed.",
+                                                bl_format_bytes(log->spool.size).text, log->program);
+    if (log->is_cut)
+      bl_feed_warn(first, "limit", sentence);
   }
-  if (kept == 0 || !error)
-    return;
-  g_autofree char *cause = error->message;
-  error->message =
-      g_strdup_printf("%s%s What was recorded is kept in %s.*.spool, which “beamline import” reads.", cause,
-                      g_str_has_suffix(cause, ".") ? "" : ".", target);
 }
 
 BlWorkspace *bl_harvest_save(const BlHarvest *harvest, const char *target, BlProgress *progress,
@@ -93,6 +79,7 @@ BlWorkspace *bl_harvest_save(const BlHarvest *harvest, const char *target, BlPro
   if (!feeds)
     return NULL;
   warn_of_others(harvest, feeds);
+  warn_of_logs(harvest, feeds->pdata[0]);
   /* A command's arguments can hold a cookie. */
   g_autofree char *title = harvest->plan->command
                                ? g_path_get_basename(harvest->plan->command[0])
@@ -101,20 +88,25 @@ BlWorkspace *bl_harvest_save(const BlHarvest *harvest, const char *target, BlPro
     return bl_snapshot_save(harvest->plan->history, title, target, progress, cancellable, error);
   guint count = feeds->len + harvest->logs->len;
   g_auto(GStrv) paths = g_new0(char *, count + 1);
-  g_autofree BlInputNote *notes = g_new0(BlInputNote, count);
+  g_autofree const char **names = g_new0(const char *, count);
+  g_autofree BlSpool **spools = g_new0(BlSpool *, count);
   for (guint i = 0; i < count; i++) {
     BlFeed *feed = i < feeds->len ? feeds->pdata[i] : NULL;
     BlSideLog *log = feed ? NULL : harvest->logs->pdata[i - feeds->len];
-    paths[i] = bl_spool_dup_path(feed ? &feed->spool : &log->spool);
-    notes[i] = feed ? (BlInputNote){feed->name, NULL} : (BlInputNote){log->command, log->line_times};
+    spools[i] = feed ? &feed->spool : &log->spool;
+    paths[i] = bl_spool_dup_path(spools[i]);
+    names[i] = feed ? feed->name : log->program;
   }
   BlLoadRequest request = {.paths = (const char *const *)paths,
                            .progress = progress,
                            .cancellable = cancellable,
-                           .notes = notes,
+                           .names = names,
                            .title = title};
   BlWorkspace *workspace = bl_load_import(&request, target, error);
-  if (!workspace)
-    keep_spools(feeds, target, error ? *error : NULL);
-  return workspace;
+  if (workspace)
+    return workspace;
+  for (guint i = 0; i < count; i++)
+    bl_spool_keep(spools[i]);
+  bl_spool_tell_kept(error, target);
+  return NULL;
 }

@@ -33,10 +33,13 @@ static char *listen_anonymously(GSocket **listener, GError **error) {
 }
 
 /* `gate` becomes its first free descriptor, unless it is -1. */
-static GPid spawn(char **words, const char *folder, const char *own_flags, int gate, GError **error) {
+static GPid spawn(char **words, const char *folder, const char *own_flags, const char *mix_boot, int gate,
+                  GError **error) {
   /* Only ERL_AFLAGS comes before the command's own code. */
   g_autofree char *flags = g_strconcat(own_flags, " ", g_getenv("ERL_AFLAGS"), NULL);
   g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "ERL_AFLAGS", flags, TRUE);
+  if (mix_boot)
+    environment = g_environ_setenv(environment, BL_MIX_BOOT_VARIABLE, mix_boot, TRUE);
   /* GIO ignores this signal. g_spawn would also reset those that the user had ignored. */
   sigset_t restored;
   sigemptyset(&restored);
@@ -59,13 +62,18 @@ static GPid spawn(char **words, const char *folder, const char *own_flags, int g
   return failure ? bl_fail(error, BL_ERROR_INPUT, "%s cannot be run: %s.", name, g_strerror(failure)) : pid;
 }
 
-GPid bl_launch_command(const BlRecordPlan *plan, GBytes *bundle, GSocket **listener, GError **error) {
+GPid bl_launch_command(const BlRecordPlan *plan, GBytes *bundle, GSocket **listener, BlBootScript **boot,
+                       GError **error) {
   g_autofree char *socket = listen_anonymously(listener, error);
   if (!socket)
     return 0;
   g_autofree char *bootstrap = bl_bundle_dup_bootstrap(bundle, socket, false);
-  g_autofree char *flags = g_strconcat("-eval \"", bootstrap, "\" --", NULL);
-  return spawn(plan->command, plan->folder, flags, -1, error);
+  /* The boot script may have started the agent already. */
+  g_autofree char *flags =
+      g_strconcat("-eval \"is_pid(whereis(beamline_guard))orelse begin ", bootstrap, " end\" --", NULL);
+  *boot = bl_boot_script_new(plan->command, plan->folder, bootstrap);
+  return spawn(*boot ? (*boot)->command : plan->command, plan->folder, flags,
+               *boot ? (*boot)->mix_variable : NULL, -1, error);
 }
 
 GPid bl_launch_held(const BlRecordPlan *plan, const char *flags, int *gate, GError **error) {
@@ -76,7 +84,7 @@ GPid bl_launch_held(const BlRecordPlan *plan, const char *flags, int *gate, GErr
   g_strv_builder_add_many(builder, "sh", "-c", "read -r _ <&3 && exec \"$@\" 3<&-", "beamline", NULL);
   g_strv_builder_addv(builder, (const char **)plan->command);
   g_auto(GStrv) words = g_strv_builder_end(builder);
-  GPid pid = spawn(words, plan->folder, flags, ends[0], error);
+  GPid pid = spawn(words, plan->folder, flags, NULL, ends[0], error);
   close(ends[0]);
   *gate = ends[1];
   return pid;

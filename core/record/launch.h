@@ -1,13 +1,15 @@
 /* Starts the process that brings the agent to its VMs: the user's command, or the bridge to running nodes. */
 #pragma once
 
+#include "core/record/boot-script.h"
 #include "core/record/plan.h"
 
 #include <gio/gio.h>
 
 /* Each VM that it starts connects to `listener`, a socket with no file and no port. It keeps our standard
- * streams and our process group. Returns 0 on failure. */
-GPid bl_launch_command(const BlRecordPlan *plan, GBytes *bundle, GSocket **listener, GError **error);
+ * streams and our process group. `boot` is set if it needed one. Returns 0 on failure. */
+GPid bl_launch_command(const BlRecordPlan *plan, GBytes *bundle, GSocket **listener, BlBootScript **boot,
+                       GError **error);
 
 /* Starts the command with these flags for its VMs, but it runs only once a line is written to `gate`. */
 GPid bl_launch_held(const BlRecordPlan *plan, const char *flags, int *gate, GError **error);

@@ -17,7 +17,7 @@ enum { DATA_DESCRIPTOR = 3 };
 
 struct BlPerf {
   char *title;
-  char *folder;
+  BlSpoolNames *spools;
   BlSpool data;
   BlSpool remarks;
   GSubprocess *tool;
@@ -39,7 +39,6 @@ void bl_perf_free(BlPerf *perf) {
   bl_spool_close(&perf->remarks);
   g_free(perf->limit);
   g_free(perf->title);
-  g_free(perf->folder);
   g_free(perf);
 }
 
@@ -61,8 +60,9 @@ static bool launch(BlPerf *perf, const BlRecordPlan *plan, GPid *command, GError
   if (!path)
     return bl_fail(error, BL_ERROR_INPUT,
                    "There is no perf on the PATH. Debian has it in the package linux-perf.");
-  if (!bl_spool_open(&perf->data, perf->folder, error) ||
-      !bl_spool_open(&perf->remarks, perf->folder, error) ||
+  g_autofree char *folder = g_path_get_dirname(perf->spools->target);
+  if (!bl_spool_open(&perf->data, perf->spools, error) ||
+      !bl_spool_open_scratch(&perf->remarks, folder, error) ||
       !(*command = bl_launch_held(plan, "+JPperf map", &perf->gate, error)))
     return false;
   g_autofree char *pid = g_strdup_printf("%d", *command);
@@ -72,9 +72,9 @@ static bool launch(BlPerf *perf, const BlRecordPlan *plan, GPid *command, GError
   return (perf->tool = run_tool(perf, words, NULL, error)) != NULL;
 }
 
-BlPerf *bl_perf_start(const BlRecordPlan *plan, const char *folder, GPid *command, GError **error) {
+BlPerf *bl_perf_start(const BlRecordPlan *plan, BlSpoolNames *spools, GPid *command, GError **error) {
   BlPerf *perf = g_new(BlPerf, 1);
-  *perf = (BlPerf){.title = g_path_get_basename(plan->command[0]), .folder = g_strdup(folder), .gate = -1};
+  *perf = (BlPerf){.title = g_path_get_basename(plan->command[0]), .spools = spools, .gate = -1};
   if (!launch(perf, plan, command, error))
     g_clear_pointer(&perf, bl_perf_free);
   return perf;
@@ -141,7 +141,7 @@ BlWorkspace *bl_perf_save(BlPerf *perf, const char *target, BlProgress *progress
                           GError **error) {
   g_subprocess_wait(perf->tool, NULL, NULL);
   BlSpool script = {0};
-  if (!(perf->is_attached || explain_failure(perf, error)) || !bl_spool_open(&script, perf->folder, error))
+  if (!(perf->is_attached || explain_failure(perf, error)) || !bl_spool_open(&script, perf->spools, error))
     return NULL;
   g_autoptr(GSubprocess) tool = run_tool(
       perf, (const char *[]){"perf", "script", "-f", "--no-inline", "-i", DATA_PATH, NULL}, &script, error);
@@ -149,11 +149,17 @@ BlWorkspace *bl_perf_save(BlPerf *perf, const char *target, BlProgress *progress
   BlLoadRequest request = {.paths = (const char *[]){path, NULL},
                            .progress = progress,
                            .cancellable = cancellable,
-                           .notes = &(BlInputNote){"The output of perf", NULL},
+                           .names = (const char *[]){"The output of perf"},
                            .title = perf->title,
                            .limit = perf->limit};
   bool is_written = tool && (g_subprocess_wait_check(tool, NULL, NULL) || explain_failure(perf, error));
+  if (is_written)
+    bl_spool_close(&perf->data);
   BlWorkspace *workspace = is_written ? bl_load_import(&request, target, error) : NULL;
+  if (is_written && error && g_error_matches(*error, BL_ERROR, BL_ERROR_OUTPUT)) {
+    bl_spool_keep(&script);
+    bl_spool_tell_kept(error, target);
+  }
   remove_maps(path);
   bl_spool_close(&script);
   return workspace;

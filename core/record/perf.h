@@ -4,11 +4,12 @@
 
 #include "core/load/load.h"
 #include "core/record/plan.h"
+#include "core/record/spool.h"
 
 typedef struct BlPerf BlPerf;
 
-/* It spools in `folder`. */
-BlPerf *bl_perf_start(const BlRecordPlan *plan, const char *folder, GPid *command, GError **error);
+/* `spools` must outlive it. */
+BlPerf *bl_perf_start(const BlRecordPlan *plan, BlSpoolNames *spools, GPid *command, GError **error);
 void bl_perf_free(BlPerf *perf);
 
 typedef struct {

@@ -7,6 +7,7 @@
 #include "core/record/filter.h"
 #include "core/record/probe-script.h"
 #include "core/record/settings.h"
+#include "core/term/label.h"
 
 #include <inttypes.h>
 
@@ -42,6 +43,19 @@ static bool put_aspects(GString *terms, GStrv chosen, const char *mode, GError *
   }
   g_string_append(terms, "],\n");
   return true;
+}
+
+/* What the agent needs in order to shape exit reasons, and to tell a default aspect from one that was asked
+ * for. */
+static void put_lists(GString *terms, const BlRecordWishes *wishes) {
+  g_autofree char *reasons = g_strjoinv(",", (char **)bl_standard_reasons);
+  g_auto(GStrv) asked = bl_settings_split(wishes->with);
+  g_string_append_printf(terms, "standard_reasons => [%s], asked_aspects => [", reasons);
+  for (char **aspect = asked; *aspect; aspect++) {
+    g_autofree char *name = g_ascii_strdown(*aspect, -1);
+    bl_settings_put_quoted(g_string_append(terms, aspect == asked ? "" : ","), '\'', name);
+  }
+  g_string_append(terms, "],\n");
 }
 
 static bool put_calls(GString *terms, const BlRecordWishes *wishes, const char *mode, GError **error) {
@@ -225,6 +239,7 @@ BlRecordPlan *bl_record_plan_new(const BlRecordWishes *wishes, GError **error) {
   if (!aspects || !check_target(plan, wishes, error))
     return NULL;
   bool is_trace = g_str_equal(mode, "trace");
+  put_lists(plan->settings, wishes);
   if (!put_aspects(plan->settings, aspects, mode, error) ||
       !put_backend(plan, wishes, aspects, mode, error) || !put_calls(plan->settings, wishes, mode, error) ||
       !put_selection(plan->settings, wishes, is_trace, error) || !put_limits(plan, wishes, error) ||

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
   _Atomic uint32_t stop; /* BlStop */
   _Alignas(64) _Atomic uint64_t events;
+  _Atomic uint64_t dropped_events; /* that no block could hold */
   _Atomic uint32_t blocks_touched;
   BlPoolBlock blocks[];
 } BlPool;

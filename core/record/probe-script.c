@@ -1,6 +1,7 @@
 #include "core/record/probe-script.h"
 
 #include "core/base/error.h"
+#include "core/model/names.h"
 #include "core/record/aspects.h"
 #include "core/record/settings.h"
 
@@ -140,21 +141,22 @@ static void add_condition(GString *condition, const Dialect *dialect, const char
   g_string_append_printf(condition, dialect->starts_with, 1 + dialect->first_argument, start, strlen(start));
 }
 
-/* The probes spell a function as the shell does: 'Elixir.Shop':total/1. */
-static bool add_call(GString *condition, const Dialect *dialect, const char *pattern, GError **error) {
-  g_autoptr(GRegex) shape = g_regex_new(
-      "^(?|(?!app:)([a-z]\\w*)(?::([a-z]\\w*)(/\\d+)?)?|(?:Elixir\\.)?([A-Z]\\w*(?:\\.[A-Z]\\w*)*)"
-      "(?:[.:]([a-z]\\w*)(/\\d+)?)?)()$",
-      G_REGEX_RAW, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  if (!g_regex_match(shape, pattern, 0, &match))
+/* The probes spell a function as the shell does: 'Elixir.Shop':total/1. The text goes into a script. */
+static bool add_call(GString *condition, const Dialect *dialect, const char *text, GError **error) {
+  g_auto(BlFunctionPattern) pattern = {0};
+  if (!bl_function_pattern_parse(text, &pattern) || !pattern.module || g_str_equal(pattern.module, "app") ||
+      !g_regex_match_simple("^([a-z]\\w*|Elixir(\\.\\w+)+)\\z", pattern.module, G_REGEX_RAW, 0) ||
+      (pattern.function && !g_regex_match_simple("^[a-z]\\w*\\z", pattern.function, G_REGEX_RAW, 0)))
     return bl_fail(error, BL_ERROR_USAGE,
                    "With probes, --calls cannot be “%s”: write a module, or a function such as shop:total/1.",
-                   pattern);
-  g_auto(GStrv) parts = g_match_info_fetch_all(match);
-  g_autofree char *start = g_strdup_printf(g_ascii_isupper(*parts[1]) ? "'Elixir.%s':%s%s" : "%s:%s%s",
-                                           parts[1], parts[2], *parts[2] && !*parts[3] ? "/" : parts[3]);
-  add_condition(condition, dialect, start);
+                   text);
+  g_autoptr(GString) start = g_string_new(NULL);
+  g_string_printf(start, g_ascii_isupper(*pattern.module) ? "'%s':" : "%s:", pattern.module);
+  if (pattern.function)
+    g_string_append_printf(start, "%s/", pattern.function);
+  if (pattern.arity != BL_ANY_ARITY)
+    g_string_append_printf(start, "%d", pattern.arity);
+  add_condition(condition, dialect, start->str);
   return true;
 }
 

@@ -20,9 +20,10 @@ enum {
 
 struct BlRecorder {
   BlRecordPlan *plan;
-  char *folder;
+  BlSpoolNames spools; /* with no target for a watch */
   GBytes *bundle;
   GPid command;
+  BlBootScript *boot;
   GSocket *listener;
   GSubprocess *bridge;
   BlPerf *perf; /* in place of feeds */
@@ -46,7 +47,7 @@ static BlFeed *feed_at(const BlRecorder *recorder, guint index) {
 }
 
 static bool add_feed(BlRecorder *recorder, GSocket *socket, const char *name, GError **error) {
-  BlFeed *feed = bl_feed_new(recorder->plan, socket, name, recorder->folder, error);
+  BlFeed *feed = bl_feed_new(recorder->plan, socket, name, &recorder->spools, error);
   if (feed)
     g_ptr_array_add(recorder->feeds, feed);
   return feed != NULL;
@@ -89,7 +90,7 @@ static void tend_feed(BlRecorder *recorder, BlFeed *feed, int64_t now_us) {
   if (feed->backend && !recorder->ready_us)
     recorder->ready_us = now_us;
   if (feed->spool.failure && !recorder->error)
-    bl_fail_to_write(&recorder->error, recorder->folder, g_strerror(feed->spool.failure));
+    bl_fail_to_write(&recorder->error, recorder->spools.target, g_strerror(feed->spool.failure));
   if ((feed->failure && !recorder->plan->takes_all_vms) || recorder->error)
     recorder->should_stop = true;
 }
@@ -114,6 +115,24 @@ static bool is_over(const BlRecorder *recorder) {
   return !may_go_on;
 }
 
+/* After a kill or a power cut, the spools are to be all that an import needs. */
+static void sync_spools(const BlRecorder *recorder) {
+  const char *backend = NULL;
+  bool mixes_backends = false;
+  for (guint i = 0; i < recorder->feeds->len; i++) {
+    const char *own = feed_at(recorder, i)->backend;
+    mixes_backends |= backend && own && !g_str_equal(backend, own);
+    backend = own ? own : backend;
+  }
+  for (guint i = 0; i < recorder->feeds->len; i++) {
+    if (mixes_backends)
+      bl_feed_ignore_digests(feed_at(recorder, i));
+    bl_spool_sync(&feed_at(recorder, i)->spool);
+  }
+  for (guint i = 0; i < recorder->logs->len; i++)
+    bl_spool_sync(&((BlSideLog *)recorder->logs->pdata[i])->spool);
+}
+
 static void beat(BlRecorder *recorder, int64_t now_us, BlRecorderStatus *status) {
   siginfo_t end = {0};
   if (recorder->command && waitid(P_PID, (id_t)recorder->command, &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
@@ -129,6 +148,7 @@ static void beat(BlRecorder *recorder, int64_t now_us, BlRecorderStatus *status)
   recorder->is_stopping |= begins_to_stop;
   for (guint i = 0; i < recorder->feeds->len; i++)
     bl_feed_send_heartbeat(feed_at(recorder, i), recorder->is_stopping);
+  sync_spools(recorder);
   status->events_a_second = (status->events - recorder->heartbeat_events) * G_USEC_PER_SEC /
                             MAX(now_us - recorder->heartbeat_us, 1);
   recorder->heartbeat_us = now_us;
@@ -185,6 +205,7 @@ static gpointer run(gpointer data) {
   }
   for (guint i = 0; i < recorder->logs->len; i++)
     bl_side_log_stop(recorder->logs->pdata[i]);
+  sync_spools(recorder);
   g_clear_object(&recorder->listener);
   if (recorder->bridge) {
     g_subprocess_force_exit(recorder->bridge);
@@ -196,15 +217,16 @@ static gpointer run(gpointer data) {
 static bool launch(BlRecorder *recorder, GError **error) {
   const BlRecordPlan *plan = recorder->plan;
   for (char **command = plan->logs; command && *command; command++) {
-    BlSideLog *log = bl_side_log_new(*command, recorder->folder, error);
+    BlSideLog *log = bl_side_log_new(*command, &recorder->spools, error);
     if (!log)
       return false;
     g_ptr_array_add(recorder->logs, log);
   }
   if (plan->uses_perf)
-    return (recorder->perf = bl_perf_start(plan, recorder->folder, &recorder->command, error)) != NULL;
+    return (recorder->perf = bl_perf_start(plan, &recorder->spools, &recorder->command, error)) != NULL;
   if (plan->command)
-    return (recorder->command = bl_launch_command(plan, recorder->bundle, &recorder->listener, error)) != 0;
+    return (recorder->command =
+                bl_launch_command(plan, recorder->bundle, &recorder->listener, &recorder->boot, error)) != 0;
   g_autoptr(GPtrArray) sockets = g_ptr_array_new_with_free_func(g_object_unref);
   recorder->bridge = bl_launch_bridge(plan, recorder->bundle, sockets, error);
   for (guint i = 0; recorder->bridge && i < sockets->len; i++)
@@ -213,10 +235,11 @@ static bool launch(BlRecorder *recorder, GError **error) {
   return recorder->bridge != NULL;
 }
 
-BlRecorder *bl_recorder_start(BlRecordPlan *plan, const char *folder, GError **error) {
+BlRecorder *bl_recorder_start(BlRecordPlan *plan, const char *target, GError **error) {
+  g_autofree char *folder = target ? g_path_get_dirname(target) : NULL;
   g_autoptr(BlRecorder) recorder = g_new(BlRecorder, 1);
   *recorder = (BlRecorder){.plan = plan,
-                           .folder = g_strdup(folder),
+                           .spools = target ? bl_spool_names_new(target) : (BlSpoolNames){0},
                            .bundle = bl_bundle_new(plan),
                            .feeds = g_ptr_array_new_with_free_func((GDestroyNotify)bl_feed_free),
                            .logs = g_ptr_array_new_with_free_func((GDestroyNotify)bl_side_log_free),
@@ -236,11 +259,13 @@ void bl_recorder_free(BlRecorder *recorder) {
   g_clear_object(&recorder->listener);
   g_clear_object(&recorder->bridge);
   g_clear_pointer(&recorder->perf, bl_perf_free);
+  if (recorder->boot)
+    bl_boot_script_free(recorder->boot, recorder->command);
   g_clear_error(&recorder->error);
   g_bytes_unref(recorder->bundle);
   bl_record_plan_free(recorder->plan);
   g_mutex_clear(&recorder->lock);
-  g_free(recorder->folder);
+  bl_spool_names_clear(&recorder->spools);
   g_free(recorder);
 }
 
@@ -285,8 +310,9 @@ char *bl_recorder_dup_ending(const BlRecorder *recorder, bool *has_given_up) {
                      NULL);
 }
 
-BlWorkspace *bl_recorder_save(BlRecorder *recorder, const char *target, BlProgress *progress,
-                              GCancellable *cancellable, GError **error) {
+BlWorkspace *bl_recorder_save(BlRecorder *recorder, BlProgress *progress, GCancellable *cancellable,
+                              GError **error) {
+  const char *target = recorder->spools.target;
   g_clear_pointer(&recorder->thread, g_thread_join);
   if (recorder->perf)
     return bl_perf_save(recorder->perf, target, progress, cancellable, error);

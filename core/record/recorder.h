@@ -7,8 +7,8 @@
 
 typedef struct BlRecorder BlRecorder;
 
-/* Takes the plan. It spools in `folder`, which a watch does without. */
-BlRecorder *bl_recorder_start(BlRecordPlan *plan, const char *folder, GError **error);
+/* Takes the plan. It spools beside `target`, the workspace to be, which a watch does without. */
+BlRecorder *bl_recorder_start(BlRecordPlan *plan, const char *target, GError **error);
 
 /* Stops it and waits, if it is not over. A command is left running. */
 void bl_recorder_free(BlRecorder *recorder);
@@ -46,5 +46,5 @@ char *bl_recorder_status_describe(const BlRecorderStatus *status);
 char *bl_recorder_dup_ending(const BlRecorder *recorder, bool *has_given_up);
 
 /* Waits until it is over, and imports it. If that fails, the spools are kept beside the target. */
-BlWorkspace *bl_recorder_save(BlRecorder *recorder, const char *target, BlProgress *progress,
-                              GCancellable *cancellable, GError **error);
+BlWorkspace *bl_recorder_save(BlRecorder *recorder, BlProgress *progress, GCancellable *cancellable,
+                              GError **error);

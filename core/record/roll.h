@@ -4,7 +4,14 @@
 
 #include "core/term/term.h"
 
-typedef enum { BL_ROLL_BIRTH, BL_ROLL_NAME, BL_ROLL_LABEL, BL_ROLL_PROBE_LINE, BL_N_ROLL_SLOTS } BlRollSlot;
+typedef enum {
+  BL_ROLL_BIRTH,
+  BL_ROLL_DESCRIPTION,
+  BL_ROLL_NAME,
+  BL_ROLL_LABEL,
+  BL_ROLL_PROBE_LINE,
+  BL_N_ROLL_SLOTS
+} BlRollSlot;
 
 typedef struct BlRoll BlRoll;
 

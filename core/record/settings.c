@@ -1,6 +1,8 @@
 #include "core/record/settings.h"
 
 #include "core/base/error.h"
+#include "core/base/times.h"
+#include "core/model/names.h"
 
 #include <string.h>
 
@@ -70,11 +72,10 @@ static bool refuse(GError **error, const char *option, const char *text, const c
 }
 
 bool bl_settings_read_time(const char *option, const char *text, int64_t *time_ns, GError **error) {
-  static const Unit units[] = {{"ms", 1e6}, {"", 1e9},     {"s", 1e9},    {"sec", 1e9},
-                               {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {0}};
-  double value = text ? read_with_unit(text, units) : (double)*time_ns;
-  *time_ns = (int64_t)value;
-  return value >= 0 || refuse(error, option, text, "write a time such as 250ms, 10s or 2min");
+  if (!text || bl_parse_duration(text, time_ns, error))
+    return true;
+  g_prefix_error(error, "%s: ", option);
+  return false;
 }
 
 bool bl_settings_read_amount(const char *option, const char *text, int64_t least, int64_t *amount,
@@ -90,60 +91,36 @@ bool bl_settings_read_amount(const char *option, const char *text, int64_t least
   return *amount >= least || refuse(error, option, text, advice);
 }
 
-static void put_part(GString *terms, const char *prefix, char *name) {
-  size_t length = strlen(name);
-  if (length >= 2 && name[0] == '\'' && name[length - 1] == '\'') {
-    name++ [length - 1] = '\0';
-    prefix = "";
-  }
-  bool is_any = !*name || g_str_equal(name, "*") || g_str_equal(name, "_");
-  g_autofree char *atom = is_any ? g_strdup("_") : g_strconcat(prefix, name, NULL);
-  bl_settings_put_quoted(terms, '\'', atom);
-}
-
-static bool is_elixir_alias(const char *name) {
-  return g_ascii_isupper(*name) && !g_str_has_prefix(name, "Elixir.");
+static void put_atom_or_any(GString *terms, const char *atom) {
+  bl_settings_put_quoted(terms, '\'', atom ? atom : "_");
 }
 
 bool bl_settings_put_pattern(GString *terms, const char *text, bool must_be_one_function, GError **error) {
-  g_autoptr(GRegex) shape = g_regex_new(
-      "^&?(?|([A-Z]\\w*(?:\\.[A-Z]\\w*)*)(?:[.:]([^:/]+))?|:([^:./]+)(?:\\.([^:/]+))?|([^:/]+)(?::([^:/]+))?)"
-      "(?:/(\\d{1,3}|[_*]))?$",
-      0, 0, NULL);
-  g_autofree char *valid = g_strstrip(g_utf8_make_valid(text, -1));
-  g_autoptr(GMatchInfo) match = NULL;
-  bool is_read = g_regex_match(shape, valid, 0, &match);
-  g_autofree char *module = is_read ? g_match_info_fetch(match, 1) : NULL;
-  g_autofree char *function =
-      is_read && g_match_info_get_match_count(match) > 2 ? g_match_info_fetch(match, 2) : g_strdup("");
-  g_autofree char *arity =
-      is_read && g_match_info_get_match_count(match) > 3 ? g_match_info_fetch(match, 3) : g_strdup("");
-  bool has_function = !strchr("*", *function) && !g_str_equal(function, "_");
-  bool has_arity = g_ascii_isdigit(*arity);
-  if (!is_read || (has_arity && (!has_function || g_ascii_strtoull(arity, NULL, 10) > UINT8_MAX)) ||
-      (has_function && (g_str_equal(module, "*") || g_str_equal(module, "_"))) ||
-      (must_be_one_function && !has_arity))
+  g_auto(BlFunctionPattern) pattern = {0};
+  if (!bl_function_pattern_parse(text, &pattern) || (must_be_one_function && pattern.arity == BL_ANY_ARITY))
     return refuse(error, must_be_one_function ? "--around" : "--calls", text,
                   must_be_one_function
                       ? "write a function, such as shop:checkout/1 or Shop.checkout/1"
                       : "write app:NAME, a module, or a function such as shop:total/1 or Shop.total");
-  bool is_app = g_str_equal(module, "app") && has_function && !has_arity;
-  g_string_append_c(terms, '{');
-  put_part(terms, is_elixir_alias(module) ? "Elixir." : "", module);
-  g_string_append_c(terms, ',');
-  put_part(terms, "", function);
-  g_string_append_printf(terms, "%s%s}", is_app ? "" : ",", is_app ? "" : has_arity ? arity : "'_'");
+  put_atom_or_any(g_string_append_c(terms, '{'), pattern.module);
+  put_atom_or_any(g_string_append_c(terms, ','), pattern.function);
+  if (pattern.arity != BL_ANY_ARITY)
+    g_string_append_printf(terms, ",%d", pattern.arity);
+  else if (g_strcmp0(pattern.module, "app") != 0 || !pattern.function)
+    g_string_append(terms, ",'_'");
+  g_string_append_c(terms, '}');
   return true;
 }
 
+/* Shop.Cache may be an alias, or an atom that starts with a capital, so both are looked for. */
 void bl_settings_put_names(GString *terms, char **names) {
   g_string_append_c(terms, '[');
   for (char **name = names; *name; name++) {
-    const char *bare = *name + (g_str_has_prefix(*name, "#PID<") ? strlen("#PID") : **name == ':');
-    g_autofree char *alias = g_strconcat("Elixir.", bare, NULL);
+    g_autofree char *shown = bl_name_dup_as_shown(*name);
+    g_autofree char *alias = g_strconcat("Elixir.", shown, NULL);
     g_string_append(terms, name == names ? "" : ",");
-    bl_settings_put_quoted(terms, *bare == '<' ? '"' : '\'', bare);
-    if (is_elixir_alias(bare))
+    bl_settings_put_quoted(terms, *shown == '<' ? '"' : '\'', shown);
+    if (bl_is_elixir_alias(shown))
       bl_settings_put_quoted(g_string_append_c(terms, ','), '\'', alias);
   }
   g_string_append_c(terms, ']');

@@ -1,5 +1,7 @@
 #include "core/record/side-log.h"
 
+#include "core/import/importer.h"
+#include "core/model/names.h"
 #include "core/record/plan.h"
 
 #include <glib-unix.h>
@@ -8,19 +10,26 @@
 
 enum { MOST_BYTES = 64 << 20 };
 
-BlSideLog *bl_side_log_new(const char *command, const char *folder, GError **error) {
+static void mark_time(BlSpool *spool) {
+  g_autofree char *line =
+      g_strdup_printf(BL_LOG_TIME_MARK "%" G_GINT64_FORMAT "\n", g_get_real_time() * 1000);
+  bl_spool_write(spool, line, strlen(line));
+}
+
+BlSideLog *bl_side_log_new(const char *command, BlSpoolNames *spools, GError **error) {
   BlSpool spool;
-  if (!bl_spool_open(&spool, folder, error))
+  if (!bl_spool_open(&spool, spools, error))
     return NULL;
+  mark_time(&spool);
   BlSideLog *log = g_new(BlSideLog, 1);
-  *log = (BlSideLog){g_strdup(command), spool, g_array_new(FALSE, FALSE, sizeof(int64_t)), 0, -1};
+  *log = (BlSideLog){g_strdup(command), bl_command_dup_program(command), spool, .output = -1};
   return log;
 }
 
 void bl_side_log_free(BlSideLog *log) {
   bl_side_log_stop(log);
   bl_spool_close(&log->spool);
-  g_array_unref(log->line_times);
+  g_free(log->program);
   g_free(log->command);
   g_free(log);
 }
@@ -41,12 +50,18 @@ void bl_side_log_start(BlSideLog *log) {
 
 void bl_side_log_read(BlSideLog *log) {
   char bytes[1 << 16];
-  ssize_t count = log->pid && log->spool.size < MOST_BYTES ? read(log->output, bytes, sizeof bytes) : 0;
-  int64_t now_ns = g_get_real_time() * 1000;
-  for (ssize_t i = 0; i < count; i++)
-    if (bytes[i] == '\n')
-      g_array_append_val(log->line_times, now_ns);
-  bl_spool_write(&log->spool, bytes, (size_t)MAX(count, 0));
+  log->is_cut = log->spool.size >= MOST_BYTES;
+  ssize_t count = log->pid && !log->is_cut ? read(log->output, bytes, sizeof bytes) : 0;
+  if (count <= 0)
+    return;
+  /* The mark goes before the first line that starts in these bytes. */
+  const char *line_feed = log->is_within_line ? memchr(bytes, '\n', (size_t)count) : NULL;
+  size_t before = line_feed ? (size_t)(line_feed + 1 - bytes) : 0;
+  bl_spool_write(&log->spool, bytes, before);
+  if (line_feed || !log->is_within_line)
+    mark_time(&log->spool);
+  bl_spool_write(&log->spool, bytes + before, (size_t)count - before);
+  log->is_within_line = bytes[count - 1] != '\n';
 }
 
 void bl_side_log_stop(BlSideLog *log) {

@@ -7,13 +7,15 @@
 
 typedef struct {
   char *command;
+  char *program; /* which names it, since its arguments can hold a secret */
   BlSpool spool;
-  GArray *line_times; /* int64_t, on the wall clock */
-  GPid pid;           /* 0 unless it runs */
+  bool is_within_line;
+  bool is_cut; /* by the limit on its size */
+  GPid pid;    /* 0 unless it runs */
   int output;
 } BlSideLog;
 
-BlSideLog *bl_side_log_new(const char *command, const char *folder, GError **error);
+BlSideLog *bl_side_log_new(const char *command, BlSpoolNames *spools, GError **error);
 void bl_side_log_free(BlSideLog *log);
 
 void bl_side_log_start(BlSideLog *log);

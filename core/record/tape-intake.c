@@ -192,6 +192,9 @@ static BlTapeTrack sort_record(BlTape *tape, BlTerm record) {
       return BL_TAPE_EVENTS;
     if (bl_term_pid(data[0], &pid))
       bl_roll_note(tape->actors, key_of(pid), BL_ROLL_BIRTH, BL_EARLY, record, (BlTerm){0});
+  } else if (bl_term_is_tagged(record, 9, "described")) {
+    if (bl_term_pid(data[0], &pid))
+      bl_roll_note(tape->actors, key_of(pid), BL_ROLL_DESCRIPTION, BL_EARLY, record, (BlTerm){0});
   } else if (bl_term_is_tagged(record, 3, "clock")) {
     keep_record(tape, tape->head, record);
   } else if (bl_term_is_tagged(record, 12, "node")) {

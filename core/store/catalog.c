@@ -231,9 +231,8 @@ static void read_profiles(BlDatabase *database, BlRecording *recording) {
   }
 }
 
-BlRecording *bl_catalog_read_recording(BlDatabase *database, int64_t version) {
+BlRecording *bl_catalog_read_recording(BlDatabase *database) {
   BlRecording *recording = bl_recording_new();
-  recording->predates_stacks = version < 2;
   sqlite3_stmt *row = bl_database_prepare(
       database, "SELECT title, records, processes, ports, (SELECT max(id) FROM charts) FROM recording", NULL,
       0);
@@ -247,8 +246,7 @@ BlRecording *bl_catalog_read_recording(BlDatabase *database, int64_t version) {
     bl_database_fail(database, "it describes no recording");
   }
   read_nodes(database, recording);
-  if (!recording->predates_stacks)
-    read_profiles(database, recording);
+  read_profiles(database, recording);
   row = bl_database_prepare(database, "SELECT code, count, message FROM warnings ORDER BY rowid", NULL, 0);
   while (bl_database_step(database, row))
     bl_warn(recording->warnings, bl_column_required_text(database, row, 0), sqlite3_column_int64(row, 1),

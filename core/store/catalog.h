@@ -25,7 +25,7 @@ void bl_catalog_write_chart(BlDatabase *database, uint32_t node, const char *tit
 /* After the last actor. */
 void bl_catalog_commit(BlDatabase *database);
 
-BlRecording *bl_catalog_read_recording(BlDatabase *database, int64_t version);
+BlRecording *bl_catalog_read_recording(BlDatabase *database);
 
 /* The first seven columns, which `nodes` and `logs` share. */
 BlNode bl_catalog_read_source(BlDatabase *database, sqlite3_stmt *row);

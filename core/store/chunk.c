@@ -1,5 +1,7 @@
 #include "core/store/chunk.h"
 
+#include <string.h>
+
 enum { MICROSECOND = 1000 };
 
 /* The byte that starts a column. */
@@ -126,6 +128,10 @@ bool bl_chunk_decode(const BlChunk *chunk, const uint8_t *bytes, BlRows *rows) {
   for (unsigned column = 0, columns = count_columns(chunk); column < columns; column++) {
     uint64_t *values = rows->columns[column];
     uint64_t sum = 0;
+    if (at == end && column > 0) {
+      memset(values, 0, count * sizeof *values);
+      continue;
+    }
     at = decode_column(decode_varints(at, end, &sum, stores_steps(chunk) ? 1 : 0), end, values, count);
     if (!at)
       return false;

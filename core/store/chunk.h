@@ -1,5 +1,6 @@
 /* The bytes of a chunk: a row count, a time unit, the steps from each time to the next in that unit,
- * and then each column in turn: as one value, as bytes or as varints. */
+ * and then each column in turn: as one value, as bytes or as varints. Columns that are missing at the end are
+ * 0. */
 #pragma once
 
 #include "core/base/varint.h"

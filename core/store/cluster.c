@@ -133,13 +133,9 @@ static void read_facts(BlDatabase *database, BlRecording *recording) {
 }
 
 void bl_cluster_read_recording(BlDatabase *database, BlRecording *recording) {
-  recording->predates_clusters = !bl_database_has_table(database, "series");
-  if (recording->predates_clusters)
-    return;
   read_logs(database, recording);
   read_clocks(database, recording);
-  if (bl_database_has_table(database, "vms"))
-    read_facts(database, recording);
+  read_facts(database, recording);
   sqlite3_stmt *row = BL_QUERY(database, "SELECT name FROM other_nodes ORDER BY id LIMIT ?", BL_MAX_SITES);
   while (bl_database_step(database, row))
     g_ptr_array_add(recording->other_nodes, g_strdup(bl_column_required_text(database, row, 0)));
@@ -155,12 +151,6 @@ void bl_cluster_read_recording(BlDatabase *database, BlRecording *recording) {
   }
 }
 
-static sqlite3_stmt *select_if_there(BlReader *reader, const char *sql) {
-  return bl_reader_get_recording(reader)->predates_clusters
-             ? NULL
-             : bl_database_prepare(reader->database, sql, NULL, 0);
-}
-
 static uint32_t read_site(BlReader *reader, sqlite3_stmt *row, int column) {
   int64_t sites = bl_recording_count_sites(bl_reader_get_recording(reader));
   return (uint32_t)bl_column_bounded(reader->database, row, column, sites - 1);
@@ -169,8 +159,9 @@ static uint32_t read_site(BlReader *reader, sqlite3_stmt *row, int column) {
 GArray *bl_reader_dup_traffic(BlReader *reader) {
   BlDatabase *database = reader->database;
   g_autoptr(GHashTable) flows = bl_flow_table_new();
-  sqlite3_stmt *row = select_if_there(reader, "SELECT from_site, to_site, count, bytes FROM traffic");
-  while (row && bl_database_step(database, row)) {
+  sqlite3_stmt *row =
+      bl_database_prepare(reader->database, "SELECT from_site, to_site, count, bytes FROM traffic", NULL, 0);
+  while (bl_database_step(database, row)) {
     BlFlow flow = {read_site(reader, row, 0), read_site(reader, row, 1),
                    bl_column_bounded(database, row, 2, BL_TIME_MAX),
                    bl_column_bounded(database, row, 3, BL_TIME_MAX)};
@@ -188,8 +179,9 @@ GArray *bl_reader_dup_group_changes(BlReader *reader) {
   BlDatabase *database = reader->database;
   const BlRecording *recording = bl_reader_get_recording(reader);
   GArray *changes = g_array_new(FALSE, FALSE, sizeof(BlGroupChange));
-  sqlite3_stmt *row =
-      select_if_there(reader, "SELECT source, time_ns, name, site, joins FROM group_changes ORDER BY rowid");
+  sqlite3_stmt *row = bl_database_prepare(
+      reader->database, "SELECT source, time_ns, name, site, joins FROM group_changes ORDER BY rowid", NULL,
+      0);
   while (row && changes->len < BL_MAX_GROUP_CHANGES && bl_database_step(database, row)) {
     BlGroupChange change = {.source = read_source_id(database, row, recording),
                             .site = sqlite3_column_type(row, 3) == SQLITE_NULL ? BL_NO_SITE

@@ -1,6 +1,7 @@
 #include "core/store/database.h"
 
 #include "core/base/error.h"
+#include "core/base/path.h"
 
 enum { MAX_VALUE_BYTES = 16 << 20, LONGEST_WRITE_MS = 30000 };
 
@@ -37,7 +38,7 @@ static BlDatabase *connect_to(const char *path, const char *name, bool is_writab
   database->is_writable = is_writable;
   database->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
   /* An absolute path cannot be taken for ":memory:" or a URI. */
-  g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+  g_autofree char *absolute = bl_path_dup_absolute(path);
   int flags = SQLITE_OPEN_NOMUTEX | (is_writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
   expect_success(database, sqlite3_open_v2(absolute, &database->handle, flags, NULL));
 

@@ -8,7 +8,8 @@
 #include <sqlite3.h>
 
 #define BL_APPLICATION_ID 0x4245414d /* "BEAM" */
-#define BL_FORMAT_VERSION 3
+#define BL_FORMAT_VERSION 4
+#define BL_FIRST_FORMAT_VERSION 3 /* that was released */
 
 typedef struct {
   sqlite3 *handle;

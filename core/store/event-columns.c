@@ -14,6 +14,12 @@ static const BlEventColumn states[] = {
     {"gc INTEGER", BL_SHOW_IS_GC, BL_STATES_FLAGS},
     {"scheduler INTEGER", BL_SHOW_LESS_ONE, BL_STATES_SCHEDULER},
     {"function TEXT", BL_SHOW_FUNCTION, BL_STATES_FUNCTION},
+    {"cause TEXT", BL_SHOW_CAUSE, BL_STATES_CAUSE},
+    {"inferred INTEGER", BL_SHOW_IS_INFERRED, BL_STATES_CAUSE},
+    {"waker INTEGER", BL_SHOW_ID, BL_STATES_WAKER},
+    {"waker_pid TEXT", BL_SHOW_PID, BL_STATES_WAKER},
+    {"waker_name TEXT", BL_SHOW_NAME, BL_STATES_WAKER},
+    {"label TEXT", BL_SHOW_LABEL, BL_STATES_LABEL},
     {0},
 };
 
@@ -64,6 +70,7 @@ static const BlEventColumn concurrency[] = {
     {"active INTEGER", BL_SHOW_NUMBER, BL_LOAD_ACTIVE},
     {"alive INTEGER", BL_SHOW_NUMBER, BL_LOAD_ALIVE},
     {"schedulers INTEGER", BL_SHOW_NUMBER, BL_LOAD_SCHEDULERS},
+    {"untraced INTEGER", BL_SHOW_NUMBER, BL_LOAD_UNTRACED},
     {0},
 };
 
@@ -102,6 +109,8 @@ static const char *text_of(BlReader *reader, BlShow show, uint64_t value) {
     return name_innermost(reader, value);
   case BL_SHOW_STATE:
     return bl_state_name(bl_flags_state(value));
+  case BL_SHOW_CAUSE:
+    return bl_cause_name(bl_stored_cause(value));
   case BL_SHOW_DIRECTION:
     return value ? "receive" : "send";
   default:
@@ -148,6 +157,9 @@ void bl_event_column_show(sqlite3_context *result, BlReader *reader, const BlEve
   case BL_SHOW_IS_CUT:
     sqlite3_result_int(result,
                        (value & (column->show == BL_SHOW_IS_GC ? BL_FLAG_IN_GC : BL_ROLE_FLAG_CUT)) != 0);
+    break;
+  case BL_SHOW_IS_INFERRED:
+    sqlite3_result_int(result, (value & BL_CAUSE_FLAG_INFERRED) != 0);
     break;
   case BL_SHOW_READING:
     sqlite3_result_double(result, bl_reading_decode(value));

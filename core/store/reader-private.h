@@ -5,6 +5,7 @@
 
 struct BlWorkspace {
   BlRecording *recording;
+  int64_t format;
   GAsyncQueue *idle_readers;
   char *disposable_path;
   char *home;        /* the user's file that it is, or was made from; or NULL */

@@ -26,6 +26,8 @@ static unsigned state_channel(const BlRows *rows, uint32_t i) {
 static unsigned scheduler_channel(const BlRows *rows, uint32_t i) {
   if (rows->columns[BL_SCHEDULER_PROCESS][i])
     return BL_SCHEDULER_RUNNING;
+  if (rows->columns[BL_SCHEDULER_IS_UNTRACED][i])
+    return BL_SCHEDULER_UNTRACED;
   return rows->columns[BL_SCHEDULER_IS_AWAKE][i] ? BL_SCHEDULER_AWAKE : BL_SCHEDULER_ASLEEP;
 }
 

@@ -37,9 +37,14 @@ enum {
   BL_STATES_SCHEDULER,     /* one more than its number; 0 if not known */
   BL_STATES_FUNCTION,      /* where it waits */
   BL_STATES_MIGRATED_FROM, /* the scheduler that it left, if the span starts with a migration */
+  /* The rest is on the waiting and the runnable span of a gap between two runs. */
+  BL_STATES_CAUSE, /* a BlCause, with a flag if the moment at which it became runnable is inferred */
+  BL_STATES_WAKER, /* the sender, the port, the process that exited or the parent; or 0 */
+  BL_STATES_LABEL, /* of the message */
   BL_STATES_COLUMNS,
 };
 enum { BL_FLAGS_STATE_MASK = 7, BL_FLAG_IN_GC = 8 };
+enum { BL_CAUSE_FLAG_INFERRED = 16 };
 
 /* Columns of BL_STREAM_MESSAGES. */
 enum {
@@ -47,13 +52,13 @@ enum {
   BL_MESSAGES_SIZE,
   BL_MESSAGES_LABEL,
   BL_MESSAGES_PEER,       /* the actor at the other end, or 0 */
-  BL_MESSAGES_ROLE,       /* with flags for BlEvent's is_cut and is_shared */
+  BL_MESSAGES_ROLE,       /* with flags for BlEvent's is_cut, is_shared and is_unread */
   BL_MESSAGES_DELAY,      /* of a paired receive: one more than the nanoseconds since its send; else 0 */
   BL_MESSAGES_SCHEDULERS, /* of a paired receive: the sender's × BL_SCHEDULER_SLOTS + the receiver's; or 0 */
   BL_MESSAGES_COLUMNS,
 };
 
-enum { BL_ROLE_FLAG_CUT = 16, BL_ROLE_FLAG_SHARED = 32 };
+enum { BL_ROLE_FLAG_CUT = 16, BL_ROLE_FLAG_SHARED = 32, BL_ROLE_FLAG_UNREAD = 64 };
 
 /* Columns of BL_STREAM_CALLS. A call that is never answered stands at the end of the recording. */
 enum { BL_CALLS_LATENCY, BL_CALLS_CALLER, BL_CALLS_LABEL, BL_CALLS_IS_ANSWERED, BL_CALLS_COLUMNS };
@@ -123,8 +128,9 @@ static inline double bl_reading_decode(uint64_t stored) {
  * time of its send, on that node's clock, for its delay. Reading makes an ordinary row of it. */
 #define BL_FROM_NODE ((uint64_t)BL_SCHEDULER_SLOTS * BL_SCHEDULER_SLOTS)
 
-/* Columns of BL_STREAM_SCHEDULER: the process that it runs, or 0; and whether it is awake. */
-enum { BL_SCHEDULER_PROCESS, BL_SCHEDULER_IS_AWAKE, BL_SCHEDULER_COLUMNS };
+/* Columns of BL_STREAM_SCHEDULER: the process that it runs, or 0; whether it is awake; and whether its node's
+ * tracing has paused. */
+enum { BL_SCHEDULER_PROCESS, BL_SCHEDULER_IS_AWAKE, BL_SCHEDULER_IS_UNTRACED, BL_SCHEDULER_COLUMNS };
 
 /* Columns, channels and totals of BL_STREAM_LOAD: how many there are of each. */
 enum {
@@ -135,6 +141,7 @@ enum {
   BL_LOAD_SCHEDULERS,
   BL_LOAD_DIRTY,
   BL_LOAD_ALIVE,
+  BL_LOAD_UNTRACED, /* 1 while the node's tracing has paused */
   BL_LOAD_COLUMNS,
 };
 
@@ -148,9 +155,15 @@ enum {
   BL_CHANNEL_ALIVE,
   BL_STATES_CHANNELS,
 };
-enum { BL_SCHEDULER_RUNNING, BL_SCHEDULER_AWAKE, BL_SCHEDULER_ASLEEP, BL_SCHEDULER_CHANNELS };
+enum {
+  BL_SCHEDULER_RUNNING,
+  BL_SCHEDULER_AWAKE,
+  BL_SCHEDULER_ASLEEP,
+  BL_SCHEDULER_UNTRACED,
+  BL_SCHEDULER_CHANNELS
+};
 
-#define BL_MAX_CHANNELS 7
+#define BL_MAX_CHANNELS 8
 #define BL_MAX_COLUMNS (BL_MAX_CHANNELS + 1)
 #define BL_CHUNK_ROWS 2048
 
@@ -212,6 +225,11 @@ void bl_figures_add_totals(BlFigures *figures, BlStream stream, const BlTotals *
 
 static inline BlMessageRole bl_message_role(uint64_t stored) {
   return stored % BL_ROLE_FLAG_CUT < BL_N_ROLES ? (BlMessageRole)(stored % BL_ROLE_FLAG_CUT) : BL_ROLE_PLAIN;
+}
+
+static inline BlCause bl_stored_cause(uint64_t stored) {
+  return stored % BL_CAUSE_FLAG_INFERRED < BL_N_CAUSES ? (BlCause)(stored % BL_CAUSE_FLAG_INFERRED)
+                                                       : BL_CAUSE_UNKNOWN;
 }
 
 /* Keeps a damaged workspace from passing for a state that does not exist. */

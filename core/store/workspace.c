@@ -1,6 +1,7 @@
 #include "core/store/workspace.h"
 
 #include "core/base/error.h"
+#include "core/base/path.h"
 #include "core/base/staged-file.h"
 #include "core/store/bookmarks.h"
 #include "core/store/catalog.h"
@@ -52,7 +53,7 @@ static bool check_format(BlDatabase *database, int64_t version, GError **error) 
   int64_t application = read_pragma(database, "PRAGMA application_id");
   if (!bl_database_check(database, error))
     return false;
-  if (application != BL_APPLICATION_ID || version < 1)
+  if (application != BL_APPLICATION_ID || version < BL_FIRST_FORMAT_VERSION)
     return bl_fail(error, BL_ERROR_INPUT, "%s is an SQLite database, but not a Beamline workspace.",
                    database->name);
   if (version > BL_FORMAT_VERSION)
@@ -65,10 +66,10 @@ static bool check_format(BlDatabase *database, int64_t version, GError **error) 
 
 static bool read_recording(BlWorkspace *workspace, GError **error) {
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
-  int64_t version = read_pragma(reader->database, "PRAGMA user_version");
-  if (!check_format(reader->database, version, error))
+  workspace->format = read_pragma(reader->database, "PRAGMA user_version");
+  if (!check_format(reader->database, workspace->format, error))
     return false;
-  workspace->recording = bl_catalog_read_recording(reader->database, version);
+  workspace->recording = bl_catalog_read_recording(reader->database);
   workspace->fingerprint = bl_database_dup_fingerprint(reader->database);
   return bl_reader_check(reader, error);
 }
@@ -97,6 +98,10 @@ BlWorkspace *bl_workspace_open(const char *path, GError **error) {
   return read_recording(workspace, error) ? g_steal_pointer(&workspace) : NULL;
 }
 
+bool bl_workspace_needs_migration(const BlWorkspace *workspace) {
+  return workspace->format < BL_FORMAT_VERSION;
+}
+
 void bl_workspace_set_disposable(BlWorkspace *workspace, const char *path) {
   workspace->disposable_path = g_strdup(path);
 }
@@ -106,7 +111,7 @@ const char *bl_workspace_get_home(const BlWorkspace *workspace) {
 }
 
 void bl_workspace_set_home(BlWorkspace *workspace, const char *path) {
-  workspace->home = path ? g_canonicalize_filename(path, NULL) : NULL;
+  workspace->home = path ? bl_path_dup_absolute(path) : NULL;
 }
 
 const char *bl_workspace_get_name(const BlWorkspace *workspace) {
@@ -134,8 +139,7 @@ static bool copy_pages(BlReader *reader, const BlStagedFile *file, GError **erro
 BlRecording *bl_workspace_copy(BlWorkspace *workspace, const BlStagedFile *file, GCancellable *cancellable,
                                GError **error) {
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, cancellable);
-  g_autoptr(BlRecording) recording =
-      bl_catalog_read_recording(reader->database, read_pragma(reader->database, "PRAGMA user_version"));
+  g_autoptr(BlRecording) recording = bl_catalog_read_recording(reader->database);
   return copy_pages(reader, file, error) && bl_bookmarks_copy(workspace, file->path, file->target, error)
              ? g_steal_pointer(&recording)
              : NULL;
@@ -145,7 +149,10 @@ bool bl_workspace_save_as(BlWorkspace *workspace, const char *path, GCancellable
                           GError **error) {
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, cancellable);
   g_autoptr(BlStagedFile) file = bl_staged_file_new(path, error);
-  return file && copy_pages(reader, file, error) && bl_bookmarks_copy(workspace, file->path, path, error) &&
+  if (!file)
+    return false;
+  file->is_database = true;
+  return copy_pages(reader, file, error) && bl_bookmarks_copy(workspace, file->path, path, error) &&
          bl_staged_file_commit(file, error);
 }
 

@@ -19,6 +19,9 @@ typedef struct BlReader BlReader;
 bool bl_workspace_recognise(const uint8_t *head, size_t size);
 
 BlWorkspace *bl_workspace_open(const char *path, GError **error);
+
+/* It was saved by an earlier release, and is only fit to be given to bl_migrate(). */
+bool bl_workspace_needs_migration(const BlWorkspace *workspace);
 BlWorkspace *bl_workspace_ref(BlWorkspace *workspace);
 void bl_workspace_unref(BlWorkspace *workspace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlWorkspace, bl_workspace_unref)

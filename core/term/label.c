@@ -1,8 +1,71 @@
 #include "core/term/label.h"
 
+#include "core/term/cookie.h"
 #include "core/term/items.h"
 
 enum { MAX_ELEMENTS = 6, MAX_DEPTH = 2 };
+
+/* Which atoms a label keeps, beside bare and leading ones. */
+typedef enum { KEEP_NO_OTHERS, KEEP_STANDARD_REASONS, KEEP_ALL } Keep;
+
+const char *const bl_standard_reasons[] = {"normal",
+                                           "shutdown",
+                                           "kill",
+                                           "killed",
+                                           "noproc",
+                                           "noconnection",
+                                           "nodedown",
+                                           "timeout",
+                                           "closed",
+                                           "tcp_closed",
+                                           "badarg",
+                                           "badarith",
+                                           "undef",
+                                           "function_clause",
+                                           "if_clause",
+                                           "system_limit",
+                                           "timeout_value",
+                                           "calling_self",
+                                           "reached_max_restart_intensity",
+                                           "nxdomain",
+                                           "eacces",
+                                           "eaddrinuse",
+                                           "eaddrnotavail",
+                                           "eagain",
+                                           "ebadf",
+                                           "ebusy",
+                                           "econnaborted",
+                                           "econnrefused",
+                                           "econnreset",
+                                           "eexist",
+                                           "ehostdown",
+                                           "ehostunreach",
+                                           "einval",
+                                           "eio",
+                                           "eisdir",
+                                           "emfile",
+                                           "emsgsize",
+                                           "enetdown",
+                                           "enetunreach",
+                                           "enfile",
+                                           "enobufs",
+                                           "enoent",
+                                           "enomem",
+                                           "enospc",
+                                           "enotconn",
+                                           "enotdir",
+                                           "eperm",
+                                           "epipe",
+                                           "erofs",
+                                           "etimedout",
+                                           NULL};
+
+static bool is_kept(BlTerm term, Keep keep) {
+  for (const char *const *reason = bl_standard_reasons; keep == KEEP_STANDARD_REASONS && *reason; reason++)
+    if (bl_term_is(term, *reason))
+      return true;
+  return keep == KEEP_ALL;
+}
 
 static bool needs_quotes(BlAtom atom) {
   if (atom.length == 0 || !g_ascii_islower(atom.text[0]))
@@ -15,7 +78,7 @@ static bool needs_quotes(BlAtom atom) {
 
 static bool append_atom(GString *label, BlTerm term) {
   BlAtom atom;
-  if (!bl_term_atom(term, &atom))
+  if (!bl_term_atom(term, &atom) || bl_looks_like_cookie(atom.text, atom.length))
     return false;
   if (needs_quotes(atom)) {
     g_autofree char *text = bl_term_dup_atom(term);
@@ -42,12 +105,14 @@ static const char *outline_of(BlTerm term) {
   case BL_TAG_BINARY:
   case BL_TAG_BITS:
     return "<<…>>";
+  case BL_TAG_RECORD:
+    return "#_{…}";
   default:
     return "_";
   }
 }
 
-static void append_shape(GString *label, BlTerm term, int depth) {
+static void append_shape(GString *label, BlTerm term, int depth, Keep keep) {
   if (append_atom(label, term))
     return;
   BlTerm elements[MAX_ELEMENTS];
@@ -58,13 +123,20 @@ static void append_shape(GString *label, BlTerm term, int depth) {
   }
   for (uint32_t i = 0; i < MIN(arity, MAX_ELEMENTS); i++) {
     g_string_append_c(label, i == 0 ? '{' : ',');
-    append_shape(label, elements[i], depth + 1);
+    if (i > 0 && bl_term_is_atom(elements[i]) && !is_kept(elements[i], keep))
+      g_string_append_c(label, '_');
+    else
+      append_shape(label, elements[i], depth + 1, keep);
   }
   g_string_append(label, arity > MAX_ELEMENTS ? ",…}" : "}");
 }
 
 void bl_label_term(GString *label, BlTerm term) {
-  append_shape(label, term, 0);
+  append_shape(label, term, 0, KEEP_NO_OTHERS);
+}
+
+void bl_label_name(GString *label, BlTerm name) {
+  append_shape(label, name, 0, KEEP_ALL);
 }
 
 void bl_label_reason(GString *label, BlTerm reason) {
@@ -73,7 +145,7 @@ void bl_label_reason(GString *label, BlTerm reason) {
   if (bl_term_tuple(reason, pair, 2) != 2 || bl_term_list(pair[1], NULL, 0) <= 0 ||
       (pair[0].bytes[0] != BL_TAG_MAP && pair[0].bytes[0] != BL_TAG_BINARY &&
        bl_term_list(pair[0], NULL, 0) <= 0)) {
-    bl_label_term(label, reason);
+    append_shape(label, reason, 0, KEEP_STANDARD_REASONS);
     return;
   }
   g_string_append_c(label, '{');
@@ -89,7 +161,7 @@ static void append_request(GString *label, const char *verb, BlTerm request) {
   if (arity > 0 && append_atom(label, head))
     g_string_append_printf(label, "/%u", arity - 1);
   else
-    append_shape(label, request, 0);
+    bl_label_term(label, request);
 }
 
 static bool is_signal(uint32_t arity, BlTerm head) {
@@ -118,5 +190,5 @@ void bl_label_message(GString *label, BlTerm message) {
   else if (arity > 0 && is_signal(arity, elements[0]))
     append_signal(label, elements[0]);
   else
-    append_shape(label, message, 0);
+    bl_label_term(label, message);
 }

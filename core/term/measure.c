@@ -17,6 +17,7 @@ typedef struct {
   { .is_known = true, __VA_ARGS__ }
 
 static const Layout layouts[256] = {
+    [BL_TAG_RECORD] = LAYOUT(.count_bytes = 4, .fixed_bytes = 1, .fixed_terms = 2, .terms_each = 2),
     [BL_TAG_FLOAT] = LAYOUT(.fixed_bytes = 8),
     [BL_TAG_BITS] = LAYOUT(.count_bytes = 4, .fixed_bytes = 1, .bytes_each = 1),
     [BL_TAG_PID] = LAYOUT(.has_node = true, .fixed_bytes = 12),

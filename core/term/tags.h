@@ -2,6 +2,7 @@
 #pragma once
 
 enum {
+  BL_TAG_RECORD = 67,
   BL_TAG_FLOAT = 70,
   BL_TAG_BITS = 77,
   BL_TAG_COMPRESSED = 80,

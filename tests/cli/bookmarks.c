@@ -51,11 +51,11 @@ static void test_travel_in_the_workspace(void) {
   forget_all_but_files();
   assert_notes("one.beamline", "of-the-trace of-the-workspace with-a-log");
   assert_notes("two.beamline", "of-the-trace of-the-workspace with-a-log");
-  assert_ends(RUN("cp", test_fixture("workspaces/format-1.beamline"), "old.beamline"), 0, "");
+  assert_ends(RUN("cp", test_fixture("workspaces/format-3-bottleneck.beamline"), "old.beamline"), 0, "");
   g_chmod(test_scratch("old.beamline"), 0644);
-  add("old.beamline", "0", "in-format-1");
+  add("old.beamline", "0", "in-format-3");
   forget_all_but_files();
-  assert_notes("old.beamline", "in-format-1");
+  assert_notes("old.beamline", "in-format-3");
 }
 
 /* A query that is under way keeps writers out, as a file that cannot be written does. */

@@ -73,34 +73,6 @@ static void check_functions(const char *input, JsonObject *expected) {
   }
 }
 
-/* What a release saved gives what its trace gives today. */
-static void test_format_1_opens_whole(void) {
-  const char *saved = test_fixture("workspaces/format-1.beamline");
-  for (const char *const *table = (const char *[]){"summary", "processes", "states", "waits", "schedulers",
-                                                   "messages", "latency", NULL};
-       *table; table++) {
-    g_autoptr(JsonNode) old = REPORT(*table, saved);
-    g_autoptr(JsonNode) fresh = REPORT(*table, test_fixture("bottleneck_otp25.trc.xz"));
-    g_assert_true(json_node_equal(old, fresh));
-  }
-  g_auto(TestRun) functions = BEAMLINE("report", "functions", saved);
-  g_auto(TestRun) chrome = BEAMLINE("convert", "chrome", saved, "-o", "-");
-  assert_contains(functions.err, "earlier version");
-  assert_contains(chrome.out, "counter <0.");
-}
-
-static void test_format_2_opens_whole(void) {
-  const char *saved = test_fixture("workspaces/format-2.beamline");
-  for (const char *const *table = (const char *[]){"summary", "processes", "states", "messages", "latency",
-                                                   "functions", "nodes", "traffic", "counters", NULL};
-       *table; table++) {
-    g_autoptr(JsonNode) old = REPORT(*table, saved);
-    g_autoptr(JsonNode) fresh =
-        REPORT(*table, test_fixture("ttb_otp25"), test_fixture("fprof_otp25.trace.xz"));
-    g_assert_true(json_node_equal(old, fresh));
-  }
-}
-
 static void test_fixture_figures(gconstpointer name) {
   g_autofree char *packed = g_strconcat(name, ".xz", NULL);
   g_autofree char *json = g_strconcat("expected/", name, ".json", NULL);
@@ -150,7 +122,5 @@ int main(int argc, char **argv) {
     g_test_add_data_func(path, *name, test_fixture_figures);
   }
   g_test_add_func("/figures/other-tables", test_other_tables);
-  g_test_add_func("/figures/format-1-opens-whole", test_format_1_opens_whole);
-  g_test_add_func("/figures/format-2-opens-whole", test_format_2_opens_whole);
   return g_test_run();
 }

@@ -133,7 +133,7 @@ static void test_devo_logs(void) {
 
 static void test_a_log_joins_any_workspace(void) {
   const char *log = write_text("load.csv", "time,load\n0,1\n0.001,3\n");
-  const char *const bases[] = {test_fixture("workspaces/format-1.beamline"),
+  const char *const bases[] = {test_fixture("workspaces/format-3-bottleneck.beamline"),
                                test_fixture("bottleneck_otp25.trc.xz")};
   for (size_t i = 0; i < G_N_ELEMENTS(bases); i++) {
     g_auto(TestRun) import = BEAMLINE("import", bases[i], log, "-o", "both.beamline", "--force");

@@ -58,9 +58,44 @@ static void test_figures(void) {
   g_assert_cmpint(test_figure(test_row(top, "name", "stuck"), "mailbox"), ==, 12);
 }
 
+static void assert_same_tables(const char *saved, const char *const *traces) {
+  for (const char *const *table = (const char *[]){"summary", "processes", "states", "waits", "schedulers",
+                                                   "messages", "latency", "nodes", "counters", NULL};
+       *table; table++) {
+    g_test_message("%s", *table);
+    g_autoptr(JsonNode) old = REPORT(*table, saved);
+    g_autoptr(JsonNode) fresh =
+        test_json((const char *[]){test_beamline(), "report", *table, "--json", traces[0], traces[1], NULL});
+    g_assert_true(json_node_equal(old, fresh));
+  }
+}
+
+/* What the release saved of a trace gives what that trace gives today, causes included. */
+static void test_migration_equals_import(void) {
+  assert_same_tables(test_fixture("workspaces/format-3-bottleneck.beamline"),
+                     (const char *[]){test_fixture("bottleneck_otp25.trc.xz"), NULL});
+  assert_same_tables(test_fixture("workspaces/format-3-ttb.beamline"),
+                     (const char *[]){test_fixture("ttb_otp25"), test_fixture("fprof_otp25.trace.xz")});
+}
+
+/* Sixteen processes spun on two schedulers, and the release drew those in the queues as waiting. */
+static void test_migration_finds_preemptions(void) {
+  const char *saved = test_fixture("workspaces/format-3-spinners.beamline");
+  g_auto(TestRun) before = RUN("sha256sum", saved);
+  assert_ends(BEAMLINE("import", saved, "-o", "new.beamline"), 0, "");
+  for (const char *const *path = (const char *[]){saved, "new.beamline", NULL}; *path; path++) {
+    g_autoptr(JsonNode) summary = REPORT("summary", *path);
+    g_assert_cmpfloat(json_object_get_double_member(json_node_get_object(summary), "mean_runnable"), >, 10);
+  }
+  g_auto(TestRun) after = RUN("sha256sum", saved);
+  g_assert_cmpstr(before.out, ==, after.out);
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/released/format-3/commands", test_commands);
   g_test_add_func("/released/format-3/figures", test_figures);
+  g_test_add_func("/released/format-3/migration-equals-import", test_migration_equals_import);
+  g_test_add_func("/released/format-3/migration-finds-preemptions", test_migration_finds_preemptions);
   return g_test_run();
 }

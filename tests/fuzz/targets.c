@@ -49,7 +49,7 @@ static bool parse(BlInput *input, gpointer data, GError **error) {
   g_autoptr(BlDefinitions) definitions = bl_definitions_new();
   g_autoptr(BlLog) log = bl_log_new("input");
   BlImport import = {input,        0,       definitions, parsing->warnings, NULL,
-                     count_events, parsing, log,         BL_SECOND_NS,      NULL};
+                     count_events, parsing, log,         BL_SECOND_NS};
   bool is_read = parsing->importer->import(&import, error);
   parsing->is_of_use |= log->records > 0;
   return is_read;

@@ -3,8 +3,8 @@
 const char *const test_releases[] = {"system", "18", "19", "27", "29", NULL};
 
 const char *test_prepare_vm(const char *release) {
-  static const char *const modules[] = {"workloads", "shop",    "scenario", "oracle",  "callers",
-                                        "cluster",   "s_group", "recorded", "subject", "probed"};
+  static const char *const modules[] = {"workloads", "shop",     "scenario", "oracle", "callers", "cluster",
+                                        "s_group",   "recorded", "subject",  "probed", "queues"};
   const char *others = g_getenv("BEAMLINE_OTP_FOLDER");
   g_autofree char *erl = g_str_equal(release, "system")
                              ? g_find_program_in_path("erl")

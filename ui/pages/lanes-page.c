@@ -70,7 +70,7 @@ static gpointer find_waker(BlReader *reader, gpointer input) {
   const CauseQuestion *question = input;
   const BlActor *actor = bl_reader_get_actor(reader, question->hit.id);
   BlHit *waker = g_new0(BlHit, 1);
-  BlCause cause;
+  BlStoredCause cause;
   if (actor && bl_cause_find(reader, actor, question->hit.time, &cause))
     *waker = (BlHit){.id = cause.waker, .position = bl_lane_order_find(question->order, cause.waker)};
   return waker;

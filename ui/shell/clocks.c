@@ -1,5 +1,6 @@
 #include "ui/shell/clocks.h"
 
+#include "core/base/times.h"
 #include "core/base/units.h"
 #include "ui/widgets/look.h"
 

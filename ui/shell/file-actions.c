@@ -1,6 +1,8 @@
 #include "ui/shell/file-actions.h"
 
+#include "core/base/times.h"
 #include "core/base/units.h"
+#include "core/load/recovery.h"
 #include "ui/shell/clocks.h"
 #include "ui/shell/saving.h"
 #include "ui/shell/welcome.h"
@@ -28,7 +30,7 @@ static void open_chosen(GtkFileChooser *chooser, int response, BlWindow *window)
   const char *interval =
       g_object_get_data(G_OBJECT(chooser), "adds") ? gtk_file_chooser_get_choice(chooser, "interval") : NULL;
   BlLoadRequest request = {0};
-  if (interval && bl_window_get_session(window) && bl_parse_time(interval, &request.interval_ns, NULL))
+  if (interval && bl_window_get_session(window) && bl_parse_duration(interval, &request.interval_ns, NULL))
     request.base = bl_session_get_workspace(bl_window_get_session(window));
   if (files)
     open_files(window, files, request, g_object_get_data(G_OBJECT(chooser), "compares"));
@@ -140,7 +142,16 @@ static void show_clocks(GSimpleAction *action, GVariant *parameter, gpointer win
     bl_clocks_show(window);
 }
 
+static void recover(GSimpleAction *action, GVariant *target, gpointer window) {
+  g_auto(GStrv) spools = bl_recovery_list_spools(g_variant_get_bytestring(target));
+  if (spools[0])
+    bl_window_open(window, &(BlLoadRequest){.paths = (const char *const *)spools, .recovers = true});
+  else
+    bl_window_say(window, "Its spools are no longer there.");
+}
+
 static const GActionEntry opening_actions[] = {
+    {.name = "recover", .activate = recover, .parameter_type = "ay"},
     {.name = "open", .activate = choose_inputs},
     {.name = "open-folder", .activate = choose_inputs},
     {.name = "open-paths", .activate = open_paths, .parameter_type = "aay"},

@@ -57,7 +57,7 @@ static void add_figures(GtkBox *panel, const BlInspection *inspection) {
   add_time(panel, "Running", of[BL_FIGURE_RUNNING_NS], life_ns);
   if (is_process) {
     add_time(panel, "of which GC", of[BL_FIGURE_GC_NS], life_ns);
-    add_time(panel, inspection->actor->is_runnable_inferred ? "Runnable, inferred" : "Runnable",
+    add_time(panel, inspection->actor->is_runnable_inferred ? "Runnable, partly inferred" : "Runnable",
              of[BL_FIGURE_RUNNABLE_NS], life_ns);
   }
   if (!is_process || of[BL_FIGURE_RUNNING_NS] == BL_UNKNOWN)
@@ -235,7 +235,7 @@ static void add_trace(GtkBox *panel, const BlInspection *inspection, const BlRec
   bl_panel_add_fact(panel, "Unpaired receives", "%s", bl_format_count(recording->unpaired_receives).text);
   if (bl_recording_is_timed(recording))
     bl_panel_add_text(panel, "section", "On average in the range");
-  for (unsigned column = 0; column < BL_LOAD_COLUMNS; column++)
+  for (unsigned column = 0; column < BL_LOAD_UNTRACED; column++)
     if (inspection->concurrency.mean[column] >= 0)
       bl_panel_add_fact(panel, bl_concurrency_name(column), "%s",
                         bl_format_mean(inspection->concurrency.mean[column]).text);

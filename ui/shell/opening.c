@@ -46,6 +46,7 @@ BlOpening *bl_opening_start(const BlLoadRequest *request, const BlOpeningListene
   *opening = (BlOpening){.request = {.paths = (const char *const *)g_strdupv((char **)request->paths),
                                      .format = g_strdup(request->format),
                                      .interval_ns = request->interval_ns,
+                                     .recovers = request->recovers,
                                      .offsets = (const char *const *)g_strdupv((char **)request->offsets),
                                      .base = request->base ? bl_workspace_ref(request->base) : NULL,
                                      .progress = bl_progress_new(),

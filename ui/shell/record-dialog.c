@@ -58,8 +58,7 @@ static gboolean report(gpointer data) {
 static void save(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
   BlRecordDialog *dialog = source;
   GError *error = NULL;
-  g_autoptr(BlWorkspace) workspace =
-      bl_recorder_save(dialog->recorder, dialog->output, dialog->progress, NULL, &error);
+  g_autoptr(BlWorkspace) workspace = bl_recorder_save(dialog->recorder, dialog->progress, NULL, &error);
   if (workspace)
     g_task_return_boolean(task, TRUE);
   else
@@ -122,8 +121,7 @@ static void start(BlRecordDialog *dialog) {
     return;
   }
   BlRecordPlan *plan = is_read ? bl_record_plan_new(&wishes, &error) : NULL;
-  g_autofree char *folder = plan ? g_path_get_dirname(output) : NULL;
-  if (!plan || !(dialog->recorder = bl_recorder_start(plan, folder, &error))) {
+  if (!plan || !(dialog->recorder = bl_recorder_start(plan, output, &error))) {
     show_form(dialog, error);
     return;
   }

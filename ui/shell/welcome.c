@@ -1,6 +1,8 @@
 #include "ui/shell/welcome.h"
 
 #include "core/base/error.h"
+#include "core/base/path.h"
+#include "core/load/recovery.h"
 
 #include <adwaita.h>
 #include <string.h>
@@ -9,16 +11,36 @@ enum { RECENT_SHOWN = 5 };
 
 #define RECENT_GROUP "beamline"
 
-static GtkWidget *new_recent_row(const char *path) {
+static GtkWidget *new_file_row(const char *path) {
   g_autofree char *name = g_filename_display_basename(path);
   g_autofree char *folder = g_path_get_dirname(path);
   g_autofree char *place = g_filename_display_name(folder);
   g_autofree char *title = g_markup_escape_text(name, -1);
   g_autofree char *subtitle = g_markup_escape_text(place, -1);
-  const char *const paths[] = {path, NULL};
   return g_object_new(ADW_TYPE_ACTION_ROW, "title", title, "subtitle", subtitle, "title-lines", 1,
-                      "subtitle-lines", 1, "activatable", TRUE, "action-target",
-                      g_variant_new_bytestring_array(paths, -1), "action-name", "win.open-paths", NULL);
+                      "subtitle-lines", 1, NULL);
+}
+
+static GtkWidget *new_recent_row(const char *path) {
+  GtkWidget *row = new_file_row(path);
+  const char *const paths[] = {path, NULL};
+  g_object_set(row, "activatable", TRUE, "action-target", g_variant_new_bytestring_array(paths, -1),
+               "action-name", "win.open-paths", NULL);
+  return row;
+}
+
+static void list_unsaved_recordings(AdwPreferencesGroup *group) {
+  g_auto(GStrv) targets = bl_recovery_list();
+  for (char **target = targets; *target; target++) {
+    AdwActionRow *row = ADW_ACTION_ROW(new_file_row(*target));
+    GtkWidget *button =
+        g_object_new(GTK_TYPE_BUTTON, "label", "Recover", "valign", GTK_ALIGN_CENTER, "action-target",
+                     g_variant_new_bytestring(*target), "action-name", "win.recover", NULL);
+    adw_action_row_add_suffix(row, button);
+    adw_action_row_set_activatable_widget(row, button);
+    adw_preferences_group_add(group, GTK_WIDGET(row));
+  }
+  gtk_widget_set_visible(GTK_WIDGET(group), *targets != NULL);
 }
 
 static int compare_newest_first(gconstpointer a, gconstpointer b) {
@@ -43,12 +65,13 @@ static void list_recent_files(AdwPreferencesGroup *group) {
 
 GtkWidget *bl_welcome_new(void) {
   g_autoptr(GtkBuilder) builder = gtk_builder_new_from_resource("/org/beamline/Beamline/ui/welcome.ui");
+  list_unsaved_recordings(ADW_PREFERENCES_GROUP(gtk_builder_get_object(builder, "unsaved")));
   list_recent_files(ADW_PREFERENCES_GROUP(gtk_builder_get_object(builder, "recent")));
   return g_object_new(ADW_TYPE_BIN, "child", gtk_builder_get_object(builder, "welcome"), NULL);
 }
 
 void bl_welcome_remember(const char *path) {
-  g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+  g_autofree char *absolute = bl_path_dup_absolute(path);
   g_autofree char *uri = g_filename_to_uri(absolute, NULL, NULL);
   char *groups[] = {RECENT_GROUP, NULL};
   GtkRecentData data = {.mime_type = g_str_has_suffix(path, ".beamline") ? "application/x-beamline-workspace"

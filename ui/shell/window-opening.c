@@ -63,8 +63,10 @@ static void finish_opening(gpointer owner, const BlLoadRequest *request, BlWorks
                  : bl_session_get_page(window->session));
     return;
   }
-  if (!request->base && !paths[1] && !g_str_equal(paths[0], BL_STANDARD_STREAM) &&
-      !g_str_has_prefix(paths[0], g_get_user_cache_dir()))
+  if (request->recovers)
+    bl_welcome_remember(bl_workspace_get_home(workspace));
+  else if (!request->base && !paths[1] && !g_str_equal(paths[0], BL_STANDARD_STREAM) &&
+           !g_str_has_prefix(paths[0], g_get_user_cache_dir()))
     bl_welcome_remember(paths[0]);
   bl_window_show_workspace(window, workspace, choose_first_page(recording));
 }

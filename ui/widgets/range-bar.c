@@ -1,5 +1,6 @@
 #include "ui/widgets/range-bar.h"
 
+#include "core/base/times.h"
 #include "core/base/units.h"
 #include "core/views/registry.h"
 #include "ui/widgets/time-gestures.h"

@@ -1,3 +1,4 @@
+#include "core/analysis/cause.h"
 #include "core/export/report.h"
 #include "core/store/tracks.h"
 
@@ -11,6 +12,10 @@ static const BlColumn columns[] = {
     {"duration_ns", "Duration", BL_CELL_DURATION},
     {"scheduler", "Scheduler", BL_CELL_NUMBER},
     {"function", "Waits in", BL_CELL_TEXT},
+    {"cause", "Cause", BL_CELL_TEXT},
+    {"waker_pid", "Waker", BL_CELL_TEXT},
+    {"waker_name", "Its name", BL_CELL_TEXT},
+    {"label", "Message", BL_CELL_TEXT},
     {0},
 };
 
@@ -27,17 +32,23 @@ static bool add_span(const BlRow *row, gpointer data) {
   BlState state = bl_flags_state(row->values[BL_STATES_FLAGS]);
   if (state == BL_STATE_ABSENT || bl_span_length(span) == 0)
     return true;
+  BlStoredCause cause = bl_cause_of_row(row);
+  const BlActor *waker = bl_reader_get_actor(listing->reader, cause.waker);
   const BlCell cells[] = {
       BL_PROCESS_CELLS(listing->reader, listing->process),
       {.text = bl_state_name(state)},
       {.number = (row->values[BL_STATES_FLAGS] & BL_FLAG_IN_GC) != 0},
-      {.number = state == BL_STATE_RUNNABLE && listing->process->is_runnable_inferred},
+      {.number = state == BL_STATE_RUNNABLE && cause.is_inferred},
       {.number = span.from_ns},
       {.number = span.to_ns},
       {.number = bl_span_length(span)},
       {.number =
            state == BL_STATE_RUNNING ? (int64_t)(uint16_t)row->values[BL_STATES_SCHEDULER] - 1 : BL_UNKNOWN},
       {.text = bl_reader_get_function_name(listing->reader, row->values[BL_STATES_FUNCTION])},
+      {.text = bl_cause_name(cause.cause)},
+      {.text = waker ? waker->pid : NULL},
+      {.text = waker ? waker->name : NULL},
+      {.text = bl_reader_get_label(listing->reader, cause.label)},
   };
   bl_table_add_row(listing->table, cells);
   return true;

@@ -20,6 +20,7 @@ static void report(BlInquiry *inquiry, uint32_t role, const Lives *lives) {
       bl_survey_elapsed(survey, node, lives->count * BL_SPAWN_NS + (are_tiny ? lives->running_ns : 0));
   BlFinding *finding =
       bl_inquiry_add(inquiry, node, 0, lives->span, MIN(cost_ns, bl_span_length(lives->span)));
+  finding->is_of_work = true;
   bl_finding_widen(finding, survey, role);
   bl_finding_grade(finding, survey->range, are_tiny);
   bl_finding_say(finding,

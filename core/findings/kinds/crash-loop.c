@@ -1,5 +1,5 @@
+#include "core/findings/crashes.h"
 #include "core/findings/finding.h"
-#include "core/findings/health.h"
 
 typedef struct {
   int64_t crashes;
@@ -47,7 +47,7 @@ static void conclude(gpointer state, BlInquiry *inquiry) {
       sum->unanswered_ns = 0;
     }
     sum->exits += process->end_ns != BL_UNKNOWN && process->end_ns <= survey->range.to_ns;
-    if (!bl_actor_has_crashed(process, survey->range))
+    if (!bl_has_crashed(survey, process))
       continue;
     BlSpan life = bl_span_clip((BlSpan){process->start_ns, process->end_ns}, survey->range);
     BlSpan end = {life.to_ns, life.to_ns};

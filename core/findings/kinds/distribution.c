@@ -1,11 +1,14 @@
 #include "core/analysis/node-traffic.h"
 #include "core/findings/finding.h"
+#include "core/findings/samples.h"
+
+#define QUEUE_PREFIX "Distribution queue to "
 
 typedef struct {
   int64_t count;
   int64_t total_ns;
   int64_t longest_ns;
-  uint32_t label; /* of the send that took that long */
+  uint32_t label; /* of the send that took that long; 0 if it was before the recording */
 } Suspensions;
 
 static gpointer begin(const BlSurvey *survey) {
@@ -36,45 +39,111 @@ static BlFlow find_heaviest_link(const BlSurvey *survey, uint32_t node) {
   return heaviest;
 }
 
-static void conclude_node(BlInquiry *inquiry, const BlNodeSurvey *node, GHashTable *by_process) {
-  const BlSurvey *survey = inquiry->survey;
+/* The link whose queue was at the VM's limit for longest, by the samples. */
+typedef struct {
+  BlEpisode episode;
+  uint32_t series;
+  const char *peer;
+  double peak_bytes;
+  double limit_bytes;
+} Jam;
+
+static Jam find_jam(const BlSurvey *survey, const BlNodeSurvey *node) {
+  const GArray *all = survey->recording->series;
+  Jam jam = {0};
+  for (guint i = 0; i < all->len; i++) {
+    const BlSeries *series = &g_array_index(all, BlSeries, i);
+    if (g_str_equal(series->name, "Distribution buffer limit") &&
+        bl_samples_find_node(survey, series) == node) {
+      BlStrip limit = bl_samples_read(survey, series);
+      jam.limit_bytes = bl_strip_peak(&limit);
+    }
+  }
+  for (guint i = 0; jam.limit_bytes > 0 && i < all->len; i++) {
+    const BlSeries *series = &g_array_index(all, BlSeries, i);
+    if (!g_str_has_prefix(series->name, QUEUE_PREFIX) || bl_samples_find_node(survey, series) != node)
+      continue;
+    BlStrip queue = bl_samples_read(survey, series);
+    BlEpisode episode = {.range = survey->range};
+    for (int slice = 0; slice < BL_SLICES; slice++)
+      if (queue.of[slice] >= jam.limit_bytes)
+        bl_episode_add(&episode, slice, 1);
+    if (episode.slices > jam.episode.slices)
+      jam =
+          (Jam){episode, i + 1, series->name + strlen(QUEUE_PREFIX), bl_strip_peak(&queue), jam.limit_bytes};
+  }
+  return jam;
+}
+
+/* Where preemptions are inferred and every scheduler is busy, a sender that was only preempted looks the
+ * same. */
+static BlEpisode find_suspensions(const BlSurvey *survey, const BlNodeSurvey *node) {
   BlEpisode episode = {.range = survey->range};
-  /* Where every scheduler is busy, a sender that was only preempted looks the same. */
+  bool is_sure = !(node->node->contents & BL_HAS_GUESSED_STATES);
   for (int slice = 0; slice < BL_SLICES; slice++)
     if (node->suspended.of[slice] > 0 &&
-        node->normal.busy.of[slice] < BL_BUSY_SHARE * bl_survey_capacity(node))
+        (is_sure || node->normal.busy.of[slice] < BL_BUSY_SHARE * bl_survey_capacity(node)))
       bl_episode_add(&episode, slice, node->suspended.of[slice]);
+  return episode;
+}
+
+static void tell_of_sender(BlFinding *finding, const BlSurvey *survey, const Suspensions *worst,
+                           uint32_t senders) {
+  bl_finding_say(
+      finding, "%s was suspended for %s in sends to another node, because the distribution buffer was full.",
+      bl_survey_name_process(survey, finding->process), bl_format_duration(worst->total_ns).text);
+  bl_finding_show(finding, "That happened %s, the longest for %s %s %s. It happened to %s in all.",
+                  bl_format_plural(worst->count, "time", "times").text,
+                  bl_format_duration(worst->longest_ns).text, worst->label ? "in sending" : "from before",
+                  worst->label ? bl_reader_spell_label(survey->reader, worst->label) : "the recording",
+                  bl_format_plural(senders, "process", "processes").text);
+}
+
+static void conclude_node(BlInquiry *inquiry, const BlNodeSurvey *node, GHashTable *by_process) {
+  const BlSurvey *survey = inquiry->survey;
+  Jam jam = find_jam(survey, node);
+  BlEpisode episode = find_suspensions(survey, node);
   g_autoptr(BlIdSet) senders = bl_id_set_new();
   Suspensions worst = {0};
   uint32_t worst_id = 0;
   for (uint32_t id = 1; episode.slices > 0 && id < survey->roster->limit; id++) {
     const Suspensions *sum = g_hash_table_lookup(by_process, GUINT_TO_POINTER(id));
-    if (!sum || survey->roster->actors[id].node != node->id)
+    /* With neither its send nor a full buffer to show, it may have been suspended for anything. */
+    if (!sum || survey->roster->actors[id].node != node->id || (!sum->label && !jam.series))
       continue;
     bl_id_set_put(senders, id, true);
     worst_id = sum->total_ns > worst.total_ns ? id : worst_id;
     worst = sum->total_ns > worst.total_ns ? *sum : worst;
   }
   BlFlow link = worst_id ? find_heaviest_link(survey, node->id) : (BlFlow){.to = BL_NO_SITE};
-  if (link.to == BL_NO_SITE)
+  if (link.to == BL_NO_SITE && !jam.series)
     return;
+  episode = worst_id ? episode : jam.episode;
   BlFinding *finding = bl_inquiry_add(inquiry, node->id, worst_id, episode.span, (int64_t)episode.lost_ns);
   bl_id_set_unref(finding->involved);
   finding->involved = bl_id_set_ref(senders);
-  const char *peer = bl_recording_site_name(survey->recording, link.to);
-  bl_finding_say(
-      finding, "%s was suspended for %s in sends to another node, because the distribution buffer was full.",
-      bl_survey_name_process(survey, worst_id), bl_format_duration(worst.total_ns).text);
-  bl_finding_show(finding, "That happened %s, the longest for %s in sending %s. It happened to %s in all.",
-                  bl_format_plural(worst.count, "time", "times").text,
-                  bl_format_duration(worst.longest_ns).text,
-                  bl_reader_spell_label(survey->reader, worst.label),
-                  bl_format_plural(bl_id_set_count(senders), "process", "processes").text);
-  bl_finding_show(finding, "The heaviest link from %s is to %s, with %s in %s.", node->node->name, peer,
-                  bl_format_bytes(link.bytes).text, bl_format_plural(link.count, "message", "messages").text);
+  finding->series = jam.series;
+  if (worst_id)
+    tell_of_sender(finding, survey, &worst, bl_id_set_count(senders));
+  else
+    bl_finding_say(
+        finding, "The distribution buffer from %s to %s was full for %s, which suspends whoever sends there.",
+        node->node->name, jam.peer, bl_format_duration(bl_episode_length(&jam.episode)).text);
+  if (jam.series)
+    bl_finding_show(finding, "The queue to %s reached %s, and the limit is %s.", jam.peer,
+                    bl_format_bytes((int64_t)jam.peak_bytes).text,
+                    bl_format_bytes((int64_t)jam.limit_bytes).text);
+  else
+    bl_finding_show(finding, "The heaviest link from %s is to %s, with %s in %s.", node->node->name,
+                    bl_recording_site_name(survey->recording, link.to), bl_format_bytes(link.bytes).text,
+                    bl_format_plural(link.count, "message", "messages").text);
   finding->advice =
       "Send less, or wait for acknowledgements. See whether the other node or the network keeps up. "
       "A larger buffer (+zdbbl) helps with bursts.";
+}
+
+static const char *explain_lack(const BlNodeSurvey *node) {
+  return node->has_samples ? NULL : bl_explain_lack_of_messages(node);
 }
 
 static void conclude(gpointer by_process, BlInquiry *inquiry) {
@@ -85,7 +154,7 @@ static void conclude(gpointer by_process, BlInquiry *inquiry) {
 const BlDetector bl_distribution_detector = {"busy_distribution",
                                              "Busy distribution",
                                              "large_messages growing_backlog serial_bottleneck",
-                                             bl_explain_lack_of_messages,
+                                             explain_lack,
                                              begin,
                                              see,
                                              conclude,

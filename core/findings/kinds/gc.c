@@ -67,7 +67,7 @@ static void conclude(gpointer of_role, BlInquiry *inquiry) {
 }
 
 static const char *explain_lack(const BlNodeSurvey *node) {
-  return node->node->contents & BL_HAS_GC
+  return node->node->contents & (BL_HAS_GC | BL_HAS_GC_TRACED)
              ? bl_explain_lack_of_runs(node)
              : "collections: the recorder's aspect gc, or the trace flag garbage_collection";
 }

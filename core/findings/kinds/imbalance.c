@@ -22,6 +22,7 @@ static void conclude_node(BlInquiry *inquiry, const BlNodeSurvey *node) {
   for (const BlUse *use = worst; use < node->of_scheduler + node->schedulers; use++)
     worst = bl_episode_mean(&episode, &use->queued) > bl_episode_mean(&episode, &worst->queued) ? use : worst;
   BlFinding *finding = bl_inquiry_add(inquiry, node->id, 0, episode.span, (int64_t)episode.lost_ns);
+  finding->is_of_work = true;
   bl_finding_say(finding,
                  "Scheduler %td of %s had %s processes in its queue for %s, while %s of the %u idled.",
                  worst - node->of_scheduler + 1, node->node->name,

@@ -1,93 +1,163 @@
 #include "core/findings/finding.h"
 
+/* The recorder reads a few hundred terms of every message, and goes further for as many as it can afford. */
+enum { LEAST_BYTES_READ_FURTHER = 256 };
+
 typedef struct {
   int64_t count;
-  int64_t cut; /* of those: their sizes are lower bounds */
   int64_t bytes;
-  int64_t whole_bytes;
   int64_t remote;
   int64_t running_ns; /* of the runs that sent them */
   BlSpan span;
+} Sum;
+
+/* What one role sent under one label. Those that were not read through are taken to be like those that were.
+ */
+typedef struct {
+  gint64 key;
+  uint32_t role;
+  Sum large;
+  Sum unread;
+  int64_t read_further;
+  bool is_cut; /* Some of the large ones' sizes are lower bounds. */
   BlTurnMessage largest;
   uint32_t sender; /* of that */
   BlIdSet *receivers;
 } Sends;
 
-static void clear_sends(gpointer sends) {
-  g_clear_pointer(&((Sends *)sends)->receivers, bl_id_set_unref);
+static void free_sends(gpointer sends) {
+  bl_id_set_unref(((Sends *)sends)->receivers);
+  g_free(sends);
 }
 
 static gpointer begin(const BlSurvey *survey) {
-  GArray *of_role = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Sends)), survey->roles->all->len);
-  g_array_set_clear_func(of_role, clear_sends);
-  return of_role;
+  return g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_sends);
 }
 
-static void see(gpointer of_role, const BlSurvey *survey, const BlStride *stride) {
+static Sends *find_sends(GHashTable *all, uint32_t role, uint32_t label) {
+  gint64 key = (gint64)role << 32 | label;
+  Sends *sends = g_hash_table_lookup(all, &key);
+  if (!sends) {
+    sends = g_memdup2(&(Sends){key, role, .receivers = bl_id_set_new()}, sizeof *sends);
+    g_hash_table_insert(all, &sends->key, sends);
+  }
+  return sends;
+}
+
+static void add_sum(Sum *sum, Sum more) {
+  if (more.count > 0)
+    *sum =
+        (Sum){sum->count + more.count, sum->bytes + more.bytes, sum->remote + more.remote,
+              sum->running_ns + more.running_ns, sum->count ? bl_span_join(sum->span, more.span) : more.span};
+}
+
+static void see(gpointer all, const BlSurvey *survey, const BlStride *stride) {
   int64_t running_ns = bl_span_length(stride->turn->run);
   for (guint i = 0; i < stride->turn->messages->len; i++) {
     const BlTurnMessage *message = bl_turn_message(stride->turn, i);
-    if (message->is_receive || (message->size < BL_LARGE_MESSAGE_BYTES && !message->is_cut) ||
-        !bl_span_contains(survey->range, message->time_ns))
+    if (message->is_receive || (message->size < LEAST_BYTES_READ_FURTHER && !message->is_unread) ||
+        message->peer == stride->process->id || !bl_span_contains(survey->range, message->time_ns))
       continue;
     bool is_remote = survey->recording->contents & BL_HAS_TRAFFIC &&
                      bl_turn_message_is_remote(message, survey->roster, stride->process);
-    if ((message->is_shared && !is_remote) || message->peer == stride->process->id)
+    bool is_copied = is_remote || !message->is_shared;
+    bool is_large = is_copied && message->size >= BL_LARGE_MESSAGE_BYTES;
+    Sends *sends = find_sends(all, bl_survey_role_of(survey, stride->process->id), message->label);
+    sends->read_further += is_large || !message->is_unread;
+    if (!is_large && !(is_copied && message->is_unread))
       continue;
-    Sends *sends = &g_array_index((GArray *)of_role, Sends, bl_survey_role_of(survey, stride->process->id));
-    sends->span = sends->count++ ? bl_span_join(sends->span, stride->turn->run) : stride->turn->run;
-    sends->cut += message->is_cut;
-    sends->bytes += message->size;
-    sends->whole_bytes += message->is_cut ? 0 : message->size;
-    sends->remote += is_remote;
-    sends->running_ns += running_ns;
+    add_sum(is_large ? &sends->large : &sends->unread,
+            (Sum){1, message->size, is_remote, running_ns, stride->turn->run});
     running_ns = 0;
+    sends->is_cut |= is_large && message->is_cut;
     if (message->size >= sends->largest.size) {
       sends->largest = *message;
       sends->sender = stride->process->id;
     }
-    sends->receivers = sends->receivers ? sends->receivers : bl_id_set_new();
     if (message->peer)
       bl_id_set_put(sends->receivers, message->peer, true);
   }
 }
 
-/* A size that was cut short is taken to be like the largest that was seen. */
-static void conclude_role(BlInquiry *inquiry, uint32_t role, const Sends *sends) {
+typedef struct {
+  Sum sum;
+  int64_t estimated; /* of its count */
+  bool is_cut;
+  const Sends *largest;
+  GSList *parts;
+} RoleSends;
+
+static void add_to_role(RoleSends *role, const Sends *sends) {
+  double share = (double)sends->large.count / (double)sends->read_further;
+  int64_t count = (int64_t)((double)sends->unread.count * share);
+  add_sum(&role->sum, sends->large);
+  add_sum(&role->sum, (Sum){count, count * (sends->large.bytes / sends->large.count),
+                            (int64_t)((double)sends->unread.remote * share),
+                            (int64_t)((double)sends->unread.running_ns * share), sends->unread.span});
+  role->estimated += count;
+  role->is_cut |= sends->is_cut;
+  role->largest = !role->largest || sends->largest.size > role->largest->largest.size ? sends : role->largest;
+  role->parts = g_slist_prepend(role->parts, (gpointer)sends);
+}
+
+static void describe(BlFinding *finding, const BlSurvey *survey, uint32_t role, const RoleSends *sends) {
+  const Sum *sum = &sends->sum;
+  const BlTurnMessage *largest = &sends->largest->largest;
+  bool is_remote = sum->remote > sum->count / 2;
+  /* Only the NIF can tell a literal, such as a value of persistent_term, which is not copied. */
+  bool knows_copies = is_remote || g_strcmp0(survey->nodes[finding->node].node->facts.recorder, "nif") == 0;
+  bl_finding_say(
+      finding, "%s %s %s%s in %s%s.", bl_survey_name_role(survey, role), knows_copies ? "copied" : "sent",
+      sends->is_cut      ? "at least "
+      : sends->estimated ? "about "
+                         : "",
+      bl_format_bytes(sum->bytes).text, bl_format_plural(sum->count, "large message", "large messages").text,
+      is_remote ? " to other nodes" : "");
+  bl_finding_show(
+      finding, "The largest was %s, of %s%s, to %s.", bl_reader_spell_label(survey->reader, largest->label),
+      largest->is_cut ? "at least " : "", bl_format_bytes(largest->size).text,
+      largest->peer ? bl_survey_name_process(survey, largest->peer) : "a process that was not recorded");
+  if (sends->estimated)
+    bl_finding_show(finding,
+                    "%s of them were measured. The rest are taken to be like those with the same label.",
+                    bl_format_count(sum->count - sends->estimated).text);
+  bl_finding_show(finding, "The runs that sent them took %s.", bl_format_duration(sum->running_ns).text);
+  finding->advice = is_remote
+                        ? "Send only what changed, or run the work on the node that has the data."
+                        : "Send a key and keep the data in ETS or persistent_term, or send it as a binary, "
+                          "which is not copied.";
+}
+
+static void conclude_role(BlInquiry *inquiry, uint32_t role, const RoleSends *sends) {
   const BlSurvey *survey = inquiry->survey;
-  if (sends->largest.size < BL_LARGE_MESSAGE_BYTES)
-    return;
   uint32_t node = bl_role(survey->roles, role)->node;
-  double bytes = (double)sends->whole_bytes + (double)sends->cut * sends->largest.size;
-  int64_t copying_ns = (int64_t)MIN(bytes * BL_COPY_NS_PER_BYTE, (double)sends->running_ns);
+  int64_t copying_ns =
+      (int64_t)MIN((double)sends->sum.bytes * BL_COPY_NS_PER_BYTE, (double)sends->sum.running_ns);
   int64_t cost_ns = bl_survey_elapsed(survey, node, copying_ns);
-  BlFinding *finding = bl_inquiry_add(inquiry, node, sends->sender, sends->span, cost_ns);
+  BlFinding *finding = bl_inquiry_add(inquiry, node, sends->largest->sender, sends->sum.span, cost_ns);
   bl_finding_widen(finding, survey, role);
-  for (uint32_t id = 0; (id = bl_id_set_next(sends->receivers, id));)
-    bl_id_set_put(finding->involved, id, true);
+  for (const GSList *part = sends->parts; part; part = part->next)
+    for (uint32_t id = 0; (id = bl_id_set_next(((const Sends *)part->data)->receivers, id));)
+      bl_id_set_put(finding->involved, id, true);
   if (cost_ns >= BL_WARNING_LEAST_NS / 2 &&
       (double)cost_ns >= BL_COPYING_WARNING_SHARE * (double)bl_span_length(survey->range))
     bl_finding_grade(finding, survey->range, true);
-  bl_finding_say(finding, "%s copied %s%s in %s%s.", bl_survey_name_role(survey, role),
-                 sends->cut ? "at least " : "", bl_format_bytes(sends->bytes).text,
-                 bl_format_plural(sends->count, "large message", "large messages").text,
-                 sends->remote > sends->count / 2 ? " to other nodes" : "");
-  bl_finding_show(finding, "The largest was %s, of %s%s, to %s.",
-                  bl_reader_spell_label(survey->reader, sends->largest.label),
-                  sends->largest.is_cut ? "at least " : "", bl_format_bytes(sends->largest.size).text,
-                  sends->largest.peer ? bl_survey_name_process(survey, sends->largest.peer)
-                                      : "a process that was not recorded");
-  bl_finding_show(finding, "The runs that sent them took %s.", bl_format_duration(sends->running_ns).text);
-  finding->advice =
-      sends->remote > sends->count / 2
-          ? "Send only what changed, or run the work on the node that has the data."
-          : "Send a key and keep the data in ETS or persistent_term, or send it as a binary, which is "
-            "not copied.";
+  describe(finding, survey, role, sends);
 }
 
-static void conclude(gpointer of_role, BlInquiry *inquiry) {
-  for (uint32_t role = 1; role < inquiry->survey->roles->all->len; role++)
-    conclude_role(inquiry, role, &g_array_index((GArray *)of_role, Sends, role));
+static void conclude(gpointer all, BlInquiry *inquiry) {
+  guint roles = inquiry->survey->roles->all->len;
+  g_autofree RoleSends *of_role = g_new0(RoleSends, roles);
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, all);
+  for (gpointer sends = NULL; g_hash_table_iter_next(&each, NULL, &sends);)
+    if (((const Sends *)sends)->large.count > 0)
+      add_to_role(&of_role[((const Sends *)sends)->role], sends);
+  for (uint32_t role = 0; role < roles; role++) {
+    if (role > 0 && of_role[role].largest)
+      conclude_role(inquiry, role, &of_role[role]);
+    g_slist_free(of_role[role].parts);
+  }
 }
 
 const BlDetector bl_large_messages_detector = {
@@ -98,4 +168,4 @@ const BlDetector bl_large_messages_detector = {
     begin,
     see,
     conclude,
-    (GDestroyNotify)g_array_unref};
+    (GDestroyNotify)g_hash_table_unref};

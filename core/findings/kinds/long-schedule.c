@@ -4,6 +4,8 @@
 /* The VM aims to keep a run within this. */
 #define USUAL_RUN_NS BL_MILLISECOND_NS
 
+#define REMEDY "Move it to a dirty scheduler, or give it less to do in each call."
+
 typedef struct {
   int64_t count;
   int64_t total_ns;
@@ -36,8 +38,9 @@ static void report(BlInquiry *inquiry, uint32_t role, const LongRuns *runs, bool
   bl_finding_show(finding, "The longest began at %s%s%s.", bl_format_exact(runs->longest.run.from_ns).text,
                   stop ? ", and ended in " : "", stop ? stop : "");
   finding->advice =
-      "Look for a NIF or a BIF that does not yield; recording with --calls shows which. Move it to a "
-      "dirty scheduler, or give it less to do in each call.";
+      survey->nodes[finding->node].node->contents & BL_HAS_CALLS
+          ? "Look among its calls for a NIF or a BIF that does not yield. " REMEDY
+          : "Look for a NIF or a BIF that does not yield; recording with --calls shows which. " REMEDY;
 }
 
 static void conclude_node(BlInquiry *inquiry, const BlNodeSurvey *node, LongRuns *of_role) {

@@ -34,6 +34,7 @@ static void conclude_use(BlInquiry *inquiry, const BlNodeSurvey *node, bool is_d
   if (bl_episode_length(&episode) <= node->least_episode_ns)
     return;
   BlFinding *finding = bl_inquiry_add(inquiry, node->id, 0, episode.span, (int64_t)episode.lost_ns);
+  finding->is_of_work = !is_dirty;
   finding->series = is_dirty ? 0 : node->queue_series;
   double busy = bl_episode_mean(&episode, &use->busy);
   double queued = bl_episode_mean(&episode, &use->queued);

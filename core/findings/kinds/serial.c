@@ -210,6 +210,7 @@ static void examine(BlInquiry *inquiry, BlStrides *strides, Awaited *awaited, Bl
   bl_id_set_put(blamed, culprit->id, true);
   BlFinding *finding =
       bl_inquiry_add(inquiry, culprit->node, culprit->id, episode.span, (int64_t)episode.lost_ns);
+  finding->is_of_work = survey->running_ns[culprit->id] >= bl_episode_length(&episode) / 2;
   bl_finding_grade(finding, survey->range, is_serious(finding, survey));
   bl_finding_say(finding, "%s is a serial bottleneck: for %s, %s waited for it while %s idled.",
                  bl_survey_name_process(survey, culprit->id),
@@ -228,7 +229,7 @@ static void examine(BlInquiry *inquiry, BlStrides *strides, Awaited *awaited, Bl
   if (is_of_loader(finding))
     finding->advice =
         "It loads modules one at a time. Load them beforehand, with code:ensure_modules_loaded/1 or "
-        "a release in embedded mode, or leave start-up out with --delay or --around.";
+        "a release in embedded mode. If this is only the start-up, look at a later range.";
 }
 
 /* Several alike that are held up at once already share the work. */

@@ -1,6 +1,10 @@
 #include "core/findings/finding.h"
 #include "core/findings/stalls.h"
 
+#define ADVICE                                                                                               \
+  "Look for a CPU quota on its container, or other load on the machine. Raise the quota, or start "          \
+  "the VM with no more schedulers (+S) than it has cores"
+
 static void conclude_node(BlInquiry *inquiry, const BlNodeSurvey *node) {
   g_auto(BlStalls) stalls = bl_stalls_judge(inquiry->survey, node);
   const BlEpisode *starved = &stalls.starved;
@@ -25,9 +29,7 @@ static void conclude_node(BlInquiry *inquiry, const BlNodeSurvey *node) {
   if (node->schedulers > 0)
     bl_finding_show(finding, "It has %s.",
                     bl_format_plural(node->schedulers, "scheduler", "schedulers").text);
-  finding->advice =
-      "Look for a CPU quota on its container, or other load on the machine. Raise the quota, or start "
-      "the VM with no more schedulers (+S) than it has cores, and with +sbwt none.";
+  finding->advice = node->node->contents & BL_HAS_NO_BUSY_WAIT ? ADVICE "." : ADVICE ", and with +sbwt none.";
 }
 
 static void conclude(gpointer state, BlInquiry *inquiry) {

@@ -1,12 +1,9 @@
 #include "core/import/logs/cells.h"
 
-#include <math.h>
 #include <string.h>
 
 /* Stands in for a stamp, which may hold the separator. */
 #define STAMP_MARK "\x01"
-
-enum { LONGEST_NUMBER = 48 };
 
 BlCells bl_cells_new(void) {
   return (BlCells){.cells = g_array_new(FALSE, FALSE, sizeof(BlTextCell)),
@@ -35,40 +32,12 @@ char bl_cells_find_separator(const char *header) {
   return (char)(*separator ? *separator : ' ');
 }
 
-static BlTextCellKind read_number(BlCells *cells, const char *text, char separator, double *value) {
-  char plain[LONGEST_NUMBER];
-  size_t length = strlen(text);
-  length -= text[length - 1] == '%';
-  if (length >= sizeof plain || strspn(text, "0123456789.,eE+-") < length || !strpbrk(text, "0123456789"))
-    return BL_CELL_IS_WORD;
-  const char *comma = strrchr(text, ',');
-  const char *dot = strrchr(text, '.');
-  bool is_last_mark = comma && comma == strchr(text, ',') && (!dot || dot < comma);
-  const char *digits = text + strspn(text, "+-");
-  bool could_group =
-      is_last_mark && !dot && strspn(comma + 1, "0123456789") == 3 && comma - digits <= 3 && *digits != '0';
-  bool is_decimal = is_last_mark && (!could_group || separator == ';' || cells->has_decimal_comma);
-  /* Where commas are decimal, the dot in 41.000 groups thousands. */
-  is_decimal |= !comma && cells->has_decimal_comma && dot && strspn(dot + 1, "0123456789") == 3 && !dot[4];
-  char *out = plain;
-  for (const char *at = text; at < text + length; at++)
-    if (*at != (is_decimal ? '.' : ','))
-      *out++ = (char)(*at == ',' ? '.' : *at);
-  *out = '\0';
-  char *end = NULL;
-  *value = g_ascii_strtod(plain, &end);
-  if (*end || !isfinite(*value) || fabs(*value) > 1e30)
-    return BL_CELL_IS_WORD;
-  cells->has_decimal_comma |= is_decimal;
-  return could_group && !is_decimal && separator != ',' ? BL_CELL_IS_DOUBTFUL : BL_CELL_IS_NUMBER;
-}
-
-static void add_cell(BlCells *cells, char *text, char separator) {
+static void add_cell(BlCells *cells, char *text) {
   static const char *const blanks[] = {"",    "-",    "--",   "?",   "n/a",  "na",
                                        "nan", "null", "none", "inf", "-inf", "infinity"};
-  BlTextCell cell = {BL_CELL_IS_STAMP, g_strstrip(text), 0};
+  BlTextCell cell = {BL_CELL_IS_STAMP, .text = g_strstrip(text)};
   if (!strstr(text, STAMP_MARK))
-    cell.kind = *text ? read_number(cells, text, separator, &cell.value) : BL_CELL_IS_WORD;
+    cell.kind = bl_cell_number_read(text, &cell.number) ? BL_CELL_IS_NUMBER : BL_CELL_IS_WORD;
   for (size_t i = 0; cell.kind == BL_CELL_IS_WORD && i < G_N_ELEMENTS(blanks); i++)
     if (g_ascii_strcasecmp(text, blanks[i]) == 0 || (*text == '#' && strpbrk(text, "!?/")))
       cell.kind = BL_CELL_IS_BLANK;
@@ -100,7 +69,7 @@ void bl_cells_split(BlCells *cells, const char *line, char separator) {
   for (char *at = cells->text->str; at;) {
     char *cell = at + (separator == ' ' ? strspn(at, " \t") : 0);
     at = cut_cell(cell, separator);
-    add_cell(cells, cell, separator);
+    add_cell(cells, cell);
   }
   while (cells->cells->len > 0 && !*bl_cells_at(cells, cells->cells->len - 1)->text)
     g_array_set_size(cells->cells, cells->cells->len - 1);

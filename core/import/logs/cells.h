@@ -1,28 +1,27 @@
 /* One line of a table, cut into cells. */
 #pragma once
 
+#include "core/import/logs/number.h"
 #include "core/import/logs/stamp.h"
 
 typedef enum {
   BL_CELL_IS_BLANK, /* or a sign for nothing, such as N/A */
   BL_CELL_IS_WORD,
   BL_CELL_IS_NUMBER,
-  BL_CELL_IS_DOUBTFUL, /* "1,234", whose comma may be a decimal one */
   BL_CELL_IS_STAMP,
 } BlTextCellKind;
 
 typedef struct {
   BlTextCellKind kind;
   const char *text;
-  double value;
+  BlCellNumber number;
 } BlTextCell;
 
 typedef struct {
   GArray *cells; /* BlTextCell */
   GString *text;
   BlStampReader *stamps;
-  BlStamp stamp;          /* of the line, if a cell is one */
-  bool has_decimal_comma; /* Some line so far had one. */
+  BlStamp stamp; /* of the line, if a cell is one */
 } BlCells;
 
 BlCells bl_cells_new(void);

@@ -13,7 +13,7 @@ static bool matches(const char *pattern, const char *text) {
 
 /* Between spaces a missing cell would move the rest, so none may be missing. */
 bool bl_header_fits(const BlHeader *header, const BlCells *cells) {
-  guint numbers = bl_cells_count(cells, BL_CELL_IS_NUMBER) + bl_cells_count(cells, BL_CELL_IS_DOUBTFUL);
+  guint numbers = bl_cells_count(cells, BL_CELL_IS_NUMBER);
   return numbers > 0 && (header->separator == ' ' ? cells->cells->len == header->names->len
                                                   : cells->cells->len <= header->names->len);
 }
@@ -72,10 +72,10 @@ static void find_time(BlHeader *header) {
     const char *name = header->names->pdata[i];
     header->is_utc |= matches("^(utc|gmt)$", name);
     /* vmstat has columns named ms and sec that are no times, but never as its first. */
-    if (matches(
-            i == 0 ? "^(t|ts|time|timestamp|elapsed|epoch|uptime|s|secs?|seconds?|ms)([ _(\\[]+[a-zµ]+\\W*)?$"
-                   : "^(time|timestamp|epoch)$",
-            name))
+    if (matches(i == 0 ? "^(t|ts|time|timestamp|date|datetime|elapsed|epoch|uptime|s|secs?|seconds?|ms)([ "
+                         "_(\\[]+[a-zµ]+\\W*)?$"
+                       : "^(time|timestamp|epoch)$",
+                name))
       header->time_column = i;
   }
   for (size_t i = 0; header->time_column != BL_NO_COLUMN && i < G_N_ELEMENTS(units); i++)

@@ -53,14 +53,14 @@ static bool add_row(Reader *reader, BlLog *log, const char *line) {
       bl_cells_count(&reader->cells, BL_CELL_IS_NUMBER) < count ||
       (log->records > 0 && count != log->series->len + 1))
     return false;
-  double time_ns = bl_cells_at(&reader->cells, 0)->value * 1e9;
+  double time_ns = bl_cells_at(&reader->cells, 0)->number.value * 1e9;
   if (time_ns < 0 || time_ns > BL_WALL_CLOCK_MAX_NS)
     return false;
   for (guint i = 1; i < count; i++) {
-    BlReading reading = {llround(time_ns), bl_cells_at(&reader->cells, i)->value};
+    BlReading reading = {llround(time_ns), bl_cells_at(&reader->cells, i)->number.value};
     const BlLogSeries *series = log->records > 0 ? log->series->pdata[i - 1] : bl_log_add_series(log, "", "");
     g_array_append_val(series->readings, reading);
-    reader->has_rise |= i > 1 && reading.value > bl_cells_at(&reader->cells, i - 1)->value;
+    reader->has_rise |= i > 1 && reading.value > bl_cells_at(&reader->cells, i - 1)->number.value;
     reader->has_fractions |= reading.value != floor(reading.value) || reading.value < 0;
   }
   log->records++;

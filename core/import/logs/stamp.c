@@ -3,6 +3,8 @@
 #include <string.h>
 
 #define DAY_NS (86400 * BL_SECOND_NS)
+#define SERIAL_DAY_OF_1970 25569
+#define SERIAL_ERROR_NS (50 * BL_MILLISECOND_NS) /* of a serial date with six decimals */
 #define MONTHS "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 #define MONTH "(?<name>" MONTHS ")[a-z]*\\.?"
 #define DATE                                                                                                 \
@@ -109,6 +111,43 @@ static void pass_midnights(GArray *stamps) {
     int64_t behind_ns = stamp_at(stamps, i - 1)->time_ns - stamp_at(stamps, i)->time_ns;
     if (behind_ns > DAY_NS / 2 && behind_ns < BL_WALL_CLOCK_MAX_NS)
       stamp_at(stamps, i)->time_ns += (behind_ns + DAY_NS / 2) / DAY_NS * DAY_NS;
+  }
+}
+
+/* Serial dates have many decimals, and either fall on whole seconds or are too close together to be seconds.
+ */
+static bool are_serial_dates(GArray *stamps) {
+  enum { LAST_DAY = 73050, FOURTH_DECIMAL_NS = 100000, CLOSEST_ROWS_NS = 2000000 };
+  bool has_many_decimals = false;
+  bool are_whole_seconds = true;
+  BlSpan extent = {BL_TIME_MAX, 0};
+  for (guint i = 0; i < stamps->len; i++) {
+    int64_t time_ns = stamp_at(stamps, i)->time_ns;
+    if (time_ns < SERIAL_DAY_OF_1970 * BL_SECOND_NS || time_ns > LAST_DAY * BL_SECOND_NS)
+      return false;
+    int64_t of_day_ns = time_ns % BL_SECOND_NS * 86400;
+    has_many_decimals |= time_ns % FOURTH_DECIMAL_NS != 0;
+    are_whole_seconds &= (of_day_ns + SERIAL_ERROR_NS) % BL_SECOND_NS <= 2 * SERIAL_ERROR_NS;
+    extent = bl_span_join(extent, (BlSpan){time_ns, time_ns});
+  }
+  return has_many_decimals &&
+         (are_whole_seconds || bl_span_length(extent) < (int64_t)(stamps->len - 1) * CLOSEST_ROWS_NS);
+}
+
+void bl_stamps_convert_serial_dates(GArray *stamps) {
+  enum { FIFTH_DECIMAL_NS = 10000 };
+  for (guint i = are_serial_dates(stamps) ? 0 : stamps->len; i < stamps->len; i++) {
+    int64_t read_ns = stamp_at(stamps, i)->time_ns;
+    int64_t of_day_ns = read_ns % BL_SECOND_NS * 86400;
+    bool is_whole_second = read_ns % FIFTH_DECIMAL_NS == 0 ||
+                           (of_day_ns + SERIAL_ERROR_NS) % BL_SECOND_NS <= 2 * SERIAL_ERROR_NS;
+    int64_t step_ns = is_whole_second ? BL_SECOND_NS : BL_MILLISECOND_NS;
+    of_day_ns = (of_day_ns + step_ns / 2) / step_ns * step_ns;
+    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(
+        (read_ns / BL_SECOND_NS - SERIAL_DAY_OF_1970 + of_day_ns / DAY_NS) * 86400);
+    *stamp_at(stamps, i) = (BlStamp){of_day_ns % DAY_NS, .year = (uint16_t)g_date_time_get_year(date),
+                                     .month = (uint8_t)g_date_time_get_month(date),
+                                     .day = (uint8_t)g_date_time_get_day_of_month(date)};
   }
 }
 

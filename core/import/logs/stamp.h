@@ -26,3 +26,7 @@ bool bl_stamp_find(const BlStampReader *reader, const char *line, BlStamp *stamp
  * Returns NULL, or why they cannot be read. Without dates, or with one that could be either of two, the times
  * count from the earliest and the clock is BL_CLOCK_NONE. */
 const char *bl_stamps_resolve(GArray *stamps, BlClock *clock);
+
+/* A spreadsheet may save a date as the days since 1900, such as 46095.4166782. If the times that were read as
+ * seconds are such numbers, this makes dates of them. */
+void bl_stamps_convert_serial_dates(GArray *stamps);

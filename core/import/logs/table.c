@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/import/logs/columns.h"
 #include "core/import/text/lines.h"
 
 #include <math.h>
@@ -36,8 +37,9 @@ typedef struct {
   BlLines *lines;
   BlLog *log;
   int64_t interval_ns;
-  const GArray *line_times;
+  int64_t written_ns; /* when the latest lines were printed, if the recorder noted that; else 0 */
   BlCells cells;
+  BlColumns *columns;
   GHashTable *tables; /* a header's line → Table */
   Table *table;
   /* The latest two lines that were not rows, which the next row may have for its header. */
@@ -49,6 +51,7 @@ typedef struct {
   BlStamp block_stamp;
   bool has_block_stamp;
   bool counts_from_1970;
+  bool has_times_without_unit;
   int64_t unread;
   char *failure;
 } Reader;
@@ -83,10 +86,8 @@ static bool read_time(Reader *reader, BlStamp *stamp) {
     return true;
   }
   if (header->time_column == BL_NO_COLUMN) {
-    int64_t line = bl_lines_number(reader->lines);
-    if (reader->line_times && reader->line_times->len > 0 && !reader->has_block_stamp) {
-      *stamp = (BlStamp){
-          .time_ns = g_array_index(reader->line_times, int64_t, CLAMP(line, 1, reader->line_times->len) - 1)};
+    if (reader->written_ns > 0 && !reader->has_block_stamp) {
+      *stamp = (BlStamp){.time_ns = reader->written_ns};
       reader->counts_from_1970 = true;
     }
     return true;
@@ -94,9 +95,13 @@ static bool read_time(Reader *reader, BlStamp *stamp) {
   if (header->time_column >= reader->cells.cells->len ||
       bl_cells_at(&reader->cells, header->time_column)->kind != BL_CELL_IS_NUMBER)
     return false;
-  double value = bl_cells_at(&reader->cells, header->time_column)->value;
-  double unit_ns = header->time_unit_ns > 0 ? header->time_unit_ns : 1e9;
-  while (header->time_unit_ns == 0 && unit_ns > 1 && value * unit_ns >= 1e3 * FIRST_EPOCH_SECOND * 1e9)
+  const BlCellNumber *number = &bl_cells_at(&reader->cells, header->time_column)->number;
+  double value = number->value;
+  double given_ns =
+      number->unit && g_str_equal(number->unit->kind, "ns") ? number->unit->size : header->time_unit_ns;
+  double unit_ns = given_ns > 0 ? given_ns : 1e9;
+  reader->has_times_without_unit |= given_ns == 0;
+  while (given_ns == 0 && unit_ns > 1 && value * unit_ns >= 1e3 * FIRST_EPOCH_SECOND * 1e9)
     unit_ns /= 1000;
   reader->counts_from_1970 |= value * unit_ns >= FIRST_EPOCH_SECOND * 1e9;
   bool is_usable = value >= 0 && value * unit_ns <= BL_WALL_CLOCK_MAX_NS;
@@ -129,9 +134,9 @@ static void add_reading(Reader *reader, Rows *rows, const char *key, guint colum
     g_autofree char *name = g_strconcat(key, reader->table->header->names->pdata[column], NULL);
     rows->series[column] = bl_log_add_series(reader->log, name, "");
   }
-  BlReading reading = {reader->stamps->len - 1, bl_cells_at(&reader->cells, column)->value};
   if (rows->series[column])
-    g_array_append_val(rows->series[column]->readings, reading);
+    bl_columns_add(reader->columns, rows->series[column], reader->stamps->len - 1,
+                   bl_cells_at(&reader->cells, column));
   else if (!reader->failure)
     reader->failure = g_strdup_printf("it has more than %d series", BL_MAX_SERIES);
 }
@@ -148,6 +153,8 @@ static void correct_uses(Reader *reader) {
 
 static void add_row(Reader *reader) {
   correct_uses(reader);
+  bl_columns_see_row(reader->columns, &reader->cells, reader->table->header->separator,
+                     bl_lines_number(reader->lines));
   g_autoptr(GString) key = g_string_new(NULL);
   Rows *rows = find_rows(reader, key);
   BlStamp stamp;
@@ -160,11 +167,6 @@ static void add_row(Reader *reader) {
     const BlTextCell *cell = bl_cells_at(&reader->cells, i);
     if (reader->table->uses[i] != FOR_NUMBERS || i == reader->table->header->time_column)
       continue;
-    if (cell->kind == BL_CELL_IS_DOUBTFUL && !reader->failure)
-      reader->failure =
-          g_strdup_printf("on line %" G_GINT64_FORMAT ", the comma in %s could be a decimal one or "
-                          "could group thousands; write it with a dot, or with neither",
-                          bl_lines_number(reader->lines), cell->text);
     if (cell->kind == BL_CELL_IS_NUMBER)
       add_reading(reader, rows, key->str, i);
     is_whole &= cell->kind != BL_CELL_IS_WORD;
@@ -221,6 +223,11 @@ static void drop_words(Reader *reader, char **line) {
 static void read_line(Reader *reader, const char *line) {
   if (!line[strspn(line, " \t,;|\"-=+")])
     return;
+  if (g_str_has_prefix(line, BL_LOG_TIME_MARK)) {
+    reader->written_ns =
+        (int64_t)MIN(g_ascii_strtoull(line + strlen(BL_LOG_TIME_MARK), NULL, 10), BL_WALL_CLOCK_MAX_NS);
+    return;
+  }
   bool is_comment = *line == '#';
   if (!is_comment && reader->lower && take_header(reader, line)) {
     add_row(reader);
@@ -247,6 +254,8 @@ static void read_line(Reader *reader, const char *line) {
 }
 
 static void give_times(Reader *reader) {
+  if (reader->has_times_without_unit)
+    bl_stamps_convert_serial_dates(reader->stamps);
   const char *failure = bl_stamps_resolve(reader->stamps, &reader->log->source.clock);
   if (failure && !reader->failure)
     reader->failure = g_strdup(failure);
@@ -265,14 +274,23 @@ static char *read_tables(BlLines *lines, const BlImport *import, int64_t *unread
   g_autoptr(GHashTable) tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_table);
   g_autoptr(GHashTable) titles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GArray) stamps = g_array_new(FALSE, FALSE, sizeof(BlStamp));
-  Reader reader = {lines,          import->log, import->interval_ns, import->line_times,
-                   bl_cells_new(), tables,      .titles = titles,    .stamps = stamps};
+  g_autoptr(BlColumns) columns = bl_columns_new();
+  Reader reader = {lines,
+                   import->log,
+                   import->interval_ns,
+                   .cells = bl_cells_new(),
+                   .columns = columns,
+                   .tables = tables,
+                   .titles = titles,
+                   .stamps = stamps};
   bl_lines_keep_layout(lines);
   for (const char *line; !reader.failure && (line = bl_lines_next(lines));)
     read_line(&reader, line);
   drop_words(&reader, &reader.upper);
   drop_words(&reader, &reader.lower);
   bl_cells_clear(&reader.cells);
+  if (!reader.failure)
+    reader.failure = bl_columns_finish(columns);
   give_times(&reader);
   *unread = reader.unread + g_hash_table_size(titles) / 8;
   return reader.failure;

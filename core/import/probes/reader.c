@@ -6,6 +6,7 @@
 #include "core/import/probes/line.h"
 #include "core/import/stacks/frames.h"
 #include "core/import/text/lines.h"
+#include "core/term/label.h"
 
 /* A tool empties each processor's buffer in turn, so one thread's lines can come out of order. */
 enum { LINES_SORTED = 1 << 19 };
@@ -123,7 +124,9 @@ static bool read_function(BlProbeReader *reader, char *text, Firing *firing) {
 }
 
 static bool read_reason(BlProbeReader *reader, char *text, Firing *firing) {
-  firing->event.text = intern_text(reader, text);
+  g_autoptr(GString) label = g_string_new(NULL);
+  bl_label_printed_reason(label, text);
+  firing->event.text = intern_text(reader, label->str);
   return *text;
 }
 

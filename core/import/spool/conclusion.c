@@ -4,7 +4,7 @@
 #include "core/base/units.h"
 #include "core/base/warnings.h"
 
-/* Every VM sends a few funs as it starts. */
+/* Every VM sends a few large messages as it starts. */
 enum { CUT_SIZES_WORTH_A_WARNING = 100 };
 
 static void emit_residents(BlSpoolReading *reading, int64_t start_ns) {
@@ -15,11 +15,13 @@ static void emit_residents(BlSpoolReading *reading, int64_t start_ns) {
     if (bl_id_set_has(reading->episode.gone, resident.address) || bl_id_set_has(present, resident.address))
       continue;
     bl_id_set_put(present, resident.address, true);
-    bl_batch_add(&reading->batch,
-                 (BlEvent){start_ns, resident.address,
-                           .function = reading->episode.has_lost_start ? 0 : resident.location,
-                           .size = reading->episode.has_runs, .scheduler = BL_NO_SCHEDULER,
-                           .kind = BL_EVENT_PRESENT});
+    bl_batch_add(
+        &reading->batch,
+        (BlEvent){start_ns, resident.address,
+                  .function = reading->episode.has_lost_start ? 0 : resident.location,
+                  .size = reading->episode.has_runs, .scheduler = BL_NO_SCHEDULER, .kind = BL_EVENT_PRESENT,
+                  .role = resident.is_suspended && !reading->episode.has_lost_start ? BL_OUT_SUSPENDED
+                                                                                    : BL_OUT_UNKNOWN});
   }
   for (guint i = 0; i < reading->episode.links->len; i++) {
     const BlEvent *link = &g_array_index(reading->episode.links, BlEvent, i);
@@ -74,15 +76,29 @@ static void warn_of_wishes(const BlSpoolReading *reading) {
             reading->around);
   if (reading->around && reading->episode.openings > 1)
     bl_warn(warnings, "gaps", reading->episode.openings,
-            "%s was recorded during %s of %s. Between them its processes are drawn as waiting.",
-            reading->name, bl_format_plural(reading->episode.openings, "run", "runs").text, reading->around);
+            "%s was recorded during %s of %s. Between them its processes’ states are unknown.", reading->name,
+            bl_format_plural(reading->episode.openings, "run", "runs").text, reading->around);
   if (reading->stretches > 1)
     bl_warn(warnings, "gaps", reading->stretches,
-            "%s was traced in %s. Between them its processes are drawn as waiting.", reading->name,
+            "%s was traced in %s. Between them its processes’ states are unknown.", reading->name,
             bl_format_plural(reading->stretches, "stretch", "stretches").text);
+}
+
+static void warn_of_unknowns(const BlSpoolReading *reading) {
+  GPtrArray *warnings = reading->import->warnings;
+  uint32_t unseen = bl_id_set_count(reading->unseen);
+  if (unseen > 0)
+    bl_warn(
+        warnings, "unseen", unseen,
+        "%s had %s sensitive, or that another tool had stopped tracing. What they did meanwhile is unknown.",
+        reading->name, bl_format_plural(unseen, "process that was", "processes that were").text);
+  if (reading->series_left_out > 0)
+    bl_warn(warnings, "limit", reading->series_left_out,
+            "%s had more counters than a node can keep, and lacks %s.", reading->name,
+            bl_format_plural(reading->series_left_out, "late one", "late ones").text);
   if (reading->cut_sizes >= CUT_SIZES_WORTH_A_WARNING)
     bl_warn(warnings, "cut_sizes", reading->cut_sizes,
-            "%s sent %s too large, or with a fun, to be measured whole, so sums of sizes are lower bounds. "
+            "%s sent %s too large to be measured whole, so sums of sizes are lower bounds. "
             "--exact-sizes measures them.",
             reading->name,
             bl_format_plural(reading->cut_sizes, "message that was", "messages that were").text);
@@ -111,9 +127,9 @@ static void add_episode(BlSpoolReading *reading, const BlSpoolEpisode *episode) 
   if (!has_events)
     return;
   if (reading->stretches++ > 0) {
-    reading->vm.has_gaps = true;
-    bl_batch_add(&reading->batch,
-                 (BlEvent){reading->traced.to_ns, .scheduler = BL_NO_SCHEDULER, .kind = BL_EVENT_GAP});
+    reading->vm.has_pauses = true;
+    bl_spool_add_mark(reading, BL_EVENT_PAUSE, reading->traced.to_ns);
+    bl_spool_add_mark(reading, BL_EVENT_RESUME, start_ns);
   }
   reading->traced = bl_span_join(reading->traced, extent);
   emit_residents(reading, start_ns);
@@ -148,6 +164,7 @@ void bl_spool_conclude(BlSpoolReading *reading) {
   mark_extent(reading);
   sort_out_calls(reading);
   warn_of_wishes(reading);
+  warn_of_unknowns(reading);
   bl_definitions_add_vm(reading->import->definitions, reading->vm);
   BlNode *samples = &reading->import->log->source;
   samples->schedulers = reading->import->log->series->len > 0 ? reading->vm.schedulers : 0;

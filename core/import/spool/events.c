@@ -2,8 +2,12 @@
 #include "core/import/spool/reading.h"
 
 #include "core/base/hash.h"
+#include "core/import/spool/format.h"
 #include "core/import/trace-port/arrow.h"
 #include "core/import/trace-port/record.h"
+
+/* A fun is not looked into, so a small message that holds one is cut too. It is not large for that. */
+enum { LARGEST_CUT_BY_A_FUN = 4096 };
 
 bool bl_spool_place_in_time(const BlSpoolReading *reading, int64_t monotonic_ns, int64_t *wall_ns) {
   int64_t placed_ns = 0;
@@ -12,11 +16,6 @@ bool bl_spool_place_in_time(const BlSpoolReading *reading, int64_t monotonic_ns,
     return false;
   *wall_ns = placed_ns;
   return true;
-}
-
-uint32_t bl_spool_intern_driver(BlSpoolReading *reading, const char *command) {
-  g_autofree char *program = g_strndup(command, strcspn(command, " \t"));
-  return bl_intern_text(reading->interner, program);
 }
 
 /* The same on every node and release, which spell atoms, nodes and blanks in different ways. */
@@ -58,8 +57,9 @@ static bool read_message(BlSpoolReading *reading, const BlTerm *elements, BlEven
   event->size = (uint32_t)MIN(ABS(size), UINT32_MAX);
   event->is_cut = size < 0;
   event->is_shared = digest & 1;
+  event->is_unread = digest >= BL_DIGEST_IS_UNREAD;
   event->hash =
-      hash_shape(elements[2]) + (reading->ignores_digests ? 0 : bl_hash_with(0, (uint64_t)digest >> 1) >> 1);
+      hash_shape(elements[2]) + (reading->ignores_digests ? 0 : bl_hash_with(0, (uint32_t)digest >> 1) >> 1);
   if (event->kind == BL_EVENT_RECEIVE && event->role == BL_ROLE_PLAIN) {
     uint32_t sender = bl_intern_pid(reading->interner, elements[3]);
     event->peer = sender ? sender : event->peer;
@@ -72,7 +72,7 @@ static void take_as_hint(BlSpoolReading *reading, const BlEvent *event) {
   BlHint hint = {.address = event->subject};
   if (event->kind == BL_EVENT_SPAWNED || event->kind == BL_EVENT_OPEN) {
     hint = (BlHint){event->subject, .entry = event->function, .kind = event->text, .parent = event->peer};
-    g_array_append_vals(reading->episode.residents, &(BlResident){event->subject, 0}, 1);
+    g_array_append_vals(reading->episode.residents, &(BlResident){.address = event->subject}, 1);
   }
   hint.name = event->kind == BL_EVENT_REGISTER ? event->text : 0;
   hint.label = event->kind == BL_EVENT_LABEL ? event->text : 0;
@@ -99,18 +99,36 @@ bool bl_spool_take(BlSpoolReading *reading, BlEvent event, bool is_early) {
   return true;
 }
 
+void bl_spool_add_mark(BlSpoolReading *reading, BlEventKind kind, int64_t time_ns) {
+  bl_batch_add(&reading->batch, (BlEvent){time_ns, .scheduler = BL_NO_SCHEDULER, .kind = kind});
+}
+
 /* Whoever opens or closes the gate is running. */
 static void read_gate(BlSpoolReading *reading, bool opens, BlEvent event) {
   reading->episode.openings += opens;
   reading->episode.extent = (BlSpan){MIN(reading->episode.extent.from_ns, event.time_ns),
                                      MAX(reading->episode.extent.to_ns, event.time_ns)};
-  reading->vm.has_gaps = true;
+  reading->vm.has_pauses = true;
+  if (opens)
+    bl_spool_add_mark(reading, BL_EVENT_RESUME, event.time_ns);
   event.kind = opens ? BL_EVENT_IN : BL_EVENT_OUT;
   if (reading->episode.has_runs && reading->episode.has_everyone && event.subject)
     bl_batch_add(&reading->batch, event);
   if (!opens)
-    bl_batch_add(&reading->batch,
-                 (BlEvent){event.time_ns, .scheduler = BL_NO_SCHEDULER, .kind = BL_EVENT_GAP});
+    bl_spool_add_mark(reading, BL_EVENT_PAUSE, event.time_ns);
+}
+
+static bool is_made_sensitive(BlTerm call) {
+  BlTerm parts[3];
+  return bl_term_tuple(call, parts, 3) == 3 && bl_term_is(parts[0], "erlang") &&
+         bl_term_is(parts[1], "process_flag");
+}
+
+static void read_unseen(BlSpoolReading *reading, int64_t duration_ns, BlEvent *event) {
+  event->kind = BL_EVENT_UNSEEN;
+  event->duration_ns = duration_ns;
+  if (!bl_id_set_has(reading->own, event->subject))
+    bl_id_set_put(reading->unseen, event->subject, true);
 }
 
 /* Leaves a marker where the event says nothing. */
@@ -126,6 +144,15 @@ static bool read_other(BlSpoolReading *reading, const BlSpooledEvent *spooled, B
   } else if (bl_term_is(elements[1], "seq_trace")) {
     event->subject = 0;
     bl_arrow_read_seq_trace(reading->interner, elements[0], elements[2], event);
+  } else if (bl_term_is(elements[1], "asked")) {
+    event->kind = BL_EVENT_ASKED;
+    event->peer = event->subject;
+    event->subject = 0;
+    event->duration_ns = bl_spool_bounded(elements[2], BL_TIME_MAX);
+  } else if (bl_term_is(elements[1], "unseen")) {
+    read_unseen(reading, bl_spool_bounded(elements[2], BL_TIME_MAX), event);
+  } else if (bl_term_is(elements[1], "note") && is_made_sensitive(elements[2])) {
+    read_unseen(reading, 0, event);
   } else if (bl_term_is(elements[1], "note")) {
     bl_record_read_trace(reading->interner, (BlTerm[]){elements[0], {call_tag, sizeof call_tag}, elements[2]},
                          3, event);
@@ -141,15 +168,6 @@ static bool read_other(BlSpoolReading *reading, const BlSpooledEvent *spooled, B
   return true;
 }
 
-/* The command is kept from the interner, all of whose texts are saved. */
-static bool read_opening(BlSpoolReading *reading, const BlTerm *elements, BlEvent *event) {
-  g_autofree char *command = bl_spool_dup_atom(elements[3]);
-  bool is_read = bl_record_read_trace(
-      reading->interner, (BlTerm[]){elements[0], elements[1], elements[2], elements[1]}, 4, event);
-  event->text = bl_spool_intern_driver(reading, command);
-  return is_read;
-}
-
 bool bl_spool_read_event(BlSpoolReading *reading, const BlSpooledEvent *spooled) {
   const BlTerm *elements = spooled->elements;
   BlEvent event = {.scheduler = spooled->scheduler, .clock = BL_CLOCK_WALL, .kind = BL_EVENT_TRACED};
@@ -162,9 +180,7 @@ bool bl_spool_read_event(BlSpoolReading *reading, const BlSpooledEvent *spooled)
   bool is_message = spooled->count == BL_MOST_EVENT_ELEMENTS;
   uint32_t count = is_message ? (bl_term_is(elements[1], "receive") ? 3U : 4U) : spooled->count;
   bool is_trace =
-      count == 4 && bl_term_is(elements[1], "open")
-          ? read_opening(reading, elements, &event)
-          : bl_record_read_trace(reading->interner, elements, count, &event) && event.kind != BL_EVENT_TRACED;
+      bl_record_read_trace(reading->interner, elements, count, &event) && event.kind != BL_EVENT_TRACED;
   int64_t words = 0;
   if (!is_trace ? !read_other(reading, spooled, &event)
                 : event.kind >= BL_EVENT_SEND && (!is_message || !read_message(reading, elements, &event)))
@@ -172,7 +188,10 @@ bool bl_spool_read_event(BlSpoolReading *reading, const BlSpooledEvent *spooled)
   if ((event.kind == BL_EVENT_GC_START || event.kind == BL_EVENT_GC_END) &&
       bl_term_integer(elements[2], &words))
     event.size = (uint32_t)CLAMP(words, 0, UINT32_MAX - 1) + 1;
+  if (event.kind == BL_EVENT_ASKED && !reading->episode.has_runs)
+    return true;
   if (event.kind != BL_EVENT_MARKER && bl_spool_take(reading, event, is_early))
-    reading->cut_sizes += event.is_cut && event.kind == BL_EVENT_SEND;
+    reading->cut_sizes +=
+        event.is_cut && event.kind == BL_EVENT_SEND && (event.is_unread || event.size > LARGEST_CUT_BY_A_FUN);
   return true;
 }

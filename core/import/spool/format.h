@@ -23,6 +23,7 @@ enum {
   BL_FRAME_PULSE = 'P',   /* the 64-bit number of events so far */
   BL_FRAME_FAILURE = 'F', /* a sentence */
   BL_FRAME_LIMIT = 'L',   /* the one that ended the recording: duration, size, rate or memory */
+  BL_FRAME_DROPPED = 'D', /* the 64-bit number of events that were too large for a block */
   BL_FRAME_END = 'E',
 };
 
@@ -30,6 +31,10 @@ enum {
  * tuple. The varint is twice the nanoseconds since the block's last event, zigzagged, and one more for an
  * event from before the recording began. A length with the top bit set gives the thread's scheduler. */
 enum { BL_BLOCK_BYTES = 64 << 10, BL_PIECE_HEADER_BYTES = 5, BL_SCHEDULER_MARK = 0x8000 };
+
+/* A message's event ends with a digest of it, of 32 bits and signed. Its lowest bit says that the message is
+ * shared rather than copied. For a message that was not read through, it is unsigned and has this added. */
+#define BL_DIGEST_IS_UNREAD (1LL << 32)
 
 /* The tuple is in the external format, with these in place of the terms that have long spellings. */
 enum {

@@ -115,6 +115,7 @@ static BlSpoolReading begin_reading(const BlImport *import) {
                           .attached = {INT64_MAX, INT64_MIN},
                           .sampled_from_ns = INT64_MAX,
                           .own = bl_id_set_new(),
+                          .unseen = bl_id_set_new(),
                           .named_series = g_hash_table_new(g_str_hash, g_str_equal),
                           .numbered_series = g_hash_table_new(NULL, NULL),
                           .patterns = g_ptr_array_new_with_free_func(g_free),
@@ -127,7 +128,7 @@ static BlSpoolReading begin_reading(const BlImport *import) {
 }
 
 static void end_reading(BlSpoolReading *reading) {
-  BlIdSet *sets[] = {reading->own, reading->matched, reading->called, reading->registered};
+  BlIdSet *sets[] = {reading->own, reading->unseen, reading->matched, reading->called, reading->registered};
   g_array_unref(reading->wanted);
   g_array_unref(reading->spellings);
   g_hash_table_unref(reading->named_series);

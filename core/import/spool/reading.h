@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
   uint32_t address;
   uint32_t location; /* a function */
+  bool is_suspended;
 } BlResident;
 
 /* One run of an agent. Only a history has more than one. */
@@ -55,6 +56,8 @@ typedef struct {
   bool has_residents;
   int64_t sampled_from_ns;
   int64_t cut_sizes;
+  int64_t series_left_out;
+  BlIdSet *unseen;             /* addresses */
   BlIdSet *own;                /* addresses of the recorder's processes and ports */
   GHashTable *named_series;    /* to BlLogSeries */
   GHashTable *numbered_series; /* likewise, by this episode's numbers */
@@ -82,12 +85,12 @@ extern const BlSpoolRecordKind bl_spool_sample_kinds[];
 char *bl_spool_dup_atom(BlTerm atom);
 int64_t bl_spool_bounded(BlTerm integer, int64_t most);
 
-/* A port is named after its command, whose arguments can hold a cookie. This keeps only the program. */
-uint32_t bl_spool_intern_driver(BlSpoolReading *reading, const char *command);
-
 /* Each is false for a time that no VM has. The second takes it as a sign that the recording went on. */
 bool bl_spool_place_in_time(const BlSpoolReading *reading, int64_t monotonic_ns, int64_t *wall_ns);
 bool bl_spool_read_going_on(BlSpoolReading *reading, BlTerm time, int64_t *time_ns);
+
+/* An event with no subject. */
+void bl_spool_add_mark(BlSpoolReading *reading, BlEventKind kind, int64_t time_ns);
 
 /* Gives whether it is part of the recording. */
 bool bl_spool_take(BlSpoolReading *reading, BlEvent event, bool is_early);

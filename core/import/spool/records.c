@@ -2,6 +2,7 @@
 #include "core/import/spool/reading.h"
 
 #include "core/base/limits.h"
+#include "core/base/warnings.h"
 #include "core/term/items.h"
 
 enum { MOST_ELEMENTS = 12 };
@@ -102,32 +103,89 @@ static bool read_ended(BlSpoolReading *reading, const BlTerm *data) {
   return bl_spool_read_going_on(reading, data[0], &(int64_t){0});
 }
 
-static bool add_resident(BlSpoolReading *reading, BlHint hint, uint32_t location) {
+static bool add_resident(BlSpoolReading *reading, BlHint hint, uint32_t location, bool is_suspended) {
   if (!hint.address)
     return false;
   bl_definitions_add_hint(reading->import->definitions, hint);
   bl_id_set_put(reading->registered, hint.name, hint.name != 0);
   /* The cheap modes also describe those that they meet later. */
   if (reading->episode.openings == 0 || reading->episode.has_runs)
-    g_array_append_vals(reading->episode.residents, &(BlResident){hint.address, location}, 1);
+    g_array_append_vals(reading->episode.residents, &(BlResident){hint.address, location, is_suspended}, 1);
   return true;
+}
+
+static BlHint read_hint(BlSpoolReading *reading, const BlTerm *data) {
+  BlInterner *interner = reading->interner;
+  BlTerm label;
+  return (BlHint){.address = bl_intern_pid(interner, data[0]),
+                  .name = bl_intern_atom(interner, data[1]),
+                  .label = bl_term_list(data[2], &label, 1) == 1 ? bl_intern_name_label(interner, label) : 0,
+                  .entry = bl_intern_mfa(interner, data[3]),
+                  .kind = intern_unless(reading, data[4], "undefined"),
+                  .parent = bl_intern_pid(interner, data[5])};
 }
 
 /* Pid, Name, [Label], Entry, Behaviour, Parent, Location, Links */
 static bool read_process(BlSpoolReading *reading, const BlTerm *data) {
-  BlInterner *interner = reading->interner;
-  BlTerm label;
-  BlHint hint = {.address = bl_intern_pid(interner, data[0]),
-                 .name = bl_intern_atom(interner, data[1]),
-                 .label = bl_term_list(data[2], &label, 1) == 1 ? bl_intern_term_label(interner, label) : 0,
-                 .entry = bl_intern_mfa(interner, data[3]),
-                 .kind = intern_unless(reading, data[4], "undefined"),
-                 .parent = bl_intern_pid(interner, data[5])};
+  BlHint hint = read_hint(reading, data);
   BlItems links = bl_items_of(data[7]);
   for (BlTerm other; reading->episode.openings == 0 && bl_items_next(&links, &other);)
     g_array_append_vals(reading->episode.links,
-                        &(BlEvent){.subject = hint.address, .peer = bl_intern_pid(interner, other)}, 1);
-  return add_resident(reading, hint, bl_intern_mfa(interner, data[6]));
+                        &(BlEvent){.subject = hint.address, .peer = bl_intern_pid(reading->interner, other)},
+                        1);
+  return add_resident(reading, hint, bl_intern_mfa(reading->interner, data[6]),
+                      bl_term_is(data[6], "suspended"));
+}
+
+/* The same, of a process that has already been listed. */
+static bool read_described(BlSpoolReading *reading, const BlTerm *data) {
+  BlHint hint = read_hint(reading, data);
+  if (hint.address)
+    bl_definitions_add_hint(reading->import->definitions, hint);
+  return hint.address != 0;
+}
+
+/* [Fact] */
+static bool read_facts(BlSpoolReading *reading, const BlTerm *data) {
+  static const struct {
+    const char *name;
+    BlContents contents;
+    const char *warning;
+  } facts[] = {
+      {"traces_gc", BL_HAS_GC_TRACED, NULL},
+      {"traces_messages", BL_HAS_MESSAGES_TRACED, NULL},
+      {"never_spins", BL_HAS_NO_BUSY_WAIT, NULL},
+      {"guesses_states", 0, "is a VM that does not show preemptions to the recorder, so they are inferred."},
+      {"missed_boot", 0, "had started its applications before it could be recorded, so its boot is missing."},
+  };
+  BlItems names = bl_items_of(data[0]);
+  for (BlTerm name; bl_items_next(&names, &name);) {
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
+      if (!bl_term_is(name, facts[i].name))
+        continue;
+      reading->vm.contents |= facts[i].contents;
+      if (facts[i].warning && reading->stretches == 0)
+        bl_warn(reading->import->warnings, facts[i].name, 1, "%s %s", reading->name, facts[i].warning);
+    }
+  }
+  return true;
+}
+
+/* The last time at which the trace flags were still set, and the first at which they were not. */
+static bool read_cleared(BlSpoolReading *reading, const BlTerm *data) {
+  for (int i = 0; i < 2; i++) {
+    int64_t time_ns = 0;
+    if (!bl_spool_read_going_on(reading, data[i], &time_ns))
+      return false;
+    bl_spool_add_mark(reading, BL_EVENT_PAUSE, time_ns);
+  }
+  reading->vm.has_pauses = true;
+  bl_warn(
+      reading->import->warnings, "cleared", 1,
+      "%s had its trace flags cleared by another tool. From then on its processes’ states are unknown, and "
+      "only its counters were recorded.",
+      reading->name);
+  return true;
 }
 
 /* Port, Name, Driver, Owner */
@@ -136,9 +194,9 @@ static bool read_port(BlSpoolReading *reading, const BlTerm *data) {
   return add_resident(reading,
                       (BlHint){.address = bl_intern_pid(reading->interner, data[0]),
                                .name = bl_intern_atom(reading->interner, data[1]),
-                               .kind = bl_spool_intern_driver(reading, driver),
+                               .kind = bl_intern_program(reading->interner, driver),
                                .parent = bl_intern_pid(reading->interner, data[3])},
-                      0);
+                      0, false);
 }
 
 /* Module, Name, Arity, Index: the real name of a fun that the NIF could only number. */
@@ -146,7 +204,8 @@ static bool read_lambda(BlSpoolReading *reading, const BlTerm *data) {
   BlFun real;
   if (!bl_term_name_function(data, &real))
     return false;
-  BlFun numbered = {.module = data[0], .index = (uint32_t)bl_spool_bounded(data[3], UINT32_MAX)};
+  BlFun numbered = {
+      .module = data[0], .arity = real.arity, .index = (uint32_t)bl_spool_bounded(data[3], UINT32_MAX)};
   bl_definitions_rename_function(reading->import->definitions, bl_intern_fun(reading->interner, &numbered),
                                  bl_intern_fun(reading->interner, &real));
   return true;
@@ -259,19 +318,14 @@ static const BlSpoolRecordKind *find_kind(const BlSpoolRecordKind *kind, BlTerm 
 static bool read_record(BlSpoolReading *reading, BlTerm record) {
   static const BlSpoolRecordKind openers[] = {{"node", 11, read_node}, {"clock", 2, read_clock}, {0}};
   static const BlSpoolRecordKind kinds[] = {
-      {"event", 3, read_event},
-      {"process", 8, read_process},
-      {"port", 4, read_port},
-      {"stacks", 2, read_stacks},
-      {"counts", 2, read_counts},
-      {"lambda", 4, read_lambda},
-      {"started", 1, read_started},
-      {"ended", 1, read_ended},
-      {"pattern", 1, read_pattern},
-      {"wanted", 2, read_wanted},
-      {"matched", 1, read_matched},
-      {"probes", 1, read_probe_offset},
-      {0},
+      {"event", 3, read_event},         {"process", 8, read_process},
+      {"described", 8, read_described}, {"facts", 1, read_facts},
+      {"cleared", 2, read_cleared},     {"port", 4, read_port},
+      {"stacks", 2, read_stacks},       {"counts", 2, read_counts},
+      {"lambda", 4, read_lambda},       {"started", 1, read_started},
+      {"ended", 1, read_ended},         {"pattern", 1, read_pattern},
+      {"wanted", 2, read_wanted},       {"matched", 1, read_matched},
+      {"probes", 1, read_probe_offset}, {0},
   };
   const BlSpoolRecordKind *kind = find_kind(reading->episode.is_described ? kinds : openers, record);
   if (!kind && reading->episode.is_described)

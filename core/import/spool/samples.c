@@ -20,7 +20,7 @@ static bool read_group(BlSpoolReading *reading, const BlTerm *data) {
   if (log->changes->len >= BL_MAX_GROUP_CHANGES || !bl_items_next(&nodes, &node))
     return true;
   g_autoptr(GString) label = g_string_new(NULL);
-  bl_label_term(label, data[0]);
+  bl_label_name(label, data[0]);
   g_autofree char *name = bl_term_dup_atom(data[0]);
   BlGroupChange change = {
       .time_ns = BL_UNKNOWN, .group = g_intern_string(name ? name : label->str), .joins = true};
@@ -47,6 +47,7 @@ static bool read_series(BlSpoolReading *reading, const BlTerm *data) {
     series->run_queue = (uint32_t)bl_spool_bounded(data[3], BL_MAX_SCHEDULERS);
     g_hash_table_insert(reading->named_series, series->name, series);
   }
+  reading->series_left_out += !series;
   if (series)
     g_hash_table_insert(reading->numbered_series, series_key(data[0]), series);
   return true;
@@ -153,7 +154,8 @@ static bool read_top(BlSpoolReading *reading, const BlTerm *data) {
                     .name = g_string_chunk_insert_const(log->texts, name),
                     .function = g_string_chunk_insert_const(log->texts, function),
                     .reductions = bl_spool_bounded(cells[2], BL_TIME_MAX),
-                    .memory = bl_spool_bounded(cells[3], BL_TIME_MAX),
+                    .memory =
+                        bl_term_is_atom(cells[3]) ? BL_UNKNOWN : bl_spool_bounded(cells[3], BL_TIME_MAX),
                     .mailbox = bl_spool_bounded(cells[4], BL_TIME_MAX)};
     g_array_append_val(log->top, row);
   }

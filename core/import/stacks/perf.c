@@ -3,9 +3,10 @@
 
 #include <string.h>
 
-/* NAME PID[/TID] [[CPU]] [TIME:] [PERIOD] [EVENT:] [REST], with a time or an event or both. */
+/* NAME PID[/TID] [[CPU]] [TIME:] [PERIOD] [EVENT:] [REST], with a time or an event or both. A name can end in
+ * a number, as "worker 1" does, so a time is never taken for the event that follows a period. */
 #define HEADER                                                                                               \
-  "^(.*?\\S) +(?:-?\\d+/)?(-?\\d+) +(?:\\[\\d+\\] +)?(?=\\S+:(?: |$)|\\d+ +\\S+:(?: |$))"                    \
+  "^(.*?\\S) +(?:-?\\d+/)?(-?\\d+) +(?:\\[\\d+\\] +)?(?=\\S+:(?: |$)|\\d+ +(?!\\d+\\.\\d+:)\\S+:(?: |$))"    \
   "(?:(\\d+)\\.(\\d+):(?: +|$))?(?:(?:(\\d+) +)?(\\S+?)(?::[ukhIGHpPSDWe]+)?:(?: +|$)|(\\d+)$)?(.*)$"
 enum { NAME = 1, THREAD, SECONDS, FRACTION, PERIOD, EVENT, LONE_PERIOD, REST };
 

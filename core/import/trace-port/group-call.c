@@ -28,7 +28,7 @@ void bl_group_call_read(BlInterner *interner, BlTerm call, BlEvent *event) {
     event->kind = BL_EVENT_GROUP_CALL;
     event->size = kind;
     event->text = bl_term_is_atom(arguments[0]) ? bl_intern_atom(interner, arguments[0])
-                                                : bl_intern_term_label(interner, arguments[0]);
+                                                : bl_intern_name_label(interner, arguments[0]);
     event->arrow.from = count == 2 ? intern_nodes(interner, arguments[1]) : bl_intern_text(interner, "");
   }
 }

@@ -5,6 +5,7 @@
 #include "core/import/trace-port/entry-point.h"
 #include "core/import/trace-port/group-call.h"
 #include "core/import/trace-port/message.h"
+#include "core/term/items.h"
 
 enum { MAX_ELEMENTS = 10 };
 
@@ -64,7 +65,9 @@ static void read_open(BlInterner *interner, const BlTerm *data, BlEvent *event) 
   if (bl_term_pid(data[0], &peer) && peer.is_port)
     event->kind = BL_EVENT_SPAWN;
   event->peer = bl_intern_pid(interner, data[0]);
-  event->text = bl_intern_atom(interner, data[1]);
+  g_autofree char *command =
+      bl_term_is_atom(data[1]) ? bl_term_dup_atom(data[1]) : bl_term_dup_text(data[1], BL_MAX_NAME_BYTES);
+  event->text = command && *command ? bl_intern_program(interner, command) : 0;
 }
 
 static void read_peer(BlInterner *interner, const BlTerm *data, BlEvent *event) {
@@ -128,7 +131,7 @@ static void read_call(BlInterner *interner, const BlTerm *data, BlEvent *event) 
   if (bl_term_is_tagged(data[0], 3, "proc_lib") && bl_term_tuple(data[0], parts, 3) == 3 &&
       bl_term_is(parts[1], "set_label") && bl_term_list(parts[2], &label, 1) == 1) {
     event->kind = BL_EVENT_LABEL;
-    event->text = bl_intern_term_label(interner, label);
+    event->text = bl_intern_name_label(interner, label);
   }
 }
 
@@ -139,39 +142,45 @@ typedef struct {
   uint32_t n_data;
   void (*read)(BlInterner *interner, const BlTerm *data, BlEvent *event);
   bool takes_match_result;
+  uint8_t size; /* of its event */
 } Tag;
 
 #define NAME(text) text, sizeof(text) - 1
 
 /* The most frequent come first. */
 static const Tag tags[] = {
-    {NAME("call"), BL_EVENT_CALL, 1, read_call, true},
-    {NAME("return_to"), BL_EVENT_RETURN_TO, 1, read_location, false},
-    {NAME("in"), BL_EVENT_IN, 1, read_location, false},
-    {NAME("out"), BL_EVENT_OUT, 1, read_location, false},
-    {NAME("send"), BL_EVENT_SEND, 2, read_send, true},
-    {NAME("receive"), BL_EVENT_RECEIVE, 1, read_receive, true},
-    {NAME("return_from"), BL_EVENT_RETURN_FROM, 2, read_called, false},
-    {NAME("exception_from"), BL_EVENT_RETURN_FROM, 2, read_called, false},
-    {NAME("gc_minor_start"), BL_EVENT_GC_START, 1, read_heap, false},
-    {NAME("gc_minor_end"), BL_EVENT_GC_END, 1, read_heap, false},
-    {NAME("gc_major_start"), BL_EVENT_GC_START, 1, read_heap, false},
-    {NAME("gc_major_end"), BL_EVENT_GC_END, 1, read_heap, false},
-    {NAME("gc_start"), BL_EVENT_GC_START, 1, read_heap, false},
-    {NAME("gc_end"), BL_EVENT_GC_END, 1, read_heap, false},
-    {NAME("spawn"), BL_EVENT_SPAWN, 2, read_spawn, false},
-    {NAME("spawned"), BL_EVENT_SPAWNED, 2, read_spawn, false},
-    {NAME("exit"), BL_EVENT_EXIT, 1, read_reason, false},
-    {NAME("in_exiting"), BL_EVENT_IN_EXITING, 1, NULL, false},
-    {NAME("out_exiting"), BL_EVENT_OUT_EXITING, 1, NULL, false},
-    {NAME("out_exited"), BL_EVENT_OUT_EXITING, 1, NULL, false},
-    {NAME("register"), BL_EVENT_REGISTER, 1, read_name, false},
-    {NAME("unregister"), BL_EVENT_UNREGISTER, 1, read_name, false},
-    {NAME("send_to_non_existing_process"), BL_EVENT_SEND, 2, read_send, true},
-    {NAME("getting_linked"), BL_EVENT_LINKED, 1, read_peer, false},
-    {NAME("link"), BL_EVENT_LINKED, 1, read_peer, false},
-    {NAME("open"), BL_EVENT_OPEN, 2, read_open, false},
-    {NAME("closed"), BL_EVENT_EXIT, 1, read_reason, false},
+    {NAME("call"), BL_EVENT_CALL, 1, read_call, true, 0},
+    {NAME("return_to"), BL_EVENT_RETURN_TO, 1, read_location, false, 0},
+    {NAME("in"), BL_EVENT_IN, 1, read_location, false, 0},
+    {NAME("out"), BL_EVENT_OUT, 1, read_location, false, 0},
+    /* These four are the tracer NIF's. */
+    {NAME("out_waiting"), BL_EVENT_OUT, 1, read_location, false, BL_OUT_WAITING},
+    {NAME("out_runnable"), BL_EVENT_OUT, 1, read_location, false, BL_OUT_RUNNABLE},
+    {NAME("out_suspended"), BL_EVENT_OUT, 1, read_location, false, BL_OUT_SUSPENDED},
+    {NAME("in_urgent"), BL_EVENT_IN, 1, read_location, false, 1},
+    {NAME("send"), BL_EVENT_SEND, 2, read_send, true, 0},
+    {NAME("receive"), BL_EVENT_RECEIVE, 1, read_receive, true, 0},
+    {NAME("return_from"), BL_EVENT_RETURN_FROM, 2, read_called, false, 0},
+    {NAME("exception_from"), BL_EVENT_RETURN_FROM, 2, read_called, false, 0},
+    {NAME("gc_minor_start"), BL_EVENT_GC_START, 1, read_heap, false, 0},
+    {NAME("gc_minor_end"), BL_EVENT_GC_END, 1, read_heap, false, 0},
+    {NAME("gc_major_start"), BL_EVENT_GC_START, 1, read_heap, false, 0},
+    {NAME("gc_major_end"), BL_EVENT_GC_END, 1, read_heap, false, 0},
+    {NAME("gc_start"), BL_EVENT_GC_START, 1, read_heap, false, 0},
+    {NAME("gc_end"), BL_EVENT_GC_END, 1, read_heap, false, 0},
+    {NAME("spawn"), BL_EVENT_SPAWN, 2, read_spawn, false, 0},
+    {NAME("spawned"), BL_EVENT_SPAWNED, 2, read_spawn, false, 0},
+    {NAME("exit"), BL_EVENT_EXIT, 1, read_reason, false, 0},
+    {NAME("in_exiting"), BL_EVENT_IN_EXITING, 1, NULL, false, 0},
+    {NAME("out_exiting"), BL_EVENT_OUT_EXITING, 1, NULL, false, 0},
+    {NAME("out_exited"), BL_EVENT_OUT_EXITING, 1, NULL, false, 0},
+    {NAME("register"), BL_EVENT_REGISTER, 1, read_name, false, 0},
+    {NAME("unregister"), BL_EVENT_UNREGISTER, 1, read_name, false, 0},
+    {NAME("send_to_non_existing_process"), BL_EVENT_SEND, 2, read_send, true, 0},
+    {NAME("getting_linked"), BL_EVENT_LINKED, 1, read_peer, false, 0},
+    {NAME("link"), BL_EVENT_LINKED, 1, read_peer, false, 0},
+    {NAME("open"), BL_EVENT_OPEN, 2, read_open, false, 0},
+    {NAME("closed"), BL_EVENT_EXIT, 1, read_reason, false, 0},
 };
 
 static const Tag *find_tag(BlAtom atom) {
@@ -238,6 +247,7 @@ bool bl_record_read_trace(BlInterner *interner, const BlTerm *elements, uint32_t
   if (count < 2 + tag->n_data)
     return false;
   const BlTerm *data = elements + 2;
+  event->size = tag->size;
   uint32_t extra = count - 2 - tag->n_data;
   /* One extra integer after a message or a call could be either optional element, so it is not used. */
   if (extra == 1 && is_scheduling(tag->kind) && has_scheduler_first(data))

@@ -1,14 +1,20 @@
-%% What is there before the recording begins: the node itself, its groups, and its processes and ports.
+%% What is there before the recording begins: the node itself, its groups, and its processes and
+%% ports. Listing a process wakes nobody, and gives only what the VM keeps outside it. Describing
+%% one also reads its dictionary and its stack, and is for the few that run or are large.
 -module(beamline_census).
--export([topology/0, groups/0, describe/1, describe_all/2, name/1, spell/1, title/1]).
+-export([topology/0, groups/0, known_names/0, list/2, list_port/1, needs_description/1, describe/2,
+         description/4, as_hint/1, title/2, name_and_function/2]).
+-export_type([names/0, process/0]).
 
--type description() :: {process, pid(), Name :: term(), Label :: term(), Entry :: term(), Behaviour :: atom(),
-                        Parent :: term(), Location :: term(), Links :: [pid()]} |
-                       {port, port(), Name :: term(), Driver :: binary(), Owner :: pid()}.
+%% The label is a list of one, or empty. So is the name an atom, or []. The location is where it
+%% waits, `suspended', or `undefined'.
+-type process() :: {process, pid(), Name :: term(), Label :: list(), Entry :: mfa() | undefined,
+                    Behaviour :: atom(), Parent :: term(), Location :: term(), Links :: [pid()]}.
+-type port_record() :: {port, port(), Name :: term(), Driver :: binary(), Owner :: pid()}.
+-type names() :: #{pid() => {global, atom()} | application_master}.
 
--define(DESCRIBED_AT_ONCE, 1000).
 %% Before OTP 26.2 a dictionary can only be copied whole.
--define(LARGEST_HEAP_COPIED, 200000).
+-define(LARGEST_HEAP_COPIED_BYTES, 1600000).
 
 %% {Processors, Cores in each, Threads in each}, or zeros where the VM cannot tell.
 -spec topology() -> {non_neg_integer(), non_neg_integer(), non_neg_integer()}.
@@ -23,104 +29,171 @@ topology() ->
     end.
 
 -spec count(atom(), term()) -> non_neg_integer().
-count(Level, Entries) when is_list(Entries) -> lists:sum([count(Level, Entry) || Entry <- Entries]);
+count(Level, Entries) when is_list(Entries) -> lists:sum([count(Level, One) || One <- Entries]);
 count(Level, Entry) when element(1, Entry) =:= Level -> 1;
 count(Level, Entry) when is_tuple(Entry) -> count(Level, element(tuple_size(Entry), Entry));
 count(_, _) -> 0.
 
 -spec groups() -> [tuple()].
 groups() ->
-    [{group, beamline_shape:term(element(1, Group)), [Node || Node <- element(tuple_size(Group), Group), is_atom(Node)]} ||
+    [{group, beamline_shape:name(element(1, Group)), lists:filter(fun erlang:is_atom/1, Nodes)} ||
         Key <- [global_groups, s_groups], Group <- application:get_env(kernel, Key, []),
-        is_list(element(tuple_size(Group), Group))].
+        Nodes <- [element(tuple_size(Group), Group)], is_list(Nodes)].
 
-%% Sends the descriptions, and gives each process with its entry point.
--spec describe_all(beamline_link:link(), [pid() | port()]) -> [{pid(), term()}].
-describe_all(_, []) ->
-    [];
-describe_all(Link, Actors) ->
-    describe_all(Link, Actors, [], 0, global_names()).
-
--spec describe_all(beamline_link:link(), [pid() | port()], [description()], non_neg_integer(), map()) ->
-          [{pid(), term()}].
-describe_all(Link, [Actor | Others], Batch, Count, Globals) when Count < ?DESCRIBED_AT_ONCE ->
-    Named = [case element(3, Found) of [] -> setelement(3, Found, maps:get(Actor, Globals, [])); _ -> Found end ||
-                Found <- describe(Actor)],
-    describe_all(Link, Others, Named ++ Batch, Count + 1, Globals);
-describe_all(Link, Actors, Batch, _, Globals) ->
-    beamline_link:records(Link, Batch),
-    [{Pid, Entry} || {process, Pid, _, _, Entry, _, _, _, _} <- lists:reverse(Batch)] ++
-        case Actors of [] -> []; _ -> describe_all(Link, Actors, [], 0, Globals) end.
-
--spec global_names() -> #{term() => atom()}.
-global_names() ->
-    try maps:from_list([{global:whereis_name(Name), Name} || Name <- global:registered_names(), is_atom(Name)])
-    catch error:badarg -> #{}
-    end.
+%% What the kernel's tables tell of processes.
+-spec known_names() -> names().
+known_names() ->
+    Masters = ets:select(ac_tab, [{{{application_master, '_'}, '$1'}, [], ['$1']}]),
+    Globals = try [{global:whereis_name(Name), {global, Name}} ||
+                      Name <- global:registered_names(), is_atom(Name)]
+              catch error:badarg -> []
+              end,
+    maps:merge(maps:from_keys(Masters, application_master), maps:from_list(Globals)).
 
 %% Empty if it has gone.
--spec describe(pid() | port()) -> [description()].
-describe(Port) when is_port(Port) ->
-    case [erlang:port_info(Port, Item) || Item <- [registered_name, name, connected]] of
-        [Name, {name, Driver}, {connected, Owner}] ->
-            [{port, Port, case Name of {_, Atom} -> Atom; _ -> [] end, beamline_link:text("~ts", [Driver]), Owner}];
-        _ ->
-            []
-    end;
-describe(Pid) ->
-    case process_info(Pid, [registered_name, initial_call, parent, links, total_heap_size, current_stacktrace]) of
+-spec list(pid(), names()) -> [process()].
+list(Pid, Names) ->
+    case process_info(Pid, [registered_name, initial_call, parent, status]) of
+        [{_, Registered}, {_, Initial}, {_, Parent}, {_, Status}] ->
+            Known = maps:get(Pid, Names, none),
+            Name = case Known of
+                       {global, Global} when Registered =:= [] -> Global;
+                       _ -> Registered
+                   end,
+            Entry = case Known of
+                        application_master -> {application_master, init, 4};
+                        _ -> unless_wrapper(Initial)
+                    end,
+            Location = case Status of
+                           suspended -> suspended;
+                           _ -> undefined
+                       end,
+            [{process, Pid, Name, [], Entry, undefined, Parent, Location, []}];
         undefined ->
-            [];
-        [{_, Name}, {_, Initial}, {_, Parent}, {_, Links}, {_, Heap}, {_, Trace}] ->
-            Stack = [{Module, Function, Arity} || {Module, Function, Arity, _} <- Trace],
-            [Label, Call] = look_up(Pid, ['$process_label', '$initial_call'], Heap),
-            {Entry, Behaviour} = entry(Call, Initial, Stack),
-            [{process, Pid, Name, [beamline_shape:term(Label) || Label =/= undefined], Entry, Behaviour, Parent,
-              hd(Stack ++ [undefined]), [Other || Other <- Links, is_pid(Other), Other < Pid]}]
+            []
     end.
 
--spec look_up(pid(), [atom()], non_neg_integer()) -> list().
-look_up(Pid, Keys, Heap) ->
-    Pairs = try apply(erlang, process_info, [Pid, [{dictionary, Key} || Key <- Keys]]) of
-                undefined -> [];
-                Found -> [{Key, Value} || {{dictionary, Key}, Value} <- Found]
-            catch error:badarg ->
-                [Pair || Heap =< ?LARGEST_HEAP_COPIED, {_, All} <- [process_info(Pid, dictionary)], Pair <- All]
-            end,
-    [case lists:keyfind(Key, 1, Pairs) of {_, Value} -> Value; false -> undefined end || Key <- Keys].
+-spec unless_wrapper(mfa()) -> mfa() | undefined.
+unless_wrapper({Module, _, _}) when Module =:= erlang; Module =:= proc_lib -> undefined;
+unless_wrapper(Initial) -> Initial.
 
--spec entry(term(), mfa(), [mfa()]) -> {term(), atom()}.
-entry({Kind, Module, 1}, _, _) when is_atom(Module), Kind =:= supervisor orelse Kind =:= supervisor_bridge ->
+-spec needs_description(process()) -> boolean().
+needs_description(Process) ->
+    element(5, Process) =:= undefined.
+
+%% Its command can hold a secret, so only the program is kept.
+-spec list_port(port()) -> [port_record()].
+list_port(Port) ->
+    case [erlang:port_info(Port, Item) || Item <- [registered_name, name, connected]] of
+        [Registered, {name, Command}, {connected, Owner}] ->
+            Name = case Registered of
+                       {registered_name, Atom} -> Atom;
+                       _ -> []
+                   end,
+            [{port, Port, Name, beamline_shape:program(Command), Owner}];
+        _ ->
+            []
+    end.
+
+%% This wakes it, unless it hibernates: then it is only listed.
+-spec describe(beamline_link:link(), pid()) -> [process()].
+describe(Link, Pid) ->
+    case {list(Pid, #{}), beamline_process:is_hibernating(Pid)} of
+        {[Listed], false} -> ask(Link, Listed);
+        {Listed, _} -> Listed
+    end.
+
+-spec ask(beamline_link:link(), process()) -> [process()].
+ask(Link, {process, Pid, Name, _, Initial, _, Parent, Status, _}) ->
+    case beamline_process:ask(Link, Pid, [links, current_stacktrace | dictionary_items(Pid)]) of
+        undefined ->
+            [];
+        [{_, Links}, {_, Trace} | Answers] ->
+            Stack = [{Module, Function, Arity} || {Module, Function, Arity, _} <- Trace],
+            Dictionary = lists:append([Pairs || {dictionary, Pairs} <- Answers]) ++
+                [{Key, Value} || {{dictionary, Key}, Value} <- Answers, Value =/= undefined],
+            Labels = [beamline_shape:name(Label) || {'$process_label', Label} <- Dictionary],
+            {Entry, Behaviour} = entry(proplists:get_value('$initial_call', Dictionary), Initial, Stack),
+            Location = case {Status, Stack} of
+                           {undefined, [Innermost | _]} -> Innermost;
+                           _ -> Status
+                       end,
+            [{process, Pid, Name, Labels, Entry, Behaviour, Parent, Location,
+              [Other || Other <- Links, is_pid(Other), Other < Pid]}]
+    end.
+
+-spec dictionary_items(pid()) -> list().
+dictionary_items(Pid) ->
+    Keys = [{dictionary, '$process_label'}, {dictionary, '$initial_call'}],
+    try apply(erlang, process_info, [self(), Keys]) of
+        _ -> Keys
+    catch error:badarg ->
+        case beamline_process:heap_bytes(Pid) of
+            Bytes when is_integer(Bytes), Bytes =< ?LARGEST_HEAP_COPIED_BYTES -> [dictionary];
+            _ -> []
+        end
+    end.
+
+%% From what the NIF read of its dictionary as it ran.
+-spec description(pid(), term(), list(), term()) -> process().
+description(Pid, InitialCall, Labels, Location) ->
+    {Entry, Behaviour} = entry(InitialCall, undefined, [Location || is_tuple(Location)]),
+    {process, Pid, [], lists:map(fun beamline_shape:name/1, Labels), Entry, Behaviour, undefined,
+     undefined, []}.
+
+%% The record that adds to what is known of a process, and does not say that it was there.
+-spec as_hint(process()) -> tuple().
+as_hint(Process) ->
+    setelement(1, Process, described).
+
+-spec entry(term(), mfa() | undefined, [mfa()]) -> {mfa() | undefined, atom()}.
+entry({Kind, Module, 1}, _, _) when is_atom(Module),
+                                    Kind =:= supervisor orelse Kind =:= supervisor_bridge ->
     {{Module, init, 1}, Kind};
-entry({Module, Function, Arity} = Call, _, Stack) when is_atom(Module), is_atom(Function), is_integer(Arity) ->
-    {Call, hd([Caller || {Caller, _, _} <- lists:reverse(Stack),
-                         lists:member(Caller, [gen_server, gen_statem, gen_event])] ++ [undefined])};
-entry(_, {Wrapper, _, _} = Initial, Stack) when Wrapper =:= erlang; Wrapper =:= proc_lib ->
-    {lists:last([Initial | [Frame || {Module, _, _} = Frame <- Stack, Module =/= proc_lib]]), undefined};
+entry({Module, Function, Arity} = Call, _, Stack) when is_atom(Module), is_atom(Function),
+                                                       is_integer(Arity) ->
+    Behaviours = [Caller || {Caller, _, _} <- Stack,
+                            lists:member(Caller, [gen_server, gen_statem, gen_event])],
+    {Call, lists:last([undefined | Behaviours])};
+entry(_, undefined, Stack) ->
+    {lists:last([undefined | [Frame || Frame <- Stack, element(1, Frame) =/= proc_lib]]), undefined};
 entry(_, Initial, _) ->
     {Initial, undefined}.
 
 %% "inventory <0.312.0>", as the pages name a process.
--spec title(pid()) -> binary().
-title(Pid) ->
-    beamline_link:text("~ts~w", [[[Name, " "] || Name <- [name(Pid)], Name =/= <<>>], Pid]).
-
-%% Its registered name, else its entry point. Empty if it has gone.
--spec name(pid()) -> binary().
-name(Pid) ->
-    case describe(Pid) of
-        [{process, _, [], _, Entry, _, _, _, _}] ->
-            spell(Entry);
-        [{process, _, Atom, _, _, _, _, _, _}] ->
-            beamline_link:text("~ts", [case atom_to_list(Atom) of "Elixir." ++ Alias -> Alias; Name -> Name end]);
-        _ -> <<>>
+-spec title(beamline_agent:context(), pid()) -> binary().
+title(Context, Pid) ->
+    case name_and_function(Context, Pid) of
+        {<<>>, _} -> beamline_link:text("~w", [Pid]);
+        {Name, _} -> beamline_link:text("~ts ~w", [Name, Pid])
     end.
 
--spec spell(mfa() | undefined) -> binary().
+%% Its registered name, else its entry point; and its current function. Each is empty if it is not
+%% known. Where every process is traced, the recording learns all this too.
+-spec name_and_function(beamline_agent:context(), pid()) -> {binary(), binary()}.
+name_and_function(#{link := Link, traces_everyone := TracesEveryone}, Pid) ->
+    case describe(Link, Pid) of
+        [{process, _, Name, _, Entry, _, _, Location, _} = Process] ->
+            beamline_link:records(Link, [as_hint(Process) || TracesEveryone]),
+            {spell_name(Name, Entry), spell(Location)};
+        [] ->
+            {<<>>, <<>>}
+    end.
+
+-spec spell_name(atom() | [], term()) -> binary().
+spell_name([], Entry) ->
+    spell(Entry);
+spell_name(Name, _) ->
+    case atom_to_list(Name) of
+        "Elixir." ++ Alias -> beamline_link:text("~ts", [Alias]);
+        Text -> beamline_link:text("~ts", [Text])
+    end.
+
+-spec spell(term()) -> binary().
 spell({Module, Function, Arity}) ->
     case atom_to_list(Module) of
         "Elixir." ++ Alias -> beamline_link:text("~ts.~ts/~b", [Alias, Function, Arity]);
         _ -> beamline_link:text("~ts:~ts/~b", [Module, Function, Arity])
     end;
-spell(undefined) ->
+spell(_) ->
     <<>>.

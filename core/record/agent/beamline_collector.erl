@@ -1,7 +1,7 @@
 %% The tracer process: all events where the NIF cannot be loaded, and otherwise those of system_profile, which
 %% no NIF can receive. It keeps what the NIF would, as {event, Time, Scheduler, {Subject, Tag, ...}}.
 -module(beamline_collector).
--export([start/2, pid/1, select/2, open_gate/1, choose/2, stop/1, status/1, flush/1]).
+-export([start/2, pid/1, select/2, open_gate/1, choose/2, await_run/2, stop/1, status/1, flush/1]).
 -export_type([collector/0]).
 
 -opaque collector() :: {pid(), atomics:atomics_ref()}.
@@ -12,6 +12,9 @@
 -define(IS_OPEN, 3).
 -define(EVENTS, 4).
 -define(STOP, 5).
+%% After those comes a bit for each hash of a pid that is awaited.
+-define(AWAITED_BITS, (1 bsl 23)).
+-define(BITS_IN_A_WORD, 32).
 -define(NEVER, (1 bsl 62)).
 -define(BATCH, 512).
 -define(MESSAGE_BYTES, 200).
@@ -27,7 +30,7 @@
                 offset = erlang:time_offset() :: integer(),
                 binary_bytes = binary_bytes() :: non_neg_integer(),
                 has_opened = false :: boolean(),
-                holders = #{} :: #{pid() => pos_integer()},
+                holders = #{} :: #{pid() => non_neg_integer()},
                 chosen = #{} :: #{pid() => true},
                 entry_points = #{} :: #{term() => pos_integer()},
                 reported = #{} :: #{module() | pid() => true},
@@ -37,10 +40,29 @@
 
 -spec start(beamline_link:link(), beamline_agent:settings()) -> collector().
 start(Link, Settings) ->
-    Shared = atomics:new(5, []),
+    Shared = atomics:new(?STOP + awaited_words(Settings), []),
     _ = [atomics:put(Shared, Place, ?NEVER) || Place <- [?FROM, ?UNTIL]],
     State = #state{link = Link, settings = Settings, shared = Shared, is_selected = fun(_) -> true end},
     {beamline_guard:start_helper(fun() -> loop([], State) end), Shared}.
+
+-spec awaited_words(beamline_agent:settings()) -> non_neg_integer().
+awaited_words(#{backend := bifs, mode := trace}) -> ?AWAITED_BITS div ?BITS_IN_A_WORD;
+awaited_words(_) -> 0.
+
+%% {The word, the bit}
+-spec awaited_bit(pid()) -> {pos_integer(), pos_integer()}.
+awaited_bit(Pid) ->
+    Hash = erlang:phash2(Pid, ?AWAITED_BITS),
+    {?STOP + 1 + Hash div ?BITS_IN_A_WORD, 1 bsl (Hash rem ?BITS_IN_A_WORD)}.
+
+%% The agent is told when this process next runs, if runs come here.
+-spec await_run(collector(), pid()) -> ok.
+await_run({_, Shared}, Pid) ->
+    {Word, Bit} = awaited_bit(Pid),
+    case atomics:info(Shared) of
+        #{size := ?STOP} -> ok;
+        _ -> atomics:put(Shared, Word, atomics:get(Shared, Word) bor Bit)
+    end.
 
 -spec pid(collector()) -> pid().
 pid({Pid, _}) -> Pid.
@@ -132,8 +154,6 @@ read({trace_ts, Subject, call, Call, Purpose, Stamp}, State) ->
     {time_of(Stamp, State), undefined, Subject, Purpose, [Call]};
 read({trace_ts, Subject, _ReturnOrRaise, Function, _, Stamp}, State) ->
     {time_of(Stamp, State), undefined, Subject, left, [Function]};
-read({profile, scheduler, Number, Tag, _, Time}, _) ->
-    {Time, Number, Number, Tag, [0]};
 read({profile, Subject, Tag, Location, Time}, _) ->
     {Time, undefined, Subject, Tag, [Location]};
 read({seq_trace, Label, Info, Stamp}, State) ->
@@ -191,6 +211,14 @@ send(Read, #state{shared = Shared, kept = Kept, second = {Second, Before}} = Sta
     end.
 
 -spec keep(event(), #state{}) -> #state{}.
+keep({_, _, _, note, [{auth, set_cookie, [_, Cookie]}]}, State) when is_atom(Cookie) ->
+    beamline_shape:hide(Cookie),
+    State;
+%% The call itself is traced just before it is entered.
+keep({_, _, Pid, call, [Around | _]} = Event, #state{settings = #{around := Around}, holders = Holders} = State)
+  when map_size(Holders) =:= 0 ->
+    Opened = keep(Event, hold(Event, 1, State)),
+    Opened#state{holders = #{Pid => 0}};
 keep({Time, _, _, Tag, _} = Event, #state{shared = Shared, settings = #{dropped_kinds := Dropped}} = State) ->
     Kind = kind_of(Tag),
     IsOpen = case State#state.settings of
@@ -223,12 +251,11 @@ keep(Kind, {_, _, _, _, [Message | Rest]} = Event, State) when Kind =:= send; Ki
     #{labels := Labels, keeps_labels := Keeps, min_message := Least, max_message := Most} = State#state.settings,
     Size = iolist_size(term_to_iovec(Message)),
     Words = erts_debug:flat_size(Message),
-    Digest = case Size > ?SMALL_BYTES of true -> 0; false -> 2 * erlang:phash2(Message) end +
-        case 8 * Words < Size of true -> 1; false -> 0 end,
+    Digest = digest(Message, Size, Words),
     Counted = State#state{bytes = State#state.bytes + Size + 8 * Words},
     IsListed = Labels =/= [] andalso Labels -- beamline_shape:label_names(Message) =/= Labels,
     case (Labels =:= [] orelse IsListed =:= Keeps) andalso Size >= Least andalso Size =< Most of
-        true -> add(Event, [beamline_shape:message(Message), hd(Rest ++ [undefined]), Size, Digest], Counted);
+        true -> add(Event, [beamline_shape:message(Message), beamline_shape:name(hd(Rest ++ [undefined])), Size, Digest], Counted);
         false -> Counted
     end;
 keep(call, {_, _, Subject, _, Data} = Event, #state{settings = #{one_in := OneIn}, chosen = Chosen} = State) ->
@@ -237,16 +264,18 @@ keep(call, {_, _, Subject, _, Data} = Event, #state{settings = #{one_in := OneIn
         false -> report(unchosen, Subject, State)
     end;
 keep(profile, {_, _, Subject, _, Data} = Event, #state{is_selected = IsSelected} = State) ->
-    case is_integer(Subject) orelse IsSelected(Subject) of true -> add(Event, Data, State); false -> State end;
+    case IsSelected(Subject) of true -> add(Event, Data, State); false -> State end;
 keep(gc, {_, _, _, _, [Info]} = Event, State) ->
     add(Event, [lists:sum([Words || {Key, Words} <- Info, Key =:= heap_size orelse Key =:= old_heap_size])], State);
+keep(spawn, {_, _, _, open, [Owner, Command]} = Event, State) ->
+    add(Event, [Owner, beamline_shape:program(atom_to_list(Command))], State);
 keep(spawn, {_, _, _, _, [Other, Call]} = Event, State) ->
-    add(Event, [Other, beamline_shape:call(Call)], State#state{bytes = State#state.bytes + 8 * erts_debug:flat_size(Call)});
+    add(Event, [Other, beamline_entry:find(Call)], State#state{bytes = State#state.bytes + 8 * erts_debug:flat_size(Call)});
 keep(note, {_, _, _, _, [Call]} = Event, State) ->
     add(Event, [beamline_shape:note(Call)], State);
-keep(seq_trace, {_, _, Label, _, [Info]} = Event, State) ->
-    add(setelement(3, Event, beamline_shape:seq_label(Label)),
-        [list_to_tuple([beamline_shape:term(Part) || Part <- tuple_to_list(Info)])], State);
+keep(seq_trace, {_, _, Label, _, [{Kind, _Serial, From, To, Message}]} = Event, State) ->
+    Info = {Kind, 0, beamline_shape:name(From), beamline_shape:name(To), beamline_shape:message(Message)},
+    add(setelement(3, Event, beamline_shape:seq_label(Label)), [Info], State);
 keep(exit, {_, _, _, _, [Reason | _]} = Event, State) ->
     add(Event, [beamline_shape:reason(Reason)], State);
 keep(run, {_, _, _, _, Data} = Event, State) ->
@@ -254,9 +283,24 @@ keep(run, {_, _, _, _, Data} = Event, State) ->
 keep(_, {_, _, _, _, [Data | _]} = Event, State) ->
     add(Event, [beamline_shape:term(Data)], State).
 
+%% Its lowest bit says that the message is mostly binaries or literals, which size_shared/1 leaves out.
+-spec digest(term(), pos_integer(), non_neg_integer()) -> non_neg_integer().
+digest(Message, Size, Words) when Size =< ?SMALL_BYTES ->
+    2 * erlang:phash2(Message) + bit(8 * Words < Size);
+digest(Message, Size, Words) ->
+    bit(8 * Words < Size orelse is_mostly_literals(Message, Words)).
+
+-spec is_mostly_literals(term(), non_neg_integer()) -> boolean().
+is_mostly_literals(Message, Words) ->
+    erts_debug:size_shared(Message) < Words div 4.
+
+-spec bit(boolean()) -> 0 | 1.
+bit(true) -> 1;
+bit(false) -> 0.
+
 -spec add(tuple(), list(), #state{}) -> #state{}.
 add({Time, Scheduler, Subject, Tag, _}, Data, #state{settings = #{aspects := Aspects}, kept = Kept} = State) ->
-    Shown = case is_integer(Subject) orelse lists:member(schedulers, Aspects) of true -> Scheduler; false -> undefined end,
+    Shown = case lists:member(schedulers, Aspects) of true -> Scheduler; false -> undefined end,
     State#state{kept = [{event, Time, Shown, list_to_tuple([Subject, Tag | Data])} | Kept]}.
 
 %% Tells the agent, at most once a second.
@@ -279,12 +323,19 @@ follow({_, _, Pid, left, [Around]} = Event, #state{settings = #{around := Around
     hold(Event, maps:get(Pid, Holders, 1) - 1, State);
 follow({_, _, Pid, exit, _} = Event, #state{chosen = Chosen} = State) ->
     hold(Event, 0, State#state{chosen = maps:remove(Pid, Chosen)});
+follow({_, _, Pid, in, _}, #state{shared = Shared, settings = #{agent := Agent}} = State) when is_pid(Pid) ->
+    {Word, Bit} = awaited_bit(Pid),
+    case atomics:get(Shared, Word) band Bit =/= 0 of
+        false -> ok;
+        true -> Agent ! {ran, Pid}, atomics:sub(Shared, Word, Bit)
+    end,
+    State;
 follow({_, _, IsSelected, select, _}, State) ->
     State#state{is_selected = IsSelected};
 follow({_, _, Pid, choose, _}, #state{chosen = Chosen} = State) ->
     State#state{chosen = Chosen#{Pid => true}};
 follow({_, _, Pid, spawned, [_, Call]}, #state{settings = #{one_in := OneIn}, entry_points = Counts} = State) when OneIn > 1 ->
-    Entry = beamline_shape:entry_point(Call),
+    Entry = beamline_entry:find(Call),
     Count = maps:get(Entry, Counts, 0),
     State#state{entry_points = Counts#{Entry => Count + 1},
                 chosen = maps:merge(State#state.chosen, maps:from_keys([Pid || Count rem OneIn =:= 0], true))};

@@ -1,15 +1,65 @@
-%% Reads the VM's own call counters, once, when the recording ends.
+%% The VM's own call counters, which are read once, when the recording ends. They belong to a
+%% module's code, and go with it. So it notes which modules are loaded again or deleted.
 -module(beamline_counts).
--export([send/4]).
+-export([start/1, see_call/2, send/4]).
+-export_type([counts/0]).
 
--spec send(beamline_link:link(), beamline_trace:trace(), beamline_patterns:patterns(), [pid()]) -> ok.
-send(Link, Trace, Patterns, Described) ->
-    _ = beamline_trace:function(Trace, {'_', '_', '_'}, pause, [call_count, call_time]),
+-record(counts, {loaded :: #{module() => true}, replaced = #{} :: #{module() => true}}).
+-opaque counts() :: #counts{}.
+
+-define(MOST_CALLERS_DESCRIBED, 10000).
+-define(MOST_MODULES_NAMED, 20).
+
+%% The caller is the tracer, and passes each call that it hears of to see_call/2.
+-spec start(beamline_trace:trace()) -> counts().
+start(Trace) ->
+    Specification = [{'_', [{is_atom, beamline}], []}],
+    lists:foreach(fun(Function) -> beamline_claims:set(Trace, Function, Specification, meta) end,
+                  [{erlang, prepare_loading, 2}, {erlang, delete_module, 1}]),
+    #counts{loaded = maps:from_keys(erlang:loaded(), true)}.
+
+-spec see_call({erlang, atom(), list()}, counts()) -> counts().
+see_call({erlang, Function, [Module | _]}, #counts{loaded = Loaded, replaced = Replaced} = Counts) ->
+    case {Function, is_map_key(Module, Loaded)} of
+        {_, true} -> Counts#counts{replaced = Replaced#{Module => true}};
+        {prepare_loading, false} -> Counts#counts{loaded = Loaded#{Module => true}};
+        {delete_module, false} -> Counts
+    end.
+
+%% To be called once no process has the flag `call', so that the times stand still.
+-spec send(beamline_link:link(), beamline_trace:trace(), beamline_patterns:patterns(), counts()) ->
+          ok.
+send(Link, Trace, Patterns, #counts{replaced = Replaced}) ->
     %% Reading a function's times stops every scheduler for a moment, and reading its count does not.
-    Counts = [{counts, Function, [{Pid, Calls, Seconds * 1000000 + Micro} || {Pid, Calls, Seconds, Micro} <- Times]} ||
-                 Function <- beamline_patterns:wanted_functions(Patterns),
-                 Count <- [beamline_trace:info(Trace, Function, call_count)], is_integer(Count), Count > 0,
-                 [_ | _] = Times <- [beamline_trace:info(Trace, Function, call_time)]],
-    Callers = lists:usort([Pid || {counts, _, Rows} <- Counts, {Pid, _, _} <- Rows]),
-    _ = beamline_census:describe_all(Link, Callers -- Described),
-    lists:foreach(fun(Record) -> beamline_link:records(Link, [Record]) end, Counts).
+    Called = [Function || Function <- beamline_patterns:wanted_functions(Patterns),
+                          not beamline_halt:is_involved(Function), may_have_been_called(Trace, Function)],
+    Records = [{counts, Function, lists:map(fun in_microseconds/1, Times)} ||
+                  Function <- Called, [_ | _] = Times <- [beamline_trace:info(Trace, Function, call_time)]],
+    Callers = lists:usort([Pid || {counts, _, Rows} <- Records, {Pid, _, _} <- Rows]),
+    beamline_link:records(Link, [Process || Pid <- lists:sublist(Callers, ?MOST_CALLERS_DESCRIBED),
+                                            Process <- beamline_census:describe(Link, Pid)]),
+    lists:foreach(fun(Record) -> beamline_link:records(Link, [Record]) end, Records),
+    warn_of(Link, [Module || Module <- lists:sort(maps:keys(Replaced)),
+                             beamline_patterns:is_wanted(Module, Patterns)]).
+
+-spec may_have_been_called(beamline_trace:trace(), mfa()) -> boolean().
+may_have_been_called(Trace, Function) ->
+    case beamline_trace:info(Trace, Function, call_count) of
+        0 -> false;
+        _ -> true
+    end.
+
+-spec in_microseconds({pid(), integer(), integer(), integer()}) -> {pid(), integer(), integer()}.
+in_microseconds({Pid, Calls, Seconds, Microseconds}) ->
+    {Pid, Calls, Seconds * 1000000 + Microseconds}.
+
+-spec warn_of(beamline_link:link(), [module()]) -> ok.
+warn_of(_, []) ->
+    ok;
+warn_of(Link, Modules) ->
+    Named = lists:sublist(Modules, ?MOST_MODULES_NAMED),
+    Names = lists:join(", ", lists:map(fun atom_to_list/1, Named) ++ ["and more" || Named =/= Modules]),
+    beamline_link:warn(Link, counts_lost,
+                       ["loaded again or deleted ", Names, " while it was being counted. The VM drops a "
+                        "module's counts with its code, so the earlier calls are missing; --mode trace "
+                        "with --calls keeps them."]).

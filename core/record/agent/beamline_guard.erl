@@ -1,18 +1,24 @@
-%% The first of our modules on a node, and the last to go. Its process holds the lease and knows how to undo
-%% every change that the agent makes. It never sends to Beamline, so nothing can suspend it.
+%% The first of our modules on a node, and the last to go. Its process holds the lease, and knows
+%% how to undo every change that the agent makes. It never sends to Beamline, so nothing can
+%% suspend it.
 -module(beamline_guard).
--export([boot/3, attach/3, unpack/1, on_end/1, undo/0, start_helper/1, helpers/0, clean/0, unload/1]).
+-export([boot/3, attach/3, unpack/1, on_end/1, undo/0, start/1, start_helper/1, helpers/0,
+         clean/0, unload/1, adopt/1]).
 -export_type([parts/0]).
 
+%% The agent's modules and its NIF library, by name.
 -type parts() :: #{atom() => binary()}.
 
 -define(TICK_MS, 500).
 %% Counted in ticks, not time, so that a VM that was itself stopped does not blame Beamline.
 -define(LEASE_TICKS, 12).
-%% For callbacks that were under way on dirty schedulers when tracing stopped.
+-define(SHUTDOWN_MS, 30000).
+%% For our own processes to end.
 -define(GRACE_MS, 50).
-%% Purging a module interrupts every process. A larger node keeps all but the NIF's, for the next recording.
+%% Purging a module wakes every process, and stalls each for as long as it takes to search its
+%% heap. So a larger node keeps our modules, idle, for the next recording.
 -define(MOST_PROCESSES_TO_PURGE, 5000).
+-define(MOST_HEAP_BYTES_TO_PURGE, 32000000).
 
 %% In the VM of a recorded command. `Booting' waits until recording has begun.
 -spec boot(gen_tcp:socket(), binary(), pid()) -> boolean().
@@ -32,43 +38,83 @@ attach(Relay, Settings, Parts) ->
 run(Transport, Settings, Parts) ->
     try register(?MODULE, self()) catch error:badarg -> exit(busy) end,
     _ = process_flag(priority, max),
-    Modules = [Module || Module <- maps:keys(Parts), lists:prefix("beamline_", atom_to_list(Module)),
-                         Module =/= beamline_tracer],
-    _ = [load(Module, map_get(Module, Parts)) || Module <- Modules],
-    Loaded = [beamline_tracer | Modules],
-    Agent = start(fun() -> beamline_agent:run(Transport, Settings#{modules => Loaded}, Parts) end),
+    _ = process_flag(trap_exit, true),
+    Modules = [Module || Module <- maps:keys(Parts),
+                         lists:prefix("beamline_", atom_to_list(Module))],
+    lists:foreach(fun(Module) -> load(Module, map_get(Module, Parts)) end, Modules),
+    join_kernel(),
+    Agent = start(fun() -> beamline_agent:run(Transport, Settings#{modules => Modules}, Parts) end),
     _ = erlang:send_after(?TICK_MS, self(), tick),
-    watch(Agent, 0),
+    Ending = watch(Agent, 0, running),
     exit(Agent, kill),
     _ = monitor(process, Agent),
     collect(Agent),
     clean(),
-    unload(Loaded).
+    Ending =:= running andalso unload(Modules).
 
--spec load(module(), binary()) -> term().
+%% An earlier recording may have left it, in this version or another.
+-spec load(module(), binary()) -> ok.
 load(Module, Beam) ->
-    erlang:module_loaded(Module) andalso beam_lib:md5(Beam) =:= {ok, {Module, Module:module_info(md5)}} orelse
-        code:load_binary(Module, "beamline", Beam).
+    case erlang:module_loaded(Module) andalso
+        beam_lib:md5(Beam) =:= {ok, {Module, Module:module_info(md5)}} of
+        true -> ok;
+        false -> {module, _} = code:load_binary(Module, "beamline", Beam), ok
+    end.
+
+%% init:stop/0 and init:restart/0 kill processes without warning, but the kernel first waits for
+%% its own children. As one of those, the guard has time to finish and to undo its changes.
+-spec join_kernel() -> ok.
+join_kernel() ->
+    Child = #{id => {?MODULE, self()}, start => {?MODULE, adopt, [self()]}, restart => temporary,
+              shutdown => ?SHUTDOWN_MS, modules => []},
+    {Joiner, Monitor} =
+        spawn_monitor(fun() -> catch supervisor:start_child(kernel_safe_sup, Child) end),
+    receive
+        {'DOWN', Monitor, _, _, _} -> ok
+    after ?TICK_MS ->
+        demonitor(Monitor, [flush]),
+        exit(Joiner, kill),
+        ok
+    end.
+
+%% Runs in the supervisor.
+-spec adopt(pid()) -> {ok, pid()}.
+adopt(Guard) ->
+    link(Guard),
+    {ok, Guard}.
 
 %% Each entry is a name and its bytes. The one named `settings' is the text of a map.
 -spec unpack(binary()) -> {beamline_agent:settings(), parts()}.
 unpack(Bundle) ->
-    {Text, Parts} = maps:take(settings, maps:from_list([{binary_to_atom(Name), Bytes} ||
-        <<NameSize, Name:NameSize/binary, Size:32, Bytes:Size/binary>> <= Bundle])),
+    Entries = [{binary_to_atom(Name), Bytes} ||
+                  <<NameSize, Name:NameSize/binary, Size:32, Bytes:Size/binary>> <= Bundle],
+    {Text, Parts} = maps:take(settings, maps:from_list(Entries)),
     {ok, Tokens, _} = erl_scan:string(unicode:characters_to_list(Text)),
     {ok, Settings} = erl_parse:parse_term(Tokens),
     {Settings, Parts}.
 
--spec watch(pid(), non_neg_integer()) -> ok.
-watch(_, ?LEASE_TICKS) ->
-    ok;
-watch(Agent, Ticks) ->
+%% Until the agent ends, the lease runs out or the connection goes. Gives the state of the node.
+-spec watch(pid(), non_neg_integer(), running | stopping) -> running | stopping.
+watch(_, ?LEASE_TICKS, Node) ->
+    Node;
+watch(Agent, Ticks, Node) ->
     receive
-        tick -> _ = erlang:send_after(?TICK_MS, self(), tick), watch(Agent, Ticks + 1);
-        {tcp, _, <<"S">>} -> Agent ! stop, watch(Agent, 0);
-        {tcp, _, _} -> watch(Agent, 0);
-        {remember, Key, Value} -> put(Key, Value), watch(Agent, Ticks);
-        _Ended -> ok
+        tick ->
+            _ = erlang:send_after(?TICK_MS, self(), tick),
+            watch(Agent, Ticks + 1, Node);
+        {tcp, _, <<"S">>} ->
+            Agent ! stop,
+            watch(Agent, 0, Node);
+        {tcp, _, _Heartbeat} ->
+            watch(Agent, 0, Node);
+        {remember, Key, Value} ->
+            put(Key, Value),
+            watch(Agent, Ticks, Node);
+        {'EXIT', _Kernel, shutdown} ->
+            Agent ! shutdown,
+            watch(Agent, Ticks, stopping);
+        _Ended ->
+            Node
     end.
 
 -spec collect(pid()) -> ok.
@@ -79,25 +125,35 @@ collect(Agent) ->
     end.
 
 %% Both the guard and the agent remember, so that either can clean up when the other is killed.
--spec remember(undos | helpers, list()) -> ok.
+-spec remember(undos | last_undos | helpers, list()) -> ok.
 remember(Key, Value) ->
     put(Key, Value),
-    _ = [Guard ! {remember, Key, Value} || Guard <- [whereis(?MODULE)], is_pid(Guard), Guard =/= self()],
-    ok.
+    case whereis(?MODULE) of
+        Guard when is_pid(Guard), Guard =/= self() -> Guard ! {remember, Key, Value}, ok;
+        _ -> ok
+    end.
 
--spec recall(undos | helpers) -> list().
+-spec recall(undos | last_undos | helpers) -> list().
 recall(Key) ->
-    case get(Key) of undefined -> []; Value -> Value end.
+    case get(Key) of
+        undefined -> [];
+        Value -> Value
+    end.
 
-%% To be called before the change that `Undo' reverses. It may be run twice.
--spec on_end(fun(() -> term())) -> ok.
-on_end(Undo) ->
-    remember(undos, [Undo | recall(undos)]).
+%% To be called before the change that the function reverses. It may be run twice. One that is
+%% tagged `last' waits until all has been sent.
+-spec on_end(fun(() -> term()) | {last, fun(() -> term())}) -> ok.
+on_end({last, Undo}) -> remember(last_undos, [Undo | recall(last_undos)]);
+on_end(Undo) -> remember(undos, [Undo | recall(undos)]).
 
 -spec undo() -> ok.
 undo() ->
-    lists:foreach(fun(Undo) -> try Undo() catch _:_ -> ok end end, recall(undos)),
-    remember(undos, []).
+    undo(undos).
+
+-spec undo(undos | last_undos) -> ok.
+undo(Key) ->
+    lists:foreach(fun(Undo) -> try Undo() catch _:_ -> ok end end, recall(Key)),
+    remember(Key, []).
 
 %% A fault ends the process quietly, and so stays out of the node's log.
 -spec start(fun(() -> term())) -> pid().
@@ -106,6 +162,7 @@ start(Run) ->
     {Pid, _} = spawn_opt(Quiet, [monitor, {priority, high}, {message_queue_data, off_heap}]),
     Pid.
 
+%% A helper is killed at the end.
 -spec start_helper(fun(() -> term())) -> pid().
 start_helper(Run) ->
     Pid = start(Run),
@@ -119,12 +176,30 @@ helpers() ->
 -spec clean() -> ok.
 clean() ->
     undo(),
-    lists:foreach(fun(Pid) -> exit(Pid, kill) end, helpers()).
+    lists:foreach(fun(Pid) -> exit(Pid, kill) end, helpers()),
+    undo(last_undos).
 
 %% It ends in a tail call, since the purge would kill a process that still ran this module.
 -spec unload([module()]) -> boolean().
 unload(Modules) ->
     receive after ?GRACE_MS -> ok end,
-    IsSmall = erlang:system_info(process_count) =< ?MOST_PROCESSES_TO_PURGE,
-    _ = [code:delete(Module) andalso code:purge(Module) || Module <- Modules, IsSmall orelse Module =:= beamline_tracer],
-    IsSmall andalso code:delete(?MODULE) andalso code:purge(?MODULE).
+    case is_small_node() of
+        true ->
+            lists:foreach(fun(Module) -> code:delete(Module), code:purge(Module) end, Modules),
+            code:delete(?MODULE),
+            code:purge(?MODULE);
+        false ->
+            false
+    end.
+
+-spec is_small_node() -> boolean().
+is_small_node() ->
+    erlang:system_info(process_count) =< ?MOST_PROCESSES_TO_PURGE andalso
+        lists:sum([heap_bytes(Pid) || Pid <- processes()]) =< ?MOST_HEAP_BYTES_TO_PURGE.
+
+-spec heap_bytes(pid()) -> non_neg_integer().
+heap_bytes(Pid) ->
+    case beamline_process:heap_bytes(Pid) of
+        unknown -> ?MOST_HEAP_BYTES_TO_PURGE + 1;
+        Bytes -> Bytes
+    end.

@@ -1,103 +1,137 @@
-%% The longest mailboxes, the largest processes and the largest tables. Finding them reads every process, so
-%% that is done only as often as costs a fiftieth of one scheduler. Those found are then followed.
+%% The longest mailboxes, the largest processes and the largest tables. Finding them reads every
+%% process, so that is done only as often as costs a fiftieth of one scheduler. Those found are
+%% then followed.
 -module(beamline_largest).
--export([new/2, sample/1, greatest/2, timed/1]).
+-export([new/2, sample/1]).
 -export_type([largest/0]).
 
--type kind() :: mailbox | memory | table.
--opaque largest() :: #{names := [beamline_select:name()], own := [pid() | port()], due := integer(),
-                       followed := #{{kind(), term()} => tuple()}, sizes := #{pid() => tuple()}}.
+-type subject() :: {mailbox | memory, pid()} | {table, ets:table()}.
+
+-record(largest, {context :: beamline_agent:context(),
+                  names :: [beamline_select:name()],
+                  due :: integer(),
+                  followed = #{} :: #{subject() => beamline_samples:key()},
+                  memories = #{} :: #{pid() => {Bytes :: term(), Time :: integer(), Signs :: term()}}}).
+-opaque largest() :: #largest{}.
 
 -define(TOP, 5).
 -define(MOST_FOLLOWED, 64).
 -define(REST_PER_SCAN, 50).
--define(LONGEST_REDUCTION_NS, 100).
-%% Asking a process for its memory wakes it, which shows as a short run.
+%% Asking for a process's memory can wake it.
 -define(MEMORY_EVERY_NS, 1000000000).
 
--spec new([beamline_select:name()], [pid() | port()]) -> largest().
-new(Names, Own) ->
-    #{names => Names, own => Own, due => erlang:monotonic_time(), followed => #{}, sizes => #{}}.
+%% `Names' are the mailboxes that are always followed.
+-spec new(beamline_agent:context(), [beamline_select:name()]) -> largest().
+new(Context, Names) ->
+    #largest{context = Context, names = Names, due = erlang:monotonic_time()}.
 
--spec sample(largest()) -> {[{tuple(), number()}], largest()}.
-sample(#{names := Names, due := Due} = Before) ->
+-spec sample(largest()) -> {[beamline_samples:reading()], largest()}.
+sample(#largest{names = Names} = Before) ->
     Now = erlang:monotonic_time(),
-    Scanned = case Now >= Due of
-                  true ->
-                      {Work, Found} = timed(fun() -> scan(Before) end),
-                      follow(Found, Before#{due := Now + ?REST_PER_SCAN * Work});
-                  false -> Before
-              end,
-    #{followed := Followed} = Largest = follow([{mailbox, Pid} || Pid <- beamline_select:find(Names)], Scanned),
-    lists:mapfoldl(fun({Subject, Key}, Acc) -> {Value, Next} = read(Subject, Now, Acc), {{Key, Value}, Next} end,
-                   Largest, lists:keysort(2, maps:to_list(Followed))).
-
-%% Gives the nanoseconds that it worked. Waiting for a busy process to answer, or for a turn to run, costs
-%% nothing, so reductions bound what counts.
--spec timed(fun(() -> Result)) -> {integer(), Result}.
-timed(Work) ->
-    {_, Before} = process_info(self(), reductions),
-    Since = erlang:monotonic_time(),
-    Result = Work(),
-    {_, After} = process_info(self(), reductions),
-    {min(erlang:monotonic_time() - Since, ?LONGEST_REDUCTION_NS * (After - Before)), Result}.
-
-%% By the fields that wake nobody.
--spec scan(largest()) -> [{kind(), term()}].
-scan(#{own := Own}) ->
-    Rows = [{Pid, Length, Heap} || Pid <- processes() -- Own,
-                                   [{_, Length}, {_, Heap}] <- [process_info(Pid, [message_queue_len, heap_size])]],
-    top(mailbox, [{Length, Pid} || {Pid, Length, _} <- Rows, Length > 1]) ++
-        top(memory, [{Heap, Pid} || {Pid, _, Heap} <- Rows]) ++
-        top(table, [{Words, Table} || Table <- ets:all(), Words <- [ets:info(Table, memory)], is_integer(Words)]).
-
--spec top(kind(), [{integer(), term()}]) -> [{kind(), term()}].
-top(Kind, Sized) ->
-    [{Kind, Subject} || Subject <- greatest(?TOP, Sized)].
-
--spec greatest(pos_integer(), [{integer(), Subject}]) -> [Subject].
-greatest(Count, Sized) ->
-    Keep = fun({Size, _}, {0, [{Least, _} | _]} = Full) when Size =< Least -> Full;
-              (One, {0, Top}) -> {0, lists:merge([One], tl(Top))};
-              (One, {Room, Top}) -> {Room - 1, lists:merge([One], Top)}
+    Named = [{mailbox, Pid} || Pid <- beamline_select:find(Names)],
+    Largest = follow(Named, scan_if_due(Now, Before)),
+    Read = fun({Subject, Key}, {Readings, Acc}) ->
+                   case read(Subject, Now, Acc) of
+                       {unknown, Next} -> {Readings, Next};
+                       {Value, Next} -> {[{Key, Value} | Readings], Next}
+                   end
            end,
-    [Subject || {_, Subject} <- element(2, lists:foldl(Keep, {Count, []}, Sized))].
+    Followed = lists:keysort(2, maps:to_list(Largest#largest.followed)),
+    lists:foldr(Read, {[], Largest}, Followed).
 
-%% When too many are followed, those that are no longer among the largest make room.
--spec follow([{kind(), term()}], largest()) -> largest().
-follow(Subjects, #{followed := Followed, sizes := Sizes} = Largest) ->
-    Kept = case map_size(Followed) > ?MOST_FOLLOWED andalso length(Subjects) > ?TOP of
-               true -> maps:with(Subjects, Followed);
-               false -> Followed
+-spec scan_if_due(integer(), largest()) -> largest().
+scan_if_due(Now, #largest{due = Due} = Largest) when Now < Due ->
+    Largest;
+scan_if_due(Now, #largest{context = #{scanner := Scanner, own := Own}} = Largest) ->
+    {Work, Found} = beamline_scanner:run(Scanner, fun() -> scan(Own) end),
+    follow(Found, make_room(Found, Largest#largest{due = Now + ?REST_PER_SCAN * Work})).
+
+%% By the items that wake nobody.
+-spec scan([pid() | port()]) -> [subject()].
+scan(Own) ->
+    Empty = beamline_ranking:new(?TOP),
+    Rank = fun(Pid, {ByLength, ByHeap} = Rankings) ->
+                   case lists:member(Pid, Own) orelse
+                       process_info(Pid, [message_queue_len, heap_size]) of
+                       [{_, Length}, {_, Heap}] ->
+                           {beamline_ranking:add(Length - 1, Pid, ByLength),
+                            beamline_ranking:add(Heap, Pid, ByHeap)};
+                       _ ->
+                           Rankings
+                   end
            end,
-    Largest#{sizes := maps:filter(fun(Pid, _) -> is_map_key({memory, Pid}, Kept) end, Sizes),
-             followed := maps:merge(Kept, maps:from_list([{Subject, key(Subject)} || Subject <- Subjects,
-                                                                                  not is_map_key(Subject, Kept)]))}.
+    {Mailboxes, Heaps} = lists:foldl(Rank, {Empty, Empty}, processes()),
+    Tables = lists:foldl(fun rank_table/2, Empty, ets:all()),
+    [{mailbox, Pid} || Pid <- beamline_ranking:subjects(Mailboxes)] ++
+        [{memory, Pid} || Pid <- beamline_ranking:subjects(Heaps)] ++
+        [{table, Table} || Table <- beamline_ranking:subjects(Tables)].
 
--spec key({kind(), term()}) -> tuple().
-key({mailbox, Pid}) -> {{"Mailbox of ~ts", [beamline_census:title(Pid)]}, messages};
-key({memory, Pid}) -> {{"Memory of ~ts", [beamline_census:title(Pid)]}, 'B'};
-key({table, Name}) when is_atom(Name) -> {{"Table ~ts", [Name]}, 'B'};
-key({table, Table}) -> {{"Table ~ts #~b", [ets:info(Table, name), erlang:phash2(Table, 10000)]}, 'B'}.
+-spec rank_table(ets:table(), beamline_ranking:ranking()) -> beamline_ranking:ranking().
+rank_table(beamline_shape, Ranking) ->
+    Ranking;
+rank_table(Table, Ranking) ->
+    case ets:info(Table, memory) of
+        undefined -> Ranking;
+        Words -> beamline_ranking:add(Words, Table, Ranking)
+    end.
 
--spec read({kind(), term()}, integer(), largest()) -> {number(), largest()}.
+%% When too many are followed, only those that are still among the largest stay.
+-spec make_room([subject()], largest()) -> largest().
+make_room(_, #largest{followed = Followed} = Largest) when map_size(Followed) =< ?MOST_FOLLOWED ->
+    Largest;
+make_room(Found, #largest{followed = Followed, memories = Memories} = Largest) ->
+    Largest#largest{followed = maps:with(Found, Followed),
+                    memories = maps:with([Pid || {memory, Pid} <- Found], Memories)}.
+
+-spec follow([subject()], largest()) -> largest().
+follow(Subjects, #largest{context = Context, followed = Followed} = Largest) ->
+    New = [{Subject, key(Context, Subject)} || Subject <- Subjects,
+                                               not is_map_key(Subject, Followed)],
+    Largest#largest{followed = maps:merge(Followed, maps:from_list(New))}.
+
+-spec key(beamline_agent:context(), subject()) -> beamline_samples:key().
+key(Context, {mailbox, Pid}) ->
+    {{"Mailbox of ~ts", [beamline_census:title(Context, Pid)]}, messages};
+key(Context, {memory, Pid}) ->
+    {{"Memory of ~ts", [beamline_census:title(Context, Pid)]}, 'B'};
+key(_, {table, Name}) when is_atom(Name) ->
+    {{"Table ~ts", [Name]}, 'B'};
+key(_, {table, Table}) ->
+    {{"Table ~ts #~b", [ets:info(Table, name), erlang:phash2(Table, 10000)]}, 'B'}.
+
+-spec read(subject(), integer(), largest()) -> {number() | unknown, largest()}.
 read({mailbox, Pid} = Subject, _, Largest) ->
-    case process_info(Pid, message_queue_len) of {_, Length} -> {Length, Largest}; undefined -> gone(Subject, Largest) end;
+    case process_info(Pid, message_queue_len) of
+        {_, Length} -> {Length, Largest};
+        undefined -> gone(Subject, Largest)
+    end;
 read({table, Table} = Subject, _, Largest) ->
-    case ets:info(Table, memory) of undefined -> gone(Subject, Largest); Words -> {Words * erlang:system_info(wordsize), Largest} end;
-read({memory, Pid} = Subject, Now, #{sizes := Sizes} = Largest) ->
-    case {Sizes, process_info(Pid, [reductions, message_queue_len])} of
+    case ets:info(Table, memory) of
+        undefined -> gone(Subject, Largest);
+        Words -> {Words * erlang:system_info(wordsize), Largest}
+    end;
+read({memory, Pid} = Subject, Now, #largest{context = #{link := Link}} = Largest) ->
+    Memories = Largest#largest.memories,
+    case {Memories, signs_of_change(Pid)} of
         {_, undefined} ->
             gone(Subject, Largest);
         {#{Pid := {Bytes, Time, Seen}}, Signs} when Seen =:= Signs; Now - Time < ?MEMORY_EVERY_NS ->
             {Bytes, Largest};
         _ ->
-            case process_info(Pid, memory) of
-                {_, Bytes} -> {Bytes, Largest#{sizes := Sizes#{Pid => {Bytes, Now, process_info(Pid, [reductions, message_queue_len])}}}};
-                undefined -> gone(Subject, Largest)
+            case beamline_process:memory(Link, Pid) of
+                gone ->
+                    gone(Subject, Largest);
+                Bytes ->
+                    Memory = {Bytes, Now, signs_of_change(Pid)},
+                    {Bytes, Largest#largest{memories = Memories#{Pid => Memory}}}
             end
     end.
 
--spec gone({kind(), term()}, largest()) -> {0, largest()}.
-gone({_, Who} = Subject, #{followed := Followed, sizes := Sizes} = Largest) ->
-    {0, Largest#{followed := maps:remove(Subject, Followed), sizes := maps:remove(Who, Sizes)}}.
+-spec signs_of_change(pid()) -> term().
+signs_of_change(Pid) ->
+    process_info(Pid, [reductions, message_queue_len]).
+
+-spec gone(subject(), largest()) -> {0, largest()}.
+gone({_, Who} = Subject, #largest{followed = Followed, memories = Memories} = Largest) ->
+    {0, Largest#largest{followed = maps:remove(Subject, Followed),
+                        memories = maps:remove(Who, Memories)}}.

@@ -1,12 +1,15 @@
-%% The way back to Beamline: frames as in core/import/spool/format.h. Only this module's process can be held
-%% up by a slow reader. Everyone else queues a frame and goes on.
+%% The way back to Beamline: frames as in core/import/spool/format.h. Only this module's process
+%% can be held up by a slow reader. Everyone else queues a frame and goes on.
 -module(beamline_link).
--export([start/1, send/3, records/2, warn/3, text/2, flush/1, queued_bytes/1, total_bytes/1, own_parts/1]).
--export_type([link/0, transport/0]).
+-export([start/1, send/3, records/2, event/3, batches/2, warn/3, text/2, flush/1, queued_bytes/1,
+         total_bytes/1, own_parts/1]).
+-export_type([link/0, transport/0, add/0]).
 
 -type transport() :: {socket, gen_tcp:socket()} | {relay, pid()}.
 -opaque link() :: {pid(), atomics:atomics_ref()}.
+-type add() :: fun((Record :: tuple(), Batch :: term()) -> term()).
 
+-define(BATCH, 1000).
 -define(QUEUED, 1).
 -define(TOTAL, 2).
 -define(WINDOW_BYTES, (2 bsl 20)).
@@ -29,6 +32,28 @@ records(_, []) ->
     ok;
 records(Link, Records) ->
     send(Link, $T, term_to_binary(Records)).
+
+%% One that the agent itself has seen, as {Subject, Tag, ...}.
+-spec event(link(), integer(), tuple()) -> ok.
+event(Link, Time, Event) ->
+    records(Link, [{event, Time, undefined, Event}]).
+
+%% For more records than should be in memory at once. `Produce' passes each to the function that it
+%% is given, with the batch, and gives the last batch.
+-spec batches(link(), fun((add(), term()) -> term())) -> ok.
+batches(Link, Produce) ->
+    Add = fun(Record, {?BATCH, Records}) ->
+                  records(Link, lists:reverse(Records)),
+                  case queued_bytes(Link) > ?WINDOW_BYTES of
+                      true -> flush(Link);
+                      false -> ok
+                  end,
+                  {1, [Record]};
+             (Record, {Count, Records}) ->
+                  {Count + 1, [Record | Records]}
+          end,
+    {_, Last} = Produce(Add, {0, []}),
+    records(Link, lists:reverse(Last)).
 
 %% The sentence follows the node's name.
 -spec warn(link(), atom(), unicode:chardata()) -> ok.

@@ -1,20 +1,22 @@
 %% The node's counters, read at an interval with BIFs alone, since a release may lack runtime_tools.
 -module(beamline_samples).
--export([prepare/3, run/2]).
+-export([prepare/2, run/2]).
+-export_type([key/0, reading/0]).
 
 %% A key is {Name, Unit} or {Name, Unit, RunQueue}, and a name is a format with its arguments.
--type reading() :: {tuple(), number()}.
+-type key() :: tuple().
+-type reading() :: {key(), number()}.
 
 -define(CLOCK_TICKS_PER_SECOND, 100).
 
 %% Called by the agent, which can undo it. It looks at the largest processes now, while waking them shows nowhere.
--spec prepare(beamline_link:link(), beamline_agent:settings(), [pid() | port()]) -> map().
-prepare(Link, #{interval := Interval, mailboxes := Names}, Own) ->
+-spec prepare(beamline_agent:context(), beamline_agent:settings()) -> map().
+prepare(#{link := Link, own := Own} = Context, #{interval := Interval, mailboxes := Names}) ->
     WasOn = erlang:system_flag(microstate_accounting, true),
     beamline_guard:on_end(fun() -> erlang:system_flag(microstate_accounting, WasOn) end),
     %% The kernel turns this off again when the agent ends, unless someone else wants it.
     _ = erlang:system_flag(scheduler_wall_time, true),
-    {_, Largest} = beamline_largest:sample(beamline_largest:new(Names, Own)),
+    {_, Largest} = beamline_largest:sample(beamline_largest:new(Context, Names)),
     #{link => Link, interval => Interval, own => Own, series => #{}, next => 0, totals => none, largest => Largest}.
 
 -spec run(map(), fun(() -> boolean())) -> no_return().
@@ -72,13 +74,26 @@ memory() ->
     catch error:notsup -> []
     end.
 
-%% Over TLS a process carries the connection, and its mailbox is the queue.
+%% The VM's own queue, which suspends senders when it passes the limit. The port holds only the
+%% little that has been handed to the driver.
 -spec distribution([pid() | port()]) -> [reading()].
 distribution(Own) ->
-    [{{{"Distribution queue to ~ts", [Node]}, Unit}, Size} ||
-        {Node, Controller} <- erlang:system_info(dist_ctrl), not lists:member(Controller, Own),
-        {Unit, {_, Size}} <- [if is_port(Controller) -> {'B', erlang:port_info(Controller, queue_size)};
-                                 true -> {messages, process_info(Controller, message_queue_len)} end]].
+    Queues = [{{{"Distribution queue to ~ts", [Node]}, 'B'}, Bytes} ||
+                 {Node, Controller} <- erlang:system_info(dist_ctrl), not lists:member(Controller, Own),
+                 Bytes <- queued_bytes(Node)],
+    case Queues of
+        [] -> [];
+        _ -> [{key("Distribution buffer limit", 'B'), erlang:system_info(dist_buf_busy_limit)} | Queues]
+    end.
+
+%% Empty for a connection that has just closed. Its handle is among the fields of net_kernel's record.
+-spec queued_bytes(node()) -> [non_neg_integer()].
+queued_bytes(Node) ->
+    try [Bytes || Connection <- ets:lookup(sys_dist, Node),
+                  {_, Reference} = Handle <- tuple_to_list(Connection), is_reference(Reference),
+                  {ok, _, _, Bytes} <- [apply(erlang, dist_get_stat, [Handle])], is_integer(Bytes)]
+    catch error:badarg -> []
+    end.
 
 -spec totals() -> map().
 totals() ->

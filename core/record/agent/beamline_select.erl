@@ -1,23 +1,42 @@
 %% Which processes are recorded, and the trace flags that they get.
 -module(beamline_select).
--export([new/2, current/1, find/1, trace/3, is_everyone/1]).
+-export([new/2, fold/3, find/1, trace_new/3, ports/1, is_everyone/1]).
 -export_type([selection/0, name/0]).
 
 %% A registered name, or the text of a pid.
 -type name() :: atom() | string().
--opaque selection() :: #{kind := all | new | family | only, names := [name()], except := [name()],
-                         left_out := #{pid() | port() => true}}.
+
+-record(selection, {kind :: all | new | family | only,
+                    names :: [name()],
+                    except :: [name()],
+                    left_out :: #{pid() | port() => true},
+                    old :: ets:table() | undefined}).
+-opaque selection() :: #selection{}.
 
 -spec new(beamline_agent:settings(), [pid() | port()]) -> selection().
-new(#{selection := Kind, names := Names, except := Except}, Own) ->
-    Old = case Kind of new -> processes() ++ erlang:ports(); _ -> [] end,
-    %% These spin whenever a signal is sent to a process on a dirty scheduler, as the recorder's own often are.
-    Helpers = [Pid || Number <- lists:seq(1, 9), Pid <- [list_to_pid(lists:concat(["<0.", Number, ".0>"]))],
-                      process_info(Pid, initial_call) =:= {initial_call, {erts_dirty_process_signal_handler, start, 0}}],
-    #{kind => Kind, names => Names, except => Except, left_out => maps:from_keys(Own ++ Helpers ++ Old, true)}.
+new(#{selection := Kind, names := Names, except := Except, mode := Mode}, Own) ->
+    #selection{kind = Kind, names = Names, except = Except,
+               left_out = maps:from_keys(Own ++ dirty_signal_handlers(), true),
+               old = remember_old(Kind, Mode)}.
+
+%% These spin whenever a signal is sent to a process on a dirty scheduler, as ours often are.
+-spec dirty_signal_handlers() -> [pid()].
+dirty_signal_handlers() ->
+    Handler = {initial_call, {erts_dirty_process_signal_handler, start, 0}},
+    Early = [list_to_pid(lists:concat(["<0.", Number, ".0>"])) || Number <- lists:seq(1, 9)],
+    [Pid || Pid <- Early, process_info(Pid, initial_call) =:= Handler].
+
+%% Where new processes are traced, the VM itself tells them from the old.
+-spec remember_old(atom(), atom()) -> ets:table() | undefined.
+remember_old(new, sample) ->
+    Old = ets:new(?MODULE, []),
+    lists:foreach(fun(Pid) -> ets:insert(Old, {Pid}) end, processes()),
+    Old;
+remember_old(_, _) ->
+    undefined.
 
 -spec is_everyone(selection()) -> boolean().
-is_everyone(#{kind := Kind, except := Except}) ->
+is_everyone(#selection{kind = Kind, except = Except}) ->
     Kind =:= all andalso Except =:= [].
 
 -spec find([name()]) -> [pid()].
@@ -25,59 +44,76 @@ find(Names) ->
     [Pid || Name <- Names, Pid <- [whereis_name(Name)], is_pid(Pid), node(Pid) =:= node()].
 
 -spec whereis_name(name()) -> pid() | port() | undefined.
+whereis_name(Text) when is_list(Text) ->
+    try list_to_pid(Text) catch error:badarg -> undefined end;
 whereis_name(Name) ->
-    try
-        if is_list(Name) -> list_to_pid(Name);
-           true -> case whereis(Name) of undefined -> global:whereis_name(Name); Found -> Found end
-        end
-    catch error:badarg -> undefined
+    case whereis(Name) of
+        undefined -> try global:whereis_name(Name) catch error:badarg -> undefined end;
+        Found -> Found
     end.
 
--spec current(selection()) -> [pid()].
-current(#{kind := Kind, names := Names, except := Except, left_out := LeftOut}) ->
-    Pids = case Kind of
-               only -> lists:usort(find(Names));
-               family -> lists:usort(with_descendants(find(Names), children()));
-               _ -> processes()
+%% Over the selected processes that are there now. It builds no list but the VM's own.
+-spec fold(fun((pid(), Acc) -> Acc), Acc, selection()) -> Acc.
+fold(_, Acc, #selection{kind = new, old = undefined}) ->
+    Acc;
+fold(Fun, First, #selection{kind = Kind, names = Names, except = Except} = Selection) ->
+    Named = find(Names),
+    LeftOut = maps:merge(Selection#selection.left_out, maps:from_keys(find(Except), true)),
+    Candidates = case Kind of
+                     only -> lists:usort(Named);
+                     _ -> processes()
+                 end,
+    Take = fun(Pid, Acc) ->
+                   case not is_map_key(Pid, LeftOut) andalso is_wanted(Pid, Named, Selection) of
+                       true -> Fun(Pid, Acc);
+                       false -> Acc
+                   end
            end,
-    [Pid || Pid <- Pids -- find(Except), not is_map_key(Pid, LeftOut)].
+    lists:foldl(Take, First, Candidates).
 
--spec children() -> #{term() => [pid()]}.
-children() ->
-    Pairs = [{Parent, Pid} || Pid <- processes(), {parent, Parent} <- [process_info(Pid, parent)]],
-    maps:groups_from_list(fun({Parent, _}) -> Parent end, fun({_, Pid}) -> Pid end, Pairs).
+-spec is_wanted(pid(), [pid()], selection()) -> boolean().
+is_wanted(Pid, _, #selection{kind = new, old = Old}) -> not ets:member(Old, Pid);
+is_wanted(Pid, Named, #selection{kind = family}) -> descends_from(Pid, Named);
+is_wanted(_, _, _) -> true.
 
--spec with_descendants([pid()], #{term() => [pid()]}) -> [pid()].
-with_descendants([], _) ->
-    [];
-with_descendants([Pid | Others], Children) ->
-    [Pid | with_descendants(maps:get(Pid, Children, []) ++ Others, maps:remove(Pid, Children))].
+-spec descends_from(term(), [pid()]) -> boolean().
+descends_from(Pid, Ancestors) when is_pid(Pid), node(Pid) =:= node() ->
+    lists:member(Pid, Ancestors) orelse
+        case process_info(Pid, parent) of
+            {parent, Parent} -> descends_from(Parent, Ancestors);
+            undefined -> false
+        end;
+descends_from(_, _) ->
+    false.
 
-%% Gives the processes and ports that are there already, and are now traced.
--spec trace(selection(), beamline_trace:trace(), {[beamline_trace:flag()], [beamline_trace:flag()]}) ->
-          {[pid()], [port()]}.
-trace(#{kind := Kind, left_out := LeftOut} = Selection, Trace, {OwnFlags, PortFlags}) ->
-    Flags = [set_on_spawn || Kind =:= family] ++ OwnFlags,
+-spec ports(selection()) -> [port()].
+ports(#selection{kind = all, left_out = LeftOut}) ->
+    [Port || Port <- erlang:ports(), not is_map_key(Port, LeftOut)];
+ports(_) ->
+    [].
+
+%% Traces those that are yet to come, and gives the flags for a process that is there already.
+-spec trace_new(selection(), beamline_trace:trace(), beamline_aspects:flags()) ->
+          [beamline_trace:flag()].
+trace_new(#selection{kind = Kind} = Selection, Trace, {ProcessFlags, PortFlags}) ->
+    Flags = [set_on_spawn || Kind =:= family] ++ ProcessFlags,
     TakesNew = Kind =:= all orelse Kind =:= new,
-    beamline_guard:on_end(fun() -> beamline_trace:clear(Trace) end),
     follow_names(Selection, Trace, Flags),
     _ = TakesNew andalso beamline_trace:set(Trace, new_processes, true, Flags),
-    HasPorts = TakesNew andalso PortFlags =/= [] andalso beamline_trace:set(Trace, new_ports, true, PortFlags),
-    {[Pid || Pid <- current(Selection), beamline_trace:set(Trace, Pid, true, Flags)],
-     [Port || HasPorts, Port <- erlang:ports(), not is_map_key(Port, LeftOut),
-              beamline_trace:set(Trace, Port, true, PortFlags)]}.
+    _ = TakesNew andalso PortFlags =/= [] andalso
+        beamline_trace:set(Trace, new_ports, true, PortFlags),
+    Flags.
 
 %% A name that is registered later takes effect within that very call.
 -spec follow_names(selection(), beamline_trace:trace(), [beamline_trace:flag()]) -> ok.
-follow_names(#{names := Names, except := Except}, Trace, Flags) ->
-    Clause = fun(Name, Off, On) -> {['$1', '$2'], [{'=:=', '$1', {const, Name}}, {is_pid, '$2'}],
-                                    [{trace, '$2', Off, On}, {message, false}]} end,
+follow_names(#selection{names = Names, except = Except}, Trace, Flags) ->
+    Clause = fun(Name, Off, On) ->
+                     {['$1', '$2'], [{'=:=', '$1', {const, Name}}, {is_pid, '$2'}],
+                      [{trace, '$2', Off, On}, {message, false}]}
+             end,
+    On = beamline_trace:tracer_flags(Trace) ++ Flags,
     case [Clause(Name, [set_on_spawn | Flags], []) || Name <- Except, is_atom(Name)] ++
-         [Clause(Name, [], beamline_trace:tracer_flags(Trace) ++ Flags) || Name <- Names, is_atom(Name)] of
-        [] ->
-            ok;
-        Clauses ->
-            beamline_guard:on_end(fun() -> beamline_trace:function(Trace, {erlang, register, 2}, false, [meta]) end),
-            _ = beamline_trace:function(Trace, {erlang, register, 2}, Clauses, [meta]),
-            ok
+        [Clause(Name, [], On) || Name <- Names, is_atom(Name)] of
+        [] -> ok;
+        Clauses -> beamline_claims:set(Trace, {erlang, register, 2}, Clauses, meta)
     end.

@@ -1,85 +1,130 @@
-%% A term's shape: its tuples, atoms, pids, ports and references, with a blank in place of everything else.
+%% A term's shape: its tuples, pids, ports and references, and the atoms that its label would keep,
+%% with a blank in place of everything else. It never holds the cookie.
 %% core/record/tracer/shape.c gives the same shapes.
 -module(beamline_shape).
--export([term/1, reason/1, message/1, call/1, note/1, seq_label/1, entry_point/1, label_names/1]).
+-export([start/1, hide/1, term/1, name/1, reason/1, message/1, note/1, seq_label/1, program/1,
+         label_names/1]).
 
--define(TERM_DEPTH, 3).
--define(CALL_DEPTH, 6).
+%% Which atoms it keeps, beside a bare one and the first of each tuple.
+-type keep() :: no_others | standard_reasons | all.
+
+-define(DEPTH, 3).
 -define(WIDTH, 7).
 -define(MOST_ELEMENTS, 255).
+-define(SHORTEST_MADE_COOKIE, 20).
 
-%% How many elements of a list of arguments are kept; 0 keeps no list and no fun.
--type list_width() :: 0..?MOST_ELEMENTS.
+%% The table of the atoms that are treated apart. It ends with the caller.
+-spec start([atom()]) -> ok.
+start(StandardReasons) ->
+    ?MODULE = ets:new(?MODULE, [named_table, public]),
+    true = ets:insert(?MODULE, [{Reason, standard_reason} || Reason <- StandardReasons]),
+    ok.
+
+-spec hide(atom()) -> ok.
+hide(Cookie) ->
+    true = ets:insert(?MODULE, {Cookie, cookie}),
+    ok.
 
 -spec term(term()) -> term().
-term(Term) -> shape(Term, 0, ?TERM_DEPTH, 0).
+term(Term) ->
+    shape(Term, true, ?DEPTH, no_others).
+
+%% With every atom, as a destination or a process's label needs.
+-spec name(term()) -> term().
+name(Name) ->
+    shape(Name, true, ?DEPTH, all).
 
 %% An Elixir exception, before its stack, stands as the name of its module.
 -spec reason(term()) -> term().
-reason({#{'__struct__' := Module}, [_ | _] = Stack}) when is_atom(Module) -> {Module, term(Stack)};
-reason(Reason) -> term(Reason).
+reason({#{'__struct__' := Module}, [_ | _] = Stack}) when is_atom(Module) ->
+    {term(Module), term(Stack)};
+reason(Reason) ->
+    shape(Reason, true, ?DEPTH, standard_reasons).
 
--spec call(term()) -> term().
-call(Call) -> shape(Call, 0, ?CALL_DEPTH, ?WIDTH).
-
--spec note(term()) -> term().
-note(Call) -> shape(Call, 0, 1 + ?TERM_DEPTH, ?MOST_ELEMENTS).
-
-%% It keeps the job of an Elixir task.
+%% It keeps the name of a behaviour's request, and the job of an Elixir task.
 -spec message(term()) -> term().
-message(Job) when (tuple_size(Job) =:= 5 orelse tuple_size(Job) =:= 6), is_pid(element(1, Job)),
-                  tuple_size(element(tuple_size(Job), Job)) =:= 3 ->
-    setelement(tuple_size(Job), term(Job), call(element(tuple_size(Job), Job)));
+message({'$gen_call', _, Request} = Call) ->
+    setelement(3, term(Call), shape(Request, true, ?DEPTH - 1, no_others));
+message({'$gen_cast', Request}) ->
+    {'$gen_cast', shape(Request, true, ?DEPTH - 1, no_others)};
+message(Job) when tuple_size(Job) >= 5, tuple_size(Job) =< 6, is_pid(element(1, Job)) ->
+    case element(tuple_size(Job), Job) of
+        {Module, Function, Arguments} = Call when is_atom(Module), is_atom(Function),
+                                                  length(Arguments) =< ?MOST_ELEMENTS ->
+            setelement(tuple_size(Job), term(Job), beamline_entry:find(Call));
+        _ ->
+            term(Job)
+    end;
 message(Message) ->
     term(Message).
 
+%% The last argument of et:trace_me/5 is the program's data. The others are names.
+-spec note({module(), atom(), list()}) -> tuple().
+note({et, Function, Arguments}) ->
+    Names = [shape(Name, true, ?DEPTH - 1, no_others) || Name <- lists:droplast(Arguments)],
+    {et, Function, Names ++ [0]};
+note({Module, Function, [First | Others]}) ->
+    {Module, Function, [shape(First, true, ?DEPTH - 1, all) | lists:map(fun names/1, Others)]}.
+
+-spec names(term()) -> term().
+names(Names) when length(Names) =< ?MOST_ELEMENTS -> lists:map(fun name/1, Names);
+names(Name) -> shape(Name, true, ?DEPTH - 1, all).
+
 -spec seq_label(term()) -> term().
-seq_label(Label) when is_atom(Label); is_integer(Label), abs(Label) < 1 bsl 63 -> Label;
+seq_label(Label) when is_integer(Label), abs(Label) < 1 bsl 63 -> Label;
+seq_label(Label) when is_atom(Label) -> term(Label);
 seq_label(Label) -> {term(Label), erlang:phash2(Label)}.
 
--spec shape(term(), term(), integer(), list_width()) -> term().
-shape(Name, _, _, _) when is_atom(Name); is_pid(Name); is_reference(Name); is_port(Name); Name =:= [] ->
+%% The program of a port's command. One that starts by setting a variable is run by the shell.
+-spec program(string()) -> binary().
+program(Command) ->
+    case lists:splitwith(fun(Letter) -> not lists:member(Letter, " \t\n=;|&<>()$`") end, Command) of
+        {_, [$= | _]} -> <<"sh">>;
+        {[], [_ | _]} -> <<"sh">>;
+        {Program, _} -> beamline_link:text("~ts", [Program])
+    end.
+
+-spec shape(term(), boolean(), integer(), keep()) -> term().
+shape(Atom, IsLeading, _, Keep) when is_atom(Atom) ->
+    case keeps_atom(Atom, IsLeading, Keep) of
+        true -> Atom;
+        false -> 0
+    end;
+shape(Name, _, _, _) when is_pid(Name); is_reference(Name); is_port(Name); Name =:= [] ->
     Name;
-shape({Tag, Index} = Pair, _, Depth, _) when Depth > 0, is_reference(Tag), is_integer(Index), abs(Index) < 1 bsl 31 ->
+%% Task.async_stream tags a reply so.
+shape({Tag, Index} = Pair, _, Depth, _) when Depth > 0, Depth < ?DEPTH, is_reference(Tag),
+                                             is_integer(Index), abs(Index) < 1 bsl 31 ->
     Pair;
-shape(Tuple, _, Depth, Width) when is_tuple(Tuple), Depth > 0 ->
-    list_to_tuple(elements(Tuple, 1, 0, Depth - 1, Width));
+shape(Tuple, _, Depth, Keep) when is_tuple(Tuple), Depth > 0 ->
+    Size = min(tuple_size(Tuple), ?MOST_ELEMENTS),
+    Kept = [shape(element(Place, Tuple), Place =:= 1, Depth - 1, Keep) ||
+               Place <- lists:seq(1, min(Size, ?WIDTH))],
+    list_to_tuple(Kept ++ lists:duplicate(Size - length(Kept), 0));
 shape([alias | Reference] = Tag, _, _, _) when is_reference(Reference) ->
     Tag;
-shape(List, Before, Depth, Width) when Width > 0, Depth > 0, is_atom(Before) orelse is_function(Before),
-                                       length(List) =< ?MOST_ELEMENTS ->
-    arguments(List, Width, 0, Depth - 1, Width);
-shape(Fun, _, _, Width) when is_function(Fun), Width > 0 ->
-    list_to_tuple(['$fun' | [element(2, erlang:fun_info(Fun, Item)) || Item <- [module, name, arity]]]);
 shape(List, _, _, _) when is_list(List) -> [0];
 shape(Map, _, _, _) when is_map(Map) -> #{};
-shape(Bits, _, _, _) when is_bitstring(Bits) -> <<>>;
+shape(Binary, _, _, _) when is_binary(Binary) -> <<>>;
 shape(_, _, _, _) -> 0.
 
--spec elements(tuple(), pos_integer(), term(), integer(), list_width()) -> list().
-elements(Tuple, Place, _, _, _) when Place > tuple_size(Tuple) ->
-    [];
-elements(Tuple, Place, _, _, _) when Place > ?WIDTH ->
-    lists:duplicate(min(tuple_size(Tuple), ?MOST_ELEMENTS) - ?WIDTH, 0);
-elements(Tuple, Place, Before, Depth, Width) ->
-    Element = element(Place, Tuple),
-    [shape(Element, Before, Depth, Width) | elements(Tuple, Place + 1, Element, Depth, Width)].
+-spec keeps_atom(atom(), boolean(), keep()) -> boolean().
+keeps_atom(_, false, no_others) ->
+    false;
+keeps_atom(Atom, IsLeading, Keep) ->
+    case ets:lookup(?MODULE, Atom) of
+        [{_, standard_reason}] -> true;
+        [{_, cookie}] -> false;
+        [] -> (IsLeading orelse Keep =:= all) andalso not looks_like_cookie(atom_to_binary(Atom))
+    end.
 
--spec arguments(list(), integer(), term(), integer(), list_width()) -> list().
-arguments([Head | Tail], Left, Before, Depth, Width) when Left > 0 ->
-    [shape(Head, Before, Depth, Width) | arguments(Tail, Left - 1, Head, Depth, Width)];
-arguments(Rest, _, _, _, _) ->
-    [0 || _ <- Rest].
-
-%% The same for every process that is spawned to run the same code.
--spec entry_point(term()) -> term().
-entry_point({erlang, apply, [Fun, _]}) when is_function(Fun) -> call(Fun);
-entry_point({proc_lib, init_p, [_, _, Fun]}) -> call(Fun);
-entry_point({erlang, apply, [Module, Function, Arguments]}) -> entry_point({Module, Function, Arguments});
-entry_point({proc_lib, init_p, [_, _, Module, Function, Arguments]}) -> entry_point({Module, Function, Arguments});
-entry_point({gen, init_it, Arguments}) when length(Arguments) >= 6 -> lists:nth(length(Arguments) - 2, Arguments);
-entry_point({Module, Function, Arguments}) when length(Arguments) >= 0 -> {Module, Function, length(Arguments)};
-entry_point(_) -> undefined.
+%% As core/term/cookie.h has it.
+-spec looks_like_cookie(binary()) -> boolean().
+looks_like_cookie(Text) ->
+    byte_size(Text) >= ?SHORTEST_MADE_COOKIE andalso
+        lists:all(fun(Byte) -> Byte =:= $= orelse (Byte >= $0 andalso Byte =< $9) orelse
+                                   (Byte >= $A andalso Byte =< $Z)
+                  end, binary_to_list(Text)).
 
 %% What a filter can call a message.
 -spec label_names(term()) -> [term()].

@@ -6,33 +6,60 @@
 -define(INTERVAL_MS, 10).
 %% Among many processes it samples less often, so as to take a twentieth of one scheduler at most.
 -define(REST_PER_ROUND, 20).
-%% A history forgets its beginning, so a process that is still there is described again after this long.
+%% A history forgets its beginning, so a process that is still there is described again.
 -define(REMEMBERED_NS, 1000000000).
+
+-type described() :: #{pid() => Time :: integer()}.
 
 -spec prepare() -> ok.
 prepare() ->
     Before = erlang:system_flag(backtrace_depth, ?DEPTH),
     beamline_guard:on_end(fun() -> erlang:system_flag(backtrace_depth, Before) end).
 
--spec run(beamline_link:link(), beamline_select:selection(), fun(() -> boolean())) -> no_return().
-run(Link, Selection, IsOpen) ->
-    loop(Link, Selection, IsOpen, #{}).
+-spec run(beamline_agent:context(), beamline_select:selection(), fun(() -> boolean())) ->
+          no_return().
+run(Context, Selection, IsOpen) ->
+    loop(Context, Selection, IsOpen, #{}).
 
--spec loop(beamline_link:link(), beamline_select:selection(), fun(() -> boolean()), #{pid() => integer()}) -> no_return().
-loop(Link, Selection, IsOpen, Described) ->
-    {Work, Known} = beamline_largest:timed(fun() -> sample(Link, Selection, IsOpen, Described) end),
-    receive after max(?INTERVAL_MS, ?REST_PER_ROUND * Work div 1000000) -> loop(Link, Selection, IsOpen, Known) end.
+-spec loop(beamline_agent:context(), beamline_select:selection(), fun(() -> boolean()),
+           described()) -> no_return().
+loop(#{link := Link, scanner := Scanner} = Context, Selection, IsOpen, Described) ->
+    {Work, Known} = case IsOpen() of
+                        true ->
+                            Sample = fun() -> sample(Link, Selection, Described) end,
+                            beamline_scanner:run(Scanner, Sample);
+                        false ->
+                            {0, Described}
+                    end,
+    receive after max(?INTERVAL_MS, ?REST_PER_ROUND * Work div 1000000) -> ok end,
+    loop(Context, Selection, IsOpen, Known).
 
--spec sample(beamline_link:link(), beamline_select:selection(), fun(() -> boolean()), #{pid() => integer()}) -> #{pid() => integer()}.
-sample(Link, Selection, IsOpen, Described) ->
+-spec sample(beamline_link:link(), beamline_select:selection(), described()) -> described().
+sample(Link, Selection, Described) ->
     Time = erlang:monotonic_time(),
-    Stacks = [{Pid, [{Module, Function, Arity} || {Module, Function, Arity, _} <- Trace]} ||
-                 IsOpen(), Pid <- beamline_select:current(Selection), {_, First} <- [process_info(Pid, status)], is_active(First),
-                 [{_, Status}, {_, [_ | _] = Trace}] <- [process_info(Pid, [status, current_stacktrace])], is_active(Status)],
-    New = [Pid || {Pid, _} <- Stacks, not is_map_key(Pid, Described)],
-    beamline_link:records(Link, lists:flatmap(fun beamline_census:describe/1, New) ++ [{stacks, Time, Stacks} || Stacks =/= []]),
-    maps:merge(maps:filter(fun(_, Since) -> Time - Since < ?REMEMBERED_NS end, Described), maps:from_keys(New, Time)).
+    case beamline_select:fold(fun add_stack/2, [], Selection) of
+        [] ->
+            Described;
+        Stacks ->
+            New = [Pid || {Pid, _} <- Stacks, not is_map_key(Pid, Described)],
+            Descriptions = lists:flatmap(fun(Pid) -> beamline_census:describe(Link, Pid) end, New),
+            beamline_link:records(Link, Descriptions ++ [{stacks, Time, Stacks}]),
+            Recent = maps:filter(fun(_, Since) -> Time - Since < ?REMEMBERED_NS end, Described),
+            maps:merge(Recent, maps:from_keys(New, Time))
+    end.
 
--spec is_active(atom()) -> boolean().
-is_active(Status) ->
-    Status =:= running orelse Status =:= runnable orelse Status =:= garbage_collecting.
+%% The status is read first on its own, which wakes nobody.
+-spec add_stack(pid(), [{pid(), [mfa()]}]) -> [{pid(), [mfa()]}].
+add_stack(Pid, Stacks) ->
+    case is_active(process_info(Pid, status)) andalso
+        process_info(Pid, [status, current_stacktrace]) of
+        [Status, {_, [_ | _] = Trace}] ->
+            Stack = [{Module, Function, Arity} || {Module, Function, Arity, _} <- Trace],
+            [{Pid, Stack} || is_active(Status)] ++ Stacks;
+        _ ->
+            Stacks
+    end.
+
+-spec is_active({status, atom()} | undefined) -> boolean().
+is_active({status, Status}) -> lists:member(Status, [running, runnable, garbage_collecting]);
+is_active(undefined) -> false.

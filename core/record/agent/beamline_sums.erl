@@ -1,11 +1,11 @@
 %% What is summed on the node and sent at each interval: traffic to other nodes, and migrations.
 -module(beamline_sums).
--export([run/3]).
+-export([run/2]).
 
 -type totals() :: #{{node(), pid() | port()} => {Signals :: integer(), Bytes :: integer()}}.
 
--spec run(beamline_link:link(), beamline_agent:settings(), [pid() | port()]) -> no_return().
-run(Link, Settings, Own) ->
+-spec run(beamline_agent:context(), beamline_agent:settings()) -> no_return().
+run(#{link := Link, own := Own}, Settings) ->
     loop(Link, Settings, Own, totals(Settings, Own)).
 
 -spec loop(beamline_link:link(), beamline_agent:settings(), [pid() | port()], totals()) -> no_return().

@@ -1,51 +1,105 @@
-%% The processes that work hardest, have the longest mailboxes or are the largest. They are ranked by the
-%% fields that wake nobody, and only the few that come first are asked for more.
+%% The processes that work hardest, have the longest mailboxes or are the largest. They are ranked
+%% by the items that wake nobody, and only the few that come first are asked for more.
 -module(beamline_top).
--export([run/3]).
+-export([run/2]).
 
 -define(BY_REDUCTIONS, 25).
 -define(BY_SIZE, 10).
 -define(SHORTEST_INTERVAL_MS, 1000).
 %% Among many processes it looks less often, so as to take a hundredth of one scheduler at most.
 -define(REST_PER_ROUND, 100).
+-define(TOTAL_BITS, 36).
+-define(TAG_BITS, 23).
 
--type row() :: {pid(), Reductions :: integer(), Mailbox :: integer(), Heap :: integer()}.
+%% Each process's reductions at the last look, as a hash table in an array. A map would take ten
+%% times the memory. A place holds a tag for the pid, above the low bits of its total.
+-type totals() :: atomics:atomics_ref().
+-type row() :: {pid(), Reductions :: integer(), Mailbox :: integer()}.
 
--spec run(beamline_link:link(), beamline_agent:settings(), [pid() | port()]) -> no_return().
-run(Link, #{interval := Interval}, Own) ->
+%% What an idle process was last seen to be: its name and its current function.
+-type idle() :: #{pid() => {binary(), binary()}}.
+
+-spec run(beamline_agent:context(), pos_integer()) -> no_return().
+run(#{scanner := Scanner, own := Own} = Context, Interval) ->
     Since = erlang:monotonic_time(),
-    Totals = maps:from_list([{Pid, Total} || {Pid, Total, _, _} <- scan(Own)]),
+    {_, {_, Totals}} = beamline_scanner:run(Scanner, fun() -> scan(Own, new_totals(0)) end),
     receive after ?SHORTEST_INTERVAL_MS div 4 -> ok end,
-    loop(Link, max(Interval, ?SHORTEST_INTERVAL_MS), Own, Since, Totals).
+    loop(Context, max(Interval, ?SHORTEST_INTERVAL_MS), Since, Totals, #{}).
 
--spec loop(beamline_link:link(), pos_integer(), [pid() | port()], integer(), #{pid() => integer()}) -> no_return().
-loop(Link, Interval, Own, Since, Before) ->
+-spec loop(beamline_agent:context(), pos_integer(), integer(), totals(), idle()) -> no_return().
+loop(#{link := Link, scanner := Scanner, own := Own} = Context, Interval, Since, Before, Idle) ->
     Time = erlang:monotonic_time(),
-    {Work, Totals} = beamline_largest:timed(fun() -> look(Link, Own, Time, Time - Since, Before) end),
-    receive after max(Interval, ?REST_PER_ROUND * Work div 1000000) -> loop(Link, Interval, Own, Time, Totals) end.
-
--spec look(beamline_link:link(), [pid() | port()], integer(), integer(), #{pid() => integer()}) -> #{pid() => integer()}.
-look(Link, Own, Time, Elapsed, Before) ->
-    Scanned = scan(Own),
-    Rows = [setelement(2, Row, max(Total - maps:get(Pid, Before, 0), 0) * 1000000000 div Elapsed) ||
-               {Pid, Total, _, _} = Row <- Scanned],
-    Chosen = lists:usort(first(2, ?BY_REDUCTIONS, Rows) ++ first(3, ?BY_SIZE, Rows) ++ first(4, ?BY_SIZE, Rows)),
-    Totals = maps:from_list([{Pid, Total} || {Pid, Total, _, _} <- Scanned]),
-    beamline_link:records(Link, [{top, Time, lists:flatmap(fun describe/1, Chosen)}]),
+    {Work, {Rows, Totals}} = beamline_scanner:run(Scanner, fun() -> scan(Own, Before) end),
+    Described = [{Pid, Name, Reductions * 1000000000 div (Time - Since), Memory, Mailbox, Function} ||
+                    {Pid, Reductions, Mailbox} = Row <- Rows,
+                    Memory <- [beamline_process:memory(Link, Pid)], Memory =/= gone,
+                    {Name, Function} <- [describe(Context, Row, Idle)]],
+    beamline_link:records(Link, [{top, Time, Described}]),
     %% Answering has cost an idle process a few reductions, which are not its own work.
-    Woken = [{Pid, Total} || {Pid, 0, _, _} <- Chosen, {_, Total} <- [process_info(Pid, reductions)]],
-    maps:merge(Totals, maps:from_list(Woken)).
+    lists:foreach(fun({Pid, Total}) -> put_total(Totals, Pid, Total) end,
+                  [{Pid, Total} || {Pid, 0, _} <- Rows,
+                                   {_, Total} <- [process_info(Pid, reductions)]]),
+    garbage_collect(),
+    Seen = maps:from_list([{Pid, {Name, Function}} || {Pid, Name, _, _, _, Function} <- Described]),
+    receive after max(Interval, ?REST_PER_ROUND * Work div 1000000) -> ok end,
+    loop(Context, Interval, Time, Totals, Seen).
 
--spec scan([pid() | port()]) -> [row()].
-scan(Own) ->
-    [{Pid, Total, Mailbox, Heap} || Pid <- processes() -- Own,
-                                    [{_, Total}, {_, Mailbox}, {_, Heap}] <- [process_info(Pid, [reductions, message_queue_len, heap_size])]].
+-spec scan([pid() | port()], totals()) -> {[row()], totals()}.
+scan(Own, Before) ->
+    Pids = processes(),
+    Totals = new_totals(length(Pids)),
+    Rank = fun(Pid, {ByWork, ByMailbox, ByHeap} = Rankings) ->
+                   case lists:member(Pid, Own) orelse
+                       process_info(Pid, [reductions, message_queue_len, heap_size]) of
+                       [{_, Total}, {_, Mailbox}, {_, Heap}] ->
+                           put_total(Totals, Pid, Total),
+                           Work = low_bits(Total - get_total(Before, Pid)),
+                           Row = {Pid, Work, Mailbox},
+                           {beamline_ranking:add(Work, Row, ByWork),
+                            beamline_ranking:add(Mailbox, Row, ByMailbox),
+                            beamline_ranking:add(Heap, Row, ByHeap)};
+                       _ ->
+                           Rankings
+                   end
+           end,
+    BySize = beamline_ranking:new(?BY_SIZE),
+    Ranked = lists:foldl(Rank, {beamline_ranking:new(?BY_REDUCTIONS), BySize, BySize}, Pids),
+    {lists:usort(lists:flatmap(fun beamline_ranking:subjects/1, tuple_to_list(Ranked))), Totals}.
 
--spec first(2..4, pos_integer(), [row()]) -> [row()].
-first(Field, Count, Rows) ->
-    beamline_largest:greatest(Count, [{element(Field, Row), Row} || Row <- Rows, element(Field, Row) > 0]).
+-spec describe(beamline_agent:context(), row(), idle()) -> {binary(), binary()}.
+describe(_, {Pid, 0, _}, Idle) when is_map_key(Pid, Idle) ->
+    map_get(Pid, Idle);
+describe(Context, {Pid, _, _}, _) ->
+    beamline_census:name_and_function(Context, Pid).
 
--spec describe(row()) -> [tuple()].
-describe({Pid, Reductions, Mailbox, _}) ->
-    [{Pid, beamline_census:name(Pid), Reductions, Memory, Mailbox, beamline_census:spell(Function)} ||
-        [{_, Memory}, {_, Function}] <- [process_info(Pid, [memory, current_function])]].
+-spec new_totals(non_neg_integer()) -> totals().
+new_totals(Count) ->
+    atomics:new(Count + Count div 2 + 1, []).
+
+-spec low_bits(integer()) -> non_neg_integer().
+low_bits(Number) ->
+    Number band ((1 bsl ?TOTAL_BITS) - 1).
+
+%% The place of the pid, or the empty one where it would go; and its tag.
+-spec find_place(totals(), pid()) -> {pos_integer(), pos_integer()}.
+find_place(Totals, Pid) ->
+    #{size := Size} = atomics:info(Totals),
+    Tag = 1 + erlang:phash2([Pid], 1 bsl (?TAG_BITS - 1)),
+    {probe(Totals, Size, erlang:phash2(Pid, Size), Tag), Tag}.
+
+-spec probe(totals(), pos_integer(), non_neg_integer(), pos_integer()) -> pos_integer().
+probe(Totals, Size, Index, Tag) ->
+    case atomics:get(Totals, Index + 1) bsr ?TOTAL_BITS of
+        Found when Found =:= Tag; Found =:= 0 -> Index + 1;
+        _ -> probe(Totals, Size, (Index + 1) rem Size, Tag)
+    end.
+
+-spec put_total(totals(), pid(), non_neg_integer()) -> ok.
+put_total(Totals, Pid, Total) ->
+    {Place, Tag} = find_place(Totals, Pid),
+    atomics:put(Totals, Place, (Tag bsl ?TOTAL_BITS) + low_bits(Total)).
+
+%% 0 for a process that is new.
+-spec get_total(totals(), pid()) -> non_neg_integer().
+get_total(Totals, Pid) ->
+    low_bits(atomics:get(Totals, element(1, find_place(Totals, Pid)))).

@@ -3,6 +3,9 @@
 
 #include "core/record/tracer/state.h"
 
+bool chosen_start(void);
+void chosen_release(void);
+
 /* Counts a process, and chooses it if its turn has come. */
 void chosen_consider(Term pid, uint32_t entry_point);
 

@@ -1,9 +1,11 @@
 #include "core/record/tracer/events.h"
 
 #include "core/record/tracer/chosen.h"
+#include "core/record/tracer/entry.h"
 #include "core/record/tracer/gate.h"
 #include "core/record/tracer/measure.h"
 #include "core/record/tracer/migrations.h"
+#include "core/record/tracer/residents.h"
 #include "core/record/tracer/shape.h"
 #include "core/term/tags.h"
 
@@ -15,6 +17,7 @@ typedef struct {
   Term data;
   Term extra; /* or what the match specification gave */
   Measure measure;
+  int64_t heap_words; /* -1 if not known */
 } Event;
 
 /* Each is {Subject, Tag, ...}, as beamline_collector.erl makes them. */
@@ -55,30 +58,33 @@ static void write_birth(Writer *writer, const void *data) {
   const Event *event = data;
   put_head(writer, event, 2);
   shape_put_term(writer, event->data);
-  shape_put_call(writer, event->extra);
+  entry_put(writer, event->extra);
+}
+
+static void write_opening(Writer *writer, const void *data) {
+  const Event *event = data;
+  put_head(writer, event, 2);
+  shape_put_term(writer, event->data);
+  shape_put_program(writer, event->extra);
 }
 
 static void write_message(Writer *writer, const void *data) {
   const Event *event = data;
   put_head(writer, event, 4);
   shape_put_message(writer, event->data);
-  shape_put_term(writer, event->extra);
+  shape_put_name(writer, event->extra);
   writer_put_integer(writer, (event->measure.is_cut ? -1 : 1) * (int64_t)event->measure.size);
-  writer_put_integer(writer, (int32_t)((event->measure.digest & ~1U) | event->measure.is_shared));
+  uint32_t digest = (event->measure.digest & ~1U) | event->measure.is_shared;
+  writer_put_integer(writer, event->measure.is_unread ? BL_DIGEST_IS_UNREAD + digest : (int32_t)digest);
 }
 
 static void write_heap(Writer *writer, const void *data) {
   const Event *event = data;
-  int64_t sum = 0;
-  for (Term item = 0, list = event->data; enif_get_list_cell(writer->env, list, &item, &list);) {
-    const Term *pair = elements_of(writer->env, item, 2);
-    ErlNifSInt64 words = 0;
-    if (pair && (pair[0] == atoms.heap_size || pair[0] == atoms.old_heap_size) &&
-        enif_get_int64(writer->env, pair[1], &words))
-      sum += words;
-  }
   put_head(writer, event, 1);
-  writer_put_integer(writer, sum);
+  if (event->heap_words < 0)
+    writer_put_name(writer, atoms.undefined);
+  else
+    writer_put_integer(writer, event->heap_words);
 }
 
 /* Its subject is the label, and its data {Kind, Serial, From, To, Message}. */
@@ -90,16 +96,16 @@ static void write_seq_trace(Writer *writer, const void *data) {
   if (enif_get_int64(writer->env, event->subject, &number)) {
     writer_put_integer(writer, number);
   } else if (enif_is_atom(writer->env, event->subject)) {
-    writer_put_name(writer, event->subject);
+    shape_put_term(writer, event->subject);
   } else {
     PUT(writer, BL_TAG_TUPLE, 2);
     shape_put_term(writer, event->subject);
-    writer_put_integer(writer, (int64_t)enif_hash(ERL_NIF_PHASH2, event->subject, 0));
+    writer_put_integer(writer, measure_briefly(writer, event->subject).digest);
   }
   writer_put_name(writer, event->tag);
   PUT(writer, BL_TAG_TUPLE, info ? 5 : 0);
   for (int i = 0; info && i < 5; i++)
-    shape_put_term(writer, info[i]);
+    (i < 4 ? shape_put_name : shape_put_message)(writer, info[i]);
 }
 
 static Term head_of(ErlNifEnv *env, Term term) {
@@ -123,14 +129,11 @@ static bool has_listed_label(ErlNifEnv *env, Term message) {
               (enif_get_list_cell(env, names[0], &(Term){0}, &tail) && enif_is_ref(env, tail)))) {
     names[0] = atoms.reply;
   }
-  for (unsigned i = 0; i < settings.n_labels; i++)
-    if (settings.labels[i] == names[0] || settings.labels[i] == names[1])
-      return true;
-  return false;
+  return is_listed(&settings.labels, names[0]) || is_listed(&settings.labels, names[1]);
 }
 
 static bool admit_message(Writer *writer, Event *event) {
-  if (settings.n_labels > 0 && has_listed_label(writer->env, event->data) != settings.keeps_labels)
+  if (settings.labels.count > 0 && has_listed_label(writer->env, event->data) != settings.keeps_labels)
     return false;
   event->measure = measure_term(writer, event->data, settings.has_exact_sizes);
   return event->measure.size >= settings.min_message_bytes &&
@@ -155,20 +158,20 @@ typedef struct {
   bool tells_identity; /* so it is kept while the gate is shut */
 } Handler;
 
-enum { CALL, SPAWNED = 11, EXIT };
+enum { CALL, IN = 2, OUT, FIRST_GC = 6, LAST_GC = 9, SPAWNED = 11, EXIT };
 
 /* The most frequent come first. */
 static const Handler handlers[] = {
     [CALL] = {"call", "call", write_call, admit_return, &atoms.match_spec_result, false},
     {"return_to", "call", write_location, admit_return, NULL, false},
-    {"in", "run", write_location, NULL, NULL, false},
-    {"out", "run", write_location, NULL, NULL, false},
+    [IN] = {"in", "run", write_location, NULL, NULL, false},
+    [OUT] = {"out", "run", write_location, NULL, NULL, false},
     {"send", "send", write_message, admit_message, &atoms.extra, false},
     {"receive", "receive", write_message, admit_message, &atoms.match_spec_result, false},
-    {"gc_minor_start", "gc", write_heap, NULL, NULL, false},
+    [FIRST_GC] = {"gc_minor_start", "gc", write_heap, NULL, NULL, false},
     {"gc_minor_end", "gc", write_heap, NULL, NULL, false},
     {"gc_major_start", "gc", write_heap, NULL, NULL, false},
-    {"gc_major_end", "gc", write_heap, NULL, NULL, false},
+    [LAST_GC] = {"gc_major_end", "gc", write_heap, NULL, NULL, false},
     {"spawn", "spawn", write_birth, NULL, &atoms.extra, false},
     [SPAWNED] = {"spawned", "spawn", write_birth, NULL, &atoms.extra, true},
     [EXIT] = {"exit", "exit", write_reason, NULL, NULL, true},
@@ -180,7 +183,7 @@ static const Handler handlers[] = {
     {"register", "register", write_shape, NULL, NULL, true},
     {"unregister", "register", write_shape, NULL, NULL, false},
     {"send_to_non_existing_process", "send", write_message, admit_message, &atoms.extra, false},
-    {"open", "spawn", write_birth, NULL, &atoms.extra, true},
+    {"open", "spawn", write_opening, NULL, &atoms.extra, true},
     {"closed", "exit", write_reason, NULL, NULL, true},
     {"seq_trace", "seq_trace", write_seq_trace, NULL, NULL, false},
 };
@@ -189,10 +192,12 @@ enum { N_HANDLERS = sizeof handlers / sizeof *handlers };
 
 static Term tags[N_HANDLERS];
 static bool is_dropped[N_HANDLERS];
+static _Atomic unsigned other_threads_within;
 
 void events_prepare(ErlNifEnv *env, Term dropped_kinds) {
   for (int i = 0; i < N_HANDLERS; i++) {
     tags[i] = enif_make_atom(env, handlers[i].name);
+    is_dropped[i] = false;
     for (Term kind = 0, list = dropped_kinds; enif_get_list_cell(env, list, &kind, &list);)
       is_dropped[i] |= kind == enif_make_atom(env, handlers[i].kind);
   }
@@ -209,42 +214,92 @@ static bool is_wanted(int index, GateState gate) {
   return index < N_HANDLERS && !is_dropped[index] && (gate == GATE_OPEN || handlers[index].tells_identity);
 }
 
+/* A collection is written from `enabled`, which then declines it. To hand it to `trace`, the VM would walk
+ * the process's mailbox; and from OTP 27 to 29 it would free the event before a second tracer had read it. */
+static void write_collection(ErlNifEnv *env, Term tag, Term pid) {
+  Writer *writer = writer_for_event(env);
+  if (!writer || gate_state != GATE_OPEN)
+    return;
+  Event event = {tag, pid,
+                 .heap_words = layout_heap_words(writer->running == pid ? writer->running_process : NULL)};
+  writer_write_event(writer, false, write_heap, &event);
+}
+
 /* It never answers `remove`: the agent clears each process's flags itself, under that process's lock. */
-Term events_enabled(ErlNifEnv *env, int argc, const Term argv[]) {
+static Term enabled(ErlNifEnv *env, const Term argv[]) {
   Term tag = argv[0];
-  if (tag == atoms.trace_status)
-    return atoms.trace;
   if (settings.sums_migrations)
     return tag == atoms.in ? atoms.trace : atoms.discard;
   int index = find_handler(tag);
+  if (is_stopped())
+    return atoms.discard;
+  if (index >= FIRST_GC && index <= LAST_GC) {
+    if (is_wanted(index, gate_state))
+      write_collection(env, tag, argv[2]);
+    return atoms.discard;
+  }
   bool is_needed = is_wanted(index, gate_state) || index == CALL || index == SPAWNED || index == EXIT ||
                    tag == atoms.return_from || tag == atoms.exception_from;
-  return is_needed && !is_stopped() ? atoms.trace : atoms.discard;
+  return is_needed ? atoms.trace : atoms.discard;
 }
 
 static bool is_around(const Term *call) {
   return call && call[0] == settings.around[0] && call[1] == settings.around[1];
 }
 
+static void take_note(Writer *writer, Event *event, const Term *call, GateState gate) {
+  if (call && call[1] == atoms.set_cookie) {
+    for (Term argument = 0, list = call[2]; enif_get_list_cell(writer->env, list, &argument, &list);)
+      if (enif_is_empty_list(writer->env, list) && enif_is_atom(writer->env, argument))
+        add_cookie(argument);
+    return;
+  }
+  event->tag = atoms.note;
+  writer_write_event(writer, gate == GATE_NOT_YET_OPEN, write_note, event);
+}
+
 /* Every function of a module that has just been loaded is traced, until the agent hears of it and narrows
  * that. Returns whether the event is an ordinary call. */
-static bool follow_call(Writer *writer, Event *event, GateState gate) {
+static bool follow_call(Writer *writer, Event *event, GateState *gate) {
   const Term *call = elements_of(writer->env, event->data, 3);
   if (event->extra == atoms.note) {
-    event->tag = atoms.note;
-    writer_write_event(writer, gate == GATE_NOT_YET_OPEN, write_note, event);
+    take_note(writer, event, call, *gate);
     return false;
   }
   if (call)
     writer_report(writer, atoms.module, call[0]);
-  if (event->extra == atoms.gate && is_around(call))
+  if (event->extra == atoms.gate && is_around(call)) {
     gate_enter(writer, event->subject);
+  } else if (is_around(call) && call[2] == settings.around[2]) {
+    gate_open_for(writer, event->subject);
+    writer_read_clock(writer);
+    *gate = GATE_OPEN;
+  }
   return event->extra != atoms.gate;
+}
+
+/* The VM's events do not tell a preemption from a wait, or that a process goes ahead of the others in its
+ * queue. Its state does, so the tag is made to say it. */
+static void follow_run(Writer *writer, Event *event, int index) {
+  Process process = layout_process(writer->env, event->subject);
+  uint32_t state = 0;
+  writer->running = index == IN ? event->subject : 0;
+  writer->running_process = process;
+  if (index == IN && enif_is_pid(writer->env, event->subject))
+    residents_see_run(writer, event->subject, process, event->data);
+  if (!layout_state(process, &state))
+    return;
+  if (index == IN)
+    event->tag = (state & STATE_PRIORITY_MASK) <= STATE_PRIORITY_HIGH ? atoms.in_urgent : atoms.in;
+  else if (state & STATE_SUSPENDED)
+    event->tag = atoms.out_suspended;
+  else
+    event->tag = state & STATE_ACTIVE ? atoms.out_runnable : atoms.out_waiting;
 }
 
 static void follow_life(Writer *writer, const Event *event, int index) {
   if (index == SPAWNED && settings.one_in > 1)
-    chosen_consider(event->subject, shape_hash_entry_point(writer, event->extra));
+    chosen_consider(event->subject, entry_hash(writer, event->extra));
   if (index == EXIT && settings.one_in > 1)
     chosen_remove(event->subject);
   bool is_return = event->tag == atoms.return_from || event->tag == atoms.exception_from;
@@ -254,7 +309,7 @@ static void follow_life(Writer *writer, const Event *event, int index) {
 }
 
 /* (Tag, State, Tracee, Data, Options) */
-Term events_trace(ErlNifEnv *env, int argc, const Term argv[]) {
+static Term trace(ErlNifEnv *env, const Term argv[]) {
   if (settings.sums_migrations) {
     migrations_count(env, argv[2], argv[4]);
     return atoms.ok;
@@ -263,7 +318,7 @@ Term events_trace(ErlNifEnv *env, int argc, const Term argv[]) {
   if (!writer)
     return atoms.ok;
   GateState gate = gate_state;
-  Event event = {argv[0], argv[2], argv[3], atoms.undefined, {0}};
+  Event event = {argv[0], argv[2], argv[3], .extra = atoms.undefined};
   int index = find_handler(event.tag);
   /* Under system_profile, a message sent for a process that is being born corrupts the VM. */
   writer->must_not_report = settings.is_profiled && index >= SPAWNED;
@@ -273,11 +328,37 @@ Term events_trace(ErlNifEnv *env, int argc, const Term argv[]) {
     writer->scheduler++;
   if (index < N_HANDLERS && handlers[index].extra_key)
     enif_get_map_value(env, argv[4], *handlers[index].extra_key, &event.extra);
-  if (index == CALL && !follow_call(writer, &event, gate))
+  if (index == CALL && !follow_call(writer, &event, &gate))
     return atoms.ok;
+  if (index == IN || index == OUT)
+    follow_run(writer, &event, index);
   if (is_wanted(index, gate) && (!handlers[index].admit || handlers[index].admit(writer, &event)))
     writer_write_event(writer, gate == GATE_NOT_YET_OPEN, handlers[index].write, &event);
   if (index >= SPAWNED)
     follow_life(writer, &event, index);
   return atoms.ok;
+}
+
+/* The agent can wait for the normal schedulers to leave a callback. The other threads count themselves. */
+static Term call_if_started(Term (*callback)(ErlNifEnv *env, const Term argv[]), ErlNifEnv *env,
+                            const Term argv[]) {
+  static _Thread_local bool is_normal_scheduler;
+  if (is_normal_scheduler || (is_normal_scheduler = enif_thread_type() == ERL_NIF_THR_NORMAL_SCHEDULER))
+    return is_started ? callback(env, argv) : atoms.discard;
+  other_threads_within++;
+  Term result = is_started ? callback(env, argv) : atoms.discard;
+  other_threads_within--;
+  return result;
+}
+
+Term events_enabled(ErlNifEnv *env, int argc, const Term argv[]) {
+  return argv[0] == atoms.trace_status ? atoms.trace : call_if_started(enabled, env, argv);
+}
+
+Term events_trace(ErlNifEnv *env, int argc, const Term argv[]) {
+  return call_if_started(trace, env, argv);
+}
+
+bool events_are_under_way(void) {
+  return other_threads_within > 0;
 }

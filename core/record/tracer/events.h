@@ -8,3 +8,6 @@ void events_prepare(ErlNifEnv *env, Term dropped_kinds);
 
 Term events_enabled(ErlNifEnv *env, int argc, const Term argv[]);
 Term events_trace(ErlNifEnv *env, int argc, const Term argv[]);
+
+/* On any thread but a normal scheduler. */
+bool events_are_under_way(void);

@@ -3,9 +3,11 @@
 #include "core/term/tags.h"
 
 /* A traced tail call keeps its frame, so a function that loops for ever would grow its stack for ever. */
-enum { MOST_HOLDERS = 1024, STACK_BYTES_PER_CALL = 48 };
+enum { BUCKETS = 1 << 16, STACK_BYTES_PER_CALL = 48 };
 
-typedef struct {
+/* A process that is inside the function, and how many times over. */
+typedef struct Holder {
+  struct Holder *next;
   Term pid;
   uint64_t depth;
 } Holder;
@@ -13,16 +15,29 @@ typedef struct {
 _Atomic GateState gate_state;
 
 static ErlNifMutex *lock;
-static Holder holders[MOST_HOLDERS];
-static unsigned n_holders;
+static Holder **buckets;
+static uint64_t n_holders;
 
-bool gate_create(void) {
+bool gate_start(void) {
+  gate_state = GATE_NOT_YET_OPEN;
+  n_holders = 0;
   lock = enif_mutex_create((char *)"beamline_gate");
-  return lock != NULL;
+  buckets = table_new(BUCKETS * sizeof(Holder *));
+  return lock && buckets;
 }
 
-void gate_destroy(void) {
-  enif_mutex_destroy(lock);
+void gate_release(void) {
+  for (size_t i = 0; buckets && n_holders > 0 && i < BUCKETS; i++) {
+    for (Holder *holder = buckets[i], *next = NULL; holder; holder = next) {
+      next = holder->next;
+      enif_free(holder);
+    }
+  }
+  table_free(buckets, BUCKETS * sizeof(Holder *));
+  if (lock)
+    enif_mutex_destroy(lock);
+  buckets = NULL;
+  lock = NULL;
 }
 
 static void write_change(Writer *writer, const void *pid) {
@@ -38,31 +53,44 @@ static void change(Writer *writer, Term pid, GateState state) {
   writer_write_event(writer, false, write_change, &pid);
 }
 
-static Holder *find_holder(Term pid) {
-  for (Holder *holder = holders; holder < holders + n_holders; holder++)
-    if (holder->pid == pid)
-      return holder;
-  return NULL;
+/* The link that points to its holder, or the empty one where that would go. */
+static Holder **find_holder(Term pid) {
+  Holder **link = &buckets[mix(0, pid) % BUCKETS];
+  while (*link && (*link)->pid != pid)
+    link = &(*link)->next;
+  return link;
 }
 
-void gate_enter(Writer *writer, Term pid) {
+static void hold(Writer *writer, Term pid, uint64_t calls) {
   enif_mutex_lock(lock);
-  Holder *holder = find_holder(pid);
-  if (holder && ++holder->depth * STACK_BYTES_PER_CALL > settings.pool_bytes)
+  Holder **link = find_holder(pid);
+  if (!*link && (*link = enif_alloc(sizeof(Holder)))) {
+    **link = (Holder){.pid = pid};
+    n_holders++;
+  }
+  if (!*link || ((*link)->depth += calls) * STACK_BYTES_PER_CALL > settings.pool_bytes)
     stop_for(BL_STOP_MEMORY);
-  if (!holder && n_holders < MOST_HOLDERS)
-    holders[n_holders++] = (Holder){pid, 1};
   if (gate_state != GATE_OPEN)
     change(writer, pid, GATE_OPEN);
   enif_mutex_unlock(lock);
 }
 
+void gate_open_for(Writer *writer, Term pid) {
+  hold(writer, pid, 0);
+}
+
+void gate_enter(Writer *writer, Term pid) {
+  hold(writer, pid, 1);
+}
+
 void gate_leave(Writer *writer, Term pid, bool has_exited) {
   enif_mutex_lock(lock);
-  Holder *holder = find_holder(pid);
-  if (holder && (has_exited || --holder->depth == 0)) {
-    *holder = holders[--n_holders];
-    if (n_holders == 0)
+  Holder **link = find_holder(pid);
+  Holder *holder = *link;
+  if (holder && (has_exited || holder->depth-- <= 1)) {
+    *link = holder->next;
+    enif_free(holder);
+    if (--n_holders == 0)
       change(writer, pid, GATE_CLOSED);
   }
   enif_mutex_unlock(lock);

@@ -8,8 +8,11 @@ typedef enum { GATE_NOT_YET_OPEN, GATE_OPEN, GATE_CLOSED } GateState;
 
 extern _Atomic GateState gate_state;
 
-bool gate_create(void);
-void gate_destroy(void);
+bool gate_start(void);
+void gate_release(void);
+
+/* The call itself is traced just before it is entered. */
+void gate_open_for(Writer *writer, Term pid);
 
 void gate_enter(Writer *writer, Term pid);
 

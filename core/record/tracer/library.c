@@ -3,6 +3,8 @@
 #include "core/record/tracer/events.h"
 #include "core/record/tracer/gate.h"
 #include "core/record/tracer/migrations.h"
+#include "core/record/tracer/residents.h"
+#include "core/record/tracer/self-test.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -15,7 +17,33 @@ enum { BYTES_DRAINED_AT_ONCE = 1 << 20 };
 Atoms atoms;
 Settings settings;
 
+_Atomic bool is_started;
+
 static bool is_shared;
+static int64_t
+    version; /* The agent's checksum of this library, by which it knows one that is still loaded. */
+
+void *table_new(size_t bytes) {
+  void *table = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return table == MAP_FAILED ? NULL : table;
+}
+
+void table_free(void *table, size_t bytes) {
+  if (table)
+    munmap(table, bytes);
+}
+
+void add_cookie(Term cookie) {
+  static _Atomic unsigned added;
+  if (is_listed(&settings.cookies, cookie))
+    return;
+  if (settings.cookies.count == 0)
+    added = 0;
+  unsigned place = added++;
+  settings.cookies.atoms[place % MOST_LISTED] = cookie;
+  for (unsigned count = settings.cookies.count; count <= place && count < MOST_LISTED;)
+    atomic_compare_exchange_weak(&settings.cookies.count, &count, count + 1);
+}
 
 static void make_atoms(ErlNifEnv *env) {
 #define BL_MAKE_ATOM(name) atoms.name = enif_make_atom(env, #name);
@@ -24,6 +52,10 @@ static void make_atoms(ErlNifEnv *env) {
   atoms.gen_cast = enif_make_atom(env, "$gen_cast");
   atoms.fun = enif_make_atom(env, "$fun");
   atoms.struct_key = enif_make_atom(env, "__struct__");
+  atoms.initial_call_key = enif_make_atom(env, "$initial_call");
+  atoms.label_key = enif_make_atom(env, "$process_label");
+  atoms.agent_server = enif_make_atom(env, "Elixir.Agent.Server");
+  atoms.task_supervised = enif_make_atom(env, "Elixir.Task.Supervised");
 }
 
 static Term setting(ErlNifEnv *env, Term map, const char *key) {
@@ -38,6 +70,12 @@ static uint64_t number_setting(ErlNifEnv *env, Term map, const char *key) {
   return value;
 }
 
+static void read_atoms(ErlNifEnv *env, Term list, AtomList *atom_list) {
+  while (atom_list->count < MOST_LISTED &&
+         enif_get_list_cell(env, list, &atom_list->atoms[atom_list->count], &list))
+    atom_list->count++;
+}
+
 static bool read_settings(ErlNifEnv *env, Term map) {
   Term yes = enif_make_atom(env, "true");
   settings = (Settings){.pool_bytes = number_setting(env, map, "max_memory"),
@@ -50,10 +88,8 @@ static bool read_settings(ErlNifEnv *env, Term map) {
                         .has_exact_sizes = setting(env, map, "exact_sizes") == yes,
                         .is_profiled = setting(env, map, "is_profiled") == yes,
                         .keeps_labels = setting(env, map, "keeps_labels") == yes};
-  for (Term list = setting(env, map, "labels");
-       settings.n_labels < MOST_LABELS &&
-       enif_get_list_cell(env, list, &settings.labels[settings.n_labels], &list);)
-    settings.n_labels++;
+  read_atoms(env, setting(env, map, "labels"), &settings.labels);
+  read_atoms(env, setting(env, map, "standard_reasons"), &settings.standard_reasons);
   const Term *around = elements_of(env, setting(env, map, "around"), 3);
   if (around)
     memcpy(settings.around, around, sizeof settings.around);
@@ -69,31 +105,62 @@ static bool map_pool(ErlNifEnv *env, Term path_text) {
                  ? open(path, O_RDWR | O_CLOEXEC)
                  : -1;
   is_shared = file >= 0 && (uint64_t)lseek(file, 0, SEEK_END) == settings.pool_bytes;
-  settings.pool = mmap(NULL, settings.pool_bytes, PROT_READ | PROT_WRITE,
-                       is_shared ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS, is_shared ? file : -1, 0);
+  void *pool = is_shared ? mmap(NULL, settings.pool_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+                         : table_new(settings.pool_bytes);
   if (file >= 0)
     close(file);
-  return settings.pool != MAP_FAILED;
+  settings.pool = pool == MAP_FAILED ? NULL : pool;
+  return settings.pool != NULL;
 }
 
-static int load(ErlNifEnv *env, void **private_data, Term map) {
+static void release_all(void) {
+  writer_free_all();
+  gate_release();
+  chosen_release();
+  migrations_release();
+  residents_release();
+  table_free(settings.pool, settings.pool_bytes);
+  settings = (Settings){0};
+}
+
+static int load(ErlNifEnv *env, void **private_data, Term checksum) {
   make_atoms(env);
-  if (!read_settings(env, map) || !gate_create())
-    return 1;
-  if (map_pool(env, setting(env, map, "pool")))
-    return 0;
-  gate_destroy();
-  return 2;
+  return !enif_get_int64(env, checksum, &version);
 }
 
 static void unload(ErlNifEnv *env, void *private_data) {
-  writer_free_all();
-  gate_destroy();
-  munmap(settings.pool, settings.pool_bytes);
+  release_all();
 }
 
 static Term make_boolean(ErlNifEnv *env, bool value) {
   return enif_make_atom(env, value ? "true" : "false");
+}
+
+static Term get_version(ErlNifEnv *env, int argc, const Term argv[]) {
+  return enif_make_int64(env, version);
+}
+
+/* After release/0. */
+static Term start(ErlNifEnv *env, int argc, const Term argv[]) {
+  is_started = !settings.pool && read_settings(env, argv[0]) &&
+               map_pool(env, setting(env, argv[0], "pool")) && gate_start() && chosen_start() &&
+               migrations_start() && residents_start();
+  return make_boolean(env, is_started);
+}
+
+/* From now on a callback returns at once. */
+static Term turn_off(ErlNifEnv *env, int argc, const Term argv[]) {
+  is_started = false;
+  return atoms.ok;
+}
+
+/* Once every normal scheduler has been heard from since turn_off/0. False while another thread is in a
+ * callback. */
+static Term release(ErlNifEnv *env, int argc, const Term argv[]) {
+  bool is_safe = !is_started && !events_are_under_way();
+  if (is_safe)
+    release_all();
+  return make_boolean(env, is_safe);
 }
 
 static Term open_gate(ErlNifEnv *env, int argc, const Term argv[]) {
@@ -102,21 +169,36 @@ static Term open_gate(ErlNifEnv *env, int argc, const Term argv[]) {
 }
 
 static Term choose(ErlNifEnv *env, int argc, const Term argv[]) {
-  chosen_add(argv[0]);
+  if (is_started)
+    chosen_add(argv[0]);
+  return atoms.ok;
+}
+
+static Term await_run(ErlNifEnv *env, int argc, const Term argv[]) {
+  if (is_started)
+    residents_await(argv[0]);
+  return atoms.ok;
+}
+
+static Term hide(ErlNifEnv *env, int argc, const Term argv[]) {
+  add_cookie(argv[0]);
   return atoms.ok;
 }
 
 static Term stop(ErlNifEnv *env, int argc, const Term argv[]) {
-  stop_for(BL_STOP_ASKED);
+  if (is_started)
+    stop_for(BL_STOP_ASKED);
   return atoms.ok;
 }
 
-/* {Stop, Events, IsOpen, IsShared} */
+/* {Stop, Events, IsOpen, IsShared, DroppedEvents} */
 static Term status(ErlNifEnv *env, int argc, const Term argv[]) {
   static const char *const reasons[BL_N_STOPS] = {"none", "asked", "memory", "size", "rate"};
-  return enif_make_tuple4(env, enif_make_atom(env, reasons[settings.pool->stop % BL_N_STOPS]),
-                          enif_make_uint64(env, settings.pool->events),
-                          make_boolean(env, gate_state == GATE_OPEN), make_boolean(env, is_shared));
+  static const BlPool over = {.stop = BL_STOP_ASKED};
+  const BlPool *pool = is_started ? settings.pool : &over;
+  return enif_make_tuple5(env, enif_make_atom(env, reasons[pool->stop % BL_N_STOPS]),
+                          enif_make_uint64(env, pool->events), make_boolean(env, gate_state == GATE_OPEN),
+                          make_boolean(env, is_shared), enif_make_uint64(env, pool->dropped_events));
 }
 
 typedef struct {
@@ -138,7 +220,7 @@ static bool take_piece(const uint8_t *header, const uint8_t *bytes, size_t size,
 
 static Term drain(ErlNifEnv *env, int argc, const Term argv[]) {
   Draining draining = {env, enif_make_list(env, 0), 0};
-  if (!is_shared)
+  if (is_started && !is_shared)
     bl_pool_drain(settings.pool, bl_pool_count_blocks(settings.pool_bytes), take_piece, &draining);
   enif_consume_timeslice(env, 1 + (int)(draining.bytes * 50 / BYTES_DRAINED_AT_ONCE));
   return draining.pieces;
@@ -147,6 +229,13 @@ static Term drain(ErlNifEnv *env, int argc, const Term argv[]) {
 static ErlNifFunc functions[] = {
     {"enabled", 3, events_enabled, 0},
     {"trace", 5, events_trace, 0},
+    {"version", 0, get_version, 0},
+    {"test_layout", 1, self_test_step, 0},
+    {"start", 1, start, 0},
+    {"turn_off", 0, turn_off, 0},
+    {"release", 0, release, 0},
+    {"await_run", 1, await_run, 0},
+    {"hide", 1, hide, 0},
     {"open_gate", 0, open_gate, 0},
     {"choose", 1, choose, 0},
     {"stop", 0, stop, 0},

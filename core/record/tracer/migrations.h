@@ -3,6 +3,9 @@
 
 #include "core/record/tracer/state.h"
 
+bool migrations_start(void);
+void migrations_release(void);
+
 void migrations_count(ErlNifEnv *env, Term pid, Term options);
 
 /* [{From, To, Count}] since the last call. */

@@ -1,19 +1,20 @@
-/* A term's shape: its tuples, atoms, pids, ports and references, with a blank in place of everything else.
- * That is all that labels, replies and entry points are told by. beamline_shape.erl gives the same shapes. */
+/* A term's shape: its tuples, pids, ports and references, and the atoms that its label would keep, with a
+ * blank in place of everything else. That is all that labels and replies are told by, and it never holds the
+ * cookie. beamline_shape.erl gives the same shapes. */
 #pragma once
 
 #include "core/record/tracer/writer.h"
 
 void shape_put_term(Writer *writer, Term term);
 
+/* With every atom, as a destination or a process's label needs. */
+void shape_put_name(Writer *writer, Term name);
+
 /* An Elixir exception, before its stack, stands as the name of its module. */
 void shape_put_reason(Writer *writer, Term reason);
 
-/* It keeps the job of an Elixir task. */
+/* It keeps the name of a behaviour's request, and the job of an Elixir task. */
 void shape_put_message(Writer *writer, Term message);
-
-/* {Module, Function, Arguments}, with the calls and funs that the arguments hold. */
-void shape_put_call(Writer *writer, Term call);
 
 /* {Module, Function, Arguments}, with every element of an argument that is a list. */
 void shape_put_note(Writer *writer, Term call);
@@ -21,5 +22,8 @@ void shape_put_note(Writer *writer, Term call);
 /* {Module, Function, Arity} */
 void shape_put_location(Writer *writer, Term location);
 
-/* The same for every process that is spawned to run the same code. */
-uint32_t shape_hash_entry_point(Writer *writer, Term call);
+/* The program of a port's command, without its arguments. */
+void shape_put_program(Writer *writer, Term command);
+
+/* An atom with this text. */
+void shape_put_atom(Writer *writer, const char *prefix, const char *text);

@@ -1,5 +1,5 @@
-/* What the tracer's parts share. Each recording loads a copy of the library, so all of it starts as zero.
- * The library runs inside users' VMs: it never waits for a reader, and bounds its work for each event. */
+/* What the tracer's parts share. The library runs inside users' VMs: it never waits for a reader, and bounds
+ * its work for each event. A large node keeps it loaded, so each recording starts it anew. */
 #pragma once
 
 #include "core/record/pool.h"
@@ -10,19 +10,25 @@ typedef ERL_NIF_TERM Term;
 
 /* clang-format off */
 #define BL_ATOMS(X) \
-  X(alias) X(apply) X(call) X(cast) X(discard) X(erlang) X(exception_from) X(extra) X(gate) X(gate_closed) \
-  X(gate_opened) X(gen) X(heap_size) X(in) X(init_it) X(init_p) X(lambda) X(match_spec_result) X(module) X(note) \
-  X(ok) X(old_heap_size) X(proc_lib) X(reply) X(return_from) X(scheduler_id) X(trace) X(trace_status) \
-  X(unchosen) X(undefined)
+  X(alias) X(apply) X(call) X(cast) X(described) X(discard) X(dist_spawn_init) X(erlang) X(erts_internal) X(et) \
+  X(exception_from) X(extra) X(gate) X(gate_closed) X(gate_opened) X(gen) X(in) X(in_urgent) X(init_it) X(init_p) \
+  X(lambda) X(match_spec_result) X(module) X(noreply) X(note) X(ok) X(out) X(out_runnable) X(out_suspended) \
+  X(out_waiting) X(proc_lib) X(ran) X(reply) X(return_from) X(scheduler_id) X(set_cookie) X(spawn_init) \
+  X(supervisor) X(supervisor_bridge) X(trace) X(trace_status) X(unchosen) X(undefined)
 /* clang-format on */
 
 typedef struct {
 #define BL_ATOM_MEMBER(name) Term name;
   BL_ATOMS(BL_ATOM_MEMBER)
-  Term gen_call, gen_cast, fun, struct_key;
+  Term gen_call, gen_cast, fun, struct_key, initial_call_key, label_key, agent_server, task_supervised;
 } Atoms;
 
-enum { MOST_LABELS = 64 };
+enum { MOST_LISTED = 128 };
+
+typedef struct {
+  _Atomic unsigned count;
+  Term atoms[MOST_LISTED];
+} AtomList;
 
 typedef struct {
   ErlNifPid agent;
@@ -37,13 +43,17 @@ typedef struct {
   bool has_exact_sizes;
   bool is_profiled;  /* by system_profile */
   bool keeps_labels; /* or else drops them */
-  unsigned n_labels;
-  Term labels[MOST_LABELS];
+  AtomList labels;
+  AtomList standard_reasons;
+  AtomList cookies;
   Term around[3]; /* a module, a function and an arity; 0 if there is none */
 } Settings;
 
 extern Atoms atoms;
 extern Settings settings;
+
+/* From the start of a recording until it is stopped. Only then may a callback touch anything else. */
+extern _Atomic bool is_started;
 
 static inline bool is_stopped(void) {
   return atomic_load_explicit(&settings.pool->stop, memory_order_relaxed) != BL_STOP_NONE;
@@ -51,6 +61,13 @@ static inline bool is_stopped(void) {
 
 static inline void stop_for(BlStop reason) {
   atomic_compare_exchange_strong(&settings.pool->stop, &(uint32_t){BL_STOP_NONE}, reason);
+}
+
+static inline bool is_listed(const AtomList *list, Term atom) {
+  for (unsigned i = 0, count = list->count; i < count; i++)
+    if (list->atoms[i] == atom)
+      return true;
+  return false;
 }
 
 static inline uint32_t mix(uint32_t hash, uint64_t value) {
@@ -66,3 +83,10 @@ static inline const Term *elements_of(ErlNifEnv *env, Term term, int arity) {
   int count = 0;
   return enif_get_tuple(env, term, &count, &elements) && count == arity ? elements : NULL;
 }
+
+/* Zeroed memory whose pages cost nothing until they are touched. NULL if there is none. */
+void *table_new(size_t bytes);
+void table_free(void *table, size_t bytes);
+
+/* May be called from any thread. Beyond the list's room the oldest give way. */
+void add_cookie(Term cookie);

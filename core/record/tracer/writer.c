@@ -1,5 +1,6 @@
 #include "core/record/tracer/writer.h"
 
+#include "core/term/cookie.h"
 #include "core/term/tags.h"
 
 #include <string.h>
@@ -12,6 +13,8 @@ enum {
 };
 
 static _Thread_local Writer *own_writer;
+static _Thread_local unsigned own_generation;
+static _Atomic unsigned generation = 1; /* A thread's writer of an earlier one has been freed. */
 static _Atomic(Writer *) all_writers;
 static _Atomic uint64_t sealed_bytes;
 static _Atomic int64_t counted_second;
@@ -24,6 +27,7 @@ static Writer *new_writer(void) {
   memset(writer, 0, sizeof *writer);
   writer->time_ns = INT64_MIN;
   writer->next = atomic_exchange(&all_writers, writer);
+  own_generation = generation;
   return own_writer = writer;
 }
 
@@ -34,7 +38,7 @@ void writer_read_clock(Writer *writer) {
 }
 
 Writer *writer_for_event(ErlNifEnv *env) {
-  Writer *writer = own_writer ? own_writer : new_writer();
+  Writer *writer = own_generation == generation ? own_writer : new_writer();
   if (!writer)
     return NULL;
   writer->env = env;
@@ -44,6 +48,9 @@ Writer *writer_for_event(ErlNifEnv *env) {
 }
 
 void writer_free_all(void) {
+  generation++;
+  sealed_bytes = events_before_second = 0;
+  counted_second = 0;
   for (Writer *writer = atomic_exchange(&all_writers, NULL), *next = NULL; writer; writer = next) {
     next = writer->next;
     enif_free(writer);
@@ -123,6 +130,8 @@ void writer_write_event(Writer *writer, bool is_early, void (*write)(Writer *wri
       count_events(writer);
     return;
   }
+  if (!is_stopped())
+    atomic_fetch_add(&settings.pool->dropped_events, 1);
 }
 
 size_t writer_encode(Writer *writer, Term term) {
@@ -144,11 +153,12 @@ size_t writer_encode(Writer *writer, Term term) {
 }
 
 /* Releases spell an atom's tag and its other letters in different ways. */
-static uint32_t hash_ascii(const uint8_t *atom, size_t size) {
-  uint32_t hash = 0;
-  for (size_t i = atom[0] == BL_TAG_LATIN1_ATOM || atom[0] == BL_TAG_LONG_ATOM ? 3 : 2; i < size; i++)
-    hash = atom[i] < 0x80 ? mix(hash, atom[i]) : hash;
-  return hash;
+static void read_atom(const uint8_t *atom, Known *known) {
+  size_t header = atom[0] == BL_TAG_LATIN1_ATOM || atom[0] == BL_TAG_LONG_ATOM ? 3 : 2;
+  for (size_t i = header; i < known->size; i++)
+    known->hash = atom[i] < 0x80 ? mix(known->hash, atom[i]) : known->hash;
+  known->looks_like_cookie =
+      known->size > header && bl_looks_like_cookie((const char *)atom + header, known->size - header);
 }
 
 static Known *slot_for(Writer *writer, Term term) {
@@ -166,8 +176,9 @@ const Known *writer_know(Writer *writer, Term term) {
   if (!is_atom && !enif_get_local_pid(writer->env, term, &(ErlNifPid){0}) &&
       !enif_get_local_port(writer->env, term, &(ErlNifPort){0}))
     return NULL;
-  size_t size = writer_encode(writer, term);
-  *known = (Known){term, is_atom ? hash_ascii(writer->encoded, size) : 0, (uint32_t)size, 0};
+  *known = (Known){term, .size = (uint32_t)writer_encode(writer, term)};
+  if (is_atom)
+    read_atom(writer->encoded, known);
   return known;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
   uint32_t hash; /* of an atom's text, so the same on every node */
   uint32_t size; /* in the external format */
   uint64_t defined_in;
+  bool looks_like_cookie;
 } Known;
 
 typedef struct Writer {
@@ -27,6 +28,8 @@ typedef struct Writer {
   unsigned scheduler; /* one more than its number; 0 if not known */
   unsigned written_scheduler;
   unsigned uncounted_events;
+  Term running; /* the pid that came in last, and its structure if that is known; 0 after its `out` */
+  const uintptr_t *running_process;
   /* The term that was encoded last in this event, and the bytes last written in full. */
   Term encoded_term;
   size_t encoded_size;
@@ -46,6 +49,8 @@ typedef struct Writer {
 /* This thread's, with the time read. NULL on a thread that is not a scheduler. */
 Writer *writer_for_event(ErlNifEnv *env);
 void writer_read_clock(Writer *writer);
+
+/* No callback may be under way. */
 void writer_free_all(void);
 
 /* `write` puts one tuple. It runs a second time if the block turns out to be too full for that. */

@@ -19,14 +19,16 @@ const BlStackStyle bl_lane_style = {6,
                                      {BL_CHANNEL_ACTIVE, BL_COLOR_ACTIVE},
                                      {BL_CHANNEL_WAITING, BL_COLOR_WAITING},
                                      {BL_CHANNEL_ALIVE, BL_COLOR_ALIVE}},
-                                    false};
+                                    false,
+                                    0};
 
 const BlStackStyle bl_busy_style = {4,
                                     {{BL_CHANNEL_RUNNING, BL_COLOR_RUNNING},
                                      {BL_CHANNEL_GC, BL_COLOR_GC},
                                      {BL_CHANNEL_RUNNABLE, BL_COLOR_RUNNABLE},
                                      {BL_CHANNEL_ACTIVE, BL_COLOR_ACTIVE}},
-                                    false};
+                                    false,
+                                    0};
 
 static const BlStackStyle port_style = {5,
                                         {{BL_CHANNEL_RUNNING, BL_COLOR_PORTS},
@@ -34,7 +36,8 @@ static const BlStackStyle port_style = {5,
                                          {BL_CHANNEL_ACTIVE, BL_COLOR_PORTS},
                                          {BL_CHANNEL_WAITING, BL_COLOR_WAITING},
                                          {BL_CHANNEL_ALIVE, BL_COLOR_ALIVE}},
-                                        false};
+                                        false,
+                                        0};
 
 void bl_lane_builder_add_legend(BlLaneBuilder *builder, const char *text, BlColor color) {
   BlLegendItem item = {text, color, BL_SWATCH_SQUARE};
@@ -46,14 +49,15 @@ static void add_state_legend(BlLaneBuilder *builder, BlContents contents) {
   if (has_runs)
     bl_lane_builder_add_legend(builder, "Running", BL_COLOR_RUNNING);
   if (has_runs && contents & (BL_HAS_PROCESS_PROFILE | BL_HAS_INFERRED_RUNNABLE))
-    bl_lane_builder_add_legend(
-        builder, contents & BL_HAS_INFERRED_RUNNABLE ? "Runnable (inferred)" : "Runnable", BL_COLOR_RUNNABLE);
+    bl_lane_builder_add_legend(builder, "Runnable", BL_COLOR_RUNNABLE);
   if (contents & BL_HAS_UNSPLIT_ACTIVE)
     bl_lane_builder_add_legend(builder, "Active", BL_COLOR_ACTIVE);
   if (contents & (BL_HAS_RUNS | BL_HAS_PROCESS_PROFILE))
     bl_lane_builder_add_legend(builder, "Waiting", BL_COLOR_WAITING);
   if (contents & BL_HAS_GC)
     bl_lane_builder_add_legend(builder, "GC", BL_COLOR_GC);
+  if (has_runs && contents & BL_HAS_UNKNOWN_STATES)
+    bl_lane_builder_add_legend(builder, "Unknown", BL_COLOR_ALIVE);
 }
 
 static const char *explain_states(BlContents contents) {
@@ -62,10 +66,10 @@ static const char *explain_states(BlContents contents) {
   if (!(contents & BL_HAS_RUNS))
     return "Active means running or runnable: this recording cannot tell them apart. Record with the trace "
            "flag “running”.";
-  if (contents & BL_HAS_INFERRED_RUNNABLE)
-    return "Runnable time is inferred from spawns and sends; other time in a run queue counts as waiting. "
+  if (contents & BL_HAS_GUESSED_STATES)
+    return "Runnable time is inferred from spawns, sends and the order of runs. "
            "system_profile’s runnable_procs records it exactly.";
-  if (!(contents & BL_HAS_PROCESS_PROFILE))
+  if (!(contents & (BL_HAS_PROCESS_PROFILE | BL_HAS_INFERRED_RUNNABLE)))
     return "This recording cannot tell runnable from waiting, so both count as waiting. "
            "system_profile’s runnable_procs records the difference.";
   return NULL;

@@ -9,7 +9,7 @@
         {BL_LOAD_RUNNABLE, BL_COLOR_RUNNABLE}, {BL_LOAD_PORTS, BL_COLOR_PORTS},                              \
   }
 
-const BlStackStyle bl_samples_style = {1, {{0, BL_COLOR_RUNNING}}, false};
+const BlStackStyle bl_samples_style = {1, {{0, BL_COLOR_RUNNING}}, false, 0};
 
 BlCoverage *bl_load_sample(BlReader *reader, const BlViewRequest *request, BlSampler *sampler) {
   if (bl_recording_is_foreign(bl_reader_get_recording(reader)))
@@ -27,8 +27,9 @@ bool bl_load_has_states(const BlRecording *recording) {
 }
 
 const BlStackStyle *bl_load_style(const BlRecording *recording, bool with_peak) {
-  static const BlStackStyle alive = {1, {{BL_LOAD_ALIVE, BL_COLOR_ALIVE}}, false};
-  static const BlStackStyle states[] = {{4, STATE_LAYERS, false}, {4, STATE_LAYERS, true}};
+  static const BlStackStyle alive = {1, {{BL_LOAD_ALIVE, BL_COLOR_ALIVE}}, false, 0};
+  static const BlStackStyle states[] = {{4, STATE_LAYERS, false, BL_LOAD_UNTRACED},
+                                        {4, STATE_LAYERS, true, BL_LOAD_UNTRACED}};
   if (bl_recording_is_foreign(recording))
     return &bl_samples_style;
   /* The peaks of several nodes do not add up. */

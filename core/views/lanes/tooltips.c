@@ -41,13 +41,15 @@ static bool find_only_row(BlReader *reader, BlTrack track, BlSpan span, BlRow *r
 }
 
 static void add_one_state(GString *text, BlReader *reader, const BlActor *actor, const BlRow *row) {
-  static const char *const names[BL_N_STATES] = {"Gone", "Alive", "Waiting", "Runnable", "Active", "Running"};
+  static const char *const names[BL_N_STATES] = {
+      "Gone", "State unknown for", "Waiting", "Runnable", "Active", "Running"};
   BlState state = bl_flags_state(row->values[BL_STATES_FLAGS]);
   const char *function = bl_reader_get_function_name(reader, row->values[BL_STATES_FUNCTION]);
   g_string_append_printf(text, "\n%s %s",
                          row->values[BL_STATES_FLAGS] & BL_FLAG_IN_GC ? "Collecting garbage" : names[state],
                          bl_format_exact(bl_span_length(row->span)).text);
-  if (state == BL_STATE_RUNNABLE && actor->is_runnable_inferred)
+  BlStoredCause cause = bl_cause_of_row(row);
+  if (state == BL_STATE_RUNNABLE && cause.is_inferred)
     g_string_append(text, " (inferred)");
   if (function)
     g_string_append_printf(text, " in %s", function);
@@ -56,11 +58,14 @@ static void add_one_state(GString *text, BlReader *reader, const BlActor *actor,
   if (row->values[BL_STATES_MIGRATED_FROM])
     g_string_append_printf(text, ", migrated from %u", (unsigned)row->values[BL_STATES_MIGRATED_FROM]);
   add_span(text, row->span);
-  BlCause cause;
-  if (state == BL_STATE_WAITING && bl_cause_find(reader, actor, row->span, &cause) && cause.is_known) {
-    g_autofree char *description = bl_cause_describe(reader, &cause);
-    g_string_append_printf(text, "\nEnded by %s%s", description, cause.waker ? "\nClick to go there" : "");
-  }
+  if (state == BL_STATE_WAITING)
+    bl_cause_find(reader, actor, row->span, &cause);
+  g_autofree char *description = bl_cause_describe(reader, &cause);
+  if (state == BL_STATE_WAITING && cause.cause == BL_CAUSE_SUSPENSION)
+    g_string_append(text, "\nSuspended");
+  else if (description)
+    g_string_append_printf(text, "\n%s %s%s", state == BL_STATE_WAITING ? "Ended by" : "After", description,
+                           state == BL_STATE_WAITING && cause.waker ? "\nClick to go there" : "");
 }
 
 static void add_state_times(GString *text, const BlActor *actor, const BlFigures *figures, BlSpan span) {
@@ -69,7 +74,7 @@ static void add_state_times(GString *text, const BlActor *actor, const BlFigures
   add_time(text, figures->of[BL_FIGURE_RUNNING_NS] < 0 ? "Active" : "Running", bl_figures_busy_ns(figures),
            whole_ns);
   add_time(text, "Collecting garbage", figures->of[BL_FIGURE_GC_NS], whole_ns);
-  add_time(text, actor->is_runnable_inferred ? "Runnable (inferred)" : "Runnable",
+  add_time(text, actor->is_runnable_inferred ? "Runnable (partly inferred)" : "Runnable",
            figures->of[BL_FIGURE_RUNNABLE_NS], whole_ns);
   add_time(text, "Waiting", figures->of[BL_FIGURE_WAITING_NS], whole_ns);
 }
@@ -195,6 +200,8 @@ void bl_describe_load(GString *text, BlReader *reader, const BlSceneRow *row, Bl
   uint32_t sampled = 0;
   for (uint32_t node = 0; node < nodes && sampled < SAMPLED_NODES_LISTED; node++)
     sampled += bl_sampled_describe(text, reader, node, 0, span);
-  for (unsigned column = 0; sampled < MIN(nodes, SAMPLED_NODES_LISTED) && column < BL_LOAD_COLUMNS; column++)
+  for (unsigned column = 0; sampled < MIN(nodes, SAMPLED_NODES_LISTED) && column < BL_LOAD_UNTRACED; column++)
     add_mean(text, bl_concurrency_name(column), concurrency.mean[column]);
+  if (concurrency.untraced_ns > 0)
+    add_time(text, "Not traced", concurrency.untraced_ns, bl_span_length(span));
 }

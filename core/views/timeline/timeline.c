@@ -52,7 +52,7 @@ static void add_concurrency_graph(BlLaneBuilder *builder, BlCoverage *load) {
 }
 
 static void add_schedulers_graph(BlLaneBuilder *builder, BlCoverage *load) {
-  static const BlStackStyle style = {1, {{BL_LOAD_SCHEDULERS, BL_COLOR_SCHEDULERS}}, false};
+  static const BlStackStyle style = {1, {{BL_LOAD_SCHEDULERS, BL_COLOR_SCHEDULERS}}, false, 0};
   BlSceneRow *row = bl_lane_builder_add_graph(builder, "Active schedulers", SCHEDULERS_GRAPH_HEIGHT);
   row->detail = bl_lane_builder_print(builder, "mean %s of %s",
                                       bl_format_mean(bl_coverage_mean(load, BL_LOAD_SCHEDULERS)).text,
@@ -114,11 +114,13 @@ static GArray *mark_runs(BlLaneBuilder *builder, BlTrack track) {
 }
 
 static void fill_scheduler_lane(BlLaneBuilder *builder, BlSceneRow *row, const BlNode *node) {
-  static const BlStackStyle style = {3,
+  static const BlStackStyle style = {4,
                                      {{BL_SCHEDULER_RUNNING, BL_COLOR_RUNNING},
                                       {BL_SCHEDULER_AWAKE, BL_COLOR_AWAKE},
-                                      {BL_SCHEDULER_ASLEEP, BL_COLOR_WAITING}},
-                                     false};
+                                      {BL_SCHEDULER_ASLEEP, BL_COLOR_WAITING},
+                                      {BL_SCHEDULER_UNTRACED, BL_COLOR_ALIVE}},
+                                     false,
+                                     0};
   BlTrack track = bl_scheduler_track(row->node, row->scheduler);
   if (node->contents & HAS_SCHEDULERS)
     bl_track_sample(builder->reader, track, builder->sampler);
@@ -128,13 +130,15 @@ static void fill_scheduler_lane(BlLaneBuilder *builder, BlSceneRow *row, const B
   row->marks = mark_runs(builder, track);
   unsigned busy = (node->contents & HAS_SCHEDULERS) == BL_HAS_SCHEDULER_PROFILE ? BL_SCHEDULER_AWAKE
                                                                                 : BL_SCHEDULER_RUNNING;
-  row->detail = bl_lane_builder_print(
-      builder, "%s", bl_format_share(llround(bl_coverage_mean(row->coverage, busy) * 1e9), 1000000000).text);
+  int64_t traced = llround((1 - bl_coverage_mean(row->coverage, BL_SCHEDULER_UNTRACED)) * 1e9);
+  if (traced > 1000)
+    row->detail = bl_lane_builder_print(
+        builder, "%s", bl_format_share(llround(bl_coverage_mean(row->coverage, busy) * 1e9), traced).text);
 }
 
 /* The VM does not say which dirty scheduler runs a process, so they share a lane. */
 static void fill_dirty_lane(BlLaneBuilder *builder, BlSceneRow *row) {
-  static const BlStackStyle style = {1, {{BL_LOAD_DIRTY, BL_COLOR_RUNNING}}, false};
+  static const BlStackStyle style = {1, {{BL_LOAD_DIRTY, BL_COLOR_RUNNING}}, false, 0};
   bl_track_sample(builder->reader, bl_load_track(row->node), builder->sampler);
   row->coverage = bl_sampler_take(builder->sampler);
   row->style = &style;

@@ -1,4 +1,5 @@
 #include "core/base/units.h"
+#include "core/base/times.h"
 #include "tests/support/support.h"
 
 static void test_durations(void) {
@@ -49,7 +50,7 @@ static void test_times_as_typed(void) {
 
 static void test_unclear_times_are_refused(void) {
   const char *const texts[] = {
-      "", "5", "s", "-1s", "1,500s", "1.2.3s", "1 minute", "99999999999999999999s", "\xff"};
+      "", "5", "s", "-1s", "1,500s", "1.2.3s", "1 fortnight", "99999999999999999999s", "\xff"};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
     g_autoptr(GError) error = NULL;
     int64_t ns = 0;

@@ -20,6 +20,7 @@ static BlEvent random_event(GRand *random, uint32_t number, int spread_bits) {
                    .scheduler = g_rand_boolean(random) ? number % 1024 : BL_NO_SCHEDULER,
                    .is_cut = g_rand_boolean(random),
                    .is_shared = g_rand_boolean(random),
+                   .is_unread = g_rand_boolean(random),
                    .role = g_rand_int_range(random, 0, BL_N_ROLES),
                    .hash = is_message ? number * 7 : 0,
                    .reference = is_message ? number * 11 : 0};

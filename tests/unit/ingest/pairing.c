@@ -4,9 +4,8 @@
 #include "tests/support/terms.h"
 
 static void assert_cause(const TestRecording *test, const char *who, int64_t time_ns, const char *expected) {
-  BlCause cause;
+  BlStoredCause cause;
   g_assert_true(bl_cause_find(test->reader, test_actor(test, who), (BlSpan){time_ns, time_ns + 1}, &cause));
-  g_assert_true(cause.is_known);
   g_autofree char *text = bl_cause_describe(test->reader, &cause);
   g_assert_cmpstr(text, ==, expected);
 }
@@ -26,7 +25,7 @@ static void test_each_kind_of_wait_has_its_cause(void) {
   assert_cause(&test, "a", US(15), "by_alias from b <0.2.0>");
   assert_cause(&test, "a", US(25), "a timer");
   assert_cause(&test, "a", US(35), "'DOWN' from the exit of b <0.2.0>");
-  BlCause cause;
+  BlStoredCause cause;
   g_assert_false(bl_cause_find(test.reader, test_actor(&test, "a"), (BlSpan){US(11), US(12)}, &cause));
 }
 
@@ -37,12 +36,12 @@ static void test_port_and_table_owner_are_causes(void) {
       "{trace_ts,<1>,in,0,@11} {trace_ts,<1>,'receive',{tcp,#5,1},@11} {trace_ts,<1>,out,0,@12} "
       "{trace_ts,<1>,in,0,@21} {trace_ts,<1>,'receive',{'ETS-TRANSFER',t,<2>,1},@21} "
       "{trace_ts,<1>,out,0,@22}");
-  BlCause cause;
+  BlStoredCause cause;
   g_assert_true(bl_cause_find(test.reader, test_actor(&test, "a"), (BlSpan){US(5), US(6)}, &cause));
   g_assert_cmpuint(cause.waker, ==, test_actor(&test, "#Port<0.5>")->id);
   g_assert_true(bl_cause_find(test.reader, test_actor(&test, "a"), (BlSpan){US(15), US(16)}, &cause));
   g_assert_cmpuint(cause.waker, ==, test_actor(&test, "b")->id);
-  g_assert_cmpint(cause.role, ==, BL_ROLE_TRANSFER);
+  g_assert_cmpint(cause.cause, ==, BL_CAUSE_MESSAGE);
 }
 
 static void test_latency_of_calls_answered_out_of_order(void) {

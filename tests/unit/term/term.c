@@ -54,7 +54,8 @@ static void test_labels_hold_only_atoms_and_shape(void) {
       {"{'DOWN',&1,process,<2>,normal}", "'DOWN'"},
       {"{ping,<1>,12345}", "{ping,_,_}"},
       {"{{badmatch,\"secret\"},[1]}", "{{badmatch,_},_}"},
-      {"{a,b,c,d,e,f,g}", "{a,b,c,d,e,f,…}"},
+      {"{a,b,c,d,e,f,g}", "{a,_,_,_,_,_,…}"},
+      {"{login,{user,alice},admin}", "{login,{user,_},_}"},
       {"\"secret\"", "<<…>>"},
       {"12345", "_"},
   };

@@ -1,0 +1,69 @@
+%% Finds the processes whose events do not come: those that are sensitive, and before OTP 27 those
+%% whose flags another tool has cleared. Their states are then unknown, rather than waiting.
+-module(beamline_unseen).
+-export([prepare/1, is_cleared/1, run/3]).
+-export_type([unseen/0]).
+
+%% The flags are as process_info/2 gives them, which is as bits of the VM's choosing.
+-record(unseen, {canary :: pid(), running :: integer(), sensitive :: integer(), is_shared :: boolean()}).
+-opaque unseen() :: #unseen{}.
+
+-define(SHORTEST_INTERVAL_MS, 500).
+-define(REST_PER_ROUND, 100).
+
+%% The canary is a process of ours that is traced and never runs. It must be started before new
+%% processes are traced.
+-spec prepare(beamline_trace:trace()) -> unseen().
+prepare(Trace) ->
+    Canary = beamline_guard:start_helper(fun() -> receive after infinity -> ok end end),
+    Plain = flags(Canary),
+    _ = beamline_trace:set(Trace, Canary, true, [running]),
+    Before = flags(self()),
+    _ = process_flag(sensitive, true),
+    Sensitive = flags(self()) bxor Before,
+    _ = process_flag(sensitive, false),
+    #unseen{canary = Canary, running = flags(Canary) band bnot Plain, sensitive = Sensitive,
+            is_shared = beamline_trace:is_shared(Trace)}.
+
+-spec flags(pid()) -> integer().
+flags(Pid) ->
+    case process_info(Pid, trace) of
+        {trace, Flags} -> Flags;
+        undefined -> 0
+    end.
+
+%% As by another tool's erlang:trace(all, false, [all]).
+-spec is_cleared(unseen()) -> boolean().
+is_cleared(#unseen{canary = Canary, running = Running}) ->
+    flags(Canary) band Running =/= Running.
+
+-spec run(beamline_agent:context(), beamline_select:selection(), unseen()) -> no_return().
+run(Context, Selection, Unseen) ->
+    loop(Context, Selection, Unseen, erlang:monotonic_time()).
+
+-spec loop(beamline_agent:context(), beamline_select:selection(), unseen(), integer()) ->
+          no_return().
+loop(#{link := Link, scanner := Scanner} = Context, Selection, Unseen, Since) ->
+    Time = erlang:monotonic_time(),
+    Scan = fun() -> beamline_link:batches(Link, fun(Send, Acc) ->
+                        scan(Selection, Unseen, Since, Send, Acc) end) end,
+    {Work, _} = beamline_scanner:run(Scanner, Scan),
+    receive after max(?SHORTEST_INTERVAL_MS, ?REST_PER_ROUND * Work div 1000000) -> ok end,
+    loop(Context, Selection, Unseen, Time).
+
+%% Each was still seen at the last scan, or has been told of already.
+-spec scan(beamline_select:selection(), unseen(), integer(), beamline_link:add(), term()) -> term().
+scan(Selection, #unseen{running = Running, sensitive = Sensitive} = Unseen, Since, Send, Batch) ->
+    MayBeCleared = Unseen#unseen.is_shared andalso beamline_select:is_everyone(Selection) andalso
+        not is_cleared(Unseen),
+    Check = fun(Pid, Acc) ->
+                    case process_info(Pid, trace) of
+                        {trace, Flags} when Flags band Sensitive =/= 0;
+                                            MayBeCleared, Flags band Running =:= 0 ->
+                            Now = erlang:monotonic_time(),
+                            Send({event, Now, undefined, {Pid, unseen, Now - Since}}, Acc);
+                        _ ->
+                            Acc
+                    end
+            end,
+    beamline_select:fold(Check, Batch, Selection).
