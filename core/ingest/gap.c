@@ -81,7 +81,7 @@ static BlOutState guess_out_state(const BlGap *gap, BlPlaces *places) {
   if (!gap->function)
     return BL_OUT_WAITING;
   learn(places, gap);
-  return is_place_of_waiting(places, gap->function) ? BL_OUT_WAITING : BL_OUT_RUNNABLE;
+  return gap->has_idled || is_place_of_waiting(places, gap->function) ? BL_OUT_WAITING : BL_OUT_RUNNABLE;
 }
 
 static BlWaking explain(const BlGap *gap, BlPlaces *places) {

@@ -21,6 +21,7 @@ typedef struct {
   BlWaking receive;    /* the first that can have ended the gap */
   uint32_t function;   /* where it stopped */
   uint8_t out_state;   /* BlOutState */
+  bool has_idled;      /* Its scheduler has, for long. */
   bool is_alone;       /* Nothing else ran on its scheduler meanwhile. */
   bool is_dirty;       /* The run before it or after it is on a dirty scheduler. */
   bool has_sent_afar;  /* The last that it did was to send to another node. */

@@ -5,12 +5,17 @@
 /* A scheduler that has work goes from one process to the next in less than this. */
 enum { LONGEST_SWITCH_NS = 50000 };
 
+/* A shorter while with no run may have gone to ports, to processes that are not traced, or to other programs.
+ */
+enum { LEAST_SURE_IDLE_NS = 20000000 };
+
 enum { MOST_GUESSED_QUEUES = 64 };
 
 typedef struct {
   int64_t joined_ns;  /* of the latest process to leave it */
   int64_t changed_ns; /* when its latest run began or ended */
   int64_t started_ns; /* when that run began */
+  int64_t idle_ns;    /* the end of the latest while in which it was surely idle */
   uint32_t running;
   uint32_t queued;
   bool has_run;
@@ -43,12 +48,20 @@ uint16_t bl_queues_find(const BlQueues *queues, const BlEvent *in, uint16_t last
   return follows || !last || queues->of[last].running ? latest : last;
 }
 
+int64_t bl_queues_last_idle(const BlQueues *queues, uint16_t number, int64_t now_ns) {
+  const Queue *queue = &queues->of[number];
+  return !queue->running && !queue->queued && now_ns - queue->changed_ns > LEAST_SURE_IDLE_NS
+             ? now_ns
+             : queue->idle_ns;
+}
+
 int64_t bl_queues_earliest(const BlQueues *queues, uint16_t number, int64_t now_ns, bool is_urgent) {
   const Queue *queue = &queues->of[number];
   bool is_idle = !queue->running && !queue->queued && now_ns - queue->changed_ns > LONGEST_SWITCH_NS;
   if (!queue->has_run || is_idle)
     return now_ns;
-  return is_urgent ? queue->started_ns + (now_ns - queue->started_ns) / 2 : queue->joined_ns;
+  return is_urgent ? queue->started_ns + (now_ns - queue->started_ns) / 2
+                   : MAX(queue->joined_ns, queue->idle_ns);
 }
 
 bool bl_queues_has_run_since(const BlQueues *queues, uint16_t number, int64_t time_ns) {
@@ -60,7 +73,8 @@ uint32_t bl_queues_start_run(BlQueues *queues, uint16_t number, int64_t time_ns,
   if (number == BL_NO_QUEUE)
     return 0;
   uint32_t unfinished = queue->running;
-  *queue = (Queue){queue->joined_ns, time_ns, time_ns, process, queue->queued, true};
+  *queue = (Queue){queue->joined_ns, time_ns,       time_ns, bl_queues_last_idle(queues, number, time_ns),
+                   process,          queue->queued, true};
   return unfinished;
 }
 

@@ -19,6 +19,9 @@ uint16_t bl_queues_find(const BlQueues *queues, const BlEvent *in, uint16_t last
 /* The earliest that a process which still stands in this queue can have joined it. */
 int64_t bl_queues_earliest(const BlQueues *queues, uint16_t queue, int64_t now_ns, bool is_urgent);
 
+/* When its scheduler was last idle for so long that the queue must have been empty; 0 if never. */
+int64_t bl_queues_last_idle(const BlQueues *queues, uint16_t queue, int64_t now_ns);
+
 bool bl_queues_has_run_since(const BlQueues *queues, uint16_t queue, int64_t time_ns);
 
 /* Gives the process whose run there was never seen to end, or 0. */

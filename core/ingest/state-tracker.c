@@ -301,6 +301,8 @@ static void leave_queue(BlStateTracker *tracker, Actor *actor, const BlEvent *ev
   actor->gap.is_dirty |= queue == BL_NO_QUEUE;
   uint16_t joined = actor->queue ? actor->queue : queue;
   actor->gap.earliest_ns = bl_queues_earliest(tracker->queues, joined, event->time_ns, actor->is_urgent);
+  actor->gap.has_idled =
+      bl_queues_last_idle(tracker->queues, joined, event->time_ns) > actor->gap.span.from_ns;
   actor->gap.is_alone = !bl_queues_has_run_since(tracker->queues, joined, actor->gap.span.from_ns);
   count_in_queue(tracker, actor, false);
   actor->has_changed_queue = actor->queue && queue != actor->queue;

@@ -66,9 +66,9 @@ static BlWorkspace *open_workspace(const char *path, GCancellable *cancellable, 
   bool is_reusable = false;
   g_autoptr(GArray) files = bl_file_list_new((const char *[]){path, NULL}, error);
   g_autofree char *cached = files ? bl_cache_dup_path(files, NULL, &is_reusable, error) : NULL;
-  BlWorkspace *workspace = cached ? bl_workspace_open(cached, NULL) : NULL;
+  BlWorkspace *workspace = cached ? bl_workspace_open_copy(cached, path, NULL) : NULL;
   if (!workspace && cached && bl_migrate(saved, cached, cancellable, error))
-    workspace = bl_workspace_open(cached, error);
+    workspace = bl_workspace_open_copy(cached, path, error);
   if (workspace) {
     bl_workspace_set_disposable(workspace, cached);
     bl_cache_keep(cached, BL_CACHE_LIMIT_BYTES);

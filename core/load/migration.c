@@ -138,8 +138,9 @@ static void update_figures(const Migration *migration, BlDatabase *database) {
                                         bl_recording_node(migration->recording, id)->contents, id));
 }
 
-static bool rewrite(Migration *migration, const BlStagedFile *file, GCancellable *cancellable) {
-  g_autoptr(BlDatabase) database = bl_database_open(file->path, file->target, true);
+static bool rewrite(Migration *migration, const BlStagedFile *file, const char *name,
+                    GCancellable *cancellable) {
+  g_autoptr(BlDatabase) database = bl_database_open(file->path, name, true);
   bl_database_execute(database, "BEGIN; PRAGMA user_version = " G_STRINGIFY(BL_FORMAT_VERSION));
   read_names(database, "SELECT id, name FROM functions", migration->names, bl_known_names_see_function);
   read_names(database, "SELECT * FROM labels", migration->names, bl_known_names_see_label);
@@ -171,5 +172,6 @@ bool bl_migrate(BlWorkspace *old, const char *target, GCancellable *cancellable,
   g_autoptr(BlKnownNames) names = bl_known_names_new();
   Migration migration = {recording, roster, members, sorter, names, .error = error};
   return read_schedulers(&migration, reader) && read_events(&migration, reader) &&
-         rewrite(&migration, file, cancellable) && bl_staged_file_commit(file, error);
+         rewrite(&migration, file, bl_workspace_get_home(old), cancellable) &&
+         bl_staged_file_commit(file, error);
 }

@@ -4,5 +4,5 @@
 
 #include "core/store/workspace.h"
 
-/* The old file is not changed. */
+/* The old one has its file as its home, which is not changed. */
 bool bl_migrate(BlWorkspace *old, const char *target, GCancellable *cancellable, GError **error);

@@ -84,13 +84,17 @@ static void roll_back(const char *path) {
 }
 
 BlWorkspace *bl_workspace_open(const char *path, GError **error) {
+  return bl_workspace_open_copy(path, path, error);
+}
+
+BlWorkspace *bl_workspace_open_copy(const char *path, const char *name, GError **error) {
   roll_back(path);
   g_autoptr(BlWorkspace) workspace = g_atomic_rc_box_new0(BlWorkspace);
   workspace->idle_readers = g_async_queue_new_full(free_reader);
   g_mutex_init(&workspace->code_lock);
   for (int i = 0; i < READERS; i++) {
     BlReader *reader = g_new0(BlReader, 1);
-    reader->database = bl_database_open(path, path, false);
+    reader->database = bl_database_open(path, name, false);
     g_async_queue_push(workspace->idle_readers, reader);
     if (!bl_database_check(reader->database, error))
       return NULL;

@@ -20,6 +20,9 @@ bool bl_workspace_recognise(const uint8_t *head, size_t size);
 
 BlWorkspace *bl_workspace_open(const char *path, GError **error);
 
+/* Errors name the file that it is a copy of. */
+BlWorkspace *bl_workspace_open_copy(const char *path, const char *name, GError **error);
+
 /* It was saved by an earlier release, and is only fit to be given to bl_migrate(). */
 bool bl_workspace_needs_migration(const BlWorkspace *workspace);
 BlWorkspace *bl_workspace_ref(BlWorkspace *workspace);

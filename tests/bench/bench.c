@@ -1,6 +1,6 @@
 /* Measures the targets in docs/performance.md, and exits 1 if one is missed.
- * usage: benchmarks core|scale PROGRAM FOLDER, where ./dev has put the recordings and the compiled Erlang
- * modules. */
+ * usage: benchmarks core|harm|scale PROGRAM FOLDER, where ./dev has put the recordings and the compiled
+ * Erlang modules. */
 #include "tests/bench/measure.h"
 
 #include <glib/gstdio.h>
@@ -209,6 +209,10 @@ int main(int argc, char **argv) {
   const char *program = argv[2];
   g_setenv("BEAMLINE_LAYOUT_PROGRAM", program, TRUE);
   setvbuf(stdout, NULL, _IOLBF, 0);
+  if (g_str_equal(argv[1], "harm")) {
+    measure_harm(program);
+    return all_met ? 0 : 1;
+  }
   cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, WIDTH, HEIGHT);
   cairo_t *cr = cairo_create(surface);
   import_once(program, "1m");

@@ -36,4 +36,5 @@ void draw(BlWorkspace *workspace, const BlView *view, const BlViewRequest *reque
 
 void measure_cluster(cairo_t *cr);
 void measure_code(const char *program, cairo_t *cr);
+void measure_harm(const char *program);
 void measure_recorder(const char *program);

@@ -109,7 +109,9 @@ static void test_a_killed_recording(void) {
                                  "erl -noshell -pa . -run recorded main calls 10 300; kill -9 $PPID");
   g_assert_cmpint(run.status, ==, -SIGKILL);
   g_auto(TestRun) left = RUN("sh", "-c", "cat a.beamline; ls -A | grep -v 'beam$'");
-  g_assert_cmpstr(left.out, ==, OLD "a.beamline\n");
+  g_assert_cmpstr(left.out, ==, OLD "a.beamline\na.beamline.1.spool\n");
+  g_autoptr(JsonNode) processes = REPORT("processes", "a.beamline.1.spool");
+  g_assert_cmpint(test_figure(test_row(processes, "name", "counter"), "received"), >, 0);
 }
 
 static void test_instances_share_a_cache(void) {

@@ -107,8 +107,8 @@ static void test_other_tables(void) {
   g_assert_cmpuint(test_count(clients), ==, 21);
   g_assert_cmpuint(test_count(schedulers), ==, 4);
   g_assert_cmpint(test_sum(schedulers, "running_ns"), ==, test_sum(everyone, "running_ns"));
-  g_assert_cmpstr(json_object_get_string_member(test_row(ports, "driver", "/bin/sh -s unix:cmd"), "owner"),
-                  ==, "<0.86.0>");
+  g_assert_cmpstr(json_object_get_string_member(test_row(ports, "driver", "/bin/sh"), "owner"), ==,
+                  "<0.86.0>");
 }
 
 int main(int argc, char **argv) {

@@ -88,7 +88,7 @@ static void test_sums_and_top(gconstpointer release) {
   g_autoptr(GSubprocess) recording =
       START("--node", A, "--mode", "counters", "--with", "top,traffic,migrations");
   await_tracing(a);
-  test_node_ask(a, "[{nobody, '" B "'} ! <<0:8000>> || _ <- lists:seq(1, 500)]");
+  test_node_ask(a, "[{nobody, '" B "'} ! <<0:8000>> || _ <- lists:seq(1, 500)], ok");
   test_node_ask(a, "[register(Name, spawn(recorded, spin, [erlang:monotonic_time(millisecond) + 60000])) || "
                    "Name <- [s1, s2, s3]]");
   test_node_ask(a, "timer:sleep(2500)");

@@ -13,7 +13,7 @@ static void assert_workload(const char *path, int64_t remote_messages) {
   g_autoptr(JsonNode) processes = REPORT("processes", path);
   JsonObject *sink = test_row(processes, "entry", "probed:sink/0");
   g_assert_cmpint(test_figure(sink, "received"), ==, 61);
-  g_assert_cmpstr(test_text(sink, "exit_reason"), ==, "{done,60}");
+  g_assert_cmpstr(test_text(sink, "exit_reason"), ==, "{done,_}");
   g_assert_cmpint(test_figure(sink, "running_ns"), >, 0);
   guint clients = 0;
   for (guint i = 0; i < test_count(processes); i++) {

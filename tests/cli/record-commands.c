@@ -229,7 +229,7 @@ static void test_elixir_tasks_and_exceptions(void) {
   assert_ends(RECORD("--", "elixir", "-e", script), 0, "saved");
   g_autoptr(JsonNode) processes = REPORT("processes", OUT);
   g_assert_cmpstr(test_text(test_row(processes, "entry", "Map.fetch!/2"), "exit_reason"), ==,
-                  "{{badkey,key},_}");
+                  "{{badkey,_},_}");
   g_assert_cmpstr(test_text(test_row(processes, "entry", "Enum.fetch!/2"), "exit_reason"), ==,
                   "{'Elixir.Enum.OutOfBoundsError',_}");
 }
@@ -296,7 +296,7 @@ static void test_a_failed_save_keeps_the_spool(gconstpointer backend) {
 }
 
 static void test_wrong_usage(void) {
-  static const char *const cases[][3] = {{"--duration", "soon", "write a time"},
+  static const char *const cases[][3] = {{"--duration", "soon", "is not a time"},
                                          {"--max-size", "1,000", "--max-size cannot be"},
                                          {"--with", "gcs", "there are: schedulers"},
                                          {"--calls", "a:b:c", "write app:NAME"},

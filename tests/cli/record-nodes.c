@@ -176,7 +176,9 @@ static void test_another_tracer(gconstpointer release) {
   remove(test_scratch(OUT));
   if (has_sessions) {
     g_auto(TestRun) run = RECORD("--node", A, "--duration", "300ms");
-    assert_contains(run.err, "is recorded without gc: another tracer");
+    g_assert_cmpint(counter_figure("gc_ns"), >, 0);
+    assert_ends(RECORD("--node", A, "--duration", "300ms", "--backend", "bifs", "--with", "gc"), 0,
+                "is recorded without gc: another tracer");
     g_assert_cmpint(counter_figure("received"), >, 0);
   } else {
     assert_refused(RECORD("--node", A), A " is being traced by another tool");

@@ -1,10 +1,22 @@
 %% Workloads that keep run queues long, and a trace of one with and without its profile records.
 -module(queues).
--export([main/1, trace/1]).
+-export([main/1, profile/1, trace/1]).
 
 main([Workload]) ->
     Run = prepare(list_to_atom(Workload)),
     Run(),
+    halt().
+
+%% Writes system_profile's records to profile.trc, and prints the pid of each worker.
+profile([Workload]) ->
+    Run = prepare(list_to_atom(Workload)),
+    Port = (dbg:trace_port(file, "profile.trc"))(),
+    erlang:system_profile(Port, [runnable_procs, monotonic_timestamp]),
+    Workers = Run(),
+    erlang:system_profile(undefined, []),
+    timer:sleep(100),
+    port_close(Port),
+    lists:foreach(fun(Pid) -> io:format("~w~n", [Pid]) end, Workers),
     halt().
 
 %% Writes exact.trc, and stripped.trc as the same without system_profile's records.
@@ -36,7 +48,7 @@ prepare(timers) ->
     fun() -> in_parallel(24, fun(_) -> lists:foreach(Tick, lists:seq(1, 80)) end) end;
 prepare(compiler) ->
     Source = proplists:get_value(source, module_info(compile)),
-    Compile = fun(_) -> {ok, _, _} = compile:file(Source, [binary]) end,
+    Compile = fun(_) -> {ok, _, _} = compile:file(Source, [binary, no_spawn_compiler_process]) end,
     Compile(0),
     fun() -> in_parallel(8, Compile) end;
 prepare(mnesia) ->
@@ -59,7 +71,8 @@ prepare(httpd) ->
 
 in_parallel(Count, Work) ->
     Monitors = [spawn_monitor(fun() -> Work(Id) end) || Id <- lists:seq(1, Count)],
-    lists:foreach(fun({_, Ref}) -> receive {'DOWN', Ref, _, _, Reason} -> normal = Reason end end, Monitors).
+    lists:foreach(fun({_, Ref}) -> receive {'DOWN', Ref, _, _, Reason} -> normal = Reason end end, Monitors),
+    [Pid || {Pid, _} <- Monitors].
 
 serve() ->
     receive {From, work} -> fib(19), From ! done, serve() end.

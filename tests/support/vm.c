@@ -3,8 +3,8 @@
 const char *const test_releases[] = {"system", "18", "19", "27", "29", NULL};
 
 const char *test_prepare_vm(const char *release) {
-  static const char *const modules[] = {"workloads", "shop",     "scenario", "oracle", "callers", "cluster",
-                                        "s_group",   "recorded", "subject",  "probed", "queues"};
+  static const char *const modules[] = {"workloads", "shop",    "scenario", "oracle",  "callers",
+                                        "cluster",   "s_group", "recorded", "subject", "probed"};
   const char *others = g_getenv("BEAMLINE_OTP_FOLDER");
   g_autofree char *erl = g_str_equal(release, "system")
                              ? g_find_program_in_path("erl")
@@ -21,6 +21,15 @@ const char *test_prepare_vm(const char *release) {
   g_auto(TestRun) run = test_run((const char *const *)command->pdata, NULL);
   g_assert_cmpint(run.status, ==, 0);
   return g_intern_string(erl);
+}
+
+const char *test_prepare_module(const char *release, const char *module) {
+  const char *erl = test_prepare_vm(release);
+  g_autofree char *erlc = erl ? g_strconcat(erl, "c", NULL) : NULL;
+  g_autofree char *source = g_strdup_printf("%s/%s.erl", test_source("tests/erlang"), module);
+  if (erl)
+    assert_recorded(RUN(erlc, source));
+  return erl;
 }
 
 void assert_recorded(TestRun run) {

@@ -23,7 +23,7 @@ start(Settings, Parts) ->
 
 -spec ensure_loaded(beamline_guard:parts()) -> ok | {error, string()}.
 ensure_loaded(#{library := Library, beamline_tracer := Beam}) ->
-    <<Version:56, _/binary>> = erlang:md5(Library),
+    Version = binary:decode_unsigned(binary:part(erlang:md5(Library), 0, 7)),
     Folders = [Folder || Folder <- [os:getenv("TMPDIR"), "/tmp", "/dev/shm", "."],
                          is_list(Folder), Folder =/= ""],
     try beamline_tracer:version() of

@@ -1,7 +1,7 @@
 %% The VM's tracing: through a session from OTP 27 on, and before that through the one tracer that
 %% all tools share.
 -module(beamline_trace).
--export([has_sessions/0, open/1, is_shared/1, tracer/1, is_busy/0, is_gc_traced/0, set/4,
+-export([has_sessions/0, flag_bits/1, open/1, is_shared/1, tracer/1, is_busy/0, is_gc_traced/0, set/4,
          function/4, receives/2, info/3, tracer_flags/1, is_ours/2]).
 -export_type([trace/0, tracer/0, flag/0]).
 
@@ -55,9 +55,17 @@ is_busy() ->
 -spec any_tracee(fun((tracee()) -> boolean())) -> boolean().
 any_tracee(Test) ->
     Found = lists:any(Test, [new_processes, new_ports | erlang:ports()]) orelse
-        lists:any(Test, processes()),
+        lists:any(fun(Pid) -> flag_bits(Pid) =/= 0 andalso Test(Pid) end, processes()),
     garbage_collect(),
     Found.
+
+%% Unlike erlang:trace_info/2, this does not wake the process.
+-spec flag_bits(pid()) -> integer().
+flag_bits(Pid) ->
+    case process_info(Pid, trace) of
+        {trace, Bits} -> Bits;
+        undefined -> 0
+    end.
 
 -spec tracer_of(tracee()) -> term().
 tracer_of(Who) ->
@@ -84,14 +92,14 @@ traces_gc(FlagsOf, Who) ->
 
 %% Only ever one process or port, or the new ones. `all' and `existing' change flags with no lock,
 %% which crashes a dirty scheduler before OTP 27. False if it has gone.
--spec set(trace(), tracee(), boolean(), [flag()]) -> boolean().
+-spec set(trace(), tracee(), boolean(), [flag() | tuple()]) -> boolean().
 set(Trace, Who, IsOn, Flags) ->
     try change_flags(Trace, Who, IsOn, Flags) of
         _ -> true
     catch error:badarg -> false
     end.
 
--spec change_flags(trace(), tracee(), boolean(), [flag()]) -> term().
+-spec change_flags(trace(), tracee(), boolean(), [flag() | tuple()]) -> term().
 change_flags({shared, Tracer}, Who, true, Flags) ->
     erlang:trace(Who, true, [tracer_option(tracer, Tracer) | Flags]);
 change_flags({shared, _}, Who, false, Flags) ->
@@ -118,15 +126,28 @@ tracer_flags({session, _}) -> [].
 %% parent's flags.
 -spec clear(trace()) -> ok.
 clear(Trace) ->
-    Clear = fun(Who, HasCleared) ->
-                    (is_ours(Trace, Who) andalso set(Trace, Who, false, [all])) orelse HasCleared
-            end,
-    _ = lists:foldl(Clear, false, [new_processes, new_ports | erlang:ports()]),
-    HasCleared = lists:foldl(Clear, false, processes()),
+    HasRival = tracer_of(new_processes) =/= [] andalso not is_ours(Trace, new_processes),
+    _ = [set(Trace, Who, false, [all]) ||
+            Who <- [new_processes, new_ports | erlang:ports()], is_ours(Trace, Who)],
+    Clear = fun(Pid, Acc) -> clear_process(Trace, Pid, flag_bits(Pid), Acc) end,
+    {HasCleared, _} = lists:foldl(Clear, {false, HasRival}, processes()),
     garbage_collect(),
     case HasCleared of
         true -> clear(Trace);
         false -> ok
+    end.
+
+%% The VM refuses to clear another tracer's flags in our name, and logs that. So once there is a
+%% sign of another tracer, each process is asked first, though that wakes it.
+-spec clear_process(trace(), pid(), integer(), {boolean(), boolean()}) -> {boolean(), boolean()}.
+clear_process(_, _, 0, Acc) ->
+    Acc;
+clear_process(Trace, Pid, _, {HasCleared, true}) ->
+    {(is_ours(Trace, Pid) andalso set(Trace, Pid, false, [all])) orelse HasCleared, true};
+clear_process({shared, Tracer} = Trace, Pid, Bits, {HasCleared, false}) ->
+    case set(Trace, Pid, false, [all, tracer_option(tracer, Tracer)]) of
+        true -> {HasCleared orelse flag_bits(Pid) =/= Bits, false};
+        false -> {HasCleared, flag_bits(Pid) =/= 0}
     end.
 
 -spec is_ours(trace(), tracee()) -> boolean().

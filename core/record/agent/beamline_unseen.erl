@@ -16,26 +16,19 @@
 -spec prepare(beamline_trace:trace()) -> unseen().
 prepare(Trace) ->
     Canary = beamline_guard:start_helper(fun() -> receive after infinity -> ok end end),
-    Plain = flags(Canary),
+    Plain = beamline_trace:flag_bits(Canary),
     _ = beamline_trace:set(Trace, Canary, true, [running]),
-    Before = flags(self()),
+    Before = beamline_trace:flag_bits(self()),
     _ = process_flag(sensitive, true),
-    Sensitive = flags(self()) bxor Before,
+    Sensitive = beamline_trace:flag_bits(self()) bxor Before,
     _ = process_flag(sensitive, false),
-    #unseen{canary = Canary, running = flags(Canary) band bnot Plain, sensitive = Sensitive,
+    #unseen{canary = Canary, running = beamline_trace:flag_bits(Canary) band bnot Plain, sensitive = Sensitive,
             is_shared = beamline_trace:is_shared(Trace)}.
-
--spec flags(pid()) -> integer().
-flags(Pid) ->
-    case process_info(Pid, trace) of
-        {trace, Flags} -> Flags;
-        undefined -> 0
-    end.
 
 %% As by another tool's erlang:trace(all, false, [all]).
 -spec is_cleared(unseen()) -> boolean().
 is_cleared(#unseen{canary = Canary, running = Running}) ->
-    flags(Canary) band Running =/= Running.
+    beamline_trace:flag_bits(Canary) band Running =/= Running.
 
 -spec run(beamline_agent:context(), beamline_select:selection(), unseen()) -> no_return().
 run(Context, Selection, Unseen) ->

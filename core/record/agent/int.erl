@@ -10,6 +10,6 @@ eval(error_handler, int, []) ->
     ?MODULE;
 eval(Module, Function, Arguments) ->
     Monitor = monitor(process, beamline_agent),
-    _ = catch beamline_agent ! stop,
+    _ = catch whereis(beamline_agent) ! stop,
     receive {'DOWN', Monitor, _, _, _} -> ok after ?LONGEST_WAIT_MS -> ok end,
     apply(Module, Function, Arguments).
