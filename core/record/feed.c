@@ -1,6 +1,7 @@
 #include "core/record/feed.h"
 
 #include "core/base/units.h"
+#include "core/term/label.h"
 #include "core/term/term.h"
 
 #include <errno.h>
@@ -135,9 +136,34 @@ static void warn_of_drops(BlFeed *feed, int64_t count) {
   feed->has_dropped |= count > 0;
 }
 
+static gboolean append_exit(const GMatchInfo *match, GString *lines, gpointer unused) {
+  g_autofree char *head = g_match_info_fetch(match, 1);
+  g_autofree char *reason = g_match_info_fetch(match, 2);
+  g_string_append(lines, head);
+  bl_label_printed_reason(lines, reason);
+  return FALSE;
+}
+
+/* A probe prints an exit reason whole. A spool can outlast the recording, so it gets only the label. */
+static void store_probe_lines(BlFeed *feed, const uint8_t *payload, size_t size) {
+  if (size < sizeof(int64_t))
+    return;
+  g_autoptr(GRegex) exits =
+      g_regex_new("^(\\S+ \\S+ exit \\S+ )(.*)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+  g_autofree char *lines =
+      g_regex_replace_eval(exits, (const char *)payload + sizeof(int64_t), (gssize)(size - sizeof(int64_t)),
+                           0, 0, append_exit, NULL, NULL);
+  g_autoptr(GString) frame =
+      g_string_append(g_string_new_len((const char *)payload, sizeof(int64_t)), lines ? lines : "");
+  store(feed, BL_FRAME_PROBES, frame->str, frame->len);
+}
+
 static void take_frame(BlFeed *feed, uint8_t type, const uint8_t *payload, size_t size) {
-  if (type == BL_FRAME_RECORDS || type == BL_FRAME_PIECE || type == BL_FRAME_WARNING ||
-      type == BL_FRAME_PROBES) {
+  if (type == BL_FRAME_PROBES) {
+    store_probe_lines(feed, payload, size);
+    return;
+  }
+  if (type == BL_FRAME_RECORDS || type == BL_FRAME_PIECE || type == BL_FRAME_WARNING) {
     feed->has_described |= type == BL_FRAME_RECORDS && feed->backend;
     store(feed, type, payload, size);
     return;

@@ -86,10 +86,8 @@ static gpointer measure_share(gpointer share) {
   return NULL;
 }
 
-/* A result that is not the expected one counts only if the machine has two cores to spare. */
-static bool is_machine_busy(const char *kinds, const char *expected) {
-  if (g_str_equal(kinds, expected))
-    return false;
+/* Asked before a run, so that no result can decide it. */
+static bool has_two_free_cores(void) {
   double shares[2];
   GThread *other = g_thread_new(NULL, measure_share, &shares[0]);
   g_thread_join(g_thread_new(NULL, measure_share, &shares[1]));
@@ -97,7 +95,7 @@ static bool is_machine_busy(const char *kinds, const char *expected) {
   bool is_starved = shares[0] + shares[1] < 1.6;
   if (is_starved)
     g_test_skip("this machine has no two cores to spare");
-  return is_starved;
+  return !is_starved;
 }
 
 static void assert_cores_are_told(void) {
@@ -108,13 +106,11 @@ static void assert_cores_are_told(void) {
 static void test_defect(gconstpointer data) {
   const Case *one = data;
   const char *erl = prepare(one->release);
-  if (!erl)
+  if (!erl || !has_two_free_cores())
     return;
   test_start_epmd();
   g_autoptr(JsonNode) sick = record_findings(one, erl, "sick");
   g_autofree char *kinds = dup_serious_kinds(sick);
-  if (is_machine_busy(kinds, one->defect->kind))
-    return;
   g_assert_cmpstr(kinds, ==, one->defect->kind);
   JsonObject *first = test_nth(sick, 0);
   g_assert_true(g_str_has_prefix(test_text(first, "subject"),
@@ -125,19 +121,17 @@ static void test_defect(gconstpointer data) {
     assert_cores_are_told();
   g_autoptr(JsonNode) healthy = record_findings(one, erl, "healthy");
   g_autofree char *alarms = dup_serious_kinds(healthy);
-  if (!is_machine_busy(alarms, ""))
-    g_assert_cmpstr(alarms, ==, "");
+  g_assert_cmpstr(alarms, ==, "");
 }
 
 static void test_purges_fill_no_queue(void) {
   const char *erl = prepare("system");
-  if (!erl)
+  if (!erl || !has_two_free_cores())
     return;
   g_autoptr(JsonNode) findings =
       record_findings(&(Case){&(Defect){.program = "purges"}, "system", "trace"}, erl, "healthy");
   g_autofree char *alarms = dup_serious_kinds(findings);
-  if (!is_machine_busy(alarms, ""))
-    g_assert_cmpstr(alarms, ==, "");
+  g_assert_cmpstr(alarms, ==, "");
 }
 
 static void test_idle_and_relay(void) {

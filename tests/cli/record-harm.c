@@ -118,6 +118,17 @@ static void test_restart_leaves_no_pattern(void) {
   g_assert_cmpstr(test_node_ask(node, "erlang:trace_info(on_load, all)"), ==, "{all,false}");
 }
 
+static void test_counters_fit_in_memory(void) {
+  const char *erl = test_prepare_vm("system");
+  if (!erl)
+    return;
+  assert_ends(RECORD("--mode", "count", "--", erl, "-noshell", "+S", "64:2", "-s", "init", "stop"), 1,
+              "Name fewer with --calls");
+  assert_ends(RECORD("--mode", "count", "--calls", "lists", "--", erl, "-noshell", "+S", "64:2", "-s", "init",
+                     "stop"),
+              0, "saved");
+}
+
 int main(int argc, char **argv) {
   const char *const releases[] = {"system", "29", NULL};
   test_init(&argc, &argv);
@@ -129,5 +140,6 @@ int main(int argc, char **argv) {
   add_on_releases("/record-harm/long-mailbox", releases, test_a_long_mailbox_is_not_walked);
   add_on_releases("/record-harm/patterns", releases, test_other_tools_keep_their_patterns);
   g_test_add_func("/record-harm/restart", test_restart_leaves_no_pattern);
+  g_test_add_func("/record-harm/counters-fit-in-memory", test_counters_fit_in_memory);
   return g_test_run();
 }

@@ -129,6 +129,10 @@ choose_backend(_, Settings, _) ->
 %% All our processes are there before new ones are traced, or they would be traced too.
 -spec start(beamline_link:link(), [pid() | port()], settings(), beamline_guard:parts()) -> #run{}.
 start(Link, Others, #{mode := Mode, around := Around} = Settings, Parts) ->
+    case Mode of
+        count -> beamline_counts:check_memory(Settings);
+        _ -> ok
+    end,
     Bare = hide_cookies(#run{link = Link, settings = Settings,
                              has_nif = map_get(backend, Settings) =:= nif,
                              collector = beamline_collector:start(Link, Settings)}),

@@ -1,7 +1,7 @@
 %% The VM's own call counters, which are read once, when the recording ends. They belong to a
 %% module's code, and go with it. So it notes which modules are loaded again or deleted.
 -module(beamline_counts).
--export([start/1, see_call/2, send/4]).
+-export([check_memory/1, start/1, see_call/2, send/4]).
 -export_type([counts/0]).
 
 -record(counts, {loaded :: #{module() => true}, replaced = #{} :: #{module() => true}}).
@@ -9,6 +9,36 @@
 
 -define(MOST_CALLERS_DESCRIBED, 10000).
 -define(MOST_MODULES_NAMED, 20).
+-define(BYTES_PER_COUNTER, 800).
+
+%% Before OTP 29, the VM gives each counted function a table for each scheduler at once. On a large
+%% node, counting everything would take gigabytes.
+-spec check_memory(beamline_agent:settings()) -> ok.
+check_memory(#{calls := Calls, max_memory := MaxMemory}) ->
+    Tables = case list_to_integer(erlang:system_info(otp_release)) < 29 of
+                 true -> erlang:system_info(schedulers) + 1;
+                 false -> 1
+             end,
+    Functions = lists:sum([count_functions(Pattern) || {_, Pattern} <- Calls]),
+    case Functions * Tables * ?BYTES_PER_COUNTER of
+        Bytes when Bytes > MaxMemory ->
+            throw({refuse, io_lib:format("would need ~w MB to count ~w functions. Name fewer with "
+                                         "--calls, or raise --max-memory.",
+                                         [Bytes div 1000000, Functions])});
+        _ ->
+            ok
+    end.
+
+-spec count_functions(beamline_patterns:pattern()) -> non_neg_integer().
+count_functions({app, App}) ->
+    lists:sum([count_functions({Module, '_', '_'}) ||
+                  {ok, Modules} <- [application:get_key(App, modules)], Module <- Modules]);
+count_functions({'_', '_', _}) ->
+    lists:sum([count_functions({Module, '_', '_'}) || Module <- erlang:loaded()]);
+count_functions({Module, '_', _}) ->
+    length(beamline_claims:functions_of(Module));
+count_functions(_) ->
+    1.
 
 %% The caller is the tracer, and passes each call that it hears of to see_call/2.
 -spec start(beamline_trace:trace()) -> counts().

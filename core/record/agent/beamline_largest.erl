@@ -60,19 +60,18 @@ scan(Own) ->
                            Rankings
                    end
            end,
-    {Mailboxes, Heaps} = lists:foldl(Rank, {Empty, Empty}, processes()),
+    {Mailboxes, Heaps} = beamline_process:fold(Rank, {Empty, Empty}),
     Tables = lists:foldl(fun rank_table/2, Empty, ets:all()),
     [{mailbox, Pid} || Pid <- beamline_ranking:subjects(Mailboxes)] ++
         [{memory, Pid} || Pid <- beamline_ranking:subjects(Heaps)] ++
         [{table, Table} || Table <- beamline_ranking:subjects(Tables)].
 
 -spec rank_table(ets:table(), beamline_ranking:ranking()) -> beamline_ranking:ranking().
-rank_table(beamline_shape, Ranking) ->
-    Ranking;
 rank_table(Table, Ranking) ->
-    case ets:info(Table, memory) of
-        undefined -> Ranking;
-        Words -> beamline_ranking:add(Words, Table, Ranking)
+    case {ets:info(Table, name), ets:info(Table, memory)} of
+        {Name, _} when Name =:= beamline_shape; Name =:= beamline_process -> Ranking;
+        {_, undefined} -> Ranking;
+        {_, Words} -> beamline_ranking:add(Words, Table, Ranking)
     end.
 
 %% When too many are followed, only those that are still among the largest stay.

@@ -1,12 +1,57 @@
-%% Questions about one process. Most of process_info/2's items wake it, and some walk its whole
+%% Questions about processes. Most of process_info/2's items wake it, and some walk its whole
 %% mailbox. Everything here wakes nobody, but for ask/3 and what says that it uses that.
 -module(beamline_process).
--export([ask/3, is_hibernating/1, heap_bytes/1, memory/2]).
+-export([fold/2, ask/3, is_hibernating/1, heap_bytes/1, memory/2]).
 
 %% Walking so many messages takes about a tenth of a millisecond.
 -define(LONGEST_MAILBOX_WALKED, 5000).
 %% A process's own structure, about.
 -define(PROCESS_BYTES, 800).
+%% Two for the list, one for the tuple, and one for those that are spawned meanwhile.
+-define(WORDS_PER_PID, 4).
+
+%% Over every process. From OTP 28 on, the VM gives them one at a time.
+-spec fold(fun((pid(), Acc) -> Acc), Acc) -> Acc.
+fold(Fun, First) ->
+    case erlang:function_exported(erlang, processes_iterator, 0) of
+        true -> iterate(Fun, First, apply(erlang, processes_iterator, []));
+        false -> fold_list(Fun, First)
+    end.
+
+-spec iterate(fun((pid(), Acc) -> Acc), Acc, term()) -> Acc.
+iterate(Fun, Acc, Iterator) ->
+    case apply(erlang, processes_next, [Iterator]) of
+        {Pid, Next} -> iterate(Fun, Fun(Pid, Acc), Next);
+        none -> Acc
+    end.
+
+%% On a large node the list takes megabytes, which each collection of the caller's heap would copy
+%% into a fresh block. So the pids wait in a table.
+-spec fold_list(fun((pid(), Acc) -> Acc), Acc) -> Acc.
+fold_list(Fun, First) ->
+    Table = ets:new(?MODULE, [private]),
+    try
+        Least = process_flag(min_heap_size, ?WORDS_PER_PID * erlang:system_info(process_count)),
+        garbage_collect(),
+        Last = store_pids(Table),
+        _ = process_flag(min_heap_size, Least),
+        garbage_collect(),
+        fold(Fun, First, Table, 2, Last)
+    after
+        ets:delete(Table)
+    end.
+
+-spec store_pids(ets:table()) -> non_neg_integer().
+store_pids(Table) ->
+    Row = list_to_tuple([pids | processes()]),
+    true = ets:insert(Table, Row),
+    tuple_size(Row).
+
+-spec fold(fun((pid(), Acc) -> Acc), Acc, ets:table(), pos_integer(), non_neg_integer()) -> Acc.
+fold(_, Acc, _, Place, Last) when Place > Last ->
+    Acc;
+fold(Fun, Acc, Table, Place, Last) ->
+    fold(Fun, Fun(ets:lookup_element(Table, pids, Place), Acc), Table, Place + 1, Last).
 
 %% Wakes it. The note that goes with the question keeps that run out of the process's work.
 -spec ask(beamline_link:link(), pid(), list()) -> list() | undefined.

@@ -1,5 +1,5 @@
 %% Runs the jobs that go through every process, one at a time. The list of a large node's
-%% processes takes megabytes, and so only one heap ever holds it.
+%% processes takes megabytes, and so there is only ever one of it.
 -module(beamline_scanner).
 -export([start/0, run/2]).
 

@@ -59,17 +59,16 @@ fold(_, Acc, #selection{kind = new, old = undefined}) ->
 fold(Fun, First, #selection{kind = Kind, names = Names, except = Except} = Selection) ->
     Named = find(Names),
     LeftOut = maps:merge(Selection#selection.left_out, maps:from_keys(find(Except), true)),
-    Candidates = case Kind of
-                     only -> lists:usort(Named);
-                     _ -> processes()
-                 end,
     Take = fun(Pid, Acc) ->
                    case not is_map_key(Pid, LeftOut) andalso is_wanted(Pid, Named, Selection) of
                        true -> Fun(Pid, Acc);
                        false -> Acc
                    end
            end,
-    lists:foldl(Take, First, Candidates).
+    case Kind of
+        only -> lists:foldl(Take, First, lists:usort(Named));
+        _ -> beamline_process:fold(Take, First)
+    end.
 
 -spec is_wanted(pid(), [pid()], selection()) -> boolean().
 is_wanted(Pid, _, #selection{kind = new, old = Old}) -> not ets:member(Old, Pid);

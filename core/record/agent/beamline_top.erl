@@ -10,9 +10,11 @@
 -define(REST_PER_ROUND, 100).
 -define(TOTAL_BITS, 36).
 -define(TAG_BITS, 23).
+-define(MOST_PROBES, 1000).
 
 %% Each process's reductions at the last look, as a hash table in an array. A map would take ten
-%% times the memory. A place holds a tag for the pid, above the low bits of its total.
+%% times the memory. A place holds a tag for the pid, above the low bits of its total. One more, at
+%% the end, counts the places that are taken.
 -type totals() :: atomics:atomics_ref().
 -type row() :: {pid(), Reductions :: integer(), Mailbox :: integer()}.
 
@@ -46,14 +48,13 @@ loop(#{link := Link, scanner := Scanner, own := Own} = Context, Interval, Since,
 
 -spec scan([pid() | port()], totals()) -> {[row()], totals()}.
 scan(Own, Before) ->
-    Pids = processes(),
-    Totals = new_totals(length(Pids)),
+    Totals = with_room(Before, erlang:system_info(process_count)),
     Rank = fun(Pid, {ByWork, ByMailbox, ByHeap} = Rankings) ->
                    case lists:member(Pid, Own) orelse
                        process_info(Pid, [reductions, message_queue_len, heap_size]) of
                        [{_, Total}, {_, Mailbox}, {_, Heap}] ->
-                           put_total(Totals, Pid, Total),
                            Work = low_bits(Total - get_total(Before, Pid)),
+                           put_total(Totals, Pid, Total),
                            Row = {Pid, Work, Mailbox},
                            {beamline_ranking:add(Work, Row, ByWork),
                             beamline_ranking:add(Mailbox, Row, ByMailbox),
@@ -63,7 +64,7 @@ scan(Own, Before) ->
                    end
            end,
     BySize = beamline_ranking:new(?BY_SIZE),
-    Ranked = lists:foldl(Rank, {beamline_ranking:new(?BY_REDUCTIONS), BySize, BySize}, Pids),
+    Ranked = beamline_process:fold(Rank, {beamline_ranking:new(?BY_REDUCTIONS), BySize, BySize}),
     {lists:usort(lists:flatmap(fun beamline_ranking:subjects/1, tuple_to_list(Ranked))), Totals}.
 
 -spec describe(beamline_agent:context(), row(), idle()) -> {binary(), binary()}.
@@ -74,7 +75,20 @@ describe(Context, {Pid, _, _}, _) ->
 
 -spec new_totals(non_neg_integer()) -> totals().
 new_totals(Count) ->
-    atomics:new(Count + Count div 2 + 1, []).
+    atomics:new(Count + Count div 2 + ?MOST_PROBES, []).
+
+%% Processes that have gone keep their places, until those fill up.
+-spec with_room(totals(), non_neg_integer()) -> totals().
+with_room(Totals, Count) ->
+    Places = places(Totals),
+    case max(atomics:get(Totals, Places + 1), Count) > Places - Places div 4 of
+        true -> new_totals(Count);
+        false -> Totals
+    end.
+
+-spec places(totals()) -> pos_integer().
+places(Totals) ->
+    map_get(size, atomics:info(Totals)) - 1.
 
 -spec low_bits(integer()) -> non_neg_integer().
 low_bits(Number) ->
@@ -83,23 +97,33 @@ low_bits(Number) ->
 %% The place of the pid, or the empty one where it would go; and its tag.
 -spec find_place(totals(), pid()) -> {pos_integer(), pos_integer()}.
 find_place(Totals, Pid) ->
-    #{size := Size} = atomics:info(Totals),
+    Size = places(Totals),
     Tag = 1 + erlang:phash2([Pid], 1 bsl (?TAG_BITS - 1)),
-    {probe(Totals, Size, erlang:phash2(Pid, Size), Tag), Tag}.
+    {probe(Totals, Size, erlang:phash2(Pid, Size), Tag, ?MOST_PROBES), Tag}.
 
--spec probe(totals(), pos_integer(), non_neg_integer(), pos_integer()) -> pos_integer().
-probe(Totals, Size, Index, Tag) ->
+%% So many may have been spawned since the table was sized that it is full. One then takes another's
+%% place.
+-spec probe(totals(), pos_integer(), non_neg_integer(), pos_integer(), non_neg_integer()) ->
+          pos_integer().
+probe(Totals, Size, Index, Tag, Left) ->
     case atomics:get(Totals, Index + 1) bsr ?TOTAL_BITS of
-        Found when Found =:= Tag; Found =:= 0 -> Index + 1;
-        _ -> probe(Totals, Size, (Index + 1) rem Size, Tag)
+        Found when Found =:= Tag; Found =:= 0; Left =:= 0 -> Index + 1;
+        _ -> probe(Totals, Size, (Index + 1) rem Size, Tag, Left - 1)
     end.
 
 -spec put_total(totals(), pid(), non_neg_integer()) -> ok.
 put_total(Totals, Pid, Total) ->
     {Place, Tag} = find_place(Totals, Pid),
-    atomics:put(Totals, Place, (Tag bsl ?TOTAL_BITS) + low_bits(Total)).
+    case atomics:exchange(Totals, Place, (Tag bsl ?TOTAL_BITS) + low_bits(Total)) of
+        0 -> atomics:add(Totals, places(Totals) + 1, 1);
+        _ -> ok
+    end.
 
 %% 0 for a process that is new.
 -spec get_total(totals(), pid()) -> non_neg_integer().
 get_total(Totals, Pid) ->
-    low_bits(atomics:get(Totals, element(1, find_place(Totals, Pid)))).
+    {Place, Tag} = find_place(Totals, Pid),
+    case atomics:get(Totals, Place) of
+        Entry when Entry bsr ?TOTAL_BITS =:= Tag -> low_bits(Entry);
+        _ -> 0
+    end.

@@ -54,10 +54,9 @@ is_busy() ->
 
 -spec any_tracee(fun((tracee()) -> boolean())) -> boolean().
 any_tracee(Test) ->
-    Found = lists:any(Test, [new_processes, new_ports | erlang:ports()]) orelse
-        lists:any(fun(Pid) -> flag_bits(Pid) =/= 0 andalso Test(Pid) end, processes()),
-    garbage_collect(),
-    Found.
+    Check = fun(Pid, Found) -> Found orelse (flag_bits(Pid) =/= 0 andalso Test(Pid)) end,
+    lists:any(Test, [new_processes, new_ports | erlang:ports()]) orelse
+        beamline_process:fold(Check, false).
 
 %% Unlike erlang:trace_info/2, this does not wake the process.
 -spec flag_bits(pid()) -> integer().
@@ -130,8 +129,7 @@ clear(Trace) ->
     _ = [set(Trace, Who, false, [all]) ||
             Who <- [new_processes, new_ports | erlang:ports()], is_ours(Trace, Who)],
     Clear = fun(Pid, Acc) -> clear_process(Trace, Pid, flag_bits(Pid), Acc) end,
-    {HasCleared, _} = lists:foldl(Clear, {false, HasRival}, processes()),
-    garbage_collect(),
+    {HasCleared, _} = beamline_process:fold(Clear, {false, HasRival}),
     case HasCleared of
         true -> clear(Trace);
         false -> ok

@@ -1,0 +1,59 @@
+/* The cause that is stored with each kind of gap between two runs. */
+#include "tests/support/program.h"
+#include "tests/support/terms.h"
+
+#define FIRST_RUN "{trace_ts,<1>,in,0,1,@0} {trace_ts,<1>,out,{m,f,0},1,@10} "
+#define OTHER_RUN(during) "{trace_ts,<2>,in,0,1,@10} " during " {trace_ts,<2>,out,0,1,@30} "
+#define NEXT_RUN(during) "{trace_ts,<1>,in,{m,f,0},1,@30} " during " {trace_ts,<1>,out,0,1,@40} "
+
+typedef struct {
+  const char *name;
+  const char *records;
+  const char *gap; /* the runnable span of <1> that ends at 30 µs: its start, cause, waker and mark */
+} Case;
+
+static const Case cases[] = {
+    {"preemption", FIRST_RUN OTHER_RUN("") NEXT_RUN(""), "10 preemption - inferred"},
+    {"message",
+     FIRST_RUN OTHER_RUN("{trace_ts,<2>,send,hi,<1>,1,@17}") NEXT_RUN("{trace_ts,<1>,'receive',hi,1,@31}"),
+     "17 message <0.2.0> inferred"},
+    {"spawn", OTHER_RUN("{trace_ts,<2>,spawn,<1>,{m,f,[]},1,@12}") NEXT_RUN(""), "12 spawn <0.2.0> exact"},
+    {"exit",
+     FIRST_RUN
+     "{trace_ts,<2>,in,0,1,@10} {trace_ts,<2>,exit,normal,1,@25} {trace_ts,<2>,out_exited,0,1,@30} " NEXT_RUN(
+         "{trace_ts,<1>,'receive',{'DOWN',&1,process,<2>,normal},1,@31}"),
+     "25 exit <0.2.0> inferred"},
+    {"dirty", FIRST_RUN "{trace_ts,<1>,in,0,0,@30} {trace_ts,<1>,out,0,0,@40}", "10 dirty - exact"},
+    {"profiled-preemption", "{profile,<1>,active,0,@0} " FIRST_RUN OTHER_RUN("") NEXT_RUN(""),
+     "10 preemption - exact"},
+    {"profiled-timer",
+     FIRST_RUN "{profile,<1>,inactive,0,@10} " OTHER_RUN("{profile,<1>,active,0,@22}")
+         NEXT_RUN("{trace_ts,<1>,'receive',timeout,1,@31}"),
+     "22 timer - exact"},
+    {"profiled-port",
+     FIRST_RUN "{profile,<1>,inactive,0,@10} " OTHER_RUN(
+         "{trace_ts,#5,send,{tcp,#5,\"x\"},<1>,2,@21} {profile,<1>,active,0,@22}")
+         NEXT_RUN("{trace_ts,<1>,'receive',{tcp,#5,\"x\"},1,@31}"),
+     "22 port #Port<0.5> exact"},
+};
+
+static void test_cause(gconstpointer data) {
+  const Case *one = data;
+  const char *sql = "SELECT printf('%d %s %s %s', from_ns / 1000, cause, ifnull(waker_pid, '-'), "
+                    "iif(inferred, 'inferred', 'exact')) AS gap FROM states "
+                    "WHERE pid = '<0.1.0>' AND state = 'runnable' AND to_ns = 30000";
+  g_autofree char *records = g_strconcat("{profile_start,@0} ", one->records, NULL);
+  g_autoptr(JsonNode) rows = test_json(
+      (const char *[]){test_beamline(), "query", test_write_trace("gap.trc", records), sql, "--json", NULL});
+  g_assert_cmpuint(test_count(rows), ==, 1);
+  g_assert_cmpstr(test_text(test_nth(rows, 0), "gap"), ==, one->gap);
+}
+
+int main(int argc, char **argv) {
+  test_init(&argc, &argv);
+  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autofree char *path = g_strconcat("/causes/", cases[i].name, NULL);
+    g_test_add_data_func(path, &cases[i], test_cause);
+  }
+  return g_test_run();
+}
