@@ -16,8 +16,8 @@
 #define BL_CAUSE_LEAST_SHARE 0.3
 
 /* What one event costs a node, by what traced it. docs/performance.md has the method. */
-#define BL_NIF_EVENT_NS 500
-#define BL_BIFS_EVENT_NS 2000
+#define BL_NIF_EVENT_NS 600
+#define BL_BIFS_EVENT_NS 1400
 #define BL_TRACE_PORT_EVENT_NS 1500
 #define BL_LARGEST_TRACER_SHARE 0.9
 #define BL_MENTIONED_TRACER_SHARE 0.2

@@ -17,19 +17,19 @@ void bl_queues_free(BlQueues *queues);
 uint16_t bl_queues_find(const BlQueues *queues, const BlEvent *in, uint16_t last);
 
 /* The earliest that a process which still stands in this queue can have joined it. */
-int64_t bl_queues_earliest(const BlQueues *queues, uint16_t queue, int64_t now_ns, bool is_urgent);
+int64_t bl_queues_earliest(const BlQueues *queues, uint16_t number, int64_t now_ns, bool is_urgent);
 
 /* When its scheduler was last idle for so long that the queue must have been empty; 0 if never. */
-int64_t bl_queues_last_idle(const BlQueues *queues, uint16_t queue, int64_t now_ns);
+int64_t bl_queues_last_idle(const BlQueues *queues, uint16_t number, int64_t now_ns);
 
-bool bl_queues_has_run_since(const BlQueues *queues, uint16_t queue, int64_t time_ns);
+bool bl_queues_has_run_since(const BlQueues *queues, uint16_t number, int64_t time_ns);
 
 /* Gives the process whose run there was never seen to end, or 0. */
-uint32_t bl_queues_start_run(BlQueues *queues, uint16_t queue, int64_t time_ns, uint32_t process);
-void bl_queues_end_run(BlQueues *queues, uint16_t queue, int64_t time_ns, uint32_t process);
+uint32_t bl_queues_start_run(BlQueues *queues, uint16_t number, int64_t time_ns, uint32_t process);
+void bl_queues_end_run(BlQueues *queues, uint16_t number, int64_t time_ns, uint32_t process);
 
 /* The process that has just run from this queue had joined it at that time. */
-void bl_queues_pass(BlQueues *queues, uint16_t queue, int64_t joined_ns);
+void bl_queues_pass(BlQueues *queues, uint16_t number, int64_t joined_ns);
 
 /* Counts those that are known to stand in it. While there are any, its scheduler is not idle. */
-void bl_queues_count(BlQueues *queues, uint16_t queue, int change);
+void bl_queues_count(BlQueues *queues, uint16_t number, int change);

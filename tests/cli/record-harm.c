@@ -114,7 +114,7 @@ static void test_restart_leaves_no_pattern(void) {
   g_assert_cmpstr(test_node_ask(node, "erlang:trace_info(on_load, traced)"), !=, "{traced,false}");
   test_node_ask(node, "spawn(fun() -> timer:sleep(100), init:restart() end)");
   g_free(await_success(recording));
-  g_usleep(2 * G_USEC_PER_SEC);
+  g_usleep(2 * G_TIME_SPAN_SECOND);
   g_assert_cmpstr(test_node_ask(node, "erlang:trace_info(on_load, all)"), ==, "{all,false}");
 }
 

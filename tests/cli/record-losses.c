@@ -14,9 +14,10 @@ static void test_a_killed_recording_is_recovered(void) {
     g_subprocess_force_exit(recording);
     g_subprocess_wait(recording, NULL, NULL);
     assert_ends(BEAMLINE("report", "summary", OUT), 1, "recover");
-    assert_ends(BEAMLINE("import", OUT ".1.spool", "-o", OUT), 0, "");
+    const char *spool = OUT ".1.spool";
+    assert_ends(BEAMLINE("import", spool, "-o", OUT), 0, "");
     g_assert_cmpfloat(query_number("SELECT duration_ns FROM nodes"), >, 1.2e9);
-    g_assert_cmpint(remove(test_scratch(OUT ".1.spool")), ==, 0);
+    g_assert_cmpint(remove(test_scratch(spool)), ==, 0);
     await_clean(node);
   }
 }

@@ -59,7 +59,7 @@ static void name_twins(BlHeader *header, const char *upper, const char *line, Bl
   }
 }
 
-static void find_time(BlHeader *header) {
+static void find_time_unit(BlHeader *header, const char *text) {
   static const struct {
     const char *pattern;
     double unit_ns;
@@ -67,6 +67,12 @@ static void find_time(BlHeader *header) {
                {"(^|[^a-z])([uµ]s|usecs?|micro[a-z]*)\\W*$", 1e3},
                {"(^|[^a-z])(ns|nsecs?|nano[a-z]*)\\W*$", 1},
                {"(^|[^a-z])(min|minutes?)\\W*$", 6e10}};
+  for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+    if (matches(units[i].pattern, text))
+      header->time_unit_ns = units[i].unit_ns;
+}
+
+static void find_time(BlHeader *header) {
   header->time_column = BL_NO_COLUMN;
   for (guint i = header->names->len; i-- > 0;) {
     const char *name = header->names->pdata[i];
@@ -78,9 +84,8 @@ static void find_time(BlHeader *header) {
                 name))
       header->time_column = i;
   }
-  for (size_t i = 0; header->time_column != BL_NO_COLUMN && i < G_N_ELEMENTS(units); i++)
-    if (matches(units[i].pattern, header->names->pdata[header->time_column]))
-      header->time_unit_ns = units[i].unit_ns;
+  if (header->time_column != BL_NO_COLUMN)
+    find_time_unit(header, header->names->pdata[header->time_column]);
 }
 
 /* iostat labels a header, a script leaves a key's or a stamp's column unnamed, and a stamp takes two names.
@@ -98,7 +103,7 @@ static void fit_to_row(BlHeader *header, const BlCells *row) {
     g_ptr_array_insert(names, 0, g_strdup(""));
 }
 
-BlHeader *bl_header_read(const char *upper, const char *line, const char *row, BlCells *cells) {
+static BlHeader *read_names(const char *upper, const char *line, const char *row, BlCells *cells) {
   BlHeader *header = g_new(BlHeader, 1);
   *header =
       (BlHeader){.separator = bl_cells_find_separator(line), .names = g_ptr_array_new_with_free_func(g_free)};
@@ -118,4 +123,30 @@ BlHeader *bl_header_read(const char *upper, const char *line, const char *row, B
     return header;
   bl_header_free(header);
   return NULL;
+}
+
+/* Spreadsheets often have one under the names, such as "s,-,ms,%". */
+static bool is_row_of_units(const char *upper, const char *line, BlCells *cells) {
+  char separator = bl_cells_find_separator(upper);
+  bl_cells_split(cells, upper, separator);
+  guint columns = cells->cells->len;
+  bl_cells_split(cells, line, separator);
+  bool are_units = separator != ' ' && cells->cells->len == columns;
+  for (guint i = 0; are_units && i < columns; i++)
+    are_units = matches("^[(\\[]?(|-|%|#|count|[nuµm]?s|min|[kmg]i?b|b|bytes|\\w*/s)[)\\]]?$",
+                        bl_cells_at(cells, i)->text);
+  return are_units;
+}
+
+BlHeader *bl_header_read(const char *upper, const char *line, const char *row, BlCells *cells) {
+  if (!upper || !is_row_of_units(upper, line, cells))
+    return read_names(upper, line, row, cells);
+  BlHeader *header = read_names(NULL, upper, row, cells);
+  if (!header)
+    return NULL;
+  bl_cells_split(cells, line, header->separator);
+  if (header->time_column < cells->cells->len)
+    find_time_unit(header, bl_cells_at(cells, header->time_column)->text);
+  bl_cells_split(cells, row, header->separator);
+  return header;
 }

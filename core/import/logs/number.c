@@ -40,7 +40,7 @@ static const char *copy_whole_part(const char *at, char **out, BlCellNumber *num
   if (!may_group || measure_group_mark(at) == 0)
     return at;
   if (strchr(".,", mark) && !(at[4] && strchr(".,", at[4]))) {
-    number->doubtful_mark = at[4] && strchr("eE", at[4]) ? '\0' : mark;
+    number->doubtful_mark = (char)(at[4] && strchr("eE", at[4]) ? '\0' : mark);
     return at;
   }
   for (size_t length = 0; *at == mark && (length = measure_group_mark(at)) > 0; at += length + 3)
@@ -62,7 +62,7 @@ bool bl_cell_number_read(const char *text, BlCellNumber *number) {
   if (*rest == '.' || *rest == ',') {
     if (number->decimal_mark && number->decimal_mark != *rest)
       return false;
-    number->decimal_mark = number->doubtful_mark ? '\0' : *rest;
+    number->decimal_mark = (char)(number->doubtful_mark ? '\0' : *rest);
     *out++ = '.';
     rest++;
   }

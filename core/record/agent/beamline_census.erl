@@ -111,7 +111,7 @@ ask(Link, {process, Pid, Name, _, Initial, _, Parent, Status, _}) ->
         [{_, Links}, {_, Trace} | Answers] ->
             Stack = [{Module, Function, Arity} || {Module, Function, Arity, _} <- Trace],
             Dictionary = lists:append([Pairs || {dictionary, Pairs} <- Answers]) ++
-                [{Key, Value} || {{dictionary, Key}, Value} <- Answers, Value =/= undefined],
+                lists:filtermap(fun dictionary_entry/1, Answers),
             Labels = [beamline_shape:name(Label) || {'$process_label', Label} <- Dictionary],
             {Entry, Behaviour} = entry(proplists:get_value('$initial_call', Dictionary), Initial, Stack),
             Location = case {Status, Stack} of
@@ -121,6 +121,12 @@ ask(Link, {process, Pid, Name, _, Initial, _, Parent, Status, _}) ->
             [{process, Pid, Name, Labels, Entry, Behaviour, Parent, Location,
               [Other || Other <- Links, is_pid(Other), Other < Pid]}]
     end.
+
+%% Only OTP 26.2 and later answer for one key.
+-dialyzer({no_match, dictionary_entry/1}).
+-spec dictionary_entry({term(), term()}) -> {true, {term(), term()}} | false.
+dictionary_entry({{dictionary, Key}, Value}) when Value =/= undefined -> {true, {Key, Value}};
+dictionary_entry(_) -> false.
 
 -spec dictionary_items(pid()) -> list().
 dictionary_items(Pid) ->

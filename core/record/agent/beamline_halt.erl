@@ -22,7 +22,7 @@ hold(Link, Beam) ->
     beamline_guard:on_end({last, fun() -> end_hold(Holder) end}),
     _ = erlang:trace_pattern(?DETOUR, true, [call_count]),
     case erts_debug:breakpoint(?DETOUR, true) of
-        1 -> erts_debug:breakpoint(?HALT, true);
+        1 -> _ = erts_debug:breakpoint(?HALT, true), ok;
         0 -> warn(Link, "this release of OTP does not let it be held")
     end,
     lists:foreach(fun(Function) -> erlang:trace_pattern(Function, true, [{meta, Holder}]) end,
@@ -41,7 +41,7 @@ end_hold(Holder) ->
 is_involved({Module, _, _} = Function) ->
     Module =:= int orelse lists:member(Function, [?DETOUR | ?WATCHED]).
 
--spec watch(beamline_link:link(), binary()) -> no_return().
+-spec watch(beamline_link:link(), binary()) -> ok.
 watch(Link, Beam) ->
     _ = process_flag(priority, max),
     Reason = await_reason(),
@@ -56,8 +56,8 @@ watch(Link, Beam) ->
     _ = erlang:trace_pattern(?DETOUR, false, [call_count]),
     %% The agent takes the end of any of its processes for a fault.
     case Reason of
-        release -> exit(normal);
-        _ -> receive release -> exit(normal) end
+        release -> ok;
+        _ -> receive release -> ok end
     end.
 
 -spec await_reason() -> halt | debugger | release.

@@ -15,7 +15,7 @@
 %% processes are traced.
 -spec prepare(beamline_trace:trace()) -> unseen().
 prepare(Trace) ->
-    Canary = beamline_guard:start_helper(fun() -> receive after infinity -> ok end end),
+    Canary = beamline_guard:start_helper(fun() -> receive stop -> ok end end),
     Plain = beamline_trace:flag_bits(Canary),
     _ = beamline_trace:set(Trace, Canary, true, [running]),
     Before = beamline_trace:flag_bits(self()),
