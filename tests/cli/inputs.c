@@ -49,7 +49,7 @@ static void test_tables_of_profilers_are_no_logs(void) {
 static void test_logs_as_spreadsheets_save_them(void) {
   g_autofree char *list = test_list(test_fixture("logs"));
   g_auto(GStrv) names = g_strsplit(list, " ", -1);
-  g_assert_cmpuint(g_strv_length(names), ==, 5);
+  g_assert_cmpuint(g_strv_length(names), ==, 6);
   for (char **name = names; *name; name++) {
     g_autofree char *path = g_build_filename(test_fixture("logs"), *name, NULL);
     g_test_message("%s", *name);
