@@ -94,7 +94,7 @@ bool bl_cluster_wishes_resolve(const BlClusterWishes *wishes, const BlView *view
   g_autoptr(BlIdSet) pinned = bl_id_set_new();
   if (wishes->pin && !add_series(all, recording->title, wishes->pin, pinned, error))
     return false;
-  request->diagram.cluster.pinned = bl_id_set_next(pinned, 0);
+  request->notes.pinned = bl_id_set_next(pinned, 0);
   request->diagram.series = bl_id_set_new();
   bl_id_set_put(request->diagram.series, 1, !wishes->series);
   for (char **name = wishes->series; name && *name; name++)

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/export/output.h"
 #include "core/export/query.h"
+#include "core/features/registry.h"
 #include "core/store/sql.h"
 
 static char *describe_examples(void) {
@@ -15,7 +16,7 @@ static char *describe_examples(void) {
 }
 
 static bool write_schema(BlReader *reader, const char *path, GError **error) {
-  g_autoptr(GPtrArray) schema = bl_sql_dup_schema(reader);
+  g_autoptr(GPtrArray) schema = bl_sql_dup_schema(reader, bl_all_streams());
   g_autoptr(BlOutput) output = bl_reader_check(reader, error) ? bl_output_open(path, error) : NULL;
   for (guint i = 0; output && i < schema->len; i++)
     bl_write_line(output->stream, "%s", (const char *)schema->pdata[i]);

@@ -15,7 +15,7 @@ typedef struct {
 
 static char *describe_tables(void) {
   GString *text = g_string_new("Tables:\n");
-  for (const BlReport *const *report = bl_reports; *report; report++)
+  for (const BlReport *const *report = bl_all_reports(); *report; report++)
     g_string_append_printf(text, "  %-15s%s\n", (*report)->name, (*report)->description);
   g_string_append(text, "\nExamples:\n"
                         "  beamline report findings run.beamline --fail-on warning\n"

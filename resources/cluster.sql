@@ -60,7 +60,8 @@ CREATE TABLE IF NOT EXISTS series (
   source    INTEGER NOT NULL,
   name      TEXT    NOT NULL,
   unit      TEXT    NOT NULL,
-  run_queue INTEGER
+  metric    TEXT, -- an id of core/model/metric.c
+  subject   TEXT
 );
 
 -- The busiest and the largest processes of a node at each look. Reductions are for each second.

@@ -1,6 +1,7 @@
 #include "core/analysis/activations.h"
 
 #include "core/analysis/search.h"
+#include "core/features/code/streams.h"
 #include "core/store/tracks.h"
 
 typedef struct {
@@ -61,7 +62,7 @@ void bl_activations_visit(BlReader *reader, const BlProfileQuery *query, uint32_
   g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(BlActivation));
   Replay replay = {.code = code, .query = query, .visitor = visitor, .open = open};
   if (actor)
-    bl_track_visit(reader, bl_actor_track(actor, BL_STREAM_STACKS), BL_SPAN_ALL, take_row, &replay);
+    bl_track_visit(reader, bl_actor_track(actor, &bl_stacks_stream), BL_SPAN_ALL, take_row, &replay);
   close_down_to(&replay, 0, replay.latest_ns, false);
 }
 

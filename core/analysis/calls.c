@@ -1,6 +1,7 @@
 #include "core/analysis/calls.h"
 
 #include "core/analysis/traffic.h"
+#include "core/features/messages/streams.h"
 #include "core/store/tracks.h"
 
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
 
 static bool add_call(const BlRow *row, gpointer data) {
   Search *search = data;
-  int64_t latency_ns = bl_span_length(bl_call_row_span(row));
+  int64_t latency_ns = bl_span_length(bl_row_span(row));
   int64_t start_ns = row->span.to_ns - latency_ns;
   if (start_ns >= search->range.to_ns)
     return true;
@@ -72,7 +73,7 @@ BlCalls *bl_calls_find(BlReader *reader, const BlActor *callee, BlSpan range) {
   g_autoptr(GHashTable) callers = bl_tallies_new();
   g_autoptr(GArray) starts = bl_times_new();
   g_autoptr(GArray) ends = bl_times_new();
-  bl_track_visit(reader, bl_actor_track(callee, BL_STREAM_CALLS), (BlSpan){range.from_ns, BL_TIME_MAX},
+  bl_track_visit(reader, bl_actor_track(callee, &bl_calls_stream), (BlSpan){range.from_ns, BL_TIME_MAX},
                  add_call, &(Search){range, latencies, callers, starts, ends});
   BlCalls *calls = g_new0(BlCalls, 1);
   calls->range = bl_span_clip(range, bl_recording_axis(bl_reader_get_recording(reader)));

@@ -1,4 +1,5 @@
 #include "core/analysis/cause.h"
+#include "core/features/scheduling/streams.h"
 
 BlStoredCause bl_cause_of_row(const BlRow *row) {
   return (BlStoredCause){bl_stored_cause(row->values[BL_STATES_CAUSE]),
@@ -25,7 +26,7 @@ static bool follow_wait(const BlRow *row, gpointer data) {
 bool bl_cause_find(BlReader *reader, const BlActor *actor, BlSpan span, BlStoredCause *cause) {
   *cause = (BlStoredCause){0};
   Search search = {span, cause, false};
-  bl_track_visit(reader, bl_actor_track(actor, BL_STREAM_STATES), (BlSpan){span.from_ns, BL_TIME_MAX},
+  bl_track_visit(reader, bl_actor_track(actor, &bl_states_stream), (BlSpan){span.from_ns, BL_TIME_MAX},
                  follow_wait, &search);
   return search.waits;
 }

@@ -10,7 +10,7 @@ typedef struct {
   bool is_inferred; /* Its time is. */
 } BlStoredCause;
 
-/* Of a row of BL_STREAM_STATES. */
+/* Of a row of bl_states_stream. */
 BlStoredCause bl_cause_of_row(const BlRow *row);
 
 /* False unless the actor waits throughout `span`. */

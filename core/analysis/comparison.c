@@ -5,6 +5,8 @@
 #include "core/analysis/latency.h"
 #include "core/analysis/roles.h"
 #include "core/base/error.h"
+#include "core/features/messages/streams.h"
+#include "core/features/scheduling/streams.h"
 
 #include <math.h>
 
@@ -81,7 +83,7 @@ static bool see_call(const BlRow *row, gpointer data) {
   GArray *times = g_hash_table_lookup(latencies->times, subject);
   if (!times)
     g_hash_table_insert(latencies->times, g_steal_pointer(&subject), times = bl_times_new());
-  int64_t latency_ns = bl_span_length(bl_call_row_span(row));
+  int64_t latency_ns = bl_span_length(bl_row_span(row));
   g_array_append_val(times, latency_ns);
   g_array_append_val(latencies->all, latency_ns);
   return true;
@@ -111,7 +113,7 @@ static void gather_processes(Gathering *gathering) {
   g_autoptr(GHashTable) times =
       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
   g_autoptr(GArray) all = bl_times_new();
-  bl_stream_visit(gathering->reader, BL_STREAM_CALLS, BL_SPAN_ALL, see_call,
+  bl_stream_visit(gathering->reader, &bl_calls_stream, BL_SPAN_ALL, see_call,
                   &(Latencies){gathering->reader, roles, names, times, all});
   add_latency(NULL, all, gathering);
   g_hash_table_foreach(times, add_latency, gathering);

@@ -1,4 +1,5 @@
 #include "core/analysis/concurrency.h"
+#include "core/features/scheduling/streams.h"
 
 const char *bl_concurrency_name(unsigned column) {
   static const char *const names[BL_LOAD_UNTRACED] = {
@@ -27,6 +28,10 @@ static bool is_recorded(BlContents contents, unsigned column) {
   }
 }
 
+static int64_t time_of(const BlTotals *areas, unsigned column, int64_t most_ns) {
+  return (int64_t)MIN((unsigned __int128)areas->of[column] << areas->shift, (uint64_t)most_ns);
+}
+
 BlConcurrency bl_concurrency_measure(BlReader *reader, BlSpan range) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   int64_t length_ns = bl_span_length(bl_span_clip(range, (BlSpan){0, recording->duration_ns}));
@@ -34,12 +39,12 @@ BlConcurrency bl_concurrency_measure(BlReader *reader, BlSpan range) {
   bool is_any_traced = false;
   for (uint32_t node = 0; node < recording->nodes->len; node++) {
     BlTotals areas = bl_track_total(reader, bl_load_track(node), range);
-    int64_t untraced_ns = (int64_t)MIN(areas.of[BL_LOAD_UNTRACED], (uint64_t)length_ns);
+    int64_t untraced_ns = time_of(&areas, BL_LOAD_UNTRACED, length_ns);
     concurrency.untraced_ns = MAX(concurrency.untraced_ns, untraced_ns);
     is_any_traced |= untraced_ns < length_ns;
     for (unsigned column = 0; column < BL_LOAD_UNTRACED; column++)
-      concurrency.mean[column] +=
-          (double)areas.of[column] / (double)MAX(length_ns - (column == BL_LOAD_ALIVE ? 0 : untraced_ns), 1);
+      concurrency.mean[column] += bl_totals_get(&areas, column) /
+                                  (double)MAX(length_ns - (column == BL_LOAD_ALIVE ? 0 : untraced_ns), 1);
   }
   for (unsigned column = 0; column < BL_LOAD_UNTRACED; column++)
     if (length_ns == 0 || !is_recorded(recording->contents, column) ||
@@ -55,11 +60,11 @@ BlSchedulerUse bl_scheduler_use(BlReader *reader, uint32_t node_id, uint32_t num
     return use;
   use.range_ns =
       bl_span_length(bl_span_clip(range, bl_span_shift((BlSpan){0, node->duration_ns}, node->shift_ns)));
-  if (node->contents & BL_HAS_UNKNOWN_STATES)
-    use.range_ns -= (int64_t)MIN(bl_track_total(reader, bl_load_track(node_id), range).of[BL_LOAD_UNTRACED],
-                                 (uint64_t)use.range_ns);
+  bool needs_load = node->contents & BL_HAS_UNKNOWN_STATES || number == BL_DIRTY_SCHEDULER;
+  BlTotals areas = needs_load ? bl_track_total(reader, bl_load_track(node_id), range) : (BlTotals){0};
+  use.range_ns -= time_of(&areas, BL_LOAD_UNTRACED, use.range_ns);
   if (number == BL_DIRTY_SCHEDULER) {
-    use.running_ns = (int64_t)bl_track_total(reader, bl_load_track(node_id), range).of[BL_LOAD_DIRTY];
+    use.running_ns = time_of(&areas, BL_LOAD_DIRTY, BL_TIME_MAX);
     return use;
   }
   BlTotals totals = bl_track_total(reader, bl_scheduler_track(node_id, number), range);

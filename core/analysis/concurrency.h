@@ -1,6 +1,7 @@
 /* How much ran at once within a range, over all nodes. Exact. */
 #pragma once
 
+#include "core/features/scheduling/streams.h"
 #include "core/store/tracks.h"
 
 /* The mean of each BL_LOAD_* count; negative where it was not recorded. States count only for the time

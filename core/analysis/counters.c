@@ -2,6 +2,9 @@
 
 #include "core/analysis/run-queues.h"
 #include "core/base/units.h"
+#include "core/features/counters/streams.h"
+#include "core/features/memory/streams.h"
+#include "core/features/scheduling/streams.h"
 
 enum { MOST_HEAPS = 32 };
 
@@ -28,6 +31,11 @@ static void add(GArray *list, BlSeries series, const char *unit, char *name) {
   g_array_append_val(list, series);
 }
 
+static void add_copy(GArray *list, BlSeries series) {
+  series.subject = g_strdup(series.subject);
+  add(list, series, series.unit, g_strdup(series.name));
+}
+
 static void add_node(GArray *list, const BlNode *node, uint32_t id) {
   static const struct {
     const char *name;
@@ -47,8 +55,13 @@ static void add_node(GArray *list, const BlNode *node, uint32_t id) {
   if (node->contents & BL_HAS_HEAP_SIZES)
     add(list, (BlSeries){.kind = BL_SERIES_HEAP, .source = id}, "words", g_strdup("Heaps of all processes"));
   for (uint32_t number = 1; bl_run_queues_can_be_derived(node) && number <= node->schedulers; number++)
-    add(list, (BlSeries){.kind = BL_SERIES_RUN_QUEUE, .source = id, .owner = number, .run_queue = number}, "",
-        g_strdup_printf("Run queue %u (derived)", number));
+    add(list,
+        (BlSeries){.kind = BL_SERIES_RUN_QUEUE,
+                   .source = id,
+                   .owner = number,
+                   .metric = BL_METRIC_RUN_QUEUE,
+                   .subject = g_strdup_printf("%u", number)},
+        "", g_strdup_printf("Run queue %u (derived)", number));
   for (uint32_t number = 1; node->contents & HAS_SCHEDULERS && number <= node->schedulers; number++)
     add(list, (BlSeries){.kind = BL_SERIES_SCHEDULER, .source = id, .owner = number}, "",
         g_strdup_printf("Scheduler %u utilisation", number));
@@ -68,10 +81,8 @@ static bool add_heap(GArray *list, BlReader *reader, uint32_t id) {
 GArray *bl_counters_list(BlReader *reader, const BlIdSet *processes) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   GArray *list = bl_series_array_new();
-  for (guint i = 0; i < recording->series->len; i++) {
-    const BlSeries *series = &g_array_index(recording->series, BlSeries, i);
-    add(list, *series, series->unit, g_strdup(series->name));
-  }
+  for (guint i = 0; i < recording->series->len; i++)
+    add_copy(list, g_array_index(recording->series, BlSeries, i));
   for (uint32_t id = 0; id < recording->nodes->len; id++)
     if (has_counters(bl_recording_node(recording, id)))
       add_node(list, bl_recording_node(recording, id), id);
@@ -86,7 +97,7 @@ GArray *bl_counters_find(BlReader *reader, uint32_t id) {
   GArray *one = bl_series_array_new();
   const BlSeries *series = all && id - 1 < all->len ? &g_array_index(all, BlSeries, id - 1) : NULL;
   if (series)
-    add(one, *series, series->unit, g_strdup(series->name));
+    add_copy(one, *series);
   else if (!all)
     add_heap(one, reader, id - FIRST_HEAP_ID);
   return one;
@@ -121,11 +132,11 @@ static bool see_row(const BlRow *row, gpointer data) {
   Drawing *drawing = data;
   const uint64_t *values = row->values;
   uint32_t owner = drawing->series->owner;
-  if (row->track.stream == BL_STREAM_READINGS)
-    hold(drawing, row->span, bl_reading_decode(values[0]), true);
-  else if (row->track.stream == BL_STREAM_LOAD)
+  if (row->track.stream == &bl_readings_stream)
+    hold(drawing, row->span, bl_real_decode(values[0]), true);
+  else if (row->track.stream == &bl_load_stream)
     hold(drawing, row->span, (double)values[owner], false);
-  else if (row->track.stream == BL_STREAM_SCHEDULER)
+  else if (row->track.stream == &bl_scheduler_stream)
     hold(drawing, row->span, values[BL_SCHEDULER_PROCESS] || values[BL_SCHEDULER_IS_AWAKE], false);
   else if (!owner || values[BL_HEAPS_PROCESS] == owner)
     hold(drawing, row->span, (double)values[owner ? BL_HEAPS_WORDS : BL_HEAPS_SUM], true);
@@ -134,10 +145,10 @@ static bool see_row(const BlRow *row, gpointer data) {
 
 static BlTrack track_of(const BlSeries *series) {
   if (series->kind == BL_SERIES_LOGGED)
-    return (BlTrack){BL_STREAM_READINGS, series->owner, series->source};
+    return (BlTrack){&bl_readings_stream, series->owner, series->source};
   if (series->kind == BL_SERIES_SCHEDULER)
     return bl_scheduler_track(series->source, series->owner);
-  return bl_node_track(series->kind == BL_SERIES_LOAD ? BL_STREAM_LOAD : BL_STREAM_HEAPS, series->source);
+  return bl_node_track(series->kind == BL_SERIES_LOAD ? &bl_load_stream : &bl_heaps_stream, series->source);
 }
 
 BlPlot *bl_plotter_plot(BlPlotter *plotter, const BlSeries *series) {

@@ -1,10 +1,16 @@
 #include "core/analysis/figures.h"
 
+#include "core/features/code/streams.h"
+#include "core/features/messages/streams.h"
+#include "core/features/scheduling/streams.h"
 #include "core/store/tracks.h"
 
 static bool is_whole(BlReader *reader, BlSpan range) {
   return range.from_ns <= 0 && range.to_ns > MAX(bl_reader_get_recording(reader)->duration_ns, 0);
 }
+
+/* Those that add up to figures. */
+static const BlStream *const streams[] = {&bl_states_stream, &bl_messages_stream};
 
 static BlFigures zero_where_recorded(const BlActor *actor) {
   BlFigures figures;
@@ -17,9 +23,9 @@ BlFigures bl_actor_figures(BlReader *reader, const BlActor *actor, BlSpan range)
   if (is_whole(reader, range))
     return actor->figures;
   BlFigures figures = zero_where_recorded(actor);
-  for (BlStream stream = BL_STREAM_STATES; stream <= BL_STREAM_MESSAGES; stream++) {
-    BlTotals totals = bl_track_total(reader, bl_actor_track(actor, stream), range);
-    bl_figures_add_totals(&figures, stream, &totals);
+  for (size_t i = 0; i < G_N_ELEMENTS(streams); i++) {
+    BlTotals totals = bl_track_total(reader, bl_actor_track(actor, streams[i]), range);
+    bl_figures_add_totals(&figures, streams[i], &totals);
   }
   return figures;
 }
@@ -42,15 +48,15 @@ BlRangeFigures *bl_range_figures_new(BlReader *reader, BlRoster *roster, BlSpan 
   *figures = (BlRangeFigures){bl_roster_ref(roster), range, NULL, NULL};
   if (bl_recording_is_foreign(bl_reader_get_recording(reader))) {
     figures->samples = g_new0(int64_t, roster->limit);
-    bl_stream_total_by_owner(reader, BL_STREAM_SAMPLES, range, add_samples, figures);
+    bl_stream_total_by_owner(reader, &bl_samples_stream, range, add_samples, figures);
   }
   if (is_whole(reader, range))
     return figures;
   figures->of_actor = g_new(BlFigures, roster->limit);
   for (uint32_t id = 0; id < roster->limit; id++)
     figures->of_actor[id] = zero_where_recorded(&roster->actors[id]);
-  for (BlStream stream = BL_STREAM_STATES; stream <= BL_STREAM_MESSAGES; stream++)
-    bl_stream_total_by_owner(reader, stream, range, add_part, figures);
+  for (size_t i = 0; i < G_N_ELEMENTS(streams); i++)
+    bl_stream_total_by_owner(reader, streams[i], range, add_part, figures);
   return figures;
 }
 

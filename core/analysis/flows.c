@@ -1,5 +1,6 @@
 #include "core/analysis/flows.h"
 
+#include "core/features/messages/streams.h"
 #include "core/store/tracks.h"
 
 typedef struct {
@@ -44,7 +45,7 @@ BlFlows *bl_flows_find(BlReader *reader, const BlRoster *roster, BlSpan range) {
   *flows = (BlFlows){.range = range, .between_actors = g_array_new(FALSE, FALSE, sizeof(BlFlow))};
   g_autofree guint *latest = g_new0(guint, roster->limit);
   g_autoptr(GHashTable) schedulers = bl_flow_table_new();
-  bl_stream_visit(reader, BL_STREAM_MESSAGES, range, add_message,
+  bl_stream_visit(reader, &bl_messages_stream, range, add_message,
                   &(Search){flows, roster, latest, schedulers});
   flows->between_schedulers = bl_flow_table_dup_sorted(schedulers);
   return flows;

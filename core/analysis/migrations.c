@@ -1,5 +1,6 @@
 #include "core/analysis/migrations.h"
 
+#include "core/features/scheduling/streams.h"
 #include "core/store/tracks.h"
 
 typedef struct {
@@ -24,6 +25,6 @@ GArray *bl_migrations_find(BlReader *reader, const BlActor *actor, BlSpan range,
   Search search = {range, actor->figures.of[BL_FIGURE_RUNNING_NS] != BL_UNKNOWN, most,
                    g_array_new(FALSE, FALSE, sizeof(BlMigration))};
   if (actor->figures.of[BL_FIGURE_MIGRATIONS] > 0)
-    bl_track_visit(reader, bl_actor_track(actor, BL_STREAM_STATES), range, add_span, &search);
+    bl_track_visit(reader, bl_actor_track(actor, &bl_states_stream), range, add_span, &search);
   return search.migrations;
 }

@@ -1,6 +1,7 @@
 #include "core/analysis/node-traffic.h"
 
 #include "core/analysis/reel.h"
+#include "core/features/cluster/streams.h"
 #include "core/store/cluster.h"
 
 #include <string.h>
@@ -23,7 +24,7 @@ GArray *bl_node_traffic_find(BlReader *reader, BlSpan range) {
   if (range.from_ns == 0 && range.to_ns > recording->duration_ns)
     return bl_reader_dup_traffic(reader);
   g_autoptr(GHashTable) flows = bl_flow_table_new();
-  bl_stream_visit(reader, BL_STREAM_TRAFFIC, range, add_row,
+  bl_stream_visit(reader, &bl_traffic_stream, range, add_row,
                   &(Search){flows, bl_recording_count_sites(recording)});
   return bl_flow_table_dup_sorted(flows);
 }

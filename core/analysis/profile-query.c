@@ -1,5 +1,6 @@
 #include "core/analysis/profile-query.h"
 
+#include "core/features/code/streams.h"
 #include "core/model/names.h"
 #include "core/store/tracks.h"
 
@@ -112,9 +113,9 @@ static void note_owner(BlTrack track, const BlTotals *part, gpointer owners) {
 GArray *bl_profile_dup_callers(BlReader *reader, const BlProfileQuery *query) {
   g_autoptr(BlIdSet) owners = bl_id_set_new();
   if (bl_id_set_count(query->processes) == 0)
-    bl_stream_total_by_owner(reader, BL_STREAM_STACKS, query->range, note_owner, owners);
+    bl_stream_total_by_owner(reader, &bl_stacks_stream, query->range, note_owner, owners);
   for (uint32_t id = 0; (id = bl_id_set_next(query->processes, id));)
-    bl_id_set_put(owners, id, bl_track_exists(reader, (BlTrack){.stream = BL_STREAM_STACKS, .owner = id}));
+    bl_id_set_put(owners, id, bl_track_exists(reader, (BlTrack){.stream = &bl_stacks_stream, .owner = id}));
   return bl_id_set_dup_array(owners);
 }
 

@@ -1,6 +1,7 @@
 #include "core/analysis/reel.h"
 
 #include "core/base/hash.h"
+#include "core/features/cluster/streams.h"
 
 enum { MOST_FLIGHTS = 50000, SHORTEST_FLIGHT_STEPS = 3, ALL_STEPS = BL_REEL_STEPS + BL_WINDOW_STEPS + 1 };
 
@@ -171,7 +172,7 @@ void bl_reel_add_traffic(BlReel *reel, BlReader *reader) {
   span.from_ns =
       MAX(MIN(span.from_ns, span.from_ns + BL_WINDOW_STEPS * reel->step_ns - longest_flight_ns), 0);
   for (uint32_t id = 0; id < bl_recording_count_sources(filling.recording); id++)
-    bl_track_visit(reader, bl_node_track(BL_STREAM_TRAFFIC, id), span, add_row, &filling);
+    bl_track_visit(reader, bl_node_track(&bl_traffic_stream, id), span, add_row, &filling);
 }
 
 /* Breaks ties, so that a page that draws only the first edges does not favour the low numbers. */

@@ -3,6 +3,9 @@
 #include "core/analysis/counters.h"
 #include "core/analysis/run-queues.h"
 #include "core/base/error.h"
+#include "core/features/cluster/streams.h"
+#include "core/features/messages/streams.h"
+#include "core/features/scheduling/streams.h"
 #include "core/store/roster.h"
 
 bool bl_topology_parse(const char *text, BlTopology *topology, GError **error) {
@@ -118,9 +121,9 @@ static void read_trace(BlRing *ring, BlReader *reader, BlSpan range) {
   g_autoptr(BlRoster) roster = bl_roster_load(reader);
   Search search = {ring, roster, 0};
   BlSpan wanted = bl_reel_get_wanted(ring->reel);
-  bl_stream_visit_node(reader, BL_STREAM_STATES, ring->subject, wanted, see_state, &search);
+  bl_stream_visit_node(reader, &bl_states_stream, ring->subject, wanted, see_state, &search);
   if (ring->is_of_messages)
-    bl_stream_visit_node(reader, BL_STREAM_MESSAGES, ring->subject, wanted, see_message, ring);
+    bl_stream_visit_node(reader, &bl_messages_stream, ring->subject, wanted, see_message, ring);
   ring->queues =
       bl_run_queues_can_be_derived(bl_recording_node(bl_reader_get_recording(reader), ring->subject))
           ? bl_run_queues_derive(reader, ring->subject, range, BL_REEL_STEPS)
@@ -135,7 +138,7 @@ static bool see_transfer(const BlRow *row, gpointer data) {
   if (flow.from == 0 && row->span.to_ns >= bl_reel_get_range(ring->reel).from_ns)
     ++*spawned_at(ring, row->span.to_ns, flow.to);
   else if (is_scheduler(ring, flow.from) &&
-           (row->track.stream == BL_STREAM_EXCHANGES) == ring->is_of_messages)
+           (row->track.stream == &bl_exchanges_stream) == ring->is_of_messages)
     bl_reel_add(ring->reel, row->span.to_ns, flow);
   return true;
 }
@@ -150,13 +153,14 @@ static void read_logs(BlRing *ring, BlReader *reader, BlSpan range) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   const GArray *all = recording->series;
   for (uint32_t id = recording->nodes->len; id < bl_recording_count_sources(recording); id++)
-    for (BlStream stream = BL_STREAM_MIGRATIONS;
-         is_part(ring, recording, id) && stream <= BL_STREAM_EXCHANGES; stream++)
-      bl_stream_visit_node(reader, stream, id, bl_reel_get_wanted(ring->reel), see_transfer, ring);
+    for (int i = 0; is_part(ring, recording, id) && i < 2; i++)
+      bl_stream_visit_node(reader, i == 0 ? &bl_migrations_stream : &bl_exchanges_stream, id,
+                           bl_reel_get_wanted(ring->reel), see_transfer, ring);
   g_auto(BlPlotter) plotter = {reader, range, .columns = BL_REEL_STEPS};
   ring->queues = g_ptr_array_new_with_free_func((GDestroyNotify)bl_plot_unref);
   for (guint i = 0; i < all->len && ring->queues->len < ring->schedulers; i++)
-    if (g_array_index(all, BlSeries, i).run_queue == ring->queues->len + 1 &&
+    if (bl_series_find_scheduler(&g_array_index(all, BlSeries, i), BL_METRIC_RUN_QUEUE) ==
+            ring->queues->len + 1 &&
         is_part(ring, recording, g_array_index(all, BlSeries, i).source))
       g_ptr_array_add(ring->queues, bl_plotter_plot(&plotter, &g_array_index(all, BlSeries, i)));
   while (ring->queues->len > 0 && ring->queues->len < ring->schedulers)

@@ -1,4 +1,5 @@
 #include "core/analysis/run-queues.h"
+#include "core/features/scheduling/streams.h"
 
 /* A process's time in a run queue. */
 typedef struct {
@@ -88,7 +89,7 @@ GPtrArray *bl_run_queues_derive(BlReader *reader, uint32_t node, BlSpan range, u
     g_ptr_array_add(changes, g_array_new(FALSE, FALSE, sizeof(int64_t)));
   g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(Wait));
   Search search = {source->schedulers, (GArray **)changes->pdata, .open = open};
-  bl_stream_visit_node(reader, BL_STREAM_STATES, node, (BlSpan){range.from_ns, range.to_ns + 1}, see_state,
+  bl_stream_visit_node(reader, &bl_states_stream, node, (BlSpan){range.from_ns, range.to_ns + 1}, see_state,
                        &search);
   leave_open(&search, (BlTrack){0});
   for (guint i = 0; i < open->len && bl_reader_is_ok(reader); i++) {

@@ -1,6 +1,7 @@
 #include "core/analysis/sequence.h"
 
 #include "core/analysis/traffic.h"
+#include "core/features/messages/streams.h"
 #include "core/store/tracks.h"
 
 enum { MOST_CHOSEN_FIRST = 16 };
@@ -66,7 +67,7 @@ BlSequence *bl_sequence_of_processes(BlReader *reader, const BlRoster *roster, c
       g_array_append_vals(search.steps, &(BlStep){actor->start_ns, actor->parent, id, .kind = BL_STEP_SPAWN},
                           1);
     if (is_chosen && bl_actor_lives_in(actor, range))
-      bl_track_visit(reader, bl_actor_track(actor, BL_STREAM_MESSAGES), range, add_message, &search);
+      bl_track_visit(reader, bl_actor_track(actor, &bl_messages_stream), range, add_message, &search);
     if (is_chosen && bl_span_contains(range, actor->end_ns))
       g_array_append_vals(search.steps, &(BlStep){actor->end_ns, id, id, .kind = BL_STEP_EXIT}, 1);
   }
@@ -87,7 +88,7 @@ static bool add_arrow(const BlRow *row, gpointer steps) {
 
 BlSequence *bl_sequence_of_chart(BlReader *reader, BlChart chart, BlSpan range) {
   GArray *steps = g_array_new(FALSE, FALSE, sizeof(BlStep));
-  bl_track_visit(reader, (BlTrack){BL_STREAM_ARROWS, chart.id, chart.node}, range, add_arrow, steps);
+  bl_track_visit(reader, (BlTrack){&bl_arrows_stream, chart.id, chart.node}, range, add_arrow, steps);
   return finish(steps, NULL);
 }
 

@@ -1,6 +1,7 @@
 #include "core/analysis/stack-chart.h"
 
 #include "core/analysis/latency.h"
+#include "core/features/code/streams.h"
 #include "core/store/tracks.h"
 
 enum { GAPS_MEASURED = 200, LONE_SAMPLE_NS = 1000000 };
@@ -20,8 +21,8 @@ typedef struct {
   bool has_previous;
 } Drawing;
 
-static BlStream stream_of(const BlProfile *profile) {
-  return profile->shape == BL_SHAPE_TRACE ? BL_STREAM_STACKS : BL_STREAM_SAMPLES;
+static const BlStream *stream_of(const BlProfile *profile) {
+  return profile->shape == BL_SHAPE_TRACE ? &bl_stacks_stream : &bl_samples_stream;
 }
 
 bool bl_stack_chart_exists(BlReader *reader, const BlActor *actor, const BlProfileOptions *options) {
@@ -127,7 +128,7 @@ BlStackChart *bl_stack_chart_new(BlReader *reader, const BlActor *actor, const B
                      .functions = functions,
                      .profile = profile->id};
   BlTrack track = bl_actor_track(actor, stream_of(profile));
-  if (track.stream == BL_STREAM_STACKS)
+  if (track.stream == &bl_stacks_stream)
     bl_track_visit_near(reader, track, range, drawing.step_ns, draw_span, &drawing);
   else
     draw_samples(reader, track, &drawing);
@@ -159,8 +160,8 @@ BlCoverage *bl_samples_cover(BlReader *reader, const BlActor *actor, uint32_t pr
   BlSpan span = bl_sampler_get_span(sampler);
   span.to_ns++; /* The recording's last sample stands at its very end. */
   if (actor)
-    bl_track_visit(reader, bl_actor_track(actor, BL_STREAM_SAMPLES), span, count_sample, &counting);
+    bl_track_visit(reader, bl_actor_track(actor, &bl_samples_stream), span, count_sample, &counting);
   else
-    bl_stream_visit(reader, BL_STREAM_SAMPLES, span, count_sample, &counting);
+    bl_stream_visit(reader, &bl_samples_stream, span, count_sample, &counting);
   return bl_sampler_take(sampler);
 }

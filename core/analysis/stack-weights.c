@@ -1,5 +1,6 @@
 #include "core/analysis/stack-weights.h"
 
+#include "core/features/code/streams.h"
 #include "core/store/tracks.h"
 
 typedef struct {
@@ -85,8 +86,8 @@ static bool take_sample(const BlRow *row, gpointer data) {
 }
 
 static void walk_processes(Walk *walk, const BlIdSet *processes) {
-  BlStream stream = walk->profile->shape == BL_SHAPE_TRACE ? BL_STREAM_STACKS : BL_STREAM_SAMPLES;
-  BlRowFunc take = stream == BL_STREAM_STACKS ? take_span : take_sample;
+  const BlStream *stream = walk->profile->shape == BL_SHAPE_TRACE ? &bl_stacks_stream : &bl_samples_stream;
+  BlRowFunc take = stream == &bl_stacks_stream ? take_span : take_sample;
   if (bl_id_set_count(processes) == 0)
     bl_stream_visit(walk->reader, stream, walk->span, take, walk);
   for (uint32_t id = 0; (id = bl_id_set_next(processes, id)) && bl_reader_is_ok(walk->reader);) {
@@ -118,16 +119,16 @@ static void walk_edge(Walk edge, uint32_t node, BlSpan segment) {
   edge.span = bl_span_clip(segment, edge.span);
   bl_track_visit(edge.reader, bl_sums_track(node, 0), end_of(segment), take_resting, &edge);
   g_autoptr(GArray) movers =
-      bl_track_dup_rows(edge.reader, bl_node_track(BL_STREAM_MOVERS, node), end_of(segment), G_MAXUINT);
+      bl_track_dup_rows(edge.reader, bl_node_track(&bl_movers_stream, node), end_of(segment), G_MAXUINT);
   for (guint i = 0; i < movers->len; i++) {
-    BlTrack track = {BL_STREAM_STACKS, (uint32_t)g_array_index(movers, BlRow, i).values[0], node};
+    BlTrack track = {&bl_stacks_stream, (uint32_t)g_array_index(movers, BlRow, i).values[0], node};
     bl_track_visit(edge.reader, track, edge.span, take_span, &edge);
   }
 }
 
 static void walk_segments(Walk *walk, uint32_t node) {
   g_autoptr(GArray) rows =
-      bl_track_dup_rows(walk->reader, bl_node_track(BL_STREAM_SEGMENTS, node), BL_SPAN_ALL, G_MAXUINT);
+      bl_track_dup_rows(walk->reader, bl_node_track(&bl_segments_stream, node), BL_SPAN_ALL, G_MAXUINT);
   const BlRow *segments = (const BlRow *)rows->data;
   for (guint i = 0, level = 0; i < rows->len; i += bl_segments_in_sum(level)) {
     BlSpan inside = bl_span_clip(segments[i].span, walk->span);

@@ -1,5 +1,6 @@
 #include "core/analysis/traffic.h"
 
+#include "core/features/messages/streams.h"
 #include "core/store/tracks.h"
 
 GHashTable *bl_tallies_new(void) {
@@ -53,7 +54,7 @@ static bool count_send(const BlRow *row, gpointer data) {
 GArray *bl_traffic_find_receivers(BlReader *reader, const BlActor *sender, BlSpan range, bool requests_only) {
   g_autoptr(GHashTable) tallies = bl_tallies_new();
   if (sender->figures.of[BL_FIGURE_SENT] > 0)
-    bl_track_visit(reader, bl_actor_track(sender, BL_STREAM_MESSAGES), range, count_send,
+    bl_track_visit(reader, bl_actor_track(sender, &bl_messages_stream), range, count_send,
                    &(Search){tallies, requests_only});
   return bl_tallies_dup_sorted(tallies);
 }

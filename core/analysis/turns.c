@@ -1,6 +1,8 @@
 #include "core/analysis/turns.h"
 
 #include "core/base/id-set.h"
+#include "core/features/messages/streams.h"
+#include "core/features/scheduling/streams.h"
 #include "core/store/code.h"
 
 struct BlTurns {
@@ -39,10 +41,10 @@ void bl_turns_open(BlTurns *turns, const BlActor *process, BlSpan span) {
   turns->last_send = (BlTurnMessage){.time_ns = BL_UNKNOWN};
   /* The last turn is read whole. */
   BlSpan rest = {span.from_ns, BL_TIME_MAX};
-  bl_track_cursor_open(&turns->states, turns->reader, bl_actor_track(process, BL_STREAM_STATES), rest);
+  bl_track_cursor_open(&turns->states, turns->reader, bl_actor_track(process, &bl_states_stream), rest);
   const BlRow *first = bl_track_cursor_peek(&turns->states);
   if (first && first->span.from_ns < span.to_ns)
-    bl_track_cursor_open(&turns->messages, turns->reader, bl_actor_track(process, BL_STREAM_MESSAGES),
+    bl_track_cursor_open(&turns->messages, turns->reader, bl_actor_track(process, &bl_messages_stream),
                          (BlSpan){first->span.from_ns, BL_TIME_MAX});
 }
 

@@ -1,5 +1,6 @@
 #include "core/analysis/waits.h"
 
+#include "core/features/scheduling/streams.h"
 #include "core/store/tracks.h"
 
 typedef struct {
@@ -43,7 +44,7 @@ static int compare_largest_first(gconstpointer a, gconstpointer b) {
 GArray *bl_waits_find(BlReader *reader, const BlActor *actor, BlSpan range) {
   g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
   Search search = {reader, range, g_array_new(FALSE, FALSE, sizeof(BlWait)), places, 0};
-  bl_track_visit(reader, bl_actor_track(actor, BL_STREAM_STATES), range, add_span, &search);
+  bl_track_visit(reader, bl_actor_track(actor, &bl_states_stream), range, add_span, &search);
   g_array_sort(search.waits, compare_largest_first);
   return search.waits;
 }

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #define BL_MAX_RECORD_BYTES ((size_t)512 << 20)
+#define BL_SCHEDULER_SLOTS (BL_MAX_SCHEDULERS + 1) /* Number 0 stands for the dirty ones. */
 #define BL_MAX_SCHEDULERS 1024
 #define BL_MAX_FOLDER_DEPTH 8
 #define BL_MAX_ARCHIVE_DEPTH 2

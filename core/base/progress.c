@@ -47,13 +47,16 @@ void bl_progress_count_records(BlProgress *progress, uint64_t records) {
     progress->records += records;
 }
 
+double bl_progress_get_share(BlProgress *progress) {
+  uint64_t total = progress ? progress->total : 0;
+  return total > 0 ? MIN((double)progress->done / (double)total, 1) : 0;
+}
+
 double bl_progress_fraction(BlProgress *progress) {
   BlPhase phase = progress->phase;
-  uint64_t total = progress->total;
-  if (total == 0)
-    return phase == BL_PHASE_READING ? -1 : phases[phase].from;
-  double share = (double)progress->done / (double)total;
-  return phases[phase].from + MIN(share, 1) * (phases[phase].to - phases[phase].from);
+  if (progress->total == 0 && phase == BL_PHASE_READING)
+    return -1;
+  return phases[phase].from + bl_progress_get_share(progress) * (phases[phase].to - phases[phase].from);
 }
 
 char *bl_progress_describe(BlProgress *progress) {

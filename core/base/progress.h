@@ -17,6 +17,9 @@ void bl_progress_begin(BlProgress *progress, BlPhase phase, uint64_t total);
 void bl_progress_advance(BlProgress *progress, uint64_t done);
 void bl_progress_count_records(BlProgress *progress, uint64_t records);
 
+/* How much of the present phase is done, from 0 to 1; 0 if that is not known, or for NULL. */
+double bl_progress_get_share(BlProgress *progress);
+
 /* From 0 to 1 over the whole job; negative while the size of the input is not known. */
 double bl_progress_fraction(BlProgress *progress);
 

@@ -52,7 +52,7 @@ BlStagedFile *bl_staged_file_new(const char *target, GError **error) {
 }
 
 bool bl_staged_file_commit(BlStagedFile *file, GError **error) {
-  if ((!file->is_passing && g_fsync(file->descriptor) != 0) || g_rename(file->path, file->target) != 0)
+  if (g_fsync(file->descriptor) != 0 || g_rename(file->path, file->target) != 0)
     return bl_fail_to_write(error, file->target, g_strerror(errno));
   if (file->is_database)
     remove_journals(file->target);

@@ -11,7 +11,6 @@ typedef struct {
   char *target;
   char *path; /* where to write; NULL once committed */
   int descriptor;
-  bool is_passing;  /* It will soon be removed, so it need never reach the disk. */
   bool is_database; /* The journals of the one that it replaces go with that. */
   char *entry;      /* by which bl_staged_files_sweep() finds it; NULL if that could not be noted */
 } BlStagedFile;

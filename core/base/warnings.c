@@ -20,3 +20,10 @@ void bl_warn(GPtrArray *warnings, const char *code, int64_t count, const char *f
   *warning = (BlWarning){g_utf8_make_valid(code, -1), count, g_utf8_make_valid(message, -1)};
   g_ptr_array_add(warnings, warning);
 }
+
+void bl_warnings_add_all(GPtrArray *warnings, const GPtrArray *more) {
+  for (guint i = 0; i < more->len; i++) {
+    const BlWarning *warning = more->pdata[i];
+    bl_warn(warnings, warning->code, warning->count, "%s", warning->message);
+  }
+}

@@ -14,3 +14,6 @@ typedef struct {
 GPtrArray *bl_warnings_new(void);
 void bl_warn(GPtrArray *warnings, const char *code, int64_t count, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+
+/* Adds copies. */
+void bl_warnings_add_all(GPtrArray *warnings, const GPtrArray *more);

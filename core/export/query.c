@@ -1,6 +1,7 @@
 #include "core/export/query.h"
 
 #include "core/export/output.h"
+#include "core/features/registry.h"
 #include "core/store/sql.h"
 
 #include <math.h>
@@ -21,7 +22,7 @@ static BlCell to_cell(const BlSqlValue *value, BlCellType *type) {
 
 bool bl_query_write(BlReader *reader, const char *text, BlTableFormat format, const char *path,
                     GError **error) {
-  g_autoptr(BlSql) sql = bl_sql_start(reader, text, error);
+  g_autoptr(BlSql) sql = bl_sql_start(reader, bl_all_streams(), text, error);
   g_autoptr(BlOutput) output = sql ? bl_output_open(path, error) : NULL;
   if (!output)
     return false;

@@ -3,45 +3,6 @@
 #include "core/base/error.h"
 #include "core/export/output.h"
 
-extern const BlReport bl_summary_report, bl_processes_report, bl_ports_report, bl_waits_report,
-    bl_states_report, bl_schedulers_report, bl_migrations_report, bl_messages_report, bl_latency_report,
-    bl_functions_report, bl_calls_report, bl_activities_report, bl_profiles_report, bl_nodes_report,
-    bl_traffic_report, bl_counters_report, bl_findings_report, bl_health_report, bl_critical_path_report,
-    bl_path_steps_report, bl_bookmarks_report, bl_top_report;
-
-const BlReport *const bl_reports[] = {
-    &bl_summary_report,
-    &bl_findings_report,
-    &bl_health_report,
-    &bl_critical_path_report,
-    &bl_path_steps_report,
-    &bl_processes_report,
-    &bl_ports_report,
-    &bl_waits_report,
-    &bl_states_report,
-    &bl_schedulers_report,
-    &bl_migrations_report,
-    &bl_messages_report,
-    &bl_latency_report,
-    &bl_functions_report,
-    &bl_calls_report,
-    &bl_activities_report,
-    &bl_profiles_report,
-    &bl_nodes_report,
-    &bl_traffic_report,
-    &bl_counters_report,
-    &bl_top_report,
-    &bl_bookmarks_report,
-    NULL,
-};
-
-const BlReport *bl_report_named(const char *name) {
-  const BlReport *const *report = bl_reports;
-  while (*report && !g_str_equal((*report)->name, name))
-    report++;
-  return *report;
-}
-
 /* Text leaves out the node where there is only one, and gives a weight once: as a time, if it is one. */
 BlColumn *bl_report_dup_columns(const BlReport *report, const BlRecording *recording,
                                 const BlProfile *profile) {

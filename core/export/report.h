@@ -3,6 +3,7 @@
 
 #include "core/analysis/profile-query.h"
 #include "core/export/table.h"
+#include "core/features/registry.h"
 #include "core/findings/critical-path.h"
 #include "core/findings/findings.h"
 
@@ -19,7 +20,7 @@ typedef struct {
 
 typedef enum { BL_STUDY_NONE, BL_STUDY_FINDINGS, BL_STUDY_PATH, BL_STUDY_BOOKMARKS } BlStudy;
 
-typedef struct {
+typedef struct BlReport {
   const char *name;
   const char *description;
   const BlColumn *columns;
@@ -31,11 +32,6 @@ typedef struct {
   /* Writes the text format, in place of a table. May be NULL. */
   void (*tell)(FILE *stream, BlReader *reader, const BlReportQuery *query);
 } BlReport;
-
-/* Ends with NULL. */
-extern const BlReport *const bl_reports[];
-
-const BlReport *bl_report_named(const char *name);
 
 bool bl_report_write(const BlReport *report, BlReader *reader, const BlReportQuery *query,
                      BlTableFormat format, const char *path, GError **error);

@@ -48,6 +48,7 @@ struct BlDetector {
   void (*see)(gpointer state, const BlSurvey *survey, const BlStride *stride); /* a process at a time */
   void (*conclude)(gpointer state, BlInquiry *inquiry);
   GDestroyNotify end;
+  int rank; /* Detectors conclude in this order, so a cause has a lower one than its symptoms. */
 };
 
 /* Its severity follows its cost, and its subject is the process or else the node. Each is then the caller's

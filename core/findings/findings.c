@@ -1,24 +1,14 @@
 #include "core/findings/findings.h"
 
+#include "core/features/registry.h"
 #include "core/findings/causes.h"
 #include "core/findings/crashes.h"
 #include "core/findings/overhead.h"
 
-extern const BlDetector bl_starvation_detector, bl_cycle_detector, bl_distribution_detector,
-    bl_crash_loop_detector, bl_large_messages_detector, bl_backlog_detector, bl_gc_detector,
-    bl_long_schedule_detector, bl_churn_detector, bl_serial_detector, bl_imbalance_detector,
-    bl_saturation_detector;
-
-/* A cause stands before its symptoms. */
-static const BlDetector *const detectors[] = {
-    &bl_starvation_detector,     &bl_cycle_detector,   &bl_distribution_detector, &bl_crash_loop_detector,
-    &bl_large_messages_detector, &bl_backlog_detector, &bl_gc_detector,           &bl_long_schedule_detector,
-    &bl_churn_detector,          &bl_serial_detector,  &bl_imbalance_detector,    &bl_saturation_detector,
-};
-
-enum { DETECTORS = G_N_ELEMENTS(detectors) };
+enum { MOST_DETECTORS = 64 };
 
 static void walk_processes(BlSurvey *survey, gpointer *states) {
+  const BlDetector *const *detectors = bl_all_detectors();
   g_autoptr(BlStrides) strides = bl_strides_new(survey->reader, survey->roster);
   for (uint32_t id = 1; id < survey->roster->limit && bl_reader_is_ok(survey->reader); id++) {
     const BlActor *process = &survey->roster->actors[id];
@@ -28,7 +18,7 @@ static void walk_processes(BlSurvey *survey, gpointer *states) {
     for (const BlStride *stride; (stride = bl_strides_next(strides));) {
       bl_survey_see(survey, stride);
       bl_crashes_see(survey, stride);
-      for (int i = 0; i < DETECTORS; i++)
+      for (int i = 0; detectors[i]; i++)
         if (detectors[i]->see)
           detectors[i]->see(states[i], survey, stride);
     }
@@ -37,11 +27,12 @@ static void walk_processes(BlSurvey *survey, gpointer *states) {
 }
 
 static void detect(BlSurvey *survey, GPtrArray *found) {
-  gpointer states[DETECTORS];
-  for (int i = 0; i < DETECTORS; i++)
+  const BlDetector *const *detectors = bl_all_detectors();
+  gpointer states[MOST_DETECTORS] = {0};
+  for (int i = 0; detectors[i]; i++)
     states[i] = detectors[i]->begin ? detectors[i]->begin(survey) : NULL;
   walk_processes(survey, states);
-  for (int i = 0; i < DETECTORS; i++) {
+  for (int i = 0; detectors[i]; i++) {
     detectors[i]->conclude(states[i], &(BlInquiry){survey, detectors[i], found});
     if (detectors[i]->end)
       detectors[i]->end(states[i]);
@@ -83,13 +74,14 @@ static const char *find_lack(const BlSurvey *survey, const BlDetector *detector)
 }
 
 static void list_lacks(BlFindings *findings, const BlSurvey *survey) {
-  const char *lacks[DETECTORS];
-  for (int i = 0; i < DETECTORS; i++)
+  const BlDetector *const *detectors = bl_all_detectors();
+  const char *lacks[MOST_DETECTORS] = {0};
+  for (int i = 0; detectors[i]; i++)
     lacks[i] = find_lack(survey, detectors[i]);
-  for (int i = 0; i < DETECTORS; i++) {
+  for (int i = 0; detectors[i]; i++) {
     const char *lack = lacks[i];
     g_autoptr(GString) kinds = g_string_new(NULL);
-    for (int other = i; lack && other < DETECTORS; other++) {
+    for (int other = i; lack && detectors[other]; other++) {
       if (g_strcmp0(lacks[other], lack) == 0) {
         g_string_append_printf(kinds, "%s%s", kinds->len ? ", " : "", detectors[other]->kind);
         lacks[other] = NULL;

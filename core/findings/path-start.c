@@ -1,6 +1,8 @@
 #include "core/findings/path-start.h"
 
 #include "core/base/units.h"
+#include "core/features/messages/streams.h"
+#include "core/features/scheduling/streams.h"
 #include "core/store/tracks.h"
 
 /* A shorter run with no message may only have answered a question about the process. */
@@ -25,7 +27,7 @@ static bool is_housekeeper(const BlActor *process) {
 
 static bool see_deed(const BlRow *row, gpointer data) {
   Latest *latest = data;
-  bool is_deed = row->track.stream == BL_STREAM_MESSAGES ||
+  bool is_deed = row->track.stream == &bl_messages_stream ||
                  (bl_flags_state(row->values[BL_STATES_FLAGS]) >= BL_STATE_ACTIVE &&
                   bl_span_length(row->span) >= latest->least_run_ns);
   int64_t time_ns = MIN(row->span.to_ns, latest->range.to_ns);
@@ -44,11 +46,11 @@ static void look_back(BlReader *reader, Latest *latest, const BlActor *process) 
   for (int64_t parts = FIRST_LOOK_BACK; !latest->process && parts > 0; parts /= 32) {
     BlSpan end = {latest->range.to_ns - bl_span_length(latest->range) / parts, latest->range.to_ns};
     if (process) {
-      bl_track_visit(reader, bl_actor_track(process, BL_STREAM_STATES), end, see_deed, latest);
-      bl_track_visit(reader, bl_actor_track(process, BL_STREAM_MESSAGES), end, see_deed, latest);
+      bl_track_visit(reader, bl_actor_track(process, &bl_states_stream), end, see_deed, latest);
+      bl_track_visit(reader, bl_actor_track(process, &bl_messages_stream), end, see_deed, latest);
     } else {
-      bl_stream_visit(reader, BL_STREAM_STATES, end, see_deed, latest);
-      bl_stream_visit(reader, BL_STREAM_MESSAGES, end, see_deed, latest);
+      bl_stream_visit(reader, &bl_states_stream, end, see_deed, latest);
+      bl_stream_visit(reader, &bl_messages_stream, end, see_deed, latest);
     }
   }
 }
@@ -71,7 +73,7 @@ static BlPathStart find_last_run(BlReader *reader, const BlRoster *roster, BlPat
     return (BlPathStart){
         .text = g_strdup_printf("%s ran in this range.", chosen ? "That process never" : "Nothing")};
   const BlActor *process = &roster->actors[latest.process];
-  bl_track_visit(reader, bl_actor_track(process, BL_STREAM_STATES),
+  bl_track_visit(reader, bl_actor_track(process, &bl_states_stream),
                  (BlSpan){latest.time_ns, query.range.to_ns}, extend_to_end_of_run, &latest);
   g_autofree char *title = bl_actor_dup_full_title(process);
   return (BlPathStart){
@@ -107,7 +109,7 @@ static BlPathStart find_call(BlReader *reader, const BlRoster *roster, BlPathQue
   const BlActor *callee = &roster->actors[query.process];
   g_autoptr(GArray) slowest = g_array_new(FALSE, FALSE, sizeof(BlRow));
   g_autofree char *title = bl_actor_dup_full_title(callee);
-  bl_track_visit(reader, bl_actor_track(callee, BL_STREAM_CALLS), query.range, keep_if_slow,
+  bl_track_visit(reader, bl_actor_track(callee, &bl_calls_stream), query.range, keep_if_slow,
                  &(Calls){slowest, query.call});
   if (slowest->len < query.call)
     return (BlPathStart){.text = g_strdup_printf("%s answered %s in this range.", title,
@@ -117,11 +119,11 @@ static BlPathStart find_call(BlReader *reader, const BlRoster *roster, BlPathQue
   const BlActor *caller = bl_reader_get_actor(reader, call->values[BL_CALLS_CALLER]);
   uint64_t replier = 0;
   if (caller)
-    bl_track_visit(reader, bl_actor_track(caller, BL_STREAM_MESSAGES), (BlSpan){reply_ns, BL_TIME_MAX},
+    bl_track_visit(reader, bl_actor_track(caller, &bl_messages_stream), (BlSpan){reply_ns, BL_TIME_MAX},
                    find_replier, &replier);
   const char *label = bl_reader_spell_label(reader, call->values[BL_CALLS_LABEL]);
   return (BlPathStart){
-      replier && replier < roster->limit ? (uint32_t)replier : query.process, bl_call_row_span(call),
+      replier && replier < roster->limit ? (uint32_t)replier : query.process, bl_row_span(call),
       g_strdup_printf("the reply of %s to %s from %s", title, label, caller ? caller->pid : "a caller")};
 }
 

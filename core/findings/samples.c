@@ -36,15 +36,15 @@ static BlStrip read_scaled(const BlSurvey *survey, const BlSeries *series, doubl
 }
 
 static void read_totals(const BlSurvey *survey, BlNodeSurvey *node, const BlSeries *series, uint32_t id) {
-  if (g_str_equal(series->name, "Run queues")) {
+  if (series->metric == BL_METRIC_RUN_QUEUES) {
     node->queue_series = id;
-  } else if (g_str_equal(series->name, "Schedulers busy")) {
+  } else if (series->metric == BL_METRIC_SCHEDULERS_BUSY) {
     node->cpu_wanted = bl_samples_read(survey, series);
-  } else if (g_str_equal(series->name, "CPU time got")) {
+  } else if (series->metric == BL_METRIC_CPU_TIME) {
     node->cpu_got = bl_samples_read(survey, series);
     node->has_samples = true;
     node->cpu_series = id;
-  } else if (g_str_equal(series->name, "Schedulers online")) {
+  } else if (series->metric == BL_METRIC_SCHEDULERS_ONLINE) {
     BlStrip online = bl_samples_read(survey, series);
     node->schedulers = bl_strip_peak(&online) >= 1
                            ? (uint32_t)MIN(node->schedulers, round(bl_strip_peak(&online)))
@@ -54,21 +54,20 @@ static void read_totals(const BlSurvey *survey, BlNodeSurvey *node, const BlSeri
 
 /* The recorder's own collector is apt to stand in a queue when a sample is taken. */
 static void read_load(const BlSurvey *survey, BlNodeSurvey *node, const BlSeries *series) {
-  uint64_t number = g_str_has_prefix(series->name, "Scheduler ") && g_str_has_suffix(series->name, " busy")
-                        ? g_ascii_strtoull(series->name + strlen("Scheduler "), NULL, 10)
-                        : 0;
+  uint32_t number = bl_series_find_scheduler(series, BL_METRIC_SCHEDULER_BUSY);
+  uint32_t queue = bl_series_find_scheduler(series, BL_METRIC_RUN_QUEUE);
   if (number > 0 && number <= node->node->schedulers) {
     node->of_scheduler[number - 1].busy = read_scaled(survey, series, 0.01, 0);
-  } else if (series->run_queue > 0 && series->run_queue <= node->node->schedulers) {
-    node->of_scheduler[series->run_queue - 1].queued = read_scaled(survey, series, 1, 1);
-  } else if (g_str_equal(series->name, "Run queues")) {
+  } else if (queue > 0 && queue <= node->node->schedulers) {
+    node->of_scheduler[queue - 1].queued = read_scaled(survey, series, 1, 1);
+  } else if (series->metric == BL_METRIC_RUN_QUEUES) {
     g_autoptr(BlPlot) plot = plot_series(survey, series);
     node->normal = (BlUse){node->cpu_wanted, read_scaled(survey, series, 1, 1)};
     node->has_queues = true;
     node->least_episode_ns = BL_SAMPLES_IN_AN_EPISODE * bl_span_length(survey->range) / MAX(plot->samples, 1);
-  } else if (g_str_equal(series->name, "Run queue of dirty CPU")) {
+  } else if (series->metric == BL_METRIC_DIRTY_CPU_QUEUE) {
     node->dirty.queued = bl_samples_read(survey, series);
-  } else if (g_str_equal(series->name, "Dirty CPU schedulers busy")) {
+  } else if (series->metric == BL_METRIC_DIRTY_CPU_BUSY) {
     node->dirty.busy = bl_samples_read(survey, series);
   }
 }

@@ -1,4 +1,6 @@
 #include "core/findings/stalls.h"
+#include "core/features/counters/streams.h"
+#include "core/features/scheduling/streams.h"
 
 static bool ends_within(const BlRow *row, gpointer middle) {
   return !bl_span_contains(*(BlSpan *)middle, row->span.to_ns);
@@ -11,7 +13,7 @@ static bool others_ran(const BlSurvey *survey, const BlNodeSurvey *node, BlSpan 
       node->queue_series ? &g_array_index(survey->recording->series, BlSeries, node->queue_series - 1) : NULL;
   return !bl_track_visit(survey->reader, bl_load_track(node->id), middle, ends_within, &middle) ||
          (samples &&
-          !bl_track_visit(survey->reader, (BlTrack){BL_STREAM_READINGS, samples->owner, samples->source},
+          !bl_track_visit(survey->reader, (BlTrack){&bl_readings_stream, samples->owner, samples->source},
                           middle, ends_within, &middle));
 }
 

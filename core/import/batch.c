@@ -6,7 +6,7 @@ BlBatch bl_batch_begin(const BlImport *import) {
   return (BlBatch){import, g_array_new(FALSE, FALSE, sizeof(BlEvent)), NULL};
 }
 
-static void emit(BlBatch *batch) {
+void bl_batch_flush(BlBatch *batch) {
   const BlImport *import = batch->import;
   if (!batch->error && !g_cancellable_set_error_if_cancelled(import->cancellable, &batch->error))
     import->emit(import->sink, import->source, (const BlEvent *)batch->events->data, batch->events->len,
@@ -16,11 +16,11 @@ static void emit(BlBatch *batch) {
 
 void bl_batch_add(BlBatch *batch, BlEvent event) {
   if (g_array_append_val(batch->events, event)->len == EVENTS_EMITTED_AT_ONCE)
-    emit(batch);
+    bl_batch_flush(batch);
 }
 
 bool bl_batch_end(BlBatch *batch, GError **error) {
-  emit(batch);
+  bl_batch_flush(batch);
   g_array_unref(batch->events);
   if (batch->error)
     g_propagate_error(error, batch->error);

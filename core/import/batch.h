@@ -12,5 +12,8 @@ typedef struct {
 BlBatch bl_batch_begin(const BlImport *import);
 void bl_batch_add(BlBatch *batch, BlEvent event);
 
+/* Emits what it holds. */
+void bl_batch_flush(BlBatch *batch);
+
 /* Emits the rest, and clears it. */
 bool bl_batch_end(BlBatch *batch, GError **error);

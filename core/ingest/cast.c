@@ -17,75 +17,112 @@ static int compare_spellings(gconstpointer first, gconstpointer second) {
   return order ? order : BL_COMPARE(a->address->number, b->address->number);
 }
 
+static bool is_recorded(const BlCensus *census, const Spelling *spelling) {
+  const BlAddressCensus *seen = bl_census_address(census, spelling->id);
+  return seen->is_subject || (seen->is_child && spelling->address->kind != BL_ADDRESS_PORT);
+}
+
+/* Those of processes and ports that are no actor's yet. */
 static GArray *sort_spellings(const BlCast *cast) {
   GArray *spellings = g_array_new(FALSE, FALSE, sizeof(Spelling));
-  for (uint32_t id = 1; id < bl_definitions_address_limit(cast->definitions); id++) {
+  for (uint32_t id = 1; id < cast->address_limit; id++) {
+    if (cast->actor_of_address[id])
+      continue;
     Spelling spelling = {id, cast->map->node_of_address[id],
                          bl_definitions_get_address(cast->definitions, id)};
-    if (spelling.node != BL_FOREIGN_NODE && spelling.address->kind <= BL_ADDRESS_PORT)
+    if (spelling.node != BL_FOREIGN_NODE &&
+        (spelling.address->kind == BL_ADDRESS_PROCESS || spelling.address->kind == BL_ADDRESS_PORT))
       g_array_append_val(spellings, spelling);
   }
   g_array_sort(spellings, compare_spellings);
   return spellings;
 }
 
-/* Makes a member of one process's spellings, unless records only mention it. */
-static void enrol(BlCast *cast, const BlCensus *census, BlClock axis, const Spelling *spellings,
-                  guint count) {
-  BlMember member = {.address_id = spellings->id,
-                     .node = spellings->node,
-                     .is_port = spellings->address->kind == BL_ADDRESS_PORT,
-                     .start_ns = BL_UNKNOWN,
-                     .end_ns = BL_UNKNOWN};
-  bool is_recorded = false;
-  for (guint i = 0; i < count; i++) {
-    const BlAddressCensus *seen = bl_census_address(census, spellings[i].id);
-    is_recorded |= seen->is_subject || (seen->is_child && !member.is_port);
-    member.is_traced |= seen->is_traced;
-    member.has_calls |= seen->has_calls;
-    member.has_scheduler_ids |= seen->has_scheduler_ids;
-    if (axis < BL_N_AXIS_CLOCKS)
-      bl_sightings_merge(&member.seen, &seen->on[axis]);
-  }
-  if (!is_recorded)
-    return;
-  for (guint i = 0; i < count; i++)
-    cast->actor_of_address[spellings[i].id] = cast->limit;
-  cast->members[cast->limit++] = member;
-}
-
-BlCast *bl_cast_new(const BlRecording *recording, const BlNodeMap *map, const BlCensus *census,
-                    const BlDefinitions *definitions) {
+BlCast *bl_cast_new(const BlDefinitions *definitions, uint32_t nodes) {
   BlCast *cast = g_new(BlCast, 1);
   *cast = (BlCast){.definitions = definitions,
-                   .map = map,
+                   .members = g_new0(BlMember, 1),
+                   .places = g_memdup2(&(BlActorPlace){BL_FOREIGN_NODE, 0}, sizeof(BlActorPlace)),
                    .limit = 1,
-                   .links = g_array_new(FALSE, FALSE, sizeof(BlLink)),
-                   .charts = g_array_new(FALSE, FALSE, sizeof(BlChartSource)),
-                   .actor_of_address = g_new0(uint32_t, bl_definitions_address_limit(definitions)),
-                   .first_of_node = g_new(uint32_t, map->nodes->len + 1)};
+                   .capacity = 1,
+                   .ids_of_node = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+                   .links = g_array_new(FALSE, FALSE, sizeof(BlLink))};
+  for (uint32_t node = 0; node < nodes; node++)
+    g_ptr_array_add(cast->ids_of_node, g_array_new(FALSE, FALSE, sizeof(uint32_t)));
+  return cast;
+}
+
+uint32_t bl_cast_add(BlCast *cast, BlMember member) {
+  g_assert(member.node < cast->ids_of_node->len);
+  if (cast->limit == cast->capacity) {
+    cast->capacity *= 2;
+    cast->members = g_renew(BlMember, cast->members, cast->capacity);
+    cast->places = g_renew(BlActorPlace, cast->places, cast->capacity);
+  }
+  GArray *ids = cast->ids_of_node->pdata[member.node];
+  cast->members[cast->limit] = member;
+  cast->places[cast->limit] = (BlActorPlace){member.node, ids->len};
+  g_array_append_val(ids, cast->limit);
+  return cast->limit++;
+}
+
+/* Makes an actor of one process's spellings, unless records only mention it. */
+static void add_spelled(BlCast *cast, const BlCensus *census, const Spelling *spellings, guint count) {
+  bool has_records = false;
+  for (guint i = 0; i < count; i++)
+    has_records |= is_recorded(census, &spellings[i]);
+  if (!has_records)
+    return;
+  uint32_t id = bl_cast_add(cast, (BlMember){.address_id = spellings->id,
+                                             .node = spellings->node,
+                                             .is_port = spellings->address->kind == BL_ADDRESS_PORT,
+                                             .start_ns = BL_UNKNOWN,
+                                             .end_ns = BL_UNKNOWN});
+  for (guint i = 0; i < count; i++)
+    cast->actor_of_address[spellings[i].id] = id;
+}
+
+static void take_counts(BlCast *cast, const BlRecording *recording, const BlCensus *census) {
+  for (uint32_t id = 1; id < cast->limit; id++)
+    cast->members[id].seen = (BlSightings){0};
+  for (uint32_t address = 1; address < cast->address_limit; address++) {
+    if (!cast->actor_of_address[address])
+      continue;
+    BlMember *member = &cast->members[cast->actor_of_address[address]];
+    const BlAddressCensus *seen = bl_census_address(census, address);
+    BlClock axis = bl_recording_node(recording, member->node)->clock;
+    member->is_traced |= seen->is_traced;
+    member->has_calls |= seen->has_calls;
+    member->has_scheduler_ids |= seen->has_scheduler_ids;
+    if (axis < BL_N_AXIS_CLOCKS)
+      bl_sightings_merge(&member->seen, &seen->on[axis]);
+  }
+}
+
+void bl_cast_update(BlCast *cast, const BlRecording *recording, const BlNodeMap *map,
+                    const BlCensus *census) {
+  g_assert(map->nodes->len == cast->ids_of_node->len);
+  uint32_t address_limit = bl_definitions_address_limit(cast->definitions);
+  cast->map = map;
+  cast->actor_of_address = g_renew(uint32_t, cast->actor_of_address, address_limit);
+  while (cast->address_limit < address_limit)
+    cast->actor_of_address[cast->address_limit++] = 0;
   g_autoptr(GArray) sorted = sort_spellings(cast);
   const Spelling *spellings = (const Spelling *)sorted->data;
-  cast->members = g_new0(BlMember, sorted->len + 1);
-  guint end = 0;
-  for (uint32_t node = 0; node < map->nodes->len; node++) {
-    cast->first_of_node[node] = cast->limit;
-    for (guint first = end; first < sorted->len && spellings[first].node == node; first = end) {
-      while (end < sorted->len && compare_spellings(&spellings[first], &spellings[end]) == 0)
-        end++;
-      enrol(cast, census, bl_recording_node(recording, node)->clock, spellings + first, end - first);
-    }
+  for (guint first = 0, end = 0; first < sorted->len; first = end) {
+    while (end < sorted->len && compare_spellings(&spellings[first], &spellings[end]) == 0)
+      end++;
+    add_spelled(cast, census, spellings + first, end - first);
   }
-  cast->first_of_node[map->nodes->len] = cast->limit;
-  return cast;
+  take_counts(cast, recording, census);
 }
 
 void bl_cast_free(BlCast *cast) {
   g_array_unref(cast->links);
-  g_array_unref(cast->charts);
+  g_ptr_array_unref(cast->ids_of_node);
   g_free(cast->members);
   g_free(cast->actor_of_address);
-  g_free(cast->first_of_node);
+  g_free(cast->places);
   g_free(cast);
 }
 
@@ -105,7 +142,7 @@ static BlFigures recorded_figures(const BlMember *member, BlContents contents) {
   bool has_states = member->has_runs || member->seen.has_profile;
   bool has_sends = member->is_traced && contents & BL_HAS_SENDS;
   bool has_receives = member->is_traced && contents & BL_HAS_RECEIVES;
-  const bool is_recorded[BL_N_FIGURES] = {
+  const bool is_known[BL_N_FIGURES] = {
       [BL_FIGURE_RUNNING_NS] = member->has_runs,
       [BL_FIGURE_RUNNABLE_NS] = member->has_runnable,
       [BL_FIGURE_ACTIVE_NS] = has_states,
@@ -119,7 +156,7 @@ static BlFigures recorded_figures(const BlMember *member, BlContents contents) {
   };
   BlFigures figures;
   for (int i = 0; i < BL_N_FIGURES; i++)
-    figures.of[i] = is_recorded[i] ? 0 : BL_UNKNOWN;
+    figures.of[i] = is_known[i] ? 0 : BL_UNKNOWN;
   return figures;
 }
 

@@ -1,8 +1,7 @@
 /* The processes and ports of a recording while it is being tracked: who they are, and what the census
- * saw of them. Ids follow node and pid, so a node's actors have neighbouring ids. */
+ * saw of them. Those that are found together get their ids by node and pid. */
 #pragma once
 
-#include "core/ingest/chart-tracker.h"
 #include "core/ingest/node-map.h"
 #include "core/model/actor.h"
 
@@ -18,9 +17,9 @@ typedef struct {
   bool has_runs;
   bool has_runnable; /* Its runnable time is known. */
   bool is_runnable_inferred;
-  bool is_accepted;   /* a port with no `open` that the recorder did not find at its start */
-  bool awaits_task;   /* its real entry point comes in a message */
-  uint16_t scheduler; /* the normal one that it last ran on, as far as pairing has come; or 0 */
+  bool is_accepted;      /* a port with no `open` that the recorder did not find at its start */
+  bool awaits_task;      /* its real entry point comes in a message */
+  uint32_t own_wake_ups; /* runs that only answered the recorder, and have been taken out */
   uint32_t name;
   uint32_t label;
   uint32_t entry;
@@ -28,25 +27,41 @@ typedef struct {
   uint32_t behaviour;
   uint32_t parent_address;
   uint32_t remote_parent_address;
-  uint32_t heap_words;
   uint32_t exit_reason;
   int64_t start_ns;
   int64_t end_ns;
 } BlMember;
 
 typedef struct {
+  uint32_t node;
+  uint32_t index; /* among its node's actors, by which a tracker keeps its own state for each */
+} BlActorPlace;
+
+typedef struct {
   const BlDefinitions *definitions;
   const BlNodeMap *map;
-  BlMember *members; /* by actor id */
+  BlMember *members;    /* by actor id; they move when the table grows */
+  BlActorPlace *places; /* likewise; id 0 is on BL_FOREIGN_NODE */
   uint32_t limit;
+  uint32_t capacity;
+  GPtrArray *ids_of_node;     /* GArray of uint32_t, by index */
   GArray *links;              /* BlLink; one between nodes may come twice */
-  GArray *charts;             /* BlChartSource */
   uint32_t *actor_of_address; /* 0 for one that is not in the recording */
-  uint32_t *first_of_node;    /* a node's ids end where the next node's begin */
+  uint32_t address_limit;
 } BlCast;
 
-BlCast *bl_cast_new(const BlRecording *recording, const BlNodeMap *map, const BlCensus *census,
-                    const BlDefinitions *definitions);
+BlCast *bl_cast_new(const BlDefinitions *definitions, uint32_t nodes);
+
+/* Gives its id. */
+uint32_t bl_cast_add(BlCast *cast, BlMember member);
+
+/* Adds the actors that are new in the census, and brings what it saw of the others up to date. */
+void bl_cast_update(BlCast *cast, const BlRecording *recording, const BlNodeMap *map, const BlCensus *census);
+
+static inline const GArray *bl_cast_get_ids(const BlCast *cast, uint32_t node) {
+  return cast->ids_of_node->pdata[node];
+}
+
 void bl_cast_free(BlCast *cast);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlCast, bl_cast_free)
 

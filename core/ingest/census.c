@@ -1,6 +1,7 @@
 #include "core/ingest/census.h"
 
 #include <math.h>
+#include <string.h>
 
 static void clear_source(gpointer source) {
   g_free(((BlSourceCensus *)source)->name);
@@ -20,6 +21,19 @@ void bl_census_free(BlCensus *census) {
   g_array_unref(census->addresses);
   bl_id_set_unref(census->returning_functions);
   g_free(census);
+}
+
+BlCensus *bl_census_copy(const BlCensus *census) {
+  BlCensus *copy = bl_census_new();
+  g_array_append_vals(copy->sources, census->sources->data, census->sources->len);
+  for (guint i = 0; i < copy->sources->len; i++)
+    bl_census_source(copy, i)->name = g_strdup(bl_census_source(census, i)->name);
+  g_array_append_vals(copy->addresses, census->addresses->data, census->addresses->len);
+  memcpy(copy->profiles, census->profiles, sizeof copy->profiles);
+  bl_id_set_unref(copy->returning_functions);
+  copy->returning_functions = bl_id_set_copy(census->returning_functions);
+  copy->records = census->records;
+  return copy;
 }
 
 uint32_t bl_census_add_source(BlCensus *census, const char *name) {
@@ -74,23 +88,23 @@ void bl_sightings_merge(BlSightings *into, const BlSightings *more) {
 
 static void see_timed(BlSightings *sightings, const BlEvent *event) {
   BlEventKind kind = event->kind;
-  sightings->trace_records += bl_event_is_trace(event);
+  sightings->trace_records += bl_event_is(event, BL_TRACE_KINDS);
   sightings->is_unseen |= kind == BL_EVENT_UNSEEN;
-  sightings->ins += kind == BL_EVENT_IN || kind == BL_EVENT_IN_EXITING;
+  sightings->ins += bl_event_is(event, BL_IN_KINDS);
   sightings->has_plain_runs |=
-      kind == BL_EVENT_IN || kind == BL_EVENT_OUT || (kind == BL_EVENT_PRESENT && event->size);
-  sightings->has_out_states |= kind == BL_EVENT_OUT && event->size != BL_OUT_UNKNOWN;
+      kind == BL_EVENT_IN || kind == BL_EVENT_OUT || (kind == BL_EVENT_PRESENT && event->run.is_traced);
+  sightings->has_out_states |= kind == BL_EVENT_OUT && event->run.out_state != BL_OUT_UNKNOWN;
   sightings->is_born |= kind == BL_EVENT_SPAWNED || kind == BL_EVENT_OPEN;
-  if (bl_event_is_profile(event))
+  if (bl_event_is(event, BL_PROFILE_KINDS))
     see_profile_record(sightings, event->time_ns, kind == BL_EVENT_INACTIVE);
-  else if (kind >= BL_EVENT_IN && kind <= BL_EVENT_OUT_EXITING)
+  else if (bl_event_is(event, BL_RUN_KINDS))
     see_run_record(sightings, event->time_ns, kind == BL_EVENT_OUT, event->scheduler);
 }
 
 static void see_subject(BlCensus *census, const BlEvent *event) {
   BlAddressCensus *subject = entry_for(census, event->subject);
   subject->is_subject = true;
-  subject->is_traced |= bl_event_is_trace(event);
+  subject->is_traced |= bl_event_is(event, BL_TRACE_KINDS);
   subject->has_calls |= bl_event_is_call(event);
   subject->exits |= event->kind == BL_EVENT_EXIT;
   subject->has_scheduler_ids |= event->kind == BL_EVENT_IN && event->scheduler != BL_NO_SCHEDULER;
@@ -105,9 +119,9 @@ static void see_subject(BlCensus *census, const BlEvent *event) {
 }
 
 static void see_sample(BlProfileCensus *profile, const BlEvent *event) {
-  profile->weight += event->weight;
-  profile->has_fractions |= event->weight != floor(event->weight);
-  profile->has_calls |= event->role == BL_MEASURE_CALLS;
+  profile->weight += event->sample.weight;
+  profile->has_fractions |= event->sample.weight != floor(event->sample.weight);
+  profile->has_calls |= event->sample.measure == BL_MEASURE_CALLS;
   profile->figures[event->clock]++;
 }
 
@@ -120,7 +134,7 @@ void bl_census_count(BlCensus *census, uint32_t source_id, const BlEvent *events
   };
   BlSourceCensus source = *bl_census_source(census, source_id);
   for (const BlEvent *event = events; event < events + count; event++) {
-    (bl_event_is_trace(event) ? source.trace_records : source.other_records)[event->clock]++;
+    (bl_event_is(event, BL_TRACE_KINDS) ? source.trace_records : source.other_records)[event->clock]++;
     source.contents |= contents[event->kind] | (bl_event_is_call(event) ? BL_HAS_CALLS : 0);
     if (event->scheduler != BL_NO_SCHEDULER)
       source.schedulers = MAX(source.schedulers, event->scheduler);
@@ -131,13 +145,13 @@ void bl_census_count(BlCensus *census, uint32_t source_id, const BlEvent *events
     if (event->kind == BL_EVENT_RETURN_FROM)
       bl_id_set_put(census->returning_functions, event->function, true);
     if (event->kind == BL_EVENT_SAMPLE) {
-      see_sample(&census->profiles[event->size], event);
+      see_sample(&census->profiles[event->sample.profile], event);
       source.samples++;
     }
     if (event->subject)
       see_subject(census, event);
     else if (event->kind == BL_EVENT_SCHEDULER_COUNT)
-      source.schedulers = MAX(source.schedulers, event->size);
+      source.schedulers = MAX(source.schedulers, event->count);
     else if (event->peer && !source.local_address)
       source.local_address = event->peer;
   }

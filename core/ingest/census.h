@@ -1,5 +1,6 @@
 /* Counts taken while events are still in file order. They tell the trackers what lies ahead, such as
- * that a process's first scheduling record is an `out`, so that tracking needs only one pass. */
+ * that a process's first scheduling record is an `out`, so that tracking needs only one pass. While a watch
+ * goes on, they are of what has come so far. */
 #pragma once
 
 #include "core/base/id-set.h"
@@ -61,6 +62,7 @@ typedef struct {
 } BlCensus;
 
 BlCensus *bl_census_new(void);
+BlCensus *bl_census_copy(const BlCensus *census);
 void bl_census_free(BlCensus *census);
 
 uint32_t bl_census_add_source(BlCensus *census, const char *name);

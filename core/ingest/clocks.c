@@ -77,7 +77,7 @@ static void align_unlike_clocks(BlRecording *recording) {
 /* An offset that could be none is taken as none. */
 static void take_facts(BlNode *node, const BlVm *vm) {
   node->facts = vm->facts;
-  node->contents |= vm->contents;
+  node->contents |= vm->contents | BL_HAS_TRACE;
   node->schedulers = MAX(node->schedulers, vm->schedulers);
   if (vm->clock_error_ns == BL_UNKNOWN || vm->clock_offset_ns < -BL_WALL_CLOCK_MAX_NS ||
       vm->clock_offset_ns > BL_WALL_CLOCK_MAX_NS)
@@ -92,8 +92,10 @@ void bl_clocks_describe_nodes(BlRecording *recording, const BlNodeMap *map, cons
   for (guint id = 0; id < map->nodes->len; id++) {
     const BlNodeSources *files = &g_array_index(map->nodes, BlNodeSources, id);
     BlSourceCensus sum = add_up(census, files->sources);
+    if (files->vm)
+      sum.extent[BL_CLOCK_WALL] = bl_span_join(sum.extent[BL_CLOCK_WALL], files->vm->extent);
     BlNode node = {.name = g_strdup(files->name),
-                   .clock = choose_clock(&sum),
+                   .clock = files->vm ? BL_CLOCK_WALL : choose_clock(&sum),
                    .duration_ns = BL_UNKNOWN,
                    .error_ns = BL_UNKNOWN,
                    .schedulers = sum.schedulers,

@@ -6,6 +6,10 @@ struct BlIdentityTracker {
   BlCast *cast;
   GHashTable *holders; /* name → actor */
   GHashTable *links;   /* of uint64_t, both ids */
+  uint32_t node;
+  guint hints_seen;
+  GArray *early_hints; /* BlHint, of those that are no actors yet */
+  bool lists_ports;
 };
 
 static void give_name(BlIdentityTracker *tracker, uint32_t actor, uint32_t name) {
@@ -39,8 +43,9 @@ static void take_hint(BlIdentityTracker *tracker, uint32_t actor, const BlHint *
 
 /* The VM does not say when a listening socket makes a port. But the recorder lists those that were there. */
 static void find_accepted_ports(BlCast *cast, uint32_t node) {
-  for (uint32_t id = cast->first_of_node[node]; id < cast->first_of_node[node + 1]; id++) {
-    BlMember *member = &cast->members[id];
+  const GArray *ids = bl_cast_get_ids(cast, node);
+  for (guint i = 0; i < ids->len; i++) {
+    BlMember *member = &cast->members[g_array_index(ids, uint32_t, i)];
     member->is_accepted =
         member->is_port && !member->seen.is_born && !member->driver && member->seen.trace_records > 0;
   }
@@ -59,25 +64,39 @@ static void track_link(BlIdentityTracker *tracker, uint32_t one, uint32_t other)
 BlIdentityTracker *bl_identity_tracker_new(BlCast *cast, uint32_t node) {
   BlIdentityTracker *tracker = g_new(BlIdentityTracker, 1);
   *tracker = (BlIdentityTracker){cast, g_hash_table_new(NULL, NULL),
-                                 g_hash_table_new_full(hash_link, g_int64_equal, g_free, NULL)};
-  const GArray *hints = bl_definitions_get_hints(cast->definitions);
-  bool lists_ports = false;
-  for (guint i = 0; i < hints->len; i++) {
-    const BlHint *hint = &g_array_index(hints, BlHint, i);
-    uint32_t actor = cast->actor_of_address[hint->address];
-    if (actor && cast->members[actor].node == node)
-      take_hint(tracker, actor, hint);
-    lists_ports |= cast->map->node_of_address[hint->address] == node &&
-                   bl_definitions_get_address(cast->definitions, hint->address)->kind == BL_ADDRESS_PORT;
-  }
-  if (lists_ports && g_array_index(cast->map->nodes, BlNodeSources, node).vm)
-    find_accepted_ports(cast, node);
+                                 g_hash_table_new_full(hash_link, g_int64_equal, g_free, NULL), node,
+                                 .early_hints = g_array_new(FALSE, FALSE, sizeof(BlHint))};
   return tracker;
+}
+
+static void see_hint(BlIdentityTracker *tracker, const BlHint *hint) {
+  const BlCast *cast = tracker->cast;
+  if (cast->map->node_of_address[hint->address] != tracker->node)
+    return;
+  tracker->lists_ports |=
+      bl_definitions_get_address(cast->definitions, hint->address)->kind == BL_ADDRESS_PORT;
+  if (cast->actor_of_address[hint->address])
+    take_hint(tracker, cast->actor_of_address[hint->address], hint);
+  else
+    g_array_append_vals(tracker->early_hints, hint, 1);
+}
+
+void bl_identity_tracker_update(BlIdentityTracker *tracker) {
+  BlCast *cast = tracker->cast;
+  g_autoptr(GArray) earlier = tracker->early_hints;
+  tracker->early_hints = g_array_new(FALSE, FALSE, sizeof(BlHint));
+  for (guint i = 0; i < earlier->len; i++)
+    see_hint(tracker, &g_array_index(earlier, BlHint, i));
+  for (const GArray *hints = bl_definitions_get_hints(cast->definitions); tracker->hints_seen < hints->len;)
+    see_hint(tracker, &g_array_index(hints, BlHint, tracker->hints_seen++));
+  if (tracker->lists_ports && g_array_index(cast->map->nodes, BlNodeSources, tracker->node).vm)
+    find_accepted_ports(cast, tracker->node);
 }
 
 void bl_identity_tracker_free(BlIdentityTracker *tracker) {
   g_hash_table_unref(tracker->holders);
   g_hash_table_unref(tracker->links);
+  g_array_unref(tracker->early_hints);
   g_free(tracker);
 }
 

@@ -9,6 +9,11 @@ BlIdentityTracker *bl_identity_tracker_new(BlCast *cast, uint32_t node);
 void bl_identity_tracker_free(BlIdentityTracker *tracker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlIdentityTracker, bl_identity_tracker_free)
 
+/* Takes the hints that are new. To be called before the first event, and whenever the table has grown. */
+void bl_identity_tracker_update(BlIdentityTracker *tracker);
+
+#define BL_IDENTITY_KINDS (BL_LIFE_KINDS | BL_KIND(LABEL) | BL_MESSAGE_KINDS)
+
 /* The event's subject is an actor, and its peer still an address. */
 void bl_identity_tracker_track(BlIdentityTracker *tracker, const BlEvent *event);
 

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 32 * 1024 };
+enum { READ_BYTES = 32 * 1024, EVENTS_PEEKED = 128 };
 
 typedef struct {
   int64_t next_ns;
@@ -24,6 +24,10 @@ struct BlMerge {
   const char *spill_folder;
   Reader *heap;
   size_t count;
+  int64_t until_ns;
+  BlEvent peeked[EVENTS_PEEKED];
+  size_t n_peeked;
+  size_t next_peeked;
 };
 
 static bool comes_before(const Reader *a, const Reader *b) {
@@ -48,9 +52,9 @@ static void sift_down(BlMerge *merge, size_t at) {
   }
 }
 
-BlMerge *bl_merge_new(int spill, const char *spill_folder, const GArray *runs) {
+BlMerge *bl_merge_new(int spill, const char *spill_folder, const GArray *runs, int64_t until_ns) {
   BlMerge *merge = g_new(BlMerge, 1);
-  *merge = (BlMerge){spill, spill_folder, g_new(Reader, runs->len), runs->len};
+  *merge = (BlMerge){spill, spill_folder, g_new(Reader, runs->len), runs->len, .until_ns = until_ns};
   for (guint rank = 0; rank < runs->len; rank++) {
     BlRun run = g_array_index(runs, BlRun, rank);
     merge->heap[rank] = (Reader){.next_ns = run.first_ns, .rank = rank, .unread = run};
@@ -76,7 +80,10 @@ static bool refill(BlMerge *merge, Reader *reader, GError **error) {
     reader->bytes = g_malloc(READ_BYTES + BL_VARINT_MAX_BYTES);
   memmove(reader->bytes, reader->bytes + reader->at, left);
   size_t wanted = MIN((size_t)reader->unread.size, READ_BYTES - left);
-  if (pread(merge->spill, reader->bytes + left, wanted, reader->unread.offset) != (ssize_t)wanted)
+  if (reader->unread.memory)
+    memcpy(reader->bytes + left,
+           (const uint8_t *)g_bytes_get_data(reader->unread.memory, NULL) + reader->unread.offset, wanted);
+  else if (pread(merge->spill, reader->bytes + left, wanted, reader->unread.offset) != (ssize_t)wanted)
     return bl_fail(error, BL_ERROR_OUTPUT, "A temporary file in %s cannot be read back: %s.",
                    merge->spill_folder, g_strerror(errno));
   reader->unread.offset += (int64_t)wanted;
@@ -98,7 +105,7 @@ static inline bool advance(BlMerge *merge, Reader *reader, GError **error) {
 
 bool bl_merge_read(BlMerge *merge, BlEvent *events, size_t capacity, size_t *count, GError **error) {
   BlEvent *event = events;
-  while (event < events + capacity && merge->count > 0) {
+  while (event < events + capacity && merge->count > 0 && merge->heap->next_ns < merge->until_ns) {
     Reader *reader = merge->heap;
     const Reader *rival = first_child(merge, 0);
     if (!reader->bytes && (!refill(merge, reader, error) || !advance(merge, reader, error)))
@@ -106,7 +113,8 @@ bool bl_merge_read(BlMerge *merge, BlEvent *events, size_t capacity, size_t *cou
     do {
       event->time_ns = reader->next_ns;
       event->clock = reader->unread.clock;
-      reader->at = (size_t)(bl_unspill_event(reader->bytes + reader->at, event++) - reader->bytes);
+      reader->at = (size_t)(bl_unspill_event(reader->bytes + reader->at, event) - reader->bytes);
+      event += event->time_ns >= reader->unread.wanted_ns;
       if (reader->at == reader->size && reader->unread.size == 0) {
         g_free(reader->bytes);
         *reader = merge->heap[--merge->count];
@@ -114,9 +122,26 @@ bool bl_merge_read(BlMerge *merge, BlEvent *events, size_t capacity, size_t *cou
       }
       if (!advance(merge, reader, error))
         return false;
-    } while (event < events + capacity && (!rival || comes_before(reader, rival)));
+    } while (event < events + capacity && reader->next_ns < merge->until_ns &&
+             (!rival || comes_before(reader, rival)));
     sift_down(merge, 0);
   }
   *count = (size_t)(event - events);
   return true;
+}
+
+const BlEvent *bl_merge_peek(BlMerge *merge, GError **error) {
+  if (merge->next_peeked == merge->n_peeked) {
+    merge->next_peeked = merge->n_peeked = 0;
+    if (*error || !bl_merge_read(merge, merge->peeked, EVENTS_PEEKED, &merge->n_peeked, error) ||
+        merge->n_peeked == 0)
+      return NULL;
+  }
+  return &merge->peeked[merge->next_peeked];
+}
+
+const BlEvent *bl_merge_next(BlMerge *merge, GError **error) {
+  const BlEvent *event = bl_merge_peek(merge, error);
+  merge->next_peeked += event != NULL;
+  return event;
 }

@@ -66,8 +66,10 @@ static void survey_sources(Grouping *grouping) {
   for (uint32_t id = 1; id < bl_definitions_address_limit(grouping->definitions); id++) {
     const BlAddress *address = bl_definitions_get_address(grouping->definitions, id);
     const BlAddressCensus *seen = bl_census_address(grouping->census, id);
-    bool is_local =
-        seen->is_subject || bl_census_source(grouping->census, address->source)->local_address == id;
+    const BlVm *vm = bl_definitions_get_vm(grouping->definitions, address->source);
+    bool is_local = seen->is_subject ||
+                    bl_census_source(grouping->census, address->source)->local_address == id ||
+                    (vm && vm->address == id);
     if (!is_local || !address->node)
       continue;
     Group *group = &grouping->groups[address->source];
@@ -186,10 +188,11 @@ static void clear_node(gpointer node) {
   g_array_unref(((BlNodeSources *)node)->sources);
 }
 
-static GArray *list_nodes(const Grouping *grouping, const GArray *order, GPtrArray *warnings) {
+static GArray *list_nodes(const Grouping *grouping, const GArray *order, bool has_nodes,
+                          GPtrArray *warnings) {
   GArray *nodes = g_array_new(FALSE, FALSE, sizeof(BlNodeSources));
   g_array_set_clear_func(nodes, clear_node);
-  if (grouping->census->records == 0)
+  if (!has_nodes)
     return nodes;
   for (uint32_t source = 0; source < grouping->count; source++) {
     Group *group = &grouping->groups[source];
@@ -224,7 +227,20 @@ static uint32_t find_node(const Grouping *grouping, uint32_t id) {
   return BL_FOREIGN_NODE;
 }
 
-BlNodeMap *bl_node_map_new(const BlCensus *census, const BlDefinitions *definitions, GPtrArray *warnings) {
+static int compare_names(gconstpointer a, gconstpointer b) {
+  return g_strcmp0(((const BlNodeSources *)a)->name, ((const BlNodeSources *)b)->name);
+}
+
+static void sort_nodes(const Grouping *grouping, GArray *nodes) {
+  g_array_sort(nodes, compare_names);
+  for (guint id = 0; id < nodes->len; id++)
+    group_of(grouping, g_array_index(g_array_index(nodes, BlNodeSources, id).sources, uint32_t, 0))->node =
+        id;
+}
+
+BlNodeMap *bl_node_map_new(const BlIngest *ingest, GPtrArray *warnings) {
+  const BlCensus *census = ingest->census;
+  const BlDefinitions *definitions = ingest->definitions;
   g_autofree Group *groups = g_new(Group, census->sources->len);
   Grouping grouping = {census, definitions, groups, census->sources->len};
   survey_sources(&grouping);
@@ -232,7 +248,9 @@ BlNodeMap *bl_node_map_new(const BlCensus *census, const BlDefinitions *definiti
   join_the_rest(&grouping);
 
   BlNodeMap *map = g_new(BlNodeMap, 1);
-  map->nodes = list_nodes(&grouping, order, warnings);
+  map->nodes = list_nodes(&grouping, order, bl_ingest_has_nodes(ingest), warnings);
+  if (ingest->sorts_nodes)
+    sort_nodes(&grouping, map->nodes);
   map->node_of_address = g_new(uint32_t, bl_definitions_address_limit(definitions));
   map->node_of_address[0] = BL_FOREIGN_NODE;
   for (uint32_t id = 1; id < bl_definitions_address_limit(definitions); id++)

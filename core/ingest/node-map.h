@@ -5,8 +5,7 @@
  * once, so two files in which the same pid exits are never one node. */
 #pragma once
 
-#include "core/ingest/census.h"
-#include "core/model/definitions.h"
+#include "core/ingest/ingest.h"
 
 #define BL_FOREIGN_NODE UINT32_MAX
 
@@ -21,6 +20,6 @@ typedef struct {
   uint32_t *node_of_address; /* BL_FOREIGN_NODE for a node that was not recorded */
 } BlNodeMap;
 
-BlNodeMap *bl_node_map_new(const BlCensus *census, const BlDefinitions *definitions, GPtrArray *warnings);
+BlNodeMap *bl_node_map_new(const BlIngest *ingest, GPtrArray *warnings);
 void bl_node_map_free(BlNodeMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlNodeMap, bl_node_map_free)

@@ -50,17 +50,3 @@ void bl_profiles_describe(BlRecording *recording, const BlCensus *census, const 
     g_array_append_val(recording->profiles, profile);
   }
 }
-
-void bl_profiles_store_sample(const BlRecording *recording, BlTrackWriter *writer, uint32_t node,
-                              const BlEvent *sample) {
-  /* Ids follow each other, from 0 or from 1. */
-  const BlProfile *profile =
-      bl_recording_profile(recording, sample->size - bl_recording_profile(recording, 0)->id);
-  double weight = sample->weight * pow(10, sample->role == BL_MEASURE_CALLS ? 0 : profile->decimals);
-  const uint64_t values[BL_SAMPLES_COLUMNS] = {[BL_SAMPLES_STACK] = sample->text,
-                                               [BL_SAMPLES_PROFILE] = profile->id,
-                                               [BL_SAMPLES_MEASURE] = sample->role,
-                                               [BL_SAMPLES_WEIGHT] = (uint64_t)llround(weight)};
-  bl_track_writer_append(writer, (BlTrack){BL_STREAM_SAMPLES, sample->subject, node},
-                         (BlSpan){sample->time_ns, sample->time_ns}, values);
-}

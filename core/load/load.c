@@ -44,7 +44,7 @@ static bool names_a_workspace(const BlLoadRequest *request) {
 
 static BlWorkspace *import_to(const BlLoadRequest *request, const char *target, GError **error) {
   g_autoptr(GArray) files = bl_file_list_new(request->paths, error);
-  return files && bl_pipeline_run(request, files, target, error) ? bl_workspace_open(target, error) : NULL;
+  return files ? bl_pipeline_run(request, files, target, error) : NULL;
 }
 
 static BlWorkspace *open_amended(const BlLoadRequest *request, GError **error) {
@@ -59,15 +59,13 @@ static BlWorkspace *open_amended(const BlLoadRequest *request, GError **error) {
 
 /* One that an earlier release saved is read through a copy in the cache, and itself stays as it is. */
 static BlWorkspace *open_workspace(const char *path, GCancellable *cancellable, GError **error) {
-  g_autoptr(BlWorkspace) saved = bl_workspace_open(path, error);
-  if (!saved || !bl_workspace_needs_migration(saved))
-    return g_steal_pointer(&saved);
-  bl_workspace_set_home(saved, path);
+  if (!bl_migration_is_needed(path))
+    return bl_workspace_open(path, error);
   bool is_reusable = false;
   g_autoptr(GArray) files = bl_file_list_new((const char *[]){path, NULL}, error);
   g_autofree char *cached = files ? bl_cache_dup_path(files, NULL, &is_reusable, error) : NULL;
   BlWorkspace *workspace = cached ? bl_workspace_open_copy(cached, path, NULL) : NULL;
-  if (!workspace && cached && bl_migrate(saved, cached, cancellable, error))
+  if (!workspace && cached && bl_migrate(path, cached, cancellable, error))
     workspace = bl_workspace_open_copy(cached, path, error);
   if (workspace) {
     bl_workspace_set_disposable(workspace, cached);
@@ -122,8 +120,8 @@ BlWorkspace *bl_load_open(const BlLoadRequest *request, GError **error) {
     return NULL;
   /* One that is missing or does not open is made again. */
   BlWorkspace *workspace = bl_workspace_open(cached, NULL);
-  if (!workspace && bl_pipeline_run(request, files, cached, error))
-    workspace = bl_workspace_open(cached, error);
+  if (!workspace)
+    workspace = bl_pipeline_run(request, files, cached, error);
   if (workspace && is_reusable) {
     bl_workspace_set_disposable(workspace, cached);
     bl_cache_keep(cached, BL_CACHE_LIMIT_BYTES);

@@ -1,17 +1,19 @@
 #include "core/load/migration.h"
 
+#include "core/features/messages/streams.h"
+#include "core/features/scheduling/streams.h"
+#include "core/features/scheduling/tracking/state-tracker.h"
 #include "core/ingest/ingest.h"
 #include "core/ingest/sorter.h"
-#include "core/ingest/state-tracker.h"
 #include "core/load/stored-events.h"
 #include "core/store/roster.h"
 
-enum { EVENTS_AT_ONCE = 4096 };
+enum { OLD_FORMAT = 3, EVENTS_AT_ONCE = 4096 };
 
 typedef struct {
   BlRecording *recording; /* the copy's */
   BlRoster *roster;
-  BlMember *members;
+  BlCast *cast;
   BlSorter *sorter;
   BlKnownNames *names;
   BlTrackWriter *writer;
@@ -33,15 +35,15 @@ static bool read_events(Migration *migration, BlReader *reader) {
     const BlActor *actor = &migration->roster->actors[id];
     int64_t shift_ns = bl_recording_node(migration->recording, actor->node)->shift_ns;
     migration->node = actor->node;
-    migration->members[id] =
-        (BlMember){.node = actor->node,
-                   .is_port = actor->is_port,
-                   .end_ns = actor->end_ns == BL_UNKNOWN ? BL_UNKNOWN : actor->end_ns - shift_ns};
+    bl_cast_add(migration->cast,
+                (BlMember){.node = actor->node,
+                           .is_port = actor->is_port,
+                           .end_ns = actor->end_ns == BL_UNKNOWN ? BL_UNKNOWN : actor->end_ns - shift_ns});
     if (is_timed(migration, actor->node) &&
-        !bl_stored_events_read(reader, actor, &migration->members[id], sort_events, migration))
+        !bl_stored_events_read(reader, actor, &migration->cast->members[id], sort_events, migration))
       return false;
   }
-  return bl_reader_check(reader, migration->error) && bl_sorter_finish(migration->sorter, migration->error);
+  return bl_reader_check(reader, migration->error) && bl_sorter_flush(migration->sorter, migration->error);
 }
 
 typedef struct {
@@ -78,28 +80,21 @@ static void read_names(BlDatabase *database, const char *sql, BlKnownNames *name
         bl_column_required_text(database, row, 1));
 }
 
-/* A node's actors have neighbouring ids. */
-static bool track_node(Migration *migration, uint32_t node_id, uint32_t first_id, uint32_t count) {
+static bool track_node(Migration *migration, uint32_t node_id) {
   BlNode *node = bl_recording_node(migration->recording, node_id);
   g_autoptr(BlLoadTracker) load = bl_load_tracker_new(migration->writer, node_id, node);
-  g_autoptr(BlStateTracker) states = bl_state_tracker_new((BlStateContext){
-      migration->members, first_id, count, node_id, node, migration->writer, load, migration->names, true});
-  g_autoptr(GArray) sources = g_array_append_val(g_array_new(FALSE, FALSE, sizeof node_id), node_id);
-  g_autoptr(BlMerge) merge = bl_sorter_merge(migration->sorter, sources, BL_CLOCK_WALL);
+  g_autoptr(BlStateTracker) states =
+      bl_state_tracker_new((BlStateContext){migration->cast, node_id, node, migration->writer, load,
+                                            migration->names, .is_whole = true, .is_traced_to_end = true});
+  g_autoptr(BlMerge) merge = bl_sorter_merge_source(migration->sorter, node_id, BL_CLOCK_WALL, BL_ANY_TIME);
   g_autofree BlEvent *events = g_new(BlEvent, EVENTS_AT_ONCE);
+  bl_state_tracker_update(states);
   for (size_t read = 1; read > 0;) {
     if (!bl_merge_read(merge, events, EVENTS_AT_ONCE, &read, migration->error))
       return false;
-    for (BlEvent *event = events; event < events + read; event++) {
+    for (BlEvent *event = events; event < events + read; event++)
       event->time_ns = CLAMP(event->time_ns, 0, node->duration_ns);
-      /* Its delay has been worked out across two clocks, so it dates nothing. */
-      if (event->peer && migration->members[event->peer].node != node_id)
-        event->schedulers = BL_FROM_NODE;
-      if (!event->subject)
-        bl_load_tracker_set_awake(load, event->time_ns, event->scheduler, event->kind == BL_EVENT_ACTIVE);
-      else if (event->subject - first_id < count)
-        bl_state_tracker_track(states, event);
-    }
+    bl_state_tracker_track(states, events, read);
   }
   bl_state_tracker_finish(states);
   bl_load_tracker_finish(load);
@@ -107,30 +102,24 @@ static bool track_node(Migration *migration, uint32_t node_id, uint32_t first_id
 }
 
 static bool track_nodes(Migration *migration, GCancellable *cancellable) {
-  uint32_t end_id = 1;
-  for (uint32_t node = 0; node < migration->recording->nodes->len; node++) {
-    uint32_t first_id = end_id;
-    while (end_id < migration->roster->limit && migration->members[end_id].node == node)
-      end_id++;
-    if (is_timed(migration, node) && !track_node(migration, node, first_id, end_id - first_id))
+  for (uint32_t node = 0; node < migration->recording->nodes->len; node++)
+    if (is_timed(migration, node) && !track_node(migration, node))
       return false;
-  }
   return bl_track_writer_finish(migration->writer, NULL, cancellable, migration->error);
 }
 
 static void update_figures(const Migration *migration, BlDatabase *database) {
   for (uint32_t id = 1; id < migration->roster->limit; id++) {
-    const BlActor *actor = &migration->roster->actors[id];
-    const BlMember *member = &migration->members[id];
-    const uint64_t *totals =
-        bl_track_writer_get_totals(migration->writer, bl_actor_track(actor, BL_STREAM_STATES))->of;
+    BlActor actor = {.id = id};
+    const BlMember *member = &migration->cast->members[id];
+    bl_track_writer_add_figures(migration->writer, &actor);
     if (member->has_runnable && !member->seen.has_profile)
       bl_database_step(database,
                        BL_QUERY(database,
                                 "UPDATE processes SET runnable_inferred = ?, runnable_ns = ?, "
                                 "active_ns = ?, waiting_ns = ? WHERE id = ?",
-                                member->is_runnable_inferred, (int64_t)totals[BL_FIGURE_RUNNABLE_NS],
-                                (int64_t)totals[BL_FIGURE_ACTIVE_NS], (int64_t)totals[BL_FIGURE_WAITING_NS],
+                                member->is_runnable_inferred, actor.figures.of[BL_FIGURE_RUNNABLE_NS],
+                                actor.figures.of[BL_FIGURE_ACTIVE_NS], actor.figures.of[BL_FIGURE_WAITING_NS],
                                 id));
   }
   for (uint32_t id = 0; id < migration->recording->nodes->len; id++)
@@ -141,13 +130,13 @@ static void update_figures(const Migration *migration, BlDatabase *database) {
 static bool rewrite(Migration *migration, const BlStagedFile *file, const char *name,
                     GCancellable *cancellable) {
   g_autoptr(BlDatabase) database = bl_database_open(file->path, name, true);
-  bl_database_execute(database, "BEGIN; PRAGMA user_version = " G_STRINGIFY(BL_FORMAT_VERSION));
+  bl_database_execute(database, "BEGIN");
   read_names(database, "SELECT id, name FROM functions", migration->names, bl_known_names_see_function);
   read_names(database, "SELECT * FROM labels", migration->names, bl_known_names_see_label);
   bl_database_step(database, BL_QUERY(database,
                                       "DELETE FROM chunks WHERE stream IN (?, ?, ?) AND node IN "
                                       "(SELECT id FROM nodes WHERE duration_ns IS NOT NULL)",
-                                      BL_STREAM_STATES, BL_STREAM_SCHEDULER, BL_STREAM_LOAD));
+                                      bl_states_stream.id, bl_scheduler_stream.id, bl_load_stream.id));
   bl_database_execute(database, "DELETE FROM packs WHERE id NOT IN (SELECT pack FROM chunks)");
   g_autoptr(BlTrackWriter) writer = migration->writer =
       bl_track_writer_new(database, BL_INGEST_BUDGET.open_track_bytes);
@@ -158,7 +147,62 @@ static bool rewrite(Migration *migration, const BlStagedFile *file, const char *
   return bl_database_check(database, migration->error);
 }
 
-bool bl_migrate(BlWorkspace *old, const char *target, GCancellable *cancellable, GError **error) {
+/* The titles that format 3 has, with * for the subject. */
+static const struct {
+  const char *title;
+  BlMetric metric;
+} old_titles[] = {
+    {"Run queues", BL_METRIC_RUN_QUEUES},
+    {"Run queue of dirty CPU", BL_METRIC_DIRTY_CPU_QUEUE},
+    {"Run queue of dirty I/O", BL_METRIC_DIRTY_IO_QUEUE},
+    {"Run queue *", BL_METRIC_RUN_QUEUE},
+    {"Schedulers online", BL_METRIC_SCHEDULERS_ONLINE},
+    {"Schedulers busy", BL_METRIC_SCHEDULERS_BUSY},
+    {"Dirty CPU schedulers busy", BL_METRIC_DIRTY_CPU_BUSY},
+    {"Dirty I/O schedulers busy", BL_METRIC_DIRTY_IO_BUSY},
+    {"Scheduler * busy", BL_METRIC_SCHEDULER_BUSY},
+    {"CPU time got", BL_METRIC_CPU_TIME},
+    {"Microstate: *", BL_METRIC_MICROSTATE},
+    {"Processes", BL_METRIC_PROCESSES},
+    {"Ports", BL_METRIC_PORTS},
+    {"Memory: *", BL_METRIC_MEMORY},
+    {"Mailbox of *", BL_METRIC_MAILBOX},
+    {"Memory of *", BL_METRIC_PROCESS_MEMORY},
+    {"Table *", BL_METRIC_TABLE_MEMORY},
+    {"Distribution buffer limit", BL_METRIC_DISTRIBUTION_LIMIT},
+    {"Distribution queue to *", BL_METRIC_DISTRIBUTION_QUEUE},
+};
+
+static bool upgrade_tables(const char *path, const BlStagedFile *file, GCancellable *cancellable,
+                           GError **error) {
+  g_autoptr(BlDatabase) old = bl_database_open(path, path, false);
+  g_autoptr(BlDatabase) copy = bl_database_open(file->path, path, true);
+  if (!bl_database_copy(old, copy, cancellable, error))
+    return false;
+  bl_database_execute(
+      copy,
+      "PRAGMA user_version = " G_STRINGIFY(
+          BL_FORMAT_VERSION) "; "
+                             "ALTER TABLE series ADD metric TEXT; ALTER TABLE series ADD subject TEXT; "
+                             "UPDATE series SET metric = 'run_queue', subject = run_queue WHERE run_queue; "
+                             "UPDATE series SET metric = 'mailbox' WHERE name GLOB '*message_queue_len*'");
+  for (size_t i = 0; i < G_N_ELEMENTS(old_titles); i++) {
+    const char *title = old_titles[i].title;
+    int64_t before = (int64_t)strcspn(title, "*");
+    sqlite3_stmt *update =
+        BL_QUERY(copy,
+                 "UPDATE series SET subject = substr(name, ?1 + 1, length(name) - ?2), metric = ?3 "
+                 "WHERE metric IS NULL AND name GLOB ?4",
+                 before, (int64_t)strlen(title) - (title[before] != '\0'));
+    bl_bind_text(update, 3, bl_metrics[old_titles[i].metric].id);
+    bl_bind_text(update, 4, title);
+    bl_database_step(copy, update);
+  }
+  return bl_database_check(copy, error);
+}
+
+static bool track_again(BlWorkspace *old, const char *name, const char *target, GCancellable *cancellable,
+                        GError **error) {
   g_autofree char *folder = g_path_get_dirname(target);
   g_autoptr(BlStagedFile) file = bl_staged_file_new(target, error);
   g_autoptr(BlSorter) sorter = file ? bl_sorter_new(folder, BL_INGEST_BUDGET.run_events, error) : NULL;
@@ -168,10 +212,23 @@ bool bl_migrate(BlWorkspace *old, const char *target, GCancellable *cancellable,
   file->is_database = true;
   g_autoptr(BlReader) reader = bl_workspace_borrow(old, cancellable);
   g_autoptr(BlRoster) roster = bl_roster_load(reader);
-  g_autofree BlMember *members = g_new0(BlMember, roster->limit);
+  g_autoptr(BlCast) cast = bl_cast_new(NULL, recording->nodes->len);
   g_autoptr(BlKnownNames) names = bl_known_names_new();
-  Migration migration = {recording, roster, members, sorter, names, .error = error};
+  Migration migration = {recording, roster, cast, sorter, names, .error = error};
   return read_schedulers(&migration, reader) && read_events(&migration, reader) &&
-         rewrite(&migration, file, bl_workspace_get_home(old), cancellable) &&
-         bl_staged_file_commit(file, error);
+         rewrite(&migration, file, name, cancellable) && bl_staged_file_commit(file, error);
+}
+
+bool bl_migration_is_needed(const char *path) {
+  return bl_workspace_read_format(path) == OLD_FORMAT;
+}
+
+bool bl_migrate(const char *path, const char *target, GCancellable *cancellable, GError **error) {
+  g_autoptr(BlStagedFile) upgraded = bl_staged_file_new(target, error);
+  g_autoptr(BlWorkspace) old = upgraded && upgrade_tables(path, upgraded, cancellable, error)
+                                   ? bl_workspace_open_copy(upgraded->path, path, error)
+                                   : NULL;
+  if (old)
+    bl_workspace_set_home(old, path);
+  return old && track_again(old, path, target, cancellable, error);
 }

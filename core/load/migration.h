@@ -1,8 +1,14 @@
-/* Brings a workspace of format 3 up to date. That format has no causes, and takes a preempted process to be
- * waiting. So its runs and messages are played through the state tracker again, into a copy. */
+/* Brings a copy of a workspace of format 3 up to date. No other code asks for a version.
+ *
+ * That format knows its series only by their titles, so those are turned into metrics. It has no causes, and
+ * takes a preempted process to be waiting, so its runs and messages are played through the state tracker
+ * again. */
 #pragma once
 
-#include "core/store/workspace.h"
+#include <gio/gio.h>
+#include <stdbool.h>
 
-/* The old one has its file as its home, which is not changed. */
-bool bl_migrate(BlWorkspace *old, const char *target, GCancellable *cancellable, GError **error);
+bool bl_migration_is_needed(const char *path);
+
+/* The file at `path` is not changed. */
+bool bl_migrate(const char *path, const char *target, GCancellable *cancellable, GError **error);

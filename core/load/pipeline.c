@@ -5,10 +5,15 @@
 #include "core/base/warnings.h"
 #include "core/import/text/lines.h"
 #include "core/import/unread.h"
-#include "core/ingest/amend.h"
 #include "core/ingest/wrap-set.h"
+#include "core/load/amend.h"
 #include "core/load/file-list.h"
 #include "core/store/workspace.h"
+
+enum { PREVIEW_GROWTH = 8 };
+
+/* Further into the input, a preview would hold up the whole for too long. */
+#define LARGEST_PREVIEW_SHARE 0.25
 
 typedef struct {
   const BlLoadRequest *request;
@@ -21,6 +26,8 @@ typedef struct {
   GPtrArray *logs;        /* BlLog */
   GPtrArray *loose_logs;  /* that were not named */
   GPtrArray *loose_warnings;
+  const char *title;
+  int64_t shown_events;     /* that the last preview had */
   const BlImporter *latest; /* NULL until a file is recognised */
 } Run;
 
@@ -39,7 +46,7 @@ static bool import_log(Run *run, const BlImporter *importer, BlInput *input, GEr
   bool is_loose = importer->kind == BL_INPUT_LOOSE_LOG && !is_named && !run->is_command_output;
   g_autoptr(BlLog) log = bl_log_new(bl_input_name(input));
   BlImport import = {.input = input,
-                     .warnings = is_loose ? run->loose_warnings : bl_ingest_get_warnings(run->ingest),
+                     .warnings = is_loose ? run->loose_warnings : run->ingest->warnings,
                      .cancellable = run->request->cancellable,
                      .log = log,
                      .interval_ns = run->request->interval_ns ? run->request->interval_ns : BL_SECOND_NS};
@@ -54,13 +61,39 @@ static bool import_log(Run *run, const BlImporter *importer, BlInput *input, GEr
 }
 
 static void settle_loose_logs(Run *run) {
-  bool has_trace = bl_ingest_get_records(run->ingest) > 0;
+  bool has_trace = bl_ingest_has_nodes(run->ingest);
   for (guint i = 0; has_trace && i < run->loose_logs->len; i++)
     g_ptr_array_add(run->skipped, g_strdup(((BlLog *)run->loose_logs->pdata[i])->source.name));
   if (has_trace)
     return;
   g_ptr_array_extend_and_steal(run->logs, g_ptr_array_ref(run->loose_logs));
-  g_ptr_array_extend_and_steal(bl_ingest_get_warnings(run->ingest), g_ptr_array_ref(run->loose_warnings));
+  g_ptr_array_extend_and_steal(run->ingest->warnings, g_ptr_array_ref(run->loose_warnings));
+}
+
+/* The trackers need the census of the whole input. So until it has been read, a listener is shown a workspace
+ * of its beginning, each time that it has grown eightfold. */
+static void show_beginning(Run *run) {
+  const BlLoadRequest *request = run->request;
+  int64_t events = run->ingest->census->records;
+  if (!request->listener.show ||
+      events < MAX((int64_t)run->ingest->budget.snapshot_events, PREVIEW_GROWTH * run->shown_events) ||
+      bl_progress_get_share(request->progress) > LARGEST_PREVIEW_SHARE)
+    return;
+  run->shown_events = events;
+  g_autoptr(BlIngest) copy = bl_ingest_copy(run->ingest, NULL);
+  g_autoptr(BlBuilder) builder =
+      copy ? bl_builder_new(copy, run->title, NULL, request->cancellable, NULL) : NULL;
+  g_autoptr(BlWorkspace) preview = builder ? bl_builder_finish(builder, (BlAmendment){0}, NULL) : NULL;
+  if (preview)
+    request->listener.show(preview, request->listener.data);
+}
+
+static bool push(gpointer sink, uint32_t source, const BlEvent *events, size_t count, GError **error) {
+  Run *run = sink;
+  if (!bl_ingest_push(run->ingest, source, events, count, error))
+    return false;
+  show_beginning(run);
+  return true;
 }
 
 static bool import_input(BlInput *input, gpointer data, GError **error) {
@@ -108,11 +141,11 @@ static bool import_input(BlInput *input, gpointer data, GError **error) {
   g_autoptr(BlLog) log = bl_log_new(bl_input_name(input));
   BlImport import = {.input = input,
                      .source = bl_ingest_add_source(run->ingest, bl_input_name(input)),
-                     .definitions = bl_ingest_get_definitions(run->ingest),
-                     .warnings = bl_ingest_get_warnings(run->ingest),
+                     .definitions = run->ingest->definitions,
+                     .warnings = run->ingest->warnings,
                      .cancellable = run->request->cancellable,
-                     .emit = bl_ingest_push,
-                     .sink = run->ingest,
+                     .emit = push,
+                     .sink = run,
                      .log = log};
   bool ok = importer->import(&import, error);
   if (log->records > 0 || log->series->len > 0)
@@ -146,7 +179,7 @@ static uint64_t total_size(const GArray *files) {
 
 static bool import_files(Run *run, const GArray *files, GError **error) {
   const BlLoadRequest *request = run->request;
-  BlInputVisitor visitor = {import_input,         run, bl_ingest_get_warnings(run->ingest), request->progress,
+  BlInputVisitor visitor = {import_input,         run, run->ingest->warnings, request->progress,
                             request->cancellable, NULL};
   g_autofree bool *is_in_set = find_wrap_files(files);
   bl_progress_begin(request->progress, BL_PHASE_READING, total_size(files));
@@ -179,8 +212,8 @@ static const char *explain_lack(const BlWarning *warning) {
 
 static bool check_for_records(const Run *run, GError **error) {
   const char *const *paths = run->request->paths;
-  const GPtrArray *warnings = bl_ingest_get_warnings(run->ingest);
-  if (bl_ingest_get_records(run->ingest) > 0 || run->logs->len > 0 || !paths[0])
+  const GPtrArray *warnings = run->ingest->warnings;
+  if (bl_ingest_has_nodes(run->ingest) || run->logs->len > 0 || !paths[0])
     return true;
   const char *name = g_str_equal(paths[0], BL_STANDARD_STREAM) ? "Standard input" : paths[0];
   const char *lack = run->latest ? run->latest->content : "Erlang trace file or profile, and no log";
@@ -189,61 +222,70 @@ static bool check_for_records(const Run *run, GError **error) {
                  paths[1] ? " and the other inputs hold" : " holds", lack, detail);
 }
 
-static bool amend(const Run *run, const BlStagedFile *file, BlRecording *recording, GError **error) {
-  return bl_amend(file, recording, (BlAmendment){run->logs, run->request->offsets}, run->request->cancellable,
-                  error);
-}
-
-static bool write_on_base(const Run *run, const BlStagedFile *file, GError **error) {
+static BlWorkspace *write_on_base(const Run *run, const char *target, GError **error) {
+  const BlLoadRequest *request = run->request;
+  g_autoptr(BlStagedFile) file = bl_staged_file_new(target, error);
   g_autoptr(BlRecording) recording =
-      bl_workspace_copy(run->request->base, file, run->request->cancellable, error);
-  if (recording)
-    g_ptr_array_extend_and_steal(recording->warnings, g_ptr_array_ref(bl_ingest_get_warnings(run->ingest)));
-  return recording && amend(run, file, recording, error);
+      file ? bl_workspace_copy(request->base, file, request->cancellable, error) : NULL;
+  if (!recording)
+    return NULL;
+  file->is_database = true;
+  bl_warnings_add_all(recording->warnings, run->ingest->warnings);
+  g_autoptr(BlDatabase) database = bl_database_open(file->path, file->target, true);
+  return bl_amend(database, recording, (BlAmendment){run->logs, request->offsets}, request->cancellable,
+                  error) &&
+                 bl_staged_file_commit(file, error)
+             ? bl_workspace_open(target, error)
+             : NULL;
 }
 
-static bool write_anew(const Run *run, const BlStagedFile *file, GError **error) {
+static BlWorkspace *write_anew(const Run *run, const char *target, GError **error) {
+  const BlLoadRequest *request = run->request;
+  g_autoptr(BlBuilder) builder = bl_builder_new(run->ingest, run->title, target, request->cancellable, error);
+  if (!builder)
+    return NULL;
+  bl_builder_listen(builder, request->listener,
+                    MAX(run->shown_events, (int64_t)run->ingest->budget.snapshot_events));
+  return bl_builder_finish(builder, (BlAmendment){run->logs, request->offsets}, error);
+}
+
+BlWorkspace *bl_pipeline_run(const BlLoadRequest *request, const GArray *files, const char *target,
+                             GError **error) {
   g_autofree char *title =
-      run->request->title ? g_strdup(run->request->title) : bl_file_list_dup_title(run->request->paths);
-  return bl_ingest_write(run->ingest, title, file, run->request->cancellable, error) &&
-         ((run->logs->len == 0 && !run->request->offsets) ||
-          amend(run, file, bl_ingest_get_recording(run->ingest), error));
-}
-
-bool bl_pipeline_run(const BlLoadRequest *request, const GArray *files, const char *target, GError **error) {
+      request->title || request->base ? g_strdup(request->title) : bl_file_list_dup_title(request->paths);
   g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GPtrArray) logs = g_ptr_array_new_with_free_func((GDestroyNotify)bl_log_free);
   g_autoptr(GPtrArray) loose_logs = g_ptr_array_new_with_free_func((GDestroyNotify)bl_log_free);
   g_autoptr(GPtrArray) loose_warnings = bl_warnings_new();
   Run run = {.request = request,
+             .title = title,
              .skipped = skipped,
              .logs = logs,
              .loose_logs = loose_logs,
              .loose_warnings = loose_warnings};
   if (request->format && !(run.forced = bl_importer_named(request->format))) {
     g_autofree char *names = bl_importer_dup_names();
-    return bl_fail(error, BL_ERROR_USAGE, "There is no format “%s”; there are: %s.", request->format, names);
+    bl_fail(error, BL_ERROR_USAGE, "There is no format “%s”; there are: %s.", request->format, names);
+    return NULL;
   }
-  g_autoptr(BlStagedFile) file = bl_staged_file_new(target, error);
-  if (!file)
-    return false;
-  file->is_passing = request->is_passing;
-  file->is_database = true;
+  /* Better to find a target that cannot be written before a long import than after it. */
+  BlStagedFile *trial = bl_staged_file_new(target, error);
+  if (!trial)
+    return NULL;
+  bl_staged_file_free(trial);
   g_autofree char *folder = g_path_get_dirname(target);
   g_autoptr(BlIngest) ingest = run.ingest = bl_ingest_new(
       folder, request->budget.run_events ? request->budget : BL_INGEST_BUDGET, request->progress, error);
   if (!ingest || !import_files(&run, files, error))
-    return false;
+    return NULL;
   settle_loose_logs(&run);
   if (!check_for_records(&run, error))
-    return false;
+    return NULL;
   if (request->limit)
-    bl_warn(bl_ingest_get_warnings(ingest), "limit", 1, "%s", request->limit);
+    bl_warn(ingest->warnings, "limit", 1, "%s", request->limit);
   if (skipped->len > 0)
-    bl_warn(bl_ingest_get_warnings(ingest), "skipped_files", skipped->len,
-            "%s left out as not being a trace: %s%s.",
+    bl_warn(ingest->warnings, "skipped_files", skipped->len, "%s left out as not being a trace: %s%s.",
             bl_format_plural(skipped->len, "file was", "files were").text, (char *)skipped->pdata[0],
             skipped->len > 1 ? " and others" : "");
-  return (request->base ? write_on_base : write_anew)(&run, file, error) &&
-         bl_staged_file_commit(file, error);
+  return (request->base ? write_on_base : write_anew)(&run, target, error);
 }

@@ -1,4 +1,6 @@
 #include "core/load/stored-events.h"
+#include "core/features/messages/streams.h"
+#include "core/features/scheduling/streams.h"
 
 #include <string.h>
 
@@ -28,8 +30,8 @@ static BlEvent *add(Reading *reading, BlEventKind kind, int64_t time_ns) {
   BlEvent *event = &reading->events[reading->count++];
   *event = (BlEvent){MAX(time_ns - reading->shift_ns, 0), reading->actor->id, .scheduler = BL_NO_SCHEDULER,
                      .kind = kind};
-  reading->seen->trace_records += bl_event_is_trace(event);
-  reading->seen->ins += kind == BL_EVENT_IN || kind == BL_EVENT_IN_EXITING;
+  reading->seen->trace_records += bl_event_is(event, BL_TRACE_KINDS);
+  reading->seen->ins += bl_event_is(event, BL_IN_KINDS);
   return event;
 }
 
@@ -43,8 +45,8 @@ static void add_messages_before(Reading *reading, int64_t time_ns) {
     bool is_known = values[BL_MESSAGES_PEER] <= (uint64_t)(recording->processes + recording->ports);
     event->peer = is_known ? (uint32_t)values[BL_MESSAGES_PEER] : 0;
     event->text = (uint32_t)values[BL_MESSAGES_LABEL];
-    event->role = bl_message_role(values[BL_MESSAGES_ROLE]);
-    event->delay_ns = (int64_t)MIN(values[BL_MESSAGES_DELAY], (uint64_t)event->time_ns + 1) - 1;
+    event->message.role = bl_message_role(values[BL_MESSAGES_ROLE]);
+    event->message.delay_ns = (int64_t)MIN(values[BL_MESSAGES_DELAY], (uint64_t)event->time_ns + 1) - 1;
   }
 }
 
@@ -120,8 +122,8 @@ bool bl_stored_events_read(BlReader *reader, const BlActor *actor, BlMember *mem
   reading->data = data;
   reading->is_ok = true;
   g_auto(BlTrackCursor) states = {0};
-  bl_track_cursor_open(&states, reader, bl_actor_track(actor, BL_STREAM_STATES), BL_SPAN_ALL);
-  bl_track_cursor_open(&reading->messages, reader, bl_actor_track(actor, BL_STREAM_MESSAGES), BL_SPAN_ALL);
+  bl_track_cursor_open(&states, reader, bl_actor_track(actor, &bl_states_stream), BL_SPAN_ALL);
+  bl_track_cursor_open(&reading->messages, reader, bl_actor_track(actor, &bl_messages_stream), BL_SPAN_ALL);
   add_life(reading, &states, node);
   flush(reading);
   bl_track_cursor_clear(&reading->messages);

@@ -18,6 +18,14 @@ BlCallTree *bl_call_tree_new(void) {
   return tree;
 }
 
+BlCallTree *bl_call_tree_copy(const BlCallTree *tree) {
+  BlCallTree *copy = g_memdup2(tree, sizeof *tree);
+  copy->nodes = g_memdup2(tree->nodes, tree->capacity * sizeof *tree->nodes);
+  copy->near = g_memdup2(tree->near, tree->capacity * sizeof *tree->near);
+  copy->far = g_memdup2(tree->far, tree->far_capacity * sizeof *tree->far);
+  return copy;
+}
+
 void bl_call_tree_free(BlCallTree *tree) {
   g_free(tree->nodes);
   g_free(tree->near);

@@ -31,6 +31,7 @@ typedef struct {
 } BlCallTree;
 
 BlCallTree *bl_call_tree_new(void);
+BlCallTree *bl_call_tree_copy(const BlCallTree *tree);
 void bl_call_tree_free(BlCallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlCallTree, bl_call_tree_free)
 

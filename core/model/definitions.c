@@ -11,6 +11,7 @@ const char *const bl_function_kind_names[BL_N_FUNCTION_KINDS] = {"erlang", "nati
 typedef struct {
   GHashTable *ids; /* value → id */
   GPtrArray *values;
+  GArray *free_ids; /* uint32_t */
 } Table;
 
 struct BlDefinitions {
@@ -25,6 +26,20 @@ struct BlDefinitions {
   BlCallTree *call_tree;
   GArray *profiles;
 };
+
+BlHint bl_hint_from_event(const BlEvent *event) {
+  switch (event->kind) {
+  case BL_EVENT_SPAWNED:
+  case BL_EVENT_OPEN:
+    return (BlHint){event->subject, .entry = event->function, .kind = event->text, .parent = event->peer};
+  case BL_EVENT_REGISTER:
+    return (BlHint){event->subject, .name = event->text};
+  case BL_EVENT_LABEL:
+    return (BlHint){event->subject, .label = event->text};
+  default:
+    return (BlHint){0};
+  }
+}
 
 static guint hash_function(gconstpointer function) {
   return (guint)bl_hash(function, sizeof(BlFunction));
@@ -43,7 +58,8 @@ static gboolean equal_addresses(gconstpointer a, gconstpointer b) {
 }
 
 static Table new_table(GHashFunc hash, GEqualFunc equal) {
-  Table table = {g_hash_table_new(hash, equal), g_ptr_array_new_with_free_func(g_free)};
+  Table table = {g_hash_table_new(hash, equal), g_ptr_array_new_with_free_func(g_free),
+                 g_array_new(FALSE, FALSE, sizeof(uint32_t))};
   g_ptr_array_add(table.values, NULL);
   return table;
 }
@@ -51,6 +67,7 @@ static Table new_table(GHashFunc hash, GEqualFunc equal) {
 static void clear_table(Table *table) {
   g_hash_table_unref(table->ids);
   g_ptr_array_unref(table->values);
+  g_array_unref(table->free_ids);
 }
 
 BlDefinitions *bl_definitions_new(void) {
@@ -82,12 +99,60 @@ void bl_definitions_free(BlDefinitions *definitions) {
   g_free(definitions);
 }
 
+static void copy_table(Table *copy, const Table *table, size_t size) {
+  for (guint id = 1; id < table->values->len; id++) {
+    const void *value = table->values->pdata[id];
+    g_ptr_array_add(copy->values, size ? g_memdup2(value, size) : g_strdup(value));
+    g_hash_table_insert(copy->ids, copy->values->pdata[id], GUINT_TO_POINTER(id));
+  }
+}
+
+static void copy_entry(gpointer key, gpointer value, gpointer copy) {
+  g_hash_table_insert(copy, key, value);
+}
+
+static void copy_vm(gpointer source, gpointer vm, gpointer copy) {
+  g_hash_table_insert(copy, source, g_memdup2(vm, sizeof(BlVm)));
+}
+
+BlDefinitions *bl_definitions_copy(BlDefinitions *definitions) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&definitions->lock);
+  BlDefinitions *copy = bl_definitions_new();
+  copy_table(&copy->texts, &definitions->texts, 0);
+  copy_table(&copy->functions, &definitions->functions, sizeof(BlFunction));
+  copy_table(&copy->addresses, &definitions->addresses, sizeof(BlAddress));
+  g_array_append_vals(copy->hints, definitions->hints->data, definitions->hints->len);
+  g_hash_table_foreach(definitions->vms, copy_vm, copy->vms);
+  g_hash_table_foreach(definitions->real_functions, copy_entry, copy->real_functions);
+  bl_id_set_unref(copy->strays);
+  copy->strays = bl_id_set_copy(definitions->strays);
+  bl_call_tree_free(copy->call_tree);
+  copy->call_tree = bl_call_tree_copy(definitions->call_tree);
+  for (guint i = 0; i < definitions->profiles->len; i++) {
+    BlProfile profile = g_array_index(definitions->profiles, BlProfile, i);
+    profile.name = g_strdup(profile.name);
+    g_array_append_val(copy->profiles, profile);
+  }
+  return copy;
+}
+
+static uint32_t take_id(Table *table) {
+  if (table->free_ids->len == 0) {
+    g_ptr_array_add(table->values, NULL);
+    return table->values->len - 1;
+  }
+  uint32_t id = g_array_index(table->free_ids, uint32_t, table->free_ids->len - 1);
+  g_array_set_size(table->free_ids, table->free_ids->len - 1);
+  return id;
+}
+
 static uint32_t intern(BlDefinitions *definitions, Table *table, const void *value, size_t size) {
   g_mutex_lock(&definitions->lock);
   uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(table->ids, value));
   if (id == 0) {
-    id = table->values->len;
-    g_ptr_array_add(table->values, g_memdup2(value, size));
+    id = take_id(table);
+    g_free(table->values->pdata[id]);
+    table->values->pdata[id] = g_memdup2(value, size);
     g_hash_table_insert(table->ids, table->values->pdata[id], GUINT_TO_POINTER(id));
   }
   g_mutex_unlock(&definitions->lock);
@@ -115,6 +180,53 @@ void bl_definitions_add_hint(BlDefinitions *definitions, BlHint hint) {
 void bl_definitions_add_vm(BlDefinitions *definitions, BlVm vm) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&definitions->lock);
   g_hash_table_insert(definitions->vms, GUINT_TO_POINTER(vm.source), g_memdup2(&vm, sizeof vm));
+}
+
+void bl_definitions_remove_vm(BlDefinitions *definitions, uint32_t source) {
+  g_hash_table_remove(definitions->vms, GUINT_TO_POINTER(source));
+}
+
+static guint hash_hint(gconstpointer hint) {
+  return (guint)bl_hash(hint, sizeof(BlHint));
+}
+
+static gboolean equal_hints(gconstpointer a, gconstpointer b) {
+  return memcmp(a, b, sizeof(BlHint)) == 0;
+}
+
+/* Of equal hints, the last stays. */
+static void keep_hints(BlDefinitions *definitions, BlIdSet *kept) {
+  g_autoptr(GArray) all = definitions->hints;
+  g_autoptr(GHashTable) last = g_hash_table_new(hash_hint, equal_hints);
+  definitions->hints = g_array_new(FALSE, FALSE, sizeof(BlHint));
+  for (guint i = 0; i < all->len; i++)
+    if (bl_id_set_has(kept, g_array_index(all, BlHint, i).address))
+      g_hash_table_add(last, &g_array_index(all, BlHint, i));
+  for (guint i = 0; i < all->len; i++) {
+    const BlHint *hint = &g_array_index(all, BlHint, i);
+    if (g_hash_table_lookup(last, hint) != hint)
+      continue;
+    g_array_append_vals(definitions->hints, hint, 1);
+    bl_id_set_put(kept, hint->parent, hint->parent != 0);
+  }
+}
+
+static void keep_vm(gpointer source, gpointer vm, gpointer kept) {
+  bl_id_set_put(kept, ((const BlVm *)vm)->address, true);
+}
+
+void bl_definitions_keep_addresses(BlDefinitions *definitions, BlIdSet *kept) {
+  keep_hints(definitions, kept);
+  g_hash_table_foreach(definitions->vms, keep_vm, kept);
+  Table *table = &definitions->addresses;
+  for (uint32_t id = 1; id < table->values->len; id++) {
+    BlAddress *address = table->values->pdata[id];
+    if (bl_id_set_has(kept, id) || address->kind == BL_ADDRESS_UNUSED)
+      continue;
+    g_hash_table_remove(table->ids, address);
+    *address = (BlAddress){.kind = BL_ADDRESS_UNUSED};
+    g_array_append_val(table->free_ids, id);
+  }
 }
 
 void bl_definitions_rename_function(BlDefinitions *definitions, uint32_t id, uint32_t real_id) {

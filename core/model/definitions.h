@@ -1,5 +1,5 @@
 /* The texts, functions, addresses, stacks and profiles that events refer to by id. Ids start at 1.
- * Any thread may intern; the getters are for when the importers have finished. */
+ * Any thread may intern; the getters are for while no importer runs. */
 #pragma once
 
 #include "core/base/id-set.h"
@@ -30,7 +30,8 @@ typedef enum {
   BL_ADDRESS_PORT,
   BL_ADDRESS_SCHEDULER,
   BL_ADDRESS_NAME,
-  BL_ADDRESS_ALIAS, /* any of one node's */
+  BL_ADDRESS_ALIAS,  /* any of one node's */
+  BL_ADDRESS_UNUSED, /* Its id is free to be given again. */
 } BlAddressKind;
 
 /* A process, port, scheduler or registered name as one source spells it. One process can have several
@@ -57,6 +58,9 @@ typedef struct {
   uint32_t parent; /* an address */
 } BlHint;
 
+/* What a birth, a registration or a label says of its subject. Its address is 0 for any other event. */
+BlHint bl_hint_from_event(const BlEvent *event);
+
 /* A source that the recorder made, and that is therefore all of one VM. */
 typedef struct {
   uint32_t source;
@@ -64,6 +68,7 @@ typedef struct {
   BlVmFacts facts;
   BlContents contents;
   uint32_t schedulers;
+  BlSpan extent; /* on the wall clock: the time in which it was traced, or else attached to */
   bool has_pauses;
   int64_t clock_offset_ns; /* to the recorder's clock */
   int64_t clock_error_ns;  /* BL_UNKNOWN if that was not measured */
@@ -75,12 +80,21 @@ BlDefinitions *bl_definitions_new(void);
 void bl_definitions_free(BlDefinitions *definitions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlDefinitions, bl_definitions_free)
 
+/* With the same ids. Any thread may call it. */
+BlDefinitions *bl_definitions_copy(BlDefinitions *definitions);
+
 uint32_t bl_definitions_intern_text(BlDefinitions *definitions, const char *text);
 uint32_t bl_definitions_intern_function(BlDefinitions *definitions, BlFunction function);
 uint32_t bl_definitions_intern_address(BlDefinitions *definitions, BlAddress address);
 void bl_definitions_add_hint(BlDefinitions *definitions, BlHint hint);
 
+/* In place of any that its source had. */
 void bl_definitions_add_vm(BlDefinitions *definitions, BlVm vm);
+void bl_definitions_remove_vm(BlDefinitions *definitions, uint32_t source);
+
+/* Frees the ids of all other addresses, and drops their hints. Those that a hint or a VM refers to stay too,
+ * and are added to the set. */
+void bl_definitions_keep_addresses(BlDefinitions *definitions, BlIdSet *kept);
 
 /* For an entry point whose real name was learnt late. */
 void bl_definitions_rename_function(BlDefinitions *definitions, uint32_t id, uint32_t real_id);

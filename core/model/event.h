@@ -1,5 +1,6 @@
-/* What every importer emits: one fixed-size event for each record, free of any file format.
- * Ids refer to BlDefinitions, and 0 means none. */
+/* What every importer emits: one fixed-size event for each record, free of any file format. An event has a
+ * head that all kinds share, and a payload whose type follows from its kind. Ids refer to BlDefinitions, and
+ * 0 means none. */
 #pragma once
 
 #include "core/base/span.h"
@@ -15,20 +16,21 @@ typedef enum { BL_CLOCK_WALL, BL_CLOCK_MONOTONIC, BL_CLOCK_CPU, BL_CLOCK_NONE, B
 #define BL_DIRTY_SCHEDULER 0
 #define BL_NO_SCHEDULER UINT16_MAX
 
+/* The comments name the members that each kind uses, beside its time, its subject and its scheduler. */
 typedef enum {
   /* Records with no subject. */
   BL_EVENT_MARKER,          /* peer: a pid of this node, if the record names one */
-  BL_EVENT_SEQ_TRACE,       /* as a marker; and arrow, text: its label, size: its chart's title as a text */
-  BL_EVENT_SCHEDULER_COUNT, /* size */
+  BL_EVENT_SEQ_TRACE,       /* as a marker; and arrow, with text as its label */
+  BL_EVENT_SCHEDULER_COUNT, /* count */
   BL_EVENT_PAUSE,           /* nothing but births, names and exits was recorded from here for a while */
   BL_EVENT_RESUME,          /* the end of that while */
-  BL_EVENT_ASKED,           /* the recorder asked the peer about itself, which woke it; duration_ns */
+  BL_EVENT_ASKED,           /* the recorder asked the peer about itself, which woke it; during */
 
-  /* The subject's records had stopped coming by now, and still came duration_ns earlier. */
+  /* The subject's records had stopped coming by now, and still came during.length_ns earlier. */
   BL_EVENT_UNSEEN,
 
-  /* A figure from another profiler's file, of a process, a thread or nobody. */
-  BL_EVENT_SAMPLE, /* text: a stack; size: a profile; role: a BlMeasure; weight */
+  /* A sampled stack or another profiler's figure, of a process, a thread or nobody. */
+  BL_EVENT_SAMPLE, /* sample; text: its stack */
 
   /* system_profile records, of a process, a port or a scheduler. */
   BL_EVENT_ACTIVE,   /* function: where it waited */
@@ -36,15 +38,14 @@ typedef enum {
 
   /* Trace records, of a process or a port. */
   BL_EVENT_TRACED,  /* one that only shows that its subject was there */
-  BL_EVENT_PRESENT, /* it was there at the start; function: where it waits; size: 1 if its runs are traced;
-                       role: a BlOutState */
-  BL_EVENT_IN,      /* function: where it goes on; size: 1 if its priority is above normal */
+  BL_EVENT_PRESENT, /* it was there at the start; run; function: where it waits */
+  BL_EVENT_IN,      /* run; function: where it goes on */
   BL_EVENT_IN_EXITING,
-  BL_EVENT_OUT, /* function: where it stopped; size: a BlOutState */
+  BL_EVENT_OUT, /* run; function: where it stopped */
   BL_EVENT_OUT_EXITING,
-  BL_EVENT_GC_START, /* size, for both: one more than the words in use on the heap, or 0 */
+  BL_EVENT_GC_START, /* gc, for both */
   BL_EVENT_GC_END,
-  BL_EVENT_CALL,        /* function; size: its caller, if the record has one; text: a dump's stack */
+  BL_EVENT_CALL,        /* call; function; text: the stack of a process dump */
   BL_EVENT_RETURN_TO,   /* function: none for `undefined` */
   BL_EVENT_RETURN_FROM, /* function: the one that returned or raised */
   BL_EVENT_SPAWN,       /* peer: the child; function: its entry point; text: its behaviour or driver */
@@ -56,12 +57,32 @@ typedef enum {
   BL_EVENT_UNREGISTER,  /* text: the name */
   /* These three are calls, with a function, unless only their arguments were traced. */
   BL_EVENT_LABEL,      /* text: what the process calls itself */
-  BL_EVENT_ET_CALL,    /* arrow, text and size, as BL_EVENT_SEQ_TRACE */
-  BL_EVENT_GROUP_CALL, /* text: the group; size: a BlGroupCall; arrow.from: its nodes, a line each */
-  BL_EVENT_SEND,       /* peer: the destination; text: the label; size, hash, reference */
-  BL_EVENT_RECEIVE,    /* text, size, hash; for both, function: the job if this starts an Elixir task */
+  BL_EVENT_ET_CALL,    /* arrow, with text as its label */
+  BL_EVENT_GROUP_CALL, /* group; text: its name */
+  BL_EVENT_SEND,       /* message; peer: the destination; text: the label */
+  BL_EVENT_RECEIVE,    /* likewise; for both, function: the job if this starts an Elixir task */
   BL_N_EVENT_KINDS,
 } BlEventKind;
+
+/* A set of kinds. */
+typedef uint64_t BlEventKinds;
+G_STATIC_ASSERT(BL_N_EVENT_KINDS <= 64);
+
+#define BL_KIND(name) (UINT64_C(1) << BL_EVENT_##name)
+#define BL_PROFILE_KINDS (BL_KIND(ACTIVE) | BL_KIND(INACTIVE))
+#define BL_IN_KINDS (BL_KIND(IN) | BL_KIND(IN_EXITING))
+#define BL_OUT_KINDS (BL_KIND(OUT) | BL_KIND(OUT_EXITING))
+#define BL_RUN_KINDS (BL_IN_KINDS | BL_OUT_KINDS)
+#define BL_GC_KINDS (BL_KIND(GC_START) | BL_KIND(GC_END))
+#define BL_CALL_KINDS (BL_KIND(CALL) | BL_KIND(RETURN_TO) | BL_KIND(RETURN_FROM))
+#define BL_NOTE_KINDS (BL_KIND(LABEL) | BL_KIND(ET_CALL) | BL_KIND(GROUP_CALL))
+#define BL_MESSAGE_KINDS (BL_KIND(SEND) | BL_KIND(RECEIVE))
+#define BL_LIFE_KINDS                                                                                        \
+  (BL_KIND(SPAWN) | BL_KIND(SPAWNED) | BL_KIND(OPEN) | BL_KIND(LINKED) | BL_KIND(EXIT) | BL_KIND(REGISTER) | \
+   BL_KIND(UNREGISTER))
+#define BL_TRACE_KINDS                                                                                       \
+  (BL_KIND(TRACED) | BL_KIND(PRESENT) | BL_RUN_KINDS | BL_GC_KINDS | BL_CALL_KINDS | BL_LIFE_KINDS |         \
+   BL_NOTE_KINDS | BL_MESSAGE_KINDS)
 
 /* What a process does after it has been scheduled out. Only the tracer NIF can tell. */
 typedef enum { BL_OUT_UNKNOWN, BL_OUT_WAITING, BL_OUT_RUNNABLE, BL_OUT_SUSPENDED } BlOutState;
@@ -90,54 +111,102 @@ static inline bool bl_role_is_request(BlMessageRole role) {
   return role == BL_ROLE_GEN_CALL || role == BL_ROLE_REQUEST;
 }
 
+/* A payload has 20 bytes, which follow a head of 28. */
+#define BL_PAYLOAD __attribute__((packed, aligned(4)))
+
+typedef struct {
+  uint8_t out_state; /* BlOutState */
+  bool is_urgent;    /* of an `in`: its priority is above normal */
+  bool is_traced;    /* of one that was there at the start: its runs are traced */
+} BlRunPayload;
+
+enum { BL_MESSAGE_HASH_BITS = 58 };
+
+/* Of the hash of a recorder's message, so many low bits are the same for both of its back ends. */
+enum { BL_MESSAGE_SHAPE_BITS = 34 };
+
+typedef struct BL_PAYLOAD {
+  uint32_t size;
+  union {
+    struct {
+      uint64_t role : 3;      /* BlMessageRole */
+      uint64_t is_cut : 1;    /* The size is a lower bound. */
+      uint64_t is_shared : 1; /* It is mostly binaries, which are not copied within a node. */
+      uint64_t is_unread : 1; /* It was not looked into, so its size is that of its outer parts. */
+      uint64_t hash : BL_MESSAGE_HASH_BITS;
+    };
+    struct {
+      uint64_t : 6;
+      uint64_t schedulers
+          : BL_MESSAGE_HASH_BITS; /* of a receive that has been paired: as BL_MESSAGES_SCHEDULERS */
+    };
+  };
+  union {
+    uint64_t tag;     /* of a send: a hash of what ties a reply to its request */
+    int64_t delay_ns; /* of a receive that has been paired: since its send, or BL_UNKNOWN */
+  };
+} BlMessagePayload;
+
+typedef struct BL_PAYLOAD {
+  uint32_t profile;
+  double weight;
+  uint8_t measure; /* BlMeasure */
+} BlSamplePayload;
+
+/* One end of a message between nodes, while the two ends are being paired. */
+typedef struct BL_PAYLOAD {
+  uint32_t role;
+  int64_t time_ns;
+  int64_t sequence; /* among its node's events */
+} BlEndPayload;
+
 typedef struct {
   int64_t time_ns;
   uint32_t subject; /* an address */
   uint32_t peer;    /* an address */
   uint32_t function;
   uint32_t text;
-  uint32_t size;
   uint16_t scheduler;
-  uint8_t kind;      /* BlEventKind */
-  uint8_t clock : 2; /* BlClock */
-  /* Messages and samples only. */
-  uint8_t is_cut : 1;    /* The size is a lower bound. */
-  uint8_t is_shared : 1; /* It is mostly binaries, which are not copied within a node. */
-  uint8_t is_unread : 1; /* It was not looked into, so its size is that of its outer parts. */
-  uint8_t role : 3;      /* BlMessageRole */
+  uint8_t kind;  /* BlEventKind */
+  uint8_t clock; /* BlClock */
   union {
-    uint64_t hash;       /* of its bytes */
-    uint64_t schedulers; /* of a receive, once it has been tracked: as BL_MESSAGES_SCHEDULERS */
-    double weight;
+    struct BL_PAYLOAD {
+      uint32_t first;
+      uint64_t second, third;
+    } words; /* for code that only moves events */
+    BlRunPayload run;
+    BlMessagePayload message;
+    BlSamplePayload sample;
+    BlEndPayload end;
     struct {
-      uint32_t from, to; /* texts */
+      uint32_t words_and_one; /* in use on the heap; 0 if that is not known */
+    } gc;
+    struct {
+      uint32_t caller; /* a function, if the record has one; or one of the two BL_CALLER constants */
+    } call;
+    struct {
+      uint32_t chart, from, to; /* texts */
     } arrow;
-  };
-  union {
-    uint64_t reference; /* of a send: a hash of the tag that ties a reply to its request */
-    int64_t delay_ns;   /* of a receive, once it has been tracked: since its send, or BL_UNKNOWN */
-    int64_t duration_ns;
+    struct {
+      uint32_t call;  /* BlGroupCall */
+      uint32_t nodes; /* a text, with a line for each */
+    } group;
+    struct BL_PAYLOAD {
+      int64_t length_ns;
+    } during;
+    uint32_t count;
   };
 } BlEvent;
 
 G_STATIC_ASSERT(BL_N_ROLES <= 1 << 3);
 G_STATIC_ASSERT(sizeof(BlEvent) == 48);
 
-static inline bool bl_event_is_trace(const BlEvent *event) {
-  return event->kind >= BL_EVENT_TRACED;
-}
-
-static inline bool bl_event_is_profile(const BlEvent *event) {
-  return event->kind == BL_EVENT_ACTIVE || event->kind == BL_EVENT_INACTIVE;
-}
-
-static inline bool bl_event_is_call_or_return(const BlEvent *event) {
-  return event->kind >= BL_EVENT_CALL && event->kind <= BL_EVENT_RETURN_FROM;
+static inline bool bl_event_is(const BlEvent *event, BlEventKinds kinds) {
+  return kinds >> event->kind & 1;
 }
 
 static inline bool bl_event_is_call(const BlEvent *event) {
-  return event->kind == BL_EVENT_CALL ||
-         (event->kind >= BL_EVENT_LABEL && event->kind <= BL_EVENT_GROUP_CALL && event->function);
+  return event->kind == BL_EVENT_CALL || (bl_event_is(event, BL_NOTE_KINDS) && event->function);
 }
 
 static inline bool bl_event_is_timed(const BlEvent *event) {

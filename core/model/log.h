@@ -12,9 +12,10 @@ typedef struct {
 
 typedef struct {
   char *name;
-  const char *unit;   /* static */
-  uint32_t run_queue; /* the scheduler whose queue it is, or 0 */
-  GArray *readings;   /* BlReading, in any order */
+  const char *unit; /* static */
+  BlMetric metric;
+  char *subject;    /* of its metric, or NULL */
+  GArray *readings; /* BlReading, in any order */
 } BlLogSeries;
 
 /* Between two of the log's names, or between two schedulers. A migration from 0 places a process. */
@@ -59,9 +60,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlLog, bl_log_free)
 
 /* NULL if it has too many. */
 BlLogSeries *bl_log_add_series(BlLog *log, const char *name, const char *unit);
+BlLogSeries *bl_log_add_metric(BlLog *log, BlMetric metric, const char *subject);
+
+/* NULL if it has none. */
+BlLogSeries *bl_log_find_metric(const BlLog *log, BlMetric metric, const char *subject);
 
 /* BL_NO_SITE if it has too many. */
 uint32_t bl_log_name_node(BlLog *log, const char *name);
+
+/* A copy without the rows from before a time. Each series' rows, the transfers and the top rows are in time
+ * order. */
+BlLog *bl_log_copy_since(const BlLog *log, int64_t since_ns);
+
+/* Drops those rows. A series stays where it is in memory while it has readings, or is in the set `in_use`. */
+void bl_log_forget(BlLog *log, int64_t before_ns, GHashTable *in_use);
+
+int64_t bl_log_count_bytes(const BlLog *log);
 
 /* Puts its rows in time order, from its origin, and works out its duration. */
 void bl_log_settle(BlLog *log);

@@ -3,6 +3,7 @@
 static void clear_series(gpointer series) {
   g_free(((BlSeries *)series)->name);
   g_free(((BlSeries *)series)->unit);
+  g_free(((BlSeries *)series)->subject);
 }
 
 GArray *bl_series_array_new(void) {

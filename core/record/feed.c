@@ -21,14 +21,14 @@ BlFeed *bl_feed_new(const BlRecordPlan *plan, GSocket *socket, const char *name,
                    .name = g_strdup(name),
                    .heard_us = g_get_monotonic_time()};
   if (plan->history) {
-    feed->episode = bl_history_begin(plan->history, plan->command ? NULL : name);
+    feed->connection = bl_history_connect(plan->history, plan->command ? NULL : name);
     return feed;
   }
   if (!bl_spool_open(&feed->spool, spools, error)) {
     bl_feed_free(feed);
     return NULL;
   }
-  bl_spool_write(&feed->spool, BL_SPOOL_SIGNATURE, sizeof BL_SPOOL_SIGNATURE);
+  bl_spool_write(&feed->spool, BL_SPOOL_SIGNATURE, strlen(BL_SPOOL_SIGNATURE));
   return feed;
 }
 
@@ -45,8 +45,8 @@ void bl_feed_free(BlFeed *feed) {
   g_clear_object(&feed->socket);
   g_byte_array_unref(feed->unread);
   bl_spool_close(&feed->spool);
-  if (feed->episode)
-    bl_history_end(feed->plan->history, feed->episode);
+  if (feed->connection)
+    bl_history_disconnect(feed->plan->history, feed->connection);
   g_free(feed->ending);
   g_free(feed->name);
   g_free(feed->backend);
@@ -80,6 +80,12 @@ void bl_feed_send_bundle(BlFeed *feed, GBytes *bundle) {
   send_frame(feed, path, strlen(path));
 }
 
+void bl_feed_send_settings(BlFeed *feed, const char *settings) {
+  g_autofree char *frame = g_strconcat("C", settings, NULL);
+  if (feed->socket)
+    send_frame(feed, frame, strlen(frame));
+}
+
 void bl_feed_send_heartbeat(BlFeed *feed, bool should_stop) {
   const char frame[] = {0, 0, 0, 1, should_stop ? 'S' : 'H'};
   if (feed->socket)
@@ -88,8 +94,8 @@ void bl_feed_send_heartbeat(BlFeed *feed, bool should_stop) {
 
 static void store(BlFeed *feed, uint8_t type, const void *payload, size_t size) {
   feed->bytes += (int64_t)size;
-  if (feed->episode) {
-    bl_history_take(feed->plan->history, feed->episode, type, (BlTerm){payload, size});
+  if (feed->connection) {
+    bl_history_take(feed->plan->history, feed->connection, type, (BlTerm){payload, size});
     return;
   }
   bl_spool_write(&feed->spool, &(uint32_t){GUINT32_TO_BE((uint32_t)size + 1)}, sizeof(uint32_t));
@@ -158,6 +164,18 @@ static void store_probe_lines(BlFeed *feed, const uint8_t *payload, size_t size)
   store(feed, BL_FRAME_PROBES, frame->str, frame->len);
 }
 
+static void take_ready(BlFeed *feed, const char *text) {
+  g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+  if (g_strv_length(lines) < 2)
+    return;
+  g_free(feed->backend);
+  g_free(feed->name);
+  feed->backend = g_strdup(lines[0]);
+  feed->name = g_strdup(lines[1]);
+  if (feed->connection)
+    store(feed, BL_FRAME_READY, text, strlen(text));
+}
+
 static void take_frame(BlFeed *feed, uint8_t type, const uint8_t *payload, size_t size) {
   if (type == BL_FRAME_PROBES) {
     store_probe_lines(feed, payload, size);
@@ -171,10 +189,8 @@ static void take_frame(BlFeed *feed, uint8_t type, const uint8_t *payload, size_
   g_autofree char *text = g_utf8_make_valid((const char *)payload, (gssize)size);
   if (type == BL_FRAME_PULSE && size == sizeof(uint64_t)) {
     feed->events = (int64_t)(bl_read_u32(payload) & INT32_MAX) << 32 | bl_read_u32(payload + 4);
-  } else if (type == BL_FRAME_READY && !feed->backend && strchr(text, '\n')) {
-    feed->backend = g_strndup(text, strcspn(text, "\n"));
-    g_free(feed->name);
-    feed->name = g_strdup(strchr(text, '\n') + 1);
+  } else if (type == BL_FRAME_READY) {
+    take_ready(feed, text);
   } else if (type == BL_FRAME_FAILURE && !feed->failure) {
     feed->failure = g_steal_pointer(&text);
   } else if (type == BL_FRAME_DROPPED && size == sizeof(uint64_t)) {
@@ -249,13 +265,4 @@ void bl_feed_read(BlFeed *feed) {
                               : "went down or lost its connection, so its part of the recording ends early.");
   }
   drain_pool(feed);
-}
-
-void bl_feed_ignore_digests(BlFeed *feed) {
-  if (!feed->spool.file || feed->ignores_digests)
-    return;
-  feed->ignores_digests = true;
-  fseek(feed->spool.file, sizeof BL_SPOOL_SIGNATURE - 1, SEEK_SET);
-  fputc(BL_SPOOL_IGNORES_DIGESTS, feed->spool.file);
-  fseek(feed->spool.file, 0, SEEK_END);
 }

@@ -13,7 +13,7 @@ typedef struct {
   GSocket *socket; /* NULL once it is over */
   GByteArray *unread;
   BlSpool spool;
-  BlHistoryEpisode *episode; /* in place of the spool */
+  BlHistoryConnection *connection; /* in place of the spool */
   BlPool *pool;
   int pool_file;
   char *name;
@@ -24,7 +24,6 @@ typedef struct {
   bool has_ended;     /* as agreed, and not by breaking off */
   bool has_met_limit;
   bool has_dropped;
-  bool ignores_digests;
   int64_t bytes;
   int64_t events;
   int64_t heard_us;
@@ -41,6 +40,9 @@ void bl_feed_send_bundle(BlFeed *feed, GBytes *bundle);
 /* Renews the lease, or asks the agent to stop. */
 void bl_feed_send_heartbeat(BlFeed *feed, bool should_stop);
 
+/* Has the agent go on with other settings. */
+void bl_feed_send_settings(BlFeed *feed, const char *settings);
+
 /* Takes what has come, without waiting. */
 void bl_feed_read(BlFeed *feed);
 
@@ -49,6 +51,3 @@ void bl_feed_close(BlFeed *feed, const char *cause);
 
 /* The sentence follows the node's name. */
 void bl_feed_warn(BlFeed *feed, const char *code, const char *sentence);
-
-/* For a recording that mixes the two back ends. A history sees to that itself. */
-void bl_feed_ignore_digests(BlFeed *feed);

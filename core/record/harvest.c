@@ -3,7 +3,6 @@
 #include "core/base/error.h"
 #include "core/record/feed.h"
 #include "core/record/side-log.h"
-#include "core/record/snapshot.h"
 
 static bool explain_nothing(const BlHarvest *harvest, GError **error) {
   const BlRecordPlan *plan = harvest->plan;
@@ -73,6 +72,27 @@ static void warn_of_logs(const BlHarvest *harvest, BlFeed *first) {
   }
 }
 
+/* A history has no spool to fall back on. So if the target cannot be written, the user's data folder is
+ * tried. */
+static BlWorkspace *save_history(BlHistory *history, const char *title, const char *target,
+                                 BlProgress *progress, GCancellable *cancellable, GError **error) {
+  g_autoptr(GError) failure = NULL;
+  BlWorkspace *workspace = bl_history_save(history, title, target, progress, cancellable, &failure);
+  if (workspace)
+    return workspace;
+  g_autofree char *folder = g_build_filename(g_get_user_data_dir(), "beamline", NULL);
+  g_autofree char *id = g_uuid_string_random();
+  g_autofree char *other = g_strdup_printf("%s/history-%.8s" BL_WORKSPACE_SUFFIX, folder, id);
+  g_autoptr(BlWorkspace) kept = g_mkdir_with_parents(folder, 0700) == 0
+                                    ? bl_history_save(history, title, other, progress, NULL, NULL)
+                                    : NULL;
+  if (kept)
+    bl_fail(error, BL_ERROR_OUTPUT, "%s The recording was saved as %s instead.", failure->message, other);
+  else
+    g_propagate_error(error, g_steal_pointer(&failure));
+  return NULL;
+}
+
 BlWorkspace *bl_harvest_save(const BlHarvest *harvest, const char *target, BlProgress *progress,
                              GCancellable *cancellable, GError **error) {
   g_autoptr(GPtrArray) feeds = choose_feeds(harvest, error);
@@ -85,7 +105,7 @@ BlWorkspace *bl_harvest_save(const BlHarvest *harvest, const char *target, BlPro
                                ? g_path_get_basename(harvest->plan->command[0])
                                : bl_spool_dup_title(((BlFeed *)feeds->pdata[0])->name, feeds->len);
   if (harvest->plan->history)
-    return bl_snapshot_save(harvest->plan->history, title, target, progress, cancellable, error);
+    return save_history(harvest->plan->history, title, target, progress, cancellable, error);
   guint count = feeds->len + harvest->logs->len;
   g_auto(GStrv) paths = g_new0(char *, count + 1);
   g_autofree const char **names = g_new0(const char *, count);

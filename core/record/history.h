@@ -1,8 +1,12 @@
-/* The last stretch of what several agents have sent, in bounded memory. Any thread may use it. Its present
- * is the moment when anything last came, so it keeps the end of nodes that have all gone down. */
+/* The last stretch of what several agents have sent, in bounded memory. Any thread may use it.
+ *
+ * A thread of its own decodes each frame once, into an ingest that keeps its events in memory. That is
+ * allowed to grow to one and a half times the history's length, and is then cut back. The present is the
+ * moment when anything last came, so it keeps the end of nodes that have all gone down. */
 #pragma once
 
-#include "core/record/trigger.h"
+#include "core/load/builder.h"
+#include "core/term/term.h"
 
 typedef struct BlHistory BlHistory;
 
@@ -12,14 +16,22 @@ BlHistory *bl_history_ref(BlHistory *history);
 void bl_history_unref(BlHistory *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlHistory, bl_history_unref)
 
-/* One run of an agent. Those with the same `node` follow one another; NULL is no other's. */
-typedef struct BlHistoryEpisode BlHistoryEpisode;
+int64_t bl_history_get_length(const BlHistory *history);
 
-BlHistoryEpisode *bl_history_begin(BlHistory *history, const char *node);
-void bl_history_take(BlHistory *history, BlHistoryEpisode *episode, uint8_t type, BlTerm payload);
+/* `tell` is called in the history's thread when something has come or an alarm is due. NULL ends that, and
+ * waits for a call that is under way. */
+void bl_history_listen(BlHistory *history, void (*tell)(gpointer data), gpointer data);
 
-/* The episode must not be used again. */
-void bl_history_end(BlHistory *history, BlHistoryEpisode *episode);
+/* One connection to a node. Those with the same `node` follow one another; NULL is no other's. */
+typedef struct BlHistoryConnection BlHistoryConnection;
+
+BlHistoryConnection *bl_history_connect(BlHistory *history, const char *node);
+
+/* Each BL_FRAME_READY begins a run of an agent. It waits only if the history is far behind. */
+void bl_history_take(BlHistory *history, BlHistoryConnection *connection, uint8_t type, BlTerm payload);
+
+/* The connection must not be used again. */
+void bl_history_disconnect(BlHistory *history, BlHistoryConnection *connection);
 
 /* It changes whenever something has come. 0 until a node has described itself. */
 uint64_t bl_history_get_version(BlHistory *history);
@@ -27,12 +39,11 @@ uint64_t bl_history_get_version(BlHistory *history);
 /* What set off a trigger, once a little of what followed is in the history too; or NULL. */
 char *bl_history_take_alarm(BlHistory *history);
 
-/* The frames of one spool. */
-typedef struct {
-  char *name;
-  GPtrArray *frames; /* GBytes */
-  bool ignores_digests;
-} BlHistoryNode;
+/* Tracks what has come since the last call into a workspace that keeps growing, and gives a snapshot of that.
+ * Of the counters it has only the newest. It blocks. */
+BlWorkspace *bl_history_follow(BlHistory *history, GError **error);
 
-/* BlHistoryNode. `is_brief` takes only as much of the end as can be imported several times a second. */
-GArray *bl_history_unroll(BlHistory *history, bool is_brief);
+/* A whole workspace of exactly its length. `title` may be NULL, and so may `target`, as for bl_builder_new().
+ * It blocks, but the history goes on meanwhile. */
+BlWorkspace *bl_history_save(BlHistory *history, const char *title, const char *target, BlProgress *progress,
+                             GCancellable *cancellable, GError **error);

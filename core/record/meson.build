@@ -5,15 +5,17 @@ erlang_root = run_command(erl, '-noshell', '-boot', 'no_dot_erlang', '-eval', 'i
   check: true,
 ).stdout()
 
-beams = []
-foreach module : [
+modules = [
   'agent/beamline_agent',
   'agent/beamline_aspects',
-  'agent/beamline_census',
+  'agent/beamline_backend',
   'agent/beamline_claims',
   'agent/beamline_collector',
   'agent/beamline_counts',
+  'agent/beamline_describe',
   'agent/beamline_entry',
+  'agent/beamline_event',
+  'agent/beamline_existing',
   'agent/beamline_guard',
   'agent/beamline_halt',
   'agent/beamline_largest',
@@ -25,7 +27,7 @@ foreach module : [
   'agent/beamline_probes',
   'agent/beamline_process',
   'agent/beamline_ranking',
-  'agent/beamline_residents',
+  'agent/beamline_samplers',
   'agent/beamline_samples',
   'agent/beamline_scanner',
   'agent/beamline_select',
@@ -35,15 +37,20 @@ foreach module : [
   'agent/beamline_top',
   'agent/beamline_trace',
   'agent/beamline_tracer',
+  'agent/beamline_tracing',
   'agent/beamline_unseen',
   'agent/int',
   'bridge/beamline_bridge',
   'bridge/beamline_epmd',
   'bridge/beamline_reach',
 ]
-  beams += custom_target(input: module + '.erl', output: '@BASENAME@.beam',
+beams = []
+resources = '<file>library.so</file>'
+foreach module : modules
+  beams += custom_target(input: module + '.erl', output: '@BASENAME@.beam', depend_files: 'agent/beamline_event.hrl',
     command: [erlc, '+deterministic', '-o', '@OUTDIR@', '@INPUT@'],
   )
+  resources += '<file>@0@.beam</file>'.format(module.split('/')[1])
 endforeach
 
 # It links to no C library, so it takes whichever the VM has. A stock VM has no sanitizer's runtime either.
@@ -70,7 +77,8 @@ tracer = shared_module('tracer',
   override_options: ['b_sanitize=none'],
 )
 
-agent_resource = gnome.compile_resources('agent-resource', 'agent.gresource.xml',
+agent_resource = gnome.compile_resources('agent-resource',
+  configure_file(input: 'agent.gresource.xml.in', output: 'agent.gresource.xml', configuration: {'FILES': resources}),
   c_name: 'bl_agent',
   dependencies: beams + custom_target(input: tracer, output: 'library.so', command: ['cp', '@INPUT@', '@OUTPUT@']),
 )

@@ -7,6 +7,7 @@
 #include "core/record/filter.h"
 #include "core/record/probe-script.h"
 #include "core/record/settings.h"
+#include "core/record/trigger.h"
 #include "core/term/label.h"
 
 #include <inttypes.h>

@@ -18,10 +18,11 @@ typedef struct {
   int64_t max_memory;
   bool is_duration_given; /* so reaching it is no surprise */
   bool has_addresses;
-  bool uses_perf;     /* in place of an agent */
-  BlHistory *history; /* NULL if all is kept */
-  bool is_of_watch;   /* which decides what a trigger does */
-  GString *settings;  /* the text of the agent's map; for nodes it holds the cookie */
+  bool uses_perf;                     /* in place of an agent */
+  BlHistory *history;                 /* NULL if all is kept */
+  gpointer watch;                     /* that it is part of, which decides what a trigger does; or NULL */
+  void (*tell_phase)(gpointer watch); /* in the recorder's thread, when that has changed */
+  GString *settings;                  /* the text of the agent's map; for nodes it holds the cookie */
 } BlRecordPlan;
 
 BlRecordPlan *bl_record_plan_new(const BlRecordWishes *wishes, GError **error);

@@ -9,10 +9,12 @@
 #include "core/record/perf.h"
 #include "core/record/side-log.h"
 
+#include <sys/eventfd.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum {
-  TURN_MS = 10,
+  DRAIN_EVERY_MS = 10,
   HEARTBEAT_US = G_USEC_PER_SEC / 2,
   LEASE_US = 11 * HEARTBEAT_US,
   SILENCE_US = 15 * G_USEC_PER_SEC
@@ -29,6 +31,7 @@ struct BlRecorder {
   BlPerf *perf; /* in place of feeds */
   GThread *thread;
   atomic_bool should_stop;
+  int wake_up; /* an eventfd, which ends the thread's wait */
   /* The thread's, until it has ended. */
   GPtrArray *feeds;
   GPtrArray *logs;
@@ -38,8 +41,9 @@ struct BlRecorder {
   int64_t ready_us; /* 0 until an agent is there */
   int64_t heartbeat_us;
   int64_t heartbeat_events;
-  GMutex lock; /* guards the status */
+  GMutex lock; /* guards the rest */
   BlRecorderStatus status;
+  char *new_settings; /* that have yet to be sent */
 };
 
 static BlFeed *feed_at(const BlRecorder *recorder, guint index) {
@@ -65,15 +69,21 @@ static void accept_vms(BlRecorder *recorder) {
   }
 }
 
+/* Nothing tells when a command's VM has written to the shared pool, nor how far perf or a log has come. */
 static void await_input(const BlRecorder *recorder) {
-  g_autofree GPollFD *watched = g_new0(GPollFD, recorder->feeds->len + 1);
+  g_autofree GPollFD *watched = g_new0(GPollFD, recorder->feeds->len + 2);
   guint count = 0;
   for (guint i = 0; i <= recorder->feeds->len; i++) {
     GSocket *socket = i < recorder->feeds->len ? feed_at(recorder, i)->socket : recorder->listener;
     if (socket)
       watched[count++] = (GPollFD){g_socket_get_fd(socket), G_IO_IN, 0};
   }
-  g_poll(watched, count, TURN_MS);
+  watched[count++] = (GPollFD){recorder->wake_up, G_IO_IN, 0};
+  int64_t until_heartbeat_us = recorder->heartbeat_us + HEARTBEAT_US - g_get_monotonic_time();
+  g_poll(watched, count,
+         recorder->command || recorder->logs->len > 0 ? DRAIN_EVERY_MS
+                                                      : (int)(MAX(until_heartbeat_us, 0) / 1000) + 1);
+  eventfd_read(recorder->wake_up, &(eventfd_t){0});
 }
 
 /* A command's VM may be stopped by its user for any time. */
@@ -117,18 +127,8 @@ static bool is_over(const BlRecorder *recorder) {
 
 /* After a kill or a power cut, the spools are to be all that an import needs. */
 static void sync_spools(const BlRecorder *recorder) {
-  const char *backend = NULL;
-  bool mixes_backends = false;
-  for (guint i = 0; i < recorder->feeds->len; i++) {
-    const char *own = feed_at(recorder, i)->backend;
-    mixes_backends |= backend && own && !g_str_equal(backend, own);
-    backend = own ? own : backend;
-  }
-  for (guint i = 0; i < recorder->feeds->len; i++) {
-    if (mixes_backends)
-      bl_feed_ignore_digests(feed_at(recorder, i));
+  for (guint i = 0; i < recorder->feeds->len; i++)
     bl_spool_sync(&feed_at(recorder, i)->spool);
-  }
   for (guint i = 0; i < recorder->logs->len; i++)
     bl_spool_sync(&((BlSideLog *)recorder->logs->pdata[i])->spool);
 }
@@ -139,7 +139,7 @@ static void beat(BlRecorder *recorder, int64_t now_us, BlRecorderStatus *status)
       end.si_pid)
     recorder->should_stop = true;
   const BlRecordPlan *plan = recorder->plan;
-  g_autofree char *alarm = plan->history && !plan->is_of_watch ? bl_history_take_alarm(plan->history) : NULL;
+  g_autofree char *alarm = plan->history && !plan->watch ? bl_history_take_alarm(plan->history) : NULL;
   if (alarm)
     recorder->should_stop = true;
   bool begins_to_stop = recorder->should_stop && !recorder->is_stopping;
@@ -182,6 +182,19 @@ static void tend_perf(BlRecorder *recorder, int64_t now_us, BlRecorderStatus *st
   status->phase = perf.is_over ? BL_RECORDER_OVER : status->phase;
 }
 
+/* Tells the other threads how it is going, and takes what they have asked for. */
+static void exchange(BlRecorder *recorder, BlRecorderStatus status) {
+  g_mutex_lock(&recorder->lock);
+  bool is_new_phase = recorder->status.phase != status.phase;
+  recorder->status = status;
+  g_autofree char *settings = g_steal_pointer(&recorder->new_settings);
+  g_mutex_unlock(&recorder->lock);
+  for (guint i = 0; settings && i < recorder->feeds->len; i++)
+    bl_feed_send_settings(feed_at(recorder, i), settings);
+  if (is_new_phase && recorder->plan->tell_phase)
+    recorder->plan->tell_phase(recorder->plan->watch);
+}
+
 static gpointer run(gpointer data) {
   BlRecorder *recorder = data;
   BlRecorderStatus status = bl_recorder_get_status(recorder);
@@ -200,8 +213,7 @@ static gpointer run(gpointer data) {
       tend_perf(recorder, now_us, &status);
     else if (is_over(recorder))
       status.phase = BL_RECORDER_OVER;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
-    recorder->status = status;
+    exchange(recorder, status);
   }
   for (guint i = 0; i < recorder->logs->len; i++)
     bl_side_log_stop(recorder->logs->pdata[i]);
@@ -241,6 +253,7 @@ BlRecorder *bl_recorder_start(BlRecordPlan *plan, const char *target, GError **e
   *recorder = (BlRecorder){.plan = plan,
                            .spools = target ? bl_spool_names_new(target) : (BlSpoolNames){0},
                            .bundle = bl_bundle_new(plan),
+                           .wake_up = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                            .feeds = g_ptr_array_new_with_free_func((GDestroyNotify)bl_feed_free),
                            .logs = g_ptr_array_new_with_free_func((GDestroyNotify)bl_side_log_free),
                            .status.duration_ns = plan->duration_ns};
@@ -265,12 +278,22 @@ void bl_recorder_free(BlRecorder *recorder) {
   g_bytes_unref(recorder->bundle);
   bl_record_plan_free(recorder->plan);
   g_mutex_clear(&recorder->lock);
+  g_free(recorder->new_settings);
+  close(recorder->wake_up);
   bl_spool_names_clear(&recorder->spools);
   g_free(recorder);
 }
 
 void bl_recorder_stop(BlRecorder *recorder) {
   recorder->should_stop = true;
+  eventfd_write(recorder->wake_up, 1);
+}
+
+void bl_recorder_switch(BlRecorder *recorder, const BlRecordPlan *plan) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+  g_free(recorder->new_settings);
+  recorder->new_settings = g_strdup(plan->settings->str);
+  eventfd_write(recorder->wake_up, 1);
 }
 
 GPid bl_recorder_get_command(const BlRecorder *recorder) {

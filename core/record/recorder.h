@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlRecorder, bl_recorder_free)
 /* Safe in a signal handler. */
 void bl_recorder_stop(BlRecorder *recorder);
 
+/* Has the agents on its nodes go on with the settings of another plan. It is recording. */
+void bl_recorder_switch(BlRecorder *recorder, const BlRecordPlan *plan);
+
 /* 0 for nodes. It is for the caller to reap. */
 GPid bl_recorder_get_command(const BlRecorder *recorder);
 

@@ -1,37 +1,25 @@
 #include "core/record/trigger.h"
 
 #include "core/base/error.h"
-#include "core/base/limits.h"
 #include "core/record/settings.h"
-#include "core/term/items.h"
 
 typedef struct {
   const char *shape; /* of its name, as a user types it */
-  const char *series;
+  BlMetric metric;
+  const char *subject; /* NULL for any */
   BlText (*format)(int64_t amount);
 } Kind;
 
 static const Kind kinds[] = {
-    {"^mailbox(es)?$", "Mailbox of ", bl_format_count},
-    {"^run[ _-]?queues?$", "Run queues", bl_format_count},
-    {"^memory$", "Memory: total", bl_format_bytes},
+    {"^mailbox(es)?$", BL_METRIC_MAILBOX, NULL, bl_format_count},
+    {"^run[ _-]?queues?$", BL_METRIC_RUN_QUEUES, NULL, bl_format_count},
+    {"^memory$", BL_METRIC_MEMORY, "total", bl_format_bytes},
 };
 
 typedef struct {
   const Kind *kind;
   int64_t limit;
 } Trigger;
-
-typedef struct {
-  Trigger trigger;
-  char *name;
-  bool is_over;
-} Watched;
-
-struct BlTripwire {
-  GArray *triggers;
-  GHashTable *watched; /* by the series' number */
-};
 
 static bool read_trigger(const char *text, GArray *triggers, GError **error) {
   g_auto(GStrv) parts = g_strsplit(text, ">", 2);
@@ -58,58 +46,27 @@ GArray *bl_triggers_read(char **texts, GError **error) {
   return g_steal_pointer(&triggers);
 }
 
-static void free_watched(gpointer watched) {
-  g_free(((Watched *)watched)->name);
-  g_free(watched);
+static char *check_series(const Trigger *trigger, const BlLogSeries *series, int64_t after_ns) {
+  const BlReading *readings = (const BlReading *)series->readings->data;
+  double limit = (double)trigger->limit;
+  for (guint i = series->readings->len; i-- > 0 && readings[i].time_ns > after_ns;)
+    if (readings[i].value > limit && (i == 0 || !(readings[i - 1].value > limit)))
+      return g_strdup_printf("set off a trigger: “%s” reached %s, over the limit of %s.", series->name,
+                             trigger->kind->format((int64_t)MIN(readings[i].value, (double)BL_TIME_MAX)).text,
+                             trigger->kind->format(trigger->limit).text);
+  return NULL;
 }
 
-BlTripwire *bl_tripwire_new(GArray *triggers) {
-  BlTripwire *wire = g_new(BlTripwire, 1);
-  *wire = (BlTripwire){g_array_ref(triggers), g_hash_table_new_full(NULL, NULL, NULL, free_watched)};
-  return wire;
-}
-
-void bl_tripwire_free(BlTripwire *wire) {
-  g_array_unref(wire->triggers);
-  g_hash_table_unref(wire->watched);
-  g_free(wire);
-}
-
-void bl_tripwire_add_series(BlTripwire *wire, int64_t number, BlTerm name) {
-  g_autofree char *text = bl_term_dup_text(name, BL_MAX_NAME_BYTES);
-  const Trigger *lowest = NULL;
-  for (guint i = 0; i < wire->triggers->len; i++) {
-    const Trigger *trigger = &g_array_index(wire->triggers, Trigger, i);
-    if (g_str_has_prefix(text, trigger->kind->series) && (!lowest || trigger->limit < lowest->limit))
-      lowest = trigger;
-  }
-  if (lowest)
-    g_hash_table_insert(wire->watched, GSIZE_TO_POINTER(number),
-                        g_memdup2(&(Watched){*lowest, g_steal_pointer(&text), false}, sizeof(Watched)));
-}
-
-void bl_tripwire_remove_series(BlTripwire *wire, int64_t number) {
-  g_hash_table_remove(wire->watched, GSIZE_TO_POINTER(number));
-}
-
-char *bl_tripwire_check(BlTripwire *wire, BlTerm values) {
+char *bl_triggers_check(const GArray *triggers, const BlLog *log, int64_t after_ns) {
   char *sentence = NULL;
-  BlTerm pair[2];
-  for (BlItems items = bl_items_of(values);
-       wire->triggers->len > 0 && bl_items_next_tuple(&items, pair, 2);) {
-    int64_t number = 0;
-    int64_t value = 0;
-    Watched *watched = bl_term_integer(pair[0], &number) && bl_term_integer(pair[1], &value)
-                           ? g_hash_table_lookup(wire->watched, GSIZE_TO_POINTER(number))
-                           : NULL;
-    if (!watched)
-      continue;
-    const Trigger *trigger = &watched->trigger;
-    if (value > trigger->limit && !watched->is_over && !sentence)
-      sentence =
-          g_strdup_printf("set off a trigger: “%s” reached %s, over the limit of %s.", watched->name,
-                          trigger->kind->format(value).text, trigger->kind->format(trigger->limit).text);
-    watched->is_over = value > trigger->limit;
+  for (guint i = 0; i < triggers->len; i++) {
+    const Trigger *trigger = &g_array_index(triggers, Trigger, i);
+    for (guint place = 0; !sentence && place < log->series->len; place++) {
+      const BlLogSeries *series = log->series->pdata[place];
+      if (series->metric == trigger->kind->metric &&
+          (!trigger->kind->subject || g_str_equal(series->subject, trigger->kind->subject)))
+        sentence = check_series(trigger, series, after_ns);
+    }
   }
   return sentence;
 }

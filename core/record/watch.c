@@ -4,14 +4,7 @@
 #include "core/record/recorder.h"
 #include "core/record/settings.h"
 
-#include <malloc.h>
-
-enum {
-  TURN_US = 20000,
-  TURNS_PER_TRIM = 100,
-  FIRST_PAUSE_US = G_USEC_PER_SEC / 2,
-  LONGEST_PAUSE_US = 4 * G_USEC_PER_SEC
-};
+enum { FIRST_PAUSE_US = G_USEC_PER_SEC / 2, LONGEST_PAUSE_US = 4 * G_USEC_PER_SEC };
 
 /* One node, and the agent that it should have. */
 typedef struct {
@@ -31,6 +24,10 @@ struct BlWatch {
   GPtrArray *posts;
   GPtrArray *leaving; /* BlRecorder, which have been asked to stop */
   bool should_stop;
+  GCond changed;
+  bool has_news; /* for its thread */
+  void (*tell)(gpointer data);
+  gpointer listener;
 };
 
 const char *const bl_node_state_names[] = {"connecting", "up", "down"};
@@ -95,13 +92,26 @@ static BlRecordWishes reduce(const BlRecordWishes *wishes) {
                           .last = wishes->last};
 }
 
+/* The lock is held. */
+static void wake(BlWatch *watch) {
+  watch->has_news = true;
+  g_cond_signal(&watch->changed);
+}
+
+static void tell_phase(gpointer data) {
+  BlWatch *watch = data;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watch->lock);
+  wake(watch);
+}
+
 static BlRecorder *start_recorder(BlWatch *watch, const BlRecordWishes *wishes, GError **error) {
   BlRecordPlan *plan = bl_record_plan_new(wishes, error);
   if (!plan)
     return NULL;
   bl_history_unref(plan->history);
   plan->history = bl_history_ref(watch->history);
-  plan->is_of_watch = true;
+  plan->watch = watch;
+  plan->tell_phase = tell_phase;
   return bl_recorder_start(plan, NULL, error);
 }
 
@@ -142,9 +152,23 @@ static void follow_recorder(BlWatch *watch, Post *post) {
   }
 }
 
+/* Until a recorder's phase or the nodes have changed, or a node is to be tried again. The lock is held. */
+static void await_news(BlWatch *watch) {
+  int64_t retry_us = INT64_MAX;
+  for (guint i = 0; !watch->should_stop && i < watch->posts->len; i++) {
+    const Post *post = watch->posts->pdata[i];
+    retry_us = post->recorder ? retry_us : MIN(retry_us, post->retry_us);
+  }
+  while (!watch->has_news && g_cond_wait_until(&watch->changed, &watch->lock,
+                                               MIN(retry_us, g_get_monotonic_time() + G_TIME_SPAN_DAY)))
+    continue;
+  watch->has_news = false;
+}
+
 /* A turn starts one bridge at most, so that the others are followed meanwhile. */
 static bool take_turn(BlWatch *watch, GPtrArray *finished) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watch->lock);
+  await_news(watch);
   Post *due = NULL;
   for (guint i = 0; i < watch->posts->len; i++) {
     Post *post = watch->posts->pdata[i];
@@ -160,24 +184,33 @@ static bool take_turn(BlWatch *watch, GPtrArray *finished) {
   for (guint i = watch->leaving->len; i-- > 0;)
     if (bl_recorder_get_status(watch->leaving->pdata[i]).phase == BL_RECORDER_OVER)
       g_ptr_array_add(finished, g_ptr_array_steal_index(watch->leaving, i));
+  if (watch->tell)
+    watch->tell(watch->listener);
   return !watch->should_stop || watch->leaving->len > 0;
 }
 
 static gpointer run(gpointer watch) {
   g_autoptr(GPtrArray) finished = g_ptr_array_new_with_free_func((GDestroyNotify)bl_recorder_free);
-  for (guint turns = 1; take_turn(watch, finished); turns++) {
-    /* Each import of the history runs on other threads, and every thread's arena keeps what it once needed.
-     */
-    if (turns % TURNS_PER_TRIM == 0)
-      malloc_trim(0);
+  while (take_turn(watch, finished))
     g_ptr_array_set_size(finished, 0);
-    g_usleep(TURN_US);
-  }
   return NULL;
 }
 
 static gboolean has_name(gconstpointer post, gconstpointer name) {
   return g_str_equal(((const Post *)post)->node.name, name);
+}
+
+/* An agent that is running takes the new settings itself, so that there is no gap. */
+static void switch_over(Post *old, Post *post) {
+  if (!old->recorder || old->is_reduced ||
+      bl_recorder_get_status(old->recorder).phase != BL_RECORDER_RECORDING)
+    return;
+  g_autoptr(BlRecordPlan) plan = bl_record_plan_new(&post->wishes, NULL);
+  if (!plan)
+    return;
+  bl_recorder_switch(old->recorder, plan);
+  post->recorder = g_steal_pointer(&old->recorder);
+  post->node.state = BL_NODE_UP;
 }
 
 static void assign_posts(BlWatch *watch, const BlRecordWishes *wishes) {
@@ -197,8 +230,13 @@ static void assign_posts(BlWatch *watch, const BlRecordWishes *wishes) {
     }
     g_ptr_array_add(watch->posts, post);
   }
-  for (guint i = 0; i < before->len; i++)
-    relieve(watch, before->pdata[i]);
+  for (guint i = 0, place = 0; i < before->len; i++) {
+    Post *old = before->pdata[i];
+    if (g_ptr_array_find_with_equal_func(watch->posts, old->node.name, has_name, &place))
+      switch_over(old, watch->posts->pdata[place]);
+    relieve(watch, old);
+  }
+  wake(watch);
 }
 
 BlRecordPlan *bl_watch_plan(const BlRecordWishes *wishes, GError **error) {
@@ -220,6 +258,7 @@ BlWatch *bl_watch_start(const BlRecordWishes *wishes, GError **error) {
   *watch = (BlWatch){
       .history = bl_history_ref(plan->history), .posts = g_ptr_array_new(), .leaving = g_ptr_array_new()};
   g_mutex_init(&watch->lock);
+  g_cond_init(&watch->changed);
   assign_posts(watch, wishes);
   watch->thread = g_thread_new("watch", run, watch);
   return watch;
@@ -228,12 +267,14 @@ BlWatch *bl_watch_start(const BlRecordWishes *wishes, GError **error) {
 void bl_watch_free(BlWatch *watch) {
   g_mutex_lock(&watch->lock);
   watch->should_stop = true;
+  wake(watch);
   g_mutex_unlock(&watch->lock);
   g_thread_join(watch->thread);
   g_ptr_array_unref(watch->posts);
   g_ptr_array_unref(watch->leaving);
   bl_history_unref(watch->history);
   g_mutex_clear(&watch->lock);
+  g_cond_clear(&watch->changed);
   g_free(watch);
 }
 
@@ -242,6 +283,13 @@ bool bl_watch_change(BlWatch *watch, const BlRecordWishes *wishes, GError **erro
   if (plan)
     assign_posts(watch, wishes);
   return plan != NULL;
+}
+
+void bl_watch_listen(BlWatch *watch, void (*tell)(gpointer data), gpointer data) {
+  bl_history_listen(watch->history, tell, data);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watch->lock);
+  watch->tell = tell;
+  watch->listener = data;
 }
 
 BlHistory *bl_watch_get_history(const BlWatch *watch) {

@@ -15,8 +15,12 @@ BlWatch *bl_watch_start(const BlRecordWishes *wishes, GError **error);
 void bl_watch_free(BlWatch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlWatch, bl_watch_free)
 
-/* The history's length, size and triggers stay. A node whose part has not changed is not disturbed. */
+/* The history's length, size and triggers stay. An agent that is running goes on with the new settings. */
 bool bl_watch_change(BlWatch *watch, const BlRecordWishes *wishes, GError **error);
+
+/* `tell` is called in other threads when the history or a node's state may have changed, and must not call
+ * back. NULL ends that. */
+void bl_watch_listen(BlWatch *watch, void (*tell)(gpointer data), gpointer data);
 
 BlHistory *bl_watch_get_history(const BlWatch *watch);
 

@@ -167,9 +167,9 @@ void bl_catalog_write_link(BlDatabase *database, BlLink link) {
                                       MIN(link.one, link.other), MAX(link.one, link.other)));
 }
 
-void bl_catalog_write_chart(BlDatabase *database, uint32_t node, const char *title) {
-  sqlite3_stmt *insert = BL_QUERY(database, "INSERT INTO charts (node, title) VALUES (?, ?)", node);
-  bl_bind_text(insert, 2, title);
+void bl_catalog_write_chart(BlDatabase *database, BlChart chart) {
+  sqlite3_stmt *insert = BL_QUERY(database, "INSERT INTO charts VALUES (?, ?, ?)", chart.id, chart.node);
+  bl_bind_text(insert, 3, chart.title);
   bl_database_step(database, insert);
 }
 

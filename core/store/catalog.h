@@ -5,6 +5,7 @@
 #include "core/model/definitions.h"
 #include "core/model/recording.h"
 #include "core/store/database.h"
+#include "core/store/workspace.h"
 
 #define BL_BUSIEST_KEPT 64
 
@@ -20,7 +21,7 @@ void bl_catalog_write_definitions(BlDatabase *database, const BlDefinitions *def
 void bl_catalog_write_actor(BlDatabase *database, const BlActor *actor);
 
 void bl_catalog_write_link(BlDatabase *database, BlLink link);
-void bl_catalog_write_chart(BlDatabase *database, uint32_t node, const char *title);
+void bl_catalog_write_chart(BlDatabase *database, BlChart chart);
 
 /* After the last actor. */
 void bl_catalog_commit(BlDatabase *database);

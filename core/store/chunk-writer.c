@@ -50,10 +50,15 @@ static void write_pack(BlChunkWriter *writer, int64_t id, const uint8_t *bytes, 
                    writer->compressed, packed);
 }
 
-void bl_chunk_writer_flush(BlChunkWriter *writer) {
+int64_t bl_chunk_writer_flush(BlChunkWriter *writer) {
   if (writer->shared->len > 0)
     write_pack(writer, writer->shared_pack, writer->shared->data, writer->shared->len);
   g_byte_array_set_size(writer->shared, 0);
+  return writer->packs;
+}
+
+bool bl_chunk_writer_holds(const BlChunkWriter *writer, int64_t pack) {
+  return writer->shared->len > 0 && writer->shared_pack == pack;
 }
 
 static void place(BlChunkWriter *writer, BlChunk *chunk) {
@@ -79,8 +84,8 @@ void bl_chunk_writer_add(BlChunkWriter *writer, BlChunk chunk, const BlRows *row
   writer->chunks++;
   uint8_t totals[BL_TOTALS_MAX_BYTES];
   sqlite3_stmt *insert = BL_QUERY(
-      writer->database, "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", chunk.track.stream,
-      chunk.track.owner, chunk.level, chunk.span.to_ns, writer->chunks, bl_span_length(chunk.span),
-      chunk.track.node, chunk.resolution_ns, chunk.pack, chunk.start, chunk.size);
+      writer->database, "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      chunk.track.stream->id, chunk.track.owner, chunk.level, chunk.span.to_ns, writer->chunks,
+      bl_span_length(chunk.span), chunk.track.node, chunk.resolution_ns, chunk.pack, chunk.start, chunk.size);
   insert_with_blob(writer->database, insert, totals, bl_totals_encode(&chunk.totals, totals));
 }

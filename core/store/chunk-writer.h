@@ -14,5 +14,8 @@ void bl_chunk_writer_free(BlChunkWriter *writer);
 /* The chunk gives its track, level, resolution and totals; the rest follows from the rows. */
 void bl_chunk_writer_add(BlChunkWriter *writer, BlChunk chunk, const BlRows *rows);
 
-/* Makes everything added so far readable. */
-void bl_chunk_writer_flush(BlChunkWriter *writer);
+/* Whether the pack has yet to be written. */
+bool bl_chunk_writer_holds(const BlChunkWriter *writer, int64_t pack);
+
+/* Makes everything added so far readable, and gives the id of the last pack. */
+int64_t bl_chunk_writer_flush(BlChunkWriter *writer);

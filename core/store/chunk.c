@@ -8,13 +8,11 @@ enum { MICROSECOND = 1000 };
 typedef enum { ONE_VALUE, BYTES, VARINTS } Shape;
 
 static unsigned count_columns(const BlChunk *chunk) {
-  return chunk->level == 0 ? bl_stream_columns(chunk->track.stream)
-                           : bl_stream_channels(chunk->track.stream) + 1;
+  return chunk->level == 0 ? chunk->track.stream->columns : chunk->track.stream->channels + 1;
 }
 
-/* Counts move by one at a time, so their steps compress far better than they do. */
 static bool stores_steps(const BlChunk *chunk) {
-  return chunk->level == 0 && chunk->track.stream == BL_STREAM_LOAD;
+  return chunk->level == 0 && chunk->track.stream->stores_steps;
 }
 
 static uint64_t zigzag(uint64_t step) {
@@ -122,6 +120,7 @@ bool bl_chunk_decode(const BlChunk *chunk, const uint8_t *bytes, BlRows *rows) {
   if (!at || header[0] == 0 || header[0] > BL_CHUNK_ROWS)
     return false;
   uint32_t count = rows->count = (uint32_t)header[0];
+  rows->area_shift = chunk->totals.shift;
   at = decode_column(at, end, rows->columns[0], count);
   if (!at || !add_up_times(chunk->span, rows->columns[0], header[1], rows))
     return false;
@@ -141,13 +140,16 @@ bool bl_chunk_decode(const BlChunk *chunk, const uint8_t *bytes, BlRows *rows) {
   return at == end;
 }
 
+/* The sums and then the shift, without the zeros at the end. */
 size_t bl_totals_encode(const BlTotals *totals, uint8_t *out) {
   size_t count = BL_MAX_CHANNELS;
-  while (count > 0 && totals->of[count - 1] == 0)
+  while (count > 0 && totals->of[count - 1] == 0 && totals->shift == 0)
     count--;
   uint8_t *at = out;
   for (size_t i = 0; i < count; i++)
     at = bl_varint_put(at, totals->of[i]);
+  if (totals->shift)
+    *at++ = (uint8_t)totals->shift;
   return (size_t)(at - out);
 }
 
@@ -158,5 +160,7 @@ bool bl_totals_decode(const uint8_t *bytes, size_t size, BlTotals *totals) {
   const uint8_t *end = bytes + size;
   for (size_t i = 0; bytes && bytes < end && i < BL_MAX_CHANNELS; i++)
     bytes = bl_varint_get(bytes, end, &totals->of[i]);
+  if (bytes && bytes < end && *bytes < 64)
+    totals->shift = *bytes++;
   return bytes == end;
 }

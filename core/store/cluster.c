@@ -60,10 +60,12 @@ void bl_cluster_write_recording(BlDatabase *database, const BlRecording *recordi
     const BlSeries *series = &g_array_index(recording->series, BlSeries, i);
     sqlite3_stmt *insert = BL_QUERY(
         database,
-        "INSERT OR REPLACE INTO series (id, source, run_queue, name, unit) VALUES (?, ?, nullif(?, 0), ?, ?)",
-        i, series->source, series->run_queue);
-    bl_bind_text(insert, 4, series->name);
-    bl_bind_text(insert, 5, series->unit);
+        "INSERT OR REPLACE INTO series (id, source, name, unit, metric, subject) VALUES (?, ?, ?, ?, ?, ?)",
+        i, series->source);
+    bl_bind_text(insert, 3, series->name);
+    bl_bind_text(insert, 4, series->unit);
+    bl_bind_text(insert, 5, bl_metrics[series->metric].id);
+    bl_bind_text(insert, 6, series->subject);
     bl_database_step(database, insert);
   }
 }
@@ -139,14 +141,16 @@ void bl_cluster_read_recording(BlDatabase *database, BlRecording *recording) {
   sqlite3_stmt *row = BL_QUERY(database, "SELECT name FROM other_nodes ORDER BY id LIMIT ?", BL_MAX_SITES);
   while (bl_database_step(database, row))
     g_ptr_array_add(recording->other_nodes, g_strdup(bl_column_required_text(database, row, 0)));
-  row = BL_QUERY(database, "SELECT source, name, unit, run_queue FROM series ORDER BY id LIMIT ?",
+  row = BL_QUERY(database,
+                 "SELECT source, name, unit, metric, ifnull(subject, '') FROM series ORDER BY id LIMIT ?",
                  BL_MAX_SERIES);
   while (bl_database_step(database, row)) {
     BlSeries series = {.source = read_source_id(database, row, recording),
                        .name = g_strdup(bl_column_required_text(database, row, 1)),
                        .unit = g_strdup(bl_column_required_text(database, row, 2)),
                        .owner = recording->series->len,
-                       .run_queue = (uint32_t)bl_column_bounded(database, row, 3, BL_MAX_SCHEDULERS)};
+                       .metric = bl_metric_with_id(bl_column_text(database, row, 3)),
+                       .subject = g_strdup(bl_column_required_text(database, row, 4))};
     g_array_append_val(recording->series, series);
   }
 }

@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/path.h"
 
-enum { MAX_VALUE_BYTES = 16 << 20, LONGEST_WRITE_MS = 30000 };
+enum { MAX_VALUE_BYTES = 16 << 20, LONGEST_WRITE_MS = 30000, PAGES_PER_COPY_STEP = 1024 };
 
 void bl_database_fail(BlDatabase *database, const char *cause) {
   if (database->error)
@@ -32,21 +32,37 @@ static void distrust(sqlite3 *handle) {
   sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
 }
 
-static BlDatabase *connect_to(const char *path, const char *name, bool is_writable) {
+static BlDatabase *new_database(const char *name, bool is_writable) {
   BlDatabase *database = g_new0(BlDatabase, 1);
   database->name = g_strdup(name);
   database->is_writable = is_writable;
   database->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
-  /* An absolute path cannot be taken for ":memory:" or a URI. */
-  g_autofree char *absolute = bl_path_dup_absolute(path);
-  int flags = SQLITE_OPEN_NOMUTEX | (is_writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
-  expect_success(database, sqlite3_open_v2(absolute, &database->handle, flags, NULL));
-
   return database;
 }
 
+static BlDatabase *connect_to(const char *path, const char *name, int flags, const char *vfs) {
+  BlDatabase *database = new_database(name, flags & SQLITE_OPEN_READWRITE);
+  /* An absolute path cannot be taken for ":memory:" or a URI. */
+  g_autofree char *absolute = bl_path_dup_absolute(path);
+  expect_success(database, sqlite3_open_v2(absolute, &database->handle, flags, vfs));
+  database->shared_handle = g_atomic_rc_box_dup(sizeof(sqlite3 *), &database->handle);
+  return database;
+}
+
+BlDatabase *bl_database_share(const BlDatabase *database) {
+  g_assert(sqlite3_db_mutex(database->handle));
+  BlDatabase *shared = new_database(database->name, false);
+  shared->handle = database->handle;
+  shared->shared_handle = g_atomic_rc_box_acquire(database->shared_handle);
+  return shared;
+}
+
 BlDatabase *bl_database_open(const char *path, const char *name, bool is_writable) {
-  BlDatabase *database = connect_to(path, name, is_writable);
+  /* The writer takes no file lock, since a snapshot may keep its connection after the file has been renamed.
+   */
+  BlDatabase *database =
+      is_writable ? connect_to(path, name, SQLITE_OPEN_READWRITE | SQLITE_OPEN_FULLMUTEX, "unix-none")
+                  : connect_to(path, name, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL);
   /* What is written is a staged file, which is synced once and then renamed. */
   if (is_writable)
     bl_database_execute(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; "
@@ -59,10 +75,23 @@ BlDatabase *bl_database_open(const char *path, const char *name, bool is_writabl
 }
 
 BlDatabase *bl_database_open_in_place(const char *path, const char *name) {
-  BlDatabase *database = connect_to(path, name, true);
+  BlDatabase *database = connect_to(path, name, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
   if (!database->error)
     distrust(database->handle);
   return database;
+}
+
+bool bl_database_copy(BlDatabase *database, BlDatabase *copy, GCancellable *cancellable, GError **error) {
+  if (!bl_database_check(database, error) || !bl_database_check(copy, error))
+    return false;
+  sqlite3_backup *backup = sqlite3_backup_init(copy->handle, "main", database->handle, "main");
+  int status = backup ? SQLITE_OK : SQLITE_CANTOPEN;
+  while (status == SQLITE_OK && !g_cancellable_is_cancelled(cancellable))
+    status = sqlite3_backup_step(backup, PAGES_PER_COPY_STEP);
+  sqlite3_backup_finish(backup);
+  if (status != SQLITE_DONE)
+    bl_database_fail(copy, sqlite3_errstr(status));
+  return !g_cancellable_set_error_if_cancelled(cancellable, error) && bl_database_check(copy, error);
 }
 
 char *bl_database_dup_fingerprint(BlDatabase *database) {
@@ -82,9 +111,13 @@ void bl_database_commit(BlDatabase *database) {
   bl_database_execute(database, "COMMIT");
 }
 
+static void close_handle(gpointer handle) {
+  sqlite3_close(*(sqlite3 **)handle);
+}
+
 void bl_database_free(BlDatabase *database) {
   g_hash_table_unref(database->statements);
-  sqlite3_close(database->handle);
+  g_atomic_rc_box_release_full(database->shared_handle, close_handle);
   g_clear_error(&database->error);
   g_free(database->name);
   g_free(database);

@@ -9,11 +9,11 @@
 
 #define BL_APPLICATION_ID 0x4245414d /* "BEAM" */
 #define BL_FORMAT_VERSION 4
-#define BL_FIRST_FORMAT_VERSION 3 /* that was released */
 
 typedef struct {
   sqlite3 *handle;
-  char *name; /* for messages */
+  sqlite3 **shared_handle; /* a counted reference to it */
+  char *name;              /* for messages */
   bool is_writable;
   GHashTable *statements;
   GError *error;
@@ -21,8 +21,15 @@ typedef struct {
 
 /* A workspace may come from anyone, so a connection trusts nothing in its schema. */
 BlDatabase *bl_database_open(const char *path, const char *name, bool is_writable);
+/* For reading, in another thread, what is being written through `database`, uncommitted rows included. It has
+ * its own statements and error, and keeps the connection open. */
+BlDatabase *bl_database_share(const BlDatabase *database);
+
 /* For a small change to a file that others may have open. It has a journal, and does not wait for them. */
 BlDatabase *bl_database_open_in_place(const char *path, const char *name);
+
+/* Copies every page. */
+bool bl_database_copy(BlDatabase *database, BlDatabase *copy, GCancellable *cancellable, GError **error);
 
 /* The same for the same recording, however it was imported. */
 char *bl_database_dup_fingerprint(BlDatabase *database);

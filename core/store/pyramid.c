@@ -28,7 +28,7 @@ static void merge_rows(Summary *summary, const BlRows *rows) {
       uint64_t area = 0;
       for (uint32_t i = first; i < end; i++)
         area += rows->columns[channel][i];
-      pieces->columns[channel][last] += area;
+      pieces->columns[channel][last] += area >> (pieces->area_shift - rows->area_shift);
     }
     uint64_t *peak = &pieces->columns[summary->channels][last];
     for (uint32_t i = first; i < end; i++)
@@ -42,43 +42,65 @@ static void summarise(BlChunkReader *reader, BlChunkWriter *writer, const BlChun
   BlSpan span = {children[0].span.from_ns, children[count - 1].span.to_ns};
   Summary summary = {
       .chunk = {.track = children->track, .level = children->level + 1},
-      .channels = bl_stream_channels(children->track.stream),
+      .channels = children->track.stream->channels,
       .pieces = pieces,
   };
   /* No child is longer than its parent, so none is coarser. */
   summary.chunk.resolution_ns = bl_span_length(span) / SLICES;
+  for (guint i = 0; i < count; i++)
+    bl_totals_add(&summary.chunk.totals, &children[i].totals);
+  pieces->area_shift = summary.chunk.totals.shift;
   pieces->count = 0;
   pieces->times[0] = span.from_ns;
   for (guint i = 0; i < count; i++) {
+    if (bl_chunk_writer_holds(writer, children[i].pack))
+      bl_chunk_writer_flush(writer);
     BlRows *rows = bl_chunk_reader_read(reader, &children[i]);
     if (!rows)
       return;
     if (children[i].level == 0)
-      bl_stream_weigh(children[i].track.stream, rows);
+      children[i].track.stream->weigh(rows);
     merge_rows(&summary, rows);
   }
   bl_chunk_writer_add(writer, summary.chunk, pieces);
 }
 
-static GArray *list_level(BlChunkReader *reader, BlTrack track, unsigned level) {
-  GArray *chunks = g_array_new(FALSE, FALSE, sizeof(BlChunk));
-  BlChunkCursor cursor = bl_chunk_reader_seek(reader, track, level, BL_SPAN_ALL);
-  for (BlChunk chunk; bl_chunk_cursor_next(&cursor, &chunk);)
-    g_array_append_val(chunks, chunk);
-  return chunks;
+struct BlPyramids {
+  BlChunkReader *reader;
+  BlChunkWriter *writer;
+  BlRows pieces;
+};
+
+BlPyramids *bl_pyramids_new(BlDatabase *database, BlChunkWriter *writer) {
+  BlPyramids *pyramids = g_new(BlPyramids, 1);
+  pyramids->reader = bl_chunk_reader_new(database, (BlChunkBase){0});
+  pyramids->writer = writer;
+  return pyramids;
 }
 
-void bl_pyramid_build(BlChunkReader *reader, BlChunkWriter *writer, BlTrack track,
-                      GCancellable *cancellable) {
-  g_autofree BlRows *pieces = g_new(BlRows, 1);
-  for (unsigned level = 0;; level++) {
-    g_autoptr(GArray) chunks = list_level(reader, track, level);
-    if (chunks->len <= 1 || g_cancellable_is_cancelled(cancellable))
-      return;
-    if (level > 0)
-      bl_chunk_writer_flush(writer);
-    for (guint first = 0; first < chunks->len && !g_cancellable_is_cancelled(cancellable); first += FAN_OUT)
-      summarise(reader, writer, &g_array_index(chunks, BlChunk, first), MIN(FAN_OUT, chunks->len - first),
-                pieces);
+void bl_pyramids_free(BlPyramids *pyramids) {
+  bl_chunk_reader_free(pyramids->reader);
+  g_free(pyramids);
+}
+
+static void summarise_last(BlPyramids *pyramids, BlTrack track, unsigned level, unsigned count) {
+  BlChunk children[FAN_OUT];
+  if (bl_chunk_reader_list_last(pyramids->reader, track, level, children, count))
+    summarise(pyramids->reader, pyramids->writer, children, count, &pyramids->pieces);
+}
+
+void bl_pyramids_grow(BlPyramids *pyramids, BlTrack track, uint32_t chunks) {
+  g_assert(chunks > 0);
+  for (unsigned level = 0; chunks % FAN_OUT == 0; level++, chunks /= FAN_OUT)
+    summarise_last(pyramids, track, level, FAN_OUT);
+}
+
+void bl_pyramids_finish(BlPyramids *pyramids, BlTrack track, uint32_t chunks) {
+  /* `added` is the one that this has put on the level, after those that it had. */
+  for (unsigned level = 0, added = 0; chunks + added > 1; level++, chunks /= FAN_OUT) {
+    unsigned left = chunks % FAN_OUT + added;
+    if (left > 0)
+      summarise_last(pyramids, track, level, left);
+    added = left > 0;
   }
 }

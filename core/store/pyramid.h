@@ -9,5 +9,14 @@
 #include "core/store/chunk-reader.h"
 #include "core/store/chunk-writer.h"
 
-/* Reads the track's level 0 and adds levels up to a single root. Level 0 has been flushed. */
-void bl_pyramid_build(BlChunkReader *reader, BlChunkWriter *writer, BlTrack track, GCancellable *cancellable);
+typedef struct BlPyramids BlPyramids;
+
+BlPyramids *bl_pyramids_new(BlDatabase *database, BlChunkWriter *writer);
+void bl_pyramids_free(BlPyramids *pyramids);
+
+/* To be called after each chunk of level 0, with how many the track now has. It adds the summaries that are
+ * complete. */
+void bl_pyramids_grow(BlPyramids *pyramids, BlTrack track, uint32_t chunks);
+
+/* Summarises the rest, up to a single root. The track gets no more chunks. */
+void bl_pyramids_finish(BlPyramids *pyramids, BlTrack track, uint32_t chunks);

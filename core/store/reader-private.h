@@ -5,7 +5,7 @@
 
 struct BlWorkspace {
   BlRecording *recording;
-  int64_t format;
+  BlChunkBase base;
   GAsyncQueue *idle_readers;
   char *disposable_path;
   char *home;        /* the user's file that it is, or was made from; or NULL */
@@ -13,6 +13,9 @@ struct BlWorkspace {
   GMutex code_lock;
   BlCode *code; /* NULL until it is asked for */
 };
+
+/* Takes the base's connection. No reader has read a chunk yet. */
+void bl_workspace_set_base(BlWorkspace *workspace, BlChunkBase base);
 
 struct BlReader {
   BlWorkspace *workspace;

@@ -53,6 +53,10 @@ static void mark_used(BlSampler *sampler, uint32_t first, uint32_t last) {
   sampler->end_used = MAX(sampler->end_used, last + 1);
 }
 
+static double area_unit(const BlRows *pieces) {
+  return (double)(UINT64_C(1) << pieces->area_shift);
+}
+
 /* Pieces from `first` to before `end`, which lie wholly in one column. */
 static void add_within(BlSampler *sampler, const BlRows *pieces, unsigned channels, uint32_t first,
                        uint32_t end, uint32_t column) {
@@ -61,7 +65,7 @@ static void add_within(BlSampler *sampler, const BlRows *pieces, unsigned channe
     uint64_t area = 0;
     for (uint32_t i = first; i < end; i++)
       area += pieces->columns[channel][i];
-    cell->mean[channel] += (double)area * sampler->columns_per_ns;
+    cell->mean[channel] += (double)area * area_unit(pieces) * sampler->columns_per_ns;
   }
   uint64_t peak = 0;
   for (uint32_t i = first; i < end; i++)
@@ -97,7 +101,8 @@ static void add_across(BlSampler *sampler, const BlRows *pieces, unsigned channe
   double length_ns = (double)(pieces->times[i + 1] - pieces->times[i]);
   for (unsigned channel = 0; channel < channels; channel++)
     if (pieces->columns[channel][i] != 0)
-      spread(sampler, channel, left, right, (double)pieces->columns[channel][i] / length_ns);
+      spread(sampler, channel, left, right,
+             (double)pieces->columns[channel][i] * area_unit(pieces) / length_ns);
   double peak = (double)pieces->columns[channels][i];
   for (uint32_t column = first; peak > 0 && column <= last && column < right; column++)
     sampler->cells[column].peak = MAX(sampler->cells[column].peak, peak);

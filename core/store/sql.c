@@ -1,8 +1,8 @@
 #include "core/store/sql.h"
 
 #include "core/base/error.h"
-#include "core/store/event-tables.h"
 #include "core/store/reader-private.h"
+#include "core/store/stream-tables.h"
 
 #include <math.h>
 
@@ -89,12 +89,14 @@ static void name_columns(BlSql *sql) {
   sql->values = g_new0(BlSqlValue, sql->columns->len);
 }
 
-BlSql *bl_sql_start(BlReader *reader, const char *text, GError **error) {
+BlSql *bl_sql_start(BlReader *reader, const BlStream *const *streams, const char *text, GError **error) {
   g_autoptr(BlSql) sql = g_new(BlSql, 1);
   *sql = (BlSql){reader, .columns = g_ptr_array_new_null_terminated(8, g_free, TRUE),
                  .texts = g_ptr_array_new_with_free_func(g_free)};
   sqlite3 *handle = reader->database->handle;
-  bl_event_tables_add(reader);
+  for (; *streams; streams++)
+    if ((*streams)->table)
+      bl_stream_table_add(reader, *streams);
   sqlite3_set_authorizer(handle, allow_reading, NULL);
   sqlite3_progress_handler(handle, STEPS_BETWEEN_CHECKS, is_cancelled, reader);
   prepare(sql, text);
@@ -164,18 +166,24 @@ bool bl_sql_check(BlSql *sql, GError **error) {
   return !sql->error;
 }
 
-GPtrArray *bl_sql_dup_schema(BlReader *reader) {
-  static const char *const tables[] = {"states",      "messages",  "calls",     "frames", "readings",
-                                       "concurrency", "processes", "ports",     "links",  "nodes",
-                                       "vms",         "logs",      "functions", "stacks", "profiles",
-                                       "recording",   "warnings",  "bookmarks"};
+static void describe_table(BlReader *reader, const BlStream *const *streams, const char *name,
+                           GPtrArray *schema) {
+  g_autofree char *text = g_strconcat("SELECT * FROM ", name, NULL);
+  g_autoptr(BlSql) sql = bl_sql_start(reader, streams, text, NULL);
+  g_autofree char *columns = sql ? g_strjoinv(", ", (char **)sql->columns->pdata) : NULL;
+  if (columns)
+    g_ptr_array_add(schema, g_strconcat(name, ": ", columns, NULL));
+}
+
+GPtrArray *bl_sql_dup_schema(BlReader *reader, const BlStream *const *streams) {
+  static const char *const tables[] = {"processes", "ports",     "links",     "nodes",
+                                       "vms",       "logs",      "functions", "stacks",
+                                       "profiles",  "recording", "warnings",  "bookmarks"};
   GPtrArray *schema = g_ptr_array_new_with_free_func(g_free);
-  for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-    g_autofree char *text = g_strconcat("SELECT * FROM ", tables[i], NULL);
-    g_autoptr(BlSql) sql = bl_sql_start(reader, text, NULL);
-    g_autofree char *columns = sql ? g_strjoinv(", ", (char **)sql->columns->pdata) : NULL;
-    if (columns)
-      g_ptr_array_add(schema, g_strconcat(tables[i], ": ", columns, NULL));
-  }
+  for (const BlStream *const *stream = streams; *stream; stream++)
+    if ((*stream)->table)
+      describe_table(reader, streams, (*stream)->table, schema);
+  for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+    describe_table(reader, streams, tables[i], schema);
   return schema;
 }

@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct BlSql BlSql;
 
-BlSql *bl_sql_start(BlReader *reader, const char *text, GError **error);
+/* `streams`, which ends with NULL, gives the virtual tables. */
+BlSql *bl_sql_start(BlReader *reader, const BlStream *const *streams, const char *text, GError **error);
 void bl_sql_free(BlSql *sql);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlSql, bl_sql_free)
 
@@ -32,4 +33,4 @@ typedef struct {
 extern const BlSqlNote bl_sql_examples[];
 
 /* "name: column, column" for each documented table that this workspace has. */
-GPtrArray *bl_sql_dup_schema(BlReader *reader);
+GPtrArray *bl_sql_dup_schema(BlReader *reader, const BlStream *const *streams);

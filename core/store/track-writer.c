@@ -2,10 +2,12 @@
 
 #include "core/base/stage.h"
 #include "core/store/pyramid.h"
+#include "core/store/reader-private.h"
 
 enum {
   BATCH_BYTES = 256 * 1024,
   FIRST_CAPACITY = 256,
+  MOST_ROWS_FORKED = 256,
   FULL_CAPACITY = 10 * BL_CHUNK_ROWS,
   MAX_ROW_BYTES = (BL_MAX_COLUMNS + 1) * BL_VARINT_MAX_BYTES
 };
@@ -28,8 +30,9 @@ typedef struct {
 } Batch;
 
 struct BlTrackWriter {
-  GArray *tracks[BL_N_STREAMS]; /* OpenTrack, by owner */
-  unsigned columns[BL_N_STREAMS];
+  GArray *tracks[BL_MAX_STREAMS]; /* OpenTrack, by the stream's id and by owner */
+  BlChunkBase base;               /* of a fork */
+  bool has_finished;
   size_t budget_bytes;
   size_t held_bytes;
   Batch *batch;
@@ -38,7 +41,8 @@ struct BlTrackWriter {
   BlDatabase *database;
   BlChunkWriter *chunk_writer;
   BlRows *rows;
-  GArray *totals[BL_N_STREAMS]; /* BlTotals, by owner */
+  BlPyramids *pyramids; /* NULL in a fork */
+  GArray *figures;      /* BlFigures, by actor */
 };
 
 static void clear_track(gpointer track) {
@@ -59,7 +63,7 @@ static void free_batch(gpointer batch) {
 static void unpack_rows(const OpenTrack *cut, BlRows *rows) {
   const uint8_t *at = cut->bytes;
   const uint8_t *end = at + cut->size;
-  unsigned columns = bl_stream_columns(cut->track.stream);
+  unsigned columns = cut->track.stream->columns;
   rows->count = cut->rows;
   rows->times[0] = cut->span.from_ns;
   for (uint32_t i = 0; i < cut->rows; i++) {
@@ -80,24 +84,27 @@ static bool store_batch(gpointer item, gpointer data, GError **error) {
     unpack_rows(cut, writer->rows);
     bl_stream_total(cut->track.stream, writer->rows, BL_SPAN_ALL, &chunk.totals);
     bl_chunk_writer_add(writer->chunk_writer, chunk, writer->rows);
-    GArray *totals = writer->totals[cut->track.stream];
-    if (cut->track.owner >= totals->len)
-      g_array_set_size(totals, cut->track.owner + 1);
-    bl_totals_add(&g_array_index(totals, BlTotals, cut->track.owner), &chunk.totals);
+    if (cut->track.stream->channels > 0 && writer->pyramids)
+      bl_pyramids_grow(writer->pyramids, cut->track, cut->chunks + 1);
+    if (cut->track.stream->figures == 0)
+      continue;
+    if (cut->track.owner >= writer->figures->len)
+      g_array_set_size(writer->figures, cut->track.owner + 1);
+    bl_figures_add_totals(&g_array_index(writer->figures, BlFigures, cut->track.owner), cut->track.stream,
+                          &chunk.totals);
   }
   return bl_database_check(writer->database, error);
 }
 
 BlTrackWriter *bl_track_writer_new(BlDatabase *database, size_t budget_bytes) {
   BlTrackWriter *writer = g_new0(BlTrackWriter, 1);
-  for (BlStream stream = 0; stream < BL_N_STREAMS; stream++) {
-    writer->tracks[stream] = new_track_array();
-    writer->totals[stream] = g_array_new(FALSE, TRUE, sizeof(BlTotals));
-    writer->columns[stream] = bl_stream_columns(stream);
-  }
+  for (unsigned id = 0; id < BL_MAX_STREAMS; id++)
+    writer->tracks[id] = new_track_array();
+  writer->figures = g_array_new(FALSE, TRUE, sizeof(BlFigures));
   writer->budget_bytes = budget_bytes;
   writer->database = database;
   writer->chunk_writer = bl_chunk_writer_new(database);
+  writer->pyramids = bl_pyramids_new(database, writer->chunk_writer);
   writer->rows = g_new(BlRows, 1);
   writer->stage = bl_stage_new("store", store_batch, free_batch, writer);
   return writer;
@@ -106,10 +113,10 @@ BlTrackWriter *bl_track_writer_new(BlDatabase *database, size_t budget_bytes) {
 void bl_track_writer_free(BlTrackWriter *writer) {
   bl_stage_free(writer->stage);
   g_clear_pointer(&writer->batch, free_batch);
-  for (BlStream stream = 0; stream < BL_N_STREAMS; stream++) {
-    g_array_unref(writer->tracks[stream]);
-    g_array_unref(writer->totals[stream]);
-  }
+  for (unsigned id = 0; id < BL_MAX_STREAMS; id++)
+    g_array_unref(writer->tracks[id]);
+  g_array_unref(writer->figures);
+  g_clear_pointer(&writer->pyramids, bl_pyramids_free);
   bl_chunk_writer_free(writer->chunk_writer);
   g_free(writer->rows);
   g_free(writer);
@@ -138,15 +145,19 @@ static void cut_chunk(BlTrackWriter *writer, OpenTrack *open) {
     send_batch(writer);
 }
 
-static void cut_all(BlTrackWriter *writer) {
-  for (BlStream stream = 0; stream < BL_N_STREAMS; stream++)
-    for (guint owner = 0; owner < writer->tracks[stream]->len; owner++)
-      cut_chunk(writer, &g_array_index(writer->tracks[stream], OpenTrack, owner));
+static void cut_all(BlTrackWriter *writer, uint32_t least_rows) {
+  for (unsigned id = 0; id < BL_MAX_STREAMS; id++) {
+    for (guint owner = 0; owner < writer->tracks[id]->len; owner++) {
+      OpenTrack *open = &g_array_index(writer->tracks[id], OpenTrack, owner);
+      if (open->rows >= least_rows)
+        cut_chunk(writer, open);
+    }
+  }
 }
 
 static void make_room(BlTrackWriter *writer, OpenTrack *open) {
   if (writer->held_bytes > writer->budget_bytes)
-    cut_all(writer);
+    cut_all(writer, 1);
   /* A track that has filled a chunk will fill another. */
   uint32_t growth = MAX(open->capacity, open->was_full ? FULL_CAPACITY : FIRST_CAPACITY);
   open->capacity += growth;
@@ -155,16 +166,18 @@ static void make_room(BlTrackWriter *writer, OpenTrack *open) {
 }
 
 void bl_track_writer_append(BlTrackWriter *writer, BlTrack track, BlSpan span, const uint64_t *values) {
-  GArray *tracks = writer->tracks[track.stream];
+  GArray *tracks = writer->tracks[track.stream->id];
   if (G_UNLIKELY(track.owner >= tracks->len))
     g_array_set_size(tracks, track.owner + 1);
   OpenTrack *open = &g_array_index(tracks, OpenTrack, track.owner);
-  if (G_UNLIKELY(open->rows == 0 && open->chunks == 0))
+  if (G_UNLIKELY(open->rows == 0 && open->chunks == 0)) {
+    g_assert(!writer->has_finished && track.stream->columns <= BL_MAX_COLUMNS);
     *open = (OpenTrack){.span = {span.from_ns, span.from_ns}, .track = track};
+  }
   if (G_UNLIKELY(open->capacity - open->size < MAX_ROW_BYTES))
     make_room(writer, open);
   uint8_t *at = bl_varint_put(open->bytes + open->size, (uint64_t)(span.to_ns - open->span.to_ns));
-  for (unsigned column = 0, columns = writer->columns[track.stream]; column < columns; column++)
+  for (unsigned column = 0, columns = track.stream->columns; column < columns; column++)
     at = bl_varint_put(at, values[column]);
   open->size = (uint32_t)(at - open->bytes);
   open->span.to_ns = span.to_ns;
@@ -173,57 +186,79 @@ void bl_track_writer_append(BlTrackWriter *writer, BlTrack track, BlSpan span, c
 }
 
 void bl_track_writer_release(BlTrackWriter *writer, BlTrack track) {
-  if (track.owner < writer->tracks[track.stream]->len)
-    cut_chunk(writer, &g_array_index(writer->tracks[track.stream], OpenTrack, track.owner));
+  if (track.owner < writer->tracks[track.stream->id]->len)
+    cut_chunk(writer, &g_array_index(writer->tracks[track.stream->id], OpenTrack, track.owner));
 }
 
 void bl_track_writer_skip(BlTrackWriter *writer, BlTrack track, int64_t until_ns) {
   bl_track_writer_release(writer, track);
-  if (track.owner < writer->tracks[track.stream]->len)
-    g_array_index(writer->tracks[track.stream], OpenTrack, track.owner).span = (BlSpan){until_ns, until_ns};
+  if (track.owner < writer->tracks[track.stream->id]->len)
+    g_array_index(writer->tracks[track.stream->id], OpenTrack, track.owner).span =
+        (BlSpan){until_ns, until_ns};
 }
 
 bool bl_track_writer_check(BlTrackWriter *writer, GError **error) {
   return bl_stage_check(writer->stage, error);
 }
 
-static void build_pyramids(BlTrackWriter *writer, BlProgress *progress, GCancellable *cancellable) {
-  g_autoptr(GPtrArray) long_tracks = g_ptr_array_new();
-  uint64_t chunks = 0;
-  for (BlStream stream = 0; stream < BL_N_STREAMS; stream++) {
-    for (guint owner = 0; bl_stream_channels(stream) > 0 && owner < writer->tracks[stream]->len; owner++) {
-      OpenTrack *open = &g_array_index(writer->tracks[stream], OpenTrack, owner);
-      if (open->chunks > 1) {
-        g_ptr_array_add(long_tracks, open);
-        chunks += open->chunks;
-      }
-    }
-  }
-  bl_progress_begin(progress, BL_PHASE_SUMMARISING, chunks);
-  BlChunkReader *reader = bl_chunk_reader_new(writer->database);
-  for (guint i = 0; i < long_tracks->len && !g_cancellable_is_cancelled(cancellable); i++) {
-    const OpenTrack *open = long_tracks->pdata[i];
-    bl_pyramid_build(reader, writer->chunk_writer, open->track, cancellable);
-    bl_progress_advance(progress, open->chunks);
-  }
-  bl_chunk_reader_free(reader);
+static bool store_all(BlTrackWriter *writer, uint32_t least_rows, GError **error) {
+  cut_all(writer, least_rows);
+  send_batch(writer);
+  return bl_stage_drain(writer->stage, error);
 }
 
 bool bl_track_writer_finish(BlTrackWriter *writer, BlProgress *progress, GCancellable *cancellable,
                             GError **error) {
-  cut_all(writer);
-  send_batch(writer);
-  if (!bl_stage_drain(writer->stage, error))
+  g_assert(!writer->has_finished);
+  writer->has_finished = true;
+  bl_progress_begin(progress, BL_PHASE_SUMMARISING, 0);
+  if (!store_all(writer, 1, error))
     return false;
-  bl_chunk_writer_flush(writer->chunk_writer);
-  build_pyramids(writer, progress, cancellable);
+  for (unsigned id = 0; writer->pyramids && id < BL_MAX_STREAMS; id++) {
+    for (guint owner = 0; owner < writer->tracks[id]->len && !g_cancellable_is_cancelled(cancellable);
+         owner++) {
+      const OpenTrack *open = &g_array_index(writer->tracks[id], OpenTrack, owner);
+      if (open->chunks > 1 && open->track.stream->channels > 0)
+        bl_pyramids_finish(writer->pyramids, open->track, open->chunks);
+    }
+  }
   bl_chunk_writer_flush(writer->chunk_writer);
   return !g_cancellable_set_error_if_cancelled(cancellable, error) &&
          bl_database_check(writer->database, error);
 }
 
-const BlTotals *bl_track_writer_get_totals(const BlTrackWriter *writer, BlTrack track) {
-  static const BlTotals nothing = {0};
-  const GArray *totals = writer->totals[track.stream];
-  return track.owner < totals->len ? &g_array_index(totals, BlTotals, track.owner) : &nothing;
+BlTrackWriter *bl_track_writer_fork(BlTrackWriter *writer, BlDatabase *database, GError **error) {
+  /* Rows that are copied now would be copied again for each later snapshot. */
+  if (!store_all(writer, MOST_ROWS_FORKED, error))
+    return NULL;
+  BlTrackWriter *fork = bl_track_writer_new(database, SIZE_MAX);
+  fork->base = (BlChunkBase){writer->database, bl_chunk_writer_flush(writer->chunk_writer)};
+  g_clear_pointer(&fork->pyramids, bl_pyramids_free);
+  g_array_append_vals(fork->figures, writer->figures->data, writer->figures->len);
+  for (unsigned id = 0; id < BL_MAX_STREAMS; id++) {
+    g_array_append_vals(fork->tracks[id], writer->tracks[id]->data, writer->tracks[id]->len);
+    for (guint owner = 0; owner < fork->tracks[id]->len; owner++) {
+      OpenTrack *open = &g_array_index(fork->tracks[id], OpenTrack, owner);
+      open->bytes = g_memdup2(open->bytes, open->size);
+      open->capacity = open->size;
+      fork->held_bytes += open->size;
+    }
+  }
+  return fork;
+}
+
+BlWorkspace *bl_track_writer_open_snapshot(const BlTrackWriter *fork, const char *path, GError **error) {
+  g_assert(fork->base.database && fork->has_finished);
+  BlWorkspace *workspace = bl_workspace_open(path, error);
+  if (workspace)
+    bl_workspace_set_base(workspace,
+                          (BlChunkBase){bl_database_share(fork->base.database), fork->base.last_pack});
+  return workspace;
+}
+
+void bl_track_writer_add_figures(const BlTrackWriter *writer, BlActor *actor) {
+  g_assert(writer->has_finished);
+  for (int i = 0; actor->id < writer->figures->len && i < BL_N_FIGURES; i++)
+    if (actor->figures.of[i] != BL_UNKNOWN)
+      actor->figures.of[i] += g_array_index(writer->figures, BlFigures, actor->id).of[i];
 }

@@ -7,7 +7,7 @@
 
 #include "core/base/progress.h"
 #include "core/store/database.h"
-#include "core/store/stream.h"
+#include "core/store/workspace.h"
 
 typedef struct BlTrackWriter BlTrackWriter;
 
@@ -27,9 +27,17 @@ void bl_track_writer_skip(BlTrackWriter *writer, BlTrack track, int64_t until_ns
 
 bool bl_track_writer_check(BlTrackWriter *writer, GError **error);
 
-/* Stores what is left, and builds the pyramids. */
+/* Stores what is left, and finishes the pyramids. */
 bool bl_track_writer_finish(BlTrackWriter *writer, BlProgress *progress, GCancellable *cancellable,
                             GError **error);
 
-/* Of a whole track, once the writer has finished. */
-const BlTotals *bl_track_writer_get_totals(const BlTrackWriter *writer, BlTrack track);
+/* For a snapshot: a writer into another database, which starts with the rows that this one has not yet
+ * stored. This one stores nothing more until it is given a row, so the caller may use its database meanwhile.
+ */
+BlTrackWriter *bl_track_writer_fork(BlTrackWriter *writer, BlDatabase *database, GError **error);
+
+/* Opens the file of a fork that has finished, with the chunks that were stored before the fork beneath it. */
+BlWorkspace *bl_track_writer_open_snapshot(const BlTrackWriter *fork, const char *path, GError **error);
+
+/* Adds the totals of the actor's tracks to those of its figures that are known. The writer has finished. */
+void bl_track_writer_add_figures(const BlTrackWriter *writer, BlActor *actor);

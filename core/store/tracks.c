@@ -2,7 +2,7 @@
 
 #include "core/store/reader-private.h"
 
-static int64_t shift_of(BlReader *reader, BlTrack track) {
+int64_t bl_track_get_shift(BlReader *reader, BlTrack track) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   if (track.node < bl_recording_count_sources(recording))
     return bl_recording_source(recording, track.node)->shift_ns;
@@ -14,19 +14,11 @@ static BlRows *read_chunk(BlReader *reader, const BlChunk *chunk) {
   return bl_reader_is_ok(reader) ? bl_chunk_reader_read(reader->chunks, chunk) : NULL;
 }
 
-/* An offset that a user gave can make a message arrive before it was sent. It then takes no time. */
-static void place_remote_send(BlReader *reader, BlRow *row) {
-  BlTrack sender = {.node = (uint32_t)(row->values[BL_MESSAGES_SCHEDULERS] - BL_FROM_NODE)};
-  int64_t sent_ns = (int64_t)MIN(row->values[BL_MESSAGES_DELAY] - 1, BL_TIME_MAX) + shift_of(reader, sender);
-  row->values[BL_MESSAGES_DELAY] = (uint64_t)MAX(row->span.to_ns - sent_ns, 0) + 1;
-  row->values[BL_MESSAGES_SCHEDULERS] = 0;
-}
-
 static bool visit_chunk(BlReader *reader, const BlChunk *chunk, BlSpan span, BlRowFunc visit, gpointer data) {
-  int64_t shift_ns = shift_of(reader, chunk->track);
+  int64_t shift_ns = bl_track_get_shift(reader, chunk->track);
   BlSpan local = bl_span_shift(span, -shift_ns);
-  unsigned columns = bl_stream_columns(chunk->track.stream);
-  uint32_t start = bl_stream_has_spans(chunk->track.stream) ? 0 : 1;
+  unsigned columns = chunk->track.stream->columns;
+  uint32_t start = chunk->track.stream->shape == BL_ROWS_INTERVALS ? 0 : 1;
   bool is_outside = chunk->span.to_ns < local.from_ns || chunk->span.from_ns >= local.to_ns;
   const BlRows *rows = is_outside ? NULL : read_chunk(reader, chunk);
   BlRow row = {.track = chunk->track}; /* Clearing one for each row would take longer than filling it. */
@@ -37,8 +29,8 @@ static bool visit_chunk(BlReader *reader, const BlChunk *chunk, BlSpan span, BlR
     row.span = bl_span_shift(own, shift_ns);
     for (unsigned column = 0; column < columns; column++)
       row.values[column] = rows->columns[column][i];
-    if (row.values[BL_MESSAGES_SCHEDULERS] >= BL_FROM_NODE && chunk->track.stream == BL_STREAM_MESSAGES)
-      place_remote_send(reader, &row);
+    if (row.track.stream->place)
+      row.track.stream->place(reader, &row);
     if (!visit(&row, data))
       return false;
   }
@@ -54,16 +46,16 @@ static bool visit_chunks(BlReader *reader, BlChunkCursor cursor, BlSpan span, Bl
 }
 
 bool bl_track_visit(BlReader *reader, BlTrack track, BlSpan span, BlRowFunc visit, gpointer data) {
-  BlSpan local = bl_span_shift(span, -shift_of(reader, track));
+  BlSpan local = bl_span_shift(span, -bl_track_get_shift(reader, track));
   return visit_chunks(reader, bl_chunk_reader_seek(reader->chunks, track, 0, local), span, visit, data);
 }
 
-void bl_stream_visit(BlReader *reader, BlStream stream, BlSpan span, BlRowFunc visit, gpointer data) {
+void bl_stream_visit(BlReader *reader, const BlStream *stream, BlSpan span, BlRowFunc visit, gpointer data) {
   visit_chunks(reader, bl_chunk_reader_scan(reader->chunks, stream), span, visit, data);
 }
 
-void bl_stream_visit_node(BlReader *reader, BlStream stream, uint32_t node, BlSpan span, BlRowFunc visit,
-                          gpointer data) {
+void bl_stream_visit_node(BlReader *reader, const BlStream *stream, uint32_t node, BlSpan span,
+                          BlRowFunc visit, gpointer data) {
   BlChunkCursor cursor = bl_chunk_reader_scan(reader->chunks, stream);
   for (BlChunk chunk; bl_chunk_cursor_next(&cursor, &chunk);)
     if (chunk.track.node == node && !visit_chunk(reader, &chunk, span, visit, data))
@@ -77,7 +69,7 @@ bool bl_track_exists(BlReader *reader, BlTrack track) {
 
 void bl_track_visit_near(BlReader *reader, BlTrack track, BlSpan span, int64_t step_ns, BlRowFunc visit,
                          gpointer data) {
-  int64_t shift_ns = shift_of(reader, track);
+  int64_t shift_ns = bl_track_get_shift(reader, track);
   BlChunkCursor cursor = bl_chunk_reader_seek(reader->chunks, track, 0, bl_span_shift(span, -shift_ns));
   for (BlChunk chunk; bl_chunk_cursor_next(&cursor, &chunk);) {
     BlSpan within = bl_span_shift(chunk.span, shift_ns - span.from_ns);
@@ -111,7 +103,7 @@ void bl_track_cursor_open(BlTrackCursor *cursor, BlReader *reader, BlTrack track
                             .rows = cursor->rows ? g_array_set_size(cursor->rows, 0)
                                                  : g_array_new(FALSE, FALSE, sizeof(BlRow))};
   BlChunkCursor directory =
-      bl_chunk_reader_seek(reader->chunks, track, 0, bl_span_shift(span, -shift_of(reader, track)));
+      bl_chunk_reader_seek(reader->chunks, track, 0, bl_span_shift(span, -bl_track_get_shift(reader, track)));
   for (BlChunk chunk; bl_chunk_cursor_next(&directory, &chunk);)
     g_array_append_val(cursor->chunks, chunk);
 }
@@ -141,7 +133,7 @@ const BlRow *bl_track_cursor_next(BlTrackCursor *cursor) {
 static void total_chunks(BlReader *reader, BlChunkCursor cursor, BlSpan span, BlTotalsFunc add,
                          gpointer data) {
   for (BlChunk chunk; bl_reader_is_ok(reader) && bl_chunk_cursor_next(&cursor, &chunk);) {
-    BlSpan local = bl_span_shift(span, -shift_of(reader, chunk.track));
+    BlSpan local = bl_span_shift(span, -bl_track_get_shift(reader, chunk.track));
     if (chunk.span.to_ns < local.from_ns || chunk.span.from_ns >= local.to_ns)
       continue;
     if (chunk.span.from_ns < local.from_ns || chunk.span.to_ns >= local.to_ns) {
@@ -160,40 +152,60 @@ void bl_totals_add_part(BlTrack track, const BlTotals *part, gpointer sum) {
 
 BlTotals bl_track_total(BlReader *reader, BlTrack track, BlSpan span) {
   BlTotals sum = {0};
-  BlSpan local = bl_span_shift(span, -shift_of(reader, track));
+  BlSpan local = bl_span_shift(span, -bl_track_get_shift(reader, track));
   total_chunks(reader, bl_chunk_reader_seek(reader->chunks, track, 0, local), span, bl_totals_add_part, &sum);
   return sum;
 }
 
-void bl_stream_total_by_owner(BlReader *reader, BlStream stream, BlSpan span, BlTotalsFunc add,
+void bl_stream_total_by_owner(BlReader *reader, const BlStream *stream, BlSpan span, BlTotalsFunc add,
                               gpointer data) {
   total_chunks(reader, bl_chunk_reader_scan(reader->chunks, stream), span, add, data);
 }
 
-static void sample_chunk(BlReader *reader, const BlChunk *chunk, BlSampler *sampler, int64_t shift_ns) {
-  BlSpan visible = bl_span_clip(chunk->span, bl_span_shift(bl_sampler_get_span(sampler), -shift_ns));
-  if (bl_span_length(visible) == 0)
+static int64_t sample_level(BlReader *reader, BlTrack track, unsigned level, BlSpan within,
+                            BlSampler *sampler);
+
+static void sample_chunk(BlReader *reader, const BlChunk *chunk, BlSampler *sampler) {
+  int64_t shift_ns = bl_track_get_shift(reader, chunk->track);
+  if (bl_span_length(bl_span_clip(chunk->span, bl_span_shift(bl_sampler_get_span(sampler), -shift_ns))) == 0)
     return;
-  if (chunk->level == 0 || chunk->resolution_ns <= bl_sampler_get_column_ns(sampler)) {
-    BlRows *rows = read_chunk(reader, chunk);
-    if (rows && chunk->level == 0)
-      bl_stream_weigh(chunk->track.stream, rows);
-    if (rows)
-      bl_sampler_add(sampler, rows, bl_stream_channels(chunk->track.stream), shift_ns);
+  if (chunk->level > 0 && chunk->resolution_ns > bl_sampler_get_column_ns(sampler)) {
+    sample_level(reader, chunk->track, chunk->level - 1, chunk->span, sampler);
     return;
   }
+  BlRows *rows = read_chunk(reader, chunk);
+  if (rows && chunk->level == 0)
+    chunk->track.stream->weigh(rows);
+  if (rows)
+    bl_sampler_add(sampler, rows, chunk->track.stream->channels, shift_ns);
+}
+
+/* Samples the chunks of one level that lie within a span, and gives the end of the last that is in view. */
+static int64_t sample_level(BlReader *reader, BlTrack track, unsigned level, BlSpan within,
+                            BlSampler *sampler) {
+  BlSpan view = bl_span_shift(bl_sampler_get_span(sampler), -bl_track_get_shift(reader, track));
   /* Listed first, since going down a level uses the same cursor. */
-  g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(BlChunk));
-  BlChunkCursor cursor = bl_chunk_reader_seek(reader->chunks, chunk->track, chunk->level - 1, visible);
-  for (BlChunk child; bl_chunk_cursor_next(&cursor, &child);)
-    if (child.span.from_ns >= chunk->span.from_ns && child.span.to_ns <= chunk->span.to_ns)
-      g_array_append_val(children, child);
-  for (guint i = 0; i < children->len && bl_reader_is_ok(reader); i++)
-    sample_chunk(reader, &g_array_index(children, BlChunk, i), sampler, shift_ns);
+  g_autoptr(GArray) chunks = g_array_new(FALSE, FALSE, sizeof(BlChunk));
+  BlChunkCursor cursor = bl_chunk_reader_seek(reader->chunks, track, level, bl_span_clip(within, view));
+  for (BlChunk chunk; bl_chunk_cursor_next(&cursor, &chunk);)
+    if (chunk.span.from_ns >= within.from_ns && chunk.span.to_ns <= within.to_ns)
+      g_array_append_val(chunks, chunk);
+  for (guint i = 0; i < chunks->len && bl_reader_is_ok(reader); i++)
+    sample_chunk(reader, &g_array_index(chunks, BlChunk, i), sampler);
+  return chunks->len > 0 ? g_array_index(chunks, BlChunk, chunks->len - 1).span.to_ns : within.from_ns;
 }
 
 void bl_track_sample(BlReader *reader, BlTrack track, BlSampler *sampler) {
+  g_assert(track.stream->channels > 0);
   BlChunk root;
-  if (bl_reader_is_ok(reader) && bl_chunk_reader_find_root(reader->chunks, track, &root))
-    sample_chunk(reader, &root, sampler, shift_of(reader, track));
+  if (!bl_reader_is_ok(reader) || !bl_chunk_reader_find_root(reader->chunks, track, &root))
+    return;
+  if (!bl_workspace_is_snapshot(reader->workspace)) {
+    sample_chunk(reader, &root, sampler);
+    return;
+  }
+  /* A growing track has no single root. Each level goes on from where the one above it ends. */
+  BlSpan rest = {0, INT64_MAX};
+  for (unsigned level = root.level + 1; level-- > 0;)
+    rest.from_ns = sample_level(reader, root.track, level, rest, sampler);
 }

@@ -4,17 +4,8 @@
 #include "core/store/sampler.h"
 #include "core/store/workspace.h"
 
-typedef struct {
-  BlTrack track;
-  BlSpan span; /* not clipped; empty for a message */
-  uint64_t values[BL_MAX_COLUMNS];
-} BlRow;
-
-/* For a row of BL_STREAM_CALLS: from the request to the reply. */
-static inline BlSpan bl_call_row_span(const BlRow *row) {
-  int64_t reply_ns = row->span.to_ns;
-  return (BlSpan){reply_ns - (int64_t)MIN(row->values[BL_CALLS_LATENCY], (uint64_t)reply_ns), reply_ns};
-}
+/* What to add to a time on the track's own clock. */
+int64_t bl_track_get_shift(BlReader *reader, BlTrack track);
 
 /* Returns false to stop. It may look up actors and texts, but not read another track. */
 typedef bool (*BlRowFunc)(const BlRow *row, gpointer data);
@@ -23,11 +14,11 @@ typedef bool (*BlRowFunc)(const BlRow *row, gpointer data);
 bool bl_track_visit(BlReader *reader, BlTrack track, BlSpan span, BlRowFunc visit, gpointer data);
 
 /* The same for every owner of a stream, one owner after the other. */
-void bl_stream_visit(BlReader *reader, BlStream stream, BlSpan span, BlRowFunc visit, gpointer data);
+void bl_stream_visit(BlReader *reader, const BlStream *stream, BlSpan span, BlRowFunc visit, gpointer data);
 
 /* Likewise, for the owners on one node. */
-void bl_stream_visit_node(BlReader *reader, BlStream stream, uint32_t node, BlSpan span, BlRowFunc visit,
-                          gpointer data);
+void bl_stream_visit_node(BlReader *reader, const BlStream *stream, uint32_t node, BlSpan span,
+                          BlRowFunc visit, gpointer data);
 
 /* As bl_track_visit(), but it is only sure to give the rows that lie a whole number of steps into the span.
  * So it decodes no more chunks than there are steps. */
@@ -64,7 +55,7 @@ BlTotals bl_track_total(BlReader *reader, BlTrack track, BlSpan span);
 /* The same for every owner of a stream at once. An owner may be called with several parts, or none. */
 typedef void (*BlTotalsFunc)(BlTrack track, const BlTotals *part, gpointer data);
 void bl_totals_add_part(BlTrack track, const BlTotals *part, gpointer sum); /* one such function */
-void bl_stream_total_by_owner(BlReader *reader, BlStream stream, BlSpan span, BlTotalsFunc add,
+void bl_stream_total_by_owner(BlReader *reader, const BlStream *stream, BlSpan span, BlTotalsFunc add,
                               gpointer data);
 
 /* Adds the track to the sampler, at a cost that follows the sampler's columns and not the track's rows. */

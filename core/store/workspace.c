@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* All connect at once, so that they keep reading one file even if its name is later given to another. */
-enum { READERS = 8, PAGES_PER_COPY_STEP = 1024 };
+enum { READERS = 8 };
 
 bool bl_workspace_recognise(const uint8_t *head, size_t size) {
   static const char signature[] = "SQLite format 3";
@@ -31,6 +31,7 @@ static void clear_workspace(gpointer data) {
   g_clear_pointer(&workspace->code, bl_code_unref);
   g_mutex_clear(&workspace->code_lock);
   g_async_queue_unref(workspace->idle_readers);
+  g_clear_pointer(&workspace->base.database, bl_database_free);
   g_free(workspace->disposable_path);
   g_free(workspace->home);
   g_free(workspace->fingerprint);
@@ -49,11 +50,12 @@ static int64_t read_pragma(BlDatabase *database, const char *sql) {
   return bl_database_step(database, row) ? sqlite3_column_int64(row, 0) : 0;
 }
 
-static bool check_format(BlDatabase *database, int64_t version, GError **error) {
+static bool check_format(BlDatabase *database, GError **error) {
+  int64_t version = read_pragma(database, "PRAGMA user_version");
   int64_t application = read_pragma(database, "PRAGMA application_id");
   if (!bl_database_check(database, error))
     return false;
-  if (application != BL_APPLICATION_ID || version < BL_FIRST_FORMAT_VERSION)
+  if (application != BL_APPLICATION_ID || version < BL_FORMAT_VERSION)
     return bl_fail(error, BL_ERROR_INPUT, "%s is an SQLite database, but not a Beamline workspace.",
                    database->name);
   if (version > BL_FORMAT_VERSION)
@@ -66,8 +68,7 @@ static bool check_format(BlDatabase *database, int64_t version, GError **error) 
 
 static bool read_recording(BlWorkspace *workspace, GError **error) {
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
-  workspace->format = read_pragma(reader->database, "PRAGMA user_version");
-  if (!check_format(reader->database, workspace->format, error))
+  if (!check_format(reader->database, error))
     return false;
   workspace->recording = bl_catalog_read_recording(reader->database);
   workspace->fingerprint = bl_database_dup_fingerprint(reader->database);
@@ -81,6 +82,14 @@ static void roll_back(const char *path) {
       g_file_test(journal, G_FILE_TEST_EXISTS) ? bl_database_open_in_place(path, path) : NULL;
   if (database)
     read_pragma(database, "PRAGMA user_version");
+}
+
+int64_t bl_workspace_read_format(const char *path) {
+  roll_back(path);
+  g_autoptr(BlDatabase) database = bl_database_open(path, path, false);
+  return read_pragma(database, "PRAGMA application_id") == BL_APPLICATION_ID
+             ? read_pragma(database, "PRAGMA user_version")
+             : 0;
 }
 
 BlWorkspace *bl_workspace_open(const char *path, GError **error) {
@@ -102,8 +111,12 @@ BlWorkspace *bl_workspace_open_copy(const char *path, const char *name, GError *
   return read_recording(workspace, error) ? g_steal_pointer(&workspace) : NULL;
 }
 
-bool bl_workspace_needs_migration(const BlWorkspace *workspace) {
-  return workspace->format < BL_FORMAT_VERSION;
+void bl_workspace_set_base(BlWorkspace *workspace, BlChunkBase base) {
+  workspace->base = base;
+}
+
+bool bl_workspace_is_snapshot(const BlWorkspace *workspace) {
+  return workspace->base.database != NULL;
 }
 
 void bl_workspace_set_disposable(BlWorkspace *workspace, const char *path) {
@@ -128,16 +141,9 @@ const BlRecording *bl_workspace_get_recording(const BlWorkspace *workspace) {
 }
 
 static bool copy_pages(BlReader *reader, const BlStagedFile *file, GError **error) {
+  g_assert(!bl_workspace_is_snapshot(reader->workspace));
   g_autoptr(BlDatabase) copy = bl_database_open(file->path, file->target, true);
-  sqlite3_backup *backup =
-      copy->error ? NULL : sqlite3_backup_init(copy->handle, "main", reader->database->handle, "main");
-  int status = backup ? SQLITE_OK : SQLITE_CANTOPEN;
-  while (status == SQLITE_OK && bl_reader_is_ok(reader))
-    status = sqlite3_backup_step(backup, PAGES_PER_COPY_STEP);
-  sqlite3_backup_finish(backup);
-  if (status != SQLITE_DONE)
-    bl_database_fail(copy, sqlite3_errstr(status));
-  return bl_reader_check(reader, error) && bl_database_check(copy, error);
+  return bl_database_copy(reader->database, copy, reader->cancellable, error);
 }
 
 BlRecording *bl_workspace_copy(BlWorkspace *workspace, const BlStagedFile *file, GCancellable *cancellable,
@@ -162,8 +168,8 @@ bool bl_workspace_save_as(BlWorkspace *workspace, const char *path, GCancellable
 
 BlReader *bl_workspace_borrow(BlWorkspace *workspace, GCancellable *cancellable) {
   BlReader *reader = g_async_queue_pop(workspace->idle_readers);
-  if (!reader->chunks)
-    reader->chunks = bl_chunk_reader_new(reader->database);
+  if (!reader->chunks && workspace->recording)
+    reader->chunks = bl_chunk_reader_new(reader->database, workspace->base);
   reader->workspace = bl_workspace_ref(workspace);
   reader->cancellable = cancellable;
   reader->texts = g_string_chunk_new(1024);

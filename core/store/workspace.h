@@ -7,24 +7,28 @@
 #include "core/base/staged-file.h"
 #include "core/model/actor.h"
 #include "core/model/recording.h"
+#include "core/store/stream.h"
 
 #include <gio/gio.h>
 
 #define BL_WORKSPACE_SUFFIX ".beamline"
 
 typedef struct BlWorkspace BlWorkspace;
-typedef struct BlReader BlReader;
 
 /* Whether a file with this head is an SQLite database, as every workspace is. */
 bool bl_workspace_recognise(const uint8_t *head, size_t size);
+
+/* The version of its format, or 0 if it is no workspace. Only one of BL_FORMAT_VERSION can be opened. */
+int64_t bl_workspace_read_format(const char *path);
 
 BlWorkspace *bl_workspace_open(const char *path, GError **error);
 
 /* Errors name the file that it is a copy of. */
 BlWorkspace *bl_workspace_open_copy(const char *path, const char *name, GError **error);
 
-/* It was saved by an earlier release, and is only fit to be given to bl_migrate(). */
-bool bl_workspace_needs_migration(const BlWorkspace *workspace);
+/* It shows a workspace that is still growing. It cannot be copied or saved, and has no bookmarks. */
+bool bl_workspace_is_snapshot(const BlWorkspace *workspace);
+
 BlWorkspace *bl_workspace_ref(BlWorkspace *workspace);
 void bl_workspace_unref(BlWorkspace *workspace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlWorkspace, bl_workspace_unref)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/features/registry.h"
 #include "core/views/view.h"
 
 extern const BlView bl_timeline_view;
@@ -22,8 +23,3 @@ extern const BlView bl_flame_changes_view;
 #define BL_NO_FLAME_CHANGES                                                                                  \
   "A differential flame graph needs whole stacks in both recordings, in one unit. Record both with "         \
   "--calls, or with --mode sample."
-
-/* Those that can be exported; ends with NULL. */
-extern const BlView *const bl_views[];
-
-const BlView *bl_view_named(const char *name);

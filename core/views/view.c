@@ -58,7 +58,7 @@ void bl_diagram_options_clear(BlDiagramOptions *options) {
 BlAnnotations bl_annotations_copy(const BlAnnotations *notes) {
   return (BlAnnotations){notes->findings ? bl_findings_ref(notes->findings) : NULL,
                          notes->path ? bl_path_ref(notes->path) : NULL,
-                         notes->bookmarks ? g_array_ref(notes->bookmarks) : NULL};
+                         notes->bookmarks ? g_array_ref(notes->bookmarks) : NULL, notes->pinned};
 }
 
 void bl_annotations_clear(BlAnnotations *notes) {

@@ -79,7 +79,6 @@ typedef struct {
   bool shows_messages;
   bool shows_values;
   bool is_stacked;
-  uint32_t pinned; /* the series on the timeline, or 0 */
 } BlClusterOptions;
 
 /* What a view's own controls set. */
@@ -108,6 +107,7 @@ typedef struct {
   BlFindings *findings;
   BlPath *path;
   GArray *bookmarks;
+  uint32_t pinned; /* a series, or 0 */
 } BlAnnotations;
 
 /* The copy holds its own references. */
@@ -170,7 +170,7 @@ BlViewRequest *bl_view_request_dup(const BlViewRequest *request);
 void bl_view_request_free(BlViewRequest *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlViewRequest, bl_view_request_free)
 
-typedef struct {
+typedef struct BlView {
   const char *name;
   const char *title;
   bool needs_selection;

@@ -1,4 +1,5 @@
 #include "core/store/bookmarks.h"
+#include "core/features/registry.h"
 #include "core/store/sql.h"
 #include "tests/support/program.h"
 
@@ -64,7 +65,7 @@ static void test_wait_beside_a_locked_file(void) {
   add("one.beamline", "1ms", "first");
   {
     g_auto(TestRecording) test = test_recording(bl_workspace_open(test_scratch("one.beamline"), NULL));
-    g_autoptr(BlSql) sql = bl_sql_start(test.reader, "SELECT * FROM processes", NULL);
+    g_autoptr(BlSql) sql = bl_sql_start(test.reader, bl_all_streams(), "SELECT * FROM processes", NULL);
     g_assert_nonnull(bl_sql_next(sql));
     add("one.beamline", "2ms", "second");
     assert_ends(BEAMLINE("bookmark", "one.beamline", "--remove", "1"), 0, "");

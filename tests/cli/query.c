@@ -1,3 +1,4 @@
+#include "core/features/registry.h"
 #include "core/store/sql.h"
 #include "tests/support/program.h"
 
@@ -60,7 +61,7 @@ static void test_limits_lose_no_row(void) {
     g_autofree char *text =
         g_strdup_printf("SELECT (SELECT count(*) FROM %s WHERE %s), (SELECT count(*) FROM %s WHERE %s)",
                         table[0], used, table[0], g_strdelimit(limit, "#", '+'));
-    g_autoptr(BlSql) sql = bl_sql_start(test.reader, text, NULL);
+    g_autoptr(BlSql) sql = bl_sql_start(test.reader, bl_all_streams(), text, NULL);
     const BlSqlValue *counts = bl_sql_next(sql);
     g_assert_cmpint(counts[0].integer, ==, counts[1].integer);
     rows += counts[0].integer;
@@ -108,8 +109,8 @@ static void test_cancel_and_examples(void) {
   g_autoptr(GError) error = NULL;
   BlReader *reader = bl_workspace_borrow(workspace, cancellable);
   BlSql *endless = bl_sql_start(
-      reader, "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n, states",
-      NULL);
+      reader, bl_all_streams(),
+      "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n, states", NULL);
   GThread *canceller = g_thread_new(NULL, cancel_soon, cancellable);
   g_assert_null(bl_sql_next(endless));
   g_assert_false(bl_sql_check(endless, &error));
@@ -119,7 +120,7 @@ static void test_cancel_and_examples(void) {
   bl_reader_give_back(reader);
   g_auto(TestRecording) test = test_recording(bl_workspace_ref(workspace));
   for (const BlSqlNote *example = bl_sql_examples; example->name; example++) {
-    g_autoptr(BlSql) sql = bl_sql_start(test.reader, example->text, NULL);
+    g_autoptr(BlSql) sql = bl_sql_start(test.reader, bl_all_streams(), example->text, NULL);
     g_assert_nonnull(bl_sql_next(sql));
   }
 }

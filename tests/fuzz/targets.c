@@ -3,7 +3,9 @@
 #include "core/base/warnings.h"
 #include "core/import/importer.h"
 #include "core/import/spool/format.h"
-#include "core/record/snapshot.h"
+#include "core/load/load.h"
+#include "core/record/history.h"
+#include "core/record/trigger.h"
 
 const FuzzTarget fuzz_targets[] = {
     {"trace", {"trace"}},
@@ -59,17 +61,21 @@ static bool parse(BlInput *input, gpointer data, GError **error) {
 static void keep_history(GBytes *input, bool goes_on, const char *target) {
   g_autoptr(BlHistory) history =
       bl_history_new(BL_SECOND_NS / 20, 20000, bl_triggers_read((char *[]){"mailbox>1", NULL}, NULL));
-  BlHistoryEpisode *episode = bl_history_begin(history, NULL);
+  BlHistoryConnection *connection = bl_history_connect(history, NULL);
+  const char *ready = "nif\na@host\n1\ntrace";
+  bl_history_take(history, connection, BL_FRAME_READY, (BlTerm){(const uint8_t *)ready, strlen(ready)});
   gsize size = 0;
   const uint8_t *bytes = g_bytes_get_data(input, &size);
-  for (gsize at = sizeof BL_SPOOL_SIGNATURE, length = 0; at + 4 < size; at += 4 + length) {
+  for (gsize at = strlen(BL_SPOOL_SIGNATURE), length = 0; at + 4 < size; at += 4 + length) {
     if ((length = bl_read_u32(bytes + at)) == 0 || length > size - at - 4)
       break;
-    bl_history_take(history, episode, bytes[at + 4], (BlTerm){bytes + at + 5, length - 1});
+    /* A feed passes on no other frames. */
+    if (bytes[at + 4] && strchr("TBWXR", bytes[at + 4]))
+      bl_history_take(history, connection, bytes[at + 4], (BlTerm){bytes + at + 5, length - 1});
   }
-  bl_history_end(history, episode);
-  g_array_unref(bl_history_unroll(history, true));
-  g_autoptr(BlWorkspace) saved = goes_on ? bl_snapshot_save(history, NULL, target, NULL, NULL, NULL) : NULL;
+  g_autoptr(BlWorkspace) followed = goes_on ? bl_history_follow(history, NULL) : NULL;
+  bl_history_disconnect(history, connection);
+  g_autoptr(BlWorkspace) saved = goes_on ? bl_history_save(history, NULL, target, NULL, NULL, NULL) : NULL;
 }
 
 bool fuzz_run(const FuzzTarget *target, GBytes *input, bool goes_on, const char *folder) {
@@ -85,7 +91,7 @@ bool fuzz_run(const FuzzTarget *target, GBytes *input, bool goes_on, const char 
     Parsing parsing = {bl_importer_named(*format), warnings, false};
     bl_input_visit(path, &(BlInputVisitor){.visit = parse, .data = &parsing, .warnings = warnings}, NULL);
     is_of_use |= parsing.is_of_use;
-    BlLoadRequest request = {.paths = (const char *[]){path, NULL}, .format = *format, .is_passing = true};
+    BlLoadRequest request = {.paths = (const char *[]){path, NULL}, .format = *format};
     g_autoptr(BlWorkspace) workspace =
         goes_on && parsing.is_of_use ? bl_load_import(&request, saved, NULL) : NULL;
     if (workspace)

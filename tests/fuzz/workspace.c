@@ -119,7 +119,7 @@ void fuzz_look_at(const char *path, unsigned choice, const char *folder) {
   g_autofree char *output = g_build_filename(folder, "output", NULL);
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
   g_autoptr(BlRoster) roster = bl_roster_load(reader);
-  const BlReport *report = choose(bl_reports, choice);
+  const BlReport *report = choose(bl_all_reports(), choice);
   g_autoptr(BlFindings) findings =
       report->study == BL_STUDY_FINDINGS ? bl_findings_find(reader, roster, BL_SPAN_ALL) : NULL;
   g_autoptr(BlPath) critical = report->study == BL_STUDY_PATH
@@ -132,7 +132,7 @@ void fuzz_look_at(const char *path, unsigned choice, const char *folder) {
       .range = BL_SPAN_ALL, .roster = roster, .findings = findings, .path = critical, .bookmarks = bookmarks};
   bl_report_write(report, reader, &query, BL_TABLE_JSON, output, NULL);
   bl_convert(choose(bl_formats, choice), reader, (BlConversion){.query.range = BL_SPAN_ALL}, output, NULL);
-  const BlView *view = choose(bl_views, choice);
+  const BlView *view = choose(bl_all_views(), choice);
   g_autoptr(BlIdSet) chosen = bl_id_set_new();
   for (uint32_t id = 1; view->needs_selection && id < MIN(roster->limit, 5); id++)
     bl_id_set_put(chosen, id, true);

@@ -17,7 +17,7 @@ static void test_finding_leads_to_its_evidence(void) {
   gui_await_state(gui, "inspected", COUNTER);
   gui_do_until(gui, "key Escape 0", "inspected", "''");
   gui_do_until(gui, CLICK(800, 200), "inspected", COUNTER);
-  gui_activate(gui, "walk-back", g_variant_new_uint32(1));
+  gui_activate(gui, "open-page", g_variant_new("(sv)", "critical-path", g_variant_new_uint32(1)));
   gui_await_state(gui, "page", "'critical-path'");
   g_autofree char *path = gui_export(gui, "Export Table", "path.csv");
   g_auto(TestRun) expected =

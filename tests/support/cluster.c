@@ -1,6 +1,7 @@
 #include "tests/support/cluster.h"
 
 #include "core/base/hash.h"
+#include "core/load/builder.h"
 
 enum { BATCH = 4096 };
 
@@ -8,7 +9,7 @@ enum { BATCH = 4096 };
 
 struct TestCluster {
   BlIngest *ingest;
-  BlStagedFile *file;
+  char *path;
   uint32_t nodes;
   const int64_t *skews_ns;
   uint32_t label;
@@ -35,13 +36,13 @@ TestCluster *test_cluster_new(const char *path, uint32_t nodes, const int64_t *s
   g_autofree char *folder = g_path_get_dirname(path);
   TestCluster *cluster = g_new(TestCluster, 1);
   *cluster = (TestCluster){bl_ingest_new(folder, BL_INGEST_BUDGET, NULL, NULL),
-                           bl_staged_file_new(path, NULL),
+                           g_strdup(path),
                            nodes,
                            skews_ns,
                            0,
                            g_new0(uint32_t, (size_t)nodes * nodes),
                            g_new(GArray *, nodes)};
-  BlDefinitions *definitions = bl_ingest_get_definitions(cluster->ingest);
+  BlDefinitions *definitions = cluster->ingest->definitions;
   cluster->label = bl_definitions_intern_text(definitions, "{ping,_}");
   for (uint32_t source = 0; source < nodes; source++) {
     cluster->events[source] = g_array_new(FALSE, FALSE, sizeof(BlEvent));
@@ -59,8 +60,7 @@ TestCluster *test_cluster_new(const char *path, uint32_t nodes, const int64_t *s
 
 void test_cluster_send(TestCluster *cluster, uint32_t from, uint32_t to, BlSpan flight, uint64_t content) {
   BlEvent event = {.text = cluster->label,
-                   .size = 100,
-                   .hash = bl_hash_with(1, content),
+                   .message = {.size = 100, .hash = bl_hash_with(1, content)},
                    .kind = BL_EVENT_RECEIVE,
                    .time_ns = flight.to_ns};
   if (flight.to_ns != BL_UNKNOWN)
@@ -74,14 +74,13 @@ void test_cluster_send(TestCluster *cluster, uint32_t from, uint32_t to, BlSpan 
 
 void test_cluster_change_group(TestCluster *cluster, int64_t time_ns, BlGroupCall call, const char *group,
                                const char *nodes) {
-  BlDefinitions *definitions = bl_ingest_get_definitions(cluster->ingest);
+  BlDefinitions *definitions = cluster->ingest->definitions;
   add(cluster, 0,
       (BlEvent){.time_ns = time_ns,
                 .kind = BL_EVENT_GROUP_CALL,
-                .size = call,
+                .group = {call, bl_definitions_intern_text(definitions, nodes)},
                 .function = bl_definitions_intern_named(definitions, BL_FUNCTION_ERLANG, "s_group", "change"),
-                .text = bl_definitions_intern_text(definitions, group),
-                .arrow.from = bl_definitions_intern_text(definitions, nodes)});
+                .text = bl_definitions_intern_text(definitions, group)});
 }
 
 BlWorkspace *test_cluster_finish(TestCluster *cluster) {
@@ -89,12 +88,11 @@ BlWorkspace *test_cluster_finish(TestCluster *cluster) {
     flush(cluster, node);
     g_array_unref(cluster->events[node]);
   }
-  g_autoptr(BlStagedFile) file = cluster->file;
+  g_autofree char *path = cluster->path;
   g_autoptr(BlIngest) ingest = cluster->ingest;
   g_free(cluster->events);
   g_free(cluster->addresses);
   g_free(cluster);
-  g_assert_true(bl_ingest_write(ingest, "cluster", file, NULL, NULL));
-  g_assert_true(bl_staged_file_commit(file, NULL));
-  return bl_workspace_open(file->target, NULL);
+  g_autoptr(BlBuilder) builder = bl_builder_new(ingest, "cluster", path, NULL, NULL);
+  return bl_builder_finish(builder, (BlAmendment){0}, NULL);
 }

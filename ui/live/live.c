@@ -1,14 +1,13 @@
 #include "ui/live/live.h"
 
-#include "core/record/snapshot.h"
 #include "ui/session/discard.h"
 #include "ui/shell/welcome.h"
 
 #include <malloc.h>
 
 enum {
-  TICK_MS = 25,
-  MOMENTS_PER_TRIM = 20,
+  BUTTON_CHECK_US = 50000,
+  SNAPSHOTS_PER_TRIM = 20,
   FOLLOW_EVERY_US = 95000,
   LONGEST_WAIT_US = 2 * G_USEC_PER_SEC,
   MOST_TRIGGERED_SAVES = 10
@@ -22,15 +21,15 @@ struct _BlLive {
   BlSession *session;
   char *folder;
   GArray *nodes;
-  guint timer;
+  GSource *source; /* that any thread can make ready */
   bool is_paused;
-  GCancellable *taking; /* while a moment is being taken */
-  BlMoment *ready;
+  GCancellable *taking; /* while a snapshot is being taken */
+  BlSnapshot *ready;
   bool is_due; /* whether or not anything has come */
   uint64_t version;
   int64_t started_us;
   int64_t next_us;
-  guint moments;
+  guint snapshots;
   bool has_failed;
   int saves_under_way;
   int triggered_saves;
@@ -38,7 +37,7 @@ struct _BlLive {
 
 G_DEFINE_FINAL_TYPE(BlLive, bl_live, G_TYPE_OBJECT)
 
-static guint moment_signal;
+static guint snapshot_signal;
 static guint changed_signal;
 static guint said_signal;
 
@@ -56,15 +55,21 @@ static void free_order(gpointer data) {
   g_free(order);
 }
 
-static void take_moment(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
+static void take_snapshot(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
   const Order *order = data;
   GError *error = NULL;
-  /* Each moment is made by other threads, and the allocator would keep every one's peak. */
+  /* Each snapshot is made by other threads, and the allocator would keep every one's peak. */
   if (order->trims)
     malloc_trim(0);
-  BlMoment *moment = bl_moment_take(order->history, order->is_live, &order->choice, cancellable, &error);
-  if (moment)
-    g_task_return_pointer(task, moment, (GDestroyNotify)bl_moment_free);
+  g_autoptr(BlWorkspace) workspace =
+      order->is_live ? bl_history_follow(order->history, &error)
+                     : bl_history_save(order->history, NULL, NULL, NULL, cancellable, &error);
+  BlSnapshot *snapshot =
+      workspace ? bl_snapshot_new(workspace, order->is_live ? BL_WORKSPACE_LIVE : BL_WORKSPACE_WHOLE,
+                                  bl_history_get_length(order->history), &order->choice, cancellable, &error)
+                : NULL;
+  if (snapshot)
+    g_task_return_pointer(task, snapshot, (GDestroyNotify)bl_snapshot_free);
   else
     g_task_return_error(task, error);
 }
@@ -78,25 +83,43 @@ static bool is_button_down(GtkWindow *window) {
   return mask & (GDK_BUTTON1_MASK | GDK_BUTTON2_MASK);
 }
 
-/* The pages get to finish with one moment before the next, or a slow one would never show anything. */
-static void hand_over(BlLive *live) {
-  bool is_busy = live->session && bl_session_is_live(live->session) &&
-                 bl_session_count_jobs(live->session, 0) > 0 &&
-                 g_get_monotonic_time() - live->started_us < LONGEST_WAIT_US;
-  if (!live->ready || is_busy || is_button_down(live->window))
-    return;
-  g_autoptr(BlMoment) moment = g_steal_pointer(&live->ready);
-  g_signal_emit(live, moment_signal, 0, moment);
-  if (!moment->is_live)
-    g_signal_emit(live, changed_signal, 0);
+/* Has respond() called at that time, if not before. Any thread may do this with a time of 0. */
+static void wake_at(BlLive *live, int64_t time_us) {
+  int64_t planned_us = live->source && time_us > 0 ? g_source_get_ready_time(live->source) : -1;
+  if (live->source && (planned_us < 0 || time_us < planned_us))
+    g_source_set_ready_time(live->source, time_us);
 }
 
-static void receive_moment(GObject *source, GAsyncResult *task, gpointer data) {
+static void wake(gpointer live) {
+  wake_at(live, 0);
+}
+
+/* The pages get to finish with one snapshot before the next, or a slow one would never show anything. No
+ * event tells of every release of a button, so that is looked for. */
+static void hand_over(BlLive *live) {
+  int64_t now_us = g_get_monotonic_time();
+  if (!live->ready)
+    return;
+  if (live->session && bl_session_is_live(live->session) && bl_session_count_jobs(live->session, 0) > 0 &&
+      now_us < live->started_us + LONGEST_WAIT_US) {
+    wake_at(live, live->started_us + LONGEST_WAIT_US);
+  } else if (is_button_down(live->window)) {
+    wake_at(live, now_us + BUTTON_CHECK_US);
+  } else {
+    g_autoptr(BlSnapshot) snapshot = g_steal_pointer(&live->ready);
+    g_signal_emit(live, snapshot_signal, 0, snapshot);
+    if (snapshot->state != BL_WORKSPACE_LIVE)
+      g_signal_emit(live, changed_signal, 0);
+  }
+}
+
+static void receive_snapshot(GObject *source, GAsyncResult *task, gpointer data) {
   BlLive *live = BL_LIVE(source);
   g_autoptr(GError) error = NULL;
   live->ready = g_task_propagate_pointer(G_TASK(task), &error);
   g_clear_object(&live->taking);
   g_application_release(g_application_get_default());
+  wake(live);
   if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
   /* It leaves at least half of a core to the nodes, which may be on this machine. */
@@ -104,25 +127,21 @@ static void receive_moment(GObject *source, GAsyncResult *task, gpointer data) {
   if (error && !live->has_failed)
     g_signal_emit(live, said_signal, 0, error->message);
   live->has_failed = error != NULL;
-  hand_over(live);
 }
 
-static void order_moment(BlLive *live) {
+static void order_snapshot(BlLive *live) {
   Order *order = g_new(Order, 1);
   *order = (Order){bl_history_ref(live->history), !live->is_paused,
-                   .trims = ++live->moments % MOMENTS_PER_TRIM == 0};
+                   .trims = ++live->snapshots % SNAPSHOTS_PER_TRIM == 0};
   if (live->is_paused && live->session)
-    order->choice = (BlChoice){bl_workspace_ref(bl_session_get_workspace(live->session)),
-                               bl_roster_ref(bl_session_get_figures(live->session)->roster),
-                               bl_id_set_ref(bl_session_get_selection(live->session)),
-                               bl_session_get_focus(live->session)};
+    order->choice = bl_session_dup_choice(live->session);
   live->taking = g_cancellable_new();
   live->started_us = g_get_monotonic_time();
   live->is_due = false;
   g_application_hold(g_application_get_default());
-  g_autoptr(GTask) task = g_task_new(live, live->taking, receive_moment, NULL);
+  g_autoptr(GTask) task = g_task_new(live, live->taking, receive_snapshot, NULL);
   g_task_set_task_data(task, order, free_order);
-  g_task_run_in_thread(task, take_moment);
+  g_task_run_in_thread(task, take_snapshot);
 }
 
 typedef struct {
@@ -145,7 +164,7 @@ static void write_file(GTask *task, gpointer source, gpointer data, GCancellable
   const Saving *saving = data;
   GError *error = NULL;
   g_autoptr(BlWorkspace) made =
-      saving->workspace ? NULL : bl_snapshot_save(saving->history, NULL, saving->path, NULL, NULL, &error);
+      saving->workspace ? NULL : bl_history_save(saving->history, NULL, saving->path, NULL, NULL, &error);
   if (made || (saving->workspace && bl_workspace_save_as(saving->workspace, saving->path, NULL, &error)))
     g_task_return_boolean(task, TRUE);
   else
@@ -167,6 +186,7 @@ static void finish_saving(GObject *source, GAsyncResult *task, gpointer data) {
   else if (error)
     g_printerr("beamline: %s\n", text);
   live->saves_under_way--;
+  wake(live);
   g_application_release(g_application_get_default());
 }
 
@@ -214,8 +234,9 @@ static bool are_equal(const GArray *one, const GArray *other) {
   return one->len == other->len;
 }
 
-static gboolean tick(gpointer data) {
+static gboolean respond(gpointer data) {
   BlLive *live = data;
+  g_source_set_ready_time(live->source, -1);
   g_autoptr(GArray) before = live->nodes;
   live->nodes = bl_watch_dup_nodes(bl_switchboard_get_watch(live->board));
   if (!are_equal(before, live->nodes))
@@ -223,24 +244,33 @@ static gboolean tick(gpointer data) {
   answer_alarm(live);
   hand_over(live);
   uint64_t version = bl_history_get_version(live->history);
-  bool has_news = !live->is_paused && version != live->version && g_get_monotonic_time() >= live->next_us;
-  if (version > 0 && !live->taking && !live->ready && (live->is_due || has_news)) {
+  bool has_news = !live->is_paused && version != live->version;
+  if (version == 0 || live->taking || live->ready || !(live->is_due || has_news))
+    return G_SOURCE_CONTINUE;
+  if (live->is_due || g_get_monotonic_time() >= live->next_us) {
     live->version = version;
-    order_moment(live);
+    order_snapshot(live);
+  } else {
+    wake_at(live, live->next_us);
   }
   return G_SOURCE_CONTINUE;
 }
 
+static gboolean dispatch(GSource *source, GSourceFunc callback, gpointer data) {
+  return callback(data);
+}
+
 static void start_over(BlLive *live) {
   g_cancellable_cancel(live->taking);
-  BL_DISCARD(&live->ready, bl_moment_free);
+  BL_DISCARD(&live->ready, bl_snapshot_free);
   live->is_due = true;
+  wake(live);
 }
 
 /* They belong to what is shown, which is about to go. */
 static void save_bookmarks(BlLive *live) {
   const GArray *bookmarks = live->is_paused && bl_live_shows_whole_history(live)
-                                ? bl_session_get_studies(live->session)->notes.bookmarks
+                                ? bl_session_get_annotations(live->session)->bookmarks
                                 : NULL;
   if (bookmarks && bookmarks->len > 0)
     save(live, bl_session_get_workspace(live->session), g_strdup("it has your bookmarks."));
@@ -275,6 +305,7 @@ static void follow_session(BlLive *live, BlChange change) {
 void bl_live_set_session(BlLive *live, BlSession *session) {
   live->session = g_object_ref(session);
   g_signal_connect_object(session, "changed", G_CALLBACK(follow_session), live, G_CONNECT_SWAPPED);
+  g_signal_connect_object(session, "busy", G_CALLBACK(wake), live, G_CONNECT_SWAPPED);
 }
 
 BlSwitchboard *bl_live_get_switchboard(BlLive *live) {
@@ -292,7 +323,12 @@ BlLive *bl_live_new(BlSwitchboard *board, const char *folder, GtkWindow *window)
   live->nodes = bl_watch_dup_nodes(bl_switchboard_get_watch(board));
   live->window = window;
   live->folder = g_strdup(folder);
-  live->timer = g_timeout_add(TICK_MS, tick, live);
+  static GSourceFuncs functions = {.dispatch = dispatch};
+  live->source = g_source_new(&functions, sizeof(GSource));
+  g_source_set_callback(live->source, respond, live, NULL);
+  g_source_attach(live->source, NULL);
+  bl_watch_listen(bl_switchboard_get_watch(board), wake, live);
+  wake(live);
   return live;
 }
 
@@ -306,7 +342,9 @@ static void finish_detaching(GObject *source, GAsyncResult *task, gpointer data)
 }
 
 void bl_live_end(BlLive *live) {
-  g_clear_handle_id(&live->timer, g_source_remove);
+  bl_watch_listen(bl_switchboard_get_watch(live->board), NULL, NULL);
+  g_source_destroy(live->source);
+  g_clear_pointer(&live->source, g_source_unref);
   save_bookmarks(live);
   start_over(live);
   g_application_hold(g_application_get_default());
@@ -327,8 +365,8 @@ static void finalize(GObject *object) {
 
 static void bl_live_class_init(BlLiveClass *class) {
   G_OBJECT_CLASS(class)->finalize = finalize;
-  moment_signal = g_signal_new("moment", BL_TYPE_LIVE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
-                               G_TYPE_POINTER);
+  snapshot_signal = g_signal_new("snapshot", BL_TYPE_LIVE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                                 G_TYPE_NONE, 1, G_TYPE_POINTER);
   changed_signal =
       g_signal_new("changed", BL_TYPE_LIVE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
   said_signal = g_signal_new("said", BL_TYPE_LIVE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,

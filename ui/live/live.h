@@ -1,7 +1,7 @@
-/* A watch as a window has it: it takes moments of the history, about ten a second while it follows, and
+/* A watch as a window has it: it takes snapshots of the history, about ten a second while it follows, and
  * saves on a trigger.
  *
- * Signals: "moment" (BlMoment *) for the session, "changed", and "said" (const char *). */
+ * Signals: "snapshot" (BlSnapshot *) for the session, "changed", and "said" (const char *). */
 #pragma once
 
 #include "core/record/switchboard.h"

@@ -13,12 +13,8 @@ struct _BlBookmarksPage {
 
 G_DEFINE_FINAL_TYPE(BlBookmarksPage, bl_bookmarks_page, BL_TYPE_PAGE)
 
-static BlStudies *studies_of(gpointer page) {
-  return bl_session_get_studies(bl_page_get_session(page));
-}
-
 static const BlBookmark *bookmark_at(gpointer page, guint row) {
-  const GArray *bookmarks = studies_of(page)->notes.bookmarks;
+  const GArray *bookmarks = bl_session_get_annotations(bl_page_get_session(BL_PAGE(page)))->bookmarks;
   return bookmarks && row < bookmarks->len ? &g_array_index(bookmarks, BlBookmark, row) : NULL;
 }
 
@@ -32,7 +28,7 @@ static char *dup_cell(gpointer page, guint row, guint column) {
 }
 
 static void go_to(gpointer page, guint row) {
-  bl_studies_show_bookmark(studies_of(page), row);
+  bl_session_show_bookmark(bl_page_get_session(BL_PAGE(page)), row);
 }
 
 static void go_to_selected(BlBookmarksPage *page) {
@@ -49,11 +45,11 @@ static void edit(BlBookmarksPage *page) {
 static void remove_selected(BlBookmarksPage *page) {
   const BlBookmark *bookmark = bookmark_at(page, bl_text_table_get_selected(page->table));
   if (bookmark)
-    bl_studies_put_bookmark(studies_of(page), (BlBookmark){.id = bookmark->id});
+    bl_session_put_bookmark(bl_page_get_session(BL_PAGE(page)), (BlBookmark){.id = bookmark->id});
 }
 
 static void update(BlPage *page, BlChange changes) {
-  const GArray *bookmarks = studies_of(page)->notes.bookmarks;
+  const GArray *bookmarks = bl_session_get_annotations(bl_page_get_session(BL_PAGE(page)))->bookmarks;
   bl_text_table_set_rows(BL_BOOKMARKS_PAGE(page)->table, bookmarks ? bookmarks->len : 0);
   bl_page_explain(page, bookmark_at(page, 0) ? NULL : "No Bookmarks",
                   "Ctrl+B keeps a note on the range and on the inspected process.");

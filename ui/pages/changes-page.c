@@ -1,7 +1,8 @@
 /* The Before and after page: the figures that changed, and a differential flame graph. */
-#include "ui/pages/code-page.h"
+#include "ui/pages/changes-page.h"
 
 #include "core/views/registry.h"
+#include "ui/pages/code-page.h"
 #include "ui/session/discard.h"
 #include "ui/widgets/camera-gestures.h"
 #include "ui/widgets/look.h"
@@ -20,6 +21,7 @@ struct _BlChangesPage {
   AdwBin *flame_place;
   BlCanvas *canvas; /* NULL without flame trees */
   BlJob *job;
+  BlWorkspace *other; /* NULL until the user opens one */
   bool is_swapped;
   BlComparison *comparison;
   guint firsts[BL_N_COMPARED + 1]; /* where each measure's differences start */
@@ -140,7 +142,7 @@ static void take_comparison(gpointer owner, gpointer result) {
 
 static void start(BlChangesPage *page) {
   BlSession *session = bl_page_get_session(BL_PAGE(page));
-  BlWorkspace *other = bl_session_get_studies(session)->other;
+  BlWorkspace *other = page->other;
   if (!other) {
     bl_page_explain(
         BL_PAGE(page), "Nothing to Compare With",
@@ -158,6 +160,14 @@ static void start(BlChangesPage *page) {
   bl_job_start(page->job, question);
 }
 
+void bl_changes_page_compare_with(BlPage *base, BlWorkspace *other) {
+  BlChangesPage *page = BL_CHANGES_PAGE(base);
+  BL_DISCARD(&page->other, bl_workspace_unref);
+  page->other = bl_workspace_ref(other);
+  page->is_swapped = false;
+  start(page);
+}
+
 static void swap(BlChangesPage *page) {
   page->is_swapped = !page->is_swapped;
   start(page);
@@ -165,8 +175,7 @@ static void swap(BlChangesPage *page) {
 
 static void update(BlPage *base, BlChange changes) {
   BlChangesPage *page = BL_CHANGES_PAGE(base);
-  page->is_swapped &= !(changes & BL_CHANGE_OTHER);
-  if (changes & (BL_CHANGE_OTHER | BL_CHANGE_PROFILE) || (!page->comparison && !bl_job_is_busy(page->job)))
+  if (changes & BL_CHANGE_PROFILE || (!page->comparison && !bl_job_is_busy(page->job)))
     start(page);
   else if (changes & BL_CHANGE_SEARCH && page->canvas)
     zoom(page, (BlHit){0}, 0);
@@ -227,6 +236,7 @@ static void dispose(GObject *object) {
   g_clear_pointer(&page->job, bl_job_free);
   G_OBJECT_CLASS(bl_changes_page_parent_class)->dispose(object);
   BL_DISCARD(&page->comparison, bl_comparison_unref);
+  BL_DISCARD(&page->other, bl_workspace_unref);
   g_clear_pointer(&page->rows, g_array_unref);
 }
 

@@ -16,8 +16,11 @@ struct _BlClusterPage {
   BlCanvas *canvas;
   GtkBox *controls;
   const char *title_of_nothing;
-  BlTopology topology;
   /* Each page has some of these. */
+  BlTopology topology;
+  GtkEditable *topology_entry;
+  uint32_t pair[2]; /* as in BlClusterOptions */
+  BlIdSet *ticked;
   GtkDropDown *ring;
   GtkCheckButton *messages;
   GtkCheckButton *values;
@@ -28,11 +31,11 @@ G_DEFINE_FINAL_TYPE(BlClusterPage, bl_cluster_page, BL_TYPE_PAGE)
 
 static void apply_options(BlClusterPage *page) {
   BlSession *session = bl_page_get_session(BL_PAGE(page));
-  const uint32_t *pair = bl_session_get_pair(session);
+  const uint32_t *pair = page->pair;
   bl_canvas_set_diagram_options(
       page->canvas,
       &(BlDiagramOptions){.search = (char *)bl_session_get_search(session),
-                          .series = bl_session_get_ticked(session),
+                          .series = page->ticked,
                           .cluster = {.pair = {pair[0], pair[1]},
                                       .ring = page->ring && gtk_drop_down_get_selected_item(page->ring)
                                                   ? gtk_drop_down_get_selected(page->ring)
@@ -86,27 +89,55 @@ static void follow_recording(BlClusterPage *page) {
 static void update(BlPage *page, BlChange changes) {
   if (changes & BL_CHANGE_WORKSPACE)
     follow_recording(BL_CLUSTER_PAGE(page));
-  if (changes & (BL_CHANGE_SEARCH | BL_CHANGE_SELECTION | BL_CHANGE_PAIR | BL_CHANGE_PINNED))
+  if (changes & (BL_CHANGE_SEARCH | BL_CHANGE_SELECTION))
     apply_options(BL_CLUSTER_PAGE(page));
 }
 
+static void take_ticked(BlClusterPage *page, BlIdSet *ticked) {
+  bl_id_set_unref(page->ticked);
+  page->ticked = ticked;
+  apply_options(page);
+}
+
 /* A set that a worker may be reading is never changed. */
-static void toggle_series(BlSession *session, uint32_t id) {
-  BlIdSet *ticked = bl_id_set_copy(bl_session_get_ticked(session));
+static void toggle_series(BlClusterPage *page, uint32_t id) {
+  BlIdSet *ticked = bl_id_set_copy(page->ticked);
   bl_id_set_put(ticked, id, !bl_id_set_has(ticked, id));
-  bl_session_take_ticked(session, ticked);
+  take_ticked(page, ticked);
+}
+
+static void carry_choices(BlClusterPage *page, const BlSnapshot *snapshot) {
+  BlSession *session = bl_page_get_session(BL_PAGE(page));
+  for (int i = 0; i < 2 && page->pair[i]; i++)
+    page->pair[i] = 1 + bl_recording_find_site(
+                            bl_workspace_get_recording(snapshot->workspace),
+                            bl_recording_site_name(bl_session_get_recording(session), page->pair[i] - 1));
+  BlIdSet *ticked = bl_id_set_new();
+  for (uint32_t id = 0; (id = bl_id_set_next(page->ticked, id));) {
+    uint32_t carried = bl_session_carry_series(session, snapshot, id);
+    bl_id_set_put(ticked, carried, carried != 0);
+  }
+  take_ticked(page, ticked);
+}
+
+/* The target of Schedulers is a topology, and that of Traffic a pair. */
+static void aim(BlPage *base, GVariant *target) {
+  BlClusterPage *page = BL_CLUSTER_PAGE(base);
+  if (page->topology_entry)
+    gtk_editable_set_text(page->topology_entry, g_variant_get_string(target, NULL));
+  else
+    g_variant_get(target, "(uu)", &page->pair[0], &page->pair[1]);
+  apply_options(page);
 }
 
 static void click(gpointer page, BlHit hit, GdkModifierType modifiers) {
   BlSession *session = bl_page_get_session(page);
   if (hit.kind == BL_HIT_SERIES)
-    toggle_series(session, hit.id);
+    toggle_series(page, hit.id);
   if (hit.kind == BL_HIT_PIN)
-    bl_session_set_pinned(session, bl_session_get_pinned(session) == hit.id ? 0 : hit.id);
-  if (hit.kind == BL_HIT_PAIR) {
-    bl_session_set_pair(session, hit.id, hit.position);
-    bl_session_set_page(session, bl_traffic_view.name);
-  }
+    bl_session_pin_series(session, bl_session_get_annotations(session)->pinned == hit.id ? 0 : hit.id);
+  if (hit.kind == BL_HIT_PAIR)
+    bl_page_open(page, bl_traffic_view.name, g_variant_new("(uu)", hit.id, hit.position));
 }
 
 static gboolean press_key(BlClusterPage *page, guint key, guint code, GdkModifierType modifiers) {
@@ -117,7 +148,9 @@ static BlClusterPage *create(BlSession *session, const BlView *view, const char 
                              bool is_replay) {
   BlClusterPage *page = g_object_new(bl_cluster_page_get_type(), NULL);
   page->view = view;
-  page->canvas = bl_canvas_new(session, view, BL_CHANGE_RANGE | BL_CHANGE_PINNED);
+  page->canvas =
+      bl_canvas_new(session, view, BL_CHANGE_RANGE | (view == &bl_counters_view ? BL_CHANGE_NOTES : 0));
+  g_signal_connect_object(session, "advancing", G_CALLBACK(carry_choices), page, G_CONNECT_SWAPPED);
   g_object_set(page->canvas, "focusable", TRUE, "vexpand", TRUE, NULL);
   bl_time_gestures_attach(page->canvas, click, page);
   bl_key_cursor_attach(page->canvas, click, page);
@@ -178,17 +211,16 @@ static BlPage *create_schedulers(BlSession *session) {
   page->messages = add_tick(page, "Messages", "Show messages between schedulers in place of migrations");
   page->values = add_tick(page, "Values", "Show each run queue, and the processes spawned there");
   page->stacked = add_tick(page, "Stack", "Show the run queues as stacked bars");
-  GtkWidget *entry = bl_code_controls_add(page->controls,
-                                          g_object_new(GTK_TYPE_ENTRY, "placeholder-text", "Topology",
-                                                       "width-chars", 8, "max-width-chars", 8, NULL),
-                                          "changed", "Processors, cores and threads, as in 2x6x2",
-                                          G_CALLBACK(follow_topology), page);
-  gtk_editable_set_text(GTK_EDITABLE(entry), bl_session_get_topology(session));
+  page->topology_entry = bl_code_controls_add(page->controls,
+                                              g_object_new(GTK_TYPE_ENTRY, "placeholder-text", "Topology",
+                                                           "width-chars", 8, "max-width-chars", 8, NULL),
+                                              "changed", "Processors, cores and threads, as in 2x6x2",
+                                              G_CALLBACK(follow_topology), page);
   return BL_PAGE(page);
 }
 
 static void untick_all(BlClusterPage *page) {
-  bl_session_take_ticked(bl_page_get_session(BL_PAGE(page)), bl_id_set_new());
+  take_ticked(page, bl_id_set_new());
 }
 
 static BlPage *create_counters(BlSession *session) {
@@ -203,13 +235,22 @@ static BlExportable export(BlPage *page) {
   return bl_exportable_of_canvas(BL_CLUSTER_PAGE(page)->canvas);
 }
 
+static void finalize(GObject *object) {
+  bl_id_set_unref(BL_CLUSTER_PAGE(object)->ticked);
+  G_OBJECT_CLASS(bl_cluster_page_parent_class)->finalize(object);
+}
+
 static void bl_cluster_page_class_init(BlClusterPageClass *class) {
+  G_OBJECT_CLASS(class)->finalize = finalize;
+  BL_PAGE_CLASS(class)->aim = aim;
   BL_PAGE_CLASS(class)->stays = bl_page_always_stays;
   BL_PAGE_CLASS(class)->update = update;
   BL_PAGE_CLASS(class)->export = export;
 }
 
 static void bl_cluster_page_init(BlClusterPage *page) {
+  page->ticked = bl_id_set_new();
+  bl_id_set_put(page->ticked, 1, true);
 }
 
 #define REPLAY_HINT "Space plays · Left and Right step · Drag the playhead on the overview · "

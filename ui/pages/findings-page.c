@@ -64,8 +64,8 @@ static GtkWidget *new_card(const BlFindings *findings, const BlFinding *finding)
 }
 
 static void go_to_evidence(BlFindingsPage *page, GtkListBoxRow *row) {
-  BlStudies *studies = bl_session_get_studies(bl_page_get_session(BL_PAGE(page)));
-  const BlFindings *whole = studies->notes.findings;
+  BlSession *session = bl_page_get_session(BL_PAGE(page));
+  const BlFindings *whole = bl_session_get_annotations(session)->findings;
   g_autoptr(BlFindings) findings = bl_findings_ref(page->shown);
   const BlFinding *shown = bl_findings_get(findings, (guint)gtk_list_box_row_get_index(row));
   const BlDetector *detector = shown->detector;
@@ -74,7 +74,7 @@ static void go_to_evidence(BlFindingsPage *page, GtkListBoxRow *row) {
   for (guint i = 0; whole && !finding && i < whole->list->len; i++)
     finding = bl_findings_get(whole, i)->detector == detector ? bl_findings_get(whole, i) : NULL;
   if (finding)
-    bl_studies_show_finding(studies, finding);
+    bl_session_show_finding(session, finding);
 }
 
 /* A watch makes the cards anew each second, and the keyboard is to stay where it was. */
@@ -114,7 +114,7 @@ static void show(gpointer owner, gpointer result) {
 
 static void refresh(BlFindingsPage *page) {
   BlSession *session = bl_page_get_session(BL_PAGE(page));
-  BlFindings *whole = bl_session_get_studies(session)->notes.findings;
+  BlFindings *whole = bl_session_get_annotations(session)->findings;
   bool is_of_range = whole && gtk_check_button_get_active(page->of_range) && !bl_session_is_live(session);
   BlSpan range = is_of_range ? bl_span_clip(bl_session_get_range(session), whole->range) : (BlSpan){0};
   gtk_widget_set_sensitive(GTK_WIDGET(page->of_range), !bl_session_is_live(session));
@@ -125,7 +125,10 @@ static void refresh(BlFindingsPage *page) {
     bl_page_explain(BL_PAGE(page), NULL, NULL);
     return;
   }
-  if (!bl_session_is_live(session))
+  if (bl_session_get_state(session) == BL_WORKSPACE_IMPORTING)
+    bl_page_explain(BL_PAGE(page), "Still Importing",
+                    "The findings are of the whole recording, so they come when it is all there.");
+  else if (!bl_session_is_live(session))
     bl_page_explain(BL_PAGE(page), "Looking…", "Every state and every message is being read.");
   if (is_of_range && !bl_span_equal(range, whole->range))
     bl_job_start(page->job, bl_findings_question_new(whole->roster, range));

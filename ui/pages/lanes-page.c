@@ -96,7 +96,7 @@ static void follow_wait(BlLanesPage *page, BlHit hit) {
 
 static void click(gpointer owner, BlHit hit, GdkModifierType modifiers) {
   BlLanesPage *page = owner;
-  BlStudies *studies = bl_session_get_studies(bl_page_get_session(owner));
+  BlSession *session = bl_page_get_session(owner);
   bl_job_cancel(private_of(page)->cause_job);
   if (hit.kind == BL_HIT_ACTOR && bl_span_length(hit.time) > 0 &&
       !(modifiers & (GDK_CONTROL_MASK | GDK_SHIFT_MASK)))
@@ -112,9 +112,9 @@ static void click(gpointer owner, BlHit hit, GdkModifierType modifiers) {
   else if (hit.kind == BL_HIT_FOLD)
     BL_LANES_PAGE_GET_CLASS(page)->toggle_fold(page, hit.id);
   else if (hit.kind == BL_HIT_FINDING)
-    bl_studies_show_finding(studies, bl_findings_get(studies->notes.findings, hit.id));
+    bl_session_show_finding(session, bl_findings_get(bl_session_get_annotations(session)->findings, hit.id));
   else if (hit.kind == BL_HIT_BOOKMARK)
-    bl_studies_show_bookmark(studies, hit.id);
+    bl_session_show_bookmark(session, hit.id);
   else if (hit.kind == BL_HIT_SECTION)
     bl_canvas_toggle_section(private_of(page)->canvas, hit.id);
 }
@@ -167,8 +167,7 @@ static gboolean press_key(BlLanesPage *page, guint key, guint code, GdkModifierT
 
 void bl_lanes_page_set_up(BlLanesPage *page, BlSession *session, const BlView *view, GtkWidget *tools) {
   BlCanvas *canvas = bl_canvas_new(
-      session, view,
-      BL_CHANGE_RANGE | (view->needs_selection ? BL_CHANGE_SELECTION : BL_CHANGE_NOTES | BL_CHANGE_PINNED));
+      session, view, BL_CHANGE_RANGE | (view->needs_selection ? BL_CHANGE_SELECTION : BL_CHANGE_NOTES));
   static const BlJobKind cause_kind = {find_waker, go_to_waker, free_cause_question, g_free};
   *private_of(page) =
       (BlLanesPagePrivate){view, canvas, BL_NO_POSITION, bl_job_new(&cause_kind, session, page)};

@@ -82,6 +82,10 @@ const char *bl_page_get_hint(BlPage *page) {
   return private_of(page)->hint;
 }
 
+void bl_page_open(gpointer from, const char *name, GVariant *target) {
+  gtk_widget_activate_action(from, "win.open-page", "(sv)", name, target);
+}
+
 bool bl_page_always_stays(BlPage *page) {
   return true;
 }

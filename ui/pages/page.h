@@ -36,6 +36,8 @@ struct _BlPageClass {
   /* Whether it goes on with the session's new workspace. A page without this is made anew, and pauses a
    * watch. */
   bool (*stays)(BlPage *page);
+  /* Takes what it is to show, from bl_page_open(). May be NULL. */
+  void (*aim)(BlPage *page, GVariant *target);
   void (*select_all)(BlPage *page);
   BlExportable (*export)(BlPage *page);
 };
@@ -60,6 +62,9 @@ void bl_page_explain(BlPage *page, const char *title, const char *text);
 /* In place of its BlPageInfo's. It is not copied. */
 void bl_page_set_hint(BlPage *page, const char *hint);
 const char *bl_page_get_hint(BlPage *page);
+
+/* Has the window go to a page, which is given the target. `from` is any widget in the window. */
+void bl_page_open(gpointer from, const char *name, GVariant *target);
 
 /* For BlPageClass.stays. */
 bool bl_page_always_stays(BlPage *page);

@@ -21,6 +21,7 @@ struct _BlPathPage {
   GtkWidget *hide_button;
   BlJob *job;
   BlPath *path;
+  BlPathQuery query;
 };
 
 G_DEFINE_FINAL_TYPE(BlPathPage, bl_path_page, BL_TYPE_PAGE)
@@ -39,10 +40,6 @@ static gpointer find_path(BlReader *reader, gpointer input) {
   return bl_path_find(reader, ((Question *)input)->roster, ((Question *)input)->query);
 }
 
-static BlStudies *studies_of(BlPathPage *page) {
-  return bl_session_get_studies(bl_page_get_session(BL_PAGE(page)));
-}
-
 static void take_path(gpointer owner, gpointer path) {
   BlPathPage *page = owner;
   BL_DISCARD(&page->path, bl_path_unref);
@@ -54,20 +51,27 @@ static void take_path(gpointer owner, gpointer path) {
   gtk_widget_queue_draw(page->bar);
 }
 
-static void update(BlPage *base, BlChange changes) {
-  BlPathPage *page = BL_PATH_PAGE(base);
-  const BlRangeFigures *figures = bl_session_get_figures(bl_page_get_session(base));
-  const BlStudies *studies = studies_of(page);
-  gtk_widget_set_sensitive(page->of_process, bl_session_get_focus(bl_page_get_session(base)) != 0);
-  gtk_widget_set_visible(page->hide_button, studies->notes.path != NULL);
-  if (!(changes & (BL_CHANGE_FIGURES | BL_CHANGE_PATH_START)))
-    return;
+static void start_from(BlPathPage *page, uint32_t process, uint32_t call) {
+  const BlRangeFigures *figures = bl_session_get_figures(bl_page_get_session(BL_PAGE(page)));
+  page->query = (BlPathQuery){figures ? figures->range : BL_SPAN_ALL, process, call};
   take_path(page, NULL);
   if (figures)
     bl_job_start(page->job,
-                 g_memdup2(&(Question){bl_roster_ref(figures->roster),
-                                       {figures->range, studies->path_process, studies->path_call}},
-                           sizeof(Question)));
+                 g_memdup2(&(Question){bl_roster_ref(figures->roster), page->query}, sizeof(Question)));
+}
+
+static void update(BlPage *base, BlChange changes) {
+  BlPathPage *page = BL_PATH_PAGE(base);
+  BlSession *session = bl_page_get_session(base);
+  gtk_widget_set_sensitive(page->of_process, bl_session_get_focus(session) != 0);
+  gtk_widget_set_visible(page->hide_button, bl_session_get_annotations(session)->path != NULL);
+  if (changes & BL_CHANGE_FIGURES)
+    start_from(page, page->query.process, page->query.call);
+}
+
+/* The target is the inspected process's Nth slowest call, or 0 for its last run. */
+static void aim(BlPage *page, GVariant *call) {
+  start_from(BL_PATH_PAGE(page), bl_session_get_focus(bl_page_get_session(page)), g_variant_get_uint32(call));
 }
 
 static void draw_parts(GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer owner) {
@@ -106,29 +110,29 @@ static void inspect(gpointer page, guint row) {
 }
 
 static void start_from_end(BlPathPage *page) {
-  bl_studies_choose_path(studies_of(page), 0, 0);
+  start_from(page, 0, 0);
 }
 
 static void start_from_process(BlPathPage *page) {
-  bl_studies_choose_path(studies_of(page), bl_session_get_focus(bl_page_get_session(BL_PAGE(page))), 0);
+  start_from(page, bl_session_get_focus(bl_page_get_session(BL_PAGE(page))), 0);
 }
 
 static void start_from_call(BlPathPage *page) {
-  bl_studies_choose_path(studies_of(page), bl_session_get_focus(bl_page_get_session(BL_PAGE(page))),
-                         (uint32_t)gtk_spin_button_get_value_as_int(page->call));
+  start_from(page, bl_session_get_focus(bl_page_get_session(BL_PAGE(page))),
+             (uint32_t)gtk_spin_button_get_value_as_int(page->call));
 }
 
 static void show_on_timeline(BlPathPage *page) {
   g_autoptr(BlPath) path = bl_path_ref(page->path);
   BlSession *session = bl_page_get_session(BL_PAGE(page));
-  bl_studies_mark_path(studies_of(page), path);
+  bl_session_mark_path(bl_page_get_session(BL_PAGE(page)), path);
   bl_session_reveal(session,
                     path->query.call ? bl_span_with_margins(path->span) : bl_session_get_range(session),
                     bl_session_get_focus(session));
 }
 
 static void hide_from_timeline(BlPathPage *page) {
-  bl_studies_mark_path(studies_of(page), NULL);
+  bl_session_mark_path(bl_page_get_session(BL_PAGE(page)), NULL);
 }
 
 static GtkWidget *new_controls(BlPathPage *page) {
@@ -197,6 +201,7 @@ static void dispose(GObject *object) {
 static void bl_path_page_class_init(BlPathPageClass *class) {
   G_OBJECT_CLASS(class)->dispose = dispose;
   BL_PAGE_CLASS(class)->update = update;
+  BL_PAGE_CLASS(class)->aim = aim;
   BL_PAGE_CLASS(class)->export = export;
 }
 

@@ -1,6 +1,7 @@
 /* The SQL page: a query, its first rows, and the schema and some examples at hand. */
 #include "ui/pages/page.h"
 
+#include "core/features/registry.h"
 #include "core/store/sql.h"
 #include "ui/session/discard.h"
 #include "ui/widgets/code-view.h"
@@ -76,7 +77,7 @@ static gpointer ask(BlReader *reader, gpointer text) {
   answer->cells = g_ptr_array_new_with_free_func(g_free);
   int64_t start_us = g_get_monotonic_time();
   g_autoptr(GError) error = NULL;
-  g_autoptr(BlSql) sql = bl_sql_start(reader, text, &error);
+  g_autoptr(BlSql) sql = bl_sql_start(reader, bl_all_streams(), text, &error);
   if (sql)
     read_rows(answer, sql);
   if (!sql || !bl_sql_check(sql, &error))
@@ -150,7 +151,7 @@ static void use_example(GtkWidget *page, const char *action, GVariant *text) {
 }
 
 static gpointer read_schema(BlReader *reader, gpointer input) {
-  return bl_sql_dup_schema(reader);
+  return bl_sql_dup_schema(reader, bl_all_streams());
 }
 
 static void show_schema(gpointer page, gpointer result) {

@@ -22,16 +22,13 @@ struct _BlSession {
   BlCode *code;
   BlJob *code_job;
   BlProfileOptions profile;
-  char *source_folder;
   char *search;
   BlPlayer player;
-  BlStudies studies;
-  const char *topology; /* interned */
-  uint32_t pair[2];
-  uint32_t pinned;
-  BlIdSet *ticked;
-  GArray *series; /* of a watch's moment, or NULL */
-  bool is_live;
+  BlAnnotations annotations;
+  BlJob *findings_job;
+  BlJob *bookmark_job; /* that finds a bookmark's process */
+  GArray *series;      /* of the last snapshot, or NULL */
+  BlWorkspaceState state;
   int64_t newest_ns;
   int64_t prose_due_us;
   int jobs;
@@ -46,3 +43,8 @@ void bl_session_follow_range(BlSession *session);
 
 /* The nearest range that can be shown. */
 BlSpan bl_session_fit_range(BlSession *session, BlSpan range);
+
+void bl_session_start_annotations(BlSession *session);
+void bl_session_look_for_findings(BlSession *session, BlRoster *roster);
+void bl_session_renew_annotations(BlSession *session, const BlSnapshot *snapshot, uint32_t pinned);
+void bl_session_clear_annotations(BlSession *session);

@@ -46,8 +46,8 @@ void bl_session_follow_range(BlSession *session) {
 
 static void take_figures(gpointer owner, gpointer figures) {
   BlSession *session = owner;
-  if (!session->figures)
-    bl_studies_find(&session->studies, ((BlRangeFigures *)figures)->roster);
+  if (!session->figures && session->state == BL_WORKSPACE_WHOLE)
+    bl_session_look_for_findings(session, ((BlRangeFigures *)figures)->roster);
   BL_DISCARD(&session->figures, bl_range_figures_unref);
   session->figures = figures;
   bl_session_follow_range(session);
@@ -64,15 +64,15 @@ static void take_code(gpointer session, gpointer code) {
   bl_session_announce(session, 0);
 }
 
-BlSession *bl_session_new(BlWorkspace *workspace, const char *page, const char *topology) {
+BlSession *bl_session_new(BlWorkspace *workspace, BlWorkspaceState state, const char *page) {
   static const BlJobKind figures_kind = {compute_figures, take_figures, free_figures_input,
                                          (GDestroyNotify)bl_range_figures_unref};
   BlSession *session = g_object_new(BL_TYPE_SESSION, NULL);
   session->workspace = bl_workspace_ref(workspace);
-  session->topology = g_intern_string(topology ? topology : "");
+  session->state = state;
   BlPlace start = {bl_recording_axis(bl_workspace_get_recording(workspace)), g_intern_string(page)};
   g_array_append_val(session->history, start);
-  bl_studies_start(&session->studies, session);
+  bl_session_start_annotations(session);
   session->figures_job = bl_job_new(&figures_kind, session, session);
   bl_session_follow_range(session);
   static const BlJobKind code_kind = {load_code, take_code, (GDestroyNotify)bl_workspace_unref,
@@ -142,16 +142,6 @@ void bl_session_set_profile(BlSession *session, BlProfileOptions options) {
   bl_session_announce(session, BL_CHANGE_PROFILE);
 }
 
-const char *bl_session_get_source_folder(BlSession *session) {
-  return session->source_folder;
-}
-
-void bl_session_set_source_folder(BlSession *session, const char *folder) {
-  g_free(session->source_folder);
-  session->source_folder = g_strdup(folder);
-  bl_session_announce(session, BL_CHANGE_SOURCE_FOLDER);
-}
-
 const char *bl_session_get_search(BlSession *session) {
   return session->search;
 }
@@ -166,43 +156,6 @@ void bl_session_set_search(BlSession *session, const char *search) {
 
 BlPlayer *bl_session_get_player(BlSession *session) {
   return &session->player;
-}
-
-BlStudies *bl_session_get_studies(BlSession *session) {
-  return &session->studies;
-}
-
-const char *bl_session_get_topology(BlSession *session) {
-  return session->topology;
-}
-
-const uint32_t *bl_session_get_pair(BlSession *session) {
-  return session->pair;
-}
-
-void bl_session_set_pair(BlSession *session, uint32_t from, uint32_t to) {
-  session->pair[0] = from;
-  session->pair[1] = to;
-  bl_session_announce(session, BL_CHANGE_PAIR);
-}
-
-uint32_t bl_session_get_pinned(BlSession *session) {
-  return session->pinned;
-}
-
-void bl_session_set_pinned(BlSession *session, uint32_t series) {
-  session->pinned = series;
-  bl_session_announce(session, BL_CHANGE_PINNED);
-}
-
-BlIdSet *bl_session_get_ticked(BlSession *session) {
-  return session->ticked;
-}
-
-void bl_session_take_ticked(BlSession *session, BlIdSet *ticked) {
-  bl_id_set_unref(session->ticked);
-  session->ticked = ticked;
-  bl_session_announce(session, BL_CHANGE_PINNED);
 }
 
 int bl_session_count_jobs(BlSession *session, int change) {
@@ -220,14 +173,12 @@ void bl_session_report_failure(BlSession *session, const char *message) {
 static void finalize(GObject *object) {
   BlSession *session = BL_SESSION(object);
   bl_player_clear(&session->player);
-  bl_studies_clear(&session->studies);
+  bl_session_clear_annotations(session);
   bl_job_free(session->figures_job);
   bl_job_free(session->code_job);
   BL_DISCARD(&session->code, bl_code_unref);
-  g_free(session->source_folder);
   BL_DISCARD(&session->figures, bl_range_figures_unref);
   bl_id_set_unref(session->selection);
-  bl_id_set_unref(session->ticked);
   g_clear_pointer(&session->series, g_array_unref);
   g_array_unref(session->history);
   g_free(session->search);
@@ -239,6 +190,8 @@ static void bl_session_class_init(BlSessionClass *class) {
   G_OBJECT_CLASS(class)->finalize = finalize;
   changed_signal = g_signal_new("changed", BL_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                                 G_TYPE_NONE, 1, G_TYPE_UINT);
+  g_signal_new("advancing", BL_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
+               G_TYPE_POINTER);
   busy_signal = g_signal_new("busy", BL_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
                              G_TYPE_BOOLEAN);
   failed_signal = g_signal_new("failed", BL_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
@@ -248,8 +201,6 @@ static void bl_session_class_init(BlSessionClass *class) {
 static void bl_session_init(BlSession *session) {
   session->history = g_array_new(FALSE, FALSE, sizeof(BlPlace));
   session->selection = bl_id_set_new();
-  session->ticked = bl_id_set_new();
-  bl_id_set_put(session->ticked, 1, true);
   session->search = g_strdup("");
   session->player = (BlPlayer){.session = session, .playhead_ns = BL_UNKNOWN, .speed = 1};
 }

@@ -1,14 +1,16 @@
-/* One open recording, and what the user is looking at in it. Pages observe the session and never each other.
+/* One open recording, and what all pages share of it: the range, the selection and the annotations. A page
+ * keeps its own state. Pages observe the session and never each other.
  *
- * Signals: "changed" (BlChange), "failed" (const char *message) when background work fails, and "busy"
- * (gboolean) when it begins or all of it has ended. */
+ * Signals: "changed" (BlChange); "advancing" (BlSnapshot *) just before it takes another workspace; "failed"
+ * (const char *message) when background work fails; and "busy" (gboolean) when that begins or all of it has
+ * ended. */
 #pragma once
 
 #include "core/analysis/figures.h"
 #include "core/analysis/profile-query.h"
-#include "ui/session/moment.h"
+#include "ui/session/annotations.h"
 #include "ui/session/player.h"
-#include "ui/session/studies.h"
+#include "ui/session/snapshot.h"
 
 typedef enum {
   BL_CHANGE_RANGE = 1 << 0,
@@ -18,27 +20,28 @@ typedef enum {
   BL_CHANGE_SEARCH = 1 << 4,
   BL_CHANGE_PAGE = 1 << 5,
   BL_CHANGE_PROFILE = 1 << 6,
-  BL_CHANGE_SOURCE_FOLDER = 1 << 7,
-  BL_CHANGE_PLAYHEAD = 1 << 8, /* or anything else of the player */
-  BL_CHANGE_PAIR = 1 << 9,
-  BL_CHANGE_PINNED = 1 << 10, /* or the ticked series */
-  BL_CHANGE_NOTES = 1 << 11,  /* the findings, the marked path or the bookmarks */
-  BL_CHANGE_PATH_START = 1 << 12,
-  BL_CHANGE_OTHER = 1 << 13,         /* the recording to compare with */
-  BL_CHANGE_REVEAL = 1 << 14,        /* The inspected process is to be scrolled to. */
-  BL_CHANGE_WORKSPACE = 1 << 15,     /* A watch has moved on: every id and time from before means nothing. */
-  BL_CHANGE_ONLY_PICTURES = 1 << 16, /* With that: prose cannot be read so fast, and may stay as it is. */
+  BL_CHANGE_PLAYHEAD = 1 << 7,       /* or anything else of the player */
+  BL_CHANGE_NOTES = 1 << 8,          /* the annotations */
+  BL_CHANGE_REVEAL = 1 << 9,         /* The inspected process is to be scrolled to. */
+  BL_CHANGE_WORKSPACE = 1 << 10,     /* It has advanced: every id and time from before means nothing. */
+  BL_CHANGE_ONLY_PICTURES = 1 << 11, /* With that: prose cannot be read so fast, and may stay as it is. */
 } BlChange;
 
 #define BL_TYPE_SESSION (bl_session_get_type())
 G_DECLARE_FINAL_TYPE(BlSession, bl_session, BL, SESSION, GObject)
 
-/* `topology` is what the Schedulers page starts with, and may be NULL. */
-BlSession *bl_session_new(BlWorkspace *workspace, const char *page, const char *topology);
+BlSession *bl_session_new(BlWorkspace *workspace, BlWorkspaceState state, const char *page);
 
-/* Changes over to another moment of a watch. One that is not live keeps the range where it was. */
-void bl_session_advance(BlSession *session, const BlMoment *moment);
+/* Changes over to the snapshot's workspace. Unless that is live, a range that the user has chosen stays. */
+void bl_session_advance(BlSession *session, const BlSnapshot *snapshot);
+BlWorkspaceState bl_session_get_state(BlSession *session);
 bool bl_session_is_live(BlSession *session);
+
+/* For bl_snapshot_new(). The caller clears it. */
+BlChoice bl_session_dup_choice(BlSession *session);
+
+/* While it is advancing: the id that a series will have, or 0. */
+uint32_t bl_session_carry_series(BlSession *session, const BlSnapshot *snapshot, uint32_t id);
 
 /* The player's, or the newest instant while a watch is followed; BL_UNKNOWN while no replay is on screen. */
 int64_t bl_session_get_playhead(BlSession *session);
@@ -101,30 +104,12 @@ const BlCode *bl_session_get_code(BlSession *session);
 BlProfileQuery bl_session_get_query(BlSession *session);
 void bl_session_set_profile(BlSession *session, BlProfileOptions options);
 
-/* NULL until the user names one. */
-const char *bl_session_get_source_folder(BlSession *session);
-void bl_session_set_source_folder(BlSession *session, const char *folder);
-
 const char *bl_session_get_search(BlSession *session);
 void bl_session_set_search(BlSession *session, const char *search);
 
 BlPlayer *bl_session_get_player(BlSession *session);
-BlStudies *bl_session_get_studies(BlSession *session);
-const char *bl_session_get_topology(BlSession *session);
 
-/* The two nodes whose traffic is shown, as BlClusterOptions.pair. */
-const uint32_t *bl_session_get_pair(BlSession *session);
-void bl_session_set_pair(BlSession *session, uint32_t from, uint32_t to);
-
-/* The series on the timeline, or 0. */
-uint32_t bl_session_get_pinned(BlSession *session);
-void bl_session_set_pinned(BlSession *session, uint32_t series);
-
-/* The series that are plotted together. */
-BlIdSet *bl_session_get_ticked(BlSession *session);
-void bl_session_take_ticked(BlSession *session, BlIdSet *ticked);
-
-/* For the player and the studies. */
+/* For the player. */
 void bl_session_announce(BlSession *session, BlChange change);
 
 void bl_session_report_failure(BlSession *session, const char *message);

@@ -102,8 +102,9 @@ static void export_page(GSimpleAction *action, GVariant *parameter, gpointer win
 }
 
 static void export_report(GSimpleAction *action, GVariant *parameter, gpointer window) {
-  bl_saving_start(
-      window, (BlExportable){.is_html = true, .range = bl_session_get_range(bl_window_get_session(window))});
+  if (!bl_window_defer(window, action))
+    bl_saving_start(window, (BlExportable){.is_html = true,
+                                           .range = bl_session_get_range(bl_window_get_session(window))});
 }
 
 /* Of the chosen processes, or of all if none is chosen. */
@@ -125,7 +126,8 @@ static void convert(GSimpleAction *action, GVariant *name, gpointer window) {
 static void take_source_folder(GtkFileChooser *chooser, int response, BlWindow *window) {
   g_autoptr(GFile) folder = response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file(chooser) : NULL;
   if (folder && g_file_peek_path(folder) && bl_window_get_session(window))
-    bl_session_set_source_folder(bl_window_get_session(window), g_file_peek_path(folder));
+    bl_inspector_set_source_folder(bl_workbench_get_inspector(bl_window_get_workbench(window)),
+                                   g_file_peek_path(folder));
   g_object_unref(chooser);
 }
 

@@ -28,13 +28,13 @@ struct BlFunctionInspection {
   BlSource *source;
 };
 
-BlFunctionInspection *bl_function_inspection_new(BlSession *session) {
+BlFunctionInspection *bl_function_inspection_new(BlSession *session, const char *source_folder) {
   BlProfileQuery query = bl_session_get_query(session);
   BlFunctionInspection *inspection = g_atomic_rc_box_new(BlFunctionInspection);
   *inspection = (BlFunctionInspection){.function = bl_session_get_function(session),
                                        .query = bl_profile_query_copy(&query),
                                        .roster = bl_roster_ref(bl_session_get_figures(session)->roster),
-                                       .source_folder = g_strdup(bl_session_get_source_folder(session)),
+                                       .source_folder = g_strdup(source_folder),
                                        .callers.first = g_array_new(FALSE, FALSE, sizeof(BlCallFigures)),
                                        .callees.first = g_array_new(FALSE, FALSE, sizeof(BlCallFigures))};
   return inspection;

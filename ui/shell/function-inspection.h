@@ -8,7 +8,7 @@
 typedef struct BlFunctionInspection BlFunctionInspection;
 
 /* Of the session's inspected function. The session has its figures. */
-BlFunctionInspection *bl_function_inspection_new(BlSession *session);
+BlFunctionInspection *bl_function_inspection_new(BlSession *session, const char *source_folder);
 void bl_function_inspection_unref(BlFunctionInspection *inspection);
 
 /* Fills it in, and returns a new reference. */

@@ -5,6 +5,7 @@
 #include "core/analysis/waits.h"
 #include "core/base/units.h"
 #include "core/base/warnings.h"
+#include "core/features/scheduling/streams.h"
 #include "core/paint/shares.h"
 #include "ui/shell/call-charts.h"
 #include "ui/shell/panel.h"
@@ -195,12 +196,14 @@ static void lay_out_actor(GtkBox *panel, const BlInspection *inspection, BlSessi
   add_figures(panel, inspection);
   add_calls(panel, inspection);
   if (inspection->calls->by_label->len > 0)
-    bl_panel_add_action(panel, "Critical path of its slowest call", "win.walk-back(uint32 1)");
+    bl_panel_add_action(panel, "Critical path of its slowest call",
+                        "win.open-page(('critical-path', <uint32 1>))");
   add_peers(panel, "Callers", inspection->calls->callers, inspection->roster, session);
   add_peers(panel, "Callees", inspection->callees, inspection->roster, session);
   add_life(panel, inspection, session);
   if (bl_figures_busy_ns(&inspection->figures) > 0 && !actor->is_port)
-    bl_panel_add_action(panel, "Critical path to its last run", "win.walk-back(uint32 0)");
+    bl_panel_add_action(panel, "Critical path to its last run",
+                        "win.open-page(('critical-path', <uint32 0>))");
   if (inspection->waits->len > 0 && !actor->is_port)
     add_waits(panel, inspection->waits, session);
   if (inspection->child_count > 0)
@@ -284,7 +287,7 @@ static void add_verdict(GtkBox *panel, const BlFindings *findings) {
 
 GtkWidget *bl_inspection_lay_out(const BlInspection *inspection, BlSession *session) {
   GtkWidget *panel = bl_panel_new();
-  const BlFindings *findings = bl_session_get_studies(session)->notes.findings;
+  const BlFindings *findings = bl_session_get_annotations(session)->findings;
   if (!inspection->actor && findings && findings->serious > 0)
     add_verdict(GTK_BOX(panel), findings);
   if (inspection->actor)

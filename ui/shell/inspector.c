@@ -14,7 +14,8 @@ struct _BlInspector {
   AdwBin parent;
   BlSession *session;
   GtkScrolledWindow *scroller;
-  uint64_t shown; /* a function and an actor */
+  uint64_t shown;      /* a function and an actor */
+  char *source_folder; /* NULL until the user names one */
   BlJob *job;
   BlJob *function_job;
 };
@@ -104,7 +105,8 @@ static void refresh(BlInspector *inspector) {
   bl_job_cancel(inspector->job);
   bl_job_cancel(inspector->function_job);
   if (bl_session_get_function(inspector->session)) {
-    bl_job_start(inspector->function_job, bl_function_inspection_new(inspector->session));
+    bl_job_start(inspector->function_job,
+                 bl_function_inspection_new(inspector->session, inspector->source_folder));
     return;
   }
   uint32_t focus = bl_session_get_focus(inspector->session);
@@ -116,7 +118,7 @@ static void refresh(BlInspector *inspector) {
 }
 
 static void follow_session(BlInspector *inspector, BlChange change) {
-  const BlChange of_function = BL_CHANGE_SELECTION | BL_CHANGE_PROFILE | BL_CHANGE_SOURCE_FOLDER;
+  const BlChange of_function = BL_CHANGE_SELECTION | BL_CHANGE_PROFILE;
   if (!(change & BL_CHANGE_ONLY_PICTURES) &&
       change & (BL_CHANGE_FIGURES | BL_CHANGE_FOCUS |
                 (bl_session_get_focus(inspector->session) ? 0 : BL_CHANGE_NOTES) |
@@ -124,7 +126,13 @@ static void follow_session(BlInspector *inspector, BlChange change) {
     refresh(inspector);
 }
 
-GtkWidget *bl_inspector_new(BlSession *session) {
+void bl_inspector_set_source_folder(BlInspector *inspector, const char *folder) {
+  g_free(inspector->source_folder);
+  inspector->source_folder = g_strdup(folder);
+  refresh(inspector);
+}
+
+BlInspector *bl_inspector_new(BlSession *session) {
   static const BlJobKind kind = {inspect, show, release_inspection, release_inspection};
   BlInspector *inspector = g_object_new(BL_TYPE_INSPECTOR, NULL);
   inspector->session = g_object_ref(session);
@@ -140,12 +148,13 @@ GtkWidget *bl_inspector_new(BlSession *session) {
   bl_look_set_accessible_label(inspector->scroller, "Inspector");
   g_signal_connect_object(session, "changed", G_CALLBACK(follow_session), inspector, G_CONNECT_SWAPPED);
   g_signal_connect_after(inspector, "map", G_CALLBACK(refresh), NULL);
-  return GTK_WIDGET(inspector);
+  return inspector;
 }
 
 static void dispose(GObject *object) {
   g_clear_pointer(&BL_INSPECTOR(object)->job, bl_job_free);
   g_clear_pointer(&BL_INSPECTOR(object)->function_job, bl_job_free);
+  g_clear_pointer(&BL_INSPECTOR(object)->source_folder, g_free);
   g_clear_object(&BL_INSPECTOR(object)->session);
   G_OBJECT_CLASS(bl_inspector_parent_class)->dispose(object);
 }

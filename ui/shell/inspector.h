@@ -8,4 +8,7 @@
 #define BL_TYPE_INSPECTOR (bl_inspector_get_type())
 G_DECLARE_FINAL_TYPE(BlInspector, bl_inspector, BL, INSPECTOR, AdwBin)
 
-GtkWidget *bl_inspector_new(BlSession *session);
+BlInspector *bl_inspector_new(BlSession *session);
+
+/* Where it looks for the source of a function. */
+void bl_inspector_set_source_folder(BlInspector *inspector, const char *folder);

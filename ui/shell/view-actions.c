@@ -1,8 +1,8 @@
 #include "ui/shell/view-actions.h"
 
 #include "core/analysis/search.h"
+#include "ui/shell/finding-actions.h"
 #include "ui/shell/replay-actions.h"
-#include "ui/shell/study-actions.h"
 
 /* The state of "selection" lists no more pids than this, so that keeping it costs the UI thread little. */
 enum { PIDS_IN_STATE = 200 };
@@ -128,7 +128,7 @@ void bl_view_actions_add(BlWindow *window) {
   g_action_map_add_action_entries(G_ACTION_MAP(window), actions, G_N_ELEMENTS(actions), window);
   add_plain_keys(GTK_WIDGET(window));
   bl_replay_actions_add(window);
-  bl_study_actions_add(window);
+  bl_finding_actions_add(window);
 }
 
 static GVariant *list_pids(BlSession *session) {
@@ -170,7 +170,7 @@ void bl_view_actions_update(BlWindow *window) {
   g_simple_action_set_state(bl_window_get_action(window, "inspected"),
                             g_variant_new_string(name_inspected(session)));
   bl_replay_actions_update(window);
-  bl_study_actions_update(window);
+  bl_finding_actions_update(window);
   g_autoptr(GVariant) shows_inspector =
       g_action_get_state(G_ACTION(bl_window_get_action(window, "inspector")));
   if (session)

@@ -3,6 +3,7 @@
 
 #include "core/base/input.h"
 #include "core/load/file-list.h"
+#include "ui/pages/changes-page.h"
 #include "ui/shell/welcome.h"
 
 static const char *choose_page_for_logs(BlContents contents) {
@@ -21,24 +22,52 @@ static const char *choose_first_page(const BlRecording *recording) {
   return recording->processes == 0 && recording->charts > 0 ? "sequence" : "timeline";
 }
 
+static bool shows_import(BlWindow *window) {
+  return window->session && bl_session_get_state(window->session) == BL_WORKSPACE_IMPORTING;
+}
+
 void bl_window_stop_opening(BlWindow *window) {
   g_clear_pointer(&window->opening, bl_opening_cancel);
+  if (shows_import(window))
+    bl_window_show_workspace(window, NULL, NULL);
+  gtk_widget_set_visible(window->import_bar, FALSE);
   gtk_stack_set_visible_child(window->stack, window->main_page);
 }
 
 static void show_progress(gpointer owner, BlProgress *progress) {
   BlWindow *window = owner;
+  GtkProgressBar *bar = shows_import(window) ? window->import_progress : window->progress_bar;
   g_autofree char *text = bl_progress_describe(progress);
   double fraction = bl_progress_fraction(progress);
-  gtk_progress_bar_set_text(window->progress_bar, text);
+  gtk_progress_bar_set_text(bar, text);
   if (fraction < 0)
-    gtk_progress_bar_pulse(window->progress_bar);
+    gtk_progress_bar_pulse(bar);
   else
-    gtk_progress_bar_set_fraction(window->progress_bar, fraction);
-  if (gtk_stack_get_visible_child(window->stack) != GTK_WIDGET(window->progress_page)) {
+    gtk_progress_bar_set_fraction(bar, fraction);
+  if (!shows_import(window) &&
+      gtk_stack_get_visible_child(window->stack) != GTK_WIDGET(window->progress_page)) {
     gtk_stack_set_visible_child(window->stack, GTK_WIDGET(window->progress_page));
     gtk_widget_grab_focus(gtk_widget_get_next_sibling(GTK_WIDGET(window->progress_bar)));
   }
+}
+
+static BlChoice dup_choice(gpointer window) {
+  return shows_import(window) ? bl_session_dup_choice(BL_WINDOW(window)->session) : (BlChoice){0};
+}
+
+/* Only the timeline is worth showing early. A page that would be made anew waits for the whole. */
+static void show_snapshot(gpointer owner, const BlSnapshot *snapshot) {
+  BlWindow *window = owner;
+  bool is_whole = snapshot->state == BL_WORKSPACE_WHOLE;
+  const char *page = choose_first_page(bl_workspace_get_recording(snapshot->workspace));
+  if (shows_import(window) ? !is_whole && !bl_workbench_can_follow(window->workbench)
+                           : is_whole || !g_str_equal(page, "timeline"))
+    return;
+  if (!shows_import(window))
+    bl_window_show_workspace(window, NULL, NULL);
+  gtk_widget_set_visible(window->import_bar, !is_whole);
+  gtk_stack_set_visible_child(window->stack, window->main_page);
+  bl_window_show_snapshot(window, snapshot);
 }
 
 static void finish_opening(gpointer owner, const BlLoadRequest *request, BlWorkspace *workspace,
@@ -68,7 +97,8 @@ static void finish_opening(gpointer owner, const BlLoadRequest *request, BlWorks
   else if (!request->base && !paths[1] && !g_str_equal(paths[0], BL_STANDARD_STREAM) &&
            !g_str_has_prefix(paths[0], g_get_user_cache_dir()))
     bl_welcome_remember(paths[0]);
-  bl_window_show_workspace(window, workspace, choose_first_page(recording));
+  if (!window->session || bl_session_get_workspace(window->session) != workspace)
+    bl_window_show_workspace(window, workspace, choose_first_page(recording));
 }
 
 static void finish_opening_other(gpointer owner, const BlLoadRequest *request, BlWorkspace *workspace,
@@ -79,8 +109,8 @@ static void finish_opening_other(gpointer owner, const BlLoadRequest *request, B
   if (!workspace) {
     bl_window_complain(window, "Cannot Open the Recording", error->message);
   } else if (window->session) {
-    bl_studies_compare_with(bl_session_get_studies(window->session), workspace);
     bl_session_set_page(window->session, "changes");
+    bl_changes_page_compare_with(bl_workbench_get_page(window->workbench), workspace);
   }
 }
 
@@ -94,11 +124,11 @@ static void start_opening(BlWindow *window, const BlLoadRequest *request, const 
 }
 
 void bl_window_open(BlWindow *window, const BlLoadRequest *request) {
-  static const BlOpeningListener listener = {show_progress, finish_opening};
+  static const BlOpeningListener listener = {show_progress, finish_opening, dup_choice, show_snapshot};
   start_opening(window, request, &listener);
 }
 
 void bl_window_compare_with(BlWindow *window, const BlLoadRequest *request) {
-  static const BlOpeningListener listener = {show_progress, finish_opening_other};
+  static const BlOpeningListener listener = {.progress = show_progress, .done = finish_opening_other};
   start_opening(window, request, &listener);
 }

@@ -80,6 +80,8 @@ static void show_session(BlWindow *window, BlSession *session) {
   if (session) {
     window->session = session;
     window->workbench = bl_workbench_new(window->session);
+    if (window->topology)
+      bl_workbench_aim(window->workbench, "schedulers", g_variant_new_string(window->topology));
     g_signal_connect_object(window->session, "busy", G_CALLBACK(show_busy), window, G_CONNECT_SWAPPED);
     g_signal_connect_object(window->session, "failed", G_CALLBACK(bl_window_say), window, G_CONNECT_SWAPPED);
     g_signal_connect_object(window->session, "changed", G_CALLBACK(bl_view_actions_update), window,
@@ -100,7 +102,7 @@ void bl_window_show_workspace(BlWindow *window, BlWorkspace *workspace, const ch
   g_clear_pointer(&window->live, bl_live_end);
   window->deferred = NULL;
   adw_bin_set_child(window->live_bar, NULL);
-  show_session(window, workspace ? bl_session_new(workspace, page, window->topology) : NULL);
+  show_session(window, workspace ? bl_session_new(workspace, BL_WORKSPACE_WHOLE, page) : NULL);
 }
 
 static void pause_for_page(BlWindow *window, BlChange change) {
@@ -108,21 +110,21 @@ static void pause_for_page(BlWindow *window, BlChange change) {
     bl_live_pause(window->live, true);
 }
 
-static void show_moment(BlWindow *window, BlMoment *moment) {
+void bl_window_show_snapshot(BlWindow *window, const BlSnapshot *snapshot) {
   if (window->session) {
-    bl_session_advance(window->session, moment);
+    bl_session_advance(window->session, snapshot);
   } else {
-    BlSession *session = bl_session_new(moment->workspace, "timeline", window->topology);
-    bl_session_advance(session, moment);
+    BlSession *session = bl_session_new(snapshot->workspace, snapshot->state, "timeline");
+    bl_session_advance(session, snapshot);
     show_session(window, session);
-    bl_live_set_session(window->live, session);
+    if (window->live)
+      bl_live_set_session(window->live, session);
     g_signal_connect_object(session, "changed", G_CALLBACK(pause_for_page), window, G_CONNECT_SWAPPED);
   }
   show_title(window, bl_session_get_recording(window->session));
   bl_live_actions_update(window);
-  GSimpleAction *deferred = g_steal_pointer(&window->deferred);
-  if (deferred && !moment->is_live)
-    g_action_activate(G_ACTION(deferred), NULL);
+  if (window->deferred && snapshot->state == BL_WORKSPACE_WHOLE)
+    g_action_activate(G_ACTION(g_steal_pointer(&window->deferred)), NULL);
 }
 
 BlLive *bl_window_get_live(BlWindow *window) {
@@ -130,10 +132,13 @@ BlLive *bl_window_get_live(BlWindow *window) {
 }
 
 bool bl_window_defer(BlWindow *window, GSimpleAction *action) {
-  if (!window->live || !window->session || !bl_session_is_live(window->session))
+  if (!window->session || bl_session_get_state(window->session) == BL_WORKSPACE_WHOLE)
     return false;
   window->deferred = action;
-  bl_live_pause(window->live, true);
+  if (window->live)
+    bl_live_pause(window->live, true);
+  else
+    bl_window_say(window, "That will follow when the import has ended.");
   return true;
 }
 
@@ -141,7 +146,8 @@ void bl_window_watch(BlWindow *window, BlSwitchboard *board, const char *folder)
   bl_window_stop_opening(window);
   bl_window_show_workspace(window, NULL, NULL);
   window->live = bl_live_new(board, folder, GTK_WINDOW(window));
-  g_signal_connect_object(window->live, "moment", G_CALLBACK(show_moment), window, G_CONNECT_SWAPPED);
+  g_signal_connect_object(window->live, "snapshot", G_CALLBACK(bl_window_show_snapshot), window,
+                          G_CONNECT_SWAPPED);
   g_signal_connect_object(window->live, "said", G_CALLBACK(bl_window_say), window, G_CONNECT_SWAPPED);
   g_signal_connect_object(window->live, "changed", G_CALLBACK(bl_live_actions_update), window,
                           G_CONNECT_SWAPPED);
@@ -171,6 +177,17 @@ static void record(GSimpleAction *action, GVariant *parameter, gpointer window) 
   bl_record_dialog_show(window, g_str_equal(g_action_get_name(G_ACTION(action)), "watch"));
 }
 
+static void open_page(GSimpleAction *action, GVariant *parameter, gpointer data) {
+  BlWindow *window = data;
+  const char *name = NULL;
+  g_autoptr(GVariant) target = NULL;
+  g_variant_get(parameter, "(&sv)", &name, &target);
+  if (!window->session)
+    return;
+  bl_session_set_page(window->session, name);
+  bl_workbench_aim(window->workbench, name, target);
+}
+
 static void find(GSimpleAction *action, GVariant *parameter, gpointer window) {
   gtk_widget_grab_focus(GTK_WIDGET(BL_WINDOW(window)->search));
 }
@@ -195,7 +212,7 @@ static void fill_menus(BlWindow *window) {
     g_autofree char *action = g_strconcat("win.page::", (*page)->name, NULL);
     g_menu_append(window->page_menu, (*page)->title, action);
   }
-  for (const BlReport *const *report = bl_reports; *report; report++) {
+  for (const BlReport *const *report = bl_all_reports(); *report; report++) {
     g_autofree char *action = g_strconcat("win.export-table::", (*report)->name, NULL);
     g_autofree char *label =
         g_strdup_printf("%c%s…", g_ascii_toupper((*report)->name[0]), (*report)->name + 1);
@@ -211,9 +228,12 @@ static void fill_menus(BlWindow *window) {
 BlWindow *bl_window_new(GtkApplication *application, const char *topology) {
   static const GActionEntry actions[] = {
       {.name = "busy", .state = "false"}, /* only to be read */
-      {.name = "cancel", .activate = cancel}, {.name = "close", .activate = close_recording},
-      {.name = "find", .activate = find},     {.name = "record", .activate = record},
+      {.name = "cancel", .activate = cancel},
+      {.name = "close", .activate = close_recording},
+      {.name = "find", .activate = find},
+      {.name = "record", .activate = record},
       {.name = "watch", .activate = record},
+      {.name = "open-page", .activate = open_page, .parameter_type = "(sv)"},
   };
   BlWindow *window = g_object_new(BL_TYPE_WINDOW, "application", application, NULL);
   g_action_map_add_action_entries(G_ACTION_MAP(window), actions, G_N_ELEMENTS(actions), window);
@@ -253,6 +273,8 @@ static void bl_window_class_init(BlWindowClass *class) {
   gtk_widget_class_bind_template_child(widget_class, BlWindow, content);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, progress_page);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, progress_bar);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, import_bar);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, import_progress);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, page_menu);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, table_menu);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, format_menu);

@@ -11,7 +11,7 @@ G_DECLARE_FINAL_TYPE(BlWindow, bl_window, BL, WINDOW, GtkApplicationWindow)
 /* `topology` is for every recording that it opens, and may be NULL. */
 BlWindow *bl_window_new(GtkApplication *application, const char *topology);
 
-/* What was open stays so until the new recording is ready. */
+/* What was open stays so until there is something of the new recording to show. */
 void bl_window_open(BlWindow *window, const BlLoadRequest *request);
 
 /* Opens another recording beside the session's, as the one before it. */
@@ -23,8 +23,8 @@ void bl_window_watch(BlWindow *window, BlSwitchboard *board, const char *folder)
 /* NULL unless it watches. */
 BlLive *bl_window_get_live(BlWindow *window);
 
-/* For an action that needs a recording that holds still. If a watch is being followed, this pauses it,
- * activates the action again once the history is there, and gives true. */
+/* For an action that needs a whole workspace. If the session's is still growing, this gives true, pauses a
+ * watch, and activates the action again once the workspace is whole. */
 bool bl_window_defer(BlWindow *window, GSimpleAction *action);
 
 /* Both are NULL while nothing is open. */

@@ -2,7 +2,6 @@
 
 #include "core/base/units.h"
 #include "core/base/warnings.h"
-#include "ui/shell/inspector.h"
 #include "ui/widgets/look.h"
 #include "ui/widgets/range-bar.h"
 
@@ -21,6 +20,8 @@ struct _BlWorkbench {
   GtkBox *side_panel;
   GtkButton *compare_button;
   GtkWidget *badge;
+  BlInspector *inspector;
+  GVariantDict *targets; /* for pages that have not been made yet */
   bool is_notice_dismissed;
 };
 
@@ -46,12 +47,33 @@ bool bl_workbench_can_follow(BlWorkbench *workbench) {
          g_str_equal(bl_pages[find_page(workbench)]->name, "table");
 }
 
+BlInspector *bl_workbench_get_inspector(BlWorkbench *workbench) {
+  return workbench->inspector;
+}
+
+void bl_workbench_aim(BlWorkbench *workbench, const char *name, GVariant *target) {
+  g_autoptr(GVariant) owned = g_variant_ref_sink(target);
+  GtkWidget *page = gtk_stack_get_child_by_name(workbench->pages, name);
+  if (!page)
+    g_variant_dict_insert_value(workbench->targets, name, owned);
+  else if (BL_PAGE_GET_CLASS(page)->aim)
+    BL_PAGE_GET_CLASS(page)->aim(BL_PAGE(page), owned);
+}
+
+static void make_page(BlWorkbench *workbench, const BlPageInfo *info) {
+  gtk_stack_add_named(workbench->pages, GTK_WIDGET(info->create(workbench->session)), info->name);
+  g_autoptr(GVariant) target = g_variant_dict_lookup_value(workbench->targets, info->name, NULL);
+  if (target)
+    bl_workbench_aim(workbench, info->name, target);
+  g_variant_dict_remove(workbench->targets, info->name);
+}
+
 /* A page is made when it is first shown. */
 static void show_page(BlWorkbench *workbench) {
   int index = find_page(workbench);
   const BlPageInfo *info = bl_pages[index];
   if (!gtk_stack_get_child_by_name(workbench->pages, info->name))
-    gtk_stack_add_named(workbench->pages, GTK_WIDGET(info->create(workbench->session)), info->name);
+    make_page(workbench, info);
   gtk_stack_set_visible_child_name(workbench->pages, info->name);
   gtk_list_box_select_row(workbench->sidebar, gtk_list_box_get_row_at_index(workbench->sidebar, index));
   const char *own_hint = bl_page_get_hint(bl_workbench_get_page(workbench));
@@ -61,7 +83,7 @@ static void show_page(BlWorkbench *workbench) {
 }
 
 static void show_badge(BlWorkbench *workbench) {
-  const BlFindings *findings = bl_session_get_studies(workbench->session)->notes.findings;
+  const BlFindings *findings = bl_session_get_annotations(workbench->session)->findings;
   if (!findings || findings->serious == 0) {
     gtk_widget_set_visible(workbench->badge, FALSE);
     return;
@@ -84,11 +106,11 @@ static GPtrArray *dup_weighty_warnings(const BlRecording *recording) {
   return weighty;
 }
 
-/* While a watch is followed they would come and go and shake the page, so only the inspector has them. */
+/* While the workspace grows they would come and go and shake the page, so only the inspector has them. */
 static void show_warnings(BlWorkbench *workbench) {
   g_autoptr(GPtrArray) warnings = dup_weighty_warnings(bl_session_get_recording(workbench->session));
-  bool is_shown =
-      warnings->len > 0 && !workbench->is_notice_dismissed && !bl_session_is_live(workbench->session);
+  bool is_shown = warnings->len > 0 && !workbench->is_notice_dismissed &&
+                  bl_session_get_state(workbench->session) == BL_WORKSPACE_WHOLE;
   gtk_widget_set_visible(workbench->notice, is_shown);
   bl_look_empty(workbench->notice_lines);
   for (guint i = 0; is_shown && i < MIN(warnings->len, WARNINGS_IN_NOTICE + 1); i++) {
@@ -152,7 +174,9 @@ BlWorkbench *bl_workbench_new(BlSession *session) {
   workbench->session = g_object_ref(session);
   workbench->range_bar = bl_range_bar_new(session);
   gtk_box_insert_child_after(workbench->middle, GTK_WIDGET(workbench->range_bar), workbench->notice);
-  gtk_box_prepend(workbench->side_panel, bl_inspector_new(session));
+  workbench->targets = g_variant_dict_new(NULL);
+  workbench->inspector = bl_inspector_new(session);
+  gtk_box_prepend(workbench->side_panel, GTK_WIDGET(workbench->inspector));
   workbench->badge = g_object_new(GTK_TYPE_LABEL, "visible", FALSE, "valign", GTK_ALIGN_CENTER, NULL);
   for (const BlPageInfo *const *info = bl_pages; *info; info++) {
     GtkBox *row = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6));
@@ -168,6 +192,7 @@ BlWorkbench *bl_workbench_new(BlSession *session) {
 }
 
 static void finalize(GObject *object) {
+  g_variant_dict_unref(BL_WORKBENCH(object)->targets);
   g_object_unref(BL_WORKBENCH(object)->session);
   G_OBJECT_CLASS(bl_workbench_parent_class)->finalize(object);
 }

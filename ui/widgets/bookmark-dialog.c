@@ -19,14 +19,13 @@ static void free_form(gpointer data, GClosure *closure) {
 
 static void save(GtkWidget *dialog, const char *response, const Form *form) {
   bool has_process = gtk_check_button_get_active(form->of_process);
-  bl_studies_put_bookmark(bl_session_get_studies(form->session),
-                          (BlBookmark){form->bookmark.id,
-                                       gtk_check_button_get_active(form->of_range)
-                                           ? form->bookmark.span
-                                           : (BlSpan){BL_UNKNOWN, BL_UNKNOWN},
-                                       has_process ? g_strdup(form->bookmark.node) : NULL,
-                                       has_process ? g_strdup(form->bookmark.pid) : NULL,
-                                       g_strdup(gtk_editable_get_text(form->note))});
+  bl_session_put_bookmark(form->session, (BlBookmark){form->bookmark.id,
+                                                      gtk_check_button_get_active(form->of_range)
+                                                          ? form->bookmark.span
+                                                          : (BlSpan){BL_UNKNOWN, BL_UNKNOWN},
+                                                      has_process ? g_strdup(form->bookmark.node) : NULL,
+                                                      has_process ? g_strdup(form->bookmark.pid) : NULL,
+                                                      g_strdup(gtk_editable_get_text(form->note))});
 }
 
 static BlBookmark describe_session(BlSession *session) {

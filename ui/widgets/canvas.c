@@ -75,7 +75,6 @@ static BlScene *get_current_scene(BlCanvas *canvas) {
 BlViewRequest bl_canvas_get_request(BlCanvas *canvas) {
   GtkWidget *widget = GTK_WIDGET(canvas);
   canvas->diagram.code.profile = bl_session_get_query(canvas->session).options;
-  canvas->diagram.cluster.pinned = bl_session_get_pinned(canvas->session);
   int64_t playhead_ns = bl_session_get_playhead(canvas->session);
   return (BlViewRequest){.viewport = {.has_playhead = playhead_ns != BL_UNKNOWN,
                                       .playhead_ns = playhead_ns,
@@ -92,7 +91,7 @@ BlViewRequest bl_canvas_get_request(BlCanvas *canvas) {
                          .order = canvas->order,
                          .figures = bl_session_get_figures(canvas->session),
                          .diagram = canvas->diagram,
-                         .notes = bl_session_get_studies(canvas->session)->notes,
+                         .notes = *bl_session_get_annotations(canvas->session),
                          .closed_sections = canvas->closed_sections,
                          .previous = get_current_scene(canvas)};
 }

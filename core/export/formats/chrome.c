@@ -3,6 +3,9 @@
 #include "core/analysis/activations.h"
 #include "core/export/convert.h"
 #include "core/export/json.h"
+#include "core/features/code/streams.h"
+#include "core/features/messages/streams.h"
+#include "core/features/scheduling/streams.h"
 #include "core/store/roster.h"
 #include "core/store/tracks.h"
 
@@ -119,12 +122,12 @@ static void write_actor(Writing *writing) {
   const BlProfile *profile = writing->profile;
   BlSpan range = writing->query->range;
   name_thread(writing, STATES);
-  bl_track_visit(reader, bl_actor_track(actor, BL_STREAM_STATES), range, write_state, writing);
-  bl_track_visit(reader, bl_actor_track(actor, BL_STREAM_MESSAGES), range, write_message, writing);
+  bl_track_visit(reader, bl_actor_track(actor, &bl_states_stream), range, write_state, writing);
+  bl_track_visit(reader, bl_actor_track(actor, &bl_messages_stream), range, write_message, writing);
   if (profile && profile->shape == BL_SHAPE_STACKS && profile->is_timed)
-    bl_track_visit(reader, bl_actor_track(actor, BL_STREAM_SAMPLES), range, write_sample, writing);
+    bl_track_visit(reader, bl_actor_track(actor, &bl_samples_stream), range, write_sample, writing);
   if (profile && profile->shape == BL_SHAPE_TRACE &&
-      bl_track_exists(reader, bl_actor_track(actor, BL_STREAM_STACKS))) {
+      bl_track_exists(reader, bl_actor_track(actor, &bl_stacks_stream))) {
     name_thread(writing, CALLS);
     bl_activations_visit(reader, writing->query, actor->id,
                          &(BlActivationVisitor){NULL, write_call, writing});

@@ -1,6 +1,7 @@
 #include "core/analysis/migrations.h"
 #include "core/analysis/reel.h"
 #include "core/export/report.h"
+#include "core/features/cluster/streams.h"
 
 static const BlColumn columns[] = {
     BL_PROCESS_COLUMNS,           {"time_ns", "Time", BL_CELL_TIME},  {"from", "From", BL_CELL_NUMBER},
@@ -33,7 +34,7 @@ static bool add_logged(const BlRow *row, gpointer data) {
 
 static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
   if (!query->actors)
-    bl_stream_visit(reader, BL_STREAM_MIGRATIONS, query->range, add_logged,
+    bl_stream_visit(reader, &bl_migrations_stream, query->range, add_logged,
                     &(Listing){table, bl_reader_get_recording(reader)});
   uint32_t position = 0;
   for (const BlActor *process; (process = bl_report_next_actor(reader, query, false, &position));) {

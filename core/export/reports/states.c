@@ -1,5 +1,6 @@
 #include "core/analysis/cause.h"
 #include "core/export/report.h"
+#include "core/features/scheduling/streams.h"
 #include "core/store/tracks.h"
 
 static const BlColumn columns[] = {
@@ -57,7 +58,7 @@ static bool add_span(const BlRow *row, gpointer data) {
 static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
   Listing listing = {table, reader, NULL, query->range};
   for (uint32_t position = 0; (listing.process = bl_report_next_actor(reader, query, false, &position));)
-    bl_track_visit(reader, bl_actor_track(listing.process, BL_STREAM_STATES), query->range, add_span,
+    bl_track_visit(reader, bl_actor_track(listing.process, &bl_states_stream), query->range, add_span,
                    &listing);
 }
 

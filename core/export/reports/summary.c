@@ -1,5 +1,6 @@
 #include "core/analysis/concurrency.h"
 #include "core/export/report.h"
+#include "core/features/scheduling/streams.h"
 
 static const BlColumn columns[] = {
     {"title", "Recording", BL_CELL_TEXT},

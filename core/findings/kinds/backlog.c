@@ -1,3 +1,4 @@
+#include "core/features/messages/streams.h"
 #include "core/findings/finding.h"
 #include "core/findings/samples.h"
 
@@ -126,7 +127,7 @@ static bool see_call(const BlRow *row, gpointer data) {
     judge_calls(calls);
     *calls = (Calls){calls->inquiry, .callee = row->track.owner};
   }
-  BlSpan span = bl_call_row_span(row);
+  BlSpan span = bl_row_span(row);
   calls->count++;
   bl_strip_add(&calls->outstanding, range, span);
   if (bl_span_contains(range, span.from_ns))
@@ -145,21 +146,19 @@ static uint32_t find_owner(const BlSurvey *survey, uint32_t node, const char *se
 }
 
 static void judge_mailbox(BlInquiry *inquiry, const BlSeries *series, uint32_t id) {
-  static const char prefix[] = "Mailbox of ";
   const BlSurvey *survey = inquiry->survey;
-  bool is_named = g_str_has_prefix(series->name, prefix);
-  if (!is_named && !strstr(series->name, "message_queue_len"))
+  if (series->metric != BL_METRIC_MAILBOX)
     return;
   BlStrip lengths = bl_samples_read(survey, series);
   Rise rise;
   if (!find_rise(&lengths, BL_BACKLOG_MESSAGES, &rise))
     return;
   uint32_t node = bl_samples_find_node(survey, series)->id;
-  uint32_t process = find_owner(survey, node, series->name);
+  uint32_t process = find_owner(survey, node, series->subject);
   BlFinding *finding = find_earlier(inquiry, process);
   if (!finding) {
     finding = report(inquiry, node, process, &rise, 0);
-    const char *owner = is_named ? series->name + strlen(prefix) : survey->nodes[node].node->name;
+    const char *owner = *series->subject ? series->subject : survey->nodes[node].node->name;
     if (!process) {
       g_free(finding->subject);
       finding->subject = g_strdup(owner);
@@ -175,7 +174,7 @@ static void judge_mailbox(BlInquiry *inquiry, const BlSeries *series, uint32_t i
 static void conclude(gpointer state, BlInquiry *inquiry) {
   const BlSurvey *survey = inquiry->survey;
   Calls calls = {.inquiry = inquiry};
-  bl_stream_visit(survey->reader, BL_STREAM_CALLS, (BlSpan){survey->range.from_ns, BL_TIME_MAX}, see_call,
+  bl_stream_visit(survey->reader, &bl_calls_stream, (BlSpan){survey->range.from_ns, BL_TIME_MAX}, see_call,
                   &calls);
   judge_calls(&calls);
   for (guint i = 0; i < survey->recording->series->len; i++)
@@ -186,5 +185,11 @@ static const char *explain_lack(const BlNodeSurvey *node) {
   return node->has_samples ? NULL : "the lengths of mailboxes, which beamline record samples";
 }
 
-const BlDetector bl_backlog_detector = {"growing_backlog", "Growing backlog", "serial_bottleneck gc_pressure",
-                                        explain_lack, .conclude = conclude};
+const BlDetector bl_backlog_detector = {
+    .kind = "growing_backlog",
+    .title = "Growing backlog",
+    .rank = 60,
+    .symptoms = "serial_bottleneck gc_pressure",
+    .explain_lack = explain_lack,
+    .conclude = conclude,
+};

@@ -58,6 +58,11 @@ static void conclude(gpointer state, BlInquiry *inquiry) {
     report(inquiry, role, &of_role[role]);
 }
 
-const BlDetector bl_churn_detector = {"process_churn", "Process churn",
-                                      "serial_bottleneck scheduler_imbalance scheduler_saturation",
-                                      bl_explain_lack_of_lives, .conclude = conclude};
+const BlDetector bl_churn_detector = {
+    .kind = "process_churn",
+    .title = "Process churn",
+    .rank = 90,
+    .symptoms = "serial_bottleneck scheduler_imbalance scheduler_saturation",
+    .explain_lack = bl_explain_lack_of_lives,
+    .conclude = conclude,
+};

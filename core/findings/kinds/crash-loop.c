@@ -61,5 +61,11 @@ static void conclude(gpointer state, BlInquiry *inquiry) {
       report(inquiry, role, &of_role[role]);
 }
 
-const BlDetector bl_crash_loop_detector = {"crash_loop", "Crash loop", "process_churn",
-                                           bl_explain_lack_of_lives, .conclude = conclude};
+const BlDetector bl_crash_loop_detector = {
+    .kind = "crash_loop",
+    .title = "Crash loop",
+    .rank = 40,
+    .symptoms = "process_churn",
+    .explain_lack = bl_explain_lack_of_lives,
+    .conclude = conclude,
+};

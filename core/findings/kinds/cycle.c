@@ -116,11 +116,14 @@ static void conclude(gpointer data, BlInquiry *inquiry) {
   }
 }
 
-const BlDetector bl_cycle_detector = {"call_cycle",
-                                      "Call cycle",
-                                      "growing_backlog serial_bottleneck crash_loop",
-                                      bl_explain_lack_of_messages,
-                                      begin,
-                                      see,
-                                      conclude,
-                                      end};
+const BlDetector bl_cycle_detector = {
+    .kind = "call_cycle",
+    .title = "Call cycle",
+    .rank = 20,
+    .symptoms = "growing_backlog serial_bottleneck crash_loop",
+    .explain_lack = bl_explain_lack_of_messages,
+    .begin = begin,
+    .see = see,
+    .conclude = conclude,
+    .end = end,
+};

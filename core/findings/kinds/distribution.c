@@ -2,8 +2,6 @@
 #include "core/findings/finding.h"
 #include "core/findings/samples.h"
 
-#define QUEUE_PREFIX "Distribution queue to "
-
 typedef struct {
   int64_t count;
   int64_t total_ns;
@@ -53,15 +51,14 @@ static Jam find_jam(const BlSurvey *survey, const BlNodeSurvey *node) {
   Jam jam = {0};
   for (guint i = 0; i < all->len; i++) {
     const BlSeries *series = &g_array_index(all, BlSeries, i);
-    if (g_str_equal(series->name, "Distribution buffer limit") &&
-        bl_samples_find_node(survey, series) == node) {
+    if (series->metric == BL_METRIC_DISTRIBUTION_LIMIT && bl_samples_find_node(survey, series) == node) {
       BlStrip limit = bl_samples_read(survey, series);
       jam.limit_bytes = bl_strip_peak(&limit);
     }
   }
   for (guint i = 0; jam.limit_bytes > 0 && i < all->len; i++) {
     const BlSeries *series = &g_array_index(all, BlSeries, i);
-    if (!g_str_has_prefix(series->name, QUEUE_PREFIX) || bl_samples_find_node(survey, series) != node)
+    if (series->metric != BL_METRIC_DISTRIBUTION_QUEUE || bl_samples_find_node(survey, series) != node)
       continue;
     BlStrip queue = bl_samples_read(survey, series);
     BlEpisode episode = {.range = survey->range};
@@ -69,8 +66,7 @@ static Jam find_jam(const BlSurvey *survey, const BlNodeSurvey *node) {
       if (queue.of[slice] >= jam.limit_bytes)
         bl_episode_add(&episode, slice, 1);
     if (episode.slices > jam.episode.slices)
-      jam =
-          (Jam){episode, i + 1, series->name + strlen(QUEUE_PREFIX), bl_strip_peak(&queue), jam.limit_bytes};
+      jam = (Jam){episode, i + 1, series->subject, bl_strip_peak(&queue), jam.limit_bytes};
   }
   return jam;
 }
@@ -151,11 +147,14 @@ static void conclude(gpointer by_process, BlInquiry *inquiry) {
     conclude_node(inquiry, &inquiry->survey->nodes[id], by_process);
 }
 
-const BlDetector bl_distribution_detector = {"busy_distribution",
-                                             "Busy distribution",
-                                             "large_messages growing_backlog serial_bottleneck",
-                                             explain_lack,
-                                             begin,
-                                             see,
-                                             conclude,
-                                             (GDestroyNotify)g_hash_table_unref};
+const BlDetector bl_distribution_detector = {
+    .kind = "busy_distribution",
+    .title = "Busy distribution",
+    .rank = 30,
+    .symptoms = "large_messages growing_backlog serial_bottleneck",
+    .explain_lack = explain_lack,
+    .begin = begin,
+    .see = see,
+    .conclude = conclude,
+    .end = (GDestroyNotify)g_hash_table_unref,
+};

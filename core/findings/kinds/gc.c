@@ -73,6 +73,13 @@ static const char *explain_lack(const BlNodeSurvey *node) {
 }
 
 const BlDetector bl_gc_detector = {
-    "gc_pressure", "GC pressure", "serial_bottleneck scheduler_imbalance scheduler_saturation",
-    explain_lack,  begin,         see,
-    conclude,      g_free};
+    .kind = "gc_pressure",
+    .title = "GC pressure",
+    .rank = 70,
+    .symptoms = "serial_bottleneck scheduler_imbalance scheduler_saturation",
+    .explain_lack = explain_lack,
+    .begin = begin,
+    .see = see,
+    .conclude = conclude,
+    .end = g_free,
+};

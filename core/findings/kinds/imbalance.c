@@ -49,5 +49,10 @@ static const char *explain_lack(const BlNodeSurvey *node) {
   return node->has_queues ? NULL : bl_explain_lack_of_messages(node);
 }
 
-const BlDetector bl_imbalance_detector = {"scheduler_imbalance", "Scheduler imbalance", NULL, explain_lack,
-                                          .conclude = conclude};
+const BlDetector bl_imbalance_detector = {
+    .kind = "scheduler_imbalance",
+    .title = "Scheduler imbalance",
+    .rank = 110,
+    .explain_lack = explain_lack,
+    .conclude = conclude,
+};

@@ -161,11 +161,13 @@ static void conclude(gpointer all, BlInquiry *inquiry) {
 }
 
 const BlDetector bl_large_messages_detector = {
-    "large_messages",
-    "Large messages",
-    "gc_pressure long_schedule serial_bottleneck scheduler_imbalance scheduler_saturation",
-    bl_explain_lack_of_messages,
-    begin,
-    see,
-    conclude,
-    (GDestroyNotify)g_hash_table_unref};
+    .kind = "large_messages",
+    .title = "Large messages",
+    .rank = 50,
+    .symptoms = "gc_pressure long_schedule serial_bottleneck scheduler_imbalance scheduler_saturation",
+    .explain_lack = bl_explain_lack_of_messages,
+    .begin = begin,
+    .see = see,
+    .conclude = conclude,
+    .end = (GDestroyNotify)g_hash_table_unref,
+};

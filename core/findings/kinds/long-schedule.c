@@ -1,3 +1,4 @@
+#include "core/features/scheduling/streams.h"
 #include "core/findings/finding.h"
 #include "core/findings/stalls.h"
 
@@ -32,7 +33,7 @@ static void report(BlInquiry *inquiry, uint32_t role, const LongRuns *runs, bool
   bl_finding_show(finding, "Runs of %s or more took %s in all, not counting garbage collection.",
                   bl_format_duration(BL_LONG_RUN_NS).text, bl_format_duration(runs->total_ns).text);
   uint64_t function = 0;
-  bl_track_visit(survey->reader, bl_actor_track(process, BL_STREAM_STATES),
+  bl_track_visit(survey->reader, bl_actor_track(process, &bl_states_stream),
                  (BlSpan){runs->longest.run.to_ns, BL_TIME_MAX}, find_next_stop, &function);
   const char *stop = bl_reader_get_function_name(survey->reader, function);
   bl_finding_show(finding, "The longest began at %s%s%s.", bl_format_exact(runs->longest.run.from_ns).text,
@@ -69,6 +70,11 @@ static void conclude(gpointer state, BlInquiry *inquiry) {
     conclude_node(inquiry, &inquiry->survey->nodes[id], of_role);
 }
 
-const BlDetector bl_long_schedule_detector = {"long_schedule", "Long schedule",
-                                              "serial_bottleneck scheduler_imbalance scheduler_saturation",
-                                              bl_explain_lack_of_runs, .conclude = conclude};
+const BlDetector bl_long_schedule_detector = {
+    .kind = "long_schedule",
+    .title = "Long schedule",
+    .rank = 80,
+    .symptoms = "serial_bottleneck scheduler_imbalance scheduler_saturation",
+    .explain_lack = bl_explain_lack_of_runs,
+    .conclude = conclude,
+};

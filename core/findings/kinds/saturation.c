@@ -63,5 +63,10 @@ static const char *explain_lack(const BlNodeSurvey *node) {
   return node->has_queues ? NULL : bl_explain_lack_of_messages(node);
 }
 
-const BlDetector bl_saturation_detector = {"scheduler_saturation", "Scheduler saturation", NULL, explain_lack,
-                                           .conclude = conclude};
+const BlDetector bl_saturation_detector = {
+    .kind = "scheduler_saturation",
+    .title = "Scheduler saturation",
+    .rank = 120,
+    .explain_lack = explain_lack,
+    .conclude = conclude,
+};

@@ -267,11 +267,14 @@ static void conclude(gpointer by_process, BlInquiry *inquiry) {
   excuse_shards(inquiry, first);
 }
 
-const BlDetector bl_serial_detector = {"serial_bottleneck",
-                                       "Serial bottleneck",
-                                       "scheduler_imbalance",
-                                       bl_explain_lack_of_messages,
-                                       begin,
-                                       see,
-                                       conclude,
-                                       (GDestroyNotify)g_hash_table_unref};
+const BlDetector bl_serial_detector = {
+    .kind = "serial_bottleneck",
+    .title = "Serial bottleneck",
+    .rank = 100,
+    .symptoms = "scheduler_imbalance",
+    .explain_lack = bl_explain_lack_of_messages,
+    .begin = begin,
+    .see = see,
+    .conclude = conclude,
+    .end = (GDestroyNotify)g_hash_table_unref,
+};

@@ -41,6 +41,11 @@ static const char *explain_lack(const BlNodeSurvey *node) {
   return node->has_samples ? NULL : "the CPU time that the VM got, which beamline record samples";
 }
 
-const BlDetector bl_starvation_detector = {"cpu_starvation", "CPU starvation",
-                                           "scheduler_saturation scheduler_imbalance gc_pressure",
-                                           explain_lack, .conclude = conclude};
+const BlDetector bl_starvation_detector = {
+    .kind = "cpu_starvation",
+    .title = "CPU starvation",
+    .rank = 10,
+    .symptoms = "scheduler_saturation scheduler_imbalance gc_pressure",
+    .explain_lack = explain_lack,
+    .conclude = conclude,
+};

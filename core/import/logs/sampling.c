@@ -115,7 +115,10 @@ static void name_series(BlLog *log, const Item *item) {
     else
       series->name = g_strdup(item->name);
     series->unit = item->unit;
-    series->run_queue = item == items ? i + 1 : 0;
+    if (item == items) {
+      series->metric = BL_METRIC_RUN_QUEUE;
+      series->subject = g_strdup_printf("%u", i + 1);
+    }
   }
   log->source.schedulers = item == items ? log->series->len : 0;
 }

@@ -108,8 +108,8 @@ static bool take_message(BlProbeReader *reader, char **text, BlEvent *event) {
   int64_t words = 0;
   if (!take_count(text, &words))
     return false;
-  event->size = (uint32_t)CLAMP(words * WORD_BYTES, 0, UINT32_MAX);
-  event->is_cut = words == BL_UNKNOWN;
+  event->message.size = (uint32_t)CLAMP(words * WORD_BYTES, 0, UINT32_MAX);
+  event->message.is_cut = words == BL_UNKNOWN;
   event->text = reader->message_label;
   return true;
 }
@@ -155,7 +155,7 @@ static bool read_remote_send(BlProbeReader *reader, char *text, Firing *firing) 
                   .node = intern_text(reader, unquote(bl_probe_take_word(&text)))};
   char *size = strrchr(text, ' ');
   firing->event.peer = bl_definitions_intern_address(reader->definitions, to);
-  firing->event.hash = 1;
+  firing->event.message.hash = 1;
   return size && take_message(reader, &size, &firing->event);
 }
 
@@ -170,12 +170,12 @@ static bool read_taken(BlProbeReader *reader, char *text, Firing *firing) {
 }
 
 static bool read_group(BlProbeReader *reader, char *text, Firing *firing) {
-  char *node = firing->event.size >= BL_GROUP_ADD ? strrchr(text, ' ') : NULL;
+  char *node = firing->event.group.call >= BL_GROUP_ADD ? strrchr(text, ' ') : NULL;
   if (node)
     *node++ = '\0';
   firing->event.text = intern_text(reader, g_strchomp(text));
-  firing->event.arrow.from = intern_text(reader, node ? unquote(node) : "");
-  return *text && (node || firing->event.size < BL_GROUP_ADD);
+  firing->event.group.nodes = intern_text(reader, node ? unquote(node) : "");
+  return *text && (node || firing->event.group.call < BL_GROUP_ADD);
 }
 
 static const struct {
@@ -205,8 +205,8 @@ static void note_length(BlProbeReader *reader, const BlEvent *event, BlPid pid, 
   BlLog *log = reader->context.import->log;
   BlLogSeries *series = g_hash_table_lookup(reader->mailboxes, GUINT_TO_POINTER(event->subject));
   if (!series && length >= LEAST_FOLLOWED_LENGTH && g_hash_table_size(reader->mailboxes) < MOST_MAILBOXES) {
-    g_autofree char *name = g_strdup_printf("Mailbox of <0.%u.%u>", (unsigned)pid.number, pid.serial);
-    series = bl_log_add_series(log, name, "messages");
+    g_autofree char *owner = g_strdup_printf("<0.%u.%u>", (unsigned)pid.number, pid.serial);
+    series = bl_log_add_metric(log, BL_METRIC_MAILBOX, owner);
     g_hash_table_insert(reader->mailboxes, GUINT_TO_POINTER(event->subject), series);
   }
   if (series)
@@ -259,7 +259,7 @@ bool bl_probe_reader_read(BlProbeReader *reader, char *text) {
   if (line.pid.creation != 0)
     return true;
   firing.event = (BlEvent){line.time_ns, intern_pid(reader, line.pid, reader->context.home),
-                           .size = kinds[kind].call, .kind = kinds[kind].kind};
+                           .group.call = kinds[kind].call, .kind = kinds[kind].kind};
   if (!kinds[kind].read(reader, line.arguments, &firing))
     return false;
   if (g_array_append_val(reader->firings, firing)->len == LINES_SORTED)
@@ -267,8 +267,21 @@ bool bl_probe_reader_read(BlProbeReader *reader, char *text) {
   return true;
 }
 
-void bl_probe_reader_finish(BlProbeReader *reader, const char *name) {
+void bl_probe_reader_flush(BlProbeReader *reader) {
   hand_on_earliest(reader, reader->firings->len);
+}
+
+void bl_probe_reader_list_needs(BlProbeReader *reader, BlIdSet *addresses, GHashTable *series) {
+  GHashTableIter mailboxes;
+  g_hash_table_iter_init(&mailboxes, reader->mailboxes);
+  for (gpointer address = NULL, one = NULL; g_hash_table_iter_next(&mailboxes, &address, &one);) {
+    bl_id_set_put(addresses, GPOINTER_TO_UINT(address), true);
+    g_hash_table_add(series, one);
+  }
+}
+
+void bl_probe_reader_finish(BlProbeReader *reader, const char *name) {
+  bl_probe_reader_flush(reader);
   if (reader->lost > 0)
     bl_warn(reader->context.import->warnings, "dropped", reader->lost,
             "%s lacks %s that the tool lost because they came too fast. Record fewer aspects.", name,

@@ -18,5 +18,11 @@ BlProbeReader *bl_probe_reader_new(BlProbeContext context);
 /* False for a line that means nothing. It may change the text. */
 bool bl_probe_reader_read(BlProbeReader *reader, char *text);
 
+/* Hands on the events that it holds in order to sort them. */
+void bl_probe_reader_flush(BlProbeReader *reader);
+
+/* Adds the addresses and the series (BlLogSeries) that it remembers. */
+void bl_probe_reader_list_needs(BlProbeReader *reader, BlIdSet *addresses, GHashTable *series);
+
 /* Hands on what it still holds, warns of what the tool lost, and frees it. */
 void bl_probe_reader_finish(BlProbeReader *reader, const char *name);

@@ -10,8 +10,6 @@ enum { LONGEST_EVENT = 2 << 20, LONGEST_PLAIN_TOKEN = 11 };
 struct BlBlockReader {
   void (*take)(const BlSpooledEvent *event, gpointer data);
   gpointer data;
-  uint64_t time_ns;
-  uint16_t scheduler;
   BlTerm slots[BL_BLOCK_SLOTS];
   size_t spelled_size;
   uint8_t spelled[BL_TOKEN_MAX_BYTES];
@@ -74,17 +72,12 @@ static bool read_tuple(BlBlockReader *reader, const uint8_t *at, const uint8_t *
 bool bl_block_reader_read(BlBlockReader *reader, const uint8_t *bytes, size_t size) {
   memset(reader->slots, 0, sizeof reader->slots);
   reader->spelled_size = 0;
-  reader->time_ns = 0;
-  reader->scheduler = BL_NO_SCHEDULER;
-  return bl_block_reader_go_on(reader, bytes, size);
-}
-
-bool bl_block_reader_go_on(BlBlockReader *reader, const uint8_t *bytes, size_t size) {
-  BlSpooledEvent event = {.scheduler = reader->scheduler};
+  uint64_t time_ns = 0;
+  BlSpooledEvent event = {.scheduler = BL_NO_SCHEDULER};
   for (const uint8_t *at = bytes, *end = bytes + size; at < end;) {
     uint32_t length = end - at >= 2 ? bl_read_u16(at) : UINT32_MAX;
     if (length >= BL_SCHEDULER_MARK && length <= BL_SCHEDULER_MARK + BL_MAX_SCHEDULERS) {
-      event.scheduler = reader->scheduler = (uint16_t)(length - BL_SCHEDULER_MARK);
+      event.scheduler = (uint16_t)(length - BL_SCHEDULER_MARK);
       at += 2;
       continue;
     }
@@ -94,8 +87,8 @@ bool bl_block_reader_go_on(BlBlockReader *reader, const uint8_t *bytes, size_t s
     uint64_t step = 0;
     if (!(at = bl_varint_get(at + 2, next, &step)) || !read_tuple(reader, at, next, &event))
       return false;
-    reader->time_ns += step & 2 ? ~(step >> 2) : step >> 2;
-    event.time_ns = step & 1 ? BL_EARLY : (int64_t)reader->time_ns;
+    time_ns += step & 2 ? ~(step >> 2) : step >> 2;
+    event.time_ns = step & 1 ? BL_EARLY : (int64_t)time_ns;
     reader->take(&event, reader->data);
     at = next;
   }

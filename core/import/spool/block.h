@@ -23,6 +23,3 @@ void bl_block_reader_free(BlBlockReader *reader);
 
 /* False if it is damaged, which loses the rest of it. */
 bool bl_block_reader_read(BlBlockReader *reader, const uint8_t *bytes, size_t size);
-
-/* Reads more of the same block, whose earlier bytes must still be where they were. */
-bool bl_block_reader_go_on(BlBlockReader *reader, const uint8_t *bytes, size_t size);

@@ -1,14 +1,11 @@
 /* The spool: what one node sends while it is recorded. The tracer NIF includes this, so it uses no GLib.
  *
- * After the signature and a byte of flags come frames: a 32-bit length, a type and a payload. Numbers are
+ * After the signature come frames: a 32-bit length, a type and a payload. Numbers are
  * big-endian, as in Erlang's external term format. */
 #pragma once
 
-#define BL_SPOOL_SIGNATURE "BEAMLINE SPOOL 1\n"
+#define BL_SPOOL_SIGNATURE "BEAMLINE SPOOL 2\n"
 #define BL_SPOOL_MAX_FRAME_BYTES (64U << 20)
-
-/* The two back ends work out digests in different ways, so nodes that mix them are paired without. */
-enum { BL_SPOOL_IGNORES_DIGESTS = 1 };
 
 enum {
   BL_FRAME_RECORDS = 'T', /* a list of tuples, in the external term format */
@@ -16,10 +13,8 @@ enum {
   BL_FRAME_WARNING = 'W', /* a code, a line feed and a sentence that follows the node's name */
   BL_FRAME_PROBES =
       'X', /* the 64-bit time by which they had been printed, and whole lines of a probe script */
-  /* In a history, each run of an agent starts with this: the 64-bit time from which it has been kept. */
-  BL_FRAME_EPISODE = 'N',
   /* These are for the driver, and are not spooled. */
-  BL_FRAME_READY = 'R',   /* the back end, a line feed and the node's name */
+  BL_FRAME_READY = 'R',   /* a line each: the back end, the node's name, its creation, and the mode */
   BL_FRAME_PULSE = 'P',   /* the 64-bit number of events so far */
   BL_FRAME_FAILURE = 'F', /* a sentence */
   BL_FRAME_LIMIT = 'L',   /* the one that ended the recording: duration, size, rate or memory */

@@ -1,5 +1,5 @@
 /* The tuples that the agent sends: who is there, stacks, counts, and what was asked for. */
-#include "core/import/spool/reading.h"
+#include "core/import/spool/decoder-private.h"
 
 #include "core/base/limits.h"
 #include "core/base/warnings.h"
@@ -18,135 +18,130 @@ int64_t bl_spool_bounded(BlTerm integer, int64_t most) {
   return CLAMP(value, 0, most);
 }
 
-static bool read_time(const BlSpoolReading *reading, BlTerm term, int64_t *wall_ns) {
+static bool read_time(const BlSpoolDecoder *decoder, BlTerm term, int64_t *wall_ns) {
   int64_t time_ns = 0;
-  return bl_term_integer(term, &time_ns) && bl_spool_place_in_time(reading, time_ns, wall_ns);
+  return bl_term_integer(term, &time_ns) && bl_spool_place_in_time(decoder, time_ns, wall_ns);
 }
 
-static uint32_t intern_unless(BlSpoolReading *reading, BlTerm atom, const char *none) {
-  return bl_term_is(atom, none) ? 0 : bl_intern_atom(reading->interner, atom);
+static uint32_t intern_unless(BlSpoolDecoder *decoder, BlTerm atom, const char *none) {
+  return bl_term_is(atom, none) ? 0 : bl_intern_atom(decoder->interner, atom);
 }
 
 /* {around, Text} or {name, Text, Spellings} */
-static void read_expectations(BlSpoolReading *reading, BlTerm list) {
+static void read_expectations(BlSpoolDecoder *decoder, BlTerm list) {
   BlTerm parts[3];
   BlItems items = bl_items_of(list);
-  if (reading->around)
-    return;
   if (bl_items_next_tuple(&items, parts, 2))
-    reading->around = bl_term_dup_text(parts[1], BL_MAX_NAME_BYTES);
+    decoder->around = bl_term_dup_text(parts[1], BL_MAX_NAME_BYTES);
   while (bl_items_next_tuple(&items, parts, 3)) {
     BlItems spellings = bl_items_of(parts[2]);
     for (BlTerm atom; bl_items_next(&spellings, &atom) && bl_term_is_atom(atom);)
-      g_array_append_vals(reading->spellings,
-                          (uint32_t[]){reading->names->len, bl_intern_atom(reading->interner, atom)}, 2);
-    g_ptr_array_add(reading->names, bl_term_dup_text(parts[1], BL_MAX_NAME_BYTES));
+      g_array_append_vals(decoder->spellings,
+                          (uint32_t[]){decoder->names->len, bl_intern_atom(decoder->interner, atom)}, 2);
+    g_ptr_array_add(decoder->names, bl_term_dup_text(parts[1], BL_MAX_NAME_BYTES));
   }
 }
 
 /* Agent, TimeOffset, Time, Release, Recorder, Schedulers, Topology, HasRuns, HasEveryone, Expected, Own */
-static bool read_node(BlSpoolReading *reading, const BlTerm *data) {
+static bool read_node(BlSpoolDecoder *decoder, const BlTerm *data) {
   BlPid agent;
   BlTerm sizes[3];
-  if (!bl_term_pid(data[0], &agent) || !bl_term_integer(data[1], &reading->episode.time_offset_ns) ||
-      !read_time(reading, data[2], &reading->episode.attached_ns) || bl_term_tuple(data[6], sizes, 3) != 3)
+  if (!bl_term_pid(data[0], &agent) || !bl_term_integer(data[1], &decoder->time_offset_ns) ||
+      !read_time(decoder, data[2], &decoder->attached_ns) || bl_term_tuple(data[6], sizes, 3) != 3)
     return false;
   g_autofree char *release = bl_term_dup_text(data[3], BL_MAX_NAME_BYTES);
   g_autofree char *recorder = bl_spool_dup_atom(data[4]);
-  reading->episode.is_described = true;
-  g_free(reading->name);
-  reading->name = bl_spool_dup_atom(agent.node);
-  reading->episode.agent = bl_intern_pid(reading->interner, data[0]);
-  reading->episode.home = (BlAddress){.source = reading->import->source,
-                                      .node = bl_intern_atom(reading->interner, agent.node),
-                                      .creation = agent.creation};
-  reading->episode.facts = (BlVmFacts){g_intern_string(release),
-                                       g_intern_string(recorder),
-                                       {(uint32_t)bl_spool_bounded(sizes[0], BL_MAX_SCHEDULERS),
-                                        (uint32_t)bl_spool_bounded(sizes[1], BL_MAX_SCHEDULERS),
-                                        (uint32_t)bl_spool_bounded(sizes[2], BL_MAX_SCHEDULERS)}};
-  reading->vm.schedulers = (uint32_t)bl_spool_bounded(data[5], BL_MAX_SCHEDULERS);
-  reading->episode.has_runs = bl_term_is(data[7], "true");
-  reading->episode.has_everyone = bl_term_is(data[8], "true");
-  read_expectations(reading, data[9]);
+  decoder->is_described = true;
+  g_free(decoder->name);
+  decoder->name = bl_spool_dup_atom(agent.node);
+  decoder->vm.address = bl_intern_pid(decoder->interner, data[0]);
+  decoder->home = (BlAddress){.source = decoder->import.source,
+                              .node = bl_intern_atom(decoder->interner, agent.node),
+                              .creation = agent.creation};
+  decoder->vm.facts = (BlVmFacts){g_intern_string(release),
+                                  g_intern_string(recorder),
+                                  {(uint32_t)bl_spool_bounded(sizes[0], BL_MAX_SCHEDULERS),
+                                   (uint32_t)bl_spool_bounded(sizes[1], BL_MAX_SCHEDULERS),
+                                   (uint32_t)bl_spool_bounded(sizes[2], BL_MAX_SCHEDULERS)}};
+  decoder->vm.schedulers = (uint32_t)bl_spool_bounded(data[5], BL_MAX_SCHEDULERS);
+  decoder->has_runs = bl_term_is(data[7], "true");
+  decoder->has_everyone = bl_term_is(data[8], "true");
+  read_expectations(decoder, data[9]);
   BlItems own = bl_items_of(data[10]);
   for (BlTerm pid; bl_items_next(&own, &pid);)
-    bl_id_set_put(reading->own, bl_intern_pid(reading->interner, pid), bl_term_pid(pid, &agent));
+    bl_id_set_put(decoder->own, bl_intern_pid(decoder->interner, pid), bl_term_pid(pid, &agent));
   return true;
 }
 
-static bool read_clock(BlSpoolReading *reading, const BlTerm *data) {
-  reading->vm.clock_error_ns = bl_spool_bounded(data[1], BL_WALL_CLOCK_MAX_NS);
-  return bl_term_integer(data[0], &reading->vm.clock_offset_ns);
+static bool read_clock(BlSpoolDecoder *decoder, const BlTerm *data) {
+  decoder->vm.clock_error_ns = bl_spool_bounded(data[1], BL_WALL_CLOCK_MAX_NS);
+  return bl_term_integer(data[0], &decoder->vm.clock_offset_ns);
 }
 
-static bool read_started(BlSpoolReading *reading, const BlTerm *data) {
-  BlSpoolEpisode *episode = &reading->episode;
-  int64_t time_ns = 0;
-  if (!bl_term_integer(data[0], &time_ns) ||
-      !bl_spool_place_in_time(reading, MAX(time_ns, episode->since_ns), &episode->extent.from_ns))
+static bool read_started(BlSpoolDecoder *decoder, const BlTerm *data) {
+  if (!read_time(decoder, data[0], &decoder->extent.from_ns))
     return false;
-  episode->openings++;
-  episode->has_lost_start = time_ns < episode->since_ns;
+  decoder->openings++;
   return true;
 }
 
-bool bl_spool_read_going_on(BlSpoolReading *reading, BlTerm time, int64_t *time_ns) {
-  if (!read_time(reading, time, time_ns))
+bool bl_spool_read_going_on(BlSpoolDecoder *decoder, BlTerm time, int64_t *time_ns) {
+  if (!read_time(decoder, time, time_ns))
     return false;
-  reading->episode.extent.to_ns = MAX(reading->episode.extent.to_ns, *time_ns);
+  decoder->extent.to_ns = MAX(decoder->extent.to_ns, *time_ns);
   return true;
 }
 
-static bool read_ended(BlSpoolReading *reading, const BlTerm *data) {
-  reading->episode.has_ended = true;
-  return bl_spool_read_going_on(reading, data[0], &(int64_t){0});
+static bool read_ended(BlSpoolDecoder *decoder, const BlTerm *data) {
+  decoder->has_ended = true;
+  return bl_spool_read_going_on(decoder, data[0], &(int64_t){0});
 }
 
-static bool add_resident(BlSpoolReading *reading, BlHint hint, uint32_t location, bool is_suspended) {
+static bool add_resident(BlSpoolDecoder *decoder, BlHint hint, uint32_t location, bool is_suspended) {
   if (!hint.address)
     return false;
-  bl_definitions_add_hint(reading->import->definitions, hint);
-  bl_id_set_put(reading->registered, hint.name, hint.name != 0);
+  bl_definitions_add_hint(decoder->import.definitions, hint);
+  bl_id_set_put(decoder->registered, hint.name, hint.name != 0);
+  decoder->has_residents = true;
   /* The cheap modes also describe those that they meet later. */
-  if (reading->episode.openings == 0 || reading->episode.has_runs)
-    g_array_append_vals(reading->episode.residents, &(BlResident){hint.address, location, is_suspended}, 1);
+  if (decoder->openings == 0 || decoder->has_runs)
+    g_array_append_vals(decoder->residents, &(BlResident){hint.address, location, is_suspended}, 1);
   return true;
 }
 
-static BlHint read_hint(BlSpoolReading *reading, const BlTerm *data) {
-  BlInterner *interner = reading->interner;
+static BlHint read_hint(BlSpoolDecoder *decoder, const BlTerm *data) {
+  BlInterner *interner = decoder->interner;
   BlTerm label;
   return (BlHint){.address = bl_intern_pid(interner, data[0]),
                   .name = bl_intern_atom(interner, data[1]),
                   .label = bl_term_list(data[2], &label, 1) == 1 ? bl_intern_name_label(interner, label) : 0,
                   .entry = bl_intern_mfa(interner, data[3]),
-                  .kind = intern_unless(reading, data[4], "undefined"),
+                  .kind = intern_unless(decoder, data[4], "undefined"),
                   .parent = bl_intern_pid(interner, data[5])};
 }
 
 /* Pid, Name, [Label], Entry, Behaviour, Parent, Location, Links */
-static bool read_process(BlSpoolReading *reading, const BlTerm *data) {
-  BlHint hint = read_hint(reading, data);
+static bool read_process(BlSpoolDecoder *decoder, const BlTerm *data) {
+  BlHint hint = read_hint(decoder, data);
   BlItems links = bl_items_of(data[7]);
-  for (BlTerm other; reading->episode.openings == 0 && bl_items_next(&links, &other);)
-    g_array_append_vals(reading->episode.links,
-                        &(BlEvent){.subject = hint.address, .peer = bl_intern_pid(reading->interner, other)},
+  for (BlTerm other; decoder->openings == 0 && bl_items_next(&links, &other);)
+    g_array_append_vals(decoder->links,
+                        &(BlEvent){.subject = hint.address, .peer = bl_intern_pid(decoder->interner, other)},
                         1);
-  return add_resident(reading, hint, bl_intern_mfa(reading->interner, data[6]),
+  return add_resident(decoder, hint, bl_intern_mfa(decoder->interner, data[6]),
                       bl_term_is(data[6], "suspended"));
 }
 
 /* The same, of a process that has already been listed. */
-static bool read_described(BlSpoolReading *reading, const BlTerm *data) {
-  BlHint hint = read_hint(reading, data);
+static bool read_described(BlSpoolDecoder *decoder, const BlTerm *data) {
+  BlHint hint = read_hint(decoder, data);
   if (hint.address)
-    bl_definitions_add_hint(reading->import->definitions, hint);
+    bl_definitions_add_hint(decoder->import.definitions, hint);
   return hint.address != 0;
 }
 
 /* [Fact] */
-static bool read_facts(BlSpoolReading *reading, const BlTerm *data) {
+static bool read_facts(BlSpoolDecoder *decoder, const BlTerm *data) {
   static const struct {
     const char *name;
     BlContents contents;
@@ -163,150 +158,145 @@ static bool read_facts(BlSpoolReading *reading, const BlTerm *data) {
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
       if (!bl_term_is(name, facts[i].name))
         continue;
-      reading->vm.contents |= facts[i].contents;
-      if (facts[i].warning && reading->stretches == 0)
-        bl_warn(reading->import->warnings, facts[i].name, 1, "%s %s", reading->name, facts[i].warning);
+      decoder->vm.contents |= facts[i].contents;
+      if (facts[i].warning)
+        bl_warn(decoder->import.warnings, facts[i].name, 1, "%s %s", decoder->name, facts[i].warning);
     }
   }
   return true;
 }
 
 /* The last time at which the trace flags were still set, and the first at which they were not. */
-static bool read_cleared(BlSpoolReading *reading, const BlTerm *data) {
+static bool read_cleared(BlSpoolDecoder *decoder, const BlTerm *data) {
   for (int i = 0; i < 2; i++) {
     int64_t time_ns = 0;
-    if (!bl_spool_read_going_on(reading, data[i], &time_ns))
+    if (!bl_spool_read_going_on(decoder, data[i], &time_ns))
       return false;
-    bl_spool_add_mark(reading, BL_EVENT_PAUSE, time_ns);
+    bl_spool_add_mark(decoder, BL_EVENT_PAUSE, time_ns);
   }
-  reading->vm.has_pauses = true;
+  decoder->vm.has_pauses = true;
   bl_warn(
-      reading->import->warnings, "cleared", 1,
+      decoder->import.warnings, "cleared", 1,
       "%s had its trace flags cleared by another tool. From then on its processes’ states are unknown, and "
       "only its counters were recorded.",
-      reading->name);
+      decoder->name);
   return true;
 }
 
 /* Port, Name, Driver, Owner */
-static bool read_port(BlSpoolReading *reading, const BlTerm *data) {
+static bool read_port(BlSpoolDecoder *decoder, const BlTerm *data) {
   g_autofree char *driver = bl_term_dup_text(data[2], BL_MAX_NAME_BYTES);
-  return add_resident(reading,
-                      (BlHint){.address = bl_intern_pid(reading->interner, data[0]),
-                               .name = bl_intern_atom(reading->interner, data[1]),
-                               .kind = bl_intern_program(reading->interner, driver),
-                               .parent = bl_intern_pid(reading->interner, data[3])},
+  return add_resident(decoder,
+                      (BlHint){.address = bl_intern_pid(decoder->interner, data[0]),
+                               .name = bl_intern_atom(decoder->interner, data[1]),
+                               .kind = bl_intern_program(decoder->interner, driver),
+                               .parent = bl_intern_pid(decoder->interner, data[3])},
                       0, false);
 }
 
 /* Module, Name, Arity, Index: the real name of a fun that the NIF could only number. */
-static bool read_lambda(BlSpoolReading *reading, const BlTerm *data) {
+static bool read_lambda(BlSpoolDecoder *decoder, const BlTerm *data) {
   BlFun real;
   if (!bl_term_name_function(data, &real))
     return false;
   BlFun numbered = {
       .module = data[0], .arity = real.arity, .index = (uint32_t)bl_spool_bounded(data[3], UINT32_MAX)};
-  bl_definitions_rename_function(reading->import->definitions, bl_intern_fun(reading->interner, &numbered),
-                                 bl_intern_fun(reading->interner, &real));
+  bl_definitions_rename_function(decoder->import.definitions, bl_intern_fun(decoder->interner, &numbered),
+                                 bl_intern_fun(decoder->interner, &real));
   return true;
 }
 
-static BlEvent new_sample(BlSpoolReading *reading, const char *profile, BlProfileShape shape, BlUnit unit) {
-  return (BlEvent){.size = bl_definitions_intern_profile(reading->import->definitions, profile, shape, unit),
+static BlEvent new_sample(BlSpoolDecoder *decoder, const char *profile, BlProfileShape shape, BlUnit unit) {
+  return (BlEvent){.sample.profile =
+                       bl_definitions_intern_profile(decoder->import.definitions, profile, shape, unit),
                    .scheduler = BL_NO_SCHEDULER,
                    .kind = BL_EVENT_SAMPLE};
 }
 
 /* Time, [{Pid, [Function]}] */
-static bool read_stacks(BlSpoolReading *reading, const BlTerm *data) {
+static bool read_stacks(BlSpoolDecoder *decoder, const BlTerm *data) {
   enum { DEEPEST = 64 };
-  BlDefinitions *definitions = reading->import->definitions;
-  BlEvent sample = new_sample(reading, "stacks", BL_SHAPE_STACKS, BL_UNIT_SAMPLES);
+  BlDefinitions *definitions = decoder->import.definitions;
+  BlEvent event = new_sample(decoder, "stacks", BL_SHAPE_STACKS, BL_UNIT_SAMPLES);
   BlTerm pair[2];
-  if (!sample.size || !bl_spool_read_going_on(reading, data[0], &sample.time_ns))
+  if (!event.sample.profile || !bl_spool_read_going_on(decoder, data[0], &event.time_ns))
     return false;
-  reading->vm.contents |= BL_HAS_VM_STACKS;
+  decoder->vm.contents |= BL_HAS_VM_STACKS;
   for (BlItems stacks = bl_items_of(data[1]); bl_items_next_tuple(&stacks, pair, 2);) {
     uint32_t functions[DEEPEST];
     size_t depth = 0;
     BlItems frames = bl_items_of(pair[1]);
     for (BlTerm frame; depth < DEEPEST && bl_items_next(&frames, &frame);)
-      depth += (functions[depth] = bl_intern_mfa(reading->interner, frame)) != 0;
-    sample.subject = bl_intern_pid(reading->interner, pair[0]);
-    sample.text = bl_definitions_intern_stack(definitions, functions, depth);
-    sample.weight = 1;
-    bl_definitions_count_samples(definitions, sample.size, 1);
-    bl_batch_add(&reading->batch, sample);
+      depth += (functions[depth] = bl_intern_mfa(decoder->interner, frame)) != 0;
+    event.subject = bl_intern_pid(decoder->interner, pair[0]);
+    event.text = bl_definitions_intern_stack(definitions, functions, depth);
+    event.sample.weight = 1;
+    bl_definitions_count_samples(definitions, event.sample.profile, 1);
+    bl_batch_add(&decoder->batch, event);
   }
   return true;
 }
 
 /* Function, [{Pid, Calls, Microseconds}] */
-static bool read_counts(BlSpoolReading *reading, const BlTerm *data) {
-  uint32_t function = bl_intern_mfa(reading->interner, data[0]);
-  BlEvent figure = new_sample(reading, BL_COUNTED_PROFILE, BL_SHAPE_GRAPH, BL_UNIT_NS);
+static bool read_counts(BlSpoolDecoder *decoder, const BlTerm *data) {
+  uint32_t function = bl_intern_mfa(decoder->interner, data[0]);
+  BlEvent figure = new_sample(decoder, BL_COUNTED_PROFILE, BL_SHAPE_GRAPH, BL_UNIT_NS);
   BlTerm row[3];
-  if (!function || !figure.size)
+  if (!function || !figure.sample.profile)
     return false;
-  reading->vm.contents |= BL_HAS_CALL_COUNTERS;
+  decoder->vm.contents |= BL_HAS_CALL_COUNTERS;
   figure.clock = BL_CLOCK_NONE;
-  figure.text = bl_definitions_intern_stack(reading->import->definitions, &function, 1);
+  figure.text = bl_definitions_intern_stack(decoder->import.definitions, &function, 1);
   for (BlItems rows = bl_items_of(data[1]); bl_items_next_tuple(&rows, row, 3);) {
-    figure.subject = bl_intern_pid(reading->interner, row[0]);
-    figure.role = BL_MEASURE_CALLS;
-    figure.weight = (double)bl_spool_bounded(row[1], BL_TIME_MAX);
-    bl_batch_add(&reading->batch, figure);
-    figure.role = BL_MEASURE_OWN;
-    figure.weight = (double)bl_spool_bounded(row[2], BL_TIME_MAX / 1000) * 1000;
-    bl_batch_add(&reading->batch, figure);
+    figure.subject = bl_intern_pid(decoder->interner, row[0]);
+    figure.sample.measure = BL_MEASURE_CALLS;
+    figure.sample.weight = (double)bl_spool_bounded(row[1], BL_TIME_MAX);
+    bl_batch_add(&decoder->batch, figure);
+    figure.sample.measure = BL_MEASURE_OWN;
+    figure.sample.weight = (double)bl_spool_bounded(row[2], BL_TIME_MAX / 1000) * 1000;
+    bl_batch_add(&decoder->batch, figure);
   }
   return true;
 }
 
-static bool read_pattern(BlSpoolReading *reading, const BlTerm *data) {
-  char *pattern = bl_term_dup_text(data[0], BL_MAX_NAME_BYTES);
-  /* Each episode of a history has the same ones. */
-  if (reading->stretches > 0 &&
-      g_ptr_array_find_with_equal_func(reading->patterns, pattern, g_str_equal, NULL))
-    g_free(pattern);
-  else
-    g_ptr_array_add(reading->patterns, pattern);
+static bool read_pattern(BlSpoolDecoder *decoder, const BlTerm *data) {
+  g_ptr_array_add(decoder->patterns, bl_term_dup_text(data[0], BL_MAX_NAME_BYTES));
   return true;
 }
 
 /* Pattern, {Module, Function, Arity} */
-static bool read_wanted(BlSpoolReading *reading, const BlTerm *data) {
+static bool read_wanted(BlSpoolDecoder *decoder, const BlTerm *data) {
   BlTerm parts[3];
   if (bl_term_tuple(data[1], parts, 3) != 3)
     return false;
   BlWanted wanted = {
-      (uint32_t)bl_spool_bounded(data[0], reading->patterns->len),
-      {.module = intern_unless(reading, parts[0], "_"),
-       .name = intern_unless(reading, parts[1], "_"),
+      (uint32_t)bl_spool_bounded(data[0], decoder->patterns->len),
+      {.module = intern_unless(decoder, parts[0], "_"),
+       .name = intern_unless(decoder, parts[1], "_"),
        .arity = bl_term_is_atom(parts[2]) ? UINT32_MAX : (uint32_t)bl_spool_bounded(parts[2], UINT8_MAX)}};
-  g_array_append_val(reading->wanted, wanted);
+  g_array_append_val(decoder->wanted, wanted);
   return true;
 }
 
-static bool read_matched(BlSpoolReading *reading, const BlTerm *data) {
-  uint32_t pattern = (uint32_t)bl_spool_bounded(data[0], reading->patterns->len);
-  bl_id_set_put(reading->matched, pattern, pattern != 0);
+static bool read_matched(BlSpoolDecoder *decoder, const BlTerm *data) {
+  uint32_t pattern = (uint32_t)bl_spool_bounded(data[0], decoder->patterns->len);
+  bl_id_set_put(decoder->matched, pattern, pattern != 0);
   return true;
 }
 
 /* Time or `early`, Scheduler, Event */
-static bool read_event(BlSpoolReading *reading, const BlTerm *data) {
+static bool read_event(BlSpoolDecoder *decoder, const BlTerm *data) {
   BlSpooledEvent event = {.time_ns = BL_EARLY,
                           .scheduler = bl_term_is_atom(data[1])
                                            ? BL_NO_SCHEDULER
                                            : (uint16_t)bl_spool_bounded(data[1], BL_MAX_SCHEDULERS)};
   bl_term_integer(data[0], &event.time_ns);
   event.count = bl_term_tuple(data[2], event.elements, BL_MOST_EVENT_ELEMENTS);
-  return bl_spool_read_event(reading, &event);
+  return bl_spool_read_event(decoder, &event);
 }
 
-static bool read_probe_offset(BlSpoolReading *reading, const BlTerm *data) {
-  return bl_term_integer(data[0], &reading->episode.probe_offset_ns);
+static bool read_probe_offset(BlSpoolDecoder *decoder, const BlTerm *data) {
+  return bl_term_integer(data[0], &decoder->probe_offset_ns);
 }
 
 static const BlSpoolRecordKind *find_kind(const BlSpoolRecordKind *kind, BlTerm record) {
@@ -315,7 +305,7 @@ static const BlSpoolRecordKind *find_kind(const BlSpoolRecordKind *kind, BlTerm 
   return kind->tag ? kind : NULL;
 }
 
-static bool read_record(BlSpoolReading *reading, BlTerm record) {
+static bool read_record(BlSpoolDecoder *decoder, BlTerm record) {
   static const BlSpoolRecordKind openers[] = {{"node", 11, read_node}, {"clock", 2, read_clock}, {0}};
   static const BlSpoolRecordKind kinds[] = {
       {"event", 3, read_event},         {"process", 8, read_process},
@@ -327,17 +317,17 @@ static bool read_record(BlSpoolReading *reading, BlTerm record) {
       {"wanted", 2, read_wanted},       {"matched", 1, read_matched},
       {"probes", 1, read_probe_offset}, {0},
   };
-  const BlSpoolRecordKind *kind = find_kind(reading->episode.is_described ? kinds : openers, record);
-  if (!kind && reading->episode.is_described)
+  const BlSpoolRecordKind *kind = find_kind(decoder->is_described ? kinds : openers, record);
+  if (!kind && decoder->is_described)
     kind = find_kind(bl_spool_sample_kinds, record);
   BlTerm elements[MOST_ELEMENTS];
-  return kind && bl_term_tuple(record, elements, MOST_ELEMENTS) && kind->read(reading, elements + 1);
+  return kind && bl_term_tuple(record, elements, MOST_ELEMENTS) && kind->read(decoder, elements + 1);
 }
 
-bool bl_spool_read_records(BlSpoolReading *reading, BlTerm list) {
+bool bl_spool_read_records(BlSpoolDecoder *decoder, BlTerm list) {
   bool is_sound = true;
   BlItems records = bl_items_of(list);
   for (BlTerm record; bl_items_next(&records, &record);)
-    is_sound &= read_record(reading, record);
+    is_sound &= read_record(decoder, record);
   return is_sound;
 }

@@ -64,12 +64,12 @@ void bl_stack_file_add(BlStackFile *file, BlStackFigure figure) {
   BlEvent event = {.time_ns = figure.is_timed ? figure.time_ns : 0,
                    .subject = figure.process,
                    .text = figure.stack,
-                   .size = figure.profile,
+                   .sample.profile = figure.profile,
                    .scheduler = BL_NO_SCHEDULER,
                    .kind = BL_EVENT_SAMPLE,
                    .clock = figure.is_timed ? BL_CLOCK_MONOTONIC : BL_CLOCK_NONE,
-                   .role = figure.measure,
-                   .weight = MIN(figure.weight, (double)BL_TIME_MAX)};
+                   .sample.measure = figure.measure,
+                   .sample.weight = MIN(figure.weight, (double)BL_TIME_MAX)};
   bl_batch_add(&file->batch, event);
   bl_definitions_count_samples(file->import->definitions, figure.profile, figure.samples);
 }

@@ -39,7 +39,7 @@ void bl_arrow_read_seq_trace(BlInterner *interner, BlTerm label, BlTerm info, Bl
   if (is_receive)
     return;
   event->kind = BL_EVENT_SEQ_TRACE;
-  event->size = intern_chart(interner, label);
+  event->arrow.chart = intern_chart(interner, label);
   event->text = bl_intern_message_label(interner, parts[4], bl_hash(parts[4].bytes, parts[4].size));
   event->arrow.from = intern_end(interner, parts[2]);
   event->arrow.to = intern_end(interner, parts[bl_term_is(parts[0], "print") ? 2 : 3]);
@@ -57,7 +57,7 @@ void bl_arrow_read_et_call(BlInterner *interner, BlTerm call, BlEvent *event) {
   if (count != 4 && count != 5)
     return;
   event->kind = BL_EVENT_ET_CALL;
-  event->size = bl_intern_text(interner, "et:trace_me");
+  event->arrow.chart = bl_intern_text(interner, "et:trace_me");
   event->text = bl_intern_term_label(interner, arguments[count - 2]);
   event->arrow.from = intern_end(interner, arguments[1]);
   event->arrow.to = intern_end(interner, arguments[count - 3]);

@@ -26,9 +26,9 @@ void bl_group_call_read(BlInterner *interner, BlTerm call, BlEvent *event) {
     if (!bl_term_is(parts[1], names[kind]) || count != (kind == BL_GROUP_DELETE ? 1 : 2))
       continue;
     event->kind = BL_EVENT_GROUP_CALL;
-    event->size = kind;
+    event->group.call = kind;
     event->text = bl_term_is_atom(arguments[0]) ? bl_intern_atom(interner, arguments[0])
                                                 : bl_intern_name_label(interner, arguments[0]);
-    event->arrow.from = count == 2 ? intern_nodes(interner, arguments[1]) : bl_intern_text(interner, "");
+    event->group.nodes = count == 2 ? intern_nodes(interner, arguments[1]) : bl_intern_text(interner, "");
   }
 }

@@ -1,22 +1,17 @@
-/* Trace-port files, as dbg, ttb, fprof, Percept and Percept2 write them. Each thread takes the next
- * block, decodes it on its own, and waits for its turn to hand the events on in file order. */
+/* Trace-port files, as dbg, ttb, fprof, Percept and Percept2 write them. */
 #include "core/import/importer.h"
 
+#include "core/base/parallel.h"
 #include "core/base/units.h"
 #include "core/base/warnings.h"
 #include "core/import/trace-port/framer.h"
 #include "core/import/trace-port/record.h"
 
-enum { MAX_THREADS = 6, PLACES_NAMED = 5 };
+enum { PLACES_NAMED = 5 };
 
 typedef struct {
   const BlImport *import;
-  GMutex reading; /* guards the next two */
   BlFramer *framer;
-  uint64_t blocks_read;
-  GMutex handing; /* guards the rest */
-  GCond turn_changed;
-  uint64_t blocks_handed;
   GError *error;
   int64_t dropped;
   int64_t damaged_places;
@@ -25,21 +20,30 @@ typedef struct {
   GString *damaged_offsets;
 } Job;
 
+typedef struct {
+  BlInterner *interner;
+  BlBlock *block;
+  GArray *events;
+} Worker;
+
 static int compare_stretches(gconstpointer a, gconstpointer b) {
   return BL_COMPARE(((const BlStretch *)a)->offset, ((const BlStretch *)b)->offset);
 }
 
-static void decode_block(BlInterner *interner, BlBlock *block, GArray *events) {
+static void decode_block(gpointer data) {
+  const Worker *worker = data;
+  BlBlock *block = worker->block;
+  GArray *events = worker->events;
   g_array_set_size(events, block->frame_count);
   guint count = 0;
   for (guint i = 0; i < block->frame_count; i++) {
     BlFramedRecord frame = g_array_index(block->frames, BlFramedRecord, i);
     BlEvent *event = &g_array_index(events, BlEvent, count);
-    BlRecordKind kind = bl_record_decode(interner, block->bytes + frame.start, frame.size, event);
+    BlRecordKind kind = bl_record_decode(worker->interner, block->bytes + frame.start, frame.size, event);
     if (kind == BL_RECORD_EVENT) {
       count++;
     } else if (kind == BL_RECORD_DROP_NOTICE) {
-      block->dropped += event->size;
+      block->dropped += event->count;
     } else {
       BlStretch stretch = {block->offset + frame.start - BL_RECORD_HEADER_BYTES,
                            frame.size + BL_RECORD_HEADER_BYTES};
@@ -62,42 +66,33 @@ static void note_losses(Job *job, const BlBlock *block) {
   }
 }
 
-static bool take_block(Job *job, BlBlock *block, uint64_t *turn) {
-  g_mutex_lock(&job->reading);
-  bool has_block = bl_framer_next(job->framer, block);
-  if (has_block)
-    *turn = job->blocks_read++;
-  g_mutex_unlock(&job->reading);
-  return has_block;
+static gpointer new_worker(gpointer data) {
+  const BlImport *import = ((Job *)data)->import;
+  return g_memdup2(&(Worker){bl_interner_new(import->definitions, import->source), bl_block_new(),
+                             g_array_new(FALSE, FALSE, sizeof(BlEvent))},
+                   sizeof(Worker));
 }
 
-static bool hand_on(Job *job, uint64_t turn, const BlBlock *block, const GArray *events) {
+static void free_worker(gpointer data) {
+  Worker *worker = data;
+  bl_interner_free(worker->interner);
+  bl_block_free(worker->block);
+  g_array_unref(worker->events);
+  g_free(worker);
+}
+
+static bool read_block(gpointer job, gpointer worker) {
+  return bl_framer_next(((Job *)job)->framer, ((Worker *)worker)->block);
+}
+
+static bool hand_on(gpointer job_data, gpointer worker_data) {
+  Job *job = job_data;
+  const Worker *worker = worker_data;
   const BlImport *import = job->import;
-  g_mutex_lock(&job->handing);
-  while (job->blocks_handed != turn)
-    g_cond_wait(&job->turn_changed, &job->handing);
-  note_losses(job, block);
-  bool ok =
-      !job->error && !g_cancellable_set_error_if_cancelled(import->cancellable, &job->error) &&
-      import->emit(import->sink, import->source, (const BlEvent *)events->data, events->len, &job->error);
-  job->blocks_handed++;
-  g_cond_broadcast(&job->turn_changed);
-  g_mutex_unlock(&job->handing);
-  return ok;
-}
-
-static gpointer decode_blocks(gpointer data) {
-  Job *job = data;
-  g_autoptr(BlInterner) interner = bl_interner_new(job->import->definitions, job->import->source);
-  g_autoptr(BlBlock) block = bl_block_new();
-  g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(BlEvent));
-  uint64_t turn = 0;
-  while (take_block(job, block, &turn)) {
-    decode_block(interner, block, events);
-    if (!hand_on(job, turn, block, events))
-      break;
-  }
-  return NULL;
+  note_losses(job, worker->block);
+  return !job->error && !g_cancellable_set_error_if_cancelled(import->cancellable, &job->error) &&
+         import->emit(import->sink, import->source, (const BlEvent *)worker->events->data,
+                      worker->events->len, &job->error);
 }
 
 static void warn_of_losses(const Job *job) {
@@ -123,21 +118,8 @@ static bool import_trace(const BlImport *import, GError **error) {
              .framer = bl_framer_new(import->input),
              .damage_end = -1,
              .damaged_offsets = g_string_new(NULL)};
-  g_mutex_init(&job.reading);
-  g_mutex_init(&job.handing);
-  g_cond_init(&job.turn_changed);
-  GThread *helpers[MAX_THREADS];
-  /* One more than there are cores, since one is nearly always waiting for its turn. */
-  guint n_helpers = MIN(g_get_num_processors(), MAX_THREADS);
-  for (guint i = 0; i < n_helpers; i++)
-    helpers[i] = g_thread_new("decode", decode_blocks, &job);
-  decode_blocks(&job);
-  for (guint i = 0; i < n_helpers; i++)
-    g_thread_join(helpers[i]);
+  bl_decode_in_parallel(&(BlDecoding){new_worker, free_worker, read_block, decode_block, hand_on}, &job);
   warn_of_losses(&job);
-  g_cond_clear(&job.turn_changed);
-  g_mutex_clear(&job.handing);
-  g_mutex_clear(&job.reading);
   g_string_free(job.damaged_offsets, TRUE);
   bl_framer_free(job.framer);
   if (job.error)

@@ -12,9 +12,10 @@ static uint64_t hash_of(BlTerm term) {
 }
 
 static void read_common(BlInterner *interner, BlTerm message, BlEvent *event) {
-  event->size = (uint32_t)message.size + 1; /* with the version byte, as term_to_binary/1 counts */
-  event->hash = hash_of(message);
-  event->text = bl_intern_message_label(interner, message, event->hash);
+  event->message.size = (uint32_t)message.size + 1; /* with the version byte, as term_to_binary/1 counts */
+  uint64_t hash = hash_of(message);
+  event->message.hash = hash;
+  event->text = bl_intern_message_label(interner, message, hash);
   event->function = bl_entry_point_of_task(interner, message);
 }
 
@@ -33,12 +34,12 @@ static void search_element(BlInterner *interner, BlTerm element, BlEvent *event,
   } else if (is_pid(element)) {
     *names_sender |= bl_intern_pid(interner, element) == event->subject;
   }
-  if (event->reference)
+  if (event->message.tag)
     return;
   if (bl_term_reference(element, &tag))
-    event->reference = hash_of(tag);
+    event->message.tag = hash_of(tag);
   else if (is_pair && bl_term_reference(pair[0], &tag))
-    event->reference = hash_of(element);
+    event->message.tag = hash_of(element);
 }
 
 /* A tagged message that says who sent it is a request. Any other may be a reply. */
@@ -49,20 +50,20 @@ static void find_tag(BlInterner *interner, BlTerm message, BlEvent *event) {
   bool names_sender = false;
   for (uint32_t i = 0; i < MIN(arity, is_gen_call ? 2 : ELEMENTS_SEARCHED); i++)
     search_element(interner, elements[i], event, &names_sender);
-  if (event->reference && names_sender)
-    event->role = is_gen_call ? BL_ROLE_GEN_CALL : BL_ROLE_REQUEST;
+  if (event->message.tag && names_sender)
+    event->message.role = is_gen_call ? BL_ROLE_GEN_CALL : BL_ROLE_REQUEST;
 }
 
 void bl_message_read_send(BlInterner *interner, BlTerm message, BlTerm destination, BlEvent *event) {
   BlTerm alias;
   read_common(interner, message, event);
-  event->is_shared = message.size >= LEAST_BYTES_WEIGHED &&
-                     bl_is_mostly_binaries(bl_term_count_binary_bytes(message), message.size);
+  event->message.is_shared = message.size >= LEAST_BYTES_WEIGHED &&
+                             bl_is_mostly_binaries(bl_term_count_binary_bytes(message), message.size);
   find_tag(interner, message, event);
   bool is_alias = bl_term_reference(destination, &alias);
   event->peer = is_alias ? bl_intern_alias(interner, alias) : bl_intern_destination(interner, destination);
-  if (is_alias && !event->reference)
-    event->reference = hash_of(alias);
+  if (is_alias && !event->message.tag)
+    event->message.tag = hash_of(alias);
 }
 
 /* Drivers name their port first or second, as in {Port,{data,_}} and {tcp,Port,_}. That tells the sender even
@@ -88,12 +89,12 @@ void bl_message_read_receive(BlInterner *interner, BlTerm message, BlEvent *even
   read_common(interner, message, event);
   find_port(interner, message, event);
   if (bl_term_is(message, "timeout") || bl_term_is_tagged(message, 3, "timeout"))
-    event->role = BL_ROLE_TIMER;
+    event->message.role = BL_ROLE_TIMER;
   for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
     BlTerm elements[ELEMENTS_SEARCHED];
     if (bl_term_is_tagged(message, signals[i].arity, signals[i].tag) &&
         bl_term_tuple(message, elements, ELEMENTS_SEARCHED)) {
-      event->role = signals[i].role;
+      event->message.role = signals[i].role;
       event->peer = bl_intern_pid(interner, elements[signals[i].origin]);
     }
   }

@@ -107,7 +107,8 @@ static void read_heap(BlInterner *interner, const BlTerm *data, BlEvent *event) 
     if (!(at = bl_read_integer(key.bytes + key.size, &words)))
       return;
     if (bl_term_is(key, "heap_size") || bl_term_is(key, "old_heap_size"))
-      event->size = (uint32_t)MIN(MAX(event->size, 1) + CLAMP(words, 0, UINT32_MAX), UINT32_MAX);
+      event->gc.words_and_one =
+          (uint32_t)MIN(MAX(event->gc.words_and_one, 1) + CLAMP(words, 0, UINT32_MAX), UINT32_MAX);
   }
 }
 
@@ -142,45 +143,45 @@ typedef struct {
   uint32_t n_data;
   void (*read)(BlInterner *interner, const BlTerm *data, BlEvent *event);
   bool takes_match_result;
-  uint8_t size; /* of its event */
+  BlRunPayload run;
 } Tag;
 
 #define NAME(text) text, sizeof(text) - 1
 
 /* The most frequent come first. */
 static const Tag tags[] = {
-    {NAME("call"), BL_EVENT_CALL, 1, read_call, true, 0},
-    {NAME("return_to"), BL_EVENT_RETURN_TO, 1, read_location, false, 0},
-    {NAME("in"), BL_EVENT_IN, 1, read_location, false, 0},
-    {NAME("out"), BL_EVENT_OUT, 1, read_location, false, 0},
+    {NAME("call"), BL_EVENT_CALL, 1, read_call, true, {0}},
+    {NAME("return_to"), BL_EVENT_RETURN_TO, 1, read_location, false, {0}},
+    {NAME("in"), BL_EVENT_IN, 1, read_location, false, {0}},
+    {NAME("out"), BL_EVENT_OUT, 1, read_location, false, {0}},
     /* These four are the tracer NIF's. */
-    {NAME("out_waiting"), BL_EVENT_OUT, 1, read_location, false, BL_OUT_WAITING},
-    {NAME("out_runnable"), BL_EVENT_OUT, 1, read_location, false, BL_OUT_RUNNABLE},
-    {NAME("out_suspended"), BL_EVENT_OUT, 1, read_location, false, BL_OUT_SUSPENDED},
-    {NAME("in_urgent"), BL_EVENT_IN, 1, read_location, false, 1},
-    {NAME("send"), BL_EVENT_SEND, 2, read_send, true, 0},
-    {NAME("receive"), BL_EVENT_RECEIVE, 1, read_receive, true, 0},
-    {NAME("return_from"), BL_EVENT_RETURN_FROM, 2, read_called, false, 0},
-    {NAME("exception_from"), BL_EVENT_RETURN_FROM, 2, read_called, false, 0},
-    {NAME("gc_minor_start"), BL_EVENT_GC_START, 1, read_heap, false, 0},
-    {NAME("gc_minor_end"), BL_EVENT_GC_END, 1, read_heap, false, 0},
-    {NAME("gc_major_start"), BL_EVENT_GC_START, 1, read_heap, false, 0},
-    {NAME("gc_major_end"), BL_EVENT_GC_END, 1, read_heap, false, 0},
-    {NAME("gc_start"), BL_EVENT_GC_START, 1, read_heap, false, 0},
-    {NAME("gc_end"), BL_EVENT_GC_END, 1, read_heap, false, 0},
-    {NAME("spawn"), BL_EVENT_SPAWN, 2, read_spawn, false, 0},
-    {NAME("spawned"), BL_EVENT_SPAWNED, 2, read_spawn, false, 0},
-    {NAME("exit"), BL_EVENT_EXIT, 1, read_reason, false, 0},
-    {NAME("in_exiting"), BL_EVENT_IN_EXITING, 1, NULL, false, 0},
-    {NAME("out_exiting"), BL_EVENT_OUT_EXITING, 1, NULL, false, 0},
-    {NAME("out_exited"), BL_EVENT_OUT_EXITING, 1, NULL, false, 0},
-    {NAME("register"), BL_EVENT_REGISTER, 1, read_name, false, 0},
-    {NAME("unregister"), BL_EVENT_UNREGISTER, 1, read_name, false, 0},
-    {NAME("send_to_non_existing_process"), BL_EVENT_SEND, 2, read_send, true, 0},
-    {NAME("getting_linked"), BL_EVENT_LINKED, 1, read_peer, false, 0},
-    {NAME("link"), BL_EVENT_LINKED, 1, read_peer, false, 0},
-    {NAME("open"), BL_EVENT_OPEN, 2, read_open, false, 0},
-    {NAME("closed"), BL_EVENT_EXIT, 1, read_reason, false, 0},
+    {NAME("out_waiting"), BL_EVENT_OUT, 1, read_location, false, {.out_state = BL_OUT_WAITING}},
+    {NAME("out_runnable"), BL_EVENT_OUT, 1, read_location, false, {.out_state = BL_OUT_RUNNABLE}},
+    {NAME("out_suspended"), BL_EVENT_OUT, 1, read_location, false, {.out_state = BL_OUT_SUSPENDED}},
+    {NAME("in_urgent"), BL_EVENT_IN, 1, read_location, false, {.is_urgent = true}},
+    {NAME("send"), BL_EVENT_SEND, 2, read_send, true, {0}},
+    {NAME("receive"), BL_EVENT_RECEIVE, 1, read_receive, true, {0}},
+    {NAME("return_from"), BL_EVENT_RETURN_FROM, 2, read_called, false, {0}},
+    {NAME("exception_from"), BL_EVENT_RETURN_FROM, 2, read_called, false, {0}},
+    {NAME("gc_minor_start"), BL_EVENT_GC_START, 1, read_heap, false, {0}},
+    {NAME("gc_minor_end"), BL_EVENT_GC_END, 1, read_heap, false, {0}},
+    {NAME("gc_major_start"), BL_EVENT_GC_START, 1, read_heap, false, {0}},
+    {NAME("gc_major_end"), BL_EVENT_GC_END, 1, read_heap, false, {0}},
+    {NAME("gc_start"), BL_EVENT_GC_START, 1, read_heap, false, {0}},
+    {NAME("gc_end"), BL_EVENT_GC_END, 1, read_heap, false, {0}},
+    {NAME("spawn"), BL_EVENT_SPAWN, 2, read_spawn, false, {0}},
+    {NAME("spawned"), BL_EVENT_SPAWNED, 2, read_spawn, false, {0}},
+    {NAME("exit"), BL_EVENT_EXIT, 1, read_reason, false, {0}},
+    {NAME("in_exiting"), BL_EVENT_IN_EXITING, 1, NULL, false, {0}},
+    {NAME("out_exiting"), BL_EVENT_OUT_EXITING, 1, NULL, false, {0}},
+    {NAME("out_exited"), BL_EVENT_OUT_EXITING, 1, NULL, false, {0}},
+    {NAME("register"), BL_EVENT_REGISTER, 1, read_name, false, {0}},
+    {NAME("unregister"), BL_EVENT_UNREGISTER, 1, read_name, false, {0}},
+    {NAME("send_to_non_existing_process"), BL_EVENT_SEND, 2, read_send, true, {0}},
+    {NAME("getting_linked"), BL_EVENT_LINKED, 1, read_peer, false, {0}},
+    {NAME("link"), BL_EVENT_LINKED, 1, read_peer, false, {0}},
+    {NAME("open"), BL_EVENT_OPEN, 2, read_open, false, {0}},
+    {NAME("closed"), BL_EVENT_EXIT, 1, read_reason, false, {0}},
 };
 
 static const Tag *find_tag(BlAtom atom) {
@@ -194,11 +195,11 @@ static const Tag *find_tag(BlAtom atom) {
 /* A match specification can add {Node, Sender} to a receive. */
 static void read_sender(BlInterner *interner, BlTerm match_result, BlEvent *event) {
   BlTerm pair[2];
-  if (event->role != BL_ROLE_PLAIN || bl_term_tuple(match_result, pair, 2) != 2)
+  if (event->message.role != BL_ROLE_PLAIN || bl_term_tuple(match_result, pair, 2) != 2)
     return;
   event->peer = bl_intern_pid(interner, pair[1]);
   if (bl_term_is(pair[0], "clock_service"))
-    event->role = BL_ROLE_TIMER;
+    event->message.role = BL_ROLE_TIMER;
 }
 
 /* A match specification can add {caller}, which fprof wraps as {cp, Caller}; {caller_line}; or
@@ -212,20 +213,16 @@ static void read_caller(BlInterner *interner, BlTerm result, BlEvent *event) {
     result = (BlTerm){result.bytes + skipped, result.size - skipped};
   }
   if (result.bytes[0] == BL_TAG_TUPLE && result.bytes[1] == 3) {
-    event->size = bl_intern_mfa(interner, result);
+    event->call.caller = bl_intern_mfa(interner, result);
   } else if (bl_term_is(result, "undefined")) {
-    event->size = BL_CALLER_UNDEFINED;
+    event->call.caller = BL_CALLER_UNDEFINED;
   } else if (result.bytes[0] == BL_TAG_BINARY) {
     event->text =
         bl_intern_dump(interner, (const char *)result.bytes + BINARY_HEADER, result.size - BINARY_HEADER);
-    event->size = event->text ? BL_CALLERS_IN_DUMP : 0;
+    event->call.caller = event->text ? BL_CALLERS_IN_DUMP : 0;
   } else if (bl_term_tuple(result, parts, 4) == 4 && bl_term_name_function(parts, &fun)) {
-    event->size = bl_intern_fun(interner, &fun);
+    event->call.caller = bl_intern_fun(interner, &fun);
   }
-}
-
-static bool is_scheduling(BlEventKind kind) {
-  return kind >= BL_EVENT_IN && kind <= BL_EVENT_OUT_EXITING;
 }
 
 /* OTP 18 writes {in, Scheduler, Location}, and later releases {in, Location, Scheduler}. A location may be
@@ -247,10 +244,10 @@ bool bl_record_read_trace(BlInterner *interner, const BlTerm *elements, uint32_t
   if (count < 2 + tag->n_data)
     return false;
   const BlTerm *data = elements + 2;
-  event->size = tag->size;
+  event->run = tag->run;
   uint32_t extra = count - 2 - tag->n_data;
   /* One extra integer after a message or a call could be either optional element, so it is not used. */
-  if (extra == 1 && is_scheduling(tag->kind) && has_scheduler_first(data))
+  if (extra == 1 && bl_event_is(event, BL_RUN_KINDS) && has_scheduler_first(data))
     event->scheduler = read_scheduler(*data++);
   else if (extra > (tag->takes_match_result ? 1 : 0))
     event->scheduler = read_scheduler(elements[count - 1]);
@@ -292,9 +289,9 @@ static BlRecordKind read_marker(const BlTerm pair[2], BlEvent *event) {
   }
   if (bl_term_is(pair[0], "schedulers") && read_scheduler(pair[1]) != BL_NO_SCHEDULER) {
     event->kind = BL_EVENT_SCHEDULER_COUNT;
-    event->size = read_scheduler(pair[1]);
+    event->count = read_scheduler(pair[1]);
   } else if (bl_term_is(pair[0], "drop") && bl_term_integer(pair[1], &count)) {
-    event->size = (uint32_t)CLAMP(count, 0, UINT32_MAX);
+    event->count = (uint32_t)CLAMP(count, 0, UINT32_MAX);
     return BL_RECORD_DROP_NOTICE;
   }
   return BL_RECORD_EVENT;

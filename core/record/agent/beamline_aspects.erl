@@ -1,29 +1,59 @@
 %% What each aspect asks of the VM, and when it is not safe to ask.
 -module(beamline_aspects).
--export([leave_out_hazards/2, flags/1, trace_senders/1, trace_system/3]).
+-export([leave_out_hazards/2, switch/3, flags/1, trace_senders/2, set_system/4]).
 -export_type([flags/0]).
 
 -type flags() :: {Process :: [beamline_trace:flag()], Port :: [beamline_trace:flag()]}.
 
--spec leave_out_hazards(beamline_link:link(), beamline_agent:settings()) -> beamline_agent:settings().
+-spec leave_out_hazards(beamline_link:link(), beamline_agent:settings()) ->
+    beamline_agent:settings().
 leave_out_hazards(Link, #{aspects := Aspects, mode := Mode, backend := Backend} = Settings) ->
     %% With `procs' traced by a process, system_profile reads a process that is not yet, or no
     %% longer, whole.
     case Mode =:= trace andalso Backend =:= bifs andalso erlang:system_profile() =/= undefined of
         true ->
-            throw({refuse, "is being profiled by another tool, and tracing it without the NIF could "
-                           "then crash it."});
+            throw(
+                {refuse,
+                    "is being profiled by another tool, and tracing it without the NIF could "
+                    "then crash it."}
+            );
         false ->
             ok
     end,
-    Hazards = [{Aspect, Cause} || Aspect <- Aspects, Cause <- [hazard(Aspect, Settings)],
-                                  Cause =/= none],
-    Warn = fun({Aspect, Cause}) ->
-                   Sentence = ["is recorded without ", atom_to_list(Aspect), ": ", Cause, "."],
-                   beamline_link:warn(Link, left_out, Sentence)
-           end,
-    lists:foreach(Warn, Hazards),
-    Settings#{aspects := Aspects -- [Aspect || {Aspect, _} <- Hazards]}.
+    Settings#{aspects := keep_safe(Link, Aspects, Settings)}.
+
+-spec keep_safe(beamline_link:link(), [atom()], beamline_agent:settings()) -> [atom()].
+keep_safe(Link, Aspects, Settings) ->
+    IsSafe = fun(Aspect) ->
+        case hazard(Aspect, Settings) of
+            none ->
+                true;
+            Cause ->
+                Sentence = ["is recorded without ", atom_to_list(Aspect), ": ", Cause, "."],
+                beamline_link:warn(Link, left_out, Sentence),
+                false
+        end
+    end,
+    lists:filter(IsSafe, Aspects).
+
+%% Gives the settings to go on with, if an agent that is running can make the change.
+-spec switch(beamline_link:link(), beamline_agent:settings(), beamline_agent:settings()) ->
+    {ok, beamline_agent:settings()} | restart.
+switch(Link, #{aspects := Aspects} = Asked, #{aspects := Before} = Running) ->
+    Changeable = [aspects, asked_aspects, interval, nonce],
+    Fixed = maps:without([backend | Changeable], Asked),
+    Changed = (Aspects -- Before) ++ (Before -- Aspects),
+    case
+        maps:with(maps:keys(Fixed), Running) =:= Fixed andalso
+            Changed -- [samples, migrations] =:= Changed
+    of
+        true ->
+            Settings = maps:merge(Running, maps:with(Changeable, Asked)),
+            Added = Aspects -- Before,
+            {ok, Settings#{aspects := (Aspects -- Added) ++ keep_safe(Link, Added, Settings)}};
+        false ->
+            restart
+    end.
 
 -spec hazard(atom(), beamline_agent:settings()) -> string() | none.
 hazard(migrations, #{backend := bifs}) ->
@@ -42,12 +72,14 @@ hazard(gc, #{backend := bifs, asked_aspects := Asked}) ->
         {false, _} ->
             none;
         {true, false} ->
-            "without the NIF, another tool that traced collections would crash this release of OTP. "
-            "Their time is in the counter Microstate: gc, and --with gc takes the risk";
+            "without the NIF, another tool that traced collections would crash this release of "
+            "OTP. Their time is in the counter Microstate: gc, and --with gc takes the risk";
         {true, true} ->
-            cause_if(beamline_trace:is_gc_traced(),
-                     "another tracer traces its garbage collections, and a second one can crash this "
-                     "release of OTP")
+            cause_if(
+                beamline_trace:is_gc_traced(),
+                "another tracer traces its garbage collections, and a second one can crash this "
+                "release of OTP"
+            )
     end;
 hazard(_, _) ->
     none.
@@ -63,56 +95,108 @@ flags(#{mode := counters}) ->
 flags(#{mode := count}) ->
     {[call, silent], []};
 flags(#{backend := Backend, aspects := Aspects, calls := Calls, dropped_kinds := Dropped}) ->
-    Wants = fun(Aspect, Kind) -> lists:member(Aspect, Aspects) andalso not lists:member(Kind, Dropped) end,
-    Common = [{monotonic_timestamp, Backend =:= bifs},
-              {scheduler_id, Backend =:= bifs orelse Wants(schedulers, run)},
-              {send, Wants(messages, send)},
-              {'receive', Wants(messages, 'receive')}],
+    Wants = fun(Aspect, Kind) ->
+        lists:member(Aspect, Aspects) andalso not lists:member(Kind, Dropped)
+    end,
+    Common = [
+        {monotonic_timestamp, Backend =:= bifs},
+        {scheduler_id, Backend =:= bifs orelse Wants(schedulers, run)},
+        {send, Wants(messages, send)},
+        {'receive', Wants(messages, 'receive')}
+    ],
     HasCalls = Calls =/= [] andalso Wants(states, call),
-    OfProcesses = [{procs, true}, {running, Wants(states, run)}, {exiting, Wants(states, run)},
-                   {garbage_collection, Wants(gc, gc)},
-                   {call, HasCalls}, {arity, HasCalls}, {return_to, HasCalls} | Common],
-    OfPorts = case Wants(ports, port) of
-                  true -> [{ports, true}, {running_ports, Wants(states, run)} | Common];
-                  false -> []
-              end,
+    OfProcesses = [
+        {procs, true},
+        {running, Wants(states, run)},
+        {exiting, Wants(states, run)},
+        {garbage_collection, Wants(gc, gc)},
+        {call, HasCalls},
+        {arity, HasCalls},
+        {return_to, HasCalls}
+        | Common
+    ],
+    OfPorts =
+        case Wants(ports, port) of
+            true -> [{ports, true}, {running_ports, Wants(states, run)} | Common];
+            false -> []
+        end,
     {[Flag || {Flag, true} <- OfProcesses], [Flag || {Flag, true} <- OfPorts]}.
 
-%% A pattern that another tool has set meanwhile stays.
--spec trace_senders(beamline_trace:trace()) -> term().
-trace_senders(Trace) ->
-    Ours = [{[clock_service, '_', '_'], [], [{message, clock_service}]},
-            {['_', '$1', '_'], [], [{message, '$1'}]}],
+%% Has each receive name its sender. A pattern that another tool sets meanwhile stays.
+-spec trace_senders(beamline_agent:settings(), beamline_trace:trace()) -> ok.
+trace_senders(#{aspects := Aspects}, Trace) ->
+    Ours = [
+        {[clock_service, '_', '_'], [], [{message, clock_service}]},
+        {['_', '$1', '_'], [], [{message, '$1'}]}
+    ],
     Before = beamline_trace:info(Trace, 'receive', match_spec),
-    beamline_guard:on_end(fun() ->
-        beamline_trace:info(Trace, 'receive', match_spec) =:= Ours andalso
-            beamline_trace:receives(Trace, Before)
-    end),
-    beamline_trace:receives(Trace, Ours).
+    Undo = fun() ->
+        case beamline_trace:info(Trace, 'receive', match_spec) of
+            Ours -> beamline_trace:receives(Trace, Before);
+            _ -> ok
+        end
+    end,
+    case lists:member(messages, Aspects) andalso Before =/= Ours of
+        true ->
+            beamline_guard:on_end(Undo),
+            beamline_trace:receives(Trace, Ours);
+        false ->
+            ok
+    end.
 
--spec trace_system(beamline_agent:settings(), beamline_trace:tracer(), pid()) -> ok.
-trace_system(#{aspects := Aspects}, Tracer, Profiler) ->
-    lists:foreach(fun(runnable) -> profile(Aspects, Profiler);
-                     (sequences) -> trace_sequences(Tracer);
-                     (_) -> ok
-                  end, Aspects).
+%% For the aspects that need the VM's one profiler, or its one tracer of sequences.
+-spec set_system(atom(), boolean(), beamline_agent:settings(), #{
+    tracer := beamline_trace:tracer(), profiler := pid()
+}) -> ok.
+set_system(runnable, true, Settings, #{profiler := Profiler}) ->
+    beamline_guard:on_end(fun() -> stop_profile(Profiler) end),
+    profile(Settings, Profiler);
+set_system(runnable, false, _, #{profiler := Profiler}) ->
+    stop_profile(Profiler);
+set_system(sequences, true, _, #{tracer := Tracer}) ->
+    beamline_guard:on_end(fun() -> stop_sequences(Tracer) end),
+    _ = seq_trace:set_system_tracer(Tracer),
+    ok;
+set_system(sequences, false, _, #{tracer := Tracer}) ->
+    stop_sequences(Tracer);
+set_system(_, _, _, _) ->
+    ok.
 
 %% Not the schedulers: one counts as active while it only spins, and each of its messages would wake
 %% the profiler, and so a scheduler again.
--spec profile([atom()], pid()) -> term().
-profile(Aspects, Profiler) ->
-    beamline_guard:on_end(fun() ->
-        case erlang:system_profile() of
-            {Profiler, _} -> erlang:system_profile(undefined, []);
-            _ -> ok
-        end
-    end),
-    Ports = [runnable_ports || lists:member(ports, Aspects)],
-    erlang:system_profile(Profiler, [runnable_procs, monotonic_timestamp | Ports]).
+-spec profile(beamline_agent:settings(), pid()) -> ok.
+profile(#{aspects := Aspects, backend := Backend}, Profiler) ->
+    case Backend of
+        nif ->
+            beamline_tracer:expect_profile(),
+            beamline_trace:await_delivery();
+        _ ->
+            ok
+    end,
+    Ports =
+        case lists:member(ports, Aspects) of
+            true -> [runnable_ports];
+            false -> []
+        end,
+    _ = erlang:system_profile(Profiler, [runnable_procs, monotonic_timestamp | Ports]),
+    ok.
 
--spec trace_sequences(beamline_trace:tracer()) -> term().
-trace_sequences(Tracer) ->
-    beamline_guard:on_end(fun() ->
-        seq_trace:get_system_tracer() =:= Tracer andalso seq_trace:set_system_tracer(false)
-    end),
-    seq_trace:set_system_tracer(Tracer).
+-spec stop_profile(pid()) -> ok.
+stop_profile(Profiler) ->
+    case erlang:system_profile() of
+        {Profiler, _} ->
+            _ = erlang:system_profile(undefined, []),
+            ok;
+        _ ->
+            ok
+    end.
+
+-spec stop_sequences(beamline_trace:tracer()) -> ok.
+stop_sequences(Tracer) ->
+    case seq_trace:get_system_tracer() of
+        Tracer ->
+            _ = seq_trace:set_system_tracer(false),
+            ok;
+        _ ->
+            ok
+    end.

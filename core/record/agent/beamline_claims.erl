@@ -44,8 +44,10 @@ set_shared(Trace, Which, Specification, Kind) ->
 undo(Trace, Which, Specification, Kind, Replaced) ->
     Newer = find_foreign(Trace, Which, Specification, Kind),
     change_except(Trace, Which, Newer, false, [Kind]),
-    maps:foreach(fun(Function, {Theirs, Flags}) -> erlang:trace_pattern(Function, Theirs, Flags) end,
-                 maps:without(maps:keys(Newer), Replaced)).
+    maps:foreach(
+        fun(Function, {Theirs, Flags}) -> erlang:trace_pattern(Function, Theirs, Flags) end,
+        maps:without(maps:keys(Newer), Replaced)
+    ).
 
 %% For every function of each module that is loaded from now on.
 -spec set_on_load(beamline_trace:trace(), term(), kind()) -> ok.
@@ -61,23 +63,29 @@ set_on_load(Trace, Specification, Kind) ->
 undo_on_load(Trace, _, count) ->
     Counted = find_foreign(Trace, ?EVERYTHING, true, count),
     fun() ->
-            beamline_trace:function(Trace, on_load, false, flags(count)),
-            Ours = [Module || Module <- erlang:loaded(), has_our_counters(Trace, Module, Counted)],
-            lists:foreach(fun(Module) -> unset(Trace, {Module, '_', '_'}, count) end, Ours)
+        beamline_trace:function(Trace, on_load, false, flags(count)),
+        Ours = [Module || Module <- erlang:loaded(), has_our_counters(Trace, Module, Counted)],
+        lists:foreach(fun(Module) -> unset(Trace, {Module, '_', '_'}, count) end, Ours)
     end;
 undo_on_load(Trace, Specification, Kind) ->
     fun() ->
-            case foreign_pattern(Trace, on_load, Specification, Kind) of
-                none -> beamline_trace:function(Trace, on_load, false, [Kind]);
-                _ -> ok
-            end,
-            undo(Trace, ?EVERYTHING, Specification, Kind, #{})
+        case foreign_pattern(Trace, on_load, Specification, Kind) of
+            none -> beamline_trace:function(Trace, on_load, false, [Kind]);
+            _ -> ok
+        end,
+        undo(Trace, ?EVERYTHING, Specification, Kind, #{})
     end.
 
 -spec has_our_counters(beamline_trace:trace(), module(), foreign()) -> boolean().
 has_our_counters(Trace, Module, Counted) ->
-    case [Function || Function <- functions_of(Module), not is_map_key(Function, Counted),
-                      is_set(Trace, Function, count)] of
+    case
+        [
+            Function
+         || Function <- functions_of(Module),
+            not is_map_key(Function, Counted),
+            is_set(Trace, Function, count)
+        ]
+    of
         [First | _] -> is_on(beamline_trace:info(Trace, First, call_time));
         [] -> false
     end.
@@ -99,8 +107,10 @@ is_on(Value) ->
 
 -spec functions_of(module()) -> [mfa()].
 functions_of(Module) ->
-    try [{Module, Name, Arity} || {Name, Arity} <- erlang:get_module_info(Module, functions)]
-    catch error:badarg -> []
+    try
+        [{Module, Name, Arity} || {Name, Arity} <- erlang:get_module_info(Module, functions)]
+    catch
+        error:badarg -> []
     end.
 
 -spec modules_of(which()) -> [module()].
@@ -109,17 +119,29 @@ modules_of({Module, _, _}) -> [Module].
 
 -spec matching(module(), which()) -> [mfa()].
 matching(Module, {_, Name, Arity}) ->
-    [Function || {_, Own, Count} = Function <- functions_of(Module),
-                 Name =:= '_' orelse Name =:= Own, Arity =:= '_' orelse Arity =:= Count].
+    [
+        Function
+     || {_, Own, Count} = Function <- functions_of(Module),
+        Name =:= '_' orelse Name =:= Own,
+        Arity =:= '_' orelse Arity =:= Count
+    ].
 
 -spec find_foreign(beamline_trace:trace(), which(), term(), kind()) -> foreign().
 find_foreign(Trace, Which, Ours, Kind) ->
-    maps:from_list([{Function, Pattern} ||
-                       Module <- modules_of(Which), Function <- matching(Module, Which),
-                       Pattern <- [foreign_pattern(Trace, Function, Ours, Kind)], Pattern =/= none]).
+    Add = fun(Function, Found) ->
+        case foreign_pattern(Trace, Function, Ours, Kind) of
+            none -> Found;
+            Pattern -> Found#{Function => Pattern}
+        end
+    end,
+    lists:foldl(
+        fun(Module, Found) -> lists:foldl(Add, Found, matching(Module, Which)) end,
+        #{},
+        modules_of(Which)
+    ).
 
 -spec foreign_pattern(beamline_trace:trace(), mfa() | on_load, term(), kind()) ->
-          {term(), list()} | none.
+    {term(), list()} | none.
 foreign_pattern(Trace, Function, _, count) ->
     case is_on(beamline_trace:info(Trace, Function, call_count)) of
         true -> {true, [call_count]};
@@ -135,8 +157,11 @@ foreign_pattern(Trace, Function, Ours, meta) ->
     Tracer = beamline_trace:info(Trace, Function, meta),
     case is_on(Tracer) andalso beamline_trace:info(Trace, Function, meta_match_spec) of
         Specification when Specification =:= false; Specification =:= Ours -> none;
-        Specification when is_tuple(Tracer) -> {Specification, [erlang:insert_element(1, Tracer, meta)]};
-        Specification -> {Specification, [{meta, Tracer} || Tracer =/= []] ++ [meta || Tracer =:= []]}
+        Specification when is_tuple(Tracer) ->
+            {Specification, [erlang:insert_element(1, Tracer, meta)]};
+        Specification when Tracer =:= [] -> {Specification, [meta]};
+        Specification ->
+            {Specification, [{meta, Tracer}]}
     end.
 
 %% Each call waits for every scheduler, so it makes as few as it can.
@@ -147,9 +172,11 @@ change_except(Trace, Which, Spared, IsOn, Flags) ->
     Change = fun(Part) -> beamline_trace:function(Trace, Part, IsOn, Flags) end,
     ChangeModule =
         fun(Module) ->
-                case lists:partition(fun(One) -> is_map_key(One, Spared) end, matching(Module, Which)) of
-                    {[], _} -> Change(setelement(1, Which, Module));
-                    {_, Others} -> lists:foreach(Change, Others)
-                end
+            case
+                lists:partition(fun(One) -> is_map_key(One, Spared) end, matching(Module, Which))
+            of
+                {[], _} -> Change(setelement(1, Which, Module));
+                {_, Others} -> lists:foreach(Change, Others)
+            end
         end,
     lists:foreach(ChangeModule, modules_of(Which)).

@@ -14,7 +14,9 @@ find({erlang, apply, [Module, Function, Arguments]}) ->
     find({Module, Function, Arguments});
 find({proc_lib, init_p, [_, _, Module, Function, Arguments]}) ->
     find({Module, Function, Arguments});
-find({erts_internal, Init, [{_, _, _} = Call]}) when Init =:= spawn_init; Init =:= dist_spawn_init ->
+find({erts_internal, Init, [{_, _, _} = Call]}) when
+    Init =:= spawn_init; Init =:= dist_spawn_init
+->
     find(Call);
 find({'Elixir.Task.Supervised', noreply, Arguments}) when length(Arguments) > 0 ->
     find(lists:last(Arguments));
@@ -30,17 +32,25 @@ find(_) ->
 
 %% A supervisor's own callback module is in its argument, and so is what an Elixir agent runs.
 -spec behaviour(term(), term(), term()) -> tuple().
-behaviour(_, supervisor, {_, Module, _}) -> init_it(supervisor, Module, 0);
-behaviour(_, supervisor_bridge, [Module | _]) -> init_it(supervisor_bridge, Module, 0);
+behaviour(_, supervisor, {_, Module, _}) ->
+    init_it(supervisor, Module, 0);
+behaviour(_, supervisor_bridge, [Module | _]) ->
+    init_it(supervisor_bridge, Module, 0);
 behaviour(Behaviour, 'Elixir.Agent.Server' = Module, Fun) when is_function(Fun) ->
     init_it(Behaviour, Module, spell(Fun));
-behaviour(Behaviour, 'Elixir.Agent.Server' = Module, Call) -> init_it(Behaviour, Module, find(Call));
-behaviour(Behaviour, Module, _) -> init_it(Behaviour, Module, 0).
+behaviour(Behaviour, 'Elixir.Agent.Server' = Module, Call) ->
+    init_it(Behaviour, Module, find(Call));
+behaviour(Behaviour, Module, _) ->
+    init_it(Behaviour, Module, 0).
 
 -spec init_it(term(), term(), term()) -> tuple().
 init_it(Behaviour, Module, Argument) ->
-    {gen, init_it, [beamline_shape:term(Behaviour), [], [], beamline_shape:term(Module), Argument, []]}.
+    {gen, init_it, [
+        beamline_shape:term(Behaviour), [], [], beamline_shape:term(Module), Argument, []
+    ]}.
 
 -spec spell(function()) -> tuple().
 spell(Fun) ->
-    list_to_tuple(['$fun' | [element(2, erlang:fun_info(Fun, Item)) || Item <- [module, name, arity]]]).
+    list_to_tuple([
+        '$fun' | [element(2, erlang:fun_info(Fun, Item)) || Item <- [module, name, arity]]
+    ]).

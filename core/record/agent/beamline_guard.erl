@@ -2,12 +2,32 @@
 %% how to undo every change that the agent makes. It never sends to Beamline, so nothing can
 %% suspend it.
 -module(beamline_guard).
--export([boot/3, attach/3, unpack/1, on_end/1, undo/0, start/1, start_helper/1, helpers/0,
-         clean/0, unload/1, adopt/1]).
+-export([
+    boot/3,
+    attach/3,
+    unpack/1,
+    parse_settings/1,
+    on_end/1,
+    undo/0,
+    start/1,
+    start_helper/1,
+    helpers/0,
+    clean/0,
+    unload/1,
+    adopt/1
+]).
 -export_type([parts/0]).
 
 %% The agent's modules and its NIF library, by name.
 -type parts() :: #{atom() => binary()}.
+
+%% `next' is the latest switch that has been asked for, for which the agent may have to end.
+-record(watch, {
+    agent :: pid(),
+    ticks = 0 :: non_neg_integer(),
+    node = running :: running | stopping,
+    next = none :: {switch, beamline_agent:settings()} | none
+}).
 
 -define(TICK_MS, 500).
 %% Counted in ticks, not time, so that a VM that was itself stopped does not blame Beamline.
@@ -36,37 +56,65 @@ attach(Relay, Settings, Parts) ->
 
 -spec run(beamline_link:transport(), beamline_agent:settings(), parts()) -> boolean().
 run(Transport, Settings, Parts) ->
-    try register(?MODULE, self()) catch error:badarg -> exit(busy) end,
+    try
+        register(?MODULE, self())
+    catch
+        error:badarg -> exit(busy)
+    end,
     _ = process_flag(priority, max),
     _ = process_flag(trap_exit, true),
-    Modules = [Module || Module <- maps:keys(Parts),
-                         lists:prefix("beamline_", atom_to_list(Module))],
+    Modules = [
+        Module
+     || Module <- maps:keys(Parts),
+        lists:prefix("beamline_", atom_to_list(Module))
+    ],
     lists:foreach(fun(Module) -> load(Module, map_get(Module, Parts)) end, Modules),
     join_kernel(),
-    Agent = start(fun() -> beamline_agent:run(Transport, Settings#{modules => Modules}, Parts) end),
     _ = erlang:send_after(?TICK_MS, self(), tick),
-    Ending = watch(Agent, 0, running),
+    case run_agent(Transport, Settings, Modules, Parts) of
+        running -> unload(Modules);
+        stopping -> false
+    end.
+
+%% Gives the state of the node, once the last agent has ended and all is undone.
+-spec run_agent(beamline_link:transport(), beamline_agent:settings(), [module()], parts()) ->
+    running | stopping.
+run_agent(Transport, Settings, Modules, Parts) ->
+    Agent = start(fun() -> beamline_agent:run(Transport, Settings#{modules => Modules}, Parts) end),
+    Ending = watch(#watch{agent = Agent}),
     exit(Agent, kill),
-    _ = monitor(process, Agent),
     collect(Agent),
     clean(),
-    Ending =:= running andalso unload(Modules).
+    case Ending of
+        {switch, Next} -> run_agent(Transport, Next, Modules, Parts);
+        Node -> Node
+    end.
 
 %% An earlier recording may have left it, in this version or another.
 -spec load(module(), binary()) -> ok.
 load(Module, Beam) ->
-    case erlang:module_loaded(Module) andalso
-        beam_lib:md5(Beam) =:= {ok, {Module, Module:module_info(md5)}} of
-        true -> ok;
-        false -> {module, _} = code:load_binary(Module, "beamline", Beam), ok
+    case
+        erlang:module_loaded(Module) andalso
+            beam_lib:md5(Beam) =:= {ok, {Module, Module:module_info(md5)}}
+    of
+        true ->
+            ok;
+        false ->
+            {module, _} = code:load_binary(Module, "beamline", Beam),
+            ok
     end.
 
 %% init:stop/0 and init:restart/0 kill processes without warning, but the kernel first waits for
 %% its own children. As one of those, the guard has time to finish and to undo its changes.
 -spec join_kernel() -> ok.
 join_kernel() ->
-    Child = #{id => {?MODULE, self()}, start => {?MODULE, adopt, [self()]}, restart => temporary,
-              shutdown => ?SHUTDOWN_MS, modules => []},
+    Child = #{
+        id => {?MODULE, self()},
+        start => {?MODULE, adopt, [self()]},
+        restart => temporary,
+        shutdown => ?SHUTDOWN_MS,
+        modules => []
+    },
     {Joiner, Monitor} =
         spawn_monitor(fun() -> catch supervisor:start_child(kernel_safe_sup, Child) end),
     receive
@@ -86,42 +134,66 @@ adopt(Guard) ->
 %% Each entry is a name and its bytes. The one named `settings' is the text of a map.
 -spec unpack(binary()) -> {beamline_agent:settings(), parts()}.
 unpack(Bundle) ->
-    Entries = [{binary_to_atom(Name), Bytes} ||
-                  <<NameSize, Name:NameSize/binary, Size:32, Bytes:Size/binary>> <= Bundle],
+    Entries = [
+        {binary_to_atom(Name), Bytes}
+     || <<NameSize, Name:NameSize/binary, Size:32, Bytes:Size/binary>> <= Bundle
+    ],
     {Text, Parts} = maps:take(settings, maps:from_list(Entries)),
+    {parse_settings(Text), Parts}.
+
+-spec parse_settings(binary()) -> beamline_agent:settings().
+parse_settings(Text) ->
     {ok, Tokens, _} = erl_scan:string(unicode:characters_to_list(Text)),
     {ok, Settings} = erl_parse:parse_term(Tokens),
-    {Settings, Parts}.
+    Settings.
 
-%% Until the agent ends, the lease runs out or the connection goes. Gives the state of the node.
--spec watch(pid(), non_neg_integer(), running | stopping) -> running | stopping.
-watch(_, ?LEASE_TICKS, Node) ->
+%% Until the agent ends, the lease runs out or the connection goes.
+-spec watch(#watch{}) -> running | stopping | {switch, beamline_agent:settings()}.
+watch(#watch{ticks = ?LEASE_TICKS, node = Node}) ->
     Node;
-watch(Agent, Ticks, Node) ->
+watch(#watch{agent = Agent, ticks = Ticks, node = Node, next = Next} = Watch) ->
     receive
         tick ->
             _ = erlang:send_after(?TICK_MS, self(), tick),
-            watch(Agent, Ticks + 1, Node);
+            watch(Watch#watch{ticks = Ticks + 1});
         {tcp, _, <<"S">>} ->
             Agent ! stop,
-            watch(Agent, 0, Node);
+            watch(Watch#watch{ticks = 0, next = none});
         {tcp, _, _Heartbeat} ->
-            watch(Agent, 0, Node);
+            watch(Watch#watch{ticks = 0});
+        {switch, _} = Switch ->
+            Agent ! Switch,
+            watch(Watch#watch{next = Switch});
         {remember, Key, Value} ->
             put(Key, Value),
-            watch(Agent, Ticks, Node);
+            watch(Watch);
         {'EXIT', _Kernel, shutdown} ->
             Agent ! shutdown,
-            watch(Agent, Ticks, stopping);
+            watch(Watch#watch{node = stopping, next = none});
+        {ended, {switch, _}} when Next =/= none ->
+            Next;
         _Ended ->
             Node
     end.
 
+%% Takes all that the agent has left to say.
 -spec collect(pid()) -> ok.
 collect(Agent) ->
+    Monitor = monitor(process, Agent),
     receive
-        {remember, Key, Value} -> put(Key, Value), collect(Agent);
-        {'DOWN', _, process, Agent, _} -> ok
+        {'DOWN', Monitor, _, _, _} -> ok
+    end,
+    collect_rest(Agent).
+
+-spec collect_rest(pid()) -> ok.
+collect_rest(Agent) ->
+    receive
+        {remember, Key, Value} ->
+            put(Key, Value),
+            collect_rest(Agent);
+        {'DOWN', _, process, Agent, _} ->
+            collect_rest(Agent)
+    after 0 -> ok
     end.
 
 %% Both the guard and the agent remember, so that either can clean up when the other is killed.
@@ -129,8 +201,11 @@ collect(Agent) ->
 remember(Key, Value) ->
     put(Key, Value),
     case whereis(?MODULE) of
-        Guard when is_pid(Guard), Guard =/= self() -> Guard ! {remember, Key, Value}, ok;
-        _ -> ok
+        Guard when is_pid(Guard), Guard =/= self() ->
+            Guard ! {remember, Key, Value},
+            ok;
+        _ ->
+            ok
     end.
 
 -spec recall(undos | last_undos | helpers) -> list().
@@ -152,13 +227,28 @@ undo() ->
 
 -spec undo(undos | last_undos) -> ok.
 undo(Key) ->
-    lists:foreach(fun(Undo) -> try Undo() catch _:_ -> ok end end, recall(Key)),
+    lists:foreach(
+        fun(Undo) ->
+            try
+                Undo()
+            catch
+                _:_ -> ok
+            end
+        end,
+        recall(Key)
+    ),
     remember(Key, []).
 
 %% A fault ends the process quietly, and so stays out of the node's log.
 -spec start(fun(() -> term())) -> pid().
 start(Run) ->
-    Quiet = fun() -> try Run() catch error:Reason:Stack -> exit({Reason, Stack}) end end,
+    Quiet = fun() ->
+        try
+            Run()
+        catch
+            error:Reason:Stack -> exit({Reason, Stack})
+        end
+    end,
     {Pid, _} = spawn_opt(Quiet, [monitor, {priority, high}, {message_queue_data, off_heap}]),
     Pid.
 
@@ -177,15 +267,24 @@ helpers() ->
 clean() ->
     undo(),
     lists:foreach(fun(Pid) -> exit(Pid, kill) end, helpers()),
+    remember(helpers, []),
     undo(last_undos).
 
 %% It ends in a tail call, since the purge would kill a process that still ran this module.
 -spec unload([module()]) -> boolean().
 unload(Modules) ->
-    receive after ?GRACE_MS -> ok end,
+    receive
+    after ?GRACE_MS -> ok
+    end,
     case is_small_node() of
         true ->
-            lists:foreach(fun(Module) -> code:delete(Module), code:purge(Module) end, Modules),
+            lists:foreach(
+                fun(Module) ->
+                    code:delete(Module),
+                    code:purge(Module)
+                end,
+                Modules
+            ),
             code:delete(?MODULE),
             code:purge(?MODULE);
         false ->

@@ -18,15 +18,24 @@
 -spec hold(beamline_link:link(), binary()) -> pid().
 hold(Link, Beam) ->
     true = register(beamline_agent, self()),
-    Holder = beamline_guard:start(fun() -> receive start -> watch(Link, Beam) end end),
+    Holder = beamline_guard:start(fun() ->
+        receive
+            start -> watch(Link, Beam)
+        end
+    end),
     beamline_guard:on_end({last, fun() -> end_hold(Holder) end}),
     _ = erlang:trace_pattern(?DETOUR, true, [call_count]),
     case erts_debug:breakpoint(?DETOUR, true) of
-        1 -> _ = erts_debug:breakpoint(?HALT, true), ok;
-        0 -> warn(Link, "this release of OTP does not let it be held")
+        1 ->
+            _ = erts_debug:breakpoint(?HALT, true),
+            ok;
+        0 ->
+            warn(Link, "this release of OTP does not let it be held")
     end,
-    lists:foreach(fun(Function) -> erlang:trace_pattern(Function, true, [{meta, Holder}]) end,
-                  ?WATCHED),
+    lists:foreach(
+        fun(Function) -> erlang:trace_pattern(Function, true, [{meta, Holder}]) end,
+        ?WATCHED
+    ),
     Holder ! start,
     Holder.
 
@@ -34,7 +43,9 @@ hold(Link, Beam) ->
 end_hold(Holder) ->
     Monitor = monitor(process, Holder),
     Holder ! release,
-    receive {'DOWN', Monitor, _, _, _} -> ok end.
+    receive
+        {'DOWN', Monitor, _, _, _} -> ok
+    end.
 
 %% The calls that only the hold causes.
 -spec is_involved(mfa()) -> boolean().
@@ -48,16 +59,24 @@ watch(Link, Beam) ->
     lists:foreach(fun(Function) -> erlang:trace_pattern(Function, false, [meta]) end, ?WATCHED),
     _ = erts_debug:breakpoint(?HALT, false),
     case {Reason, is_halting()} of
-        {_, true} -> {module, int} = erlang:load_module(int, Beam), ok;
-        {debugger, false} -> warn(Link, "it uses the debugger");
-        {_, false} -> ok
+        {_, true} ->
+            {module, int} = erlang:load_module(int, Beam),
+            ok;
+        {debugger, false} ->
+            warn(Link, "it uses the debugger");
+        {_, false} ->
+            ok
     end,
     _ = erts_debug:breakpoint(?DETOUR, false),
     _ = erlang:trace_pattern(?DETOUR, false, [call_count]),
     %% The agent takes the end of any of its processes for a fault.
     case Reason of
-        release -> ok;
-        _ -> receive release -> ok end
+        release ->
+            ok;
+        _ ->
+            receive
+                release -> ok
+            end
     end.
 
 -spec await_reason() -> halt | debugger | release.
@@ -82,5 +101,8 @@ is_halting() ->
 
 -spec warn(beamline_link:link(), string()) -> ok.
 warn(Link, Cause) ->
-    beamline_link:warn(Link, left_out, ["will lack what is still on its way if it calls halt, since ",
-                                        Cause, ". With init:stop() nothing is lost."]).
+    beamline_link:warn(Link, left_out, [
+        "will lack what is still on its way if it calls halt, since ",
+        Cause,
+        ". With init:stop() nothing is lost."
+    ]).

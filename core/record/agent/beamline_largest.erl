@@ -7,11 +7,13 @@
 
 -type subject() :: {mailbox | memory, pid()} | {table, ets:table()}.
 
--record(largest, {context :: beamline_agent:context(),
-                  names :: [beamline_select:name()],
-                  due :: integer(),
-                  followed = #{} :: #{subject() => beamline_samples:key()},
-                  memories = #{} :: #{pid() => {Bytes :: term(), Time :: integer(), Signs :: term()}}}).
+-record(largest, {
+    context :: beamline_agent:context(),
+    names :: [beamline_select:name()],
+    due :: integer(),
+    followed = #{} :: #{subject() => beamline_samples:key()},
+    memories = #{} :: #{pid() => {Bytes :: term(), Time :: integer(), Signs :: term()}}
+}).
 -opaque largest() :: #largest{}.
 
 -define(TOP, 5).
@@ -31,11 +33,11 @@ sample(#largest{names = Names} = Before) ->
     Named = [{mailbox, Pid} || Pid <- beamline_select:find(Names)],
     Largest = follow(Named, scan_if_due(Now, Before)),
     Read = fun({Subject, Key}, {Readings, Acc}) ->
-                   case read(Subject, Now, Acc) of
-                       {unknown, Next} -> {Readings, Next};
-                       {Value, Next} -> {[{Key, Value} | Readings], Next}
-                   end
-           end,
+        case read(Subject, Now, Acc) of
+            {unknown, Next} -> {Readings, Next};
+            {Value, Next} -> {[{Key, Value} | Readings], Next}
+        end
+    end,
     Followed = lists:keysort(2, maps:to_list(Largest#largest.followed)),
     lists:foldr(Read, {[], Largest}, Followed).
 
@@ -51,15 +53,19 @@ scan_if_due(Now, #largest{context = #{scanner := Scanner, own := Own}} = Largest
 scan(Own) ->
     Empty = beamline_ranking:new(?TOP),
     Rank = fun(Pid, {ByLength, ByHeap} = Rankings) ->
-                   case lists:member(Pid, Own) orelse
-                       process_info(Pid, [message_queue_len, heap_size]) of
-                       [{_, Length}, {_, Heap}] ->
-                           {beamline_ranking:add(Length - 1, Pid, ByLength),
-                            beamline_ranking:add(Heap, Pid, ByHeap)};
-                       _ ->
-                           Rankings
-                   end
-           end,
+        case
+            lists:member(Pid, Own) orelse
+                process_info(Pid, [message_queue_len, heap_size])
+        of
+            [{_, Length}, {_, Heap}] ->
+                {
+                    beamline_ranking:add(Length - 1, Pid, ByLength),
+                    beamline_ranking:add(Heap, Pid, ByHeap)
+                };
+            _ ->
+                Rankings
+        end
+    end,
     {Mailboxes, Heaps} = beamline_process:fold(Rank, {Empty, Empty}),
     Tables = lists:foldl(fun rank_table/2, Empty, ets:all()),
     [{mailbox, Pid} || Pid <- beamline_ranking:subjects(Mailboxes)] ++
@@ -79,24 +85,30 @@ rank_table(Table, Ranking) ->
 make_room(_, #largest{followed = Followed} = Largest) when map_size(Followed) =< ?MOST_FOLLOWED ->
     Largest;
 make_room(Found, #largest{followed = Followed, memories = Memories} = Largest) ->
-    Largest#largest{followed = maps:with(Found, Followed),
-                    memories = maps:with([Pid || {memory, Pid} <- Found], Memories)}.
+    Largest#largest{
+        followed = maps:with(Found, Followed),
+        memories = maps:with([Pid || {memory, Pid} <- Found], Memories)
+    }.
 
 -spec follow([subject()], largest()) -> largest().
 follow(Subjects, #largest{context = Context, followed = Followed} = Largest) ->
-    New = [{Subject, key(Context, Subject)} || Subject <- Subjects,
-                                               not is_map_key(Subject, Followed)],
+    New = [
+        {Subject, key(Context, Subject)}
+     || Subject <- Subjects,
+        not is_map_key(Subject, Followed)
+    ],
     Largest#largest{followed = maps:merge(Followed, maps:from_list(New))}.
 
 -spec key(beamline_agent:context(), subject()) -> beamline_samples:key().
 key(Context, {mailbox, Pid}) ->
-    {{"Mailbox of ~ts", [beamline_census:title(Context, Pid)]}, messages};
+    {mailbox, beamline_describe:title(Context, Pid)};
 key(Context, {memory, Pid}) ->
-    {{"Memory of ~ts", [beamline_census:title(Context, Pid)]}, 'B'};
+    {process_memory, beamline_describe:title(Context, Pid)};
 key(_, {table, Name}) when is_atom(Name) ->
-    {{"Table ~ts", [Name]}, 'B'};
+    {table_memory, atom_to_binary(Name)};
 key(_, {table, Table}) ->
-    {{"Table ~ts #~b", [ets:info(Table, name), erlang:phash2(Table, 10000)]}, 'B'}.
+    {table_memory,
+        beamline_link:text("~ts #~b", [ets:info(Table, name), erlang:phash2(Table, 10000)])}.
 
 -spec read(subject(), integer(), largest()) -> {number() | unknown, largest()}.
 read({mailbox, Pid} = Subject, _, Largest) ->
@@ -132,5 +144,7 @@ signs_of_change(Pid) ->
 
 -spec gone(subject(), largest()) -> {0, largest()}.
 gone({_, Who} = Subject, #largest{followed = Followed, memories = Memories} = Largest) ->
-    {0, Largest#largest{followed = maps:remove(Subject, Followed),
-                        memories = maps:remove(Who, Memories)}}.
+    {0, Largest#largest{
+        followed = maps:remove(Subject, Followed),
+        memories = maps:remove(Who, Memories)
+    }}.

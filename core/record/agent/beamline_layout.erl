@@ -13,24 +13,32 @@ test() ->
         test_process(Subject),
         test_binaries(),
         test_literals()
-    catch _:_ -> ok
+    catch
+        _:_ -> ok
     end,
     exit(Subject, kill),
-    receive {'DOWN', Monitor, _, _, _} -> ok end,
+    receive
+        {'DOWN', Monitor, _, _, _} -> ok
+    end,
     case beamline_tracer:test_layout('end') of
         Confirmed when is_list(Confirmed) -> Confirmed
     end.
 
 -spec serve() -> no_return().
 serve() ->
-    receive {From, Job} -> Job(), From ! {self(), done} end,
+    receive
+        {From, Job} ->
+            Job(),
+            From ! {self(), done}
+    end,
     serve().
 
 %% Has the subject do the job, and waits until it waits again.
 -spec run(pid(), fun(() -> term())) -> ok.
 run(Subject, Job) ->
     Subject ! {self(), Job},
-    receive {Subject, done} -> await_status(Subject, waiting, ?WAIT_MS)
+    receive
+        {Subject, done} -> await_status(Subject, waiting, ?WAIT_MS)
     after ?WAIT_MS -> error(timeout)
     end.
 
@@ -38,7 +46,9 @@ run(Subject, Job) ->
 await_status(Subject, Status, Attempts) when Attempts > 0 ->
     case process_info(Subject, status) of
         {status, Status} -> ok;
-        _ -> receive after 1 -> await_status(Subject, Status, Attempts - 1) end
+        _ -> receive
+            after 1 -> await_status(Subject, Status, Attempts - 1)
+            end
     end.
 
 -spec step(tuple()) -> ok.
@@ -50,7 +60,10 @@ step(Step) ->
 test_process(Subject) ->
     {memory, Bytes} = process_info(Subject, memory),
     OwnBytes = Bytes - beamline_process:heap_bytes(Subject),
-    run(Subject, fun() -> step({'begin', OwnBytes}), step({state, running, false}) end),
+    run(Subject, fun() ->
+        step({'begin', OwnBytes}),
+        step({state, running, false})
+    end),
     step({state, waiting, false}),
     true = erlang:suspend_process(Subject),
     await_status(Subject, suspended, ?WAIT_MS),
@@ -66,7 +79,10 @@ test_process(Subject) ->
 %% A list that survives two collections is on the old heap, and one that survives one is not.
 -spec test_heaps(pid(), pos_integer()) -> ok.
 test_heaps(Subject, Length) ->
-    Keep = fun(Key) -> put({Key, Length}, lists:seq(1, Length)), garbage_collect(self(), [{type, minor}]) end,
+    Keep = fun(Key) ->
+        put({Key, Length}, lists:seq(1, Length)),
+        garbage_collect(self(), [{type, minor}])
+    end,
     run(Subject, fun() -> lists:foreach(Keep, [old, older, young]) end),
     {_, Info} = process_info(Subject, garbage_collection_info),
     step({heaps, proplists:get_value(heap_size, Info), proplists:get_value(old_heap_size, Info)}).
@@ -78,7 +94,12 @@ test_binaries() ->
     Parts = [binary:part(Binary, 2, byte_size(Binary) - 5) || Binary <- Whole],
     Unaligned = [cut_bits(Binary) || Binary <- Whole],
     Appended = [<<Binary/binary, 1>> || Binary <- Whole],
-    step({binaries, [{Binary, byte_size(Binary)} || Binary <- Whole ++ Parts ++ Unaligned ++ Appended]}).
+    step(
+        {binaries, [
+            {Binary, byte_size(Binary)}
+         || Binary <- Whole ++ Parts ++ Unaligned ++ Appended
+        ]}
+    ).
 
 -spec cut_bits(binary()) -> binary().
 cut_bits(Binary) ->

@@ -1,8 +1,21 @@
 %% The way back to Beamline: frames as in core/import/spool/format.h. Only this module's process
 %% can be held up by a slow reader. Everyone else queues a frame and goes on.
 -module(beamline_link).
--export([start/1, send/3, records/2, event/3, batches/2, warn/3, text/2, flush/1, queued_bytes/1,
-         total_bytes/1, own_parts/1]).
+-export([
+    start/1,
+    send/3,
+    records/2,
+    event/3,
+    batches/2,
+    warn/3,
+    text/2,
+    flush/1,
+    queued_bytes/1,
+    is_congested/1,
+    holds_more_than/2,
+    total_bytes/1,
+    own_parts/1
+]).
 -export_type([link/0, transport/0, add/0]).
 
 -type transport() :: {socket, gen_tcp:socket()} | {relay, pid()}.
@@ -12,7 +25,9 @@
 -define(BATCH, 1000).
 -define(QUEUED, 1).
 -define(TOTAL, 2).
+%% How much may be on its way to the bridge.
 -define(WINDOW_BYTES, (2 bsl 20)).
+-define(CONGESTED_BYTES, (4 bsl 20)).
 
 -spec start(transport()) -> link().
 start(Transport) ->
@@ -42,16 +57,17 @@ event(Link, Time, Event) ->
 %% is given, with the batch, and gives the last batch.
 -spec batches(link(), fun((add(), term()) -> term())) -> ok.
 batches(Link, Produce) ->
-    Add = fun(Record, {?BATCH, Records}) ->
-                  records(Link, lists:reverse(Records)),
-                  case queued_bytes(Link) > ?WINDOW_BYTES of
-                      true -> flush(Link);
-                      false -> ok
-                  end,
-                  {1, [Record]};
-             (Record, {Count, Records}) ->
-                  {Count + 1, [Record | Records]}
-          end,
+    Add = fun
+        (Record, {?BATCH, Records}) ->
+            records(Link, lists:reverse(Records)),
+            case queued_bytes(Link) > ?WINDOW_BYTES of
+                true -> flush(Link);
+                false -> ok
+            end,
+            {1, [Record]};
+        (Record, {Count, Records}) ->
+            {Count + 1, [Record | Records]}
+    end,
     {_, Last} = Produce(Add, {0, []}),
     records(Link, lists:reverse(Last)).
 
@@ -71,13 +87,23 @@ flush({Sender, _}) ->
     Monitor = monitor(process, Sender),
     Sender ! {flush, self(), Monitor},
     receive
-        Monitor -> demonitor(Monitor, [flush]), ok;
-        {'DOWN', Monitor, _, _, _} -> ok
+        Monitor ->
+            demonitor(Monitor, [flush]),
+            ok;
+        {'DOWN', Monitor, _, _, _} ->
+            ok
     end.
 
 -spec queued_bytes(link()) -> integer().
 queued_bytes({_, Counters}) ->
     atomics:get(Counters, ?QUEUED).
+
+-spec is_congested(link()) -> boolean().
+is_congested(Link) -> queued_bytes(Link) >= ?CONGESTED_BYTES.
+
+%% A limit that is below what congestion alone explains is not held against it.
+-spec holds_more_than(link(), integer()) -> boolean().
+holds_more_than(Link, Bytes) -> queued_bytes(Link) > max(Bytes, 2 * ?CONGESTED_BYTES).
 
 -spec total_bytes(link()) -> integer().
 total_bytes({_, Counters}) ->
@@ -86,10 +112,16 @@ total_bytes({_, Counters}) ->
 %% The ports and processes that are there only to carry the frames.
 -spec own_parts(transport()) -> [pid() | port()].
 own_parts({socket, Socket}) ->
-    [Socket || is_port(Socket)];
+    lists:filter(fun erlang:is_port/1, [Socket]);
 own_parts({relay, Relay}) ->
-    [Controller || {Node, Controller} <- erlang:system_info(dist_ctrl), Node =:= node(Relay)] ++
-        [Owner || {ok, Owner} <- [net_kernel:node_info(node(Relay), owner)]].
+    Controllers = [
+        Controller
+     || {Node, Controller} <- erlang:system_info(dist_ctrl), Node =:= node(Relay)
+    ],
+    case net_kernel:node_info(node(Relay), owner) of
+        {ok, Owner} -> [Owner | Controllers];
+        _ -> Controllers
+    end.
 
 -spec loop(transport(), atomics:atomics_ref(), non_neg_integer()) -> no_return().
 loop(Transport, Counters, Unanswered) ->
@@ -107,8 +139,12 @@ loop(Transport, Counters, Unanswered) ->
     end.
 
 -spec await_answers(non_neg_integer()) -> ok.
-await_answers(0) -> ok;
-await_answers(Unanswered) -> receive {passed_on, Bytes} -> await_answers(Unanswered - Bytes) end.
+await_answers(0) ->
+    ok;
+await_answers(Unanswered) ->
+    receive
+        {passed_on, Bytes} -> await_answers(Unanswered - Bytes)
+    end.
 
 -spec pass_on(transport(), binary()) -> non_neg_integer().
 pass_on({socket, Socket}, Frame) ->

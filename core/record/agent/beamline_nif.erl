@@ -6,7 +6,8 @@
 -define(RELEASE_ATTEMPTS, 200).
 
 %% Gives what the self-test confirmed of the VM's private layout.
--spec start(beamline_agent:settings(), beamline_guard:parts()) -> {ok, [atom()]} | {error, string()}.
+-spec start(beamline_agent:settings(), beamline_guard:parts()) ->
+    {ok, [atom()]} | {error, string()}.
 start(Settings, Parts) ->
     case ensure_loaded(Parts) of
         ok ->
@@ -24,8 +25,12 @@ start(Settings, Parts) ->
 -spec ensure_loaded(beamline_guard:parts()) -> ok | {error, string()}.
 ensure_loaded(#{library := Library, beamline_tracer := Beam}) ->
     Version = binary:decode_unsigned(binary:part(erlang:md5(Library), 0, 7)),
-    Folders = [Folder || Folder <- [os:getenv("TMPDIR"), "/tmp", "/dev/shm", "."],
-                         is_list(Folder), Folder =/= ""],
+    Folders = [
+        Folder
+     || Folder <- [os:getenv("TMPDIR"), "/tmp", "/dev/shm", "."],
+        is_list(Folder),
+        Folder =/= ""
+    ],
     try beamline_tracer:version() of
         Version ->
             ok;
@@ -35,10 +40,17 @@ ensure_loaded(#{library := Library, beamline_tracer := Beam}) ->
             _ = code:purge(beamline_tracer),
             {module, _} = code:load_binary(beamline_tracer, "beamline", Beam),
             load(Folders, Library, Version, "no folder could be written to")
-    catch error:not_loaded ->
-        %% Another version of the module may still have its library.
-        _ = erlang:check_old_code(beamline_tracer) andalso code:purge(beamline_tracer),
-        load(Folders, Library, Version, "no folder could be written to")
+    catch
+        error:not_loaded ->
+            %% Another version of the module may still have its library.
+            case erlang:check_old_code(beamline_tracer) of
+                true ->
+                    _ = code:purge(beamline_tracer),
+                    ok;
+                false ->
+                    ok
+            end,
+            load(Folders, Library, Version, "no folder could be written to")
     end.
 
 %% The library has to be a file for a moment, in the first folder that lets programs run from it.
@@ -46,7 +58,9 @@ ensure_loaded(#{library := Library, beamline_tracer := Beam}) ->
 load([], _, _, Cause) ->
     {error, Cause};
 load([Parent | Others], Library, Version, Cause) ->
-    Folder = lists:concat([Parent, "/beamline-", os:getpid(), "-", erlang:unique_integer([positive])]),
+    Folder = lists:concat([
+        Parent, "/beamline-", os:getpid(), "-", erlang:unique_integer([positive])
+    ]),
     case prim_file:make_dir(Folder) =:= ok andalso load_from(Folder, Library, Version) of
         ok -> ok;
         {error, {_, Text}} -> load(Others, Library, Version, Text);
@@ -56,28 +70,32 @@ load([Parent | Others], Library, Version, Cause) ->
 -spec load_from(string(), binary(), integer()) -> ok | {error, {atom(), string()}} | false.
 load_from(Folder, Library, Version) ->
     File = Folder ++ "/tracer.so",
-    Remove = fun() -> _ = prim_file:delete(File), prim_file:del_dir(Folder) end,
+    Remove = fun() ->
+        _ = prim_file:delete(File),
+        prim_file:del_dir(Folder)
+    end,
     beamline_guard:on_end(Remove),
-    Result = file:change_mode(Folder, 8#700) =:= ok andalso
-        file:write_file(File, Library, [raw, exclusive]) =:= ok andalso
-        beamline_tracer:load_library(Folder ++ "/tracer", Version),
+    Result =
+        file:change_mode(Folder, 8#700) =:= ok andalso
+            file:write_file(File, Library, [raw, exclusive]) =:= ok andalso
+            beamline_tracer:load_library(Folder ++ "/tracer", Version),
     _ = Remove(),
     Result.
 
-%% Frees its buffers. trace_delivered/1 comes back once every normal scheduler has been between two
-%% processes, and so has left any callback.
+%% Frees its buffers, once no thread is in a callback.
 -spec release() -> ok.
 release() ->
     beamline_tracer:turn_off(),
-    Delivered = erlang:trace_delivered(all),
-    receive {trace_delivered, all, Delivered} -> ok end,
+    beamline_trace:await_delivery(),
     release(?RELEASE_ATTEMPTS).
 
 -spec release(non_neg_integer()) -> ok.
 release(Attempts) ->
     case Attempts =:= 0 orelse beamline_tracer:release() of
         true -> ok;
-        false -> receive after ?RELEASE_RETRY_MS -> release(Attempts - 1) end
+        false -> receive
+            after ?RELEASE_RETRY_MS -> release(Attempts - 1)
+            end
     end.
 
 %% The NIF sees only a closure's number, since sending it here would copy all that it holds. A fun
@@ -91,9 +109,12 @@ name_fun({ModuleText, Index, Uniq, Arity}) ->
         Parts = list_to_binary([encode(Part) || Part <- [Module, Index, Uniq, self()]]),
         Body = <<Arity, Md5/binary, Index:32, 0:32, Parts/binary>>,
         Fun = binary_to_term(<<131, 112, (byte_size(Body) + 4):32, Body/binary>>),
-        {name, Name} = erlang:fun_info(Fun, name),
-        [{lambda, Module, Name, Arity, Index} || is_atom(Name)]
-    catch error:_ -> []
+        case erlang:fun_info(Fun, name) of
+            {name, []} -> [];
+            {name, Name} -> [{lambda, Module, Name, Arity, Index}]
+        end
+    catch
+        error:_ -> []
     end.
 
 -spec encode(term()) -> binary().

@@ -2,21 +2,23 @@
 %% every new module starts wholly traced and is narrowed when we hear of it, and the importer leaves
 %% out the calls that nobody asked for.
 -module(beamline_patterns).
--export([start/3, narrow/2, forget/2, refresh/1, wanted_functions/1, is_wanted/2]).
+-export([start/3, switch/2, narrow/2, forget/2, refresh/1, wanted_functions/1, is_wanted/2]).
 -export_type([patterns/0, pattern/0]).
 
 -type pattern() :: {app, atom()} | beamline_claims:which().
 
 %% The user's patterns are numbered from 1.
--record(patterns, {trace :: beamline_trace:trace(),
-                   link :: beamline_link:link(),
-                   kind :: local | count,
-                   around :: mfa() | none,
-                   notes :: [{mfa(), Arguments :: term()}],
-                   seen :: #{module() => true},
-                   apps :: [{pos_integer(), atom()}],
-                   unmatched :: [pos_integer()],
-                   wanted = #{} :: #{atom() => [{pos_integer(), atom(), arity() | '_'}]}}).
+-record(patterns, {
+    trace :: beamline_trace:trace(),
+    link :: beamline_link:link(),
+    kind :: local | count,
+    around :: mfa() | none,
+    notes :: [{mfa(), Arguments :: term()}],
+    seen :: #{module() => true},
+    apps :: [{pos_integer(), atom()}],
+    unmatched :: [pos_integer()],
+    wanted = #{} :: #{atom() => [{pos_integer(), atom(), arity() | '_'}]}
+}).
 -opaque patterns() :: #patterns{}.
 
 %% A guard that always holds, by which our patterns are told from those of other tools.
@@ -25,14 +27,21 @@
 -spec start(beamline_trace:trace(), beamline_link:link(), beamline_agent:settings()) -> patterns().
 start(Trace, Link, #{mode := Mode, calls := Calls, around := Around} = Settings) ->
     Numbered = lists:enumerate([Pattern || {_, Pattern} <- Calls]),
-    Kind = case Mode of
-               count -> count;
-               _ -> local
-           end,
-    Patterns = #patterns{trace = Trace, link = Link, kind = Kind, around = Around,
-                         notes = notes(Settings), seen = maps:from_keys(erlang:loaded(), true),
-                         apps = [{Number, App} || {Number, {app, App}} <- Numbered],
-                         unmatched = [Number || {Number, _} <- Numbered]},
+    Kind =
+        case Mode of
+            count -> count;
+            _ -> local
+        end,
+    Patterns = #patterns{
+        trace = Trace,
+        link = Link,
+        kind = Kind,
+        around = Around,
+        notes = notes(Settings),
+        seen = maps:from_keys(erlang:loaded(), true),
+        apps = [{Number, App} || {Number, {app, App}} <- Numbered],
+        unmatched = [Number || {Number, _} <- Numbered]
+    },
     beamline_link:records(Link, [{pattern, Text} || {Text, _} <- Calls]),
     case Calls of
         [] -> ok;
@@ -42,7 +51,21 @@ start(Trace, Link, #{mode := Mode, calls := Calls, around := Around} = Settings)
         none -> ok;
         _ -> set_gate(Trace, Around)
     end,
-    refresh(lists:foldl(fun want/2, Patterns, [Wish || {_, {_, _, _}} = Wish <- Numbered])).
+    refresh(lists:foldl(fun want/2, Patterns, [Pattern || {_, {_, _, _}} = Pattern <- Numbered])).
+
+-spec switch(beamline_agent:settings(), patterns()) -> patterns().
+switch(Settings, #patterns{trace = Trace, notes = Before} = Patterns) ->
+    Notes = notes(Settings),
+    Ours = [
+        Function
+     || {Function, Arguments} <- Before -- Notes,
+        beamline_trace:info(Trace, Function, meta_match_spec) =:= note_specification(Arguments)
+    ],
+    lists:foreach(fun(Function) -> beamline_claims:unset(Trace, Function, meta) end, Ours),
+    refresh(Patterns#patterns{notes = Notes}).
+
+-spec note_specification(term()) -> term().
+note_specification(Arguments) -> [{Arguments, ?MARK, [{message, note}]}].
 
 -spec specification(local | count) -> term().
 specification(count) -> true;
@@ -57,14 +80,27 @@ set_gate(Trace, {_, _, Arity} = Around) ->
 %% Calls that say something by their arguments, in whichever process they are made.
 -spec notes(beamline_agent:settings()) -> [{mfa(), term()}].
 notes(#{mode := trace, aspects := Aspects}) ->
-    Groups = [{s_group, new_s_group, 2}, {s_group, delete_s_group, 1}, {s_group, add_nodes, 2},
-              {s_group, remove_nodes, 2}],
-    Functions = [{proc_lib, set_label, 1}, {auth, set_cookie, 2}] ++
-        [{et, trace_me, 5} || lists:member(sequences, Aspects)] ++
-        [Function || lists:member(groups, Aspects), Function <- Groups],
+    Functions = [
+        {proc_lib, set_label, 1},
+        {auth, set_cookie, 2}
+        | lists:flatmap(fun noted_functions/1, Aspects)
+    ],
     _ = code:ensure_modules_loaded(lists:usort([Module || {Module, _, _} <- Functions])),
     [{{erlang, process_flag, 2}, [sensitive, true]} | [{Function, '_'} || Function <- Functions]];
 notes(_) ->
+    [].
+
+-spec noted_functions(atom()) -> [mfa()].
+noted_functions(sequences) ->
+    [{et, trace_me, 5}];
+noted_functions(groups) ->
+    [
+        {s_group, new_s_group, 2},
+        {s_group, delete_s_group, 1},
+        {s_group, add_nodes, 2},
+        {s_group, remove_nodes, 2}
+    ];
+noted_functions(_) ->
     [].
 
 -spec want({pos_integer(), beamline_claims:which()}, patterns()) -> patterns().
@@ -76,10 +112,10 @@ want({Number, {Module, Name, Arity} = Which}, #patterns{trace = Trace, kind = Ki
         false -> beamline_claims:set(Trace, Which, specification(Kind), Kind)
     end,
     Wanted = Patterns#patterns.wanted,
-    Wishes = [{Number, Name, Arity} | maps:get(Module, Wanted, [])],
-    Patterns#patterns{wanted = Wanted#{Module => Wishes}}.
+    Functions = [{Number, Name, Arity} | maps:get(Module, Wanted, [])],
+    Patterns#patterns{wanted = Wanted#{Module => Functions}}.
 
-%% Whether all of a module is traced for us already: by an earlier wish, or as it loaded.
+%% Whether all of a module is traced for us already: by an earlier pattern, or as it loaded.
 -spec is_covered(atom(), patterns()) -> boolean().
 is_covered('_', Patterns) ->
     is_map_key('_', Patterns#patterns.wanted);
@@ -96,8 +132,12 @@ is_wide(Module, #patterns{trace = Trace, kind = count}) ->
 %% The numbers of the patterns that want a function.
 -spec wanting(mfa(), patterns()) -> [pos_integer()].
 wanting({Module, Function, Arity}, #patterns{wanted = Wanted}) ->
-    [Number || {Number, Name, Count} <- maps:get(Module, Wanted, []) ++ maps:get('_', Wanted, []),
-               Name =:= '_' orelse Name =:= Function, Count =:= '_' orelse Count =:= Arity].
+    [
+        Number
+     || {Number, Name, Count} <- maps:get(Module, Wanted, []) ++ maps:get('_', Wanted, []),
+        Name =:= '_' orelse Name =:= Function,
+        Count =:= '_' orelse Count =:= Arity
+    ].
 
 %% Whether any of its functions is.
 -spec is_wanted(module(), patterns()) -> boolean().
@@ -106,20 +146,29 @@ is_wanted(Module, #patterns{wanted = Wanted}) ->
 
 -spec wanted_functions(patterns()) -> [mfa()].
 wanted_functions(Patterns) ->
-    [Function || Module <- erlang:loaded(), is_wanted(Module, Patterns),
-                 Function <- beamline_claims:functions_of(Module),
-                 wanting(Function, Patterns) =/= []].
+    [
+        Function
+     || Module <- erlang:loaded(),
+        is_wanted(Module, Patterns),
+        Function <- beamline_claims:functions_of(Module),
+        wanting(Function, Patterns) =/= []
+    ].
 
 -spec narrow(module(), patterns()) -> patterns().
 narrow(Module, #patterns{trace = Trace, around = Around, kind = Kind} = Before) ->
     Patterns = find_apps(Before),
     Marker = {Module, module_info, 0},
     %% It may yet turn out to be part of an application that is not loaded.
-    IsUndecided = Patterns#patterns.apps =/= [] andalso
-        application:get_application(Module) =:= undefined,
-    case not IsUndecided andalso wanting(Marker, Patterns) =:= [] andalso is_wide(Module, Patterns) of
-        true -> keep_only(Trace, Module, fun(Function) -> wanting(Function, Patterns) =/= [] end, Kind);
-        false -> ok
+    IsUndecided =
+        Patterns#patterns.apps =/= [] andalso
+            application:get_application(Module) =:= undefined,
+    case
+        not IsUndecided andalso wanting(Marker, Patterns) =:= [] andalso is_wide(Module, Patterns)
+    of
+        true ->
+            keep_only(Trace, Module, fun(Function) -> wanting(Function, Patterns) =/= [] end, Kind);
+        false ->
+            ok
     end,
     case Around =/= none andalso is_gate(beamline_trace:info(Trace, Marker, meta_match_spec)) of
         true -> keep_only(Trace, Module, fun(Function) -> Function =:= Around end, meta);
@@ -132,21 +181,34 @@ is_gate([{_, ?MARK, [{message, gate} | _]}]) -> true;
 is_gate(_) -> false.
 
 %% What is wanted is never turned off, even for a moment.
--spec keep_only(beamline_trace:trace(), module(), fun((mfa()) -> boolean()),
-                beamline_claims:kind()) -> ok.
+-spec keep_only(
+    beamline_trace:trace(),
+    module(),
+    fun((mfa()) -> boolean()),
+    beamline_claims:kind()
+) -> ok.
 keep_only(Trace, Module, IsWanted, Kind) ->
-    Unwanted = case lists:partition(IsWanted, beamline_claims:functions_of(Module)) of
-                   {[], _} -> [{Module, '_', '_'}];
-                   {_, Others} -> Others
-               end,
+    Unwanted =
+        case lists:partition(IsWanted, beamline_claims:functions_of(Module)) of
+            {[], _} -> [{Module, '_', '_'}];
+            {_, Others} -> Others
+        end,
     lists:foreach(fun(Which) -> beamline_claims:unset(Trace, Which, Kind) end, Unwanted).
 
 -spec find_apps(patterns()) -> patterns().
 find_apps(#patterns{apps = Apps} = Patterns) ->
-    Found = [{Wish, Modules} || {_, App} = Wish <- Apps,
-                                {ok, Modules} <- [application:get_key(App, modules)]],
-    Wishes = [{Number, {Module, '_', '_'}} || {{Number, _}, Modules} <- Found, Module <- Modules],
-    lists:foldl(fun want/2, Patterns#patterns{apps = Apps -- [Wish || {Wish, _} <- Found]}, Wishes).
+    lists:foldl(fun find_app/2, Patterns, Apps).
+
+%% Once it is loaded, its modules are wanted.
+-spec find_app({pos_integer(), atom()}, patterns()) -> patterns().
+find_app({Number, App}, #patterns{apps = Apps} = Patterns) ->
+    case application:get_key(App, modules) of
+        {ok, Modules} ->
+            Found = Patterns#patterns{apps = lists:delete({Number, App}, Apps)},
+            lists:foldl(fun want/2, Found, [{Number, {Module, '_', '_'}} || Module <- Modules]);
+        undefined ->
+            Patterns
+    end.
 
 %% Catches up with what has been loaded since the last call.
 -spec refresh(patterns()) -> patterns().
@@ -157,9 +219,11 @@ refresh(#patterns{trace = Trace, notes = Notes} = Patterns) ->
 %% Another tool's meta pattern is left in place.
 -spec set_note(beamline_trace:trace(), {mfa(), term()}) -> ok.
 set_note(Trace, {{Module, Name, Arity} = Function, Arguments}) ->
-    case erlang:function_exported(Module, Name, Arity) andalso
-        not beamline_claims:is_set(Trace, Function, meta) of
-        true -> beamline_claims:set(Trace, Function, [{Arguments, ?MARK, [{message, note}]}], meta);
+    case
+        erlang:function_exported(Module, Name, Arity) andalso
+            not beamline_claims:is_set(Trace, Function, meta)
+    of
+        true -> beamline_claims:set(Trace, Function, note_specification(Arguments), meta);
         false -> ok
     end.
 
@@ -172,8 +236,11 @@ forget(Module, #patterns{seen = Seen} = Patterns) ->
 -spec narrow_new_modules(patterns()) -> patterns().
 narrow_new_modules(#patterns{kind = count, seen = Seen} = Patterns) ->
     New = [Module || Module <- erlang:loaded(), not is_map_key(Module, Seen)],
-    lists:foldl(fun narrow/2, Patterns#patterns{seen = maps:merge(Seen, maps:from_keys(New, true))},
-                New);
+    lists:foldl(
+        fun narrow/2,
+        Patterns#patterns{seen = maps:merge(Seen, maps:from_keys(New, true))},
+        New
+    );
 narrow_new_modules(Patterns) ->
     Patterns.
 
@@ -181,13 +248,19 @@ narrow_new_modules(Patterns) ->
 report_matches(#patterns{unmatched = []} = Patterns) ->
     Patterns;
 report_matches(#patterns{unmatched = Unmatched, wanted = Wanted, link = Link} = Patterns) ->
-    Matched = lists:usort([Number || {Module, Wishes} <- maps:to_list(Wanted),
-                                     {Number, _, _} <- Wishes, lists:member(Number, Unmatched),
-                                     Module =:= '_' orelse matches(Module, Number, Patterns)]),
+    Matched = lists:usort([
+        Number
+     || {Module, Functions} <- maps:to_list(Wanted),
+        {Number, _, _} <- Functions,
+        lists:member(Number, Unmatched),
+        Module =:= '_' orelse matches(Module, Number, Patterns)
+    ]),
     beamline_link:records(Link, [{matched, Number} || Number <- Matched]),
     Patterns#patterns{unmatched = Unmatched -- Matched}.
 
 -spec matches(module(), pos_integer(), patterns()) -> boolean().
 matches(Module, Number, Patterns) ->
-    lists:any(fun(Function) -> lists:member(Number, wanting(Function, Patterns)) end,
-              beamline_claims:functions_of(Module)).
+    lists:any(
+        fun(Function) -> lists:member(Number, wanting(Function, Patterns)) end,
+        beamline_claims:functions_of(Module)
+    ).

@@ -79,11 +79,17 @@ heap_bytes(Pid) ->
         {_, Length} when Length > ?LONGEST_MAILBOX_WALKED ->
             unknown;
         _ ->
-            Parts = [heap_block_size, old_heap_block_size, mbuf_size],
-            Words = [Size || {_, Info} <- [process_info(Pid, garbage_collection_info)],
-                             {Part, Size} <- Info, lists:member(Part, Parts)],
-            lists:sum(Words) * erlang:system_info(wordsize)
+            heap_words(process_info(Pid, garbage_collection_info)) * erlang:system_info(wordsize)
     end.
+
+-spec heap_words({garbage_collection_info, list()} | undefined) -> non_neg_integer().
+heap_words({_, Info}) ->
+    lists:sum([
+        proplists:get_value(Part, Info)
+     || Part <- [heap_block_size, old_heap_block_size, mbuf_size]
+    ]);
+heap_words(undefined) ->
+    0.
 
 %% It uses ask/3 for a process with a short mailbox, since only that counts the messages.
 -spec memory(beamline_link:link(), pid()) -> non_neg_integer() | unknown | gone.

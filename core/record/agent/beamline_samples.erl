@@ -1,135 +1,220 @@
 %% The node's counters, read at an interval with BIFs alone, since a release may lack runtime_tools.
 -module(beamline_samples).
 -export([prepare/2, run/2]).
--export_type([key/0, reading/0]).
+-export_type([samples/0, key/0, reading/0]).
 
-%% A key is {Name, Unit} or {Name, Unit, RunQueue}, and a name is a format with its arguments.
--type key() :: tuple().
+%% A series is a metric, by its id in core/model/metric.c, and the subject that it is of.
+-type key() :: {Metric :: atom(), Subject :: binary() | atom() | pos_integer()}.
 -type reading() :: {key(), number()}.
 
+%% What the VM only adds up. A rate is the difference of two of these.
+-record(totals, {
+    time :: integer(),
+    cpu_seconds :: float(),
+    busy :: [{Scheduler :: pos_integer(), Active :: integer(), Total :: integer()}],
+    microstates :: #{atom() => integer()}
+}).
+
+-record(samples, {
+    context :: beamline_agent:context(),
+    largest :: beamline_largest:largest(),
+    totals :: #totals{} | undefined,
+    numbers = #{} :: #{key() => non_neg_integer()},
+    next_number = 0 :: non_neg_integer()
+}).
+-opaque samples() :: #samples{}.
+
+-define(NODE, <<>>).
 -define(CLOCK_TICKS_PER_SECOND, 100).
 
-%% Called by the agent, which can undo it. It looks at the largest processes now, while waking them shows nowhere.
--spec prepare(beamline_agent:context(), beamline_agent:settings()) -> map().
-prepare(#{link := Link, own := Own} = Context, #{interval := Interval, mailboxes := Names}) ->
+%% It looks at the largest processes now, while waking them shows nowhere.
+-spec prepare(beamline_agent:context(), beamline_agent:settings()) -> samples().
+prepare(Context, #{mailboxes := Names}) ->
     WasOn = erlang:system_flag(microstate_accounting, true),
     beamline_guard:on_end(fun() -> erlang:system_flag(microstate_accounting, WasOn) end),
     %% The kernel turns this off again when the agent ends, unless someone else wants it.
     _ = erlang:system_flag(scheduler_wall_time, true),
     {_, Largest} = beamline_largest:sample(beamline_largest:new(Context, Names)),
-    #{link => Link, interval => Interval, own => Own, series => #{}, next => 0, totals => none, largest => Largest}.
+    #samples{context = Context, largest = Largest}.
 
--spec run(map(), fun(() -> boolean())) -> no_return().
-run(#{interval := Interval} = State, IsOpen) ->
-    Started = erlang:monotonic_time(millisecond),
-    Next = case IsOpen() of true -> sample(State); false -> State#{totals := none} end,
-    receive after max(Started + Interval - erlang:monotonic_time(millisecond), 1) -> run(Next, IsOpen) end.
+-spec run(samples(), beamline_agent:settings()) -> no_return().
+run(#samples{context = #{is_open := IsOpen}} = Samples, #{interval := Interval} = Settings) ->
+    Due = erlang:monotonic_time(millisecond) + Interval,
+    Next =
+        case IsOpen() of
+            true -> sample(Samples);
+            false -> Samples#samples{totals = undefined}
+        end,
+    run(Next, beamline_samplers:sleep(max(Due - erlang:monotonic_time(millisecond), 1), Settings)).
 
 %% A rate is of the interval that has just ended, so it stands at the start of that.
--spec sample(map()) -> map().
-sample(#{totals := Before, largest := Largest, own := Own} = State) ->
+-spec sample(samples()) -> samples().
+sample(#samples{context = #{own := Own}, totals = Before} = Samples) ->
     Time = erlang:monotonic_time(),
     Levels = run_queues() ++ counts(Own) ++ memory() ++ distribution(Own),
     Totals = totals(),
-    {Sizes, Ranked} = beamline_largest:sample(Largest),
-    Rates = [{Since, rates(Before, Totals)} || #{time := Since} <- [Before]],
-    send(Time, [{Time, Levels ++ Sizes} | Rates], State#{totals := Totals, largest := Ranked}).
+    {Sizes, Largest} = beamline_largest:sample(Samples#samples.largest),
+    Rates =
+        case Before of
+            undefined -> [];
+            #totals{time = Since} -> [{Since, rates(Before, Totals)}]
+        end,
+    send(Time, [{Time, Levels ++ Sizes} | Rates], Samples#samples{
+        totals = Totals, largest = Largest
+    }).
 
-%% A series that is no longer read is retired, so that the number of them stays small however long this runs.
--spec send(integer(), [{integer(), [reading()]}], map()) -> map().
-send(Now, Samples, #{link := Link, series := Known, next := Next} = State) ->
-    Keys = [Key || {_, Readings} <- Samples, {Key, _} <- Readings],
+%% A series that is no longer read is retired, so that there are few however long this runs.
+-spec send(integer(), [{integer(), [reading()]}], samples()) -> samples().
+send(Now, Rows, Samples) ->
+    #samples{context = #{link := Link}, numbers = Known, next_number = Next} = Samples,
+    Keys = [Key || {_, Readings} <- Rows, {Key, _} <- Readings],
     New = lists:enumerate(Next, [Key || Key <- Keys, not is_map_key(Key, Known)]),
-    Series = maps:merge(maps:with(Keys, Known), maps:from_list([{Key, Number} || {Number, Key} <- New])),
-    beamline_link:records(Link, [define(Number, Key) || {Number, Key} <- New] ++
-                              [{retired, Now, Number} || {Key, Number} <- maps:to_list(Known), not is_map_key(Key, Series)] ++
-                              [{samples, Time, [{map_get(Key, Series), Value} || {Key, Value} <- Readings]} || {Time, Readings} <- Samples]),
-    State#{series := Series, next := Next + length(New)}.
+    Numbers = maps:merge(
+        maps:with(Keys, Known), maps:from_list([{Key, Number} || {Number, Key} <- New])
+    ),
+    Defined = [{series, Number, Metric, spell(Subject)} || {Number, {Metric, Subject}} <- New],
+    Retired = [{retired, Now, Number} || Number <- maps:values(maps:without(Keys, Known))],
+    Values = [
+        {samples, Time, [{map_get(Key, Numbers), Value} || {Key, Value} <- Readings]}
+     || {Time, Readings} <- Rows
+    ],
+    beamline_link:records(Link, Defined ++ Retired ++ Values),
+    Samples#samples{numbers = Numbers, next_number = Next + length(New)}.
 
--spec define(non_neg_integer(), tuple()) -> tuple().
-define(Number, {Name, Unit}) -> define(Number, {Name, Unit, 0});
-define(Number, {{Format, Arguments}, Unit, RunQueue}) -> {series, Number, beamline_link:text(Format, Arguments), Unit, RunQueue}.
-
--spec key(string(), atom()) -> tuple().
-key(Name, Unit) ->
-    {{Name, []}, Unit}.
+-spec spell(binary() | atom() | integer()) -> binary().
+spell(Subject) when is_atom(Subject) -> atom_to_binary(Subject);
+spell(Subject) when is_integer(Subject) -> integer_to_binary(Subject);
+spell(Subject) -> Subject.
 
 -spec run_queues() -> [reading()].
 run_queues() ->
-    {Normal, [DirtyCpu, DirtyIo]} = lists:split(erlang:system_info(schedulers), statistics(run_queue_lengths_all)),
-    [{key("Run queues", ''), lists:sum(Normal)}, {key("Run queue of dirty CPU", ''), DirtyCpu},
-     {key("Run queue of dirty I/O", ''), DirtyIo} |
-     [{{{"Run queue ~b", [Number]}, '', Number}, Length} || {Number, Length} <- lists:enumerate(Normal)]].
+    Lengths = statistics(run_queue_lengths_all),
+    {Normal, [DirtyCpu, DirtyIo]} = lists:split(erlang:system_info(schedulers), Lengths),
+    [
+        {{run_queues, ?NODE}, lists:sum(Normal)},
+        {{dirty_cpu_queue, ?NODE}, DirtyCpu},
+        {{dirty_io_queue, ?NODE}, DirtyIo}
+    ] ++
+        [{{run_queue, Number}, Length} || {Number, Length} <- lists:enumerate(Normal)].
 
 -spec counts([pid() | port()]) -> [reading()].
 counts(Own) ->
-    [{key("Schedulers online", ''), erlang:system_info(schedulers_online)},
-     {key("Processes", ''), erlang:system_info(process_count) - length([Pid || Pid <- Own, is_pid(Pid)])},
-     {key("Ports", ''), erlang:system_info(port_count) - length([Port || Port <- Own, is_port(Port)])}].
+    {Pids, Ports} = lists:partition(fun erlang:is_pid/1, Own),
+    [
+        {{schedulers_online, ?NODE}, erlang:system_info(schedulers_online)},
+        {{processes, ?NODE}, erlang:system_info(process_count) - length(Pids)},
+        {{ports, ?NODE}, erlang:system_info(port_count) - length(Ports)}
+    ].
 
 -spec memory() -> [reading()].
 memory() ->
-    try [{{{"Memory: ~s", [Kind]}, 'B'}, Bytes} ||
-            {Kind, Bytes} <- erlang:memory([total, processes, binary, ets, code, atom, system])]
-    catch error:notsup -> []
+    try erlang:memory([total, processes, binary, ets, code, atom, system]) of
+        Kinds -> [{{memory, Kind}, Bytes} || {Kind, Bytes} <- Kinds]
+    catch
+        error:notsup -> []
     end.
 
 %% The VM's own queue, which suspends senders when it passes the limit. The port holds only the
 %% little that has been handed to the driver.
 -spec distribution([pid() | port()]) -> [reading()].
 distribution(Own) ->
-    Queues = [{{{"Distribution queue to ~ts", [Node]}, 'B'}, Bytes} ||
-                 {Node, Controller} <- erlang:system_info(dist_ctrl), not lists:member(Controller, Own),
-                 Bytes <- queued_bytes(Node)],
-    case Queues of
+    Nodes = [
+        Node
+     || {Node, Controller} <- erlang:system_info(dist_ctrl), not lists:member(Controller, Own)
+    ],
+    case lists:flatmap(fun distribution_queue/1, Nodes) of
         [] -> [];
-        _ -> [{key("Distribution buffer limit", 'B'), erlang:system_info(dist_buf_busy_limit)} | Queues]
+        Queues -> [{{distribution_limit, ?NODE}, erlang:system_info(dist_buf_busy_limit)} | Queues]
     end.
 
-%% Empty for a connection that has just closed. Its handle is among the fields of net_kernel's record.
--spec queued_bytes(node()) -> [non_neg_integer()].
-queued_bytes(Node) ->
-    try [Bytes || Connection <- ets:lookup(sys_dist, Node),
-                  {_, Reference} = Handle <- tuple_to_list(Connection), is_reference(Reference),
-                  {ok, _, _, Bytes} <- [apply(erlang, dist_get_stat, [Handle])], is_integer(Bytes)]
-    catch error:badarg -> []
+%% Empty for a connection that has just closed. Its handle is a field of net_kernel's record.
+-spec distribution_queue(node()) -> [reading()].
+distribution_queue(Node) ->
+    try
+        [Connection] = ets:lookup(sys_dist, Node),
+        [Handle] = [
+            Field
+         || {_, Reference} = Field <- tuple_to_list(Connection), is_reference(Reference)
+        ],
+        apply(erlang, dist_get_stat, [Handle])
+    of
+        {ok, _, _, Bytes} when is_integer(Bytes) -> [{{distribution_queue, Node}, Bytes}];
+        _ -> []
+    catch
+        error:_ -> []
     end.
 
--spec totals() -> map().
+-spec totals() -> #totals{}.
 totals() ->
-    Microstates = [Counters || Threads <- [statistics(microstate_accounting)], is_list(Threads),
-                               #{type := scheduler, counters := Counters} <- Threads],
-    #{time => erlang:monotonic_time(), cpu => cpu_seconds(),
-      busy => lists:sort([Times || All <- [statistics(scheduler_wall_time_all)], is_list(All), Times <- All]),
-      microstates => lists:foldl(fun(One, Sum) -> maps:merge_with(fun(_, A, B) -> A + B end, One, Sum) end, #{}, Microstates)}.
+    Add = fun(One, Sum) -> maps:merge_with(fun(_, A, B) -> A + B end, One, Sum) end,
+    Microstates = [
+        Counters
+     || #{type := scheduler, counters := Counters} <- list_if_on(statistics(microstate_accounting))
+    ],
+    #totals{
+        time = erlang:monotonic_time(),
+        cpu_seconds = cpu_seconds(),
+        busy = lists:sort(list_if_on(statistics(scheduler_wall_time_all))),
+        microstates = lists:foldl(Add, #{}, Microstates)
+    }.
+
+%% The program can turn a statistic off again.
+-spec list_if_on(list() | undefined) -> list().
+list_if_on(undefined) -> [];
+list_if_on(List) -> List.
 
 %% statistics(runtime) leaves out the system's time, and resets a figure that the program may read.
 -spec cpu_seconds() -> float().
 cpu_seconds() ->
     case prim_file:read_file("/proc/self/stat") of
         {ok, Stat} ->
-            Fields = binary:split(lists:last(binary:split(Stat, <<") ">>, [global])), <<" ">>, [global]),
-            lists:sum([binary_to_integer(Ticks) || Ticks <- lists:sublist(Fields, 12, 2)]) / ?CLOCK_TICKS_PER_SECOND;
+            AfterName = lists:last(binary:split(Stat, <<") ">>, [global])),
+            [User, System] = lists:sublist(binary:split(AfterName, <<" ">>, [global]), 12, 2),
+            (binary_to_integer(User) + binary_to_integer(System)) / ?CLOCK_TICKS_PER_SECOND;
         {error, _} ->
             element(1, statistics(runtime)) / 1000
     end.
 
--spec rates(map(), map()) -> [reading()].
-rates(#{time := Since, cpu := CpuBefore, busy := BusyBefore, microstates := StatesBefore},
-      #{time := Time, cpu := Cpu, busy := Busy, microstates := States}) ->
-    Normal = erlang:system_info(schedulers),
-    Dirty = Normal + erlang:system_info(dirty_cpu_schedulers),
-    Shares = [{Number, (Active - ActiveBefore) / max(Total - TotalBefore, 1)} || length(Busy) =:= length(BusyBefore),
-                 {{Number, ActiveBefore, TotalBefore}, {_, Active, Total}} <- lists:zip(BusyBefore, Busy)],
-    Spent = [{Name, max(Now - maps:get(Name, StatesBefore, 0), 0)} || {Name, Now} <- lists:sort(maps:to_list(States))],
-    AllSpent = lists:sum([Ticks || {_, Ticks} <- Spent]),
-    Sum = fun(First, Last) -> rounded(lists:sum([Share || {Number, Share} <- Shares, Number >= First, Number =< Last])) end,
-    [{key("CPU time got", cores), rounded((Cpu - CpuBefore) * 1.0e9 / (Time - Since))},
-     {key("Schedulers busy", cores), Sum(1, Normal)},
-     {key("Dirty CPU schedulers busy", cores), Sum(Normal + 1, Dirty)},
-     {key("Dirty I/O schedulers busy", cores), Sum(Dirty + 1, length(Shares))}] ++
-        [{{{"Scheduler ~b busy", [Number]}, '%'}, rounded(100 * Share)} || {Number, Share} <- Shares, Number =< Normal] ++
-        [{{{"Microstate: ~s", [Name]}, '%'}, rounded(100 * Ticks / AllSpent)} || AllSpent > 0, {Name, Ticks} <- Spent].
+-spec rates(#totals{}, #totals{}) -> [reading()].
+rates(Before, After) ->
+    Seconds = (After#totals.time - Before#totals.time) / 1.0e9,
+    Cores = (After#totals.cpu_seconds - Before#totals.cpu_seconds) / Seconds,
+    [{{cpu_time, ?NODE}, rounded(Cores)}] ++ busy_rates(Before#totals.busy, After#totals.busy) ++
+        microstate_rates(Before#totals.microstates, After#totals.microstates).
+
+-spec busy_rates(list(), list()) -> [reading()].
+busy_rates(Before, After) when Before =:= []; length(Before) =/= length(After) ->
+    [];
+busy_rates(Before, After) ->
+    Share = fun({_, WasActive, WasTotal}, {_, Active, Total}) ->
+        (Active - WasActive) / max(Total - WasTotal, 1)
+    end,
+    {Normal, Dirty} = lists:split(
+        erlang:system_info(schedulers), lists:zipwith(Share, Before, After)
+    ),
+    {DirtyCpu, DirtyIo} = lists:split(erlang:system_info(dirty_cpu_schedulers), Dirty),
+    [
+        {{schedulers_busy, ?NODE}, rounded(lists:sum(Normal))},
+        {{dirty_cpu_busy, ?NODE}, rounded(lists:sum(DirtyCpu))},
+        {{dirty_io_busy, ?NODE}, rounded(lists:sum(DirtyIo))}
+    ] ++
+        [
+            {{scheduler_busy, Number}, rounded(100 * Busy)}
+         || {Number, Busy} <- lists:enumerate(Normal)
+        ].
+
+-spec microstate_rates(#{atom() => integer()}, #{atom() => integer()}) -> [reading()].
+microstate_rates(Before, After) ->
+    Spent = maps:map(fun(Name, Ticks) -> max(Ticks - maps:get(Name, Before, 0), 0) end, After),
+    case lists:sum(maps:values(Spent)) of
+        0 ->
+            [];
+        All ->
+            [
+                {{microstate, Name}, rounded(100 * Ticks / All)}
+             || {Name, Ticks} <- lists:sort(maps:to_list(Spent))
+            ]
+    end.
 
 -spec rounded(number()) -> float().
 rounded(Number) ->

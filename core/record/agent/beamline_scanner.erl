@@ -7,18 +7,25 @@
 
 -spec start() -> pid().
 start() ->
-    beamline_guard:start_helper(fun() -> process_flag(fullsweep_after, 0), loop() end).
+    beamline_guard:start_helper(fun() ->
+        process_flag(fullsweep_after, 0),
+        loop()
+    end).
 
 %% Gives the nanoseconds that the job worked, and its result.
 -spec run(pid(), fun(() -> Result)) -> {integer(), Result}.
 run(Scanner, Job) ->
     Tag = make_ref(),
     Scanner ! {self(), Tag, Job},
-    receive {Tag, Timed} -> Timed end.
+    receive
+        {Tag, Timed} -> Timed
+    end.
 
 -spec loop() -> no_return().
 loop() ->
-    receive {From, Tag, Job} -> From ! {Tag, timed(Job)} end,
+    receive
+        {From, Tag, Job} -> From ! {Tag, timed(Job)}
+    end,
     garbage_collect(),
     loop().
 

@@ -1,23 +1,29 @@
 %% Which processes are recorded, and the trace flags that they get.
 -module(beamline_select).
--export([new/2, fold/3, find/1, trace_new/3, ports/1, is_everyone/1]).
+-export([new/2, fold/3, foreach/2, find/1, trace_new/3, change_flags/4, ports/1, is_everyone/1]).
 -export_type([selection/0, name/0]).
 
 %% A registered name, or the text of a pid.
 -type name() :: atom() | string().
 
--record(selection, {kind :: all | new | family | only,
-                    names :: [name()],
-                    except :: [name()],
-                    left_out :: #{pid() | port() => true},
-                    old :: ets:table() | undefined}).
+-record(selection, {
+    kind :: all | new | family | only,
+    names :: [name()],
+    except :: [name()],
+    left_out :: #{pid() | port() => true},
+    old :: ets:table() | undefined
+}).
 -opaque selection() :: #selection{}.
 
 -spec new(beamline_agent:settings(), [pid() | port()]) -> selection().
 new(#{selection := Kind, names := Names, except := Except, mode := Mode}, Own) ->
-    #selection{kind = Kind, names = Names, except = Except,
-               left_out = maps:from_keys(Own ++ dirty_signal_handlers(), true),
-               old = remember_old(Kind, Mode)}.
+    #selection{
+        kind = Kind,
+        names = Names,
+        except = Except,
+        left_out = maps:from_keys(Own ++ dirty_signal_handlers(), true),
+        old = remember_old(Kind, Mode)
+    }.
 
 %% These spin whenever a signal is sent to a process on a dirty scheduler, as ours often are.
 -spec dirty_signal_handlers() -> [pid()].
@@ -41,15 +47,25 @@ is_everyone(#selection{kind = Kind, except = Except}) ->
 
 -spec find([name()]) -> [pid()].
 find(Names) ->
-    [Pid || Name <- Names, Pid <- [whereis_name(Name)], is_pid(Pid), node(Pid) =:= node()].
+    [Pid || Pid <- lists:map(fun whereis_name/1, Names), is_pid(Pid), node(Pid) =:= node()].
 
 -spec whereis_name(name()) -> pid() | port() | undefined.
 whereis_name(Text) when is_list(Text) ->
-    try list_to_pid(Text) catch error:badarg -> undefined end;
+    try
+        list_to_pid(Text)
+    catch
+        error:badarg -> undefined
+    end;
 whereis_name(Name) ->
     case whereis(Name) of
-        undefined -> try global:whereis_name(Name) catch error:badarg -> undefined end;
-        Found -> Found
+        undefined ->
+            try
+                global:whereis_name(Name)
+            catch
+                error:badarg -> undefined
+            end;
+        Found ->
+            Found
     end.
 
 %% Over the selected processes that are there now. It builds no list but the VM's own.
@@ -60,15 +76,26 @@ fold(Fun, First, #selection{kind = Kind, names = Names, except = Except} = Selec
     Named = find(Names),
     LeftOut = maps:merge(Selection#selection.left_out, maps:from_keys(find(Except), true)),
     Take = fun(Pid, Acc) ->
-                   case not is_map_key(Pid, LeftOut) andalso is_wanted(Pid, Named, Selection) of
-                       true -> Fun(Pid, Acc);
-                       false -> Acc
-                   end
-           end,
+        case not is_map_key(Pid, LeftOut) andalso is_wanted(Pid, Named, Selection) of
+            true -> Fun(Pid, Acc);
+            false -> Acc
+        end
+    end,
     case Kind of
         only -> lists:foldl(Take, First, lists:usort(Named));
         _ -> beamline_process:fold(Take, First)
     end.
+
+-spec foreach(fun((pid()) -> term()), selection()) -> ok.
+foreach(Fun, Selection) ->
+    fold(
+        fun(Pid, ok) ->
+            _ = Fun(Pid),
+            ok
+        end,
+        ok,
+        Selection
+    ).
 
 -spec is_wanted(pid(), [pid()], selection()) -> boolean().
 is_wanted(Pid, _, #selection{kind = new, old = Old}) -> not ets:member(Old, Pid);
@@ -91,28 +118,56 @@ ports(#selection{kind = all, left_out = LeftOut}) ->
 ports(_) ->
     [].
 
-%% Traces those that are yet to come, and gives the flags for a process that is there already.
+%% Traces those that are yet to come, and gives the flags for those that are there already.
 -spec trace_new(selection(), beamline_trace:trace(), beamline_aspects:flags()) ->
-          [beamline_trace:flag()].
-trace_new(#selection{kind = Kind} = Selection, Trace, {ProcessFlags, PortFlags}) ->
-    Flags = [set_on_spawn || Kind =:= family] ++ ProcessFlags,
-    TakesNew = Kind =:= all orelse Kind =:= new,
+    beamline_aspects:flags().
+trace_new(#selection{kind = family} = Selection, Trace, {Flags, PortFlags}) ->
+    follow_names(Selection, Trace, [set_on_spawn | Flags]),
+    {[set_on_spawn | Flags], PortFlags};
+trace_new(#selection{kind = only} = Selection, Trace, {Flags, _} = Both) ->
     follow_names(Selection, Trace, Flags),
-    _ = TakesNew andalso beamline_trace:set(Trace, new_processes, true, Flags),
-    _ = TakesNew andalso PortFlags =/= [] andalso
-        beamline_trace:set(Trace, new_ports, true, PortFlags),
-    Flags.
+    Both;
+trace_new(Selection, Trace, {Flags, PortFlags} = Both) ->
+    follow_names(Selection, Trace, Flags),
+    _ = beamline_trace:set(Trace, new_processes, true, Flags),
+    _ =
+        case PortFlags of
+            [] -> true;
+            _ -> beamline_trace:set(Trace, new_ports, true, PortFlags)
+        end,
+    Both.
+
+%% Of the processes that are traced, and of those to come.
+-spec change_flags(selection(), beamline_trace:trace(), [beamline_trace:flag()], [
+    beamline_trace:flag()
+]) -> ok.
+change_flags(Selection, Trace, On, Off) ->
+    Change = fun(Who) ->
+        beamline_trace:set(Trace, Who, true, On) andalso beamline_trace:set(Trace, Who, false, Off)
+    end,
+    ChangeIfOurs = fun(Who, _) -> beamline_trace:is_ours(Trace, Who) andalso Change(Who) end,
+    _ = ChangeIfOurs(new_processes, true),
+    case is_everyone(Selection) of
+        true ->
+            foreach(Change, Selection);
+        false ->
+            _ = beamline_process:fold(ChangeIfOurs, true),
+            ok
+    end.
 
 %% A name that is registered later takes effect within that very call.
 -spec follow_names(selection(), beamline_trace:trace(), [beamline_trace:flag()]) -> ok.
 follow_names(#selection{names = Names, except = Except}, Trace, Flags) ->
     Clause = fun(Name, Off, On) ->
-                     {['$1', '$2'], [{'=:=', '$1', {const, Name}}, {is_pid, '$2'}],
-                      [{trace, '$2', Off, On}, {message, false}]}
-             end,
+        {['$1', '$2'], [{'=:=', '$1', {const, Name}}, {is_pid, '$2'}], [
+            {trace, '$2', Off, On}, {message, false}
+        ]}
+    end,
     On = beamline_trace:tracer_flags(Trace) ++ Flags,
-    case [Clause(Name, [set_on_spawn | Flags], []) || Name <- Except, is_atom(Name)] ++
-        [Clause(Name, [], On) || Name <- Names, is_atom(Name)] of
+    case
+        [Clause(Name, [set_on_spawn | Flags], []) || Name <- Except, is_atom(Name)] ++
+            [Clause(Name, [], On) || Name <- Names, is_atom(Name)]
+    of
         [] -> ok;
         Clauses -> beamline_claims:set(Trace, {erlang, register, 2}, Clauses, meta)
     end.

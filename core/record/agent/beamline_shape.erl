@@ -2,8 +2,18 @@
 %% with a blank in place of everything else. It never holds the cookie.
 %% core/record/tracer/shape.c gives the same shapes.
 -module(beamline_shape).
--export([start/1, hide/1, term/1, name/1, reason/1, message/1, note/1, seq_label/1, program/1,
-         label_names/1]).
+-export([
+    start/1,
+    hide/1,
+    term/1,
+    name/1,
+    reason/1,
+    message/1,
+    note/1,
+    seq_label/1,
+    program/1,
+    label_names/1
+]).
 
 %% Which atoms it keeps, beside a bare one and the first of each tuple.
 -type keep() :: no_others | standard_reasons | all.
@@ -49,8 +59,11 @@ message({'$gen_cast', Request}) ->
     {'$gen_cast', shape(Request, true, ?DEPTH - 1, no_others)};
 message(Job) when tuple_size(Job) >= 5, tuple_size(Job) =< 6, is_pid(element(1, Job)) ->
     case element(tuple_size(Job), Job) of
-        {Module, Function, Arguments} = Call when is_atom(Module), is_atom(Function),
-                                                  length(Arguments) =< ?MOST_ELEMENTS ->
+        {Module, Function, Arguments} = Call when
+            is_atom(Module),
+            is_atom(Function),
+            length(Arguments) =< ?MOST_ELEMENTS
+        ->
             setelement(tuple_size(Job), term(Job), beamline_entry:find(Call));
         _ ->
             term(Job)
@@ -93,20 +106,28 @@ shape(Atom, IsLeading, _, Keep) when is_atom(Atom) ->
 shape(Name, _, _, _) when is_pid(Name); is_reference(Name); is_port(Name); Name =:= [] ->
     Name;
 %% Task.async_stream tags a reply so.
-shape({Tag, Index} = Pair, _, Depth, _) when Depth > 0, Depth < ?DEPTH, is_reference(Tag),
-                                             is_integer(Index), abs(Index) < 1 bsl 31 ->
+shape({Tag, Index} = Pair, _, Depth, _) when
+    Depth > 0,
+    Depth < ?DEPTH,
+    is_reference(Tag),
+    is_integer(Index),
+    abs(Index) < 1 bsl 31
+->
     Pair;
 shape(Tuple, _, Depth, Keep) when is_tuple(Tuple), Depth > 0 ->
     Size = min(tuple_size(Tuple), ?MOST_ELEMENTS),
-    Kept = [shape(element(Place, Tuple), Place =:= 1, Depth - 1, Keep) ||
-               Place <- lists:seq(1, min(Size, ?WIDTH))],
+    Kept = [
+        shape(element(Place, Tuple), Place =:= 1, Depth - 1, Keep)
+     || Place <- lists:seq(1, min(Size, ?WIDTH))
+    ],
     list_to_tuple(Kept ++ lists:duplicate(Size - length(Kept), 0));
 shape([alias | Reference] = Tag, _, _, _) when is_reference(Reference) ->
     Tag;
 shape(List, _, _, _) when is_list(List) -> [0];
 shape(Map, _, _, _) when is_map(Map) -> #{};
 shape(Binary, _, _, _) when is_binary(Binary) -> <<>>;
-shape(_, _, _, _) -> 0.
+shape(_, _, _, _) ->
+    0.
 
 -spec keeps_atom(atom(), boolean(), keep()) -> boolean().
 keeps_atom(_, false, no_others) ->
@@ -122,9 +143,13 @@ keeps_atom(Atom, IsLeading, Keep) ->
 -spec looks_like_cookie(binary()) -> boolean().
 looks_like_cookie(Text) ->
     byte_size(Text) >= ?SHORTEST_MADE_COOKIE andalso
-        lists:all(fun(Byte) -> Byte =:= $= orelse (Byte >= $0 andalso Byte =< $9) orelse
-                                   (Byte >= $A andalso Byte =< $Z)
-                  end, binary_to_list(Text)).
+        lists:all(
+            fun(Byte) ->
+                Byte =:= $= orelse (Byte >= $0 andalso Byte =< $9) orelse
+                    (Byte >= $A andalso Byte =< $Z)
+            end,
+            binary_to_list(Text)
+        ).
 
 %% What a filter can call a message.
 -spec label_names(term()) -> [term()].

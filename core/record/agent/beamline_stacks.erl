@@ -1,6 +1,6 @@
 %% Samples the stacks of the processes that are running or could run.
 -module(beamline_stacks).
--export([prepare/0, run/3]).
+-export([prepare/0, run/2]).
 
 -define(DEPTH, 64).
 -define(INTERVAL_MS, 10).
@@ -16,23 +16,23 @@ prepare() ->
     Before = erlang:system_flag(backtrace_depth, ?DEPTH),
     beamline_guard:on_end(fun() -> erlang:system_flag(backtrace_depth, Before) end).
 
--spec run(beamline_agent:context(), beamline_select:selection(), fun(() -> boolean())) ->
-          no_return().
-run(Context, Selection, IsOpen) ->
-    loop(Context, Selection, IsOpen, #{}).
+-spec run(beamline_agent:context(), beamline_agent:settings()) -> no_return().
+run(Context, Settings) ->
+    loop(Context, Settings, #{}).
 
--spec loop(beamline_agent:context(), beamline_select:selection(), fun(() -> boolean()),
-           described()) -> no_return().
-loop(#{link := Link, scanner := Scanner} = Context, Selection, IsOpen, Described) ->
-    {Work, Known} = case IsOpen() of
-                        true ->
-                            Sample = fun() -> sample(Link, Selection, Described) end,
-                            beamline_scanner:run(Scanner, Sample);
-                        false ->
-                            {0, Described}
-                    end,
-    receive after max(?INTERVAL_MS, ?REST_PER_ROUND * Work div 1000000) -> ok end,
-    loop(Context, Selection, IsOpen, Known).
+-spec loop(beamline_agent:context(), beamline_agent:settings(), described()) -> no_return().
+loop(
+    #{link := Link, scanner := Scanner, selection := Selection, is_open := IsOpen} = Context,
+    Settings,
+    Described
+) ->
+    {Work, Known} =
+        case IsOpen() of
+            true -> beamline_scanner:run(Scanner, fun() -> sample(Link, Selection, Described) end);
+            false -> {0, Described}
+        end,
+    Rest = max(?INTERVAL_MS, ?REST_PER_ROUND * Work div 1000000),
+    loop(Context, beamline_samplers:sleep(Rest, Settings), Known).
 
 -spec sample(beamline_link:link(), beamline_select:selection(), described()) -> described().
 sample(Link, Selection, Described) ->
@@ -42,7 +42,7 @@ sample(Link, Selection, Described) ->
             Described;
         Stacks ->
             New = [Pid || {Pid, _} <- Stacks, not is_map_key(Pid, Described)],
-            Descriptions = lists:flatmap(fun(Pid) -> beamline_census:describe(Link, Pid) end, New),
+            Descriptions = lists:flatmap(fun(Pid) -> beamline_describe:process(Link, Pid) end, New),
             beamline_link:records(Link, Descriptions ++ [{stacks, Time, Stacks}]),
             Recent = maps:filter(fun(_, Since) -> Time - Since < ?REMEMBERED_NS end, Described),
             maps:merge(Recent, maps:from_keys(New, Time))
@@ -51,11 +51,12 @@ sample(Link, Selection, Described) ->
 %% The status is read first on its own, which wakes nobody.
 -spec add_stack(pid(), [{pid(), [mfa()]}]) -> [{pid(), [mfa()]}].
 add_stack(Pid, Stacks) ->
-    case is_active(process_info(Pid, status)) andalso
-        process_info(Pid, [status, current_stacktrace]) of
-        [Status, {_, [_ | _] = Trace}] ->
-            Stack = [{Module, Function, Arity} || {Module, Function, Arity, _} <- Trace],
-            [{Pid, Stack} || is_active(Status)] ++ Stacks;
+    case
+        is_active(process_info(Pid, status)) andalso
+            process_info(Pid, [status, current_stacktrace])
+    of
+        [{_, Status}, {_, [_ | _] = Trace}] when Status =/= waiting, Status =/= suspended ->
+            [{Pid, [{Module, Function, Arity} || {Module, Function, Arity, _} <- Trace]} | Stacks];
         _ ->
             Stacks
     end.

@@ -2,34 +2,67 @@
 -module(beamline_sums).
 -export([run/2]).
 
--type totals() :: #{{node(), pid() | port()} => {Signals :: integer(), Bytes :: integer()}}.
+-type connection() :: {node(), Controller :: pid() | port()}.
+-type totals() :: #{connection() => {Signals :: integer(), Bytes :: integer()}}.
 
 -spec run(beamline_agent:context(), beamline_agent:settings()) -> no_return().
-run(#{link := Link, own := Own}, Settings) ->
-    loop(Link, Settings, Own, totals(Settings, Own)).
+run(#{own := Own} = Context, Before) ->
+    loop(Context, beamline_samplers:await_aspect([traffic, migrations], Before), totals(Own)).
 
--spec loop(beamline_link:link(), beamline_agent:settings(), [pid() | port()], totals()) -> no_return().
-loop(Link, #{interval := Interval, aspects := Aspects} = Settings, Own, Before) ->
-    receive after Interval -> ok end,
-    Totals = totals(Settings, Own),
+%% A switch takes effect when the interval is over, so that every sum is of a whole one.
+-spec loop(beamline_agent:context(), beamline_agent:settings(), totals()) -> no_return().
+loop(
+    #{link := Link, own := Own} = Context,
+    #{interval := Interval, aspects := Aspects} = Settings,
+    Before
+) ->
+    receive
+    after Interval -> ok
+    end,
+    Totals = totals(Own),
     Time = erlang:monotonic_time(),
-    Traffic = [{Node, Signals - SignalsBefore, Bytes - BytesBefore} ||
-                  {{Node, _} = Connection, {Signals, Bytes}} <- maps:to_list(Totals),
-                  {SignalsBefore, BytesBefore} <- [maps:get(Connection, Before, {0, 0})], Signals > SignalsBefore],
-    beamline_link:records(Link, [{traffic, Time, Interval, Traffic} || lists:member(traffic, Aspects)] ++
-                              [{migrations, Time, Interval, beamline_tracer:migrations()} || lists:member(migrations, Aspects)]),
-    loop(Link, Settings, Own, Totals).
+    Sum = fun
+        (traffic) -> [{traffic, Time, Interval, traffic(Before, Totals)}];
+        (migrations) -> [{migrations, Time, Interval, beamline_tracer:migrations()}];
+        (_) -> []
+    end,
+    case lists:flatmap(Sum, Aspects) of
+        [] ->
+            run(Context, Settings);
+        Records ->
+            beamline_link:records(Link, Records),
+            loop(Context, beamline_samplers:sleep(0, Settings), Totals)
+    end.
+
+-spec traffic(totals(), totals()) -> [{node(), Signals :: integer(), Bytes :: integer()}].
+traffic(Before, After) ->
+    Subtract = fun({{Node, _} = Connection, {Signals, Bytes}}) ->
+        case maps:get(Connection, Before, {0, 0}) of
+            {Earlier, _} when Earlier >= Signals -> false;
+            {Earlier, EarlierBytes} -> {true, {Node, Signals - Earlier, Bytes - EarlierBytes}}
+        end
+    end,
+    lists:filtermap(Subtract, maps:to_list(After)).
 
 %% The VM counts these anyway, so reading them costs the senders nothing.
--spec totals(beamline_agent:settings(), [pid() | port()]) -> totals().
-totals(#{aspects := Aspects}, Own) ->
-    maps:from_list([{Connection, Sent} || lists:member(traffic, Aspects),
-                                          {Node, Controller} = Connection <- erlang:system_info(dist_ctrl),
-                                          not lists:member(Controller, Own), Sent <- sent(Node, Controller)]).
+-spec totals([pid() | port()]) -> totals().
+totals(Own) ->
+    Connections = [
+        Connection
+     || {_, Controller} = Connection <- erlang:system_info(dist_ctrl),
+        not lists:member(Controller, Own)
+    ],
+    maps:from_list(lists:filtermap(fun read_sent/1, Connections)).
 
-%% Empty for a connection that has just closed. Over TLS the bytes are not known.
--spec sent(node(), pid() | port()) -> [{integer(), integer()}].
-sent(_, Port) when is_port(Port) ->
-    [{Signals, Bytes} || {ok, [{send_cnt, Signals}, {send_oct, Bytes}]} <- [inet:getstat(Port, [send_cnt, send_oct])]];
-sent(Node, _) ->
-    [{Signals, 0} || {ok, Signals} <- [net_kernel:node_info(Node, out)]].
+%% False for a connection that has just closed. Over TLS the bytes are not known.
+-spec read_sent(connection()) -> {true, {connection(), {integer(), integer()}}} | false.
+read_sent({_, Port} = Connection) when is_port(Port) ->
+    case inet:getstat(Port, [send_cnt, send_oct]) of
+        {ok, [{send_cnt, Signals}, {send_oct, Bytes}]} -> {true, {Connection, {Signals, Bytes}}};
+        _ -> false
+    end;
+read_sent({Node, _} = Connection) ->
+    case net_kernel:node_info(Node, out) of
+        {ok, Signals} -> {true, {Connection, {Signals, 0}}};
+        _ -> false
+    end.

@@ -21,57 +21,89 @@
 %% What an idle process was last seen to be: its name and its current function.
 -type idle() :: #{pid() => {binary(), binary()}}.
 
--spec run(beamline_agent:context(), pos_integer()) -> no_return().
-run(#{scanner := Scanner, own := Own} = Context, Interval) ->
+-spec run(beamline_agent:context(), beamline_agent:settings()) -> no_return().
+run(#{scanner := Scanner, own := Own} = Context, Before) ->
+    garbage_collect(),
+    Settings = beamline_samplers:await_aspect([top], Before),
     Since = erlang:monotonic_time(),
     {_, {_, Totals}} = beamline_scanner:run(Scanner, fun() -> scan(Own, new_totals(0)) end),
-    receive after ?SHORTEST_INTERVAL_MS div 4 -> ok end,
-    loop(Context, max(Interval, ?SHORTEST_INTERVAL_MS), Since, Totals, #{}).
+    receive
+    after ?SHORTEST_INTERVAL_MS div 4 -> ok
+    end,
+    loop(Context, Settings, Since, Totals, #{}).
 
--spec loop(beamline_agent:context(), pos_integer(), integer(), totals(), idle()) -> no_return().
-loop(#{link := Link, scanner := Scanner, own := Own} = Context, Interval, Since, Before, Idle) ->
+-spec loop(beamline_agent:context(), beamline_agent:settings(), integer(), totals(), idle()) ->
+    no_return().
+loop(
+    #{link := Link, scanner := Scanner, own := Own} = Context,
+    #{interval := Interval} = Settings,
+    Since,
+    Before,
+    Idle
+) ->
     Time = erlang:monotonic_time(),
     {Work, {Rows, Totals}} = beamline_scanner:run(Scanner, fun() -> scan(Own, Before) end),
-    Described = [{Pid, Name, Reductions * 1000000000 div (Time - Since), Memory, Mailbox, Function} ||
-                    {Pid, Reductions, Mailbox} = Row <- Rows,
-                    Memory <- [beamline_process:memory(Link, Pid)], Memory =/= gone,
-                    {Name, Function} <- [describe(Context, Row, Idle)]],
+    Described = lists:filtermap(fun(Row) -> describe(Context, Row, Time - Since, Idle) end, Rows),
     beamline_link:records(Link, [{top, Time, Described}]),
-    %% Answering has cost an idle process a few reductions, which are not its own work.
-    lists:foreach(fun({Pid, Total}) -> put_total(Totals, Pid, Total) end,
-                  [{Pid, Total} || {Pid, 0, _} <- Rows,
-                                   {_, Total} <- [process_info(Pid, reductions)]]),
+    lists:foreach(fun(Row) -> forgive_answer(Row, Totals) end, Rows),
     garbage_collect(),
     Seen = maps:from_list([{Pid, {Name, Function}} || {Pid, Name, _, _, _, Function} <- Described]),
-    receive after max(Interval, ?REST_PER_ROUND * Work div 1000000) -> ok end,
-    loop(Context, Interval, Time, Totals, Seen).
+    receive
+    after lists:max([Interval, ?SHORTEST_INTERVAL_MS, ?REST_PER_ROUND * Work div 1000000]) -> ok
+    end,
+    #{aspects := Aspects} = Next = beamline_samplers:sleep(0, Settings),
+    case lists:member(top, Aspects) of
+        true -> loop(Context, Next, Time, Totals, Seen);
+        false -> run(Context, Next)
+    end.
+
+%% Answering has cost an idle process a few reductions, which are not its own work.
+-spec forgive_answer(row(), totals()) -> ok.
+forgive_answer({Pid, Reductions, _}, Totals) ->
+    case Reductions =:= 0 andalso process_info(Pid, reductions) of
+        {_, Total} -> put_total(Totals, Pid, Total);
+        _ -> ok
+    end.
 
 -spec scan([pid() | port()], totals()) -> {[row()], totals()}.
 scan(Own, Before) ->
     Totals = with_room(Before, erlang:system_info(process_count)),
     Rank = fun(Pid, {ByWork, ByMailbox, ByHeap} = Rankings) ->
-                   case lists:member(Pid, Own) orelse
-                       process_info(Pid, [reductions, message_queue_len, heap_size]) of
-                       [{_, Total}, {_, Mailbox}, {_, Heap}] ->
-                           Work = low_bits(Total - get_total(Before, Pid)),
-                           put_total(Totals, Pid, Total),
-                           Row = {Pid, Work, Mailbox},
-                           {beamline_ranking:add(Work, Row, ByWork),
-                            beamline_ranking:add(Mailbox, Row, ByMailbox),
-                            beamline_ranking:add(Heap, Row, ByHeap)};
-                       _ ->
-                           Rankings
-                   end
-           end,
+        case
+            lists:member(Pid, Own) orelse
+                process_info(Pid, [reductions, message_queue_len, heap_size])
+        of
+            [{_, Total}, {_, Mailbox}, {_, Heap}] ->
+                Work = low_bits(Total - get_total(Before, Pid)),
+                put_total(Totals, Pid, Total),
+                Row = {Pid, Work, Mailbox},
+                {
+                    beamline_ranking:add(Work, Row, ByWork),
+                    beamline_ranking:add(Mailbox, Row, ByMailbox),
+                    beamline_ranking:add(Heap, Row, ByHeap)
+                };
+            _ ->
+                Rankings
+        end
+    end,
     BySize = beamline_ranking:new(?BY_SIZE),
     Ranked = beamline_process:fold(Rank, {beamline_ranking:new(?BY_REDUCTIONS), BySize, BySize}),
     {lists:usort(lists:flatmap(fun beamline_ranking:subjects/1, tuple_to_list(Ranked))), Totals}.
 
--spec describe(beamline_agent:context(), row(), idle()) -> {binary(), binary()}.
-describe(_, {Pid, 0, _}, Idle) when is_map_key(Pid, Idle) ->
-    map_get(Pid, Idle);
-describe(Context, {Pid, _, _}, _) ->
-    beamline_census:name_and_function(Context, Pid).
+%% Its row in the record, unless it has gone.
+-spec describe(beamline_agent:context(), row(), pos_integer(), idle()) -> {true, tuple()} | false.
+describe(#{link := Link} = Context, {Pid, Reductions, Mailbox}, Nanoseconds, Idle) ->
+    case beamline_process:memory(Link, Pid) of
+        gone ->
+            false;
+        Memory ->
+            {Name, Function} =
+                case Idle of
+                    #{Pid := Known} when Reductions =:= 0 -> Known;
+                    _ -> beamline_describe:name_and_function(Context, Pid)
+                end,
+            {true, {Pid, Name, Reductions * 1000000000 div Nanoseconds, Memory, Mailbox, Function}}
+    end.
 
 -spec new_totals(non_neg_integer()) -> totals().
 new_totals(Count) ->
@@ -104,7 +136,7 @@ find_place(Totals, Pid) ->
 %% So many may have been spawned since the table was sized that it is full. One then takes another's
 %% place.
 -spec probe(totals(), pos_integer(), non_neg_integer(), pos_integer(), non_neg_integer()) ->
-          pos_integer().
+    pos_integer().
 probe(Totals, Size, Index, Tag, Left) ->
     case atomics:get(Totals, Index + 1) bsr ?TOTAL_BITS of
         Found when Found =:= Tag; Found =:= 0; Left =:= 0 -> Index + 1;

@@ -1,8 +1,22 @@
 %% The VM's tracing: through a session from OTP 27 on, and before that through the one tracer that
 %% all tools share.
 -module(beamline_trace).
--export([has_sessions/0, flag_bits/1, open/1, is_shared/1, tracer/1, is_busy/0, is_gc_traced/0, set/4,
-         function/4, receives/2, info/3, tracer_flags/1, is_ours/2]).
+-export([
+    has_sessions/0,
+    flag_bits/1,
+    open/1,
+    is_shared/1,
+    tracer/1,
+    is_busy/0,
+    is_gc_traced/0,
+    set/4,
+    function/4,
+    receives/2,
+    info/3,
+    tracer_flags/1,
+    is_ours/2,
+    await_delivery/0
+]).
 -export_type([trace/0, tracer/0, flag/0]).
 
 -type tracer() :: pid() | {module(), term()}.
@@ -50,7 +64,7 @@ tracer({shared, Tracer}) ->
 is_busy() ->
     not has_sessions() andalso
         (erlang:trace_info(on_load, all) =/= {all, false} orelse
-         any_tracee(fun(Who) -> tracer_of(Who) =/= [] end)).
+            any_tracee(fun(Who) -> tracer_of(Who) =/= [] end)).
 
 -spec any_tracee(fun((tracee()) -> boolean())) -> boolean().
 any_tracee(Test) ->
@@ -76,17 +90,24 @@ tracer_of(Who) ->
 -spec is_gc_traced() -> boolean().
 is_gc_traced() ->
     Legacy = fun(Who) -> erlang:trace_info(Who, flags) end,
-    Others = [fun(Who) -> sessions(info, [Session, Who, flags]) end ||
-                 has_sessions(), Session <- sessions(session_info, [all])],
-    lists:any(fun(FlagsOf) -> any_tracee(fun(Who) -> traces_gc(FlagsOf, Who) end) end,
-              [Legacy | Others]).
+    Sessions =
+        case has_sessions() of
+            true -> sessions(session_info, [all]);
+            false -> []
+        end,
+    Others = [fun(Who) -> sessions(info, [Session, Who, flags]) end || Session <- Sessions],
+    lists:any(
+        fun(FlagsOf) -> any_tracee(fun(Who) -> traces_gc(FlagsOf, Who) end) end,
+        [Legacy | Others]
+    ).
 
 -spec traces_gc(fun((tracee()) -> term()), tracee()) -> boolean().
 traces_gc(FlagsOf, Who) ->
     try FlagsOf(Who) of
         {flags, Flags} -> lists:member(garbage_collection, Flags);
         undefined -> false
-    catch error:badarg -> false
+    catch
+        error:badarg -> false
     end.
 
 %% Only ever one process or port, or the new ones. `all' and `existing' change flags with no lock,
@@ -95,7 +116,8 @@ traces_gc(FlagsOf, Who) ->
 set(Trace, Who, IsOn, Flags) ->
     try change_flags(Trace, Who, IsOn, Flags) of
         _ -> true
-    catch error:badarg -> false
+    catch
+        error:badarg -> false
     end.
 
 -spec change_flags(trace(), tracee(), boolean(), [flag() | tuple()]) -> term().
@@ -126,8 +148,8 @@ tracer_flags({session, _}) -> [].
 -spec clear(trace()) -> ok.
 clear(Trace) ->
     HasRival = tracer_of(new_processes) =/= [] andalso not is_ours(Trace, new_processes),
-    _ = [set(Trace, Who, false, [all]) ||
-            Who <- [new_processes, new_ports | erlang:ports()], is_ours(Trace, Who)],
+    Ours = [Who || Who <- [new_processes, new_ports | erlang:ports()], is_ours(Trace, Who)],
+    lists:foreach(fun(Who) -> set(Trace, Who, false, [all]) end, Ours),
     Clear = fun(Pid, Acc) -> clear_process(Trace, Pid, flag_bits(Pid), Acc) end,
     {HasCleared, _} = beamline_process:fold(Clear, {false, HasRival}),
     case HasCleared of
@@ -157,7 +179,8 @@ is_ours({session, Session}, Who) ->
 %% Nothing here undoes it: see beamline_claims.
 -spec function(trace(), on_load | {atom(), atom(), arity() | '_'}, term(), [flag()]) -> ok.
 function(Trace, Which, Specification, Kinds) ->
-    _ = case {Trace, Kinds} of
+    _ =
+        case {Trace, Kinds} of
             {{session, Session}, _} ->
                 sessions(function, [Session, Which, Specification, Kinds]);
             {{shared, Tracer}, [meta]} when is_list(Specification) ->
@@ -168,10 +191,23 @@ function(Trace, Which, Specification, Kinds) ->
     ok.
 
 %% OTP 25's own type for trace_pattern/3 leaves out 'receive'.
--dialyzer({no_fail_call, receives/2}).
--spec receives(trace(), term()) -> term().
-receives({session, Session}, Specification) -> sessions(recv, [Session, Specification, []]);
-receives({shared, _}, Specification) -> erlang:trace_pattern('receive', Specification, []).
+-dialyzer({nowarn_function, receives/2}).
+-spec receives(trace(), term()) -> ok.
+receives({session, Session}, Specification) ->
+    _ = sessions(recv, [Session, Specification, []]),
+    ok;
+receives({shared, _}, Specification) ->
+    _ = erlang:trace_pattern('receive', Specification, []),
+    ok.
+
+%% Comes back once every normal scheduler has been between two processes. So each has left any
+%% callback of the tracer, and the trace messages from before have arrived.
+-spec await_delivery() -> ok.
+await_delivery() ->
+    Delivered = erlang:trace_delivered(all),
+    receive
+        {trace_delivered, all, Delivered} -> ok
+    end.
 
 -spec info(trace(), mfa() | on_load | 'receive', atom()) -> term().
 info({session, Session}, Which, Item) -> element(2, sessions(info, [Session, Which, Item]));

@@ -1,7 +1,24 @@
 %% The tracer NIF, whose source is in core/record/tracer.
 -module(beamline_tracer).
--export([enabled/3, trace/5, version/0, test_layout/1, start/1, turn_off/0, release/0, open_gate/0,
-         choose/1, await_run/1, hide/1, stop/0, status/0, drain/0, migrations/0, load_library/2]).
+-export([
+    enabled/3,
+    trace/5,
+    version/0,
+    test_layout/1,
+    start/1,
+    turn_off/0,
+    release/0,
+    open_gate/0,
+    choose/1,
+    await_run/1,
+    hide/1,
+    expect_profile/0,
+    stop/0,
+    status/0,
+    drain/0,
+    migrations/0,
+    load_library/2
+]).
 
 %% `Version' is what version/0 will give.
 -spec load_library(string(), integer()) -> ok | {error, {atom(), string()}}.
@@ -45,11 +62,21 @@ await_run(_) -> erlang:nif_error(not_loaded).
 -spec hide(atom()) -> ok.
 hide(_) -> erlang:nif_error(not_loaded).
 
+%% system_profile is about to be turned on.
+-spec expect_profile() -> ok.
+expect_profile() -> erlang:nif_error(not_loaded).
+
 -spec stop() -> ok.
 stop() -> erlang:nif_error(not_loaded).
 
--spec status() -> {Stop :: atom(), Events :: non_neg_integer(), IsOpen :: boolean(),
-                   IsShared :: boolean(), DroppedEvents :: non_neg_integer()}.
+-spec status() ->
+    #{
+        stop := atom(),
+        events := non_neg_integer(),
+        is_open := boolean(),
+        is_shared := boolean(),
+        dropped := non_neg_integer()
+    }.
 status() -> erlang:nif_error(not_loaded).
 
 %% Pieces of blocks, up to about a megabyte. There are none where Beamline reads the pool itself.

@@ -5,7 +5,9 @@
 -export_type([unseen/0]).
 
 %% The flags are as process_info/2 gives them, which is as bits of the VM's choosing.
--record(unseen, {canary :: pid(), running :: integer(), sensitive :: integer(), is_shared :: boolean()}).
+-record(unseen, {
+    canary :: pid(), running :: integer(), sensitive :: integer(), is_shared :: boolean()
+}).
 -opaque unseen() :: #unseen{}.
 
 -define(SHORTEST_INTERVAL_MS, 500).
@@ -15,48 +17,59 @@
 %% processes are traced.
 -spec prepare(beamline_trace:trace()) -> unseen().
 prepare(Trace) ->
-    Canary = beamline_guard:start_helper(fun() -> receive stop -> ok end end),
+    Canary = beamline_guard:start_helper(fun() ->
+        receive
+            stop -> ok
+        end
+    end),
     Plain = beamline_trace:flag_bits(Canary),
     _ = beamline_trace:set(Trace, Canary, true, [running]),
     Before = beamline_trace:flag_bits(self()),
     _ = process_flag(sensitive, true),
     Sensitive = beamline_trace:flag_bits(self()) bxor Before,
     _ = process_flag(sensitive, false),
-    #unseen{canary = Canary, running = beamline_trace:flag_bits(Canary) band bnot Plain, sensitive = Sensitive,
-            is_shared = beamline_trace:is_shared(Trace)}.
+    #unseen{
+        canary = Canary,
+        running = beamline_trace:flag_bits(Canary) band bnot Plain,
+        sensitive = Sensitive,
+        is_shared = beamline_trace:is_shared(Trace)
+    }.
 
 %% As by another tool's erlang:trace(all, false, [all]).
 -spec is_cleared(unseen()) -> boolean().
 is_cleared(#unseen{canary = Canary, running = Running}) ->
     beamline_trace:flag_bits(Canary) band Running =/= Running.
 
--spec run(beamline_agent:context(), beamline_select:selection(), unseen()) -> no_return().
-run(Context, Selection, Unseen) ->
-    loop(Context, Selection, Unseen, erlang:monotonic_time()).
+-spec run(beamline_agent:context(), unseen(), beamline_agent:settings()) -> no_return().
+run(Context, Unseen, Settings) ->
+    loop(Context, Unseen, Settings, erlang:monotonic_time()).
 
--spec loop(beamline_agent:context(), beamline_select:selection(), unseen(), integer()) ->
-          no_return().
-loop(#{link := Link, scanner := Scanner} = Context, Selection, Unseen, Since) ->
+-spec loop(beamline_agent:context(), unseen(), beamline_agent:settings(), integer()) -> no_return().
+loop(
+    #{link := Link, scanner := Scanner, selection := Selection} = Context, Unseen, Settings, Since
+) ->
     Time = erlang:monotonic_time(),
-    Scan = fun() -> beamline_link:batches(Link, fun(Send, Acc) ->
-                        scan(Selection, Unseen, Since, Send, Acc) end) end,
-    {Work, _} = beamline_scanner:run(Scanner, Scan),
-    receive after max(?SHORTEST_INTERVAL_MS, ?REST_PER_ROUND * Work div 1000000) -> ok end,
-    loop(Context, Selection, Unseen, Time).
+    Scan = fun(Send, Batch) -> scan(Selection, Unseen, Since, Send, Batch) end,
+    {Work, _} = beamline_scanner:run(Scanner, fun() -> beamline_link:batches(Link, Scan) end),
+    Rest = max(?SHORTEST_INTERVAL_MS, ?REST_PER_ROUND * Work div 1000000),
+    loop(Context, Unseen, beamline_samplers:sleep(Rest, Settings), Time).
 
 %% Each was still seen at the last scan, or has been told of already.
 -spec scan(beamline_select:selection(), unseen(), integer(), beamline_link:add(), term()) -> term().
 scan(Selection, #unseen{running = Running, sensitive = Sensitive} = Unseen, Since, Send, Batch) ->
-    MayBeCleared = Unseen#unseen.is_shared andalso beamline_select:is_everyone(Selection) andalso
-        not is_cleared(Unseen),
+    MayBeCleared =
+        Unseen#unseen.is_shared andalso beamline_select:is_everyone(Selection) andalso
+            not is_cleared(Unseen),
     Check = fun(Pid, Acc) ->
-                    case process_info(Pid, trace) of
-                        {trace, Flags} when Flags band Sensitive =/= 0;
-                                            MayBeCleared, Flags band Running =:= 0 ->
-                            Now = erlang:monotonic_time(),
-                            Send({event, Now, undefined, {Pid, unseen, Now - Since}}, Acc);
-                        _ ->
-                            Acc
-                    end
-            end,
+        case process_info(Pid, trace) of
+            {trace, Flags} when
+                Flags band Sensitive =/= 0;
+                MayBeCleared, Flags band Running =:= 0
+            ->
+                Now = erlang:monotonic_time(),
+                Send({event, Now, undefined, {Pid, unseen, Now - Since}}, Acc);
+            _ ->
+                Acc
+        end
+    end,
     beamline_select:fold(Check, Batch, Selection).

@@ -11,5 +11,8 @@ eval(error_handler, int, []) ->
 eval(Module, Function, Arguments) ->
     Monitor = monitor(process, beamline_agent),
     _ = catch whereis(beamline_agent) ! stop,
-    receive {'DOWN', Monitor, _, _, _} -> ok after ?LONGEST_WAIT_MS -> ok end,
+    receive
+        {'DOWN', Monitor, _, _, _} -> ok
+    after ?LONGEST_WAIT_MS -> ok
+    end,
     apply(Module, Function, Arguments).

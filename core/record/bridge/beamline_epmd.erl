@@ -6,7 +6,7 @@
 start_link() -> ignore.
 
 -spec address_please(string(), string(), inet:address_family()) ->
-          {ok, inet:ip_address(), inet:port_number(), pos_integer()} | {error, term()}.
+    {ok, inet:ip_address(), inet:port_number(), pos_integer()} | {error, term()}.
 address_please(Name, Host, Family) ->
     {Address, Port} = persistent_term:get({?MODULE, list_to_atom(Name ++ "@" ++ Host)}),
     case inet:getaddr(Address, Family) of

@@ -10,16 +10,26 @@
 -define(HANDSHAKE_FLAGS, 16#1403070F94).
 
 -spec connect(map()) -> [node()].
-connect(#{nodes := Wishes, cookie := Cookie, cookie_source := Source}) ->
-    Targets = [{complete(Name, Address), Address} || {Name, Address} <- Wishes],
+connect(#{nodes := Named, cookie := Cookie, cookie_source := Source}) ->
+    Targets = [{complete(Name, Address), Address} || {Name, Address} <- Named],
     Nodes = [Node || {Node, _} <- Targets],
-    _ = [refuse("~ts is named twice.", [Node]) || Node <- Nodes -- lists:usort(Nodes)],
-    Domain = case lists:partition(fun is_long/1, Nodes) of
-                 {[Long | _], [Short | _]} ->
-                     refuse("~ts has a long name and ~ts a short one, and one recording cannot mix the two.", [Long, Short]);
-                 {[], _} -> {shortnames, "localhost"};
-                 {_, []} -> {longnames, "127.0.0.1"}
-             end,
+    case Nodes -- lists:usort(Nodes) of
+        [Twice | _] -> refuse("~ts is named twice.", [Twice]);
+        [] -> ok
+    end,
+    Domain =
+        case lists:partition(fun is_long/1, Nodes) of
+            {[Long | _], [Short | _]} ->
+                refuse(
+                    "~ts has a long name and ~ts a short one, "
+                    "and one recording cannot mix the two.",
+                    [Long, Short]
+                );
+            {[], _} ->
+                {shortnames, "localhost"};
+            {_, []} ->
+                {longnames, "127.0.0.1"}
+        end,
     start(Domain),
     [connect(Node, Address, binary_to_atom(Cookie), Source) || {Node, Address} <- Targets].
 
@@ -36,7 +46,7 @@ split(Node) ->
 is_long(Node) ->
     lists:any(fun(Letter) -> Letter =:= $. orelse Letter =:= $: end, element(2, split(Node))).
 
-%% A name with no host is a node on this machine, or at its address, which is asked what it is called.
+%% A name with no host is a node on this machine or at its address. It is asked for its full name.
 -spec complete(atom(), address()) -> node().
 complete(Name, Address) ->
     case lists:member($@, atom_to_list(Name)) of
@@ -44,7 +54,9 @@ complete(Name, Address) ->
             Name;
         false ->
             {ok, Host} = inet:gethostname(),
-            case ask_name(locate(list_to_atom(lists:concat([Name, "@localhost"])), Address), Name) of
+            case
+                ask_name(locate(list_to_atom(lists:concat([Name, "@localhost"])), Address), Name)
+            of
                 {ok, Node} -> Node;
                 unknown -> list_to_atom(lists:concat([Name, "@", Host]))
             end
@@ -52,10 +64,14 @@ complete(Name, Address) ->
 
 -spec start({shortnames | longnames, string()}) -> ok.
 start({Domain, Host}) ->
-    Name = list_to_atom(lists:concat(["beamline_", os:getpid(), "_", rand:uniform(1 bsl 24), "@", Host])),
+    Name = list_to_atom(
+        lists:concat(["beamline_", os:getpid(), "_", rand:uniform(1 bsl 24), "@", Host])
+    ),
     case net_kernel:start(Name, #{name_domain => Domain, dist_listen => false, hidden => true}) of
-        {ok, _} -> ok;
-        {error, Reason} -> refuse("Distribution could not be started; check --vm-args. ~0tP.", [Reason, 12])
+        {ok, _} ->
+            ok;
+        {error, Reason} ->
+            refuse("Distribution could not be started; check --vm-args. ~0tP.", [Reason, 12])
     end.
 
 -spec connect(node(), address(), atom(), unicode:chardata()) -> node().
@@ -72,20 +88,39 @@ explain(Node, {ok, Node}, Source) ->
     refuse("~ts did not accept the cookie from ~ts.", [Node, Source]);
 explain(Node, {ok, Real}, _) ->
     case {is_long(Node), is_long(Real)} of
-        {Same, Same} -> refuse("The node at ~ts calls itself ~ts; use that name.", [Node, Real]);
-        {true, false} -> refuse("~ts is a long name, and the node has the short name ~ts; use that.", [Node, Real]);
-        {false, true} -> refuse("~ts is a short name, and the node has the long name ~ts; use that.", [Node, Real])
+        {Same, Same} ->
+            refuse("The node at ~ts calls itself ~ts; use that name.", [Node, Real]);
+        {true, false} ->
+            refuse("~ts is a long name, and the node has the short name ~ts; use that.", [
+                Node, Real
+            ]);
+        {false, true} ->
+            refuse("~ts is a short name, and the node has the long name ~ts; use that.", [
+                Node, Real
+            ])
     end;
 explain(Node, unknown, Source) ->
     case init:get_argument(proto_dist) of
-        {ok, _} -> refuse("~ts refused the connection. Check --vm-args, and the cookie from ~ts.", [Node, Source]);
-        error -> refuse("~ts does not answer as a plain node. If it uses TLS, give its settings with --vm-args.", [Node])
+        {ok, _} ->
+            refuse("~ts refused the connection. Check --vm-args, and the cookie from ~ts.", [
+                Node, Source
+            ]);
+        error ->
+            refuse(
+                "~ts does not answer as a plain node. "
+                "If it uses TLS, give its settings with --vm-args.",
+                [Node]
+            )
     end.
 
 -spec resolve(node(), string()) -> inet:ip_address().
 resolve(Node, Host) ->
-    IsSix = [Flag || {ok, [[Flag]]} <- [init:get_argument(proto_dist)], lists:prefix("inet6", Flag)] =/= [],
-    case inet:getaddr(Host, case IsSix of true -> inet6; false -> inet end, ?WAIT_MS) of
+    Family =
+        case init:get_argument(proto_dist) of
+            {ok, [["inet6" ++ _]]} -> inet6;
+            _ -> inet
+        end,
+    case inet:getaddr(Host, Family, ?WAIT_MS) of
         {ok, Ip} -> Ip;
         {error, _} -> refuse("~ts cannot be reached: the host ~ts is not known.", [Node, Host])
     end.
@@ -104,9 +139,12 @@ locate(Node, epmd) ->
 -spec list_others(inet:ip_address(), string()) -> unicode:chardata().
 list_others(Ip, Host) ->
     case erl_epmd:names(Ip) of
-        {ok, []} -> ["none is running on ", Host];
-        {ok, Names} -> [Host, " has only ", lists:join(", ", lists:sort([Name || {Name, _} <- Names]))];
-        {error, _} -> ["no epmd answers on ", Host, ", so give --address if the node runs without one"]
+        {ok, []} ->
+            ["none is running on ", Host];
+        {ok, Names} ->
+            [Host, " has only ", lists:join(", ", lists:sort([Name || {Name, _} <- Names]))];
+        {error, _} ->
+            ["no epmd answers on ", Host, ", so give --address if the node runs without one"]
     end.
 
 %% A node tells its name early in the handshake, before any cookie is needed.
@@ -115,14 +153,25 @@ ask_name({Ip, Port}, Node) ->
     case gen_tcp:connect(Ip, Port, [binary, {packet, 2}, {active, false}], ?WAIT_MS) of
         {ok, Socket} ->
             Own = list_to_binary(["beamline_", os:getpid(), "@localhost"]),
-            _ = gen_tcp:send(Socket, <<$N, ?HANDSHAKE_FLAGS:64, 1:32, (byte_size(Own)):16, Own/binary>>),
-            Answers = [gen_tcp:recv(Socket, 0, ?WAIT_MS) || _ <- [status, challenge]],
+            _ = gen_tcp:send(Socket, <<
+                $N, ?HANDSHAKE_FLAGS:64, 1:32, (byte_size(Own)):16, Own/binary
+            >>),
+            _Status = gen_tcp:recv(Socket, 0, ?WAIT_MS),
+            Answer = gen_tcp:recv(Socket, 0, ?WAIT_MS),
             ok = gen_tcp:close(Socket),
-            case Answers of
-                [_, {ok, Challenge}] when binary_part(Challenge, 0, 1) =:= <<"N">>, byte_size(Challenge) > ?NAME_AT ->
-                    {ok, binary_to_atom(binary_part(Challenge, ?NAME_AT, byte_size(Challenge) - ?NAME_AT))};
-                _ -> unknown
+            case Answer of
+                {ok, Challenge} when
+                    binary_part(Challenge, 0, 1) =:= <<"N">>, byte_size(Challenge) > ?NAME_AT
+                ->
+                    {ok,
+                        binary_to_atom(
+                            binary_part(Challenge, ?NAME_AT, byte_size(Challenge) - ?NAME_AT)
+                        )};
+                _ ->
+                    unknown
             end;
         {error, Reason} ->
-            refuse("~ts cannot be reached at ~s port ~b: ~s.", [Node, inet:ntoa(Ip), Port, inet:format_error(Reason)])
+            refuse("~ts cannot be reached at ~s port ~b: ~s.", [
+                Node, inet:ntoa(Ip), Port, inet:format_error(Reason)
+            ])
     end.

@@ -191,14 +191,23 @@ static Term stop(ErlNifEnv *env, int argc, const Term argv[]) {
   return atoms.ok;
 }
 
-/* {Stop, Events, IsOpen, IsShared, DroppedEvents} */
+static Term expect_profile(ErlNifEnv *env, int argc, const Term argv[]) {
+  settings.is_profiled = true;
+  return atoms.ok;
+}
+
 static Term status(ErlNifEnv *env, int argc, const Term argv[]) {
   static const char *const reasons[BL_N_STOPS] = {"none", "asked", "memory", "size", "rate"};
   static const BlPool over = {.stop = BL_STOP_ASKED};
   const BlPool *pool = is_started ? settings.pool : &over;
-  return enif_make_tuple5(env, enif_make_atom(env, reasons[pool->stop % BL_N_STOPS]),
-                          enif_make_uint64(env, pool->events), make_boolean(env, gate_state == GATE_OPEN),
-                          make_boolean(env, is_shared), enif_make_uint64(env, pool->dropped_events));
+  Term keys[] = {enif_make_atom(env, "stop"), enif_make_atom(env, "events"), enif_make_atom(env, "is_open"),
+                 enif_make_atom(env, "is_shared"), enif_make_atom(env, "dropped")};
+  Term values[] = {enif_make_atom(env, reasons[pool->stop % BL_N_STOPS]), enif_make_uint64(env, pool->events),
+                   make_boolean(env, gate_state == GATE_OPEN), make_boolean(env, is_shared),
+                   enif_make_uint64(env, pool->dropped_events)};
+  Term map = 0;
+  enif_make_map_from_arrays(env, keys, values, sizeof keys / sizeof *keys, &map);
+  return map;
 }
 
 typedef struct {
@@ -238,6 +247,7 @@ static ErlNifFunc functions[] = {
     {"hide", 1, hide, 0},
     {"open_gate", 0, open_gate, 0},
     {"choose", 1, choose, 0},
+    {"expect_profile", 0, expect_profile, 0},
     {"stop", 0, stop, 0},
     {"status", 0, status, 0},
     {"drain", 0, drain, 0},

@@ -41,8 +41,8 @@ typedef struct {
   uint64_t max_message_bytes;
   bool sums_migrations; /* and writes no events */
   bool has_exact_sizes;
-  bool is_profiled;  /* by system_profile */
-  bool keeps_labels; /* or else drops them */
+  _Atomic bool is_profiled; /* by system_profile */
+  bool keeps_labels;        /* or else drops them */
   AtomList labels;
   AtomList standard_reasons;
   AtomList cookies;

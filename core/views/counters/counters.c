@@ -224,7 +224,7 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
                          g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)bl_plot_unref),
                          g_ptr_array_new(),
                          .range = viewport->range,
-                         .pinned = request->diagram.cluster.pinned};
+                         .pinned = request->notes.pinned};
   for (uint32_t id = 0; id < bl_recording_count_sources(recording); id++) {
     g_ptr_array_add(counters->sources, g_strdup(bl_recording_source(recording, id)->name));
     counters->sources_differ |= !g_str_equal(counters->sources->pdata[id], counters->sources->pdata[0]);

@@ -1,6 +1,8 @@
 #include "core/views/lanes/lane-builder.h"
 
 #include "core/analysis/figures.h"
+#include "core/features/messages/streams.h"
+#include "core/features/scheduling/streams.h"
 #include "core/views/lanes/load.h"
 #include "core/views/lanes/sampled.h"
 #include "core/views/lanes/tooltips.h"
@@ -212,7 +214,7 @@ static GArray *tick_messages(BlLaneBuilder *builder, const BlActor *actor, const
   bool has_states = actor->figures.of[BL_FIGURE_ACTIVE_NS] != BL_UNKNOWN;
   BlSpan range = bl_range_for_figures(builder->recording, builder->scene->range);
   g_autoptr(GArray) rows =
-      bl_track_dup_rows(builder->reader, bl_actor_track(actor, BL_STREAM_MESSAGES), range,
+      bl_track_dup_rows(builder->reader, bl_actor_track(actor, &bl_messages_stream), range,
                         has_states ? life->count / COLUMNS_PER_MESSAGE : builder->columns);
   GArray *ticks = g_array_new(FALSE, FALSE, sizeof(BlMessageTick));
   for (guint i = 0; rows && i < rows->len; i++) {
@@ -247,7 +249,7 @@ BlSceneRow *bl_lane_builder_add_actor(BlLaneBuilder *builder, uint32_t index, ui
                                      builder->sampler);
     return row;
   }
-  BlTrack track = bl_actor_track(actor, BL_STREAM_STATES);
+  BlTrack track = bl_actor_track(actor, &bl_states_stream);
   bl_track_sample(builder->reader, track, builder->sampler);
   row->coverage = bl_sampler_take(builder->sampler);
   g_autoptr(GArray) spans =
@@ -296,7 +298,7 @@ void bl_lane_builder_sum(BlLaneBuilder *builder, BlSceneRow *row, GArray *member
     uint32_t id = g_array_index(members, uint32_t, i);
     const BlActor *actor = roster ? &roster->actors[id] : bl_reader_get_actor(builder->reader, id);
     if (actor && bl_actor_lives_in(actor, builder->scene->range))
-      bl_track_sample(builder->reader, bl_actor_track(actor, BL_STREAM_STATES), builder->sampler);
+      bl_track_sample(builder->reader, bl_actor_track(actor, &bl_states_stream), builder->sampler);
   }
   row->members = g_array_ref(members);
   row->coverage = bl_sampler_take(builder->sampler);

@@ -1,6 +1,7 @@
 #include "core/views/lanes/load.h"
 
 #include "core/analysis/stack-chart.h"
+#include "core/features/scheduling/streams.h"
 #include "core/views/lanes/sampled.h"
 
 #define STATE_LAYERS                                                                                         \

@@ -1,14 +1,17 @@
 #include "core/views/lanes/sampled.h"
 
 #include "core/analysis/counters.h"
+#include "core/features/counters/streams.h"
+#include "core/features/scheduling/streams.h"
 #include "core/store/tracks.h"
 
 #define HAS_STATES (BL_HAS_RUNS | BL_HAS_PROCESS_PROFILE)
 
-static const BlSeries *find_series(const BlRecording *recording, uint32_t node, const char *name) {
+static const BlSeries *find_series(const BlRecording *recording, uint32_t node, BlMetric metric,
+                                   uint32_t scheduler) {
   for (guint i = 0; i < recording->series->len; i++) {
     const BlSeries *series = &g_array_index(recording->series, BlSeries, i);
-    if (g_str_equal(series->name, name) &&
+    if (series->metric == metric && bl_series_find_scheduler(series, metric) == scheduler &&
         bl_recording_find_own_node(recording, bl_recording_source(recording, series->source)) == node)
       return series;
   }
@@ -53,7 +56,7 @@ typedef struct {
 
 static bool pour_reading(const BlRow *row, gpointer data) {
   const Pouring *pouring = data;
-  double value = bl_reading_decode(row->values[0]);
+  double value = bl_real_decode(row->values[0]);
   for (unsigned channel = 0; channel < BL_MAX_CHANNELS; channel++) {
     double height = pouring->bases[channel] + value * pouring->factors[channel];
     bl_sampler_hold(pouring->sampler, bl_span_clip(row->span, (BlSpan){0, pouring->traced.from_ns}), channel,
@@ -64,25 +67,24 @@ static bool pour_reading(const BlRow *row, gpointer data) {
   return true;
 }
 
-static void pour(BlReader *reader, uint32_t node, const char *name, Pouring pouring) {
+static void pour(BlReader *reader, uint32_t node, BlMetric metric, uint32_t scheduler, Pouring pouring) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   const BlSeries *series =
-      bl_node_has_sampled_load(recording, node) ? find_series(recording, node, name) : NULL;
+      bl_node_has_sampled_load(recording, node) ? find_series(recording, node, metric, scheduler) : NULL;
   pouring.traced = find_traced(bl_recording_node(recording, node));
   if (series)
-    bl_track_visit(reader, (BlTrack){BL_STREAM_READINGS, series->owner, series->source},
+    bl_track_visit(reader, (BlTrack){&bl_readings_stream, series->owner, series->source},
                    bl_sampler_get_span(pouring.sampler), pour_reading, &pouring);
 }
 
 void bl_sampled_load_add(BlReader *reader, uint32_t node, BlSampler *sampler) {
-  pour(reader, node, "Schedulers busy",
+  pour(reader, node, BL_METRIC_SCHEDULERS_BUSY, 0,
        (Pouring){sampler, .factors = {[BL_LOAD_RUNNING] = 1, [BL_LOAD_SCHEDULERS] = 1}});
-  pour(reader, node, "Run queues", (Pouring){sampler, .factors = {[BL_LOAD_RUNNABLE] = 1}});
+  pour(reader, node, BL_METRIC_RUN_QUEUES, 0, (Pouring){sampler, .factors = {[BL_LOAD_RUNNABLE] = 1}});
 }
 
 void bl_sampled_scheduler_add(BlReader *reader, uint32_t node, uint32_t scheduler, BlSampler *sampler) {
-  g_autofree char *name = g_strdup_printf("Scheduler %u busy", scheduler);
-  pour(reader, node, name,
+  pour(reader, node, BL_METRIC_SCHEDULER_BUSY, scheduler,
        (Pouring){sampler, .factors = {[BL_SCHEDULER_RUNNING] = 0.01, [BL_SCHEDULER_ASLEEP] = -0.01},
                  .bases = {[BL_SCHEDULER_ASLEEP] = 1}});
 }
@@ -92,12 +94,11 @@ bool bl_sampled_describe(GString *text, BlReader *reader, uint32_t node, uint32_
   if (!bl_node_has_sampled_load(recording, node) ||
       bl_span_length(bl_span_clip(span, find_traced(bl_recording_node(recording, node)))) > 0)
     return false;
-  g_autofree char *busy =
-      scheduler ? g_strdup_printf("Scheduler %u busy", scheduler) : g_strdup("Schedulers busy");
-  g_autofree char *queue = scheduler ? g_strdup_printf("Run queue %u", scheduler) : g_strdup("Run queues");
+  const BlMetric metrics[] = {scheduler ? BL_METRIC_SCHEDULER_BUSY : BL_METRIC_SCHEDULERS_BUSY,
+                              scheduler ? BL_METRIC_RUN_QUEUE : BL_METRIC_RUN_QUEUES};
   g_string_append_printf(text, "\nSampled on %s", bl_recording_node(recording, node)->name);
-  for (const char *const *name = (const char *[]){busy, queue, NULL}; *name; name++) {
-    const BlSeries *series = find_series(recording, node, *name);
+  for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
+    const BlSeries *series = find_series(recording, node, metrics[i], scheduler);
     if (series)
       bl_counters_describe(text, reader, series, span);
   }

@@ -3,6 +3,9 @@
 #include "core/analysis/cause.h"
 #include "core/analysis/concurrency.h"
 #include "core/analysis/figures.h"
+#include "core/features/code/streams.h"
+#include "core/features/messages/streams.h"
+#include "core/features/scheduling/streams.h"
 #include "core/views/lanes/sampled.h"
 
 enum { MESSAGES_LISTED = 4, SAMPLED_NODES_LISTED = 6 };
@@ -102,9 +105,9 @@ static void add_samples(GString *text, BlReader *reader, const BlActor *actor, B
   span = bl_range_for_figures(bl_reader_get_recording(reader), span);
   BlTotals totals = {0};
   if (actor)
-    totals = bl_track_total(reader, bl_actor_track(actor, BL_STREAM_SAMPLES), span);
+    totals = bl_track_total(reader, bl_actor_track(actor, &bl_samples_stream), span);
   else
-    bl_stream_total_by_owner(reader, BL_STREAM_SAMPLES, span, bl_totals_add_part, &totals);
+    bl_stream_total_by_owner(reader, &bl_samples_stream, span, bl_totals_add_part, &totals);
   g_string_append_printf(text, "\n%s", bl_format_plural((int64_t)totals.of[0], "sample", "samples").text);
 }
 
@@ -125,13 +128,13 @@ void bl_describe_actor(GString *text, BlReader *reader, const BlSceneRow *row, B
   BlRow only;
   if (!bl_actor_lives_in(actor, span))
     g_string_append(text, actor->start_ns >= span.to_ns ? "\nNot yet started" : "\nExited");
-  else if (find_only_row(reader, bl_actor_track(actor, BL_STREAM_STATES), span, &only))
+  else if (find_only_row(reader, bl_actor_track(actor, &bl_states_stream), span, &only))
     add_one_state(text, reader, actor, &only);
   else
     add_state_times(text, actor, &figures, span);
   g_autoptr(GArray) messages =
       bl_span_length(near) > 0
-          ? bl_track_dup_rows(reader, bl_actor_track(actor, BL_STREAM_MESSAGES), near, MESSAGES_LISTED)
+          ? bl_track_dup_rows(reader, bl_actor_track(actor, &bl_messages_stream), near, MESSAGES_LISTED)
           : NULL;
   if (messages)
     add_messages(text, reader, messages);

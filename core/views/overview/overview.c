@@ -1,5 +1,6 @@
 /* The strip that always shows the whole recording, with the visible range marked on it. */
 #include "core/analysis/counters.h"
+#include "core/features/cluster/streams.h"
 #include "core/paint/plots.h"
 #include "core/views/lanes/load.h"
 #include "core/views/lanes/tooltips.h"
@@ -76,9 +77,9 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   double columns = MAX((request->viewport.width - 2 * BL_MARGIN) * request->columns_per_unit, 1);
   g_autoptr(BlSampler) sampler = bl_sampler_new(bl_recording_axis(recording), (uint32_t)columns);
   Overview *overview = (Overview *)bl_scene_new(&class, sizeof(Overview));
-  for (BlStream stream = BL_STREAM_TRAFFIC; shows_transfers(recording) && stream <= BL_STREAM_EXCHANGES;
-       stream++)
-    bl_stream_visit(reader, stream, BL_SPAN_ALL, count_transfer, sampler);
+  const BlStream *const transfers[] = {&bl_traffic_stream, &bl_migrations_stream, &bl_exchanges_stream};
+  for (size_t i = 0; shows_transfers(recording) && i < G_N_ELEMENTS(transfers); i++)
+    bl_stream_visit(reader, transfers[i], BL_SPAN_ALL, count_transfer, sampler);
   overview->coverage =
       shows_transfers(recording) ? bl_sampler_take(sampler) : bl_load_sample(reader, request, sampler);
   overview->style = shows_transfers(recording) ? &bl_samples_style : bl_load_style(recording, false);

@@ -2,6 +2,7 @@
 #include "core/analysis/counters.h"
 #include "core/analysis/node-traffic.h"
 #include "core/base/units.h"
+#include "core/features/scheduling/streams.h"
 #include "core/views/lanes/bands.h"
 #include "core/views/lanes/calls.h"
 #include "core/views/lanes/load.h"
@@ -291,8 +292,8 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   add_concurrency_graph(&builder, load);
   if (contents & HAS_SCHEDULERS)
     add_schedulers_graph(&builder, load);
-  if (request->diagram.cluster.pinned)
-    add_pinned_series(&builder, request->diagram.cluster.pinned);
+  if (request->notes.pinned)
+    add_pinned_series(&builder, request->notes.pinned);
   g_autoptr(BlLaneOrder) order =
       request->order ? bl_lane_order_ref(request->order) : bl_lane_order_new_first(reader);
   add_sections(&builder, order);

@@ -1,6 +1,7 @@
 /* A matrix of the traffic between all nodes, beside the size of each message of one pair against time. */
 #include "core/analysis/node-traffic.h"
 #include "core/base/units.h"
+#include "core/features/cluster/streams.h"
 #include "core/paint/plots.h"
 #include "core/views/replay/caption.h"
 
@@ -221,7 +222,7 @@ static void visit_pair(Traffic *traffic, BlReader *reader, BlSpan range) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   for (uint32_t id = 0; id < bl_recording_count_sources(recording); id++)
     if (id >= recording->nodes->len || id == traffic->pair[0] || id == traffic->pair[1])
-      bl_track_visit(reader, bl_node_track(BL_STREAM_TRAFFIC, id), range, see_message, traffic);
+      bl_track_visit(reader, bl_node_track(&bl_traffic_stream, id), range, see_message, traffic);
 }
 
 /* An end that is not given is the one that makes the busiest pair. */

@@ -3,6 +3,7 @@
 #include "core/analysis/concurrency.h"
 #include "core/analysis/migrations.h"
 #include "core/analysis/waits.h"
+#include "core/features/scheduling/streams.h"
 #include "tests/support/support.h"
 
 static void check_actor(TestRecording *test, const BlActor *actor, BlSpan range, const BlFigures *among_all) {

@@ -47,7 +47,7 @@ static void test_malformed_records_are_damage(void) {
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     g_assert_cmpint(decode(definitions, texts[i], &event), ==, BL_RECORD_DAMAGED);
   g_assert_cmpint(decode(definitions, "{drop,90}", &event), ==, BL_RECORD_DROP_NOTICE);
-  g_assert_cmpuint(event.size, ==, 90);
+  g_assert_cmpuint(event.count, ==, 90);
 }
 
 static void test_entry_points(void) {

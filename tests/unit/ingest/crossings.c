@@ -1,6 +1,8 @@
 /* Clock offsets, and pairing across nodes. */
 #include "tests/support/cluster.h"
 
+#include "core/features/cluster/streams.h"
+#include "core/features/messages/streams.h"
 #include "core/store/tracks.h"
 #include "tests/support/support.h"
 
@@ -11,13 +13,13 @@ static TestCluster *new_cluster(uint32_t nodes, const int64_t *skews_ns) {
 }
 
 static GArray *dup_messages(const TestRecording *test, uint32_t node) {
-  return bl_track_dup_rows(test->reader, bl_actor_track(&test->roster->actors[node + 1], BL_STREAM_MESSAGES),
+  return bl_track_dup_rows(test->reader, bl_actor_track(&test->roster->actors[node + 1], &bl_messages_stream),
                            BL_SPAN_ALL, G_MAXUINT);
 }
 
 static void check_none_arrives_early(const TestRecording *test, uint32_t node) {
   g_autoptr(GArray) rows =
-      bl_track_dup_rows(test->reader, bl_node_track(BL_STREAM_TRAFFIC, node), BL_SPAN_ALL, G_MAXUINT);
+      bl_track_dup_rows(test->reader, bl_node_track(&bl_traffic_stream, node), BL_SPAN_ALL, G_MAXUINT);
   for (guint i = 0; i < rows->len; i++) {
     const BlRow *row = &g_array_index(rows, BlRow, i);
     int64_t shift_ns = bl_recording_node(test->recording, (uint32_t)row->values[BL_TRANSFER_TO])->shift_ns;

@@ -1,4 +1,4 @@
-#include "core/ingest/pending.h"
+#include "core/features/messages/pending.h"
 #include "core/ingest/sorter.h"
 #include "core/ingest/wrap-set.h"
 #include "tests/support/support.h"
@@ -16,14 +16,10 @@ static BlEvent random_event(GRand *random, uint32_t number, int spread_bits) {
                    .peer = g_rand_boolean(random) ? g_rand_int(random) : 0,
                    .function = g_rand_boolean(random) ? g_rand_int(random) : 0,
                    .text = g_rand_boolean(random) ? g_rand_int(random) : 0,
-                   .size = g_rand_boolean(random) ? g_rand_int(random) : 0,
                    .scheduler = g_rand_boolean(random) ? number % 1024 : BL_NO_SCHEDULER,
-                   .is_cut = g_rand_boolean(random),
-                   .is_shared = g_rand_boolean(random),
-                   .is_unread = g_rand_boolean(random),
-                   .role = g_rand_int_range(random, 0, BL_N_ROLES),
-                   .hash = is_message ? number * 7 : 0,
-                   .reference = is_message ? number * 11 : 0};
+                   .words = {g_rand_boolean(random) ? g_rand_int(random) : 0,
+                             is_message ? number * UINT64_C(0x700000001) : 0,
+                             g_rand_boolean(random) ? number * 11 : 0}};
 }
 
 static void check_sorter(guint32 seed, size_t run_events, int spread_bits) {
@@ -39,10 +35,10 @@ static void check_sorter(guint32 seed, size_t run_events, int spread_bits) {
       g_array_insert_val(expected, number < EACH ? expected->len : ahead++, event);
   }
   g_array_sort(expected, compare_times);
-  g_assert_true(bl_sorter_finish(sorter, NULL));
+  g_assert_true(bl_sorter_flush(sorter, NULL));
   g_autoptr(GArray) sources =
       g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(uint32_t)), (uint32_t[]){1, 0}, 2);
-  g_autoptr(BlMerge) merge = bl_sorter_merge(sorter, sources, BL_CLOCK_MONOTONIC);
+  g_autoptr(BlMerge) merge = bl_sorter_merge(sorter, sources, BL_CLOCK_MONOTONIC, BL_ANY_TIME);
   BlEvent events[77];
   guint at = 0;
   for (size_t count = 1; count > 0;) {

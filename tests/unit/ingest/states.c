@@ -1,5 +1,6 @@
 /* The rules of docs/figures.md at the edges of what was recorded. */
 #include "core/analysis/concurrency.h"
+#include "core/features/scheduling/streams.h"
 #include "tests/support/terms.h"
 
 #define MARKERS "{profile_start,@0} {profile_stop,@100} "

@@ -89,7 +89,7 @@ static void test_cancel_leaves_what_was_there(void) {
     GThread *thread = g_thread_new("cancel", cancel_at_fraction, &canceller);
     BlLoadRequest request = {(const char *[]){test_source("data/samples/checkout.trc.xz"), NULL},
                              NULL,
-                             {512, 512, 4096, 64},
+                             {512, 512, 4096, 64, 512},
                              progress,
                              .cancellable = cancellable};
     g_autoptr(GError) error = NULL;

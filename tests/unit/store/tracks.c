@@ -1,5 +1,8 @@
 /* Each index against a plain scan of the rows that went in. */
 #include "core/store/tracks.h"
+#include "core/features/messages/streams.h"
+#include "core/features/registry.h"
+#include "core/features/scheduling/streams.h"
 #include "core/store/catalog.h"
 #include "core/store/track-writer.h"
 #include "tests/support/support.h"
@@ -30,11 +33,11 @@ static void write_rows(Fixture *fixture, BlTrackWriter *writer) {
   for (int i = 0; i < ROWS; i++) {
     BlSpan span = {time_ns, time_ns + random_length(fixture->random, i)};
     time_ns = span.to_ns;
-    if (!bl_stream_has_spans(fixture->track.stream))
+    if (fixture->track.stream->shape != BL_ROWS_INTERVALS)
       span.from_ns = span.to_ns;
     uint64_t values[BL_MAX_COLUMNS];
     BlRow row = {.track = fixture->track, .span = bl_span_shift(span, SHIFT_NS)};
-    for (unsigned column = 0; column < bl_stream_columns(fixture->track.stream); column++)
+    for (unsigned column = 0; column < fixture->track.stream->columns; column++)
       row.values[column] = values[column] = (uint32_t)g_rand_int_range(fixture->random, 0, column ? 2 : 6);
     bl_track_writer_append(writer, fixture->track, span, values);
     g_array_append_val(fixture->rows, row);
@@ -45,9 +48,9 @@ static void write_rows(Fixture *fixture, BlTrackWriter *writer) {
 }
 
 static void set_up(Fixture *fixture, gconstpointer stream) {
-  fixture->track = (BlTrack){GPOINTER_TO_UINT(stream), 7, 1};
+  fixture->track = (BlTrack){stream, 7, 1};
   fixture->rows = g_array_new(FALSE, FALSE, sizeof(BlRow));
-  fixture->random = g_rand_new_with_seed(GPOINTER_TO_UINT(stream) + 10);
+  fixture->random = g_rand_new_with_seed(fixture->track.stream->id + 10);
   const char *path = test_write("tracks.beamline", NULL, 0);
   BlDatabase *database = bl_database_open(path, path, true);
   bl_catalog_create(database);
@@ -90,25 +93,21 @@ static BlSpan random_span(Fixture *fixture) {
 
 /* Of one row, what the first of its stream's totals counts and its first channel shows. */
 static uint64_t first_value(const Fixture *fixture, const BlRow *row) {
-  switch (fixture->track.stream) {
-  case BL_STREAM_STATES:
+  const BlStream *stream = fixture->track.stream;
+  if (stream == &bl_states_stream)
     return row->values[BL_STATES_FLAGS] == BL_STATE_RUNNING;
-  case BL_STREAM_MESSAGES:
+  if (stream == &bl_messages_stream)
     return !row->values[BL_MESSAGES_IS_RECEIVE];
-  case BL_STREAM_LOAD:
+  if (stream == &bl_load_stream)
     return row->values[BL_LOAD_RUNNING];
-  case BL_STREAM_SCHEDULER:
-    return row->values[BL_SCHEDULER_PROCESS] != 0;
-  default:
-    return 1;
-  }
+  return stream != &bl_scheduler_stream || row->values[BL_SCHEDULER_PROCESS] != 0;
 }
 
 static uint64_t scan_total(const Fixture *fixture, BlSpan span) {
   uint64_t total = 0;
   for (int i = 0; i < ROWS; i++) {
     const BlRow *row = row_at(fixture, i);
-    bool is_point = bl_stream_channels(fixture->track.stream) == 0;
+    bool is_point = fixture->track.stream->channels == 0;
     total += first_value(fixture, row) * (uint64_t)(is_point ? bl_span_contains(span, row->span.to_ns)
                                                              : bl_span_length(bl_span_clip(row->span, span)));
   }
@@ -127,7 +126,7 @@ static void test_totals(Fixture *fixture, gconstpointer stream) {
     BlTotals among_all = {0};
     bl_stream_total_by_owner(fixture->reader, fixture->track.stream, span, add_if_ours, &among_all);
     g_assert_cmpuint(alone.of[0], ==, scan_total(fixture, span));
-    g_assert_cmpmem(&alone, sizeof alone, &among_all, sizeof among_all);
+    g_assert_cmpmem(alone.of, sizeof alone.of, among_all.of, sizeof among_all.of);
   }
 }
 
@@ -187,22 +186,20 @@ static void test_zoomed_out_keeps_area_and_peak(Fixture *fixture, gconstpointer 
 }
 
 int main(int argc, char **argv) {
-  static const char *const names[BL_N_STREAMS] = {
-      "states",   "messages", "scheduler", "load",    "calls",      "arrows",    "stacks",   "samples",
-      "segments", "movers",   "sums",      "traffic", "migrations", "exchanges", "readings", "heaps"};
   static const struct {
     const char *name;
     void (*test)(Fixture *fixture, gconstpointer stream);
   } tests[] = {{"totals", test_totals}, {"rows", test_rows}, {"samples", test_samples}};
   test_init(&argc, &argv);
-  for (BlStream stream = 0; stream < BL_N_STREAMS; stream++) {
+  for (const BlStream *const *each = bl_all_streams(); *each; each++) {
+    const BlStream *stream = *each;
     for (size_t i = 0; i < G_N_ELEMENTS(tests); i++) {
-      g_autofree char *path = g_strdup_printf("/tracks/%s/%s", names[stream], tests[i].name);
-      if (tests[i].test != test_samples || bl_stream_channels(stream) > 0)
-        g_test_add(path, Fixture, GUINT_TO_POINTER(stream), set_up, tests[i].test, tear_down);
+      g_autofree char *path = g_strdup_printf("/tracks/%u/%s", stream->id, tests[i].name);
+      if (tests[i].test != test_samples || stream->channels > 0)
+        g_test_add(path, Fixture, stream, set_up, tests[i].test, tear_down);
     }
   }
-  g_test_add("/tracks/load/zoomed-out", Fixture, GUINT_TO_POINTER(BL_STREAM_LOAD), set_up,
-             test_zoomed_out_keeps_area_and_peak, tear_down);
+  g_test_add("/tracks/load/zoomed-out", Fixture, &bl_load_stream, set_up, test_zoomed_out_keeps_area_and_peak,
+             tear_down);
   return g_test_run();
 }

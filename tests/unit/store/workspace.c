@@ -1,4 +1,5 @@
 /* Workspaces that are not what they should be. */
+#include "core/features/scheduling/streams.h"
 #include "core/store/code.h"
 #include "core/store/database.h"
 #include "core/store/tracks.h"
@@ -25,7 +26,7 @@ static bool read_everything(const char *path, GError **error) {
   g_autoptr(BlSampler) sampler =
       bl_sampler_new(bl_recording_axis(bl_workspace_get_recording(workspace)), 100);
   for (uint32_t id = 1; id < roster->limit; id++)
-    bl_track_sample(reader, bl_actor_track(&roster->actors[id], BL_STREAM_STATES), sampler);
+    bl_track_sample(reader, bl_actor_track(&roster->actors[id], &bl_states_stream), sampler);
   g_autoptr(BlCode) code = bl_code_get(reader);
   return bl_reader_check(reader, error);
 }

@@ -3,6 +3,7 @@
 
 #include "core/analysis/counters.h"
 #include "core/analysis/run-queues.h"
+#include "core/features/scheduling/streams.h"
 #include "core/graph/contour.h"
 #include "core/paint/plots.h"
 #include "core/views/nodes/cluster-map.h"

@@ -1,0 +1,10 @@
+/* What the other features show when they are read together: the findings and the critical path. */
+#include "core/features/feature.h"
+
+extern const BlReport bl_findings_report, bl_health_report, bl_critical_path_report, bl_path_steps_report,
+    bl_bookmarks_report;
+
+const BlFeature bl_diagnosis_feature = {
+    .reports = BL_LIST(BlReport, &bl_findings_report, &bl_health_report, &bl_critical_path_report,
+                       &bl_path_steps_report, &bl_bookmarks_report),
+};

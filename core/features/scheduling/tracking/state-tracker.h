@@ -1,0 +1,33 @@
+/* Follows whether each of one node's processes and ports runs, could run or waits, and why, by the rules in
+ * docs/figures.md, and writes their tracks. Nothing else decides a state. */
+#pragma once
+
+#include "core/features/scheduling/tracking/gap.h"
+#include "core/features/scheduling/tracking/load-tracker.h"
+#include "core/ingest/cast.h"
+
+typedef struct {
+  BlCast *cast;
+  uint32_t node_id;
+  BlNode *node;
+  BlTrackWriter *writer;
+  BlLoadTracker *load;
+  const BlKnownNames *names;
+  bool is_whole; /* as in BlTrackerContext */
+  bool is_traced_to_end;
+} BlStateContext;
+
+typedef struct BlStateTracker BlStateTracker;
+
+BlStateTracker *bl_state_tracker_new(BlStateContext context);
+void bl_state_tracker_free(BlStateTracker *tracker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlStateTracker, bl_state_tracker_free)
+
+/* Takes up the node's new actors. To be called before the first event too. */
+void bl_state_tracker_update(BlStateTracker *tracker);
+
+/* The events are as a BlTracker gets them. */
+void bl_state_tracker_track(BlStateTracker *tracker, const BlEvent *events, size_t count);
+
+void bl_state_tracker_write_open(const BlStateTracker *tracker, BlTrackWriter *writer, int64_t now_ns);
+void bl_state_tracker_finish(BlStateTracker *tracker);

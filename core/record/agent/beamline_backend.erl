@@ -1,0 +1,198 @@
+%% Where events come from: the tracer NIF, the collector process, or a tool that reads the VM's
+%% probes. The collector is there with each of them, for what only a process can receive.
+-module(beamline_backend).
+-export([
+    choose/3,
+    start/2,
+    tracer/2,
+    collector/1,
+    uses_probes/1,
+    has_shared_memory/1,
+    await_run/2,
+    choose_caller/2,
+    begin_recording/2,
+    status/1,
+    is_open/1,
+    tick/1,
+    stop/1,
+    detach/1,
+    flush/1,
+    send_rest/1
+]).
+-export_type([backend/0]).
+
+-record(backend, {
+    link :: beamline_link:link(),
+    has_nif :: boolean(),
+    collector :: beamline_collector:collector(),
+    probes :: beamline_probes:probes() | undefined,
+    %% The name that the node had when its cookies were last asked for.
+    node :: node() | undefined
+}).
+-opaque backend() :: #backend{}.
+
+%% `stop' is the limit at which it has stopped itself.
+-type status() :: #{stop := atom(), events := integer(), is_open := boolean()}.
+
+%% Loads the NIF if that is asked for, and falls back on the BIFs.
+-spec choose(beamline_link:link(), beamline_agent:settings(), beamline_guard:parts()) ->
+    beamline_agent:settings().
+choose(Link, #{mode := Mode, backend := nif, aspects := Aspects} = Settings, Parts) ->
+    IsProfiled = lists:member(runnable, Aspects) orelse erlang:system_profile() =/= undefined,
+    case beamline_nif:start(Settings#{is_profiled => IsProfiled}, Parts) of
+        {ok, Confirmed} ->
+            Settings#{layout => Confirmed};
+        {error, Cause} when Mode =:= trace ->
+            beamline_link:warn(Link, fallback, [
+                "is traced by a process, which slows it more, since "
+                "the tracer NIF could not be loaded: ",
+                Cause,
+                "."
+            ]),
+            Settings#{backend := bifs};
+        {error, _} ->
+            Settings#{backend := bifs}
+    end;
+choose(_, Settings, _) ->
+    Settings.
+
+-spec start(beamline_link:link(), beamline_agent:settings()) -> backend().
+start(Link, #{backend := Name} = Settings) ->
+    Backend = hide_cookies(#backend{
+        link = Link, has_nif = Name =:= nif, collector = beamline_collector:start(Link, Settings)
+    }),
+    case Settings of
+        #{probe_command := _} -> Backend#backend{probes = beamline_probes:attach(Link, Settings)};
+        _ -> Backend
+    end.
+
+%% They are asked for again when the node's name changes, which is when distribution starts.
+-spec hide_cookies(backend()) -> backend().
+hide_cookies(#backend{node = Node} = Backend) when Node =:= node() ->
+    Backend;
+hide_cookies(#backend{has_nif = HasNif} = Backend) ->
+    Cookies = beamline_node:cookies(),
+    lists:foreach(fun beamline_shape:hide/1, Cookies),
+    case HasNif of
+        true -> lists:foreach(fun beamline_tracer:hide/1, Cookies);
+        false -> ok
+    end,
+    Backend#backend{node = node()}.
+
+%% Counting has no events, and its tracer, the caller, only hears of modules that are loaded.
+-spec tracer(beamline_agent:settings(), backend()) -> beamline_trace:tracer().
+tracer(_, #backend{has_nif = true}) -> {beamline_tracer, 0};
+tracer(#{mode := count}, _) -> self();
+tracer(_, #backend{collector = Collector}) -> beamline_collector:pid(Collector).
+
+-spec collector(backend()) -> beamline_collector:collector().
+collector(#backend{collector = Collector}) -> Collector.
+
+-spec uses_probes(backend()) -> boolean().
+uses_probes(#backend{probes = Probes}) -> Probes =/= undefined.
+
+%% Whether Beamline reads the events straight from the NIF's memory.
+-spec has_shared_memory(backend()) -> boolean().
+has_shared_memory(#backend{has_nif = HasNif}) ->
+    HasNif andalso map_get(is_shared, beamline_tracer:status()).
+
+%% The agent is told when this process next runs.
+-spec await_run(pid(), backend()) -> ok.
+await_run(Pid, #backend{has_nif = true}) -> beamline_tracer:await_run(Pid);
+await_run(Pid, #backend{collector = Collector}) -> beamline_collector:await_run(Collector, Pid).
+
+%% With --one-in, the calls of this process are kept.
+-spec choose_caller(pid(), backend()) -> ok.
+choose_caller(Pid, #backend{has_nif = true}) -> beamline_tracer:choose(Pid);
+choose_caller(Pid, #backend{collector = Collector}) -> beamline_collector:choose(Collector, Pid).
+
+%% With --around, the tracer itself does that, whenever the function is entered.
+-spec begin_recording(beamline_agent:settings(), backend()) -> ok.
+begin_recording(#{around := none}, #backend{link = Link, probes = Probes} = Backend) ->
+    beamline_link:records(Link, [{started, erlang:monotonic_time()}]),
+    case Backend of
+        #backend{has_nif = true} -> beamline_tracer:open_gate();
+        #backend{probes = undefined} -> ok;
+        _ -> beamline_probes:open_gate(Probes)
+    end,
+    beamline_collector:open_gate(Backend#backend.collector);
+begin_recording(_, _) ->
+    ok.
+
+-spec status(backend()) -> status().
+status(#backend{probes = Probes}) when Probes =/= undefined ->
+    #{stop => none, events => beamline_probes:events(Probes), is_open => true};
+status(#backend{has_nif = false, collector = Collector}) ->
+    beamline_collector:status(Collector);
+status(#backend{collector = Collector}) ->
+    #{stop := NifStop, events := Events, is_open := IsOpen} = beamline_tracer:status(),
+    #{stop := OtherStop, events := OtherEvents} = beamline_collector:status(Collector),
+    Stop =
+        case NifStop of
+            none -> OtherStop;
+            _ -> NifStop
+        end,
+    #{stop => Stop, events => Events + OtherEvents, is_open => IsOpen}.
+
+-spec is_open(backend()) -> boolean().
+is_open(Backend) ->
+    #{stop := Stop, is_open := IsOpen} = status(Backend),
+    IsOpen andalso Stop =:= none.
+
+%% While Beamline is slow to read, the events wait in the NIF's memory, which has a limit.
+-spec tick(backend()) -> backend().
+tick(#backend{link = Link} = Backend) ->
+    _ =
+        case beamline_link:is_congested(Link) of
+            true -> 0;
+            false -> drain(Backend)
+        end,
+    hide_cookies(Backend).
+
+%% Gives how many pieces there were.
+-spec drain(backend()) -> non_neg_integer().
+drain(#backend{has_nif = false}) ->
+    0;
+drain(#backend{link = Link}) ->
+    Pieces = beamline_tracer:drain(),
+    lists:foreach(fun(Piece) -> beamline_link:send(Link, $B, Piece) end, Pieces),
+    length(Pieces).
+
+%% The last four steps of a recording are these, in this order. No event after this one is kept.
+-spec stop(backend()) -> ok.
+stop(#backend{has_nif = HasNif, collector = Collector}) ->
+    case HasNif of
+        true -> beamline_tracer:stop();
+        false -> ok
+    end,
+    beamline_collector:stop(Collector).
+
+-spec detach(backend()) -> ok.
+detach(#backend{probes = undefined}) -> ok;
+detach(#backend{probes = Probes}) -> beamline_probes:finish(Probes).
+
+%% Once the trace flags are off.
+-spec flush(backend()) -> ok.
+flush(#backend{collector = Collector}) -> beamline_collector:flush(Collector).
+
+-spec send_rest(backend()) -> ok.
+send_rest(#backend{has_nif = false}) ->
+    ok;
+send_rest(#backend{link = Link} = Backend) ->
+    case beamline_tracer:status() of
+        #{is_shared := false, dropped := Dropped} when Dropped > 0 ->
+            beamline_link:send(Link, $D, <<Dropped:64>>);
+        _ ->
+            ok
+    end,
+    drain_all(Backend).
+
+-spec drain_all(backend()) -> ok.
+drain_all(#backend{link = Link} = Backend) ->
+    case is_pid(whereis(beamline_guard)) andalso drain(Backend) > 0 of
+        true ->
+            beamline_link:flush(Link),
+            drain_all(Backend);
+        false ->
+            ok
+    end.
