@@ -1,7 +1,7 @@
 #include "app/command.h"
 
 #include "core/base/error.h"
-#include "core/store/bookmarks.h"
+#include "core/store/catalog/bookmarks.h"
 
 static bool remove_bookmark(BlWorkspace *workspace, int number, GError **error) {
   g_autoptr(GArray) bookmarks = bl_bookmarks_read(workspace, error);
@@ -17,16 +17,16 @@ static bool choose_subject(BlWorkspace *workspace, const BlOptions *options, BlB
                            GError **error) {
   const BlRecording *recording = bl_workspace_get_recording(workspace);
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
-  g_autoptr(BlRoster) roster = options->processes ? bl_roster_load(reader) : NULL;
+  g_autoptr(BlActorList) actor_list = options->processes ? bl_actor_list_load(reader) : NULL;
   g_autoptr(BlIdSet) chosen = NULL;
-  if (!bl_command_resolve(options, reader, roster, &chosen, error) ||
+  if (!bl_command_resolve(options, reader, actor_list, &chosen, error) ||
       ((options->from || options->to) &&
        !bl_command_choose_range(options, recording, &bookmark->span, error)))
     return false;
   if (bl_id_set_count(chosen) > 1)
     return bl_fail(error, BL_ERROR_USAGE, "A bookmark is of one process, and --process names %u; give a pid.",
                    bl_id_set_count(chosen));
-  const BlActor *process = roster && chosen ? &roster->actors[bl_id_set_next(chosen, 0)] : NULL;
+  const BlActor *process = actor_list && chosen ? &actor_list->actors[bl_id_set_next(chosen, 0)] : NULL;
   bookmark->node = process ? g_strdup(bl_recording_node(recording, process->node)->name) : NULL;
   bookmark->pid = process ? g_strdup(process->pid) : NULL;
   return true;

@@ -42,8 +42,8 @@ void bl_command_print_warnings(const BlWorkspace *workspace) {
     bl_command_complain("warning: ", ((const BlWarning *)warnings->pdata[i])->message);
 }
 
-bool bl_command_resolve(const BlOptions *options, BlReader *reader, const BlRoster *roster, BlIdSet **chosen,
-                        GError **error) {
+bool bl_command_resolve(const BlOptions *options, BlReader *reader, const BlActorList *actor_list,
+                        BlIdSet **chosen, GError **error) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   if (!bl_reader_check(reader, error))
     return false;
@@ -51,7 +51,7 @@ bool bl_command_resolve(const BlOptions *options, BlReader *reader, const BlRost
     return bl_fail(error, BL_ERROR_INPUT, "%s has no time axis for --from and --to: %s.", recording->title,
                    bl_recording_explain_no_clock(recording));
   if (options->processes)
-    *chosen = bl_search_exact(roster, recording->title, (const char *const *)options->processes, error);
+    *chosen = bl_search_exact(actor_list, recording->title, (const char *const *)options->processes, error);
   return !options->processes || *chosen;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "app/options.h"
-#include "core/analysis/profile-query.h"
-#include "core/store/roster.h"
+#include "core/features/code/profile-query.h"
+#include "core/store/catalog/actor-list.h"
 
 enum { BL_EXIT_DONE = 0, BL_EXIT_UNUSABLE = 1, BL_EXIT_USAGE = 2, BL_EXIT_GATE = 3 };
 
@@ -29,8 +29,8 @@ BlWorkspace *bl_command_load(const BlOptions *options, char **inputs, const char
 void bl_command_print_warnings(const BlWorkspace *workspace);
 
 /* Checks the range against the recording, and finds --process. `chosen` stays NULL without it. */
-bool bl_command_resolve(const BlOptions *options, BlReader *reader, const BlRoster *roster, BlIdSet **chosen,
-                        GError **error);
+bool bl_command_resolve(const BlOptions *options, BlReader *reader, const BlActorList *actor_list,
+                        BlIdSet **chosen, GError **error);
 
 /* The part of the recording that --from and --to leave, which must not be empty. */
 bool bl_command_choose_range(const BlOptions *options, const BlRecording *recording, BlSpan *range,

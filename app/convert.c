@@ -20,10 +20,10 @@ static bool convert(const BlFormat *format, const BlOptions *options, bool folds
   if (!workspace)
     return false;
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
-  g_autoptr(BlRoster) roster = options->processes ? bl_roster_load(reader) : NULL;
+  g_autoptr(BlActorList) actor_list = options->processes ? bl_actor_list_load(reader) : NULL;
   g_autoptr(BlIdSet) chosen = NULL;
   BlConversion conversion = {.query.range = options->range, .folds_recursion = folds_recursion};
-  if (!bl_command_resolve(options, reader, roster, &chosen, error) ||
+  if (!bl_command_resolve(options, reader, actor_list, &chosen, error) ||
       !bl_command_choose_profile(options, bl_workspace_get_recording(workspace), format->need,
                                  &conversion.query.options, error))
     return false;

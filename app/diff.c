@@ -3,9 +3,9 @@
 #include "core/base/error.h"
 #include "core/export/differences.h"
 #include "core/export/picture.h"
+#include "core/features/code/views/views.h"
 #include "core/load/load.h"
 #include "core/model/names.h"
-#include "core/views/registry.h"
 
 #include <math.h>
 
@@ -90,10 +90,11 @@ static bool write_flame(BlComparison *comparison, BlPicture picture, const char 
                    bl_comparison_title(comparison, BL_BEFORE), bl_comparison_title(comparison, BL_AFTER),
                    BL_NO_FLAME_CHANGES);
   g_autoptr(BlReader) reader = bl_workspace_borrow(after, NULL);
+  g_autoptr(GBytes) view_options = bl_code_options_pack((BlCodeOptions){.comparison = comparison});
   BlViewRequest request = {
       .viewport = {FLAME_WIDTH, FLAME_HEIGHT, .range = bl_recording_axis(bl_workspace_get_recording(after))},
       .columns_per_unit = 1,
-      .diagram.comparison = comparison};
+      .options = view_options};
   picture.request = &request;
   return bl_picture_write(reader, &picture, path, error);
 }

@@ -4,7 +4,7 @@
 #include "ui/application.h"
 
 bool bl_command_live(char **arguments, GError **error) {
-  g_auto(BlRecordWishes) wishes = {0};
+  g_auto(BlRecordOptions) options = {0};
   g_autofree char *folder = NULL;
   const GOptionEntry own[] = {{"output", 'o', 0, G_OPTION_ARG_FILENAME, &folder,
                                "Where a key or a trigger saves the history (here)", "FOLDER"},
@@ -17,6 +17,6 @@ bool bl_command_live(char **arguments, GError **error) {
       "  beamline live --node shop@host --with migrations,traffic --interval 1s\n"
       "  beamline live --node shop@host --mode trace --last 30s --trigger 'mailbox>1000' -o dumps\n",
       own};
-  return bl_record_options_parse(&wishes, &syntax, arguments, error) &&
-         bl_application_watch(&wishes, folder ? folder : ".", error);
+  return bl_record_options_parse(&options, &syntax, arguments, error) &&
+         bl_application_watch(&options, folder ? folder : ".", error);
 }

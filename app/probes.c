@@ -4,11 +4,11 @@
 #include "core/base/error.h"
 #include "core/base/input.h"
 #include "core/export/output.h"
-#include "core/record/probe-script.h"
-#include "core/record/settings.h"
+#include "core/record/options/probe-script.h"
+#include "core/record/options/settings.h"
 
 bool bl_command_probes(char **arguments, GError **error) {
-  g_auto(BlRecordWishes) wishes = {0};
+  g_auto(BlRecordOptions) options = {0};
   g_autofree char *path = NULL;
   g_autofree char *node = NULL;
   const GOptionEntry own[] = {
@@ -27,12 +27,12 @@ bool bl_command_probes(char **arguments, GError **error) {
       "  sudo BPFTRACE_STRLEN=104 bpftrace -p PID run.bt > run.log\n"
       "  beamline run.log\n",
       own};
-  if (!bl_record_options_parse(&wishes, &syntax, arguments, error))
+  if (!bl_record_options_parse(&options, &syntax, arguments, error))
     return false;
-  if (g_strv_length(wishes.command) != 1)
+  if (g_strv_length(options.command) != 1)
     return bl_fail(error, BL_ERROR_USAGE, "Name one tool: bpftrace, systemtap or dtrace.");
-  const char *tool = bl_settings_choose("The tool", wishes.command[0], bl_probe_tools, error);
-  g_autofree char *script = tool ? bl_probe_script_new(tool, &wishes, node, error) : NULL;
+  const char *tool = bl_settings_choose("The tool", options.command[0], bl_probe_tools, error);
+  g_autofree char *script = tool ? bl_probe_script_new(tool, &options, node, error) : NULL;
   g_autoptr(BlOutput) output = script ? bl_output_open(path ? path : BL_STANDARD_STREAM, error) : NULL;
   if (output)
     fputs(script, output->stream);

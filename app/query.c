@@ -4,7 +4,7 @@
 #include "core/export/output.h"
 #include "core/export/query.h"
 #include "core/features/registry.h"
-#include "core/store/sql.h"
+#include "core/store/sql/sql.h"
 
 static char *describe_examples(void) {
   GString *text = g_string_new("Examples:\n  beamline query run.beamline --schema\n");

@@ -1,9 +1,7 @@
 /* The options that `record`, `live` and `probes` share. */
 #pragma once
 
-#include "core/record/wishes.h"
-
-typedef enum { BL_FOR_RECORD = 1, BL_FOR_LIVE = 2, BL_FOR_PROBES = 4 } BlRecordCommand;
+#include "core/record/options/options.h"
 
 typedef struct {
   BlRecordCommand command;
@@ -13,6 +11,6 @@ typedef struct {
   const GOptionEntry *own_options;
 } BlRecordSyntax;
 
-/* What is not an option becomes the wishes' command. */
-bool bl_record_options_parse(BlRecordWishes *wishes, const BlRecordSyntax *syntax, char **arguments,
+/* What is not an option becomes the options' command. */
+bool bl_record_options_parse(BlRecordOptions *options, const BlRecordSyntax *syntax, char **arguments,
                              GError **error);

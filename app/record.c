@@ -3,7 +3,7 @@
 #include "app/record-options.h"
 #include "core/base/error.h"
 #include "core/base/input.h"
-#include "core/record/recorder.h"
+#include "core/record/session/recorder.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -90,7 +90,8 @@ static bool record(BlRecordPlan *plan, const char *output, GError **error) {
   return is_saved;
 }
 
-static bool parse(char **arguments, BlRecordWishes *wishes, char **output, gboolean *force, GError **error) {
+static bool parse(char **arguments, BlRecordOptions *options, char **output, gboolean *force,
+                  GError **error) {
   const GOptionEntry own[] = {
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, output, "The workspace to write", "FILE"},
       {"force", 'f', 0, G_OPTION_ARG_NONE, force, "Replace the output if it exists", NULL},
@@ -109,18 +110,18 @@ static bool parse(char **arguments, BlRecordWishes *wishes, char **output, gbool
       "  beamline record -o run.beamline --node shop@host --last 30s --trigger 'mailbox>1000'\n"
       "  beamline record -o run.beamline --backend perf -- mix test\n",
       own};
-  return bl_record_options_parse(wishes, &syntax, arguments, error);
+  return bl_record_options_parse(options, &syntax, arguments, error);
 }
 
 bool bl_command_record(char **arguments, GError **error) {
-  g_auto(BlRecordWishes) wishes = {0};
+  g_auto(BlRecordOptions) options = {0};
   g_autofree char *output = NULL;
   gboolean force = FALSE;
-  if (!parse(arguments, &wishes, &output, &force, error))
+  if (!parse(arguments, &options, &output, &force, error))
     return false;
   if (!output || g_str_equal(output, BL_STANDARD_STREAM))
     return bl_fail(error, BL_ERROR_USAGE, "Name the workspace to write with -o; it has to be a file.");
-  g_autoptr(BlRecordPlan) plan = bl_record_plan_new(&wishes, error);
+  g_autoptr(BlRecordPlan) plan = bl_record_plan_new(&options, error);
   if (plan && g_file_test(output, G_FILE_TEST_IS_DIR))
     return bl_fail_to_write(error, output, "it is a folder");
   if (plan && !force && g_file_test(output, G_FILE_TEST_EXISTS))

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/export/report.h"
-#include "core/store/bookmarks.h"
+#include "core/store/catalog/bookmarks.h"
 
 enum { LAST_CALL = 10000 };
 
@@ -11,7 +11,7 @@ typedef struct {
   BlTableFormat format;
   BlSeverity fails_on; /* BL_N_SEVERITIES for none */
   int call;
-} Wishes;
+} Order;
 
 static char *describe_tables(void) {
   GString *text = g_string_new("Tables:\n");
@@ -26,96 +26,97 @@ static char *describe_tables(void) {
   return g_string_free(text, FALSE);
 }
 
-static bool write_findings(const Wishes *wishes, BlReader *reader, BlReportQuery query, const char *output,
+static bool write_findings(const Order *order, BlReader *reader, BlReportQuery query, const char *output,
                            GError **error) {
-  g_autoptr(BlFindings) findings = bl_findings_find(reader, query.roster, query.range);
+  g_autoptr(BlFindings) findings = bl_findings_find(reader, query.actor_list, query.range);
   query.findings = findings;
-  if (!bl_report_write(wishes->report, reader, &query, wishes->format, output, error))
+  if (!bl_report_write(order->report, reader, &query, order->format, output, error))
     return false;
-  for (guint i = 0; wishes->format != BL_TABLE_TEXT && wishes->report->tell && i < findings->lacks->len; i++)
+  for (guint i = 0; order->format != BL_TABLE_TEXT && order->report->tell && i < findings->lacks->len; i++)
     bl_command_complain("note: ", findings->lacks->pdata[i]);
   int64_t failing = 0;
   for (guint i = 0; i < findings->list->len; i++)
-    failing += bl_findings_get(findings, i)->severity >= wishes->fails_on;
+    failing += bl_findings_get(findings, i)->severity >= order->fails_on;
   return failing == 0 ||
          bl_fail(error, BL_ERROR_GATE, "%s has %s of severity %s or above.",
                  bl_reader_get_recording(reader)->title,
-                 bl_format_plural(failing, "finding", "findings").text, bl_severity_names[wishes->fails_on]);
+                 bl_format_plural(failing, "finding", "findings").text, bl_severity_names[order->fails_on]);
 }
 
-static bool write_path(const Wishes *wishes, BlReader *reader, BlReportQuery query, const char *output,
+static bool write_path(const Order *order, BlReader *reader, BlReportQuery query, const char *output,
                        GError **error) {
   guint chosen = query.actors ? query.actors->len : 0;
   if (chosen > 1)
     return bl_fail(error, BL_ERROR_USAGE,
                    "A path starts from one process, and --process names %u; give a pid.", chosen);
   g_autoptr(BlPath) path =
-      bl_path_find(reader, query.roster,
+      bl_path_find(reader, query.actor_list,
                    (BlPathQuery){query.range, chosen ? g_array_index(query.actors, uint32_t, 0) : 0,
-                                 (uint32_t)wishes->call});
+                                 (uint32_t)order->call});
   query.path = path;
   if (path->obstacle && bl_reader_is_ok(reader))
     return bl_fail(error, BL_ERROR_INPUT, "%s has no critical path. %s",
                    bl_reader_get_recording(reader)->title, path->obstacle);
-  return bl_report_write(wishes->report, reader, &query, wishes->format, output, error);
+  return bl_report_write(order->report, reader, &query, order->format, output, error);
 }
 
-static bool write_report(const Wishes *wishes, const BlOptions *options, GError **error) {
-  const BlReport *report = wishes->report;
+static bool write_report(const Order *order, const BlOptions *options, GError **error) {
+  const BlReport *report = order->report;
   g_autoptr(BlWorkspace) workspace = bl_command_load(options, options->words + 1, NULL, error);
   if (!workspace)
     return false;
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
-  g_autoptr(BlRoster) roster = report->needs_roster || options->processes ? bl_roster_load(reader) : NULL;
+  g_autoptr(BlActorList) actor_list =
+      report->needs_actor_list || options->processes ? bl_actor_list_load(reader) : NULL;
   g_autoptr(BlIdSet) chosen = NULL;
   const BlRecording *recording = bl_workspace_get_recording(workspace);
   BlProfileOptions profile;
-  if (!bl_command_resolve(options, reader, roster, &chosen, error) ||
+  if (!bl_command_resolve(options, reader, actor_list, &chosen, error) ||
       !bl_command_choose_profile(options, recording, report->need, &profile, error))
     return false;
   g_autofree char *lack =
       recording->profiles->len == 0 ? bl_profile_dup_obstacle(recording, 0, report->need) : NULL;
   if (lack)
     bl_command_complain("warning: ", lack);
-  if (chosen && ((!report->needs_roster && !report->need) || report->study == BL_STUDY_FINDINGS))
+  if (chosen && ((!report->needs_actor_list && !report->need) || report->input == BL_REPORT_ON_FINDINGS))
     bl_command_complain("warning: ", "This table is about whole nodes, so --process does not change it.");
   g_autoptr(GArray) actors = chosen ? bl_id_set_dup_array(chosen) : NULL;
   g_autoptr(GArray) bookmarks =
-      report->study == BL_STUDY_BOOKMARKS ? bl_bookmarks_read(workspace, error) : NULL;
-  if (report->study == BL_STUDY_BOOKMARKS && !bookmarks)
+      report->input == BL_REPORT_ON_BOOKMARKS ? bl_bookmarks_read(workspace, error) : NULL;
+  if (report->input == BL_REPORT_ON_BOOKMARKS && !bookmarks)
     return false;
-  BlReportQuery query = {options->range, roster, actors, profile, .bookmarks = bookmarks};
+  BlReportQuery query = {options->range, actor_list, actors, profile, .bookmarks = bookmarks};
   /* A gate must not pass because its range missed the recording. */
-  if (report->study == BL_STUDY_FINDINGS)
+  if (report->input == BL_REPORT_ON_FINDINGS)
     return (!options->from || bl_command_choose_range(options, recording, &(BlSpan){0}, error)) &&
-           write_findings(wishes, reader, query, bl_options_output(options), error);
-  if (report->study == BL_STUDY_PATH)
-    return write_path(wishes, reader, query, bl_options_output(options), error);
-  return bl_report_write(report, reader, &query, wishes->format, bl_options_output(options), error);
+           write_findings(order, reader, query, bl_options_output(options), error);
+  if (report->input == BL_REPORT_ON_PATH)
+    return write_path(order, reader, query, bl_options_output(options), error);
+  return bl_report_write(report, reader, &query, order->format, bl_options_output(options), error);
 }
 
-static bool check_wishes(Wishes *wishes, const BlOptions *options, const char *fail_on, GError **error) {
-  if (fail_on && wishes->report->study != BL_STUDY_FINDINGS)
+static bool check_order(Order *order, const BlOptions *options, const char *fail_on, GError **error) {
+  if (fail_on && order->report->input != BL_REPORT_ON_FINDINGS)
     return bl_fail(error, BL_ERROR_USAGE, "--fail-on goes with the table findings.");
-  while (wishes->fails_on < BL_N_SEVERITIES &&
-         (!fail_on || g_ascii_strcasecmp(fail_on, bl_severity_names[wishes->fails_on]) != 0))
-    wishes->fails_on++;
-  if (fail_on && wishes->fails_on == BL_N_SEVERITIES)
+  while (order->fails_on < BL_N_SEVERITIES &&
+         (!fail_on || g_ascii_strcasecmp(fail_on, bl_severity_names[order->fails_on]) != 0))
+    order->fails_on++;
+  if (fail_on && order->fails_on == BL_N_SEVERITIES)
     return bl_fail(error, BL_ERROR_USAGE, "--fail-on takes info, warning or critical.");
-  if (wishes->call && (wishes->report->study != BL_STUDY_PATH || !options->processes))
+  if (order->call && (order->report->input != BL_REPORT_ON_PATH || !options->processes))
     return bl_fail(error, BL_ERROR_USAGE,
                    "--call goes with a critical path, and with --process for who was called.");
-  return (wishes->call >= 0 && wishes->call <= LAST_CALL) ||
+  return (order->call >= 0 && order->call <= LAST_CALL) ||
          bl_fail(error, BL_ERROR_USAGE, "--call must be from 1 to %d.", LAST_CALL);
 }
 
 bool bl_command_report(char **arguments, GError **error) {
-  Wishes wishes = {0};
+  Order order = {0};
   g_autofree char *fail_on = NULL;
   const GOptionEntry own[] = {
       {"fail-on", 0, 0, G_OPTION_ARG_STRING, &fail_on,
        "findings: exit 3 if one is info, warning or critical, or worse", "SEVERITY"},
-      {"call", 0, 0, G_OPTION_ARG_INT, &wishes.call,
+      {"call", 0, 0, G_OPTION_ARG_INT, &order.call,
        "critical-path: that of the Nth slowest call to --process", "N"},
       {0},
   };
@@ -130,12 +131,12 @@ bool bl_command_report(char **arguments, GError **error) {
                            .prints_table = true};
   g_auto(BlOptions) options = {0};
   if (!bl_options_parse(&options, &syntax, arguments, error) ||
-      !bl_options_choose_format(&options, &wishes.format, error))
+      !bl_options_choose_format(&options, &order.format, error))
     return false;
   if (!options.words[0])
     return bl_fail(error, BL_ERROR_USAGE, "Name a table, such as findings, summary or processes.");
-  wishes.report = bl_report_named(options.words[0]);
-  if (!wishes.report)
+  order.report = bl_report_named(options.words[0]);
+  if (!order.report)
     return bl_fail(error, BL_ERROR_USAGE, "There is no table “%s”.", options.words[0]);
-  return check_wishes(&wishes, &options, fail_on, error) && write_report(&wishes, &options, error);
+  return check_order(&order, &options, fail_on, error) && write_report(&order, &options, error);
 }

@@ -1,7 +1,7 @@
 #include "app/command.h"
 
-#include "core/analysis/ring.h"
 #include "core/base/error.h"
+#include "core/features/cluster/ring.h"
 #include "ui/application.h"
 
 #include <stdio.h>

@@ -33,7 +33,7 @@ foreach name : [
   'unit/import/fuzzed',
   'unit/import/record',
   'unit/ingest/causes',
-  'unit/ingest/crossings',
+  'unit/ingest/remote-pairs',
   'unit/ingest/nodes',
   'unit/ingest/order',
   'unit/ingest/pairing',
@@ -82,7 +82,7 @@ foreach name : [
   'gui/messages',
   'gui/record',
   'gui/replays',
-  'gui/studies',
+  'gui/findings',
   'gui/window',
 ]
   test(name,

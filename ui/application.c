@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/input.h"
 #include "core/base/path.h"
-#include "ui/shell/window.h"
+#include "ui/window/window.h"
 
 #include <glib-unix.h>
 #include <gtksourceview/gtksource.h>
@@ -13,7 +13,7 @@
 typedef struct {
   const BlLoadRequest *request;
   const char *topology;
-  BlSwitchboard *board;
+  BlWatchSwitches *switches;
   const char *folder;
 } Launch;
 
@@ -29,8 +29,8 @@ static BlWindow *show_window(GtkApplication *application, const BlLoadRequest *r
 /* The inputs are for the first window only. */
 static void activate(GtkApplication *application, Launch *launch) {
   BlWindow *window = show_window(application, g_steal_pointer(&launch->request), launch->topology);
-  if (launch->board)
-    bl_window_watch(window, g_steal_pointer(&launch->board), launch->folder);
+  if (launch->switches)
+    bl_window_watch(window, g_steal_pointer(&launch->switches), launch->folder);
 }
 
 static void open_files(GtkApplication *application, GFile **files, int count) {
@@ -129,9 +129,9 @@ bool bl_application_run(const BlLoadRequest *request, const char *topology, GErr
                                     stays_here ? NULL : request->paths, error);
 }
 
-bool bl_application_watch(const BlRecordWishes *wishes, const char *folder, GError **error) {
-  Launch launch = {.board = bl_switchboard_new(wishes, folder, error), .folder = folder};
-  bool is_done = launch.board && find_display(error) && run(&launch, NULL, error);
-  g_clear_pointer(&launch.board, bl_switchboard_free);
+bool bl_application_watch(const BlRecordOptions *options, const char *folder, GError **error) {
+  Launch launch = {.switches = bl_watch_switches_new(options, folder, error), .folder = folder};
+  bool is_done = launch.switches && find_display(error) && run(&launch, NULL, error);
+  g_clear_pointer(&launch.switches, bl_watch_switches_free);
   return is_done;
 }

@@ -27,23 +27,24 @@ static void clear_role(gpointer role) {
   g_free(((BlRole *)role)->path);
 }
 
-BlRoles *bl_roles_new(BlRoster *roster) {
+BlRoles *bl_roles_new(BlActorList *actor_list) {
   BlRoles *roles = g_new(BlRoles, 1);
-  *roles = (BlRoles){bl_roster_ref(roster), g_new0(uint32_t, roster->limit),
+  *roles = (BlRoles){bl_actor_list_ref(actor_list), g_new0(uint32_t, actor_list->limit),
                      g_array_set_size(g_array_new(FALSE, TRUE, sizeof(BlRole)), 1)};
   g_array_set_clear_func(roles->all, clear_role);
   g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GArray) line = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-  for (uint32_t first = 1; first < roster->limit; first++) {
+  for (uint32_t first = 1; first < actor_list->limit; first++) {
     uint32_t id = first;
-    for (; id && !roles->of_actor[id] && !roster->actors[id].is_port; id = roster->actors[id].parent) {
+    for (; id && !roles->of_actor[id] && !actor_list->actors[id].is_port;
+         id = actor_list->actors[id].parent) {
       roles->of_actor[id] = UNDER_WAY;
       g_array_append_val(line, id);
     }
     uint32_t role = roles->of_actor[id] == UNDER_WAY ? 0 : roles->of_actor[id];
     for (; line->len > 0; g_array_set_size(line, line->len - 1)) {
       id = g_array_index(line, uint32_t, line->len - 1);
-      role = roles->of_actor[id] = find_role(roles, known, &roster->actors[id], role);
+      role = roles->of_actor[id] = find_role(roles, known, &actor_list->actors[id], role);
       bl_role(roles, role)->members++;
     }
   }
@@ -53,13 +54,13 @@ BlRoles *bl_roles_new(BlRoster *roster) {
 void bl_roles_free(BlRoles *roles) {
   g_array_unref(roles->all);
   g_free(roles->of_actor);
-  bl_roster_unref(roles->roster);
+  bl_actor_list_unref(roles->actor_list);
   g_free(roles);
 }
 
 BlIdSet *bl_roles_dup_members(const BlRoles *roles, uint32_t id) {
   BlIdSet *members = bl_id_set_new();
-  for (uint32_t actor = 1; actor < roles->roster->limit; actor++)
+  for (uint32_t actor = 1; actor < roles->actor_list->limit; actor++)
     if (roles->of_actor[actor] == id)
       bl_id_set_put(members, actor, true);
   return members;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/id-set.h"
-#include "core/store/roster.h"
+#include "core/store/catalog/actor-list.h"
 
 typedef struct {
   char *path;        /* "cart:init/1 ‹ cart_sup" */
@@ -14,12 +14,12 @@ typedef struct {
 } BlRole;
 
 typedef struct {
-  BlRoster *roster;
+  BlActorList *actor_list;
   uint32_t *of_actor; /* 0 for a port */
   GArray *all;        /* BlRole, by id; the first is unused. Each is of one node. */
 } BlRoles;
 
-BlRoles *bl_roles_new(BlRoster *roster);
+BlRoles *bl_roles_new(BlActorList *actor_list);
 void bl_roles_free(BlRoles *roles);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlRoles, bl_roles_free)
 

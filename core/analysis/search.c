@@ -33,14 +33,14 @@ BlIdSet *bl_search_functions(const GRegex *search, const BlCode *code) {
   return matches;
 }
 
-BlIdSet *bl_search_exact(const BlRoster *roster, const char *recording_title, const char *const *words,
+BlIdSet *bl_search_exact(const BlActorList *actor_list, const char *recording_title, const char *const *words,
                          GError **error) {
   g_autoptr(BlIdSet) found = bl_id_set_new();
   for (; *words; words++) {
     g_autofree char *as_shown = bl_name_dup_as_shown(*words);
     bool is_found = false;
-    for (uint32_t id = 1; id < roster->limit; id++) {
-      if (is_called(&roster->actors[id], *words, as_shown)) {
+    for (uint32_t id = 1; id < actor_list->limit; id++) {
+      if (is_called(&actor_list->actors[id], *words, as_shown)) {
         bl_id_set_put(found, id, true);
         is_found = true;
       }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/base/id-set.h"
-#include "core/store/code.h"
-#include "core/store/roster.h"
+#include "core/store/catalog/actor-list.h"
+#include "core/store/catalog/code.h"
 
 /* For a search box: NULL for empty text, which matches everything. */
 GRegex *bl_search_new(const char *text);
@@ -16,5 +16,5 @@ BlIdSet *bl_search_functions(const GRegex *search, const BlCode *code);
 
 /* For --process: everyone whose pid, name, label or entry point is one of `words`. A word that names
  * nobody is an error. */
-BlIdSet *bl_search_exact(const BlRoster *roster, const char *recording_title, const char *const *words,
+BlIdSet *bl_search_exact(const BlActorList *actor_list, const char *recording_title, const char *const *words,
                          GError **error);

@@ -37,7 +37,7 @@ void bl_gzip_give(BlGzip *gzip, const uint8_t *bytes, size_t size) {
   gzip->has_input_ended = size == 0;
 }
 
-/* A file may hold several members, and tape archives pad the last with zeros. */
+/* A file may hold several members, and tar archives pad the last with zeros. */
 static bool find_member(BlGzip *gzip) {
   for (; gzip->size > 0 && *gzip->bytes == 0; gzip->size--)
     gzip->bytes++;

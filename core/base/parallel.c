@@ -14,17 +14,17 @@ typedef struct {
   uint64_t blocks_handed;
 } Shared;
 
-static bool read_block(Shared *shared, gpointer worker, uint64_t *turn) {
+static bool read_block(Shared *shared, gpointer worker, uint64_t *number) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shared->reading);
   bool has_block = shared->decoding->read(shared->job, worker);
-  *turn = shared->blocks_read;
+  *number = shared->blocks_read;
   shared->blocks_read += has_block;
   return has_block;
 }
 
-static bool hand_on(Shared *shared, gpointer worker, uint64_t turn) {
+static bool hand_on(Shared *shared, gpointer worker, uint64_t number) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shared->handing);
-  while (shared->blocks_handed != turn)
+  while (shared->blocks_handed != number)
     g_cond_wait(&shared->turn_changed, &shared->handing);
   bool goes_on = shared->decoding->hand_on(shared->job, worker);
   shared->blocks_handed++;
@@ -35,9 +35,9 @@ static bool hand_on(Shared *shared, gpointer worker, uint64_t turn) {
 static gpointer work(gpointer data) {
   Shared *shared = data;
   gpointer worker = shared->decoding->new_worker(shared->job);
-  for (uint64_t turn = 0; read_block(shared, worker, &turn);) {
+  for (uint64_t number = 0; read_block(shared, worker, &number);) {
     shared->decoding->decode(worker);
-    if (!hand_on(shared, worker, turn))
+    if (!hand_on(shared, worker, number))
       break;
   }
   shared->decoding->free_worker(worker);

@@ -1,7 +1,7 @@
 /* The formats that `beamline convert` and the window write for other tools. Each is written as a stream. */
 #pragma once
 
-#include "core/analysis/flame-tree.h"
+#include "core/features/code/flame-tree.h"
 
 #include <stdio.h>
 

@@ -129,15 +129,14 @@ static cairo_status_t render(BlReader *reader, const BlPicture *picture, const B
 
 static bool check_picture(const BlRecording *recording, const BlPicture *picture, GError **error) {
   const BlView *view = picture->view;
-  g_autofree char *obstacle =
-      bl_profile_dup_obstacle(recording, picture->request->diagram.code.profile.index, view->need);
+  g_autofree char *obstacle = bl_profile_dup_obstacle(recording, picture->request->profile.index, view->need);
   if (obstacle)
     return bl_fail(error, BL_ERROR_INPUT, "%s", obstacle);
   if (view->explain_lack && view->explain_lack(recording))
     return bl_fail(error, BL_ERROR_INPUT, "%s has nothing for this view. %s", recording->title,
                    view->explain_lack(recording));
   if (!bl_recording_is_timed(recording) && !view->is_diagram && !view->need && !view->explain_lack &&
-      !picture->request->diagram.chart)
+      !(view->can_do_without_clock && view->can_do_without_clock(picture->request)))
     return bl_fail(error, BL_ERROR_INPUT, "%s has no timeline: %s.", recording->title,
                    bl_recording_explain_no_clock(recording));
   return true;
@@ -149,12 +148,14 @@ GByteArray *bl_picture_render(BlReader *reader, const BlPicture *picture, GError
   if (!check_picture(recording, picture, error))
     return NULL;
   BlViewRequest request = *picture->request;
-  g_autoptr(BlRoster) roster = request.figures || !view->needs_figures ? NULL : bl_roster_load(reader);
+  g_autoptr(BlActorList) actor_list =
+      request.figures || !view->needs_figures ? NULL : bl_actor_list_load(reader);
   g_autoptr(BlRangeFigures) figures =
-      roster ? bl_range_figures_new(reader, roster, bl_range_for_figures(recording, request.viewport.range))
-             : NULL;
+      actor_list
+          ? bl_range_figures_new(reader, actor_list, bl_range_for_figures(recording, request.viewport.range))
+          : NULL;
   request.figures = figures ? figures : request.figures;
-  request.is_hasty = false;
+  request.is_quick = false;
   request.font_family = NULL;
   request.viewport.is_exported = true;
   request.viewport.height -= BL_PICTURE_FRAME_HEIGHT;

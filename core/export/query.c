@@ -2,7 +2,7 @@
 
 #include "core/export/output.h"
 #include "core/features/registry.h"
-#include "core/store/sql.h"
+#include "core/store/sql/sql.h"
 
 #include <math.h>
 

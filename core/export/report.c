@@ -51,12 +51,12 @@ BlProfileQuery bl_report_dup_profile_query(const BlReportQuery *query) {
 
 const BlActor *bl_report_next_actor(BlReader *reader, const BlReportQuery *query, bool is_port,
                                     uint32_t *position) {
-  uint32_t count = query->actors ? query->actors->len : query->roster->limit - 1;
+  uint32_t count = query->actors ? query->actors->len : query->actor_list->limit - 1;
   while (*position < count && bl_reader_is_ok(reader)) {
     uint32_t id = query->actors ? g_array_index(query->actors, uint32_t, *position) : *position + 1;
     ++*position;
-    if (query->roster->actors[id].is_port == is_port)
-      return &query->roster->actors[id];
+    if (query->actor_list->actors[id].is_port == is_port)
+      return &query->actor_list->actors[id];
   }
   return NULL;
 }

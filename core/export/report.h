@@ -1,34 +1,39 @@
 /* The tables that `beamline report` prints and the window exports. */
 #pragma once
 
-#include "core/analysis/profile-query.h"
 #include "core/export/table.h"
+#include "core/features/code/profile-query.h"
+#include "core/features/diagnosis/critical-path.h"
 #include "core/features/registry.h"
-#include "core/findings/critical-path.h"
 #include "core/findings/findings.h"
 
 typedef struct {
   BlSpan range;
-  BlRoster *roster;     /* NULL for a report that does not need it */
-  const GArray *actors; /* uint32_t: whom to report on, in this order; NULL for everyone */
+  BlActorList *actor_list; /* NULL for a report that does not need it */
+  const GArray *actors;    /* uint32_t: whom to report on, in this order; NULL for everyone */
   BlProfileOptions profile;
-  /* For the reports that need such a study. */
+  /* For the reports that need them. */
   const BlFindings *findings;
   const BlPath *path;
   const GArray *bookmarks;
 } BlReportQuery;
 
-typedef enum { BL_STUDY_NONE, BL_STUDY_FINDINGS, BL_STUDY_PATH, BL_STUDY_BOOKMARKS } BlStudy;
+typedef enum {
+  BL_REPORT_ON_NONE,
+  BL_REPORT_ON_FINDINGS,
+  BL_REPORT_ON_PATH,
+  BL_REPORT_ON_BOOKMARKS
+} BlReportInput;
 
 typedef struct BlReport {
   const char *name;
   const char *description;
   const BlColumn *columns;
   bool is_single;
-  bool needs_roster;
+  bool needs_actor_list;
   void (*fill)(BlTable *table, BlReader *reader, const BlReportQuery *query);
   BlCodeNeed need; /* A recording with no calls at all gives an empty table. */
-  BlStudy study;
+  BlReportInput input;
   /* Writes the text format, in place of a table. May be NULL. */
   void (*tell)(FILE *stream, BlReader *reader, const BlReportQuery *query);
 } BlReport;

@@ -3,7 +3,8 @@
 #include "core/features/feature.h"
 
 /* A feature may use those before it. Trackers see each event in this order too. */
-#define FEATURES(X) X(scheduling) X(messages) X(code) X(memory) X(counters) X(cluster) X(diagnosis)
+#define FEATURES(X)                                                                                          \
+  X(scheduling) X(messages) X(code) X(memory) X(counters) X(cluster) X(processes) X(diagnosis)
 
 #define DECLARE(name) extern const BlFeature bl_##name##_feature;
 FEATURES(DECLARE)
@@ -36,14 +37,20 @@ const BlTracker *const *bl_all_trackers(void) {
   return join(&trackers, offsetof(BlFeature, trackers), NULL);
 }
 
+/* A report and a view both begin with their name. */
+static int compare_names(gconstpointer first, gconstpointer second) {
+  G_STATIC_ASSERT(offsetof(BlReport, name) == 0 && offsetof(BlView, name) == 0);
+  return strcmp(**(const char **const *)first, **(const char **const *)second);
+}
+
 const BlReport *const *bl_all_reports(void) {
   static gpointer reports;
-  return join(&reports, offsetof(BlFeature, reports), NULL);
+  return join(&reports, offsetof(BlFeature, reports), compare_names);
 }
 
 const BlView *const *bl_all_views(void) {
   static gpointer views;
-  return join(&views, offsetof(BlFeature, views), NULL);
+  return join(&views, offsetof(BlFeature, views), compare_names);
 }
 
 static int compare_ranks(gconstpointer first, gconstpointer second) {

@@ -3,8 +3,8 @@
 
 const struct BlStream *const *bl_all_streams(void);
 const struct BlTracker *const *bl_all_trackers(void);
-const struct BlReport *const *bl_all_reports(void);
-const struct BlView *const *bl_all_views(void);
+const struct BlReport *const *bl_all_reports(void);     /* by their names */
+const struct BlView *const *bl_all_views(void);         /* likewise */
 const struct BlDetector *const *bl_all_detectors(void); /* by their ranks */
 
 /* NULL if there is none. */

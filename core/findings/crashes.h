@@ -1,10 +1,10 @@
 /* Tells a crash from the other ways in which a process ends with a reason that is not `normal`. */
 #pragma once
 
-#include "core/findings/survey.h"
+#include "core/findings/range-summary.h"
 
-/* For each stride, before any process is asked about. */
-void bl_crashes_see(BlSurvey *survey, const BlStride *stride);
+/* For each run, before any process is asked about. */
+void bl_crashes_see(BlRangeSummary *summary, const BlProcessRun *process_run);
 
-/* Within the survey's range. */
-bool bl_has_crashed(const BlSurvey *survey, const BlActor *actor);
+/* Within the range summary's range. */
+bool bl_has_crashed(const BlRangeSummary *summary, const BlActor *actor);

@@ -17,35 +17,36 @@ void bl_finding_grade(BlFinding *finding, BlSpan range, bool is_serious) {
                                     : BL_SEVERITY_WARNING;
 }
 
-BlFinding *bl_inquiry_add(BlInquiry *inquiry, uint32_t node, uint32_t process, BlSpan span, int64_t cost_ns) {
-  const BlSurvey *survey = inquiry->survey;
-  const BlActor *actor = process ? &survey->roster->actors[process] : NULL;
+BlFinding *bl_detection_add(BlDetection *detection, uint32_t node, uint32_t process, BlSpan span,
+                            int64_t cost_ns) {
+  const BlRangeSummary *summary = detection->summary;
+  const BlActor *actor = process ? &summary->actor_list->actors[process] : NULL;
   BlFinding *finding = g_new(BlFinding, 1);
-  *finding = (BlFinding){.detector = inquiry->detector,
+  *finding = (BlFinding){.detector = detection->detector,
                          .node = node,
                          .process = process,
                          .involved = bl_id_set_new(),
-                         .span = bl_span_clip(span, survey->range),
-                         .cost_ns = CLAMP(cost_ns, 0, bl_span_length(survey->range)),
-                         .subject = g_strdup(actor ? bl_actor_title(actor) : survey->nodes[node].node->name),
+                         .span = bl_span_clip(span, summary->range),
+                         .cost_ns = CLAMP(cost_ns, 0, bl_span_length(summary->range)),
+                         .subject = g_strdup(actor ? bl_actor_title(actor) : summary->nodes[node].node->name),
                          .pid = actor ? actor->pid : NULL,
                          .evidence = g_ptr_array_new_null_terminated(4, g_free, TRUE)};
   if (process)
     bl_id_set_put(finding->involved, process, true);
-  double share = (double)cost_ns / (double)bl_span_length(survey->range);
-  bl_finding_grade(finding, survey->range,
+  double share = (double)cost_ns / (double)bl_span_length(summary->range);
+  bl_finding_grade(finding, summary->range,
                    (share >= BL_WARNING_SHARE && cost_ns >= BL_WARNING_LEAST_NS) ||
                        (share >= BL_MENTIONED_SHARE && cost_ns >= BL_WARNING_AT_ANY_SHARE_NS));
-  g_ptr_array_add(inquiry->found, finding);
+  g_ptr_array_add(detection->found, finding);
   return finding;
 }
 
-void bl_finding_widen(BlFinding *finding, const BlSurvey *survey, uint32_t role) {
+void bl_finding_widen(BlFinding *finding, const BlRangeSummary *summary, uint32_t role) {
   bl_id_set_unref(finding->involved);
-  finding->involved = bl_roles_dup_members(survey->roles, role);
+  finding->involved = bl_roles_dup_members(summary->roles, role);
   if (!finding->process) {
     g_free(finding->subject);
-    finding->subject = g_strdup(bl_role(survey->roles, role)->title);
+    finding->subject = g_strdup(bl_role(summary->roles, role)->title);
   }
 }
 
@@ -63,36 +64,36 @@ void bl_finding_show(BlFinding *finding, const char *format, ...) {
   va_end(arguments);
 }
 
-static const char *keep_with_node(const BlSurvey *survey, char *name, uint32_t node) {
+static const char *keep_with_node(const BlRangeSummary *summary, char *name, uint32_t node) {
   g_autofree char *owned = name;
-  g_autofree char *placed = survey->recording->nodes->len > 1
-                                ? g_strconcat(name, " on ", survey->nodes[node].node->name, NULL)
+  g_autofree char *placed = summary->recording->nodes->len > 1
+                                ? g_strconcat(name, " on ", summary->nodes[node].node->name, NULL)
                                 : NULL;
-  return g_string_chunk_insert(survey->texts, placed ? placed : owned);
+  return g_string_chunk_insert(summary->texts, placed ? placed : owned);
 }
 
-const char *bl_survey_name_process(const BlSurvey *survey, uint32_t process) {
-  const BlActor *actor = &survey->roster->actors[process];
-  return keep_with_node(survey, bl_actor_dup_full_title(actor), actor->node);
+const char *bl_summary_name_process(const BlRangeSummary *summary, uint32_t process) {
+  const BlActor *actor = &summary->actor_list->actors[process];
+  return keep_with_node(summary, bl_actor_dup_full_title(actor), actor->node);
 }
 
-const char *bl_survey_name_role(const BlSurvey *survey, uint32_t id) {
-  const BlRole *role = bl_role(survey->roles, id);
-  if (role->members == 1 && survey->of_role[id].busiest)
-    return bl_survey_name_process(survey, survey->of_role[id].busiest);
+const char *bl_summary_name_role(const BlRangeSummary *summary, uint32_t id) {
+  const BlRole *role = bl_role(summary->roles, id);
+  if (role->members == 1 && summary->of_role[id].busiest)
+    return bl_summary_name_process(summary, summary->of_role[id].busiest);
   return keep_with_node(
-      survey,
+      summary,
       g_strdup_printf("%s (%s)", role->title, bl_format_plural(role->members, "process", "processes").text),
       role->node);
 }
 
-const char *bl_explain_lack_of_runs(const BlNodeSurvey *node) {
+const char *bl_explain_lack_of_runs(const BlNodeSummary *node) {
   return node->node->contents & BL_HAS_RUNS
              ? NULL
              : "when processes run: beamline record in its default mode, or the trace flag running";
 }
 
-const char *bl_explain_lack_of_messages(const BlNodeSurvey *node) {
+const char *bl_explain_lack_of_messages(const BlNodeSummary *node) {
   BlContents contents = node->node->contents;
   if (!(contents & BL_HAS_UNSPLIT_ACTIVE) && bl_explain_lack_of_runs(node))
     return bl_explain_lack_of_runs(node);
@@ -101,7 +102,7 @@ const char *bl_explain_lack_of_messages(const BlNodeSurvey *node) {
              : "messages: the recorder's aspect messages, or the trace flags send and 'receive'";
 }
 
-const char *bl_explain_lack_of_lives(const BlNodeSurvey *node) {
+const char *bl_explain_lack_of_lives(const BlNodeSummary *node) {
   return node->has_lives ? NULL
                          : "spawns and exits: beamline record in its default mode, or the trace flag procs";
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/units.h"
-#include "core/findings/survey.h"
+#include "core/findings/range-summary.h"
 
 typedef enum { BL_SEVERITY_INFO, BL_SEVERITY_WARNING, BL_SEVERITY_CRITICAL, BL_N_SEVERITIES } BlSeverity;
 
@@ -21,7 +21,7 @@ typedef struct {
   int64_t cost_ns; /* an estimate of the elapsed time lost */
   bool is_of_work; /* That time is spent computing, so tracing has stretched it. */
   char *subject;
-  const char *pid; /* the roster's, or NULL */
+  const char *pid; /* the actor list's, or NULL */
   char *message;
   GPtrArray *evidence; /* sentences; ends with NULL */
   const char *advice;
@@ -31,10 +31,10 @@ void bl_finding_free(BlFinding *finding);
 
 /* What a detector concludes with. */
 typedef struct {
-  const BlSurvey *survey;
+  const BlRangeSummary *summary;
   const BlDetector *detector;
   GPtrArray *found; /* BlFinding, of every kind */
-} BlInquiry;
+} BlDetection;
 
 /* All but `kind`, `title` and `conclude` may be NULL. */
 struct BlDetector {
@@ -43,32 +43,34 @@ struct BlDetector {
   /* Kinds of finding that this can be the cause of, between spaces. */
   const char *symptoms;
   /* What to record, if the node's recording cannot show this. */
-  const char *(*explain_lack)(const BlNodeSurvey *node);
-  gpointer (*begin)(const BlSurvey *survey);
-  void (*see)(gpointer state, const BlSurvey *survey, const BlStride *stride); /* a process at a time */
-  void (*conclude)(gpointer state, BlInquiry *inquiry);
+  const char *(*explain_lack)(const BlNodeSummary *node);
+  gpointer (*begin)(const BlRangeSummary *summary);
+  void (*see)(gpointer state, const BlRangeSummary *summary,
+              const BlProcessRun *process_run); /* a process at a time */
+  void (*conclude)(gpointer state, BlDetection *detection);
   GDestroyNotify end;
   int rank; /* Detectors conclude in this order, so a cause has a lower one than its symptoms. */
 };
 
 /* Its severity follows its cost, and its subject is the process or else the node. Each is then the caller's
  * to change. */
-BlFinding *bl_inquiry_add(BlInquiry *inquiry, uint32_t node, uint32_t process, BlSpan span, int64_t cost_ns);
+BlFinding *bl_detection_add(BlDetection *detection, uint32_t node, uint32_t process, BlSpan span,
+                            int64_t cost_ns);
 
 /* For a kind that is serious, or not, by a rule of its own. */
 void bl_finding_grade(BlFinding *finding, BlSpan range, bool is_serious);
 
 /* Makes it about all the processes of a role. */
-void bl_finding_widen(BlFinding *finding, const BlSurvey *survey, uint32_t role);
+void bl_finding_widen(BlFinding *finding, const BlRangeSummary *summary, uint32_t role);
 
 void bl_finding_say(BlFinding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void bl_finding_show(BlFinding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* "inventory <0.80.0>", with its node if there are several. The text lasts as long as the survey. */
-const char *bl_survey_name_process(const BlSurvey *survey, uint32_t process);
+/* "inventory <0.80.0>", with its node if there are several. The text lasts as long as the range summary. */
+const char *bl_summary_name_process(const BlRangeSummary *summary, uint32_t process);
 
 /* Likewise for its only member, or "worker:run/1 (12 processes)". */
-const char *bl_survey_name_role(const BlSurvey *survey, uint32_t id);
+const char *bl_summary_name_role(const BlRangeSummary *summary, uint32_t id);
 
 /* As an Erlang term, or "_". */
 
@@ -77,6 +79,6 @@ static inline BlText bl_format_ratio(double ratio) {
 }
 
 /* What several kinds lack. */
-const char *bl_explain_lack_of_runs(const BlNodeSurvey *node);
-const char *bl_explain_lack_of_messages(const BlNodeSurvey *node); /* or of states */
-const char *bl_explain_lack_of_lives(const BlNodeSurvey *node);
+const char *bl_explain_lack_of_runs(const BlNodeSummary *node);
+const char *bl_explain_lack_of_messages(const BlNodeSummary *node); /* or of states */
+const char *bl_explain_lack_of_lives(const BlNodeSummary *node);

@@ -7,33 +7,33 @@
 
 enum { MOST_DETECTORS = 64 };
 
-static void walk_processes(BlSurvey *survey, gpointer *states) {
+static void walk_processes(BlRangeSummary *summary, gpointer *states) {
   const BlDetector *const *detectors = bl_all_detectors();
-  g_autoptr(BlStrides) strides = bl_strides_new(survey->reader, survey->roster);
-  for (uint32_t id = 1; id < survey->roster->limit && bl_reader_is_ok(survey->reader); id++) {
-    const BlActor *process = &survey->roster->actors[id];
-    if (process->is_port || !bl_actor_lives_in(process, survey->range))
+  g_autoptr(BlProcessRuns) process_runs = bl_process_runs_new(summary->reader, summary->actor_list);
+  for (uint32_t id = 1; id < summary->actor_list->limit && bl_reader_is_ok(summary->reader); id++) {
+    const BlActor *process = &summary->actor_list->actors[id];
+    if (process->is_port || !bl_actor_lives_in(process, summary->range))
       continue;
-    bl_strides_open(strides, process, survey->range);
-    for (const BlStride *stride; (stride = bl_strides_next(strides));) {
-      bl_survey_see(survey, stride);
-      bl_crashes_see(survey, stride);
+    bl_process_runs_open(process_runs, process, summary->range);
+    for (const BlProcessRun *process_run; (process_run = bl_process_runs_next(process_runs));) {
+      bl_summary_see(summary, process_run);
+      bl_crashes_see(summary, process_run);
       for (int i = 0; detectors[i]; i++)
         if (detectors[i]->see)
-          detectors[i]->see(states[i], survey, stride);
+          detectors[i]->see(states[i], summary, process_run);
     }
   }
-  bl_survey_finish(survey);
+  bl_summary_finish(summary);
 }
 
-static void detect(BlSurvey *survey, GPtrArray *found) {
+static void detect(BlRangeSummary *summary, GPtrArray *found) {
   const BlDetector *const *detectors = bl_all_detectors();
   gpointer states[MOST_DETECTORS] = {0};
   for (int i = 0; detectors[i]; i++)
-    states[i] = detectors[i]->begin ? detectors[i]->begin(survey) : NULL;
-  walk_processes(survey, states);
+    states[i] = detectors[i]->begin ? detectors[i]->begin(summary) : NULL;
+  walk_processes(summary, states);
   for (int i = 0; detectors[i]; i++) {
-    detectors[i]->conclude(states[i], &(BlInquiry){survey, detectors[i], found});
+    detectors[i]->conclude(states[i], &(BlDetection){summary, detectors[i], found});
     if (detectors[i]->end)
       detectors[i]->end(states[i]);
   }
@@ -66,18 +66,18 @@ static void keep_the_weighty(BlFindings *findings) {
 }
 
 /* A kind counts as checked if any node shows it. */
-static const char *find_lack(const BlSurvey *survey, const BlDetector *detector) {
+static const char *find_lack(const BlRangeSummary *summary, const BlDetector *detector) {
   const char *lack = "a trace or samples of a node, with beamline record";
-  for (uint32_t id = 0; lack && id < survey->recording->nodes->len; id++)
-    lack = detector->explain_lack(&survey->nodes[id]);
+  for (uint32_t id = 0; lack && id < summary->recording->nodes->len; id++)
+    lack = detector->explain_lack(&summary->nodes[id]);
   return lack;
 }
 
-static void list_lacks(BlFindings *findings, const BlSurvey *survey) {
+static void list_lacks(BlFindings *findings, const BlRangeSummary *summary) {
   const BlDetector *const *detectors = bl_all_detectors();
   const char *lacks[MOST_DETECTORS] = {0};
   for (int i = 0; detectors[i]; i++)
-    lacks[i] = find_lack(survey, detectors[i]);
+    lacks[i] = find_lack(summary, detectors[i]);
   for (int i = 0; detectors[i]; i++) {
     const char *lack = lacks[i];
     g_autoptr(GString) kinds = g_string_new(NULL);
@@ -92,24 +92,25 @@ static void list_lacks(BlFindings *findings, const BlSurvey *survey) {
   }
 }
 
-BlFindings *bl_findings_find(BlReader *reader, BlRoster *roster, BlSpan range) {
+BlFindings *bl_findings_find(BlReader *reader, BlActorList *actor_list, BlSpan range) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   BlFindings *findings = g_atomic_rc_box_new(BlFindings);
-  *findings = (BlFindings){bl_roster_ref(roster), bl_span_clip(range, (BlSpan){0, recording->duration_ns}),
-                           g_ptr_array_new_with_free_func((GDestroyNotify)bl_finding_free),
-                           .lacks = g_ptr_array_new_with_free_func(g_free)};
+  *findings =
+      (BlFindings){bl_actor_list_ref(actor_list), bl_span_clip(range, (BlSpan){0, recording->duration_ns}),
+                   g_ptr_array_new_with_free_func((GDestroyNotify)bl_finding_free),
+                   .lacks = g_ptr_array_new_with_free_func(g_free)};
   if (!bl_recording_is_timed(recording))
     g_ptr_array_add(findings->lacks, g_strdup_printf("Findings need a time axis, and there is none: %s.",
                                                      bl_recording_explain_no_clock(recording)));
   if (bl_span_length(findings->range) == 0)
     return findings;
-  g_autoptr(BlSurvey) survey = bl_survey_new(reader, roster, findings->range);
-  detect(survey, findings->list);
+  g_autoptr(BlRangeSummary) summary = bl_summary_new(reader, actor_list, findings->range);
+  detect(summary, findings->list);
   bl_causes_merge(findings->list, findings->range);
-  bl_overhead_take_out(survey, findings->list);
+  bl_overhead_take_out(summary, findings->list);
   keep_the_weighty(findings);
-  findings->health = bl_health_assess(survey);
-  list_lacks(findings, survey);
+  findings->health = bl_health_assess(summary);
+  list_lacks(findings, summary);
   return findings;
 }
 
@@ -118,7 +119,7 @@ static void clear_findings(gpointer data) {
   g_ptr_array_unref(findings->list);
   g_ptr_array_unref(findings->lacks);
   bl_health_clear(&findings->health);
-  bl_roster_unref(findings->roster);
+  bl_actor_list_unref(findings->actor_list);
 }
 
 BlFindings *bl_findings_ref(BlFindings *findings) {

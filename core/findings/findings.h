@@ -6,7 +6,7 @@
 #include "core/findings/health.h"
 
 typedef struct {
-  BlRoster *roster;
+  BlActorList *actor_list;
   BlSpan range;    /* within the recording; may be empty */
   GPtrArray *list; /* BlFinding; those above info come first */
   guint serious;   /* how many those are */
@@ -14,7 +14,7 @@ typedef struct {
   GPtrArray *lacks; /* sentences on what was not checked, and what to record for it */
 } BlFindings;
 
-BlFindings *bl_findings_find(BlReader *reader, BlRoster *roster, BlSpan range);
+BlFindings *bl_findings_find(BlReader *reader, BlActorList *actor_list, BlSpan range);
 BlFindings *bl_findings_ref(BlFindings *findings);
 void bl_findings_unref(BlFindings *findings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlFindings, bl_findings_unref)

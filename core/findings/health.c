@@ -1,7 +1,7 @@
 #include "core/findings/health.h"
 
-#include "core/analysis/figures.h"
-#include "core/analysis/node-traffic.h"
+#include "core/features/cluster/node-traffic.h"
+#include "core/features/processes/figures.h"
 #include "core/findings/crashes.h"
 #include "core/findings/finding.h"
 
@@ -24,10 +24,10 @@ static BlResource *add_resource(BlHealth *health, const char *name) {
 }
 
 /* A scheduler that waits for a core counts as busy, so its figure alone would flatter. */
-static char *describe_parallelism(const BlSurvey *survey, double busy, double schedulers) {
+static char *describe_parallelism(const BlRangeSummary *summary, double busy, double schedulers) {
   double cores = 0;
-  for (uint32_t id = 0; id < survey->recording->nodes->len; id++)
-    cores += survey->nodes[id].has_samples ? bl_strip_mean(&survey->nodes[id].cpu_got) : busy;
+  for (uint32_t id = 0; id < summary->recording->nodes->len; id++)
+    cores += summary->nodes[id].has_samples ? bl_slices_mean(&summary->nodes[id].cpu_got) : busy;
   GString *text = g_string_new("Parallelism achieved: ");
   g_string_append(text, bl_format_mean(busy).text);
   if (schedulers > 0)
@@ -39,24 +39,24 @@ static char *describe_parallelism(const BlSurvey *survey, double busy, double sc
   return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
-static void assess_schedulers(BlHealth *health, const BlSurvey *survey) {
+static void assess_schedulers(BlHealth *health, const BlRangeSummary *summary) {
   BlResource *normal = add_resource(health, "Schedulers");
   BlResource *dirty = add_resource(health, "Dirty schedulers");
   double busy = 0, queued = 0, dirty_busy = 0, dirty_queued = 0, schedulers = 0;
   bool has_use = false, has_queues = false;
-  for (uint32_t id = 0; id < survey->recording->nodes->len; id++) {
-    const BlNodeSurvey *node = &survey->nodes[id];
-    busy += bl_strip_mean(&node->normal.busy);
-    queued += bl_strip_mean(&node->normal.queued);
-    dirty_busy += bl_strip_mean(&node->dirty.busy);
-    dirty_queued += bl_strip_mean(&node->dirty.queued);
+  for (uint32_t id = 0; id < summary->recording->nodes->len; id++) {
+    const BlNodeSummary *node = &summary->nodes[id];
+    busy += bl_slices_mean(&node->normal.busy);
+    queued += bl_slices_mean(&node->normal.queued);
+    dirty_busy += bl_slices_mean(&node->dirty.busy);
+    dirty_queued += bl_slices_mean(&node->dirty.queued);
     schedulers += node->schedulers;
     has_use |= node->has_samples || node->node->contents & (BL_HAS_RUNS | BL_HAS_UNSPLIT_ACTIVE);
     has_queues |= node->has_queues;
   }
   if (!has_use)
     return;
-  health->parallelism = describe_parallelism(survey, busy + dirty_busy, schedulers);
+  health->parallelism = describe_parallelism(summary, busy + dirty_busy, schedulers);
   if (schedulers > 0) {
     set(normal, BL_UTILISATION, busy / schedulers, "%s busy", bl_format_ratio(busy / schedulers).text);
     set(dirty, BL_UTILISATION, dirty_busy, "%s busy", bl_format_mean(dirty_busy).text);
@@ -67,9 +67,9 @@ static void assess_schedulers(BlHealth *health, const BlSurvey *survey) {
     set(dirty, BL_SATURATION, dirty_queued, "%s queued",
         bl_format_mean_of(dirty_queued, "process", "processes").text);
   int64_t long_runs = 0;
-  for (guint i = 0; i < survey->stalls->len; i++)
-    long_runs += g_array_index(survey->stalls, BlStall, i).length_ns >= BL_LONG_RUN_NS;
-  if (survey->recording->contents & BL_HAS_RUNS)
+  for (guint i = 0; i < summary->stalls->len; i++)
+    long_runs += g_array_index(summary->stalls, BlStall, i).length_ns >= BL_LONG_RUN_NS;
+  if (summary->recording->contents & BL_HAS_RUNS)
     set_errors(normal, long_runs, "long run", "long runs");
 }
 
@@ -81,22 +81,22 @@ typedef struct {
   int64_t lost_connections;
 } Actors;
 
-static Actors count_actors(const BlSurvey *survey, bool are_ports) {
+static Actors count_actors(const BlRangeSummary *summary, bool are_ports) {
   Actors sum = {.queued_ns = BL_UNKNOWN};
-  for (uint32_t id = 1; id < survey->roster->limit; id++) {
-    const BlActor *actor = &survey->roster->actors[id];
-    if (actor->is_port != are_ports || !bl_actor_lives_in(actor, survey->range))
+  for (uint32_t id = 1; id < summary->actor_list->limit; id++) {
+    const BlActor *actor = &summary->actor_list->actors[id];
+    if (actor->is_port != are_ports || !bl_actor_lives_in(actor, summary->range))
       continue;
     BlFigures figures =
-        are_ports ? bl_actor_figures(survey->reader, actor, survey->range) : bl_figures_unknown();
-    int64_t busy_ns = are_ports ? bl_figures_busy_ns(&figures) : survey->running_ns[id];
+        are_ports ? bl_actor_figures(summary->reader, actor, summary->range) : bl_figures_unknown();
+    int64_t busy_ns = are_ports ? bl_figures_busy_ns(&figures) : summary->running_ns[id];
     if (busy_ns > sum.busiest_ns) {
       sum.busiest = id;
       sum.busiest_ns = busy_ns;
     }
     if (figures.of[BL_FIGURE_RUNNABLE_NS] != BL_UNKNOWN)
       sum.queued_ns = MAX(sum.queued_ns, 0) + figures.of[BL_FIGURE_RUNNABLE_NS];
-    if (bl_has_crashed(survey, actor)) {
+    if (bl_has_crashed(summary, actor)) {
       sum.crashes++;
       sum.lost_connections +=
           strstr(actor->exit_reason, "noconnection") || strstr(actor->exit_reason, "nodedown");
@@ -105,55 +105,55 @@ static Actors count_actors(const BlSurvey *survey, bool are_ports) {
   return sum;
 }
 
-static BlResource *assess_actors(BlHealth *health, const BlSurvey *survey, const char *name, Actors actors,
-                                 bool has_ends) {
+static BlResource *assess_actors(BlHealth *health, const BlRangeSummary *summary, const char *name,
+                                 Actors actors, bool has_ends) {
   BlResource *resource = add_resource(health, name);
-  double share = (double)actors.busiest_ns / (double)bl_span_length(survey->range);
+  double share = (double)actors.busiest_ns / (double)bl_span_length(summary->range);
   if (actors.busiest)
     set(resource, BL_UTILISATION, share, "%s for %s", bl_format_ratio(share).text,
-        bl_survey_name_process(survey, actors.busiest));
+        bl_summary_name_process(summary, actors.busiest));
   if (has_ends)
     set_errors(resource, actors.crashes, "abnormal exit", "abnormal exits");
   return resource;
 }
 
-static void assess_links(BlHealth *health, const BlSurvey *survey, int64_t lost_connections) {
+static void assess_links(BlHealth *health, const BlRangeSummary *summary, int64_t lost_connections) {
   BlResource *links = add_resource(health, "Links between nodes");
-  if (!(survey->recording->contents & BL_HAS_TRAFFIC))
+  if (!(summary->recording->contents & BL_HAS_TRAFFIC))
     return;
-  g_autoptr(GArray) flows = bl_node_traffic_find(survey->reader, survey->range);
+  g_autoptr(GArray) flows = bl_node_traffic_find(summary->reader, summary->range);
   double bytes = 0, suspended = 0;
   for (guint i = 0; i < flows->len; i++) {
     const BlFlow *flow = &g_array_index(flows, BlFlow, i);
     bytes += flow->from == flow->to ? 0 : (double)flow->bytes;
   }
-  for (uint32_t id = 0; id < survey->recording->nodes->len; id++)
-    suspended += bl_strip_mean(&survey->nodes[id].suspended);
-  double rate = MIN(bytes * 1e9 / (double)bl_span_length(survey->range), 1e18);
+  for (uint32_t id = 0; id < summary->recording->nodes->len; id++)
+    suspended += bl_slices_mean(&summary->nodes[id].suspended);
+  double rate = MIN(bytes * 1e9 / (double)bl_span_length(summary->range), 1e18);
   set(links, BL_UTILISATION, rate, "%s a second", bl_format_bytes((int64_t)rate).text);
-  if (survey->recording->contents & BL_HAS_RUNS) {
+  if (summary->recording->contents & BL_HAS_RUNS) {
     set(links, BL_SATURATION, suspended, "%s senders suspended", bl_format_mean(suspended).text);
     set_errors(links, lost_connections, "exit for a lost node", "exits for a lost node");
   }
 }
 
-BlHealth bl_health_assess(const BlSurvey *survey) {
+BlHealth bl_health_assess(const BlRangeSummary *summary) {
   BlHealth health = {0};
   bool has_lives = false;
-  for (uint32_t id = 0; id < survey->recording->nodes->len; id++)
-    has_lives |= survey->nodes[id].has_lives;
-  assess_schedulers(&health, survey);
-  Actors processes = count_actors(survey, false);
-  BlResource *resource = assess_actors(&health, survey, "Processes", processes, has_lives);
-  double blocked = bl_strip_mean(&survey->blocked);
-  if (processes.busiest && survey->recording->paired_messages != BL_UNKNOWN)
+  for (uint32_t id = 0; id < summary->recording->nodes->len; id++)
+    has_lives |= summary->nodes[id].has_lives;
+  assess_schedulers(&health, summary);
+  Actors processes = count_actors(summary, false);
+  BlResource *resource = assess_actors(&health, summary, "Processes", processes, has_lives);
+  double blocked = bl_slices_mean(&summary->blocked);
+  if (processes.busiest && summary->recording->paired_messages != BL_UNKNOWN)
     set(resource, BL_SATURATION, blocked, "%s waiting for an answer", bl_format_mean(blocked).text);
-  Actors ports = count_actors(survey, true);
-  resource = assess_actors(&health, survey, "Ports", ports, survey->recording->ports > 0 && has_lives);
-  double queued = (double)ports.queued_ns / (double)bl_span_length(survey->range);
+  Actors ports = count_actors(summary, true);
+  resource = assess_actors(&health, summary, "Ports", ports, summary->recording->ports > 0 && has_lives);
+  double queued = (double)ports.queued_ns / (double)bl_span_length(summary->range);
   if (ports.queued_ns != BL_UNKNOWN)
     set(resource, BL_SATURATION, queued, "%s ports queued", bl_format_mean(queued).text);
-  assess_links(&health, survey, processes.lost_connections);
+  assess_links(&health, summary, processes.lost_connections);
   return health;
 }
 

@@ -1,7 +1,7 @@
 /* Utilisation, saturation and errors for each kind of resource, over all nodes. */
 #pragma once
 
-#include "core/findings/survey.h"
+#include "core/findings/range-summary.h"
 
 typedef enum { BL_UTILISATION, BL_SATURATION, BL_ERRORS, BL_N_SIGNS } BlSign;
 enum { BL_RESOURCES = 5 };
@@ -19,5 +19,5 @@ typedef struct {
   char *parallelism; /* a sentence */
 } BlHealth;
 
-BlHealth bl_health_assess(const BlSurvey *survey);
+BlHealth bl_health_assess(const BlRangeSummary *summary);
 void bl_health_clear(BlHealth *health);

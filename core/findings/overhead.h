@@ -5,4 +5,4 @@
 
 /* Lowers the costs of such findings (BlFinding) to what they would be untraced. Severities stay, since the
  * range has been stretched as much. */
-void bl_overhead_take_out(const BlSurvey *survey, GPtrArray *findings);
+void bl_overhead_take_out(const BlRangeSummary *summary, GPtrArray *findings);

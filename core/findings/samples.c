@@ -1,94 +1,97 @@
 #include "core/findings/samples.h"
 
-#include "core/analysis/counters.h"
+#include "core/features/counters/counters.h"
 
 #include <math.h>
 
-BlNodeSurvey *bl_samples_find_node(const BlSurvey *survey, const BlSeries *series) {
+BlNodeSummary *bl_samples_find_node(const BlRangeSummary *summary, const BlSeries *series) {
   uint32_t node =
-      bl_recording_find_own_node(survey->recording, bl_recording_source(survey->recording, series->source));
-  return &survey->nodes[node == BL_NO_SITE ? series->source : node];
+      bl_recording_find_own_node(summary->recording, bl_recording_source(summary->recording, series->source));
+  return &summary->nodes[node == BL_NO_NODE ? series->source : node];
 }
 
-static BlPlot *plot_series(const BlSurvey *survey, const BlSeries *series) {
-  g_auto(BlPlotter) plotter = {survey->reader, survey->range, .columns = BL_SLICES};
+static BlPlot *plot_series(const BlRangeSummary *summary, const BlSeries *series) {
+  g_auto(BlPlotter) plotter = {summary->reader, summary->range, .columns = BL_SLICES};
   return bl_plotter_plot(&plotter, series);
 }
 
-BlStrip bl_samples_read(const BlSurvey *survey, const BlSeries *series) {
-  g_autoptr(BlPlot) plot = plot_series(survey, series);
+BlSlicedSeries bl_samples_read(const BlRangeSummary *summary, const BlSeries *series) {
+  g_autoptr(BlPlot) plot = plot_series(summary, series);
   int first = 0;
   while (first < BL_SLICES - 1 && !bl_column_has_value(&plot->of[first]))
     first++;
-  BlStrip strip;
+  BlSlicedSeries sliced;
   for (int slice = 0; slice < BL_SLICES; slice++) {
     double mean = bl_column_mean(&plot->of[MAX(slice, first)]);
-    strip.of[slice] = mean > 0 ? MIN(mean, 1e15) : 0;
+    sliced.of[slice] = mean > 0 ? MIN(mean, 1e15) : 0;
   }
-  return strip;
+  return sliced;
 }
 
-static BlStrip read_scaled(const BlSurvey *survey, const BlSeries *series, double scale, double less) {
-  BlStrip strip = bl_samples_read(survey, series);
+static BlSlicedSeries read_scaled(const BlRangeSummary *summary, const BlSeries *series, double scale,
+                                  double less) {
+  BlSlicedSeries sliced = bl_samples_read(summary, series);
   for (int slice = 0; slice < BL_SLICES; slice++)
-    strip.of[slice] = MAX(strip.of[slice] * scale - less, 0);
-  return strip;
+    sliced.of[slice] = MAX(sliced.of[slice] * scale - less, 0);
+  return sliced;
 }
 
-static void read_totals(const BlSurvey *survey, BlNodeSurvey *node, const BlSeries *series, uint32_t id) {
+static void read_totals(const BlRangeSummary *summary, BlNodeSummary *node, const BlSeries *series,
+                        uint32_t id) {
   if (series->metric == BL_METRIC_RUN_QUEUES) {
     node->queue_series = id;
   } else if (series->metric == BL_METRIC_SCHEDULERS_BUSY) {
-    node->cpu_wanted = bl_samples_read(survey, series);
+    node->cpu_wanted = bl_samples_read(summary, series);
   } else if (series->metric == BL_METRIC_CPU_TIME) {
-    node->cpu_got = bl_samples_read(survey, series);
+    node->cpu_got = bl_samples_read(summary, series);
     node->has_samples = true;
     node->cpu_series = id;
   } else if (series->metric == BL_METRIC_SCHEDULERS_ONLINE) {
-    BlStrip online = bl_samples_read(survey, series);
-    node->schedulers = bl_strip_peak(&online) >= 1
-                           ? (uint32_t)MIN(node->schedulers, round(bl_strip_peak(&online)))
+    BlSlicedSeries online = bl_samples_read(summary, series);
+    node->schedulers = bl_slices_peak(&online) >= 1
+                           ? (uint32_t)MIN(node->schedulers, round(bl_slices_peak(&online)))
                            : node->schedulers;
   }
 }
 
 /* The recorder's own collector is apt to stand in a queue when a sample is taken. */
-static void read_load(const BlSurvey *survey, BlNodeSurvey *node, const BlSeries *series) {
+static void read_load(const BlRangeSummary *summary, BlNodeSummary *node, const BlSeries *series) {
   uint32_t number = bl_series_find_scheduler(series, BL_METRIC_SCHEDULER_BUSY);
   uint32_t queue = bl_series_find_scheduler(series, BL_METRIC_RUN_QUEUE);
   if (number > 0 && number <= node->node->schedulers) {
-    node->of_scheduler[number - 1].busy = read_scaled(survey, series, 0.01, 0);
+    node->of_scheduler[number - 1].busy = read_scaled(summary, series, 0.01, 0);
   } else if (queue > 0 && queue <= node->node->schedulers) {
-    node->of_scheduler[queue - 1].queued = read_scaled(survey, series, 1, 1);
+    node->of_scheduler[queue - 1].queued = read_scaled(summary, series, 1, 1);
   } else if (series->metric == BL_METRIC_RUN_QUEUES) {
-    g_autoptr(BlPlot) plot = plot_series(survey, series);
-    node->normal = (BlUse){node->cpu_wanted, read_scaled(survey, series, 1, 1)};
+    g_autoptr(BlPlot) plot = plot_series(summary, series);
+    node->normal = (BlUse){node->cpu_wanted, read_scaled(summary, series, 1, 1)};
     node->has_queues = true;
-    node->least_episode_ns = BL_SAMPLES_IN_AN_EPISODE * bl_span_length(survey->range) / MAX(plot->samples, 1);
+    node->least_episode_ns =
+        BL_SAMPLES_IN_AN_EPISODE * bl_span_length(summary->range) / MAX(plot->samples, 1);
   } else if (series->metric == BL_METRIC_DIRTY_CPU_QUEUE) {
-    node->dirty.queued = bl_samples_read(survey, series);
+    node->dirty.queued = bl_samples_read(summary, series);
   } else if (series->metric == BL_METRIC_DIRTY_CPU_BUSY) {
-    node->dirty.busy = bl_samples_read(survey, series);
+    node->dirty.busy = bl_samples_read(summary, series);
   }
 }
 
-static bool needs_samples(const BlNodeSurvey *node) {
-  double sampled = bl_strip_mean(&node->cpu_wanted);
+static bool needs_samples(const BlNodeSummary *node) {
+  double sampled = bl_slices_mean(&node->cpu_wanted);
   return node->has_samples && (!node->has_queues || !(node->node->contents & BL_HAS_SCHEDULER_RUNS) ||
-                               bl_strip_mean(&node->normal.busy) < sampled / 3 - BL_IDLE_SHARE);
+                               bl_slices_mean(&node->normal.busy) < sampled / 3 - BL_IDLE_SHARE);
 }
 
-void bl_samples_add(BlSurvey *survey) {
-  const GArray *all = survey->recording->series;
+void bl_samples_add(BlRangeSummary *summary) {
+  const GArray *all = summary->recording->series;
   for (guint i = 0; i < all->len; i++)
-    read_totals(survey, bl_samples_find_node(survey, &g_array_index(all, BlSeries, i)),
+    read_totals(summary, bl_samples_find_node(summary, &g_array_index(all, BlSeries, i)),
                 &g_array_index(all, BlSeries, i), i + 1);
-  for (uint32_t id = 0; id < survey->recording->nodes->len; id++) {
-    BlNodeSurvey *node = &survey->nodes[id];
+  for (uint32_t id = 0; id < summary->recording->nodes->len; id++) {
+    BlNodeSummary *node = &summary->nodes[id];
     if (!needs_samples(node))
       continue;
     for (guint i = 0; i < all->len; i++)
-      if (bl_samples_find_node(survey, &g_array_index(all, BlSeries, i)) == node)
-        read_load(survey, node, &g_array_index(all, BlSeries, i));
+      if (bl_samples_find_node(summary, &g_array_index(all, BlSeries, i)) == node)
+        read_load(summary, node, &g_array_index(all, BlSeries, i));
   }
 }

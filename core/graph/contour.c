@@ -27,7 +27,7 @@ double bl_distance_to_segment(BlPoint point, BlPoint from, BlPoint to) {
   return sqrt(gap.x * gap.x + gap.y * gap.y);
 }
 
-static double turn(BlPoint a, BlPoint b, BlPoint c) {
+static double cross_product(BlPoint a, BlPoint b, BlPoint c) {
   return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
 }
 
@@ -45,7 +45,7 @@ static GArray *find_hull(const GArray *points) {
   for (guint i = 0, floor = 1; i < 2 * sorted->len; i++) {
     BlPoint next = at(sorted, i < sorted->len ? i : 2 * sorted->len - 1 - i);
     floor = i == sorted->len ? hull->len : floor;
-    while (hull->len > floor && turn(at(hull, hull->len - 2), at(hull, hull->len - 1), next) <= 0)
+    while (hull->len > floor && cross_product(at(hull, hull->len - 2), at(hull, hull->len - 1), next) <= 0)
       g_array_set_size(hull, hull->len - 1);
     g_array_append_val(hull, next);
   }
@@ -54,7 +54,7 @@ static GArray *find_hull(const GArray *points) {
 
 static bool is_within(const GArray *hull, BlPoint point) {
   for (guint i = 1; i < hull->len; i++)
-    if (turn(at(hull, i - 1), at(hull, i), point) < 0)
+    if (cross_product(at(hull, i - 1), at(hull, i), point) < 0)
       return false;
   return hull->len > 3;
 }
@@ -105,7 +105,8 @@ static void draw_corridor(Field *field, const BlContourShape *shape, BlPoint fro
     BlPoint stranger = at(shape->strangers, i);
     if (bl_distance_to_segment(stranger, from, to) >= shape->clearance + radius)
       continue;
-    double aside = (turn(from, to, stranger) > 0 ? 1.3 : -1.3) * (shape->clearance + radius) / length;
+    double aside =
+        (cross_product(from, to, stranger) > 0 ? 1.3 : -1.3) * (shape->clearance + radius) / length;
     BlPoint bend = {stranger.x + (to.y - from.y) * aside, stranger.y - (to.x - from.x) * aside};
     draw_corridor(field, shape, from, bend, bends - 1);
     draw_corridor(field, shape, bend, to, bends - 1);

@@ -59,9 +59,9 @@ static void gather(Layout *layout, const BlMembership *members, guint count) {
   g_autofree bool *is_member = g_new0(bool, layout->forces->count);
   BlPoint centre = {0, 0};
   for (guint i = 0; i < count; i++) {
-    is_member[members[i].site] = true;
-    centre = (BlPoint){centre.x + layout->points[members[i].site].x / count,
-                       centre.y + layout->points[members[i].site].y / count};
+    is_member[members[i].node_id] = true;
+    centre = (BlPoint){centre.x + layout->points[members[i].node_id].x / count,
+                       centre.y + layout->points[members[i].node_id].y / count};
   }
   double reach = 0.62 * sqrt(count) + 0.9;
   for (uint32_t index = 0; index < layout->forces->count; index++) {
@@ -76,7 +76,7 @@ static void gather_groups(Layout *layout) {
     const BlMembership *members = &g_array_index(all, BlMembership, first);
     guint shown = 0;
     for (; end < all->len && members[end - first].group == members->group; end++)
-      shown += members[end - first].site < layout->forces->count;
+      shown += members[end - first].node_id < layout->forces->count;
     if (shown > 0)
       gather(layout, members, shown);
   }

@@ -2,7 +2,7 @@
  * draw together and push the others out. Graphviz has neither overlapping groups nor such small steps. */
 #pragma once
 
-#include "core/analysis/groups.h"
+#include "core/features/cluster/groups.h"
 #include "core/graph/graph.h"
 
 typedef struct {

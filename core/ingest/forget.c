@@ -93,14 +93,14 @@ static bool forget_source(BlIngest *ingest, uint32_t source, int64_t until_ns, G
          bl_sorter_flush(ingest->sorter, error);
 }
 
-static bool count_source(const BlIngest *ingest, BlCensus *census, uint32_t source, BlIdSet *addresses,
-                         GError **error) {
+static bool count_source(const BlIngest *ingest, BlInputCounts *input_counts, uint32_t source,
+                         BlIdSet *addresses, GError **error) {
   g_autofree BlEvent *events = g_new(BlEvent, EVENTS_AT_ONCE);
   g_autoptr(BlMerge) merge = bl_sorter_merge_source(ingest->sorter, source, BL_CLOCK_WALL, BL_ANY_TIME);
   for (size_t count = 0; bl_merge_read(merge, events, EVENTS_AT_ONCE, &count, error);) {
     if (count == 0)
       return true;
-    bl_census_count(census, source, events, count);
+    bl_input_counts_add(input_counts, source, events, count);
     for (size_t i = 0; i < count; i++) {
       bl_id_set_put(addresses, events[i].subject, events[i].subject != 0);
       bl_id_set_put(addresses, events[i].peer, events[i].peer != 0);
@@ -110,20 +110,20 @@ static bool count_source(const BlIngest *ingest, BlCensus *census, uint32_t sour
 }
 
 bool bl_ingest_forget(BlIngest *ingest, const int64_t *until_ns, BlIdSet *addresses, GError **error) {
-  BlCensus *before = ingest->census;
-  BlCensus *census = ingest->census = bl_census_new();
+  BlInputCounts *before = ingest->input_counts;
+  BlInputCounts *input_counts = ingest->input_counts = bl_input_counts_new();
   for (uint32_t source = 0; source < before->sources->len; source++)
-    bl_census_add_source(census, bl_census_source(before, source)->name);
-  bl_census_free(before);
-  for (uint32_t source = 0; source < census->sources->len; source++)
+    bl_input_counts_add_source(input_counts, bl_input_counts_source(before, source)->name);
+  bl_input_counts_free(before);
+  for (uint32_t source = 0; source < input_counts->sources->len; source++)
     if (!bl_sorter_flush(ingest->sorter, error) || !forget_source(ingest, source, until_ns[source], error) ||
-        !count_source(ingest, census, source, addresses, error))
+        !count_source(ingest, input_counts, source, addresses, error))
       return false;
   const GArray *profiles = bl_definitions_get_profiles(ingest->definitions);
   for (guint i = 0; i < profiles->len; i++) {
     const BlProfile *profile = &g_array_index(profiles, BlProfile, i);
     bl_definitions_count_samples(ingest->definitions, profile->id,
-                                 census->profiles[profile->id].weight - profile->samples);
+                                 input_counts->profiles[profile->id].weight - profile->samples);
   }
   bl_definitions_keep_addresses(ingest->definitions, addresses);
   return true;

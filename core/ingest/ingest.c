@@ -12,7 +12,7 @@ BlIngest *bl_ingest_new(const char *spill_folder, BlIngestBudget budget, BlProgr
                        progress,
                        g_strdup(spill_folder),
                        sorter,
-                       bl_census_new(),
+                       bl_input_counts_new(),
                        bl_definitions_new(),
                        .warnings = bl_warnings_new()};
   return ingest;
@@ -21,7 +21,7 @@ BlIngest *bl_ingest_new(const char *spill_folder, BlIngestBudget budget, BlProgr
 void bl_ingest_free(BlIngest *ingest) {
   g_free(ingest->spill_folder);
   bl_sorter_free(ingest->sorter);
-  bl_census_free(ingest->census);
+  bl_input_counts_free(ingest->input_counts);
   bl_definitions_free(ingest->definitions);
   g_ptr_array_unref(ingest->warnings);
   g_free(ingest);
@@ -35,7 +35,7 @@ BlIngest *bl_ingest_copy(BlIngest *ingest, GError **error) {
                      NULL,
                      g_strdup(ingest->spill_folder),
                      bl_sorter_copy(ingest->sorter),
-                     bl_census_copy(ingest->census),
+                     bl_input_counts_copy(ingest->input_counts),
                      bl_definitions_copy(ingest->definitions),
                      bl_warnings_new(),
                      ingest->sorts_nodes};
@@ -44,22 +44,22 @@ BlIngest *bl_ingest_copy(BlIngest *ingest, GError **error) {
 }
 
 uint32_t bl_ingest_add_source(BlIngest *ingest, const char *name) {
-  return bl_census_add_source(ingest->census, name);
+  return bl_input_counts_add_source(ingest->input_counts, name);
 }
 
 bool bl_ingest_push(gpointer sink, uint32_t source, const BlEvent *events, size_t count, GError **error) {
   BlIngest *ingest = sink;
-  g_assert(source < ingest->census->sources->len);
+  g_assert(source < ingest->input_counts->sources->len);
   if (count == 0)
     return true;
-  bl_census_count(ingest->census, source, events, count);
+  bl_input_counts_add(ingest->input_counts, source, events, count);
   bl_progress_count_records(ingest->progress, count);
   return bl_sorter_push(ingest->sorter, source, events, count, error);
 }
 
 bool bl_ingest_has_nodes(const BlIngest *ingest) {
-  for (uint32_t source = 0; source < ingest->census->sources->len; source++)
+  for (uint32_t source = 0; source < ingest->input_counts->sources->len; source++)
     if (bl_definitions_get_vm(ingest->definitions, source))
       return true;
-  return ingest->census->records > 0;
+  return ingest->input_counts->records > 0;
 }

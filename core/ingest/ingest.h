@@ -1,11 +1,11 @@
-/* The input of a workspace, decoded: its definitions, its events in sorted runs, and the census of those.
+/* The input of a workspace, decoded: its definitions, its events in sorted runs, and the counts of those.
  * Importers push events in any order, one thread at a time. Memory grows with the processes but not with the
  * events, unless it is told to keep those in memory. A BlTracking makes a workspace of it. */
 #pragma once
 
 #include "core/base/progress.h"
-#include "core/ingest/census.h"
-#include "core/ingest/sorter.h"
+#include "core/ingest/input-counts.h"
+#include "core/ingest/sort/sorter.h"
 #include "core/model/definitions.h"
 
 /* Tests shrink these, so that small inputs take the paths that large ones do. */
@@ -24,7 +24,7 @@ typedef struct {
   BlProgress *progress; /* may be NULL */
   char *spill_folder;   /* NULL to keep the events in memory */
   BlSorter *sorter;
-  BlCensus *census;
+  BlInputCounts *input_counts;
   BlDefinitions *definitions;
   GPtrArray *warnings;
   bool sorts_nodes; /* by their names, in place of the order of their sources */

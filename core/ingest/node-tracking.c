@@ -27,7 +27,7 @@ BlNodeTracking *bl_node_tracking_new(BlTrackerContext context, const BlTracker *
   size_t lookahead = context.ingest->budget.lookahead_events;
   size_t size = lookahead + MIN(EVENTS_IN_A_STEP, lookahead / 8 + 1);
   *tracking = (BlNodeTracking){context, {g_new(BlEvent, size), size, 0}, .lookahead = lookahead};
-  tracking->context.identities = bl_identity_tracker_new(context.cast, context.node_id);
+  tracking->context.identities = bl_identity_tracker_new(context.actor_table, context.node_id);
   tracking->context.window = &tracking->window;
   for (; *trackers; trackers++) {
     g_assert(tracking->count < MOST_TRACKERS);
@@ -69,7 +69,7 @@ void bl_node_tracking_set_pairs(BlNodeTracking *tracking, BlRemotePairs *pairs) 
 /* Moves the event onto the node's axis, and from addresses to actors. */
 static void see_early(BlNodeTracking *tracking, BlEvent *event) {
   const BlTrackerContext *context = &tracking->context;
-  const uint32_t *actor_of_address = context->cast->actor_of_address;
+  const uint32_t *actor_of_address = context->actor_table->actor_of_address;
   if (event->clock == context->node->clock && bl_event_is_timed(event)) {
     event->time_ns -= context->node->origin_ns;
   } else {

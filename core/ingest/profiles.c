@@ -20,14 +20,14 @@ static void describe_trace(BlRecording *recording) {
 }
 
 /* As many as leave room for the sum of all its weights. */
-static unsigned choose_decimals(const BlProfile *profile, const BlProfileCensus *seen) {
+static unsigned choose_decimals(const BlProfile *profile, const BlProfileCounts *seen) {
   unsigned decimals = seen->has_fractions && profile->unit != BL_UNIT_NS ? BL_MAX_DECIMALS : 0;
   while (decimals > 0 && seen->weight * pow(10, decimals) > (double)BL_TIME_MAX)
     decimals--;
   return decimals;
 }
 
-static bool is_on_an_axis(const BlRecording *recording, const BlProfileCensus *seen) {
+static bool is_on_an_axis(const BlRecording *recording, const BlProfileCounts *seen) {
   for (guint id = 0; id < recording->nodes->len; id++) {
     const BlNode *node = bl_recording_node(recording, id);
     if (node->contents & BL_HAS_SAMPLES && node->clock < BL_N_AXIS_CLOCKS && seen->figures[node->clock] > 0)
@@ -36,12 +36,13 @@ static bool is_on_an_axis(const BlRecording *recording, const BlProfileCensus *s
   return false;
 }
 
-void bl_profiles_describe(BlRecording *recording, const BlCensus *census, const BlDefinitions *definitions) {
+void bl_profiles_describe(BlRecording *recording, const BlInputCounts *input_counts,
+                          const BlDefinitions *definitions) {
   describe_trace(recording);
   const GArray *defined = bl_definitions_get_profiles(definitions);
   for (guint i = 0; i < defined->len; i++) {
     BlProfile profile = g_array_index(defined, BlProfile, i);
-    const BlProfileCensus *seen = &census->profiles[profile.id];
+    const BlProfileCounts *seen = &input_counts->profiles[profile.id];
     profile.name = g_strdup(profile.name);
     profile.decimals = choose_decimals(&profile, seen);
     profile.has_calls = seen->has_calls;

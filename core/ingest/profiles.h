@@ -1,8 +1,9 @@
 /* Which profiles a recording has. */
 #pragma once
 
-#include "core/ingest/census.h"
+#include "core/ingest/input-counts.h"
 #include "core/model/definitions.h"
 
 /* The recording has its nodes. */
-void bl_profiles_describe(BlRecording *recording, const BlCensus *census, const BlDefinitions *definitions);
+void bl_profiles_describe(BlRecording *recording, const BlInputCounts *input_counts,
+                          const BlDefinitions *definitions);

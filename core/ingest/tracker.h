@@ -8,10 +8,10 @@
  * at time 0. All the calls for one workspace come from one thread. */
 #pragma once
 
-#include "core/ingest/identity-tracker.h"
+#include "core/ingest/clocks/remote-pairs.h"
+#include "core/ingest/identity/identity-tracker.h"
 #include "core/ingest/ingest.h"
-#include "core/ingest/remote-pairs.h"
-#include "core/store/track-writer.h"
+#include "core/store/tracks/track-writer.h"
 
 /* Event number n of a node lies at events[n % size], until `consumed` passes n. */
 typedef struct {
@@ -24,13 +24,13 @@ typedef struct {
 typedef struct {
   const BlIngest *ingest;
   BlRecording *recording;
-  BlCast *cast;
+  BlActorTable *actor_table;
   BlTrackWriter *writer;
   uint32_t node_id;
   BlNode *node;
   BlIdentityTracker *identities;
   BlEventWindow *window;
-  bool is_whole;         /* The census has every event. Otherwise more are coming, as in a watch. */
+  bool is_whole;         /* The input counts have every event. Otherwise more are coming, as in a watch. */
   bool is_traced_to_end; /* so a run that has no `out` lasted until then */
 } BlTrackerContext;
 
@@ -61,9 +61,9 @@ typedef struct BlTracker {
 /* For a tracker's array of what it keeps for each actor: the number of the node's actors, and the place of
  * one. */
 static inline guint bl_tracker_count_actors(const BlTrackerContext *context) {
-  return bl_cast_get_ids(context->cast, context->node_id)->len;
+  return bl_actor_table_get_ids(context->actor_table, context->node_id)->len;
 }
 
 static inline uint32_t bl_tracker_index_of(const BlTrackerContext *context, uint32_t actor) {
-  return context->cast->places[actor].index;
+  return context->actor_table->places[actor].index;
 }

@@ -1,10 +1,10 @@
 #include "core/ingest/tracking.h"
 
 #include "core/base/warnings.h"
-#include "core/ingest/clocks.h"
+#include "core/ingest/clocks/clocks.h"
 #include "core/ingest/node-tracking.h"
 #include "core/ingest/profiles.h"
-#include "core/store/catalog.h"
+#include "core/store/catalog/catalog.h"
 
 struct BlTracking {
   BlIngest *ingest;
@@ -13,9 +13,9 @@ struct BlTracking {
   GCancellable *cancellable;
   BlTrackWriter *writer;
   BlRecording *recording;
-  BlRecording *input; /* the nodes as the census first had them, without what trackers add */
+  BlRecording *input; /* the nodes as the input counts first had them, without what trackers add */
   BlNodeMap *map;
-  BlCast *cast;
+  BlActorTable *actor_table;
   GPtrArray *nodes; /* BlNodeTracking, of those that have been begun */
   int64_t events;
   BlTrackingFunc on_step;
@@ -26,8 +26,8 @@ struct BlTracking {
 };
 
 static void describe_input(const BlIngest *ingest, const BlNodeMap *map, BlRecording *recording) {
-  bl_clocks_describe_nodes(recording, map, ingest->census);
-  bl_profiles_describe(recording, ingest->census, ingest->definitions);
+  bl_clocks_describe_nodes(recording, map, ingest->input_counts);
+  bl_profiles_describe(recording, ingest->input_counts, ingest->definitions);
 }
 
 BlTracking *bl_tracking_new(BlIngest *ingest, const char *title, const BlTracker *const *trackers,
@@ -44,19 +44,19 @@ BlTracking *bl_tracking_new(BlIngest *ingest, const char *title, const BlTracker
                            .nodes = g_ptr_array_new_with_free_func((GDestroyNotify)bl_node_tracking_free)};
   BlRecording *recording = tracking->recording;
   recording->title = g_utf8_make_valid(title, -1);
-  recording->records = ingest->census->records;
+  recording->records = ingest->input_counts->records;
   bl_warnings_add_all(recording->warnings, ingest->warnings);
   tracking->map = bl_node_map_new(ingest, recording->warnings);
   describe_input(ingest, tracking->map, recording);
   describe_input(ingest, tracking->map, tracking->input);
-  tracking->cast = bl_cast_new(ingest->definitions, recording->nodes->len);
+  tracking->actor_table = bl_actor_table_new(ingest->definitions, recording->nodes->len);
   return tracking;
 }
 
 void bl_tracking_free(BlTracking *tracking) {
   g_ptr_array_unref(tracking->nodes);
   bl_track_writer_free(tracking->writer);
-  bl_cast_free(tracking->cast);
+  bl_actor_table_free(tracking->actor_table);
   bl_node_map_free(tracking->map);
   bl_recording_free(tracking->recording);
   bl_recording_free(tracking->input);
@@ -76,7 +76,7 @@ static BlNodeTracking *begin_node(BlTracking *tracking, uint32_t id) {
   const BlVm *vm = sources_of(tracking, id)->vm;
   BlTrackerContext context = {.ingest = tracking->ingest,
                               .recording = tracking->recording,
-                              .cast = tracking->cast,
+                              .actor_table = tracking->actor_table,
                               .writer = tracking->writer,
                               .node_id = id,
                               .node = bl_recording_node(tracking->recording, id),
@@ -105,7 +105,7 @@ static bool play(BlTracking *tracking, uint32_t node, BlClock clock, BlSpan span
 
 static BlRemotePairs *find_pairs(const BlTracking *tracking, GError **error) {
   const BlIngest *ingest = tracking->ingest;
-  return bl_remote_pairs_find(&(BlPairing){tracking->recording, tracking->cast, ingest->sorter,
+  return bl_remote_pairs_find(&(BlPairing){tracking->recording, tracking->actor_table, ingest->sorter,
                                            ingest->spill_folder, tracking->tracked_ns, tracking->cancellable},
                               error);
 }
@@ -114,12 +114,12 @@ static void write_actors(const BlTracking *tracking, const BlTrackWriter *writer
   BlRecording *recording = tracking->recording;
   g_autoptr(GStringChunk) texts = g_string_chunk_new(1024);
   recording->processes = recording->ports = 0;
-  for (uint32_t id = 1; id < tracking->cast->limit && !g_cancellable_is_cancelled(tracking->cancellable);
-       id++) {
-    const BlMember *member = &tracking->cast->members[id];
+  for (uint32_t id = 1;
+       id < tracking->actor_table->limit && !g_cancellable_is_cancelled(tracking->cancellable); id++) {
+    const BlActorEntry *member = &tracking->actor_table->members[id];
     const BlNode *node = bl_recording_node(recording, member->node);
-    BlActor actor = bl_cast_describe(tracking->cast, recording, id, texts);
-    /* In a snapshot, the census knows of births that have not been tracked yet. */
+    BlActor actor = bl_actor_table_describe(tracking->actor_table, recording, id, texts);
+    /* In a snapshot, the input counts know of births that have not been tracked yet. */
     if (writer != tracking->writer && member->seen.is_born && actor.start_ns == BL_UNKNOWN)
       actor.start_ns = actor.end_ns = node->duration_ns;
     bl_track_writer_add_figures(writer, &actor);
@@ -132,8 +132,8 @@ static void write_actors(const BlTracking *tracking, const BlTrackWriter *writer
 static bool write_catalog(const BlTracking *tracking, const BlTrackWriter *writer, BlDatabase *database,
                           GError **error) {
   write_actors(tracking, writer, database);
-  for (guint i = 0; i < tracking->cast->links->len; i++)
-    bl_catalog_write_link(database, g_array_index(tracking->cast->links, BlLink, i));
+  for (guint i = 0; i < tracking->actor_table->links->len; i++)
+    bl_catalog_write_link(database, g_array_index(tracking->actor_table->links, BlLink, i));
   for (guint id = 0; id < tracking->nodes->len; id++)
     bl_node_tracking_write_tables(tracking->nodes->pdata[id], database);
   bl_catalog_write_definitions(database, tracking->ingest->definitions);
@@ -163,12 +163,12 @@ bool bl_tracking_run(BlTracking *tracking, BlTrackingFunc on_step, gpointer data
   tracking->is_whole = true;
   tracking->on_step = on_step;
   tracking->data = data;
-  bl_cast_update(tracking->cast, tracking->recording, tracking->map, ingest->census);
+  bl_actor_table_update(tracking->actor_table, tracking->recording, tracking->map, ingest->input_counts);
   g_autoptr(BlRemotePairs) pairs =
       bl_sorter_flush(ingest->sorter, error) ? find_pairs(tracking, error) : NULL;
   if (!pairs)
     return false;
-  bl_progress_begin(ingest->progress, BL_PHASE_ANALYSING, (uint64_t)ingest->census->records);
+  bl_progress_begin(ingest->progress, BL_PHASE_ANALYSING, (uint64_t)ingest->input_counts->records);
   for (uint32_t id = 0; id < tracking->recording->nodes->len; id++)
     if (!run_node(tracking, id, pairs, error))
       return false;
@@ -202,8 +202,8 @@ static BlRecording *take_new_input(BlTracking *tracking) {
     return NULL;
   bl_node_map_free(tracking->map);
   tracking->map = g_steal_pointer(&map);
-  bl_cast_update(tracking->cast, recording, tracking->map, tracking->ingest->census);
-  recording->records = tracking->ingest->census->records;
+  bl_actor_table_update(tracking->actor_table, recording, tracking->map, tracking->ingest->input_counts);
+  recording->records = tracking->ingest->input_counts->records;
   g_ptr_array_set_size(recording->warnings, 0);
   bl_warnings_add_all(recording->warnings, tracking->ingest->warnings);
   for (guint i = 0; i < recording->profiles->len; i++)

@@ -6,10 +6,10 @@
 #include "core/base/warnings.h"
 #include "core/features/cluster/streams.h"
 #include "core/features/counters/streams.h"
-#include "core/store/catalog.h"
-#include "core/store/cluster.h"
-#include "core/store/top.h"
-#include "core/store/track-writer.h"
+#include "core/store/catalog/catalog.h"
+#include "core/store/catalog/cluster.h"
+#include "core/store/catalog/top.h"
+#include "core/store/tracks/track-writer.h"
 
 #include <math.h>
 #include <string.h>
@@ -40,7 +40,7 @@ static void place_dated_log(BlRecording *recording, BlNode *log) {
 
 static const BlNode *find_own_node(const BlRecording *recording, const BlNode *log) {
   uint32_t id = bl_recording_find_own_node(recording, log);
-  return id == BL_NO_SITE ? NULL : bl_recording_node(recording, id);
+  return id == BL_NO_NODE ? NULL : bl_recording_node(recording, id);
 }
 
 static void store_series(BlTrackWriter *writer, BlRecording *recording, uint32_t source,
@@ -62,15 +62,15 @@ static void store_series(BlTrackWriter *writer, BlRecording *recording, uint32_t
   bl_track_writer_release(writer, track);
 }
 
-static void store_transfers(BlTrackWriter *writer, uint32_t source, const BlLog *log, const uint32_t *sites,
-                            GHashTable *traffic) {
+static void store_transfers(BlTrackWriter *writer, uint32_t source, const BlLog *log,
+                            const uint32_t *node_ids, GHashTable *traffic) {
   const BlStream *other = log->source.contents & BL_HAS_TRAFFIC ? &bl_traffic_stream : &bl_exchanges_stream;
   for (guint i = 0; i < log->transfers->len; i++) {
     const BlTransfer *transfer = &g_array_index(log->transfers, BlTransfer, i);
     const BlStream *stream = transfer->is_migration ? &bl_migrations_stream : other;
     BlFlow flow = transfer->flow;
     if (stream == &bl_traffic_stream) {
-      flow = (BlFlow){sites[flow.from], sites[flow.to], flow.count, flow.bytes};
+      flow = (BlFlow){node_ids[flow.from], node_ids[flow.to], flow.count, flow.bytes};
       bl_flow_table_add(traffic, flow);
     }
     const uint64_t values[BL_TRANSFER_COLUMNS] = {
@@ -88,21 +88,21 @@ static int compare_names(gconstpointer a, gconstpointer b) {
 static bool add_log(BlTrackWriter *writer, BlRecording *recording, BlLog *log, GHashTable *traffic,
                     GArray *changes, GError **error) {
   uint32_t id = bl_recording_count_sources(recording);
-  g_autofree uint32_t *sites = g_new(uint32_t, log->names->len + 1);
+  g_autofree uint32_t *node_ids = g_new(uint32_t, log->names->len + 1);
   bool has_room =
-      recording->logs->len < BL_MAX_SITES && recording->series->len + log->series->len <= BL_MAX_SERIES;
+      recording->logs->len < BL_MAX_NODES && recording->series->len + log->series->len <= BL_MAX_SERIES;
   /* So that node2 comes before node10, whichever spoke first. */
   g_autoptr(GPtrArray) sorted = g_ptr_array_copy(log->names, NULL, NULL);
   g_ptr_array_set_free_func(sorted, NULL);
   g_ptr_array_sort(sorted, compare_names);
   for (guint i = 0; i < sorted->len; i++)
-    bl_recording_add_site(recording, sorted->pdata[i]);
+    bl_recording_add_node(recording, sorted->pdata[i]);
   for (guint i = 0; i < log->names->len; i++)
-    has_room &= (sites[i] = bl_recording_add_site(recording, log->names->pdata[i])) != BL_NO_SITE;
+    has_room &= (node_ids[i] = bl_recording_add_node(recording, log->names->pdata[i])) != BL_NO_NODE;
   if (!has_room)
     return bl_fail(error, BL_ERROR_INPUT,
                    "%s cannot be added: a recording holds %d series, %d logs and %d nodes.", log->source.name,
-                   BL_MAX_SERIES, BL_MAX_SITES, BL_MAX_SITES);
+                   BL_MAX_SERIES, BL_MAX_NODES, BL_MAX_NODES);
   bl_log_settle(log);
   BlNode source = log->source;
   source.name = g_strdup(source.name);
@@ -116,20 +116,20 @@ static bool add_log(BlTrackWriter *writer, BlRecording *recording, BlLog *log, G
   recording->records += log->records;
   for (guint i = 0; i < log->series->len; i++)
     store_series(writer, recording, id, log->series->pdata[i]);
-  store_transfers(writer, id, log, sites, traffic);
+  store_transfers(writer, id, log, node_ids, traffic);
   for (guint i = 0; i < log->changes->len; i++) {
     BlGroupChange change = g_array_index(log->changes, BlGroupChange, i);
     change.source = id;
-    change.site = change.site == BL_NO_SITE ? BL_NO_SITE : sites[change.site];
+    change.node_id = change.node_id == BL_NO_NODE ? BL_NO_NODE : node_ids[change.node_id];
     g_array_append_val(changes, change);
   }
   return true;
 }
 
 static BlNode *find_source(const BlRecording *recording, const char *name) {
-  uint32_t site = bl_recording_find_site(recording, name);
-  if (site < recording->nodes->len)
-    return bl_recording_node(recording, site);
+  uint32_t node_id = bl_recording_find_node(recording, name);
+  if (node_id < recording->nodes->len)
+    return bl_recording_node(recording, node_id);
   for (uint32_t id = recording->nodes->len; id < bl_recording_count_sources(recording); id++)
     if (g_str_equal(bl_recording_source(recording, id)->name, name))
       return bl_recording_source(recording, id);
@@ -141,8 +141,8 @@ static BlNode *find_source(const BlRecording *recording, const char *name) {
              : NULL;
 }
 
-static bool give_offset(BlRecording *recording, const char *wish, GError **error) {
-  g_autofree char *name = g_utf8_make_valid(wish, -1);
+static bool give_offset(BlRecording *recording, const char *asked, GError **error) {
+  g_autofree char *name = g_utf8_make_valid(asked, -1);
   char *time = strrchr(name, '=');
   if (!time)
     return bl_fail(error, BL_ERROR_USAGE,
@@ -180,8 +180,8 @@ bool bl_amend(BlDatabase *database, BlRecording *recording, BlAmendment amendmen
   for (guint i = 0; i < amendment.logs->len; i++)
     bl_top_write(database, bl_recording_count_sources(recording) - amendment.logs->len + i,
                  ((BlLog *)amendment.logs->pdata[i])->top);
-  for (const char *const *wish = amendment.offsets; wish && *wish; wish++)
-    if (!give_offset(recording, *wish, error))
+  for (const char *const *asked = amendment.offsets; asked && *asked; asked++)
+    if (!give_offset(recording, *asked, error))
       return false;
   move_logs_with_their_nodes(recording);
   if (!bl_recording_place_nodes(recording))

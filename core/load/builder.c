@@ -2,7 +2,7 @@
 
 #include "core/features/registry.h"
 #include "core/load/cache.h"
-#include "core/store/catalog.h"
+#include "core/store/catalog/catalog.h"
 
 enum { LEAST_SNAPSHOT_INTERVAL_US = 400000, WORK_PER_SNAPSHOT = 8 };
 

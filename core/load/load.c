@@ -8,7 +8,7 @@
 #include "core/load/file-list.h"
 #include "core/load/migration.h"
 #include "core/load/recovery.h"
-#include "core/store/bookmarks.h"
+#include "core/store/catalog/bookmarks.h"
 
 #include <glib/gstdio.h>
 

@@ -4,16 +4,16 @@
 #include "core/features/scheduling/streams.h"
 #include "core/features/scheduling/tracking/state-tracker.h"
 #include "core/ingest/ingest.h"
-#include "core/ingest/sorter.h"
+#include "core/ingest/sort/sorter.h"
 #include "core/load/stored-events.h"
-#include "core/store/roster.h"
+#include "core/store/catalog/actor-list.h"
 
 enum { OLD_FORMAT = 3, EVENTS_AT_ONCE = 4096 };
 
 typedef struct {
   BlRecording *recording; /* the copy's */
-  BlRoster *roster;
-  BlCast *cast;
+  BlActorList *actor_list;
+  BlActorTable *actor_table;
   BlSorter *sorter;
   BlKnownNames *names;
   BlTrackWriter *writer;
@@ -31,16 +31,17 @@ static bool is_timed(const Migration *migration, uint32_t node) {
 }
 
 static bool read_events(Migration *migration, BlReader *reader) {
-  for (uint32_t id = 1; id < migration->roster->limit && bl_reader_is_ok(reader); id++) {
-    const BlActor *actor = &migration->roster->actors[id];
+  for (uint32_t id = 1; id < migration->actor_list->limit && bl_reader_is_ok(reader); id++) {
+    const BlActor *actor = &migration->actor_list->actors[id];
     int64_t shift_ns = bl_recording_node(migration->recording, actor->node)->shift_ns;
     migration->node = actor->node;
-    bl_cast_add(migration->cast,
-                (BlMember){.node = actor->node,
-                           .is_port = actor->is_port,
-                           .end_ns = actor->end_ns == BL_UNKNOWN ? BL_UNKNOWN : actor->end_ns - shift_ns});
+    bl_actor_table_add(
+        migration->actor_table,
+        (BlActorEntry){.node = actor->node,
+                       .is_port = actor->is_port,
+                       .end_ns = actor->end_ns == BL_UNKNOWN ? BL_UNKNOWN : actor->end_ns - shift_ns});
     if (is_timed(migration, actor->node) &&
-        !bl_stored_events_read(reader, actor, &migration->cast->members[id], sort_events, migration))
+        !bl_stored_events_read(reader, actor, &migration->actor_table->members[id], sort_events, migration))
       return false;
   }
   return bl_reader_check(reader, migration->error) && bl_sorter_flush(migration->sorter, migration->error);
@@ -84,7 +85,7 @@ static bool track_node(Migration *migration, uint32_t node_id) {
   BlNode *node = bl_recording_node(migration->recording, node_id);
   g_autoptr(BlLoadTracker) load = bl_load_tracker_new(migration->writer, node_id, node);
   g_autoptr(BlStateTracker) states =
-      bl_state_tracker_new((BlStateContext){migration->cast, node_id, node, migration->writer, load,
+      bl_state_tracker_new((BlStateContext){migration->actor_table, node_id, node, migration->writer, load,
                                             migration->names, .is_whole = true, .is_traced_to_end = true});
   g_autoptr(BlMerge) merge = bl_sorter_merge_source(migration->sorter, node_id, BL_CLOCK_WALL, BL_ANY_TIME);
   g_autofree BlEvent *events = g_new(BlEvent, EVENTS_AT_ONCE);
@@ -109,9 +110,9 @@ static bool track_nodes(Migration *migration, GCancellable *cancellable) {
 }
 
 static void update_figures(const Migration *migration, BlDatabase *database) {
-  for (uint32_t id = 1; id < migration->roster->limit; id++) {
+  for (uint32_t id = 1; id < migration->actor_list->limit; id++) {
     BlActor actor = {.id = id};
-    const BlMember *member = &migration->cast->members[id];
+    const BlActorEntry *member = &migration->actor_table->members[id];
     bl_track_writer_add_figures(migration->writer, &actor);
     if (member->has_runnable && !member->seen.has_profile)
       bl_database_step(database,
@@ -211,10 +212,10 @@ static bool track_again(BlWorkspace *old, const char *name, const char *target, 
     return false;
   file->is_database = true;
   g_autoptr(BlReader) reader = bl_workspace_borrow(old, cancellable);
-  g_autoptr(BlRoster) roster = bl_roster_load(reader);
-  g_autoptr(BlCast) cast = bl_cast_new(NULL, recording->nodes->len);
+  g_autoptr(BlActorList) actor_list = bl_actor_list_load(reader);
+  g_autoptr(BlActorTable) actor_table = bl_actor_table_new(NULL, recording->nodes->len);
   g_autoptr(BlKnownNames) names = bl_known_names_new();
-  Migration migration = {recording, roster, cast, sorter, names, .error = error};
+  Migration migration = {recording, actor_list, actor_table, sorter, names, .error = error};
   return read_schedulers(&migration, reader) && read_events(&migration, reader) &&
          rewrite(&migration, file, name, cancellable) && bl_staged_file_commit(file, error);
 }

@@ -5,7 +5,7 @@
 #include "core/base/warnings.h"
 #include "core/import/text/lines.h"
 #include "core/import/unread.h"
-#include "core/ingest/wrap-set.h"
+#include "core/ingest/sort/wrap-set.h"
 #include "core/load/amend.h"
 #include "core/load/file-list.h"
 #include "core/store/workspace.h"
@@ -70,11 +70,11 @@ static void settle_loose_logs(Run *run) {
   g_ptr_array_extend_and_steal(run->ingest->warnings, g_ptr_array_ref(run->loose_warnings));
 }
 
-/* The trackers need the census of the whole input. So until it has been read, a listener is shown a workspace
+/* The trackers need the counts of the whole input. So until it has been read, a listener is shown a workspace
  * of its beginning, each time that it has grown eightfold. */
 static void show_beginning(Run *run) {
   const BlLoadRequest *request = run->request;
-  int64_t events = run->ingest->census->records;
+  int64_t events = run->ingest->input_counts->records;
   if (!request->listener.show ||
       events < MAX((int64_t)run->ingest->budget.snapshot_events, PREVIEW_GROWTH * run->shown_events) ||
       bl_progress_get_share(request->progress) > LARGEST_PREVIEW_SHARE)

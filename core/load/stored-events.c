@@ -104,7 +104,7 @@ static void add_life(Reading *reading, BlTrackCursor *states, const BlNode *node
     add(reading, BL_EVENT_EXIT, actor->end_ns);
 }
 
-bool bl_stored_events_read(BlReader *reader, const BlActor *actor, BlMember *member, BlTakeEvents take,
+bool bl_stored_events_read(BlReader *reader, const BlActor *actor, BlActorEntry *member, BlTakeEvents take,
                            gpointer data) {
   const BlNode *node = bl_recording_node(bl_reader_get_recording(reader), actor->node);
   const int64_t *figures = actor->figures.of;

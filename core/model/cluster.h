@@ -1,10 +1,11 @@
 /* What passes between nodes or between schedulers, and the groups that nodes form.
- * A site is any node that a recording names, recorded or not. The recorded ones come first, by their ids. */
+ * Every node that a recording names has an id, whether or not it was recorded. The recorded ones come first.
+ */
 #pragma once
 
 #include "core/base/span.h"
 
-#define BL_NO_SITE UINT32_MAX
+#define BL_NO_NODE UINT32_MAX
 
 typedef struct {
   uint32_t from;
@@ -27,7 +28,7 @@ static inline void bl_flow_add(BlFlow *sum, int64_t count, int64_t bytes) {
 
 typedef struct {
   uint32_t source;
-  uint32_t site;     /* BL_NO_SITE founds the group, or ends it */
+  uint32_t node_id;  /* BL_NO_NODE founds the group, or ends it */
   int64_t time_ns;   /* BL_UNKNOWN holds from the start */
   const char *group; /* interned */
   bool joins;

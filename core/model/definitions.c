@@ -22,7 +22,7 @@ struct BlDefinitions {
   GArray *hints;
   GHashTable *vms;            /* source → BlVm */
   GHashTable *real_functions; /* id → id */
-  BlIdSet *strays;
+  BlIdSet *unwanted;
   BlCallTree *call_tree;
   GArray *profiles;
 };
@@ -79,7 +79,7 @@ BlDefinitions *bl_definitions_new(void) {
   definitions->hints = g_array_new(FALSE, FALSE, sizeof(BlHint));
   definitions->vms = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   definitions->real_functions = g_hash_table_new(NULL, NULL);
-  definitions->strays = bl_id_set_new();
+  definitions->unwanted = bl_id_set_new();
   definitions->call_tree = bl_call_tree_new();
   definitions->profiles = bl_profiles_new();
   return definitions;
@@ -92,7 +92,7 @@ void bl_definitions_free(BlDefinitions *definitions) {
   g_array_unref(definitions->hints);
   g_hash_table_unref(definitions->vms);
   g_hash_table_unref(definitions->real_functions);
-  bl_id_set_unref(definitions->strays);
+  bl_id_set_unref(definitions->unwanted);
   bl_call_tree_free(definitions->call_tree);
   g_array_unref(definitions->profiles);
   g_mutex_clear(&definitions->lock);
@@ -124,8 +124,8 @@ BlDefinitions *bl_definitions_copy(BlDefinitions *definitions) {
   g_array_append_vals(copy->hints, definitions->hints->data, definitions->hints->len);
   g_hash_table_foreach(definitions->vms, copy_vm, copy->vms);
   g_hash_table_foreach(definitions->real_functions, copy_entry, copy->real_functions);
-  bl_id_set_unref(copy->strays);
-  copy->strays = bl_id_set_copy(definitions->strays);
+  bl_id_set_unref(copy->unwanted);
+  copy->unwanted = bl_id_set_copy(definitions->unwanted);
   bl_call_tree_free(copy->call_tree);
   copy->call_tree = bl_call_tree_copy(definitions->call_tree);
   for (guint i = 0; i < definitions->profiles->len; i++) {
@@ -315,8 +315,8 @@ const BlVm *bl_definitions_get_vm(const BlDefinitions *definitions, uint32_t sou
   return g_hash_table_lookup(definitions->vms, GUINT_TO_POINTER(source));
 }
 
-BlIdSet *bl_definitions_get_strays(const BlDefinitions *definitions) {
-  return definitions->strays;
+BlIdSet *bl_definitions_get_unwanted(const BlDefinitions *definitions) {
+  return definitions->unwanted;
 }
 
 uint32_t bl_definitions_get_real_function(const BlDefinitions *definitions, uint32_t id) {

@@ -128,7 +128,7 @@ const GArray *bl_definitions_get_hints(const BlDefinitions *definitions);
 const BlVm *bl_definitions_get_vm(const BlDefinitions *definitions, uint32_t source); /* or NULL */
 
 /* Functions that were traced without being asked for. */
-BlIdSet *bl_definitions_get_strays(const BlDefinitions *definitions);
+BlIdSet *bl_definitions_get_unwanted(const BlDefinitions *definitions);
 uint32_t bl_definitions_get_real_function(const BlDefinitions *definitions, uint32_t id);
 BlCallTree *bl_definitions_get_call_tree(const BlDefinitions *definitions);
 

@@ -72,8 +72,8 @@ BlLogSeries *bl_log_find_metric(const BlLog *log, BlMetric metric, const char *s
 
 uint32_t bl_log_name_node(BlLog *log, const char *name) {
   guint known = GPOINTER_TO_UINT(g_hash_table_lookup(log->index, name));
-  if (known || log->names->len == BL_MAX_SITES)
-    return known ? known - 1 : BL_NO_SITE;
+  if (known || log->names->len == BL_MAX_NODES)
+    return known ? known - 1 : BL_NO_NODE;
   g_ptr_array_add(log->names, dup_name(name));
   g_hash_table_insert(log->index, log->names->pdata[log->names->len - 1], GUINT_TO_POINTER(log->names->len));
   return log->names->len - 1;

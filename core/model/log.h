@@ -50,7 +50,7 @@ typedef struct {
   GArray *changes;     /* BlGroupChange */
   GArray *top;         /* BlTopRow, in any order */
   GStringChunk *texts; /* of those */
-  GPtrArray *names;    /* of nodes; its transfers and changes have these in place of sites */
+  GPtrArray *names;    /* of nodes; its transfers and changes have these in place of nodes */
   GHashTable *index;   /* name → one more than its place */
 } BlLog;
 
@@ -65,7 +65,7 @@ BlLogSeries *bl_log_add_metric(BlLog *log, BlMetric metric, const char *subject)
 /* NULL if it has none. */
 BlLogSeries *bl_log_find_metric(const BlLog *log, BlMetric metric, const char *subject);
 
-/* BL_NO_SITE if it has too many. */
+/* BL_NO_NODE if it has too many. */
 uint32_t bl_log_name_node(BlLog *log, const char *name);
 
 /* A copy without the rows from before a time. Each series' rows, the transfers and the top rows are in time

@@ -90,40 +90,40 @@ bool bl_recording_place_nodes(BlRecording *recording) {
   return true;
 }
 
-const char *bl_recording_site_name(const BlRecording *recording, uint32_t site) {
-  return site < recording->nodes->len ? bl_recording_node(recording, site)->name
-                                      : recording->other_nodes->pdata[site - recording->nodes->len];
+const char *bl_recording_node_name(const BlRecording *recording, uint32_t node_id) {
+  return node_id < recording->nodes->len ? bl_recording_node(recording, node_id)->name
+                                         : recording->other_nodes->pdata[node_id - recording->nodes->len];
 }
 
-uint32_t bl_recording_find_site(const BlRecording *recording, const char *name) {
+uint32_t bl_recording_find_node(const BlRecording *recording, const char *name) {
   size_t length = strlen(name);
-  uint32_t found = BL_NO_SITE;
+  uint32_t found = BL_NO_NODE;
   int short_matches = 0;
-  for (uint32_t site = 0; site < bl_recording_count_sites(recording); site++) {
-    const char *known = bl_recording_site_name(recording, site);
+  for (uint32_t node_id = 0; node_id < bl_recording_count_all_nodes(recording); node_id++) {
+    const char *known = bl_recording_node_name(recording, node_id);
     if (g_str_equal(known, name))
-      return site;
+      return node_id;
     if (strncmp(known, name, length) == 0 && known[length] == '@' && short_matches++ == 0)
-      found = site;
+      found = node_id;
   }
-  return short_matches == 1 ? found : BL_NO_SITE;
+  return short_matches == 1 ? found : BL_NO_NODE;
 }
 
-uint32_t bl_recording_add_site(BlRecording *recording, const char *name) {
-  uint32_t site = bl_recording_find_site(recording, name);
-  if (site != BL_NO_SITE || recording->other_nodes->len == BL_MAX_SITES)
-    return site;
+uint32_t bl_recording_add_node(BlRecording *recording, const char *name) {
+  uint32_t node_id = bl_recording_find_node(recording, name);
+  if (node_id != BL_NO_NODE || recording->other_nodes->len == BL_MAX_NODES)
+    return node_id;
   g_ptr_array_add(recording->other_nodes, g_strdup(name));
-  return bl_recording_count_sites(recording) - 1;
+  return bl_recording_count_all_nodes(recording) - 1;
 }
 
 uint32_t bl_recording_find_own_node(const BlRecording *recording, const BlNode *log) {
-  uint32_t found = BL_NO_SITE;
+  uint32_t found = BL_NO_NODE;
   long double least_ns = 0;
   for (uint32_t id = 0; log->contents & BL_HAS_NODE_CLOCK && id < recording->nodes->len; id++) {
     const BlNode *node = bl_recording_node(recording, id);
     long double apart_ns = ABS((long double)node->origin_ns - log->origin_ns);
-    if (g_str_equal(node->name, log->name) && (found == BL_NO_SITE || apart_ns < least_ns)) {
+    if (g_str_equal(node->name, log->name) && (found == BL_NO_NODE || apart_ns < least_ns)) {
       found = id;
       least_ns = apart_ns;
     }

@@ -105,7 +105,7 @@ typedef struct {
   int64_t unpaired_receives;
   GArray *nodes;          /* BlNode; the index is the id */
   GArray *logs;           /* BlNode; their ids go on from the nodes' */
-  GPtrArray *other_nodes; /* the names of the sites that were not recorded */
+  GPtrArray *other_nodes; /* the names of the nodes that were not recorded */
   GArray *series;         /* BlSeries, of the logs */
   GPtrArray *warnings;    /* BlWarning */
   GArray *profiles;       /* BlProfile; the first is shown first */
@@ -132,19 +132,19 @@ static inline BlNode *bl_recording_source(const BlRecording *recording, uint32_t
                                     : &g_array_index(recording->logs, BlNode, id - recording->nodes->len);
 }
 
-static inline uint32_t bl_recording_count_sites(const BlRecording *recording) {
+static inline uint32_t bl_recording_count_all_nodes(const BlRecording *recording) {
   return recording->nodes->len + recording->other_nodes->len;
 }
 
-const char *bl_recording_site_name(const BlRecording *recording, uint32_t site);
+const char *bl_recording_node_name(const BlRecording *recording, uint32_t node_id);
 
-/* By its name, or by what comes before the @ if that names only one. BL_NO_SITE if there is none. */
-uint32_t bl_recording_find_site(const BlRecording *recording, const char *name);
+/* By its name, or by what comes before the @ if that names only one. BL_NO_NODE if there is none. */
+uint32_t bl_recording_find_node(const BlRecording *recording, const char *name);
 
 /* Likewise, but it adds one that is not there, unless there are too many. */
-uint32_t bl_recording_add_site(BlRecording *recording, const char *name);
+uint32_t bl_recording_add_node(BlRecording *recording, const char *name);
 
-/* The node that a source is a log of, or BL_NO_SITE. Of several runs of one node, it is the nearest in time.
+/* The node that a source is a log of, or BL_NO_NODE. Of several runs of one node, it is the nearest in time.
  */
 uint32_t bl_recording_find_own_node(const BlRecording *recording, const BlNode *log);
 

@@ -1,7 +1,7 @@
 /* A small bar chart over spans of time: a latency histogram, or a count over a range. */
 #pragma once
 
-#include "core/analysis/calls.h"
+#include "core/features/messages/calls.h"
 #include "core/paint/painter.h"
 
 typedef struct {

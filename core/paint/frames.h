@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/paint/painter.h"
-#include "core/store/code.h"
+#include "core/store/catalog/code.h"
 
 typedef enum { BL_FRAME_PLAIN, BL_FRAME_FADED, BL_FRAME_MATCHED, BL_FRAME_INSPECTED } BlFrameLook;
 

@@ -49,13 +49,13 @@ static void measure_column(const BlSample *sample, const BlStackStyle *style, do
 static void paint_bitmap(BlPainter *painter, const Skyline *skyline, double top, double height) {
   cairo_surface_t *bitmap = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, skyline->columns, skyline->rows);
   uint32_t *pixels = (uint32_t *)(void *)cairo_image_surface_get_data(bitmap);
-  size_t stride = (size_t)cairo_image_surface_get_stride(bitmap) / sizeof *pixels;
+  size_t process_run = (size_t)cairo_image_surface_get_stride(bitmap) / sizeof *pixels;
   for (int column = 0; pixels && column < skyline->columns; column++) {
     int row = 0;
     for (unsigned level = 0; level < skyline->n_levels; level++) {
       uint32_t pixel = 0xff000000 | painter->theme->rgb[skyline->colors[level]];
       for (int end = skyline->levels[column][level]; row < end; row++)
-        pixels[(size_t)(skyline->rows - 1 - row) * stride + (size_t)column] = pixel;
+        pixels[(size_t)(skyline->rows - 1 - row) * process_run + (size_t)column] = pixel;
     }
   }
   cairo_surface_mark_dirty(bitmap);

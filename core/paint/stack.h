@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/paint/time-axis.h"
-#include "core/store/sampler.h"
+#include "core/store/tracks/sampler.h"
 
 typedef struct {
   unsigned count;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/store/chunk-reader.h"
-#include "core/store/code.h"
+#include "core/store/catalog/code.h"
+#include "core/store/tracks/chunk-reader.h"
 
 struct BlWorkspace {
   BlRecording *recording;

@@ -3,8 +3,8 @@
 #include "core/base/error.h"
 #include "core/base/path.h"
 #include "core/base/staged-file.h"
-#include "core/store/bookmarks.h"
-#include "core/store/catalog.h"
+#include "core/store/catalog/bookmarks.h"
+#include "core/store/catalog/catalog.h"
 #include "core/store/reader-private.h"
 
 #include <glib/gstdio.h>

@@ -7,7 +7,7 @@
 #include "core/base/staged-file.h"
 #include "core/model/actor.h"
 #include "core/model/recording.h"
-#include "core/store/stream.h"
+#include "core/store/tracks/stream.h"
 
 #include <gio/gio.h>
 

@@ -36,23 +36,27 @@ BlCamera bl_scene_camera(const BlScene *scene, const BlViewport *viewport) {
                         place(height, zoom * scene->height, zoom * scene->centre_y)};
 }
 
-BlDiagramOptions bl_diagram_options_copy(const BlDiagramOptions *options) {
-  BlDiagramOptions copy = *options;
-  copy.search = g_strdup(options->search);
-  bl_id_set_ref(copy.closed_branches);
-  bl_id_set_ref(copy.opened_folds);
-  bl_id_set_ref(copy.series);
-  if (copy.comparison)
-    bl_comparison_ref(copy.comparison);
-  return copy;
+gconstpointer bl_view_request_get_options(const BlViewRequest *request, size_t size) {
+  static const max_align_t zeros[16];
+  g_assert(request->options ? g_bytes_get_size(request->options) == size : size <= sizeof zeros);
+  return request->options ? g_bytes_get_data(request->options, NULL) : zeros;
 }
 
-void bl_diagram_options_clear(BlDiagramOptions *options) {
-  g_clear_pointer(&options->search, g_free);
-  g_clear_pointer(&options->closed_branches, bl_id_set_unref);
-  g_clear_pointer(&options->opened_folds, bl_id_set_unref);
-  g_clear_pointer(&options->series, bl_id_set_unref);
-  g_clear_pointer(&options->comparison, bl_comparison_unref);
+typedef struct {
+  GDestroyNotify release;
+  max_align_t options[];
+} HeldOptions;
+
+static void free_options(gpointer data) {
+  HeldOptions *held = data;
+  held->release(held->options);
+  g_free(held);
+}
+
+GBytes *bl_view_options_new(gconstpointer options, size_t size, GDestroyNotify release) {
+  HeldOptions *held = g_malloc(sizeof *held + size);
+  held->release = release;
+  return g_bytes_new_with_free_func(memcpy(held->options, options, size), size, free_options, held);
 }
 
 BlAnnotations bl_annotations_copy(const BlAnnotations *notes) {
@@ -70,7 +74,9 @@ void bl_annotations_clear(BlAnnotations *notes) {
 BlViewRequest *bl_view_request_dup(const BlViewRequest *request) {
   BlViewRequest *copy = g_memdup2(request, sizeof *request);
   bl_id_set_ref(copy->viewport.selection);
-  copy->diagram = bl_diagram_options_copy(&request->diagram);
+  copy->search = g_strdup(request->search);
+  if (copy->options)
+    g_bytes_ref(copy->options);
   copy->notes = bl_annotations_copy(&request->notes);
   if (copy->figures)
     bl_range_figures_ref(copy->figures);
@@ -86,14 +92,15 @@ void bl_view_request_free(BlViewRequest *request) {
   g_clear_pointer(&request->order, bl_lane_order_unref);
   g_clear_pointer(&request->previous, bl_scene_unref);
   g_clear_pointer(&request->figures, bl_range_figures_unref);
-  bl_diagram_options_clear(&request->diagram);
+  g_free(request->search);
+  g_clear_pointer(&request->options, g_bytes_unref);
   bl_annotations_clear(&request->notes);
   g_free(request);
 }
 
 BlProfileQuery bl_view_request_query(const BlViewRequest *request, const BlRecording *recording) {
   return (BlProfileQuery){bl_range_for_figures(recording, request->viewport.range),
-                          request->viewport.selection, request->diagram.code.profile};
+                          request->viewport.selection, request->profile};
 }
 
 BlSpan bl_range_for_figures(const BlRecording *recording, BlSpan range) {

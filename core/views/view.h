@@ -2,12 +2,11 @@
  * under a point. The window and the exporter use both in the same way. */
 #pragma once
 
-#include "core/analysis/comparison.h"
-#include "core/analysis/lane-order.h"
-#include "core/analysis/ring.h"
-#include "core/findings/critical-path.h"
+#include "core/features/diagnosis/critical-path.h"
+#include "core/features/processes/lane-order.h"
 #include "core/findings/findings.h"
 #include "core/paint/time-axis.h"
+#include "core/views/flags.h"
 
 /* Where a diagram's origin lies on screen, and its scale. A zoom of 0 stands for the fitted one. */
 typedef struct {
@@ -40,7 +39,7 @@ typedef enum {
   BL_HIT_SECTION,  /* id: a BlSection */
   BL_HIT_FUNCTION, /* id: a function, or 0 for a flame graph's root; position: its BlCodeOptions.zoom_path */
   BL_HIT_STACK,    /* id: a process whose lane opens into its call stack */
-  BL_HIT_PAIR,     /* id and position: as BlClusterOptions.pair */
+  BL_HIT_PAIR,     /* id and position: as BlTrafficOptions.pair */
   BL_HIT_SERIES,   /* id: a series */
   BL_HIT_PIN,      /* likewise */
   BL_HIT_FINDING,  /* id: its place in the list */
@@ -55,52 +54,6 @@ typedef struct {
 } BlHit;
 
 typedef enum { BL_SECTION_SCHEDULERS = 1, BL_SECTION_PROCESSES = 2, BL_SECTION_PORTS = 4 } BlSection;
-
-typedef enum { BL_BY_ENTRY, BL_BY_PROCESS, BL_BY_SCHEDULER } BlGrouping;
-
-#define BL_USUAL_THRESHOLD 0.01
-
-typedef struct {
-  BlProfileOptions profile;
-  uint32_t function;   /* the callgraph's focus, or the histogram's subject; or 0 */
-  double threshold;    /* of the callgraph, as a share */
-  bool lists_by_start; /* the activities, and not the longest first */
-  /* For the flame graph. */
-  BlFlameShape shape;
-  bool colours_by_function;
-  uint32_t zoom_function; /* 0 for all */
-  uint32_t zoom_path;
-} BlCodeOptions;
-
-typedef struct {
-  uint32_t pair[2]; /* each one more than a site, or 0 for the busiest */
-  uint32_t ring;    /* a place in bl_ring_dup_subjects() */
-  BlTopology topology;
-  bool shows_messages;
-  bool shows_values;
-  bool is_stacked;
-} BlClusterOptions;
-
-/* What a view's own controls set. */
-typedef struct {
-  char *search;
-  BlIdSet *closed_branches;
-  BlIdSet *opened_folds;
-  bool shows_links;
-  BlGrouping grouping;
-  int64_t least_count;
-  int64_t least_bytes; /* of the mean */
-  uint32_t centre;     /* an actor to show with its neighbours only, or 0 */
-  uint32_t chart;      /* 0 for the chosen processes */
-  BlCodeOptions code;
-  BlClusterOptions cluster;
-  BlIdSet *series; /* that are plotted together */
-  BlComparison *comparison;
-} BlDiagramOptions;
-
-/* The copy holds its own references. */
-BlDiagramOptions bl_diagram_options_copy(const BlDiagramOptions *options);
-void bl_diagram_options_clear(BlDiagramOptions *options);
 
 /* What the timeline marks. Each may be NULL. */
 typedef struct {
@@ -123,11 +76,13 @@ typedef struct {
   BlLaneOrder *order;      /* NULL until it is known */
   BlRangeFigures *figures; /* likewise */
   BlSection closed_sections;
-  BlDiagramOptions diagram;
+  char *search; /* may be NULL */
+  BlProfileOptions profile;
+  GBytes *options; /* what the view's own controls set, in a struct of its own; NULL for all 0 */
   BlAnnotations notes;
-  /* A sum over many processes, or a plot of many rows, takes time in proportion to them. A hasty build takes
+  /* A sum over many processes, or a plot of many rows, takes time in proportion to them. A quick build takes
    * them from the previous scene, if it can, and says that it is unfinished. */
-  bool is_hasty;
+  bool is_quick;
   BlScene *previous; /* of the same view */
 } BlViewRequest;
 
@@ -170,14 +125,26 @@ BlViewRequest *bl_view_request_dup(const BlViewRequest *request);
 void bl_view_request_free(BlViewRequest *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlViewRequest, bl_view_request_free)
 
+/* The request's options, which are of this type. */
+#define BL_VIEW_OPTIONS(Type, request) ((const Type *)bl_view_request_get_options((request), sizeof(Type)))
+gconstpointer bl_view_request_get_options(const BlViewRequest *request, size_t size);
+
+/* For options that hold references: a copy of the struct, which `release` is given before it is freed. */
+GBytes *bl_view_options_new(gconstpointer options, size_t size, GDestroyNotify release);
+
 typedef struct BlView {
   const char *name;
   const char *title;
+  const char *description; /* for the help of `beamline export` */
+  const BlFlag *flags;     /* its options there; ends with an empty one, and may be NULL */
+  /* Finishes a request from those. The request owns all that it points to. May be NULL. */
+  bool (*read_flags)(const BlFlags *flags, BlReader *reader, BlViewRequest *request, GError **error);
+  bool (*can_do_without_clock)(const BlViewRequest *request); /* NULL if only the members below decide that */
   bool needs_selection;
   bool needs_figures;
   bool is_diagram; /* It needs no time axis, and can be written as DOT. */
-  BlCodeNeed
-      need; /* A view of the code is built only if the profile meets this, with or without a time axis. */
+  /* A view of the code is built only if the profile meets this, with or without a time axis. */
+  BlCodeNeed need;
   /* If it has this, it is built only for a recording that it gives NULL for, with or without a time axis. */
   const char *(*explain_lack)(const BlRecording *recording);
   /* After a reader's error the scene is incomplete. */

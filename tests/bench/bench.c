@@ -56,25 +56,25 @@ static void measure_import(const char *program) {
 typedef struct {
   const char *path;
   BlWorkspace *workspace;
-  BlRoster *roster;
+  BlActorList *actor_list;
 } Subject;
 
 static Subject open_subject(const char *path) {
   Subject subject = {path, open_workspace(path), NULL};
   g_autoptr(BlReader) reader = bl_workspace_borrow(subject.workspace, NULL);
-  subject.roster = bl_roster_load(reader);
+  subject.actor_list = bl_actor_list_load(reader);
   return subject;
 }
 
 static void close_subject(Subject *subject) {
-  bl_roster_unref(subject->roster);
+  bl_actor_list_unref(subject->actor_list);
   bl_workspace_unref(subject->workspace);
 }
 
 /* The lanes are put in order outside the timing, and the frame reads through connections with cold caches. */
 static double frame_ms(const Subject *subject, BlSpan range, bool folds, double scroll_share, cairo_t *cr) {
   g_autoptr(BlReader) reader = bl_workspace_borrow(subject->workspace, NULL);
-  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(reader, subject->roster, range);
+  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(reader, subject->actor_list, range);
   BlLaneOptions options = {.sort = {BL_SORT_BUSY, true}, .folds_crowds = folds};
   g_autoptr(BlLaneOrder) order = bl_lane_order_new(bl_reader_get_recording(reader), figures, &options);
   BlViewRequest request = request_for(range);
@@ -128,7 +128,7 @@ static void measure_opening(cairo_t *cr) {
     BlViewRequest request = request_for(bl_recording_axis(bl_workspace_get_recording(workspace)));
     draw(workspace, &bl_timeline_view, &request, cr);
     request.viewport.height = 48;
-    draw(workspace, &bl_overview_view, &request, cr);
+    draw(workspace, &bl_range_bar_view, &request, cr);
     costs_ms[i % 2][i / 2] = now_ms() - start_ms;
   }
   double small_ms = median(costs_ms[0], OPENINGS);
@@ -145,9 +145,11 @@ static void measure_diagram(const char *name, const BlView *view, BlGrouping gro
   Subject crowd = open_subject("crowd.beamline");
   g_autoptr(BlReader) reader = bl_workspace_borrow(crowd.workspace, NULL);
   BlViewRequest request = request_for((BlSpan){0, duration_of(&crowd) + 1});
-  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(reader, crowd.roster, request.viewport.range);
+  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(reader, crowd.actor_list, request.viewport.range);
   request.figures = figures;
-  request.diagram.grouping = grouping;
+  g_autoptr(GBytes) options =
+      g_bytes_new(&(BlMessageGraphOptions){.grouping = grouping}, sizeof(BlMessageGraphOptions));
+  request.options = view == &bl_messages_view ? options : NULL;
   draw(crowd.workspace, view, &request, cr);
   double cost_ms = now_ms() - start_ms;
   printf("  %-20s %5.0f ms, %.2f of the import  target under 1  %s\n", name, cost_ms, cost_ms / import_ms,

@@ -54,7 +54,7 @@ void measure_cluster(cairo_t *cr) {
         make_cluster(i ? "cluster-10m.beamline" : "cluster-100k.beamline", i ? 10000000 : 100000);
     BlViewRequest thorough = request;
     g_autoptr(BlScene) first = thorough.previous = build(workspace, &request, &first_ms[i]);
-    thorough.is_hasty = false;
+    thorough.is_quick = false;
     scenes[i] = build(workspace, &thorough, &rest_ms[i]);
   }
   double costs_ms[2][PLACES];

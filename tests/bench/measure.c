@@ -61,5 +61,5 @@ void draw(BlWorkspace *workspace, const BlView *view, const BlViewRequest *reque
 BlViewRequest request_for(BlSpan range) {
   return (BlViewRequest){.viewport = {.width = WIDTH, .height = HEIGHT, .range = range},
                          .columns_per_unit = 1,
-                         .is_hasty = true};
+                         .is_quick = true};
 }

@@ -1,8 +1,12 @@
 /* What the benchmarks share. They run in the folder of the recordings. */
 #pragma once
 
+#include "core/features/cluster/views/views.h"
+#include "core/features/code/views/views.h"
+#include "core/features/counters/views/views.h"
+#include "core/features/messages/views/views.h"
+#include "core/features/processes/views/views.h"
 #include "core/load/load.h"
-#include "core/views/registry.h"
 
 #include <stdio.h>
 

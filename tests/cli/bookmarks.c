@@ -1,6 +1,6 @@
-#include "core/store/bookmarks.h"
+#include "core/store/catalog/bookmarks.h"
 #include "core/features/registry.h"
-#include "core/store/sql.h"
+#include "core/store/sql/sql.h"
 #include "tests/support/program.h"
 
 #include <glib/gstdio.h>

@@ -1,8 +1,8 @@
 /* The flight recorder, and the aspects that are summed on the node. */
 #include "tests/support/recording.h"
 
-#include "core/analysis/ring.h"
-#include "core/record/plan.h"
+#include "core/features/cluster/ring.h"
+#include "core/record/options/plan.h"
 
 #define SECOND INT64_C(1000000000)
 #define AWAIT_AGENT "is_list(statistics(scheduler_wall_time))"
@@ -108,7 +108,7 @@ static void test_sums_and_top(gconstpointer release) {
   g_autoptr(GArray) subjects = bl_ring_dup_subjects(saved.recording);
   BlRing *ring = bl_ring_new(saved.reader, g_array_index(subjects, uint32_t, 0),
                              bl_recording_axis(saved.recording), false);
-  g_auto(BlFrame) frame = bl_reel_frame(ring->reel, BL_UNKNOWN);
+  g_auto(BlFrame) frame = bl_transfer_sums_frame(ring->sums, BL_UNKNOWN);
   g_assert_cmpuint(ring->queues->len, ==, 2);
   g_assert_cmpint(frame.sum.count, >, 0);
   g_autoptr(JsonNode) moves = REPORT("migrations", OUT);
@@ -125,15 +125,15 @@ static void test_a_piped_cookie_serves_again(void) {
   g_assert_cmpint(write(ends[1], "chocolate\n", 10), ==, 10);
   close(ends[1]);
   g_autofree char *path = g_strdup_printf("/dev/fd/%d", ends[0]);
-  BlRecordWishes wishes = {.nodes = (char *[]){A, NULL}, .cookie_file = path};
-  g_autoptr(BlRecordPlan) first = bl_record_plan_new(&wishes, NULL);
-  g_autoptr(BlRecordPlan) second = bl_record_plan_new(&wishes, NULL);
+  BlRecordOptions options = {.nodes = (char *[]){A, NULL}, .cookie_file = path};
+  g_autoptr(BlRecordPlan) first = bl_record_plan_new(&options, NULL);
+  g_autoptr(BlRecordPlan) second = bl_record_plan_new(&options, NULL);
   g_assert_nonnull(first);
   g_assert_nonnull(second);
   close(ends[0]);
 }
 
-static void test_wrong_wishes(void) {
+static void test_wrong_options(void) {
   assert_ends(RECORD("--trigger", "mailbox>5", "--", "true"), 2, "--trigger needs --last");
   assert_ends(RECORD("--last", "5s", "--trigger", "mailbox", "--", "true"), 2, "write mailbox>1000");
   assert_ends(RECORD("--last", "5s", "--trigger", "mailbox>1,000", "--", "true"), 2, "“1,000”");
@@ -166,6 +166,6 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/history/sums/system", "system", test_sums_and_top);
   g_test_add_data_func("/history/sums/29", "29", test_sums_and_top);
   g_test_add_func("/history/piped-cookie", test_a_piped_cookie_serves_again);
-  g_test_add_func("/history/wrong-wishes", test_wrong_wishes);
+  g_test_add_func("/history/wrong-options", test_wrong_options);
   return g_test_run();
 }

@@ -1,5 +1,5 @@
 #include "core/features/registry.h"
-#include "core/store/sql.h"
+#include "core/store/sql/sql.h"
 #include "tests/support/program.h"
 
 #define BOTTLENECK test_fixture("bottleneck_otp29.trc.xz")

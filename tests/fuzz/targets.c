@@ -4,8 +4,8 @@
 #include "core/import/importer.h"
 #include "core/import/spool/format.h"
 #include "core/load/load.h"
-#include "core/record/history.h"
-#include "core/record/trigger.h"
+#include "core/record/watch/history.h"
+#include "core/record/watch/trigger.h"
 
 const FuzzTarget fuzz_targets[] = {
     {"trace", {"trace"}},

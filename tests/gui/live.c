@@ -2,7 +2,7 @@
 #include "tests/gui/driver.h"
 #include "tests/support/recording.h"
 
-#include "core/analysis/counters.h"
+#include "core/features/counters/counters.h"
 
 #include <glib/gstdio.h>
 
@@ -108,7 +108,7 @@ static void test_switches_are_thrown_without_stopping(void) {
     test_node_ask(b,
                   "[{counter, '" A "'} ! {'$gen_cast', hello} || _ <- lists:seq(1, 25)], timer:sleep(200)");
     if (stretch == 1) {
-      /* The moment on show, and the one being taken, may be from before both nodes were traced. */
+      /* The snapshot on show, and the one being taken, may be from before both nodes were traced. */
       gui_await_other_range(gui, gui_await_other_range(gui, gui_await_other_range(gui, (BlSpan){0})));
       gui_activate(gui, "selection", g_variant_new_strv((const char *[]){"customer"}, 1));
       gui_await_state(gui, "live-shown", "'history, traced'");

@@ -92,21 +92,21 @@ BlWorkspace *test_import_paths(const char *const *paths) {
 TestRecording test_recording(BlWorkspace *workspace) {
   BlReader *reader = bl_workspace_borrow(workspace, NULL);
   bl_workspace_unref(workspace);
-  return (TestRecording){bl_reader_get_recording(reader), reader, bl_roster_load(reader)};
+  return (TestRecording){bl_reader_get_recording(reader), reader, bl_actor_list_load(reader)};
 }
 
 void test_recording_clear(TestRecording *test) {
   g_autoptr(GError) error = NULL;
   bl_reader_check(test->reader, &error);
   g_assert_no_error(error);
-  bl_roster_unref(test->roster);
+  bl_actor_list_unref(test->actor_list);
   bl_reader_give_back(test->reader);
 }
 
 const BlActor *test_actor(const TestRecording *test, const char *pid_or_name) {
   const BlActor *found = NULL;
-  for (uint32_t id = 1; id < test->roster->limit; id++) {
-    const BlActor *actor = &test->roster->actors[id];
+  for (uint32_t id = 1; id < test->actor_list->limit; id++) {
+    const BlActor *actor = &test->actor_list->actors[id];
     if (g_str_equal(actor->pid, pid_or_name) || g_strcmp0(actor->name, pid_or_name) == 0) {
       g_assert_null(found);
       found = actor;

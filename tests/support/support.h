@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/load/load.h"
-#include "core/store/roster.h"
+#include "core/store/catalog/actor-list.h"
 
 #include <string.h>
 
@@ -24,11 +24,11 @@ char *test_list(const char *folder);
 BlWorkspace *test_import_paths(const char *const *paths);
 #define test_import(...) test_import_paths((const char *[]){__VA_ARGS__})
 
-/* A workspace with a reader and its roster. */
+/* A workspace with a reader and its actor list. */
 typedef struct {
   const BlRecording *recording;
   BlReader *reader;
-  BlRoster *roster;
+  BlActorList *actor_list;
 } TestRecording;
 
 /* Takes the workspace. Clearing it asserts that the reader met no error. */

@@ -1,11 +1,11 @@
 #include "ui/live/live-actions.h"
 
-#include "core/record/aspects.h"
+#include "core/record/options/aspects.h"
 
 #define PREFIX "live-"
 
-static BlSwitchboard *board_of(BlWindow *window) {
-  return bl_live_get_switchboard(bl_window_get_live(window));
+static BlWatchSwitches *switches_of(BlWindow *window) {
+  return bl_live_get_switches(bl_window_get_live(window));
 }
 
 /* Takes the error, which may be NULL. */
@@ -29,26 +29,26 @@ static void save(GSimpleAction *action, GVariant *parameter, gpointer window) {
 
 static void add_node(GSimpleAction *action, GVariant *text, gpointer window) {
   GError *error = NULL;
-  bl_switchboard_add_node(board_of(window), g_variant_get_string(text, NULL), &error);
+  bl_watch_switches_add_node(switches_of(window), g_variant_get_string(text, NULL), &error);
   conclude(window, error);
 }
 
 static void remove_node(GSimpleAction *action, GVariant *name, gpointer window) {
   GError *error = NULL;
-  bl_switchboard_remove_node(board_of(window), g_variant_get_string(name, NULL), &error);
+  bl_watch_switches_remove_node(switches_of(window), g_variant_get_string(name, NULL), &error);
   conclude(window, error);
 }
 
 static void set_interval(GSimpleAction *action, GVariant *text, gpointer window) {
   GError *error = NULL;
-  bl_switchboard_set_interval(board_of(window), g_variant_get_string(text, NULL), &error);
+  bl_watch_switches_set_interval(switches_of(window), g_variant_get_string(text, NULL), &error);
   conclude(window, error);
 }
 
 static void throw_switch(GSimpleAction *action, GVariant *is_on, gpointer window) {
   GError *error = NULL;
-  bl_switchboard_throw(board_of(window), g_action_get_name(G_ACTION(action)) + strlen(PREFIX),
-                       g_variant_get_boolean(is_on), &error);
+  bl_watch_switches_set(switches_of(window), g_action_get_name(G_ACTION(action)) + strlen(PREFIX),
+                        g_variant_get_boolean(is_on), &error);
   conclude(window, error);
 }
 
@@ -83,11 +83,12 @@ static GSimpleAction *action_named(BlWindow *window, const char *name) {
 }
 
 static void update_switch(BlWindow *window, const char *name, bool needs_trace) {
-  const BlSwitchboard *board = bl_window_get_live(window) ? board_of(window) : NULL;
+  const BlWatchSwitches *switches = bl_window_get_live(window) ? switches_of(window) : NULL;
   g_simple_action_set_enabled(action_named(window, name),
-                              board && (!needs_trace || bl_switchboard_is_on(board, BL_SWITCH_TRACE)));
+                              switches &&
+                                  (!needs_trace || bl_watch_switches_is_on(switches, BL_SWITCH_TRACE)));
   g_simple_action_set_state(action_named(window, name),
-                            g_variant_new_boolean(board && bl_switchboard_is_on(board, name)));
+                            g_variant_new_boolean(switches && bl_watch_switches_is_on(switches, name)));
 }
 
 static GVariant *list_nodes(BlLive *live) {
@@ -111,8 +112,9 @@ void bl_live_actions_update(BlWindow *window) {
     update_switch(window, aspect->name, aspect->needs_events);
   g_simple_action_set_state(action_named(window, "pause"),
                             g_variant_new_boolean(live && bl_live_is_paused(live)));
-  g_simple_action_set_state(action_named(window, "interval"),
-                            g_variant_new_string(live ? bl_switchboard_get_interval(board_of(window)) : ""));
+  g_simple_action_set_state(
+      action_named(window, "interval"),
+      g_variant_new_string(live ? bl_watch_switches_get_interval(switches_of(window)) : ""));
   g_simple_action_set_state(action_named(window, "nodes"), list_nodes(live));
   g_simple_action_set_state(
       action_named(window, "shown"),

@@ -1,6 +1,6 @@
 #include "ui/live/live-bar.h"
 
-#include "core/record/aspects.h"
+#include "core/record/options/aspects.h"
 #include "ui/widgets/look.h"
 
 enum { COST_CHARACTERS = 42 };

@@ -1,4 +1,4 @@
-/* The strip above a watch: whether it follows, how each node is, and the switches. */
+/* The bar above a watch: whether it follows, how each node is, and the switches. */
 #pragma once
 
 #include "ui/live/live.h"

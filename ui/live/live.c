@@ -1,7 +1,7 @@
 #include "ui/live/live.h"
 
 #include "ui/session/discard.h"
-#include "ui/shell/welcome.h"
+#include "ui/window/welcome.h"
 
 #include <malloc.h>
 
@@ -15,7 +15,7 @@ enum {
 
 struct _BlLive {
   GObject parent;
-  BlSwitchboard *board; /* NULL once it has ended */
+  BlWatchSwitches *switches; /* NULL once it has ended */
   BlHistory *history;
   GtkWindow *window;
   BlSession *session;
@@ -181,7 +181,7 @@ static void finish_saving(GObject *source, GAsyncResult *task, gpointer data) {
   g_autofree char *text = error
                               ? g_strdup(error->message)
                               : g_strconcat("Saved ", name, saving->cause ? ": " : NULL, saving->cause, NULL);
-  if (live->board)
+  if (live->switches)
     g_signal_emit(live, said_signal, 0, text);
   else if (error)
     g_printerr("beamline: %s\n", text);
@@ -238,7 +238,7 @@ static gboolean respond(gpointer data) {
   BlLive *live = data;
   g_source_set_ready_time(live->source, -1);
   g_autoptr(GArray) before = live->nodes;
-  live->nodes = bl_watch_dup_nodes(bl_switchboard_get_watch(live->board));
+  live->nodes = bl_watch_dup_nodes(bl_watch_switches_get_watch(live->switches));
   if (!are_equal(before, live->nodes))
     g_signal_emit(live, changed_signal, 0);
   answer_alarm(live);
@@ -291,7 +291,7 @@ bool bl_live_is_paused(BlLive *live) {
 
 static void follow_session(BlLive *live, BlChange change) {
   BlSession *session = live->session;
-  if (change & BL_CHANGE_WORKSPACE || !bl_session_is_live(session) || !live->board)
+  if (change & BL_CHANGE_WORKSPACE || !bl_session_is_live(session) || !live->switches)
     return;
   bool has_chosen =
       (change & BL_CHANGE_SELECTION && bl_id_set_count(bl_session_get_selection(session)) > 0) ||
@@ -308,32 +308,32 @@ void bl_live_set_session(BlLive *live, BlSession *session) {
   g_signal_connect_object(session, "busy", G_CALLBACK(wake), live, G_CONNECT_SWAPPED);
 }
 
-BlSwitchboard *bl_live_get_switchboard(BlLive *live) {
-  return live->board;
+BlWatchSwitches *bl_live_get_switches(BlLive *live) {
+  return live->switches;
 }
 
 const GArray *bl_live_get_nodes(BlLive *live) {
   return live->nodes;
 }
 
-BlLive *bl_live_new(BlSwitchboard *board, const char *folder, GtkWindow *window) {
+BlLive *bl_live_new(BlWatchSwitches *switches, const char *folder, GtkWindow *window) {
   BlLive *live = g_object_new(BL_TYPE_LIVE, NULL);
-  live->board = board;
-  live->history = bl_history_ref(bl_watch_get_history(bl_switchboard_get_watch(board)));
-  live->nodes = bl_watch_dup_nodes(bl_switchboard_get_watch(board));
+  live->switches = switches;
+  live->history = bl_history_ref(bl_watch_get_history(bl_watch_switches_get_watch(switches)));
+  live->nodes = bl_watch_dup_nodes(bl_watch_switches_get_watch(switches));
   live->window = window;
   live->folder = g_strdup(folder);
   static GSourceFuncs functions = {.dispatch = dispatch};
   live->source = g_source_new(&functions, sizeof(GSource));
   g_source_set_callback(live->source, respond, live, NULL);
   g_source_attach(live->source, NULL);
-  bl_watch_listen(bl_switchboard_get_watch(board), wake, live);
+  bl_watch_listen(bl_watch_switches_get_watch(switches), wake, live);
   wake(live);
   return live;
 }
 
-static void detach(GTask *task, gpointer source, gpointer board, GCancellable *cancellable) {
-  bl_switchboard_free(board);
+static void detach(GTask *task, gpointer source, gpointer switches, GCancellable *cancellable) {
+  bl_watch_switches_free(switches);
   g_task_return_boolean(task, TRUE);
 }
 
@@ -342,14 +342,14 @@ static void finish_detaching(GObject *source, GAsyncResult *task, gpointer data)
 }
 
 void bl_live_end(BlLive *live) {
-  bl_watch_listen(bl_switchboard_get_watch(live->board), NULL, NULL);
+  bl_watch_listen(bl_watch_switches_get_watch(live->switches), NULL, NULL);
   g_source_destroy(live->source);
   g_clear_pointer(&live->source, g_source_unref);
   save_bookmarks(live);
   start_over(live);
   g_application_hold(g_application_get_default());
   g_autoptr(GTask) task = g_task_new(NULL, NULL, finish_detaching, NULL);
-  g_task_set_task_data(task, g_steal_pointer(&live->board), NULL);
+  g_task_set_task_data(task, g_steal_pointer(&live->switches), NULL);
   g_task_run_in_thread(task, detach);
   g_object_unref(live);
 }

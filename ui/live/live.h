@@ -4,7 +4,7 @@
  * Signals: "snapshot" (BlSnapshot *) for the session, "changed", and "said" (const char *). */
 #pragma once
 
-#include "core/record/switchboard.h"
+#include "core/record/watch/switches.h"
 #include "ui/session/session.h"
 
 #include <gtk/gtk.h>
@@ -12,8 +12,8 @@
 #define BL_TYPE_LIVE (bl_live_get_type())
 G_DECLARE_FINAL_TYPE(BlLive, bl_live, BL, LIVE, GObject)
 
-/* Takes the board. It saves into `folder`, and holds still while a button is down in `window`. */
-BlLive *bl_live_new(BlSwitchboard *board, const char *folder, GtkWindow *window);
+/* Takes the switches. It saves into `folder`, and holds still while a button is down in `window`. */
+BlLive *bl_live_new(BlWatchSwitches *switches, const char *folder, GtkWindow *window);
 
 /* Detaches from the nodes in the background, and drops the reference. */
 void bl_live_end(BlLive *live);
@@ -21,7 +21,7 @@ void bl_live_end(BlLive *live);
 /* Once there is one. Whatever the user chooses in it pauses the watch. */
 void bl_live_set_session(BlLive *live, BlSession *session);
 
-BlSwitchboard *bl_live_get_switchboard(BlLive *live);
+BlWatchSwitches *bl_live_get_switches(BlLive *live);
 
 /* As they were a moment ago: BlWatchedNode. */
 const GArray *bl_live_get_nodes(BlLive *live);

@@ -1,6 +1,6 @@
 #include "ui/pages/page.h"
 
-#include "ui/widgets/bookmark-dialog.h"
+#include "ui/dialogs/bookmark-dialog.h"
 #include "ui/widgets/look.h"
 #include "ui/widgets/text-table.h"
 

@@ -1,7 +1,7 @@
 /* The Before and after page: the figures that changed, and a differential flame graph. */
 #include "ui/pages/changes-page.h"
 
-#include "core/views/registry.h"
+#include "core/features/code/views/views.h"
 #include "ui/pages/code-page.h"
 #include "ui/session/discard.h"
 #include "ui/widgets/camera-gestures.h"
@@ -94,10 +94,9 @@ static void show_rows(BlChangesPage *page) {
 
 static void zoom(gpointer owner, BlHit hit, GdkModifierType modifiers) {
   BlChangesPage *page = owner;
-  bl_canvas_set_diagram_options(
-      page->canvas, &(BlDiagramOptions){.search = (char *)bl_session_get_search(bl_page_get_session(owner)),
-                                        .code = {.zoom_function = hit.id, .zoom_path = hit.position},
-                                        .comparison = page->comparison});
+  bl_canvas_take_options(page->canvas, bl_code_options_pack((BlCodeOptions){.zoom_function = hit.id,
+                                                                            .zoom_path = hit.position,
+                                                                            .comparison = page->comparison}));
 }
 
 static gboolean press_key(BlChangesPage *page, guint key) {

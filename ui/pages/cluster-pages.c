@@ -1,8 +1,9 @@
 /* The Nodes, Traffic, Schedulers and Counters pages: a canvas, and controls that set its view's options. */
 #include "ui/pages/code-page.h"
 
-#include "core/analysis/node-traffic.h"
-#include "core/views/registry.h"
+#include "core/features/cluster/node-traffic.h"
+#include "core/features/cluster/views/views.h"
+#include "core/features/counters/views/views.h"
 #include "ui/widgets/key-cursor.h"
 #include "ui/widgets/look.h"
 #include "ui/widgets/time-gestures.h"
@@ -19,7 +20,7 @@ struct _BlClusterPage {
   /* Each page has some of these. */
   BlTopology topology;
   GtkEditable *topology_entry;
-  uint32_t pair[2]; /* as in BlClusterOptions */
+  uint32_t pair[2]; /* as in BlTrafficOptions */
   BlIdSet *ticked;
   GtkDropDown *ring;
   GtkCheckButton *messages;
@@ -29,21 +30,22 @@ struct _BlClusterPage {
 
 G_DEFINE_FINAL_TYPE(BlClusterPage, bl_cluster_page, BL_TYPE_PAGE)
 
+static GBytes *pack_options(BlClusterPage *page) {
+  if (page->view == &bl_counters_view)
+    return bl_counters_options_pack((BlCountersOptions){page->ticked, bl_look_is_ticked(page->stacked)});
+  if (page->view == &bl_traffic_view)
+    return g_bytes_new(&(BlTrafficOptions){{page->pair[0], page->pair[1]}}, sizeof(BlTrafficOptions));
+  if (page->view == &bl_nodes_view)
+    return NULL;
+  BlSchedulersOptions options = {
+      page->ring && gtk_drop_down_get_selected_item(page->ring) ? gtk_drop_down_get_selected(page->ring) : 0,
+      page->topology, bl_look_is_ticked(page->messages), bl_look_is_ticked(page->values),
+      bl_look_is_ticked(page->stacked)};
+  return g_bytes_new(&options, sizeof options);
+}
+
 static void apply_options(BlClusterPage *page) {
-  BlSession *session = bl_page_get_session(BL_PAGE(page));
-  const uint32_t *pair = page->pair;
-  bl_canvas_set_diagram_options(
-      page->canvas,
-      &(BlDiagramOptions){.search = (char *)bl_session_get_search(session),
-                          .series = page->ticked,
-                          .cluster = {.pair = {pair[0], pair[1]},
-                                      .ring = page->ring && gtk_drop_down_get_selected_item(page->ring)
-                                                  ? gtk_drop_down_get_selected(page->ring)
-                                                  : 0,
-                                      .topology = page->topology,
-                                      .shows_messages = bl_look_is_ticked(page->messages),
-                                      .shows_values = bl_look_is_ticked(page->values),
-                                      .is_stacked = bl_look_is_ticked(page->stacked)}});
+  bl_canvas_take_options(page->canvas, pack_options(page));
 }
 
 static GStrv dup_ring_names(const BlRecording *recording) {
@@ -54,9 +56,9 @@ static GStrv dup_ring_names(const BlRecording *recording) {
     uint32_t subject = g_array_index(subjects, uint32_t, i);
     uint32_t node = bl_ring_find_node(recording, subject);
     g_autofree char *name =
-        node == BL_NO_SITE ? g_strdup("The logs") : bl_site_dup_short_name(recording, node);
+        node == BL_NO_NODE ? g_strdup("The logs") : bl_node_dup_short_name(recording, node);
     g_autofree char *cut = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), LONGEST_NAME));
-    bool is_second = node != BL_NO_SITE && node != subject &&
+    bool is_second = node != BL_NO_NODE && node != subject &&
                      bl_recording_node(recording, node)->contents & BL_HAS_SCHEDULER_RUNS;
     g_autofree char *whole = g_strconcat(cut, is_second ? ", summed" : "", NULL);
     g_strv_builder_add(names, whole);
@@ -109,9 +111,9 @@ static void toggle_series(BlClusterPage *page, uint32_t id) {
 static void carry_choices(BlClusterPage *page, const BlSnapshot *snapshot) {
   BlSession *session = bl_page_get_session(BL_PAGE(page));
   for (int i = 0; i < 2 && page->pair[i]; i++)
-    page->pair[i] = 1 + bl_recording_find_site(
+    page->pair[i] = 1 + bl_recording_find_node(
                             bl_workspace_get_recording(snapshot->workspace),
-                            bl_recording_site_name(bl_session_get_recording(session), page->pair[i] - 1));
+                            bl_recording_node_name(bl_session_get_recording(session), page->pair[i] - 1));
   BlIdSet *ticked = bl_id_set_new();
   for (uint32_t id = 0; (id = bl_id_set_next(page->ticked, id));) {
     uint32_t carried = bl_session_carry_series(session, snapshot, id);

@@ -1,7 +1,7 @@
 /* The Callgraph, Flame graph and Activities pages: a canvas, and controls that set its view's options. */
 #include "ui/pages/code-page.h"
 
-#include "core/views/registry.h"
+#include "core/features/code/views/views.h"
 #include "ui/widgets/camera-gestures.h"
 #include "ui/widgets/look.h"
 
@@ -26,18 +26,17 @@ G_DEFINE_FINAL_TYPE(BlCodeCanvasPage, bl_code_canvas_page, BL_TYPE_PAGE)
 
 static void apply_options(BlCodeCanvasPage *page) {
   BlSession *session = bl_page_get_session(BL_PAGE(page));
-  BlDiagramOptions options = {
-      .search = (char *)bl_session_get_search(session),
-      .code = {.function = bl_look_is_ticked(page->focus) ? bl_session_get_function(session) : 0,
-               .threshold = page->threshold ? gtk_spin_button_get_value(page->threshold) / 100 : 0,
-               .lists_by_start = bl_look_is_ticked(page->by_start),
-               .shape = {.keeps_recursion = !bl_look_is_ticked(page->folded),
-                         .is_inverted = bl_look_is_ticked(page->inverted)},
-               .colours_by_function = !bl_look_is_ticked(page->by_module),
-               .zoom_function = page->zoomed.id,
-               .zoom_path = page->zoomed.position}};
+  BlCodeOptions options = {.function = bl_look_is_ticked(page->focus) ? bl_session_get_function(session) : 0,
+                           .threshold =
+                               page->threshold ? gtk_spin_button_get_value(page->threshold) / 100 : 0,
+                           .lists_by_start = bl_look_is_ticked(page->by_start),
+                           .shape = {.keeps_recursion = !bl_look_is_ticked(page->folded),
+                                     .is_inverted = bl_look_is_ticked(page->inverted)},
+                           .colours_by_function = !bl_look_is_ticked(page->by_module),
+                           .zoom_function = page->zoomed.id,
+                           .zoom_path = page->zoomed.position};
   bl_canvas_set_camera(page->canvas, (BlCamera){0});
-  bl_canvas_set_diagram_options(page->canvas, &options);
+  bl_canvas_take_options(page->canvas, bl_code_options_pack(options));
 }
 
 static void start_over(BlCodeCanvasPage *page) {

@@ -1,7 +1,7 @@
 /* The Compare page: the chosen processes, or a word on how to choose some. */
 #include "ui/pages/lanes-page.h"
 
-#include "core/views/registry.h"
+#include "core/features/processes/views/views.h"
 
 G_DECLARE_FINAL_TYPE(BlComparePage, bl_compare_page, BL, COMPARE_PAGE, BlLanesPage)
 

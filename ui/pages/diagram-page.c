@@ -1,7 +1,8 @@
 /* The Tree, Graph and Sequence pages: a canvas, and controls that set its view's options. */
 #include "ui/pages/page.h"
 
-#include "core/views/registry.h"
+#include "core/features/messages/views/views.h"
+#include "core/features/processes/views/views.h"
 #include "ui/widgets/camera-gestures.h"
 #include "ui/widgets/look.h"
 
@@ -27,22 +28,23 @@ static int value_of(GtkSpinButton *button) {
   return button ? gtk_spin_button_get_value_as_int(button) : 0;
 }
 
+static GBytes *pack_options(BlDiagramPage *page) {
+  const BlView *view = bl_canvas_get_view(page->canvas);
+  if (view == &bl_tree_view)
+    return bl_tree_options_pack(
+        (BlTreeOptions){page->closed_branches, page->opened_folds, bl_look_is_ticked(page->links)});
+  if (view == &bl_sequence_view)
+    return g_bytes_new(&(BlSequenceOptions){(uint32_t)value_of(page->chart)}, sizeof(BlSequenceOptions));
+  uint32_t focus = bl_session_get_focus(bl_page_get_session(BL_PAGE(page)));
+  BlMessageGraphOptions options = {page->grouping ? gtk_drop_down_get_selected(page->grouping) : 0,
+                                   value_of(page->least_count), value_of(page->least_bytes),
+                                   bl_look_is_ticked(page->neighbours) ? focus : 0};
+  return g_bytes_new(&options, sizeof options);
+}
+
 static void apply_options(BlDiagramPage *page) {
-  BlSession *session = bl_page_get_session(BL_PAGE(page));
-  g_autoptr(BlIdSet) closed_branches = bl_id_set_copy(page->closed_branches);
-  g_autoptr(BlIdSet) opened_folds = bl_id_set_copy(page->opened_folds);
-  BlDiagramOptions options = {.search = (char *)bl_session_get_search(session),
-                              .closed_branches = closed_branches,
-                              .opened_folds = opened_folds,
-                              .shows_links = bl_look_is_ticked(page->links),
-                              .grouping = page->grouping ? gtk_drop_down_get_selected(page->grouping) : 0,
-                              .least_count = value_of(page->least_count),
-                              .least_bytes = value_of(page->least_bytes),
-                              .centre =
-                                  bl_look_is_ticked(page->neighbours) ? bl_session_get_focus(session) : 0,
-                              .chart = (uint32_t)value_of(page->chart)};
   bl_canvas_set_camera(page->canvas, (BlCamera){0});
-  bl_canvas_set_diagram_options(page->canvas, &options);
+  bl_canvas_take_options(page->canvas, pack_options(page));
 }
 
 static void update(BlPage *base, BlChange changes) {

@@ -69,7 +69,7 @@ static void go_to_evidence(BlFindingsPage *page, GtkListBoxRow *row) {
   g_autoptr(BlFindings) findings = bl_findings_ref(page->shown);
   const BlFinding *shown = bl_findings_get(findings, (guint)gtk_list_box_row_get_index(row));
   const BlDetector *detector = shown->detector;
-  const BlFinding *finding = whole && whole->roster == findings->roster ? shown : NULL;
+  const BlFinding *finding = whole && whole->actor_list == findings->actor_list ? shown : NULL;
   /* A watch may have moved on, and then the worst of that kind stands for it. */
   for (guint i = 0; whole && !finding && i < whole->list->len; i++)
     finding = bl_findings_get(whole, i)->detector == detector ? bl_findings_get(whole, i) : NULL;
@@ -120,7 +120,7 @@ static void refresh(BlFindingsPage *page) {
   gtk_widget_set_sensitive(GTK_WIDGET(page->of_range), !bl_session_is_live(session));
   bl_job_cancel(page->job);
   if (page->shown &&
-      (is_of_range ? page->shown->roster == whole->roster && bl_span_equal(range, page->shown->range)
+      (is_of_range ? page->shown->actor_list == whole->actor_list && bl_span_equal(range, page->shown->range)
                    : page->shown == whole)) {
     bl_page_explain(BL_PAGE(page), NULL, NULL);
     return;
@@ -131,7 +131,7 @@ static void refresh(BlFindingsPage *page) {
   else if (!bl_session_is_live(session))
     bl_page_explain(BL_PAGE(page), "Looking…", "Every state and every message is being read.");
   if (is_of_range && !bl_span_equal(range, whole->range))
-    bl_job_start(page->job, bl_findings_question_new(whole->roster, range));
+    bl_job_start(page->job, bl_findings_question_new(whole->actor_list, range));
   else if (whole)
     show(page, bl_findings_ref(whole));
 }

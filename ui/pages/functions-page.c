@@ -1,7 +1,7 @@
 /* The Functions page: a table that a worker sorts and groups. */
 #include "ui/pages/code-page.h"
 
-#include "core/analysis/function-list.h"
+#include "core/features/code/function-list.h"
 #include "ui/session/discard.h"
 #include "ui/session/job.h"
 #include "ui/widgets/column-table.h"

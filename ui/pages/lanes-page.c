@@ -1,6 +1,6 @@
 #include "ui/pages/lanes-page.h"
 
-#include "core/analysis/cause.h"
+#include "core/features/scheduling/cause.h"
 #include "ui/session/job.h"
 #include "ui/widgets/look.h"
 #include "ui/widgets/time-gestures.h"

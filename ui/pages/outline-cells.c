@@ -97,14 +97,14 @@ static void show_figure(GtkWidget *cell, BlSortKey key, const BlActor *actor, in
 void bl_outline_cell_show(GtkWidget *cell, BlSortKey key, const BlRecording *recording,
                           const BlOutline *outline, guint position) {
   const BlOutlineRow *row = bl_outline_row(outline, position);
-  const BlRoster *roster = outline->figures->roster;
-  const BlActor *actor = row->fold ? &row->fold->actor : &roster->actors[row->actor];
+  const BlActorList *actor_list = outline->figures->actor_list;
+  const BlActor *actor = row->fold ? &row->fold->actor : &actor_list->actors[row->actor];
   if (key == BL_SORT_NAME) {
     show_name(cell, recording, row, actor, position);
   } else if (key == BL_SORT_START) {
     show_lifetime(cell, recording, outline->figures->range, actor, row->fold != NULL);
   } else if (key == BL_SORT_PARENT) {
-    bl_actor_link_set_to_parent(GTK_LABEL(cell), roster, actor);
+    bl_actor_link_set_to_parent(GTK_LABEL(cell), actor_list, actor);
   } else if (key == BL_SORT_ENTRY || key == BL_SORT_EXIT_REASON) {
     const char *text = key == BL_SORT_ENTRY ? actor->entry : actor->exit_reason;
     gtk_inscription_set_text(GTK_INSCRIPTION(cell), text ? text : BL_DASH);

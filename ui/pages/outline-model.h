@@ -3,7 +3,7 @@
  * thread's work follows the rows on screen. */
 #pragma once
 
-#include "core/analysis/outline.h"
+#include "core/features/processes/outline.h"
 #include "ui/session/session.h"
 #include "ui/widgets/row-count.h"
 

@@ -4,6 +4,7 @@
 
 #include "core/export/convert.h"
 #include "core/export/report.h"
+#include "core/features/diagnosis/comparison.h"
 #include "core/views/view.h"
 #include "ui/session/session.h"
 #include "ui/widgets/canvas.h"

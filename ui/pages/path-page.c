@@ -27,17 +27,17 @@ struct _BlPathPage {
 G_DEFINE_FINAL_TYPE(BlPathPage, bl_path_page, BL_TYPE_PAGE)
 
 typedef struct {
-  BlRoster *roster;
+  BlActorList *actor_list;
   BlPathQuery query;
 } Question;
 
 static void free_question(gpointer question) {
-  bl_roster_unref(((Question *)question)->roster);
+  bl_actor_list_unref(((Question *)question)->actor_list);
   g_free(question);
 }
 
 static gpointer find_path(BlReader *reader, gpointer input) {
-  return bl_path_find(reader, ((Question *)input)->roster, ((Question *)input)->query);
+  return bl_path_find(reader, ((Question *)input)->actor_list, ((Question *)input)->query);
 }
 
 static void take_path(gpointer owner, gpointer path) {
@@ -56,8 +56,8 @@ static void start_from(BlPathPage *page, uint32_t process, uint32_t call) {
   page->query = (BlPathQuery){figures ? figures->range : BL_SPAN_ALL, process, call};
   take_path(page, NULL);
   if (figures)
-    bl_job_start(page->job,
-                 g_memdup2(&(Question){bl_roster_ref(figures->roster), page->query}, sizeof(Question)));
+    bl_job_start(page->job, g_memdup2(&(Question){bl_actor_list_ref(figures->actor_list), page->query},
+                                      sizeof(Question)));
 }
 
 static void update(BlPage *base, BlChange changes) {
@@ -93,7 +93,7 @@ static void draw_parts(GtkDrawingArea *area, cairo_t *cr, int width, int height,
 static char *dup_cell(gpointer owner, guint row, guint column) {
   const BlPath *path = BL_PATH_PAGE(owner)->path;
   const BlPathShare *share = &g_array_index(path->shares, BlPathShare, row);
-  const BlActor *process = &path->roster->actors[share->process];
+  const BlActor *process = &path->actor_list->actors[share->process];
   g_autofree char *tag =
       bl_actor_dup_tag(process, bl_session_get_recording(bl_page_get_session(owner)), true);
   if (column == 0)

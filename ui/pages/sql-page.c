@@ -2,7 +2,7 @@
 #include "ui/pages/page.h"
 
 #include "core/features/registry.h"
-#include "core/store/sql.h"
+#include "core/store/sql/sql.h"
 #include "ui/session/discard.h"
 #include "ui/widgets/code-view.h"
 #include "ui/widgets/look.h"

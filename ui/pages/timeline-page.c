@@ -1,7 +1,7 @@
 /* The Timeline page. It keeps the order of the lanes, which is worked out apart from the frames. */
 #include "ui/pages/lanes-page.h"
 
-#include "core/views/registry.h"
+#include "core/features/processes/views/views.h"
 #include "ui/session/discard.h"
 #include "ui/session/job.h"
 #include "ui/widgets/look.h"
@@ -144,7 +144,7 @@ static void toggle_fold(BlLanesPage *lanes_page, uint32_t key) {
 
 static void toggle_stack(BlLanesPage *lanes_page, uint32_t process) {
   BlTimelinePage *page = BL_TIMELINE_PAGE(lanes_page);
-  /* That pauses a watch, in which the next moment would number the processes anew. */
+  /* That pauses a watch, in which the next snapshot would number the processes anew. */
   if (bl_session_is_live(bl_page_get_session(BL_PAGE(page))))
     bl_session_set_focus(bl_page_get_session(BL_PAGE(page)), process);
   bl_id_set_put(page->opened_stacks, process, !bl_id_set_has(page->opened_stacks, process));

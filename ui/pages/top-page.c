@@ -2,7 +2,7 @@
  */
 #include "ui/pages/top-page.h"
 
-#include "core/store/top.h"
+#include "core/store/catalog/top.h"
 #include "ui/widgets/look.h"
 #include "ui/widgets/text-table.h"
 

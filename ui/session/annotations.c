@@ -4,22 +4,22 @@
 #include "ui/session/session-private.h"
 
 typedef struct {
-  BlRoster *roster;
+  BlActorList *actor_list;
   BlSpan range;
 } Question;
 
-gpointer bl_findings_question_new(BlRoster *roster, BlSpan range) {
-  return g_memdup2(&(Question){bl_roster_ref(roster), range}, sizeof(Question));
+gpointer bl_findings_question_new(BlActorList *actor_list, BlSpan range) {
+  return g_memdup2(&(Question){bl_actor_list_ref(actor_list), range}, sizeof(Question));
 }
 
 static void free_question(gpointer question) {
-  bl_roster_unref(((Question *)question)->roster);
+  bl_actor_list_unref(((Question *)question)->actor_list);
   g_free(question);
 }
 
 static gpointer find(BlReader *reader, gpointer input) {
   const Question *question = input;
-  return bl_findings_find(reader, question->roster, question->range);
+  return bl_findings_find(reader, question->actor_list, question->range);
 }
 
 BlJob *bl_findings_job_new(BlSession *session, void (*done)(gpointer owner, gpointer findings),
@@ -34,8 +34,8 @@ static void take_findings(gpointer owner, gpointer findings) {
   bl_session_announce(session, BL_CHANGE_NOTES);
 }
 
-void bl_session_look_for_findings(BlSession *session, BlRoster *roster) {
-  bl_job_start(session->findings_job, bl_findings_question_new(roster, BL_SPAN_ALL));
+void bl_session_look_for_findings(BlSession *session, BlActorList *actor_list) {
+  bl_job_start(session->findings_job, bl_findings_question_new(actor_list, BL_SPAN_ALL));
 }
 
 typedef struct {
@@ -129,7 +129,7 @@ void bl_session_renew_annotations(BlSession *session, const BlSnapshot *snapshot
   bl_job_cancel(session->findings_job);
   if (snapshot->state != BL_WORKSPACE_WHOLE)
     return;
-  bl_session_look_for_findings(session, snapshot->figures->roster);
+  bl_session_look_for_findings(session, snapshot->figures->actor_list);
   start_edit(session, false, (BlBookmark){0});
 }
 

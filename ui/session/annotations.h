@@ -2,7 +2,7 @@
  * change to any of them is announced as BL_CHANGE_NOTES. */
 #pragma once
 
-#include "core/store/bookmarks.h"
+#include "core/store/catalog/bookmarks.h"
 #include "core/views/view.h"
 #include "ui/session/job.h"
 
@@ -23,6 +23,6 @@ void bl_session_show_finding(BlSession *session, const BlFinding *finding);
 void bl_session_show_bookmark(BlSession *session, guint index);
 
 /* A job that gives BlFindings, and its input. */
-gpointer bl_findings_question_new(BlRoster *roster, BlSpan range);
+gpointer bl_findings_question_new(BlActorList *actor_list, BlSpan range);
 BlJob *bl_findings_job_new(BlSession *session, void (*done)(gpointer owner, gpointer findings),
                            gpointer owner);

@@ -17,7 +17,7 @@ uint32_t bl_session_carry_series(BlSession *session, const BlSnapshot *snapshot,
 BlChoice bl_session_dup_choice(BlSession *session) {
   if (!session->figures)
     return (BlChoice){0};
-  return (BlChoice){bl_workspace_ref(session->workspace), bl_roster_ref(session->figures->roster),
+  return (BlChoice){bl_workspace_ref(session->workspace), bl_actor_list_ref(session->figures->actor_list),
                     bl_id_set_ref(session->selection), session->focus};
 }
 

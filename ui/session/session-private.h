@@ -45,6 +45,6 @@ void bl_session_follow_range(BlSession *session);
 BlSpan bl_session_fit_range(BlSession *session, BlSpan range);
 
 void bl_session_start_annotations(BlSession *session);
-void bl_session_look_for_findings(BlSession *session, BlRoster *roster);
+void bl_session_look_for_findings(BlSession *session, BlActorList *actor_list);
 void bl_session_renew_annotations(BlSession *session, const BlSnapshot *snapshot, uint32_t pinned);
 void bl_session_clear_annotations(BlSession *session);

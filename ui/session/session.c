@@ -14,25 +14,25 @@ void bl_session_announce(BlSession *session, BlChange change) {
 }
 
 typedef struct {
-  BlRoster *roster; /* NULL the first time */
+  BlActorList *actor_list; /* NULL the first time */
   BlSpan range;
 } FiguresInput;
 
 static gpointer compute_figures(BlReader *reader, gpointer data) {
   FiguresInput *input = data;
-  if (!input->roster)
-    input->roster = bl_roster_load(reader);
-  return bl_range_figures_new(reader, input->roster, input->range);
+  if (!input->actor_list)
+    input->actor_list = bl_actor_list_load(reader);
+  return bl_range_figures_new(reader, input->actor_list, input->range);
 }
 
 static void free_figures_input(gpointer input) {
-  g_clear_pointer(&((FiguresInput *)input)->roster, bl_roster_unref);
+  g_clear_pointer(&((FiguresInput *)input)->actor_list, bl_actor_list_unref);
   g_free(input);
 }
 
 void bl_session_follow_range(BlSession *session) {
   BlSpan range = bl_range_for_figures(bl_session_get_recording(session), here(session)->range);
-  /* The first run loads the roster, which is too dear to start again. */
+  /* The first run loads the actor list, which is too dear to start again. */
   if (!session->figures && bl_job_is_busy(session->figures_job))
     return;
   if (session->figures && bl_span_equal(session->figures->range, range)) {
@@ -40,14 +40,14 @@ void bl_session_follow_range(BlSession *session) {
     return;
   }
   FiguresInput *input = g_new(FiguresInput, 1);
-  *input = (FiguresInput){session->figures ? bl_roster_ref(session->figures->roster) : NULL, range};
+  *input = (FiguresInput){session->figures ? bl_actor_list_ref(session->figures->actor_list) : NULL, range};
   bl_job_start(session->figures_job, input);
 }
 
 static void take_figures(gpointer owner, gpointer figures) {
   BlSession *session = owner;
   if (!session->figures && session->state == BL_WORKSPACE_WHOLE)
-    bl_session_look_for_findings(session, ((BlRangeFigures *)figures)->roster);
+    bl_session_look_for_findings(session, ((BlRangeFigures *)figures)->actor_list);
   BL_DISCARD(&session->figures, bl_range_figures_unref);
   session->figures = figures;
   bl_session_follow_range(session);

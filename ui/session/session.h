@@ -6,8 +6,8 @@
  * ended. */
 #pragma once
 
-#include "core/analysis/figures.h"
-#include "core/analysis/profile-query.h"
+#include "core/features/code/profile-query.h"
+#include "core/features/processes/figures.h"
 #include "ui/session/annotations.h"
 #include "ui/session/player.h"
 #include "ui/session/snapshot.h"

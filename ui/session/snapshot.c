@@ -1,11 +1,11 @@
 #include "ui/session/snapshot.h"
 
-#include "core/analysis/counters.h"
+#include "core/features/counters/counters.h"
 #include "core/views/view.h"
 
 void bl_choice_clear(BlChoice *choice) {
   g_clear_pointer(&choice->workspace, bl_workspace_unref);
-  g_clear_pointer(&choice->roster, bl_roster_unref);
+  g_clear_pointer(&choice->actor_list, bl_actor_list_unref);
   g_clear_pointer(&choice->selection, bl_id_set_unref);
 }
 
@@ -59,15 +59,15 @@ static char *dup_key(const BlRecording *recording, const BlActor *actor) {
   return g_strconcat(bl_recording_node(recording, actor->node)->name, actor->pid, NULL);
 }
 
-static void carry_choice(BlSnapshot *snapshot, const BlRoster *roster, const BlChoice *choice) {
+static void carry_choice(BlSnapshot *snapshot, const BlActorList *actor_list, const BlChoice *choice) {
   g_autoptr(GHashTable) chosen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  for (uint32_t id = 1; id < choice->roster->limit; id++)
+  for (uint32_t id = 1; id < choice->actor_list->limit; id++)
     if (id == choice->focus || bl_id_set_has(choice->selection, id))
-      g_hash_table_insert(chosen,
-                          dup_key(bl_workspace_get_recording(choice->workspace), &choice->roster->actors[id]),
-                          GUINT_TO_POINTER(id));
-  for (uint32_t id = 1; g_hash_table_size(chosen) > 0 && id < roster->limit; id++) {
-    g_autofree char *key = dup_key(bl_workspace_get_recording(snapshot->workspace), &roster->actors[id]);
+      g_hash_table_insert(
+          chosen, dup_key(bl_workspace_get_recording(choice->workspace), &choice->actor_list->actors[id]),
+          GUINT_TO_POINTER(id));
+  for (uint32_t id = 1; g_hash_table_size(chosen) > 0 && id < actor_list->limit; id++) {
+    g_autofree char *key = dup_key(bl_workspace_get_recording(snapshot->workspace), &actor_list->actors[id]);
     uint32_t before = GPOINTER_TO_UINT(g_hash_table_lookup(chosen, key));
     bl_id_set_put(snapshot->selection, id, before && bl_id_set_has(choice->selection, before));
     snapshot->focus = before && before == choice->focus ? id : snapshot->focus;
@@ -78,7 +78,7 @@ BlSnapshot *bl_snapshot_new(BlWorkspace *workspace, BlWorkspaceState state, int6
                             const BlChoice *choice, GCancellable *cancellable, GError **error) {
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, cancellable);
   const BlRecording *recording = bl_reader_get_recording(reader);
-  g_autoptr(BlRoster) roster = bl_roster_load(reader);
+  g_autoptr(BlActorList) actor_list = bl_actor_list_load(reader);
   bool is_live = state == BL_WORKSPACE_LIVE;
   BlSpan range = is_live ? choose_live_range(recording, length_ns) : bl_recording_axis(recording);
   g_autoptr(BlSnapshot) snapshot = g_new(BlSnapshot, 1);
@@ -87,14 +87,14 @@ BlSnapshot *bl_snapshot_new(BlWorkspace *workspace, BlWorkspaceState state, int6
       .state = state,
       .range = range,
       .newest_ns = find_newest(recording, range),
-      .figures = bl_range_figures_new(reader, roster, bl_range_for_figures(recording, range)),
+      .figures = bl_range_figures_new(reader, actor_list, bl_range_for_figures(recording, range)),
       .code = bl_code_get(reader),
       .findings =
-          is_live ? bl_findings_find(reader, roster, choose_range_for_findings(recording, range)) : NULL,
+          is_live ? bl_findings_find(reader, actor_list, choose_range_for_findings(recording, range)) : NULL,
       .series = bl_counters_list(reader, NULL),
       .selection = bl_id_set_new()};
   if (choice->workspace)
-    carry_choice(snapshot, roster, choice);
+    carry_choice(snapshot, actor_list, choice);
   return bl_reader_check(reader, error) ? g_steal_pointer(&snapshot) : NULL;
 }
 

@@ -2,9 +2,9 @@
  * to it at once. A watch gives several a second, and a long import a few while it goes on. */
 #pragma once
 
-#include "core/analysis/figures.h"
+#include "core/features/processes/figures.h"
 #include "core/findings/findings.h"
-#include "core/store/code.h"
+#include "core/store/catalog/code.h"
 
 typedef enum {
   BL_WORKSPACE_WHOLE,
@@ -28,7 +28,7 @@ typedef struct {
 /* The processes that the user has chosen in the workspace before. */
 typedef struct {
   BlWorkspace *workspace; /* NULL if there are none */
-  BlRoster *roster;
+  BlActorList *actor_list;
   BlIdSet *selection;
   uint32_t focus;
 } BlChoice;

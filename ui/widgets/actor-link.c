@@ -37,9 +37,9 @@ GtkLabel *bl_function_link_new(BlSession *session, uint32_t function, const char
   return link;
 }
 
-void bl_actor_link_set_to_parent(GtkLabel *link, const BlRoster *roster, const BlActor *actor) {
+void bl_actor_link_set_to_parent(GtkLabel *link, const BlActorList *actor_list, const BlActor *actor) {
   if (actor->parent)
-    bl_actor_link_set(link, &roster->actors[actor->parent]);
+    bl_actor_link_set(link, &actor_list->actors[actor->parent]);
   else
     gtk_label_set_text(link, actor->parent_pid ? actor->parent_pid : BL_DASH);
 }

@@ -19,7 +19,7 @@ struct _BlCanvas {
   BlScene *scene;
   BlWorkspace *shown; /* the scene's; a watch may have moved on from it */
   bool awaits_order;
-  BlJob *hasty_job;
+  BlJob *quick_job;
   BlJob *thorough_job;
   guint rebuild_source;
   int built_width;
@@ -27,7 +27,7 @@ struct _BlCanvas {
   BlSpan band;
   BlRect ring;
   BlCamera camera;
-  BlDiagramOptions diagram;
+  GBytes *options;
 };
 
 G_DEFINE_FINAL_TYPE(BlCanvas, bl_canvas, GTK_TYPE_WIDGET)
@@ -74,7 +74,6 @@ static BlScene *get_current_scene(BlCanvas *canvas) {
 
 BlViewRequest bl_canvas_get_request(BlCanvas *canvas) {
   GtkWidget *widget = GTK_WIDGET(canvas);
-  canvas->diagram.code.profile = bl_session_get_query(canvas->session).options;
   int64_t playhead_ns = bl_session_get_playhead(canvas->session);
   return (BlViewRequest){.viewport = {.has_playhead = playhead_ns != BL_UNKNOWN,
                                       .playhead_ns = playhead_ns,
@@ -90,7 +89,9 @@ BlViewRequest bl_canvas_get_request(BlCanvas *canvas) {
                          .font_family = bl_look_font_family(widget),
                          .order = canvas->order,
                          .figures = bl_session_get_figures(canvas->session),
-                         .diagram = canvas->diagram,
+                         .search = (char *)bl_session_get_search(canvas->session),
+                         .profile = bl_session_get_query(canvas->session).options,
+                         .options = canvas->options,
                          .notes = *bl_session_get_annotations(canvas->session),
                          .closed_sections = canvas->closed_sections,
                          .previous = get_current_scene(canvas)};
@@ -101,9 +102,9 @@ typedef struct {
   BlViewRequest *request;
 } Order;
 
-static Order *new_order(BlCanvas *canvas, bool is_hasty) {
+static Order *new_order(BlCanvas *canvas, bool is_quick) {
   BlViewRequest request = bl_canvas_get_request(canvas);
-  request.is_hasty = is_hasty;
+  request.is_quick = is_quick;
   Order *order = g_new(Order, 1);
   *order = (Order){canvas->view, bl_view_request_dup(&request)};
   return order;
@@ -135,7 +136,7 @@ static void take_scene(gpointer owner, gpointer scene) {
   if (before != canvas->shown)
     bl_hover_card_refresh(canvas);
   fit_adjustment(canvas);
-  if (canvas->scene->is_unfinished && !canvas->rebuild_source && !bl_job_is_busy(canvas->hasty_job))
+  if (canvas->scene->is_unfinished && !canvas->rebuild_source && !bl_job_is_busy(canvas->quick_job))
     bl_job_start(canvas->thorough_job, new_order(canvas, false));
   gtk_widget_queue_draw(GTK_WIDGET(canvas));
 }
@@ -151,7 +152,7 @@ static gboolean rebuild(gpointer data) {
       (canvas->view->needs_figures && !bl_session_get_figures(canvas->session)))
     return G_SOURCE_REMOVE;
   /* A diagram is too slow to be worth finishing once it is stale. */
-  (canvas->view->is_diagram ? bl_job_start : bl_job_queue)(canvas->hasty_job, new_order(canvas, true));
+  (canvas->view->is_diagram ? bl_job_start : bl_job_queue)(canvas->quick_job, new_order(canvas, true));
   return G_SOURCE_REMOVE;
 }
 
@@ -183,7 +184,7 @@ BlCanvas *bl_canvas_new(BlSession *session, const BlView *view, BlChange rebuild
   canvas->session = g_object_ref(session);
   canvas->view = view;
   canvas->rebuilds_on = rebuilds_on;
-  canvas->hasty_job = bl_job_new(&scene_kind, session, canvas);
+  canvas->quick_job = bl_job_new(&scene_kind, session, canvas);
   canvas->thorough_job = bl_job_new(&scene_kind, session, canvas);
   g_signal_connect_object(session, "changed", G_CALLBACK(follow_session), canvas, G_CONNECT_SWAPPED);
   g_signal_connect_object(canvas->adjustment, "value-changed", G_CALLBACK(invalidate), canvas,
@@ -210,9 +211,9 @@ void bl_canvas_toggle_section(BlCanvas *canvas, BlSection section) {
   invalidate(canvas);
 }
 
-void bl_canvas_set_diagram_options(BlCanvas *canvas, const BlDiagramOptions *options) {
-  bl_diagram_options_clear(&canvas->diagram);
-  canvas->diagram = bl_diagram_options_copy(options);
+void bl_canvas_take_options(BlCanvas *canvas, GBytes *options) {
+  BL_DISCARD(&canvas->options, g_bytes_unref);
+  canvas->options = options;
   invalidate(canvas);
 }
 
@@ -339,12 +340,12 @@ static void size_allocate(GtkWidget *widget, int width, int height, int baseline
 static void finalize(GObject *object) {
   BlCanvas *canvas = BL_CANVAS(object);
   g_clear_handle_id(&canvas->rebuild_source, g_source_remove);
-  bl_job_free(canvas->hasty_job);
+  bl_job_free(canvas->quick_job);
   bl_job_free(canvas->thorough_job);
   BL_DISCARD(&canvas->scene, bl_scene_unref);
   BL_DISCARD(&canvas->order, bl_lane_order_unref);
   g_clear_pointer(&canvas->shown, bl_workspace_unref);
-  bl_diagram_options_clear(&canvas->diagram);
+  BL_DISCARD(&canvas->options, g_bytes_unref);
   g_object_unref(canvas->adjustment);
   g_object_unref(canvas->session);
   G_OBJECT_CLASS(bl_canvas_parent_class)->finalize(object);

@@ -25,7 +25,8 @@ BlViewRequest bl_canvas_get_request(BlCanvas *canvas);
 void bl_canvas_set_order(BlCanvas *canvas, BlLaneOrder *order);
 void bl_canvas_toggle_section(BlCanvas *canvas, BlSection section);
 
-void bl_canvas_set_diagram_options(BlCanvas *canvas, const BlDiagramOptions *options);
+/* As BlViewRequest.options. */
+void bl_canvas_take_options(BlCanvas *canvas, GBytes *options);
 
 /* The getter never gives the fitted camera as a zoom of 0, once there is a scene. */
 BlCamera bl_canvas_get_camera(BlCanvas *canvas);

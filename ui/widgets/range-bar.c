@@ -2,7 +2,7 @@
 
 #include "core/base/times.h"
 #include "core/base/units.h"
-#include "core/views/registry.h"
+#include "core/features/processes/views/views.h"
 #include "ui/widgets/time-gestures.h"
 
 #include <adwaita.h>
@@ -70,7 +70,7 @@ BlRangeBar *bl_range_bar_new(BlSession *session) {
     gtk_widget_set_visible(bar->time_controls, FALSE);
     return bar;
   }
-  BlCanvas *overview = bl_canvas_new(session, &bl_overview_view, 0);
+  BlCanvas *overview = bl_canvas_new(session, &bl_range_bar_view, 0);
   gtk_widget_set_size_request(GTK_WIDGET(overview), -1, OVERVIEW_HEIGHT);
   bl_time_gestures_attach_to_overview(overview);
   gtk_box_prepend(GTK_BOX(bar), GTK_WIDGET(overview));

@@ -1,4 +1,4 @@
-/* The overview strip, and under it the range as text that can be edited. */
+/* The bar of the whole recording, and under it the range as text that can be edited. */
 #pragma once
 
 #include "ui/session/session.h"

@@ -1,6 +1,6 @@
 /* The callgrind format, with a module as a function's file. */
-#include "core/analysis/call-graph.h"
 #include "core/export/convert.h"
+#include "core/features/code/call-graph.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,13 +1,13 @@
 /* Chrome's trace events, as Perfetto reads them. A node is a process there. Each of ours is two threads,
  * since its states and its calls do not nest in each other. */
-#include "core/analysis/activations.h"
 #include "core/export/convert.h"
 #include "core/export/json.h"
+#include "core/features/code/activations.h"
 #include "core/features/code/streams.h"
 #include "core/features/messages/streams.h"
 #include "core/features/scheduling/streams.h"
-#include "core/store/roster.h"
-#include "core/store/tracks.h"
+#include "core/store/catalog/actor-list.h"
+#include "core/store/tracks/tracks.h"
 
 #include <inttypes.h>
 
@@ -15,7 +15,7 @@ typedef struct {
   FILE *stream;
   BlReader *reader;
   const BlProfileQuery *query;
-  const BlRoster *roster;
+  const BlActorList *actor_list;
   const BlCode *code;
   const GPtrArray *names;
   const BlProfile *profile; /* may be NULL */
@@ -71,7 +71,7 @@ static bool write_state(const BlRow *row, gpointer data) {
 
 static bool is_written(const Writing *writing, uint64_t id) {
   const BlIdSet *chosen = writing->query->processes;
-  return id > 0 && id < writing->roster->limit &&
+  return id > 0 && id < writing->actor_list->limit &&
          (bl_id_set_count(chosen) == 0 || bl_id_set_has(chosen, (uint32_t)id));
 }
 
@@ -87,7 +87,7 @@ static bool write_message(const BlRow *row, gpointer data) {
   if (delay == 0 || delay - 1 > (uint64_t)(row->span.to_ns - writing->query->range.from_ns) ||
       !is_written(writing, row->values[BL_MESSAGES_PEER]))
     return true;
-  begin_event(writing, "s", "message", &writing->roster->actors[row->values[BL_MESSAGES_PEER]], STATES,
+  begin_event(writing, "s", "message", &writing->actor_list->actors[row->values[BL_MESSAGES_PEER]], STATES,
               row->span.to_ns - (int64_t)(delay - 1));
   fprintf(writing->stream, "\"id\":%" PRIu64 ",\"name\":%s}", ++writing->flows, name);
   begin_event(writing, "f", "message", writing->actor, STATES, row->span.to_ns);
@@ -136,13 +136,13 @@ static void write_actor(Writing *writing) {
 
 static void write_chrome(FILE *stream, BlReader *reader, const BlConversion *conversion) {
   const BlRecording *recording = bl_reader_get_recording(reader);
-  g_autoptr(BlRoster) roster = bl_roster_load(reader);
+  g_autoptr(BlActorList) actor_list = bl_actor_list_load(reader);
   g_autoptr(BlCode) code = bl_code_get(reader);
   g_autoptr(GPtrArray) names = bl_convert_names(reader, bl_function_dup_json);
   Writing writing = {stream,
                      reader,
                      &conversion->query,
-                     roster,
+                     actor_list,
                      code,
                      names,
                      bl_recording_profile(recording, conversion->query.options.index),
@@ -156,8 +156,8 @@ static void write_chrome(FILE *stream, BlReader *reader, const BlConversion *con
     bl_json_write_text(stream, bl_recording_node(recording, node)->name);
     fputs("}}", stream);
   }
-  for (uint32_t id = 1; id < roster->limit && bl_reader_is_ok(reader) && !ferror(stream); id++) {
-    writing.actor = &roster->actors[id];
+  for (uint32_t id = 1; id < actor_list->limit && bl_reader_is_ok(reader) && !ferror(stream); id++) {
+    writing.actor = &actor_list->actors[id];
     if (is_written(&writing, id) && bl_actor_lives_in(writing.actor, conversion->query.range))
       write_actor(&writing);
   }

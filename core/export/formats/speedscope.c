@@ -1,8 +1,8 @@
 /* speedscope's own JSON: each traced process as its calls in time order, and anything else as weighted
  * stacks. */
-#include "core/analysis/activations.h"
 #include "core/export/convert.h"
 #include "core/export/json.h"
+#include "core/features/code/activations.h"
 
 #include <inttypes.h>
 

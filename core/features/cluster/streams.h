@@ -2,7 +2,7 @@
  * schedulers, are in the tracks of its processes instead. All numbers here are stored. */
 #pragma once
 
-#include "core/store/stream.h"
+#include "core/store/tracks/stream.h"
 
 extern const BlStream bl_traffic_stream;    /* messages between nodes, at the send */
 extern const BlStream bl_migrations_stream; /* between schedulers */

@@ -1,6 +1,6 @@
 #include "core/features/code/streams.h"
 
-#include "core/store/code.h"
+#include "core/store/catalog/code.h"
 
 static const char *spell_innermost(BlReader *reader, uint64_t stack) {
   g_autoptr(BlCode) code = bl_code_get(reader);

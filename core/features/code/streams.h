@@ -1,7 +1,7 @@
 /* The streams of traced stacks and of samples. All numbers here are stored. */
 #pragma once
 
-#include "core/store/stream.h"
+#include "core/store/tracks/stream.h"
 
 /* Each process's stack over time. The flags are a BlStackEntry, and above it how many frames deeper the real
  * stack is than the call tree's, which folds deep recursion. */

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/store/stream.h"
+#include "core/store/tracks/stream.h"
 
 /* The values of each logged series. A value holds until the next, and its one column is by bl_real_encode().
  */

@@ -3,12 +3,10 @@
 #include "core/features/memory/streams.h"
 
 extern const BlTracker bl_heap_tracker;
-extern const BlReport bl_top_report;
 extern const BlDetector bl_gc_detector;
 
 const BlFeature bl_memory_feature = {
     .streams = BL_LIST(BlStream, &bl_heaps_stream),
     .trackers = BL_LIST(BlTracker, &bl_heap_tracker),
-    .reports = BL_LIST(BlReport, &bl_top_report),
     .detectors = BL_LIST(BlDetector, &bl_gc_detector),
 };

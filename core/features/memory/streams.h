@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/store/stream.h"
+#include "core/store/tracks/stream.h"
 
 /* For each node, in words: a process's heap after a change, and the sum of all its processes' heaps. */
 extern const BlStream bl_heaps_stream;

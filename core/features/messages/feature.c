@@ -1,10 +1,10 @@
 /* Messages between processes, calls and their latency, and sequence charts. */
 #include "core/features/feature.h"
 #include "core/features/messages/streams.h"
+#include "core/features/messages/views/views.h"
 
 extern const BlTracker bl_message_tracker, bl_chart_tracker;
 extern const BlReport bl_messages_report, bl_latency_report;
-extern const BlView bl_messages_view, bl_sequence_view;
 extern const BlDetector bl_cycle_detector, bl_large_messages_detector, bl_backlog_detector,
     bl_serial_detector;
 

@@ -1,6 +1,6 @@
 #include "core/features/messages/streams.h"
 
-#include "core/store/tracks.h"
+#include "core/store/tracks/tracks.h"
 
 static void total_messages(const BlRows *rows, BlSpan span, BlTotals *totals) {
   for (uint32_t i = 0; i < rows->count; i++) {

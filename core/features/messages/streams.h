@@ -1,7 +1,7 @@
 /* The streams of messages, of calls and of the arrows of sequence charts. All numbers here are stored. */
 #pragma once
 
-#include "core/store/stream.h"
+#include "core/store/tracks/stream.h"
 
 /* Each send and each receive of a process or a port. */
 extern const BlStream bl_messages_stream;

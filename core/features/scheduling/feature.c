@@ -3,18 +3,15 @@
 #include "core/features/scheduling/streams.h"
 
 extern const BlTracker bl_own_wake_ups_tracker, bl_scheduling_tracker;
-extern const BlReport bl_summary_report, bl_processes_report, bl_ports_report, bl_waits_report,
-    bl_states_report, bl_schedulers_report, bl_migrations_report;
-extern const BlView bl_timeline_view, bl_compare_view, bl_tree_view, bl_schedulers_view;
-extern const BlDetector bl_starvation_detector, bl_long_schedule_detector, bl_churn_detector,
-    bl_crash_loop_detector, bl_imbalance_detector, bl_saturation_detector;
+extern const BlReport bl_waits_report, bl_states_report, bl_schedulers_report, bl_migrations_report;
+extern const BlDetector bl_starvation_detector, bl_long_schedule_detector, bl_imbalance_detector,
+    bl_saturation_detector;
 
 const BlFeature bl_scheduling_feature = {
     .streams = BL_LIST(BlStream, &bl_states_stream, &bl_scheduler_stream, &bl_load_stream),
     .trackers = BL_LIST(BlTracker, &bl_own_wake_ups_tracker, &bl_scheduling_tracker),
-    .reports = BL_LIST(BlReport, &bl_summary_report, &bl_processes_report, &bl_ports_report, &bl_waits_report,
-                       &bl_states_report, &bl_schedulers_report, &bl_migrations_report),
-    .views = BL_LIST(BlView, &bl_timeline_view, &bl_compare_view, &bl_tree_view, &bl_schedulers_view),
-    .detectors = BL_LIST(BlDetector, &bl_starvation_detector, &bl_long_schedule_detector, &bl_churn_detector,
-                         &bl_crash_loop_detector, &bl_imbalance_detector, &bl_saturation_detector),
+    .reports =
+        BL_LIST(BlReport, &bl_waits_report, &bl_states_report, &bl_schedulers_report, &bl_migrations_report),
+    .detectors = BL_LIST(BlDetector, &bl_starvation_detector, &bl_long_schedule_detector,
+                         &bl_imbalance_detector, &bl_saturation_detector),
 };

@@ -1,7 +1,7 @@
 /* The streams of process states, of schedulers and of each node's load. All numbers here are stored. */
 #pragma once
 
-#include "core/store/stream.h"
+#include "core/store/tracks/stream.h"
 
 /* What each process and port did. A gap between two runs is a waiting and a runnable interval, with its
  * cause. */

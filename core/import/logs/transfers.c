@@ -76,7 +76,7 @@ static bool take_exchange(const BlTextTerm *term, gpointer data) {
 static uint32_t read_node(BlLog *log, const BlTextTerm *ends, guint index) {
   const BlTextTerm *name = bl_text_term_at(ends, index);
   if (!bl_text_term_is_tuple(ends, 2) || name->bracket)
-    return BL_NO_SITE;
+    return BL_NO_NODE;
   g_autofree char *bare = g_strstrip(g_strdelimit(g_strdup(name->word), "'\"", ' '));
   return bl_log_name_node(log, bare);
 }
@@ -94,7 +94,7 @@ static bool take_interval(const BlTextTerm *term, gpointer data) {
     BlTransfer transfer = {time_ns,
                            .flow = {read_node(log, item->first, 0), read_node(log, item->first, 1),
                                     read_count(item, 1, BL_TIME_MAX), read_count(item, 2, BL_TIME_MAX)}};
-    if (transfer.flow.from == BL_NO_SITE || transfer.flow.to == BL_NO_SITE || transfer.flow.count < 0 ||
+    if (transfer.flow.from == BL_NO_NODE || transfer.flow.to == BL_NO_NODE || transfer.flow.count < 0 ||
         transfer.flow.bytes < 0) {
       g_array_set_size(log->transfers, kept);
       return false;

@@ -21,12 +21,12 @@ static uint32_t read_zone(const char *word) {
   return letters;
 }
 
-static void join(BlLog *log, uint32_t letters, uint32_t site) {
+static void join(BlLog *log, uint32_t letters, uint32_t node_id) {
   log->source.contents = BL_HAS_GROUPS;
   log->records++;
   for (char name[] = "a"; *name <= 'z'; ++*name) {
     BlGroupChange change = {
-        .site = site, .time_ns = BL_UNKNOWN, .group = g_intern_string(name), .joins = true};
+        .node_id = node_id, .time_ns = BL_UNKNOWN, .group = g_intern_string(name), .joins = true};
     if (letters >> (*name - 'a') & 1)
       g_array_append_val(log->changes, change);
   }
@@ -44,7 +44,7 @@ static bool take_zones(BlLog *log, GStrv words) {
   }
   if (2 * __builtin_popcount(single) <= __builtin_popcount(all))
     return false;
-  join(log, all, BL_NO_SITE);
+  join(log, all, BL_NO_NODE);
   return true;
 }
 
@@ -52,10 +52,10 @@ static bool take_node(BlLog *log, GStrv words) {
   bool is_node = g_strv_length(words) <= 2 &&
                  g_regex_match_simple("^[a-z][\\w.-]*(\\d|@[\\w.-]+)$", words[0], G_REGEX_CASELESS, 0) &&
                  (!words[1] || read_zone(words[1]));
-  uint32_t site = is_node ? bl_log_name_node(log, words[0]) : BL_NO_SITE;
-  if (site != BL_NO_SITE)
-    join(log, words[1] ? read_zone(words[1]) : 0, site);
-  return site != BL_NO_SITE;
+  uint32_t node_id = is_node ? bl_log_name_node(log, words[0]) : BL_NO_NODE;
+  if (node_id != BL_NO_NODE)
+    join(log, words[1] ? read_zone(words[1]) : 0, node_id);
+  return node_id != BL_NO_NODE;
 }
 
 /* Returns how many lines it could not read. The first line may be a title. */

@@ -18,7 +18,7 @@ typedef struct {
   uint32_t address;
   uint32_t location; /* a function */
   bool is_suspended;
-} BlResident;
+} BlExisting;
 
 struct BlSpoolDecoder {
   BlImport import;
@@ -41,11 +41,11 @@ struct BlSpoolDecoder {
   int64_t attached_ns;
   BlSpan extent; /* from the start to the latest sign that it went on */
   int64_t openings;
-  BlIdSet *gone;     /* addresses that ended before the start */
-  BlIdSet *present;  /* those that have been emitted as being there at the start */
-  GArray *residents; /* BlResident, that have yet to be */
-  GArray *links;     /* BlEvent, with no time yet */
-  bool has_residents;
+  BlIdSet *gone;    /* addresses that ended before the start */
+  BlIdSet *present; /* those that have been emitted as being there at the start */
+  GArray *existing; /* BlExisting, that have yet to be */
+  GArray *links;    /* BlEvent, with no time yet */
+  bool has_existing;
   int64_t sampled_from_ns;
   int64_t damaged;
   int64_t cut_sizes;

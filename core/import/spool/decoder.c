@@ -25,7 +25,7 @@ BlSpoolDecoder *bl_spool_decoder_new(const BlImport *import, const char *name) {
                               .extent = {INT64_MAX, INT64_MIN},
                               .gone = bl_id_set_new(),
                               .present = bl_id_set_new(),
-                              .residents = g_array_new(FALSE, FALSE, sizeof(BlResident)),
+                              .existing = g_array_new(FALSE, FALSE, sizeof(BlExisting)),
                               .links = g_array_new(FALSE, FALSE, sizeof(BlEvent)),
                               .sampled_from_ns = INT64_MAX,
                               .unseen = bl_id_set_new(),
@@ -45,7 +45,7 @@ BlSpoolDecoder *bl_spool_decoder_new(const BlImport *import, const char *name) {
 void bl_spool_decoder_free(BlSpoolDecoder *decoder) {
   BlIdSet *sets[] = {decoder->gone,    decoder->present, decoder->own,       decoder->unseen,
                      decoder->matched, decoder->called,  decoder->registered};
-  GArray *arrays[] = {decoder->residents, decoder->links, decoder->wanted, decoder->spellings,
+  GArray *arrays[] = {decoder->existing, decoder->links, decoder->wanted, decoder->spellings,
                       decoder->batch.events};
   g_assert(!decoder->probes);
   for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
@@ -87,7 +87,7 @@ static bool read_warning(const BlSpoolDecoder *decoder, BlTerm payload) {
   g_autofree char *text =
       g_utf8_make_valid((const char *)payload.bytes, (gssize)MIN(payload.size, BL_MAX_NAME_BYTES));
   g_auto(GStrv) parts = g_strsplit(text, "\n", 2);
-  if (g_strv_length(parts) == 2 && decoder->import.warnings->len < BL_MAX_SITES)
+  if (g_strv_length(parts) == 2 && decoder->import.warnings->len < BL_MAX_NODES)
     bl_warn(decoder->import.warnings, parts[0], 1, "%s %s", decoder->name, parts[1]);
   return g_strv_length(parts) == 2;
 }
@@ -119,16 +119,16 @@ static int64_t find_start(const BlSpoolDecoder *decoder) {
 }
 
 /* The list of processes comes last, and knows where each one waits. */
-static void emit_residents(BlSpoolDecoder *decoder) {
+static void emit_existing(BlSpoolDecoder *decoder) {
   int64_t start_ns = find_start(decoder);
-  for (guint i = decoder->residents->len; i-- > 0;) {
-    BlResident resident = g_array_index(decoder->residents, BlResident, i);
-    if (bl_id_set_has(decoder->gone, resident.address) || bl_id_set_has(decoder->present, resident.address))
+  for (guint i = decoder->existing->len; i-- > 0;) {
+    BlExisting one = g_array_index(decoder->existing, BlExisting, i);
+    if (bl_id_set_has(decoder->gone, one.address) || bl_id_set_has(decoder->present, one.address))
       continue;
-    bl_id_set_put(decoder->present, resident.address, true);
-    bl_batch_add(&decoder->batch, (BlEvent){start_ns, resident.address, .function = resident.location,
+    bl_id_set_put(decoder->present, one.address, true);
+    bl_batch_add(&decoder->batch, (BlEvent){start_ns, one.address, .function = one.location,
                                             .scheduler = BL_NO_SCHEDULER, .kind = BL_EVENT_PRESENT,
-                                            .run = {resident.is_suspended ? BL_OUT_SUSPENDED : BL_OUT_UNKNOWN,
+                                            .run = {one.is_suspended ? BL_OUT_SUSPENDED : BL_OUT_UNKNOWN,
                                                     .is_traced = decoder->has_runs}});
   }
   for (guint i = 0; i < decoder->links->len; i++) {
@@ -137,7 +137,7 @@ static void emit_residents(BlSpoolDecoder *decoder) {
       bl_batch_add(&decoder->batch, (BlEvent){start_ns, link->subject, link->peer,
                                               .scheduler = BL_NO_SCHEDULER, .kind = BL_EVENT_LINKED});
   }
-  g_array_set_size(decoder->residents, 0);
+  g_array_set_size(decoder->existing, 0);
   g_array_set_size(decoder->links, 0);
 }
 
@@ -149,7 +149,7 @@ static bool flush(BlSpoolDecoder *decoder, bool is_over, GError **error) {
     bl_probe_reader_flush(decoder->probes);
   if (has_events(decoder) &&
       (is_over || (decoder->openings > 0 && decoder->extent.to_ns > decoder->extent.from_ns + SETTLING_NS)))
-    emit_residents(decoder);
+    emit_existing(decoder);
   bl_batch_flush(&decoder->batch);
   if (decoder->batch.error)
     g_propagate_error(error, g_error_copy(decoder->batch.error));
@@ -195,8 +195,8 @@ void bl_spool_decoder_list_needs(const BlSpoolDecoder *decoder, BlIdSet *address
   for (uint32_t id = 0; (id = bl_id_set_next(decoder->own, id));)
     bl_id_set_put(addresses, id, true);
   bl_id_set_put(addresses, decoder->vm.address, decoder->vm.address != 0);
-  for (guint i = 0; i < decoder->residents->len; i++)
-    bl_id_set_put(addresses, g_array_index(decoder->residents, BlResident, i).address, true);
+  for (guint i = 0; i < decoder->existing->len; i++)
+    bl_id_set_put(addresses, g_array_index(decoder->existing, BlExisting, i).address, true);
   if (decoder->probes)
     bl_probe_reader_list_needs(decoder->probes, addresses, series);
   g_hash_table_foreach(decoder->series, need_series, series);

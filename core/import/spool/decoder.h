@@ -27,7 +27,7 @@ const BlVm *bl_spool_decoder_get_vm(BlSpoolDecoder *decoder);
 void bl_spool_decoder_interrupt(BlSpoolDecoder *decoder);
 
 /* Marks the functions that were traced without being asked for. */
-void bl_spool_decoder_find_strays(const BlSpoolDecoder *decoder, BlDefinitions *definitions);
+void bl_spool_decoder_find_unwanted(const BlSpoolDecoder *decoder, BlDefinitions *definitions);
 
 /* Of damage, of what was not seen, and of what was asked for and has not turned up. */
 void bl_spool_decoder_warn(const BlSpoolDecoder *decoder, GPtrArray *warnings);

@@ -71,7 +71,7 @@ static bool read_message(BlInterner *interner, const BlTerm *elements, BlEvent *
 static void take_as_hint(BlSpoolDecoder *decoder, const BlEvent *event) {
   BlHint hint = bl_hint_from_event(event);
   if (bl_event_is(event, BL_KIND(SPAWNED) | BL_KIND(OPEN)))
-    g_array_append_vals(decoder->residents, &(BlResident){.address = event->subject}, 1);
+    g_array_append_vals(decoder->existing, &(BlExisting){.address = event->subject}, 1);
   if (event->kind == BL_EVENT_EXIT)
     bl_id_set_put(decoder->gone, event->subject, true);
   if (hint.address)

@@ -137,7 +137,7 @@ static bool import_spool(const BlImport *import, GError **error) {
   const BlVm *vm = bl_spool_decoder_get_vm(job.decoder);
   if (vm)
     bl_definitions_add_vm(import->definitions, *vm);
-  bl_spool_decoder_find_strays(job.decoder, import->definitions);
+  bl_spool_decoder_find_unwanted(job.decoder, import->definitions);
   if (job.is_cut)
     bl_warn(import->warnings, "truncated", 1, "%s cannot be read beyond byte %s.", name,
             bl_format_count(job.offset).text);

@@ -97,15 +97,15 @@ static bool read_ended(BlSpoolDecoder *decoder, const BlTerm *data) {
   return bl_spool_read_going_on(decoder, data[0], &(int64_t){0});
 }
 
-static bool add_resident(BlSpoolDecoder *decoder, BlHint hint, uint32_t location, bool is_suspended) {
+static bool add_existing(BlSpoolDecoder *decoder, BlHint hint, uint32_t location, bool is_suspended) {
   if (!hint.address)
     return false;
   bl_definitions_add_hint(decoder->import.definitions, hint);
   bl_id_set_put(decoder->registered, hint.name, hint.name != 0);
-  decoder->has_residents = true;
+  decoder->has_existing = true;
   /* The cheap modes also describe those that they meet later. */
   if (decoder->openings == 0 || decoder->has_runs)
-    g_array_append_vals(decoder->residents, &(BlResident){hint.address, location, is_suspended}, 1);
+    g_array_append_vals(decoder->existing, &(BlExisting){hint.address, location, is_suspended}, 1);
   return true;
 }
 
@@ -128,7 +128,7 @@ static bool read_process(BlSpoolDecoder *decoder, const BlTerm *data) {
     g_array_append_vals(decoder->links,
                         &(BlEvent){.subject = hint.address, .peer = bl_intern_pid(decoder->interner, other)},
                         1);
-  return add_resident(decoder, hint, bl_intern_mfa(decoder->interner, data[6]),
+  return add_existing(decoder, hint, bl_intern_mfa(decoder->interner, data[6]),
                       bl_term_is(data[6], "suspended"));
 }
 
@@ -186,7 +186,7 @@ static bool read_cleared(BlSpoolDecoder *decoder, const BlTerm *data) {
 /* Port, Name, Driver, Owner */
 static bool read_port(BlSpoolDecoder *decoder, const BlTerm *data) {
   g_autofree char *driver = bl_term_dup_text(data[2], BL_MAX_NAME_BYTES);
-  return add_resident(decoder,
+  return add_existing(decoder,
                       (BlHint){.address = bl_intern_pid(decoder->interner, data[0]),
                                .name = bl_intern_atom(decoder->interner, data[1]),
                                .kind = bl_intern_program(decoder->interner, driver),

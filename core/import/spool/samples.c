@@ -28,7 +28,7 @@ static bool read_group(BlSpoolDecoder *decoder, const BlTerm *data) {
       .time_ns = BL_UNKNOWN, .group = g_intern_string(name ? name : label->str), .joins = true};
   do {
     g_autofree char *member = bl_spool_dup_atom(node);
-    if ((change.site = bl_log_name_node(log, member)) != BL_NO_SITE)
+    if ((change.node_id = bl_log_name_node(log, member)) != BL_NO_NODE)
       g_array_append_val(log->changes, change);
   } while (log->changes->len < BL_MAX_GROUP_CHANGES && bl_items_next(&nodes, &node));
   return true;
@@ -123,7 +123,7 @@ static bool read_traffic(BlSpoolDecoder *decoder, const BlTerm *data) {
     g_autofree char *other = bl_spool_dup_atom(row[0]);
     transfer.flow = (BlFlow){bl_log_name_node(log, decoder->name), bl_log_name_node(log, other),
                              bl_spool_bounded(row[1], BL_TIME_MAX), bl_spool_bounded(row[2], BL_TIME_MAX)};
-    if (transfer.flow.from != BL_NO_SITE && transfer.flow.to != BL_NO_SITE)
+    if (transfer.flow.from != BL_NO_NODE && transfer.flow.to != BL_NO_NODE)
       g_array_append_val(log->transfers, transfer);
   }
   return true;

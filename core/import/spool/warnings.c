@@ -7,13 +7,13 @@
 /* Every VM sends a few large messages as it starts. */
 enum { CUT_SIZES_WORTH_A_WARNING = 100 };
 
-static bool wants(const BlFunction *wish, const BlFunction *function) {
-  return (!wish->module || wish->module == function->module) &&
-         (!wish->name || wish->name == function->name) &&
-         (wish->arity == UINT32_MAX || wish->arity == function->arity);
+static bool wants(const BlFunction *asked, const BlFunction *function) {
+  return (!asked->module || asked->module == function->module) &&
+         (!asked->name || asked->name == function->name) &&
+         (asked->arity == UINT32_MAX || asked->arity == function->arity);
 }
 
-void bl_spool_decoder_find_strays(const BlSpoolDecoder *decoder, BlDefinitions *definitions) {
+void bl_spool_decoder_find_unwanted(const BlSpoolDecoder *decoder, BlDefinitions *definitions) {
   for (uint32_t id = 0; (id = bl_id_set_next(decoder->called, id));) {
     bool is_wanted = false;
     for (guint i = 0; i < decoder->wanted->len; i++) {
@@ -21,7 +21,7 @@ void bl_spool_decoder_find_strays(const BlSpoolDecoder *decoder, BlDefinitions *
       if (wanted->pattern && wants(&wanted->function, bl_definitions_get_function(definitions, id)))
         bl_id_set_put(decoder->matched, wanted->pattern, is_wanted = true);
     }
-    bl_id_set_put(bl_definitions_get_strays(definitions), id, !is_wanted);
+    bl_id_set_put(bl_definitions_get_unwanted(definitions), id, !is_wanted);
   }
 }
 
@@ -33,7 +33,7 @@ static bool has_turned_up(const BlSpoolDecoder *decoder, guint name) {
       return true;
     is_pid &= pairs[i] != name;
   }
-  return is_pid && decoder->has_residents;
+  return is_pid && decoder->has_existing;
 }
 
 static void warn_of_unmatched(const BlSpoolDecoder *decoder, GPtrArray *warnings) {

@@ -3,7 +3,7 @@
 #include "core/base/limits.h"
 
 static uint32_t intern_nodes(BlInterner *interner, BlTerm list) {
-  int64_t count = CLAMP(bl_term_list(list, NULL, 0), 0, BL_MAX_SITES);
+  int64_t count = CLAMP(bl_term_list(list, NULL, 0), 0, BL_MAX_NODES);
   g_autofree BlTerm *nodes = g_new(BlTerm, count + 1);
   g_autoptr(GString) lines = g_string_new(NULL);
   bl_term_list(list, nodes, (uint32_t)count);

@@ -82,7 +82,7 @@ check(Node) ->
         {badrpc, _} -> beamline_reach:refuse("~ts does not answer.", [Node]);
         Release -> check_release(Node, list_to_integer(Release))
     end,
-    await_turn(Node, 200).
+    await_free(Node, 200).
 
 -spec check_release(node(), integer()) -> ok.
 check_release(_, Release) when Release >= ?OLDEST_RELEASE ->
@@ -95,14 +95,14 @@ check_release(Node, Release) ->
     ).
 
 %% An earlier recording may still be clearing up.
--spec await_turn(node(), non_neg_integer()) -> ok.
-await_turn(Node, 0) ->
+-spec await_free(node(), non_neg_integer()) -> ok.
+await_free(Node, 0) ->
     beamline_reach:refuse("~ts is already being recorded by Beamline.", [Node]);
-await_turn(Node, Attempts) ->
+await_free(Node, Attempts) ->
     case rpc:call(Node, erlang, whereis, [beamline_guard], ?CALL_MS) of
         Guard when is_pid(Guard) ->
             timer:sleep(15),
-            await_turn(Node, Attempts - 1);
+            await_free(Node, Attempts - 1);
         _ ->
             ok
     end.

@@ -2,10 +2,10 @@
 
 #include "core/record/tracer/chosen.h"
 #include "core/record/tracer/entry.h"
+#include "core/record/tracer/existing.h"
 #include "core/record/tracer/gate.h"
 #include "core/record/tracer/measure.h"
 #include "core/record/tracer/migrations.h"
-#include "core/record/tracer/residents.h"
 #include "core/record/tracer/shape.h"
 #include "core/term/tags.h"
 
@@ -286,7 +286,7 @@ static void follow_run(Writer *writer, Event *event, int index) {
   writer->running = index == IN ? event->subject : 0;
   writer->running_process = process;
   if (index == IN && enif_is_pid(writer->env, event->subject))
-    residents_see_run(writer, event->subject, process, event->data);
+    existing_see_run(writer, event->subject, process, event->data);
   if (!layout_state(process, &state))
     return;
   if (index == IN)

@@ -1,9 +1,9 @@
 /* The NIF library of beamline_tracer.erl: loading it, and what the agent asks of it. */
 #include "core/record/tracer/chosen.h"
 #include "core/record/tracer/events.h"
+#include "core/record/tracer/existing.h"
 #include "core/record/tracer/gate.h"
 #include "core/record/tracer/migrations.h"
-#include "core/record/tracer/residents.h"
 #include "core/record/tracer/self-test.h"
 
 #include <fcntl.h>
@@ -118,7 +118,7 @@ static void release_all(void) {
   gate_release();
   chosen_release();
   migrations_release();
-  residents_release();
+  existing_release();
   table_free(settings.pool, settings.pool_bytes);
   settings = (Settings){0};
 }
@@ -144,7 +144,7 @@ static Term get_version(ErlNifEnv *env, int argc, const Term argv[]) {
 static Term start(ErlNifEnv *env, int argc, const Term argv[]) {
   is_started = !settings.pool && read_settings(env, argv[0]) &&
                map_pool(env, setting(env, argv[0], "pool")) && gate_start() && chosen_start() &&
-               migrations_start() && residents_start();
+               migrations_start() && existing_start();
   return make_boolean(env, is_started);
 }
 
@@ -176,7 +176,7 @@ static Term choose(ErlNifEnv *env, int argc, const Term argv[]) {
 
 static Term await_run(ErlNifEnv *env, int argc, const Term argv[]) {
   if (is_started)
-    residents_await(argv[0]);
+    existing_await(argv[0]);
   return atoms.ok;
 }
 

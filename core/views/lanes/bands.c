@@ -1,6 +1,6 @@
 #include "core/views/lanes/bands.h"
 
-#include "core/store/bookmarks.h"
+#include "core/store/catalog/bookmarks.h"
 
 #include <math.h>
 
@@ -74,7 +74,7 @@ static void add_path(BlLaneBuilder *builder, const BlPath *path) {
     if (!piece || piece == last)
       continue;
     last = piece;
-    const BlActor *process = &path->roster->actors[piece->process];
+    const BlActor *process = &path->actor_list->actors[piece->process];
     BlSpan own_column = {range.from_ns + (int64_t)(column * column_ns),
                          range.from_ns + (int64_t)((column + 1) * column_ns)};
     BlBand band = {(double)bl_span_length(piece->span) < column_ns ? own_column : piece->span,

@@ -44,7 +44,7 @@ void bl_lane_builder_add_level(BlLaneBuilder *builder, uint32_t index, uint32_t 
     return;
   if (builder->charted != process) {
     g_clear_pointer(&builder->chart, bl_stack_chart_free);
-    builder->chart = bl_stack_chart_new(builder->reader, actor, &builder->request->diagram.code.profile,
+    builder->chart = bl_stack_chart_new(builder->reader, actor, &builder->request->profile,
                                         builder->scene->range, builder->columns);
     builder->charted = process;
   }

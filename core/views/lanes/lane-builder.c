@@ -1,7 +1,7 @@
 #include "core/views/lanes/lane-builder.h"
 
-#include "core/analysis/figures.h"
 #include "core/features/messages/streams.h"
+#include "core/features/processes/figures.h"
 #include "core/features/scheduling/streams.h"
 #include "core/views/lanes/load.h"
 #include "core/views/lanes/sampled.h"
@@ -245,8 +245,8 @@ BlSceneRow *bl_lane_builder_add_actor(BlLaneBuilder *builder, uint32_t index, ui
       row->has_shares ? bl_actor_figures(builder->reader, actor, builder->scene->range) : actor->figures;
   if (bl_recording_is_foreign(builder->recording)) {
     row->style = &bl_samples_style;
-    row->coverage = bl_samples_cover(builder->reader, actor, builder->request->diagram.code.profile.index,
-                                     builder->sampler);
+    row->coverage =
+        bl_samples_cover(builder->reader, actor, builder->request->profile.index, builder->sampler);
     return row;
   }
   BlTrack track = bl_actor_track(actor, &bl_states_stream);
@@ -287,16 +287,16 @@ void bl_lane_builder_sum(BlLaneBuilder *builder, BlSceneRow *row, GArray *member
   const BlSceneRow *old = find_previous_sum(builder, row);
   bool is_current = old && is_up_to_date(builder, old, members);
   row->describe = bl_describe_sum;
-  if (is_current || (builder->request->is_hasty && members->len > QUICK_SUM)) {
+  if (is_current || (builder->request->is_quick && members->len > QUICK_SUM)) {
     builder->scene->base.is_unfinished |= !is_current;
     row->members = g_array_ref(old ? old->members : members);
     row->coverage = old ? bl_coverage_ref(old->coverage) : NULL;
     return;
   }
-  const BlRoster *roster = builder->request->order ? builder->request->order->roster : NULL;
+  const BlActorList *actor_list = builder->request->order ? builder->request->order->actor_list : NULL;
   for (guint i = 0; i < members->len && bl_reader_is_ok(builder->reader); i++) {
     uint32_t id = g_array_index(members, uint32_t, i);
-    const BlActor *actor = roster ? &roster->actors[id] : bl_reader_get_actor(builder->reader, id);
+    const BlActor *actor = actor_list ? &actor_list->actors[id] : bl_reader_get_actor(builder->reader, id);
     if (actor && bl_actor_lives_in(actor, builder->scene->range))
       bl_track_sample(builder->reader, bl_actor_track(actor, &bl_states_stream), builder->sampler);
   }

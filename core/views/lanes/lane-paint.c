@@ -8,7 +8,7 @@
 #include <math.h>
 
 enum {
-  STRIP_INSET = 3,
+  BAR_INSET = 3,
   GRAPH_INSET = 7,
   SCALE_WIDTH = 46,
   GAP = 8,
@@ -190,7 +190,7 @@ static void paint_bars(const Canvas *canvas, const BlSceneRow *row, double top) 
       continue;
     double left = MAX(bl_time_axis_x(axis, bar->span.from_ns), axis->x);
     double right = MIN(bl_time_axis_x(axis, bar->span.to_ns), axis->x + axis->width);
-    double inset = narrowest > 0 ? STRIP_INSET : 1;
+    double inset = narrowest > 0 ? BAR_INSET : 1;
     bl_paint_frame(canvas->painter,
                    (BlRect){left, top + inset, MAX(right - left, narrowest), row->height - 2 * inset + 1},
                    &canvas->scene->code->functions[bar->function], &(BlFrameColors){0},
@@ -234,7 +234,7 @@ static void paint_shares(const Canvas *canvas, const BlSceneRow *row, double top
   bool has_room_for_numbers = share_cell(canvas, 0, 0, 0).x - left > SHARE_WIDTH;
   double right = share_cell(canvas, has_room_for_numbers ? 0 : 3, 0, 0).x;
   bl_paint_shares(canvas->painter,
-                  (BlRect){left, top + STRIP_INSET + 1, right - left, row->height - 2 * STRIP_INSET - 2},
+                  (BlRect){left, top + BAR_INSET + 1, right - left, row->height - 2 * BAR_INSET - 2},
                   &row->shares, range_ns);
   for (int column = 0; has_room_for_numbers && column < 3; column++)
     bl_paint_text(canvas->painter, share_cell(canvas, column, top, row->height),
@@ -254,7 +254,7 @@ static void paint_row(const Canvas *canvas, const BlSceneRow *row, double top) {
                   row->kind == BL_ROW_HEADING ? BL_COLOR_GRID : BL_COLOR_BACKGROUND);
   paint_label(canvas, row, top);
   if (row->coverage)
-    bl_paint_stack(canvas->painter, &canvas->axis, top + STRIP_INSET, row->height - 2 * STRIP_INSET,
+    bl_paint_stack(canvas->painter, &canvas->axis, top + BAR_INSET, row->height - 2 * BAR_INSET,
                    row->coverage, row->style, row->maximum);
   if (row->marks)
     paint_marks(canvas, row, top);

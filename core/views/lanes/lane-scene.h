@@ -2,11 +2,11 @@
  * number of scrolling rows. A scene holds only the rows in view and a few either side. */
 #pragma once
 
-#include "core/analysis/activations.h"
-#include "core/analysis/stack-chart.h"
+#include "core/features/code/activations.h"
+#include "core/features/code/stack-chart.h"
 #include "core/paint/plots.h"
 #include "core/paint/stack.h"
-#include "core/store/tracks.h"
+#include "core/store/tracks/tracks.h"
 #include "core/views/view.h"
 
 enum {

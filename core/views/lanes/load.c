@@ -1,6 +1,6 @@
 #include "core/views/lanes/load.h"
 
-#include "core/analysis/stack-chart.h"
+#include "core/features/code/stack-chart.h"
 #include "core/features/scheduling/streams.h"
 #include "core/views/lanes/sampled.h"
 
@@ -14,7 +14,7 @@ const BlStackStyle bl_samples_style = {1, {{0, BL_COLOR_RUNNING}}, false, 0};
 
 BlCoverage *bl_load_sample(BlReader *reader, const BlViewRequest *request, BlSampler *sampler) {
   if (bl_recording_is_foreign(bl_reader_get_recording(reader)))
-    return bl_samples_cover(reader, NULL, request->diagram.code.profile.index, sampler);
+    return bl_samples_cover(reader, NULL, request->profile.index, sampler);
   for (uint32_t node = 0; node < bl_reader_get_recording(reader)->nodes->len; node++) {
     bl_track_sample(reader, bl_load_track(node), sampler);
     bl_sampled_load_add(reader, node, sampler);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/paint/stack.h"
-#include "core/store/tracks.h"
+#include "core/store/tracks/tracks.h"
 #include "core/views/view.h"
 
 /* A recording of samples has their number in place of a load. */

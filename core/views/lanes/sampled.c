@@ -1,9 +1,9 @@
 #include "core/views/lanes/sampled.h"
 
-#include "core/analysis/counters.h"
+#include "core/features/counters/counters.h"
 #include "core/features/counters/streams.h"
 #include "core/features/scheduling/streams.h"
-#include "core/store/tracks.h"
+#include "core/store/tracks/tracks.h"
 
 #define HAS_STATES (BL_HAS_RUNS | BL_HAS_PROCESS_PROFILE)
 

@@ -1,7 +1,7 @@
 /* Where a node was not traced, the timeline draws what its counters say of its schedulers. */
 #pragma once
 
-#include "core/store/sampler.h"
+#include "core/store/tracks/sampler.h"
 #include "core/store/workspace.h"
 
 bool bl_node_has_sampled_load(const BlRecording *recording, uint32_t node);

@@ -1,10 +1,10 @@
 #include "core/views/lanes/tooltips.h"
 
-#include "core/analysis/cause.h"
-#include "core/analysis/concurrency.h"
-#include "core/analysis/figures.h"
 #include "core/features/code/streams.h"
 #include "core/features/messages/streams.h"
+#include "core/features/processes/figures.h"
+#include "core/features/scheduling/cause.h"
+#include "core/features/scheduling/concurrency.h"
 #include "core/features/scheduling/streams.h"
 #include "core/views/lanes/sampled.h"
 

@@ -1,9 +1,9 @@
 /* The analyses of a real recording have to agree with each other, in any range. */
-#include "core/analysis/figures.h"
-#include "core/analysis/concurrency.h"
-#include "core/analysis/migrations.h"
-#include "core/analysis/waits.h"
+#include "core/features/processes/figures.h"
+#include "core/features/scheduling/concurrency.h"
+#include "core/features/scheduling/migrations.h"
 #include "core/features/scheduling/streams.h"
+#include "core/features/scheduling/waits.h"
 #include "tests/support/support.h"
 
 static void check_actor(TestRecording *test, const BlActor *actor, BlSpan range, const BlFigures *among_all) {
@@ -29,10 +29,10 @@ static void test_random_ranges(void) {
   for (int round = 0; round < 20; round++) {
     int32_t from_ns = g_rand_int_range(random, 0, (int32_t)test.recording->duration_ns - 1);
     BlSpan range = {from_ns, g_rand_int_range(random, from_ns + 1, (int32_t)test.recording->duration_ns)};
-    g_autoptr(BlRangeFigures) figures = bl_range_figures_new(test.reader, test.roster, range);
+    g_autoptr(BlRangeFigures) figures = bl_range_figures_new(test.reader, test.actor_list, range);
     BlFigures sum = bl_figures_unknown();
-    for (uint32_t id = 1; id < test.roster->limit; id++) {
-      check_actor(&test, &test.roster->actors[id], range, bl_range_figures_get(figures, id));
+    for (uint32_t id = 1; id < test.actor_list->limit; id++) {
+      check_actor(&test, &test.actor_list->actors[id], range, bl_range_figures_get(figures, id));
       bl_figures_add(&sum, bl_range_figures_get(figures, id));
     }
     BlConcurrency concurrency = bl_concurrency_measure(test.reader, range);

@@ -1,10 +1,10 @@
 /* The rows of the table and the lanes of the timeline. */
-#include "core/analysis/lane-order.h"
-#include "core/analysis/outline.h"
+#include "core/features/processes/lane-order.h"
+#include "core/features/processes/outline.h"
 #include "tests/support/terms.h"
 
 static BlOutline *outline_of(TestRecording *test, BlSpan range, BlOutlineOptions options) {
-  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(test->reader, test->roster, range);
+  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(test->reader, test->actor_list, range);
   return bl_outline_new(test->recording, figures, &options);
 }
 
@@ -14,7 +14,7 @@ static void assert_rows(TestRecording *test, BlSpan range, BlOutlineOptions opti
   for (guint i = 0; i < outline->rows->len; i++) {
     const BlOutlineRow *row = bl_outline_row(outline, i);
     g_string_append_printf(text, "%.*s%s", (int)row->depth, "....",
-                           bl_actor_title(&test->roster->actors[row->actor]));
+                           bl_actor_title(&test->actor_list->actors[row->actor]));
     g_string_append_printf(text, row->fold ? "*%u " : " ", row->fold ? row->fold->count : 0);
   }
   g_assert_cmpstr(g_strchomp(text->str), ==, expected);
@@ -88,7 +88,7 @@ static void test_long_chain_of_spawns(void) {
 
 static void test_lanes_fold_a_crowd(void) {
   g_auto(TestRecording) test = import_spawns(101, false);
-  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(test.reader, test.roster, BL_SPAN_ALL);
+  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(test.reader, test.actor_list, BL_SPAN_ALL);
   BlLaneOptions options = {.sort = {BL_SORT_START, false}, .folds_crowds = true};
   g_autoptr(BlLaneOrder) folded = bl_lane_order_new(test.recording, figures, &options);
   g_assert_cmpuint(folded->processes.lanes->len, ==, 5);

@@ -1,4 +1,4 @@
-#include "core/analysis/source.h"
+#include "core/features/code/source.h"
 #include "tests/support/support.h"
 
 static int find_line(const char *module, const char *name, int arity) {

@@ -1,8 +1,8 @@
 /* Random programs, against the figures that were counted while they were made up. */
-#include "core/analysis/activations.h"
-#include "core/analysis/call-graph.h"
-#include "core/analysis/function-list.h"
-#include "core/analysis/function-use.h"
+#include "core/features/code/activations.h"
+#include "core/features/code/call-graph.h"
+#include "core/features/code/function-list.h"
+#include "core/features/code/function-use.h"
 #include "tests/support/terms.h"
 
 enum { PROCESSES = 4, FUNCTIONS = 5, SUSPEND = FUNCTIONS, STEPS = 2500, RANGES = 25 };

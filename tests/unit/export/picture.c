@@ -1,5 +1,5 @@
 #include "core/export/picture.h"
-#include "core/views/registry.h"
+#include "core/features/processes/views/views.h"
 #include "tests/support/terms.h"
 
 /* Forty lanes in which every column differs from the last. */

@@ -84,9 +84,9 @@ static void test_elixir_closures_and_tasks(void) {
   g_assert_cmpstr(bl_actor_title(test_actor(&test, "Elixir.Shop.Total")), ==, "Shop.Total");
   g_assert_cmpstr(test_actor(&test, "<0.125.0>")->behaviour, ==, "supervisor");
   guint sums = 0;
-  for (uint32_t id = 1; id < test.roster->limit; id++) {
-    g_assert_cmpstr(test.roster->actors[id].entry, !=, "Task.Supervised.reply/2");
-    sums += g_strcmp0(test.roster->actors[id].entry, "Enum.sum/1") == 0;
+  for (uint32_t id = 1; id < test.actor_list->limit; id++) {
+    g_assert_cmpstr(test.actor_list->actors[id].entry, !=, "Task.Supervised.reply/2");
+    sums += g_strcmp0(test.actor_list->actors[id].entry, "Enum.sum/1") == 0;
   }
   g_assert_cmpuint(sums, ==, 1);
 }

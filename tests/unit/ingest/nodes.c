@@ -17,8 +17,8 @@ static void test_two_runs_stay_apart(void) {
                   test_write_trace("run2.trc", "{trace_ts,<1>,in,0,@50} {trace_ts,<1>,exit,a,@57}"), NULL));
   g_assert_cmpuint(test.recording->nodes->len, ==, 2);
   g_assert_cmpuint(test.recording->warnings->len, ==, 0);
-  g_assert_cmpint(test.roster->actors[2].figures.of[BL_FIGURE_RUNNING_NS], ==, US(7));
-  g_assert_cmpint(test.roster->actors[2].end_ns, ==, US(57));
+  g_assert_cmpint(test.actor_list->actors[2].figures.of[BL_FIGURE_RUNNING_NS], ==, US(7));
+  g_assert_cmpint(test.actor_list->actors[2].end_ns, ==, US(57));
 }
 
 static void test_numbered_nodes_are_no_wrap_set(void) {

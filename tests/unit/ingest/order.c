@@ -1,6 +1,6 @@
-#include "core/features/messages/pending.h"
-#include "core/ingest/sorter.h"
-#include "core/ingest/wrap-set.h"
+#include "core/features/messages/tracking/pending.h"
+#include "core/ingest/sort/sorter.h"
+#include "core/ingest/sort/wrap-set.h"
 #include "tests/support/support.h"
 
 static int compare_times(gconstpointer a, gconstpointer b) {

@@ -1,6 +1,6 @@
-#include "core/analysis/calls.h"
-#include "core/analysis/cause.h"
-#include "core/features/messages/pending.h"
+#include "core/features/messages/calls.h"
+#include "core/features/messages/tracking/pending.h"
+#include "core/features/scheduling/cause.h"
 #include "tests/support/terms.h"
 
 static void assert_cause(const TestRecording *test, const char *who, int64_t time_ns, const char *expected) {

@@ -1,5 +1,5 @@
 /* The rules of docs/figures.md at the edges of what was recorded. */
-#include "core/analysis/concurrency.h"
+#include "core/features/scheduling/concurrency.h"
 #include "core/features/scheduling/streams.h"
 #include "tests/support/terms.h"
 

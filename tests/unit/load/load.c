@@ -33,8 +33,8 @@ static void check_deep_damage_is_not_kept(const char *trace, const char *cached)
     g_autoptr(BlWorkspace) workspace =
         bl_load_open(&(BlLoadRequest){.paths = (const char *[]){trace, NULL}}, NULL);
     g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
-    g_autoptr(BlRoster) roster = bl_roster_load(reader);
-    g_assert_cmpuint(roster->limit, ==, 1 + attempt);
+    g_autoptr(BlActorList) actor_list = bl_actor_list_load(reader);
+    g_assert_cmpuint(actor_list->limit, ==, 1 + attempt);
   }
 }
 
@@ -113,10 +113,10 @@ static void test_small_budgets_give_the_same_figures(void) {
   g_auto(TestRecording) usual = test_recording(test_import(paths[0], NULL));
   g_auto(TestRecording) tight = test_recording(bl_load_import(
       &(BlLoadRequest){.paths = paths, .budget = {16, 8, 1024, 5}}, test_scratch("tight.beamline"), NULL));
-  g_assert_cmpuint(tight.roster->limit, ==, usual.roster->limit);
-  for (uint32_t id = 1; id < usual.roster->limit; id++)
-    g_assert_cmpmem(&tight.roster->actors[id].figures, sizeof(BlFigures), &usual.roster->actors[id].figures,
-                    sizeof(BlFigures));
+  g_assert_cmpuint(tight.actor_list->limit, ==, usual.actor_list->limit);
+  for (uint32_t id = 1; id < usual.actor_list->limit; id++)
+    g_assert_cmpmem(&tight.actor_list->actors[id].figures, sizeof(BlFigures),
+                    &usual.actor_list->actors[id].figures, sizeof(BlFigures));
 }
 
 static void test_a_file_named_twice_counts_once(void) {

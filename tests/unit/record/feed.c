@@ -1,5 +1,5 @@
 /* What Beamline makes of an agent's frames. */
-#include "core/record/feed.h"
+#include "core/record/session/feed.h"
 #include "tests/support/support.h"
 
 #include <sys/socket.h>

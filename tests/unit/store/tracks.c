@@ -1,10 +1,10 @@
 /* Each index against a plain scan of the rows that went in. */
-#include "core/store/tracks.h"
+#include "core/store/tracks/tracks.h"
 #include "core/features/messages/streams.h"
 #include "core/features/registry.h"
 #include "core/features/scheduling/streams.h"
-#include "core/store/catalog.h"
-#include "core/store/track-writer.h"
+#include "core/store/catalog/catalog.h"
+#include "core/store/tracks/track-writer.h"
 #include "tests/support/support.h"
 
 #include <math.h>

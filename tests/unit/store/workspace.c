@@ -1,8 +1,8 @@
 /* Workspaces that are not what they should be. */
 #include "core/features/scheduling/streams.h"
-#include "core/store/code.h"
+#include "core/store/catalog/code.h"
 #include "core/store/database.h"
-#include "core/store/tracks.h"
+#include "core/store/tracks/tracks.h"
 #include "tests/support/support.h"
 
 #include <glib/gstdio.h>
@@ -22,11 +22,11 @@ static bool read_everything(const char *path, GError **error) {
   if (!workspace)
     return false;
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
-  g_autoptr(BlRoster) roster = bl_roster_load(reader);
+  g_autoptr(BlActorList) actor_list = bl_actor_list_load(reader);
   g_autoptr(BlSampler) sampler =
       bl_sampler_new(bl_recording_axis(bl_workspace_get_recording(workspace)), 100);
-  for (uint32_t id = 1; id < roster->limit; id++)
-    bl_track_sample(reader, bl_actor_track(&roster->actors[id], &bl_states_stream), sampler);
+  for (uint32_t id = 1; id < actor_list->limit; id++)
+    bl_track_sample(reader, bl_actor_track(&actor_list->actors[id], &bl_states_stream), sampler);
   g_autoptr(BlCode) code = bl_code_get(reader);
   return bl_reader_check(reader, error);
 }

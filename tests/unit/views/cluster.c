@@ -1,13 +1,13 @@
 /* What the replays and the counters are made of. */
 #include "tests/support/cluster.h"
 
-#include "core/analysis/counters.h"
-#include "core/analysis/run-queues.h"
+#include "core/features/cluster/views/cluster-map.h"
+#include "core/features/cluster/views/views.h"
+#include "core/features/counters/counters.h"
+#include "core/features/scheduling/run-queues.h"
 #include "core/features/scheduling/streams.h"
 #include "core/graph/contour.h"
 #include "core/paint/plots.h"
-#include "core/views/nodes/cluster-map.h"
-#include "core/views/registry.h"
 #include "tests/support/support.h"
 
 #include <math.h>
@@ -88,13 +88,13 @@ static void test_a_frame_has_the_messages_of_its_window(void) {
   }
   g_auto(TestRecording) test = test_recording(test_cluster_finish(cluster));
   BlSpan range = {1000000, 4000000};
-  g_autoptr(BlReel) whole = bl_reel_new(range, 0, BL_UNKNOWN);
-  bl_reel_add_traffic(whole, test.reader);
+  g_autoptr(BlTransferSums) whole = bl_transfer_sums_new(range, 0, BL_UNKNOWN);
+  bl_transfer_sums_add_traffic(whole, test.reader);
   for (int64_t playhead_ns = range.from_ns; playhead_ns < range.to_ns; playhead_ns += 77777) {
-    g_autoptr(BlReel) part = bl_reel_new(range, 0, playhead_ns);
-    bl_reel_add_traffic(part, test.reader);
+    g_autoptr(BlTransferSums) part = bl_transfer_sums_new(range, 0, playhead_ns);
+    bl_transfer_sums_add_traffic(part, test.reader);
     for (int pass = 0; pass < 2; pass++) {
-      g_auto(BlFrame) frame = bl_reel_frame(pass ? part : whole, playhead_ns);
+      g_auto(BlFrame) frame = bl_transfer_sums_frame(pass ? part : whole, playhead_ns);
       int64_t sent = 0;
       guint under_way = 0;
       for (int i = 0; i < MESSAGES; i++) {
@@ -135,9 +135,9 @@ static void test_a_frame_depends_only_on_the_playhead(void) {
                                           .has_playhead = true,
                                           .playhead_ns = third_ns}};
     g_autoptr(BlScene) whole = view->build(test.reader, &request);
-    request.is_hasty = true;
-    g_autoptr(BlScene) hasty = view->build(test.reader, &request);
-    g_autoptr(GBytes) first = paint_at(hasty, request.viewport, third_ns);
+    request.is_quick = true;
+    g_autoptr(BlScene) quick = view->build(test.reader, &request);
+    g_autoptr(GBytes) first = paint_at(quick, request.viewport, third_ns);
     g_autoptr(GBytes) later = paint_at(whole, request.viewport, 2 * third_ns);
     g_autoptr(GBytes) again = paint_at(whole, request.viewport, third_ns);
     g_assert_true(g_bytes_equal(first, again));

@@ -1,7 +1,8 @@
-#include "core/analysis/pruning.h"
-#include "core/views/flame/flame-scene.h"
+#include "core/features/code/pruning.h"
+#include "core/features/code/views/flame-scene.h"
+#include "core/features/code/views/views.h"
+#include "core/features/processes/views/views.h"
 #include "core/views/lanes/lane-scene.h"
-#include "core/views/registry.h"
 #include "tests/support/terms.h"
 
 static TestRecording import_stacks(const char *folded) {
@@ -12,9 +13,11 @@ static const char stacks[] =
     "main;walk;visit;walk;hash 30\nmain;walk 10\nmain;load;hash 59\nmain;load;log 1\n";
 static const BlViewport viewport = {.width = 1024, .height = 400, .range = {0, 1}};
 
-static BlScene *build_flame(const TestRecording *test, BlDiagramOptions options) {
+static BlScene *build_flame(const TestRecording *test, BlCodeOptions options, char *search) {
+  g_autoptr(GBytes) packed = bl_code_options_pack(options);
   return bl_flame_view.build(
-      test->reader, &(BlViewRequest){.viewport = viewport, .columns_per_unit = 1, .diagram = options});
+      test->reader,
+      &(BlViewRequest){.viewport = viewport, .columns_per_unit = 1, .search = search, .options = packed});
 }
 
 /* "depth name width%" for each box that is not faded. */
@@ -33,9 +36,9 @@ static void assert_boxes(const BlScene *base, const char *expected) {
 
 static void test_flame_folds_and_inverts(void) {
   g_auto(TestRecording) test = import_stacks(stacks);
-  g_autoptr(BlScene) folded = build_flame(&test, (BlDiagramOptions){0});
-  g_autoptr(BlScene) whole = build_flame(&test, (BlDiagramOptions){.code.shape.keeps_recursion = true});
-  g_autoptr(BlScene) inverted = build_flame(&test, (BlDiagramOptions){.code.shape.is_inverted = true});
+  g_autoptr(BlScene) folded = build_flame(&test, (BlCodeOptions){0}, NULL);
+  g_autoptr(BlScene) whole = build_flame(&test, (BlCodeOptions){.shape.keeps_recursion = true}, NULL);
+  g_autoptr(BlScene) inverted = build_flame(&test, (BlCodeOptions){.shape.is_inverted = true}, NULL);
   assert_boxes(folded, "1 main 100, 2 load 60, 2 walk 40, 3 hash 59, 3 log 1, 3 hash 30");
   assert_boxes(whole,
                "1 main 100, 2 load 60, 2 walk 40, 3 hash 59, 3 log 1, 3 visit 30, 4 walk 30, 5 hash 30");
@@ -45,15 +48,15 @@ static void test_flame_folds_and_inverts(void) {
 
 static void test_flame_zooms_and_searches(void) {
   g_auto(TestRecording) test = import_stacks(stacks);
-  g_autoptr(BlScene) scene = build_flame(&test, (BlDiagramOptions){0});
+  g_autoptr(BlScene) scene = build_flame(&test, (BlCodeOptions){0}, NULL);
   double y = scene->pinned_height + 2.5 * scene->row_height;
   BlHit walk = scene->class->hit(scene, &viewport, 900, y);
   g_autofree char *tooltip = scene->class->describe(scene, test.reader, &viewport, 900, y);
   g_assert_cmpstr(tooltip, ==, "walk\nTotal 40 samples (40% of all)\nOwn 10 samples (10%)");
   g_autoptr(BlScene) zoomed =
-      build_flame(&test, (BlDiagramOptions){.code = {.zoom_function = walk.id, .zoom_path = walk.position}});
+      build_flame(&test, (BlCodeOptions){.zoom_function = walk.id, .zoom_path = walk.position}, NULL);
   assert_boxes(zoomed, "2 walk 100, 3 hash 75");
-  g_autoptr(BlScene) searched = build_flame(&test, (BlDiagramOptions){.search = "LO"});
+  g_autoptr(BlScene) searched = build_flame(&test, (BlCodeOptions){0}, "LO");
   assert_boxes(searched, "2 load 60, 3 log 1");
   assert_contains(bl_flame_scene_cast(searched)->notes->pdata[0], "matched 60%");
 }
@@ -85,7 +88,7 @@ static void test_a_lane_opens_into_its_stack(void) {
                        "{trace_ts,<10>,call,{m,g,0},{m,f,0},@300} {trace_ts,<10>,return_to,{m,f,0},@400} "
                        "{trace_ts,<10>,exit,normal,@1000}");
   BlViewport view = {.width = 1306, .height = 700, .range = {0, US(1000)}};
-  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(test.reader, test.roster, BL_SPAN_ALL);
+  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(test.reader, test.actor_list, BL_SPAN_ALL);
   g_autoptr(BlLaneOrder) order = bl_lane_order_new(test.recording, figures, &(BlLaneOptions){0});
   bl_lane_order_open_stacks(order, test.reader,
                             &(BlProfileQuery){.range = view.range, .processes = order->listed_processes});

@@ -1,15 +1,18 @@
-#include "core/analysis/sequence.h"
-#include "core/views/diagram/diagram.h"
-#include "core/views/registry.h"
+#include "core/features/messages/sequence.h"
+#include "core/features/messages/views/views.h"
+#include "core/features/processes/views/views.h"
+#include "core/views/diagram.h"
 #include "tests/support/terms.h"
 
-static BlScene *build(const TestRecording *test, const BlView *view, BlDiagramOptions options) {
+/* Takes the options. */
+static BlScene *build(const TestRecording *test, const BlView *view, GBytes *taken) {
+  g_autoptr(GBytes) options = taken;
   BlSpan range = {0, test->recording->duration_ns + 1};
-  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(test->reader, test->roster, range);
+  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(test->reader, test->actor_list, range);
   BlViewRequest request = {.viewport = {.width = 1200, .height = 600, .range = range},
                            .columns_per_unit = 1,
                            .figures = figures,
-                           .diagram = options};
+                           .options = options};
   return view->build(test->reader, &request);
 }
 
@@ -38,13 +41,14 @@ static void assert_no_overlap(const BlGraph *graph) {
 
 static void test_tree_folds_opens_and_says_what_it_left_out(void) {
   g_auto(TestRecording) test = test_recording(test_import(test_fixture("elixir_otp25.trc.xz"), NULL));
-  g_autoptr(BlScene) folded = build(&test, &bl_tree_view, (BlDiagramOptions){0});
+  g_autoptr(BlScene) folded = build(&test, &bl_tree_view, NULL);
   g_autoptr(BlIdSet) folds = bl_id_set_new();
   for (guint i = 0; i < graph_of(folded)->nodes->len; i++)
     if (bl_graph_node(graph_of(folded), i)->is_group)
       bl_id_set_put(folds, bl_graph_node(graph_of(folded), i)->toggle, true);
   g_assert_false(has_note(folded, "Showing"));
-  g_autoptr(BlScene) opened = build(&test, &bl_tree_view, (BlDiagramOptions){.opened_folds = folds});
+  g_autoptr(BlScene) opened =
+      build(&test, &bl_tree_view, bl_tree_options_pack((BlTreeOptions){.opened_folds = folds}));
   g_assert_cmpuint(graph_of(opened)->nodes->len, ==, graph_of(folded)->nodes->len + 30);
   g_assert_true(has_note(opened, "Showing"));
   g_assert_false(has_note(opened, "Graphviz"));
@@ -59,7 +63,7 @@ static void test_tree_keeps_the_busiest_of_any_node(void) {
   g_auto(TestRecording) test = test_recording(test_import(
       test_write_trace("a.trc", idle->str),
       test_write_trace("b.trc", "{trace_ts,<99:b@h>,in,0,@10} {trace_ts,<99:b@h>,out,0,@70}"), NULL));
-  g_autoptr(BlScene) scene = build(&test, &bl_tree_view, (BlDiagramOptions){0});
+  g_autoptr(BlScene) scene = build(&test, &bl_tree_view, NULL);
   g_assert_true(has_note(scene, "Showing 30 of 41"));
   g_assert_cmpstr(bl_graph_node(graph_of(scene), 0)->cluster, ==, "b@h");
 }
@@ -68,7 +72,7 @@ static void test_graph_is_usable_when_layout_fails(void) {
   g_auto(TestRecording) test = test_recording(test_import(test_fixture("elixir_otp25.trc.xz"), NULL));
   g_autofree char *program = g_strdup(g_getenv("BEAMLINE_LAYOUT_PROGRAM"));
   g_setenv("BEAMLINE_LAYOUT_PROGRAM", "false", TRUE);
-  g_autoptr(BlScene) scene = build(&test, &bl_messages_view, (BlDiagramOptions){0});
+  g_autoptr(BlScene) scene = build(&test, &bl_messages_view, NULL);
   g_setenv("BEAMLINE_LAYOUT_PROGRAM", program, TRUE);
   g_assert_true(has_note(scene, "Graphviz"));
   g_assert_cmpuint(graph_of(scene)->nodes->len, ==, 8);

@@ -1,5 +1,5 @@
-#include "core/store/bookmarks.h"
-#include "core/views/registry.h"
+#include "core/features/processes/views/views.h"
+#include "core/store/catalog/bookmarks.h"
 #include "tests/support/terms.h"
 
 enum { WIDTH = 1200, HEIGHT = 600 };
@@ -130,12 +130,12 @@ static void test_large_sums_come_after_the_frame(void) {
   g_auto(TestRecording) test = test_import_text(text->str);
   BlViewRequest request = request_for((BlSpan){0, US(10)});
   request.viewport.selection = chosen;
-  request.is_hasty = true;
-  g_autoptr(BlScene) hasty = bl_compare_view.build(test.reader, &request);
-  g_assert_true(hasty->is_unfinished);
-  request.is_hasty = false;
+  request.is_quick = true;
+  g_autoptr(BlScene) quick = bl_compare_view.build(test.reader, &request);
+  g_assert_true(quick->is_unfinished);
+  request.is_quick = false;
   g_autoptr(BlScene) thorough = bl_compare_view.build(test.reader, &request);
-  request.is_hasty = true;
+  request.is_quick = true;
   request.previous = thorough;
   request.viewport.scroll_y = 500;
   g_autoptr(BlScene) scrolled = bl_compare_view.build(test.reader, &request);

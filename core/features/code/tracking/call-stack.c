@@ -1,7 +1,7 @@
 #include "core/features/code/tracking/call-stack.h"
 #include "core/features/code/streams.h"
 
-enum { FOLD_DEPTH = 256, TURNS_OF_A_LOOP = 32, FIRST_CAPACITY = 16 };
+enum { FOLD_DEPTH = 256, ITERATIONS_OF_A_LOOP = 32, FIRST_CAPACITY = 16 };
 
 void bl_call_stack_clear(BlCallStack *stack) {
   g_clear_pointer(&stack->frames, g_free);
@@ -51,7 +51,7 @@ void bl_call_stack_call_blindly(BlCallStack *stack, uint32_t function) {
   uint32_t first = node->first_depth - 1U;
   /* Beyond the fold depth a node's recursion no longer grows. */
   if (node->recursion > 0 && first < stack->depth &&
-      (stack->frames[first].dropped > 0 || node->recursion >= TURNS_OF_A_LOOP ||
+      (stack->frames[first].dropped > 0 || node->recursion >= ITERATIONS_OF_A_LOOP ||
        stack->depth >= FOLD_DEPTH)) {
     frame.dropped = drop_turn(stack, first);
     frame.node = bl_call_stack_extend(stack, function);

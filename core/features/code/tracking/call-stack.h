@@ -3,11 +3,11 @@
 
 #include "core/features/code/streams.h"
 #include "core/model/call-tree.h"
-#include "core/store/stream.h"
+#include "core/store/tracks/stream.h"
 
 typedef struct {
   uint32_t node;
-  uint32_t dropped; /* frames that were taken for turns of a loop that starts here */
+  uint32_t dropped; /* frames that were taken for iterations of a loop that starts here */
 } BlCallFrame;
 
 typedef struct BlCallStack BlCallStack;

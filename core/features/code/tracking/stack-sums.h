@@ -2,7 +2,7 @@
  * levels. A range of all processes is then a few of these sums, and two edges that are read row by row. */
 #pragma once
 
-#include "core/store/track-writer.h"
+#include "core/store/tracks/track-writer.h"
 
 typedef struct BlStackSums BlStackSums;
 

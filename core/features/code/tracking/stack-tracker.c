@@ -2,7 +2,7 @@
 #include "core/features/code/streams.h"
 #include "core/features/code/tracking/call-stack.h"
 #include "core/features/code/tracking/stack-sums.h"
-#include "core/features/code/tracking/strays.h"
+#include "core/features/code/tracking/unwanted-calls.h"
 #include "core/ingest/tracker.h"
 
 typedef struct Stacks Stacks;
@@ -20,13 +20,13 @@ typedef struct {
   bool is_in_gc;
   bool is_listed;
   uint64_t records_left;
-  GArray *strays;
+  GArray *unwanted;
 } Process;
 
 struct Stacks {
   BlTrackerContext context;
   BlStackSums *sums;
-  const BlIdSet *stray_functions; /* NULL if there are none */
+  const BlIdSet *unwanted_functions; /* NULL if there are none */
   int64_t now_ns;
   uint32_t suspend;
   uint32_t garbage_collect;
@@ -61,7 +61,7 @@ static void free_process(gpointer data) {
   if (!process)
     return;
   bl_call_stack_clear(&process->stack);
-  g_clear_pointer(&process->strays, g_array_unref);
+  g_clear_pointer(&process->unwanted, g_array_unref);
   g_free(process);
 }
 
@@ -92,12 +92,12 @@ static void update(gpointer state) {
   Stacks *tracker = state;
   const BlTrackerContext *context = &tracker->context;
   const BlDefinitions *definitions = context->ingest->definitions;
-  const GArray *ids = bl_cast_get_ids(context->cast, context->node_id);
-  if (bl_id_set_count(bl_definitions_get_strays(definitions)) > 0)
-    tracker->stray_functions = bl_definitions_get_strays(definitions);
+  const GArray *ids = bl_actor_table_get_ids(context->actor_table, context->node_id);
+  if (bl_id_set_count(bl_definitions_get_unwanted(definitions)) > 0)
+    tracker->unwanted_functions = bl_definitions_get_unwanted(definitions);
   g_ptr_array_set_size(tracker->processes, (int)ids->len);
   for (guint i = 0; i < ids->len; i++) {
-    const BlMember *member = &context->cast->members[g_array_index(ids, uint32_t, i)];
+    const BlActorEntry *member = &context->actor_table->members[g_array_index(ids, uint32_t, i)];
     if (!member->has_calls || tracker->processes->pdata[i])
       continue;
     Process process = {.stack = {.tree = bl_definitions_get_call_tree(definitions), .on_push = note_push},
@@ -141,7 +141,7 @@ static void track_call(Stacks *tracker, BlCallStack *stack, const BlEvent *event
     bl_call_stack_resume(stack, caller == BL_CALLER_UNDEFINED ? 0 : caller);
     if (outermost && stack->depth == 1 && stack->frames[0].node != outermost)
       tracker->context.node->contents |= BL_HAS_CUT_STACKS;
-  } else if (!bl_id_set_has(tracker->context.ingest->census->returning_functions, event->function)) {
+  } else if (!bl_id_set_has(tracker->context.ingest->input_counts->returning_functions, event->function)) {
     tracker->context.node->contents |= BL_HAS_CALLS_WITHOUT_CALLER;
     bl_call_stack_call_blindly(stack, event->function);
     return;
@@ -157,9 +157,9 @@ static void apply(Stacks *tracker, Process *process, const BlEvent *event) {
   else if (bl_event_is(event, BL_CALL_KINDS))
     process->is_out = process->is_in_gc = false;
   bool is_call = event->kind == BL_EVENT_CALL;
-  if (G_UNLIKELY(tracker->stray_functions) && (is_call || event->kind == BL_EVENT_RETURN_TO) &&
-      bl_strays_hide(&process->strays, &process->stack, event,
-                     is_call && bl_id_set_has(tracker->stray_functions, event->function)))
+  if (G_UNLIKELY(tracker->unwanted_functions) && (is_call || event->kind == BL_EVENT_RETURN_TO) &&
+      bl_unwanted_calls_hide(&process->unwanted, &process->stack, event,
+                             is_call && bl_id_set_has(tracker->unwanted_functions, event->function)))
     return;
   if (bl_event_is_call(event))
     track_call(tracker, &process->stack, event);
@@ -196,7 +196,7 @@ static void pause_tracing(Stacks *tracker, int64_t time_ns) {
     Process *process = tracker->listed->pdata[i];
     process->is_listed = false;
     process->stack.depth = 0;
-    g_clear_pointer(&process->strays, g_array_unref);
+    g_clear_pointer(&process->unwanted, g_array_unref);
     settle(process);
   }
   g_ptr_array_set_size(tracker->listed, 0);

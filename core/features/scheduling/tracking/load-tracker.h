@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/model/recording.h"
-#include "core/store/track-writer.h"
+#include "core/store/tracks/track-writer.h"
 
 typedef struct BlLoadTracker BlLoadTracker;
 

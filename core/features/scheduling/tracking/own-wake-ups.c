@@ -28,14 +28,14 @@ static void take_out(const WakeUps *wake_ups, BlEvent *in, BlEvent *out) {
   if (out->run.out_state == BL_OUT_RUNNABLE || out->function != in->function)
     return;
   in->kind = out->kind = BL_EVENT_TRACED;
-  wake_ups->context->cast->members[out->subject].own_wake_ups++;
+  wake_ups->context->actor_table->members[out->subject].own_wake_ups++;
 }
 
 static void see_early(gpointer state, const BlEarlyEvent *early) {
   const WakeUps *wake_ups = state;
   BlEvent *event = early->event;
   if (event->kind == BL_EVENT_ASKED && event->peer &&
-      !wake_ups->context->cast->members[event->peer].seen.has_profile)
+      !wake_ups->context->actor_table->members[event->peer].seen.has_profile)
     g_hash_table_insert(
         wake_ups->asked, GUINT_TO_POINTER(event->peer),
         g_memdup2(&(Question){event->time_ns + event->during.length_ns, 0}, sizeof(Question)));

@@ -16,16 +16,16 @@ typedef struct {
 
 /* No record gives a scheduler's first state, but one that first falls asleep was awake. */
 static void wake_schedulers(const BlTrackerContext *context, BlLoadTracker *load) {
-  const BlCast *cast = context->cast;
+  const BlActorTable *actor_table = context->actor_table;
   const BlNode *node = context->node;
   g_autofree BlSightings *seen = g_new0(BlSightings, node->schedulers + 1);
-  for (uint32_t id = 1; node->clock < BL_N_AXIS_CLOCKS && id < cast->address_limit; id++) {
-    if (cast->map->node_of_address[id] != context->node_id)
+  for (uint32_t id = 1; node->clock < BL_N_AXIS_CLOCKS && id < actor_table->address_limit; id++) {
+    if (actor_table->map->node_of_address[id] != context->node_id)
       continue;
-    const BlAddress *address = bl_definitions_get_address(cast->definitions, id);
+    const BlAddress *address = bl_definitions_get_address(actor_table->definitions, id);
     if (address->kind == BL_ADDRESS_SCHEDULER && address->number <= node->schedulers)
       bl_sightings_merge(&seen[address->number],
-                         &bl_census_address(context->ingest->census, id)->on[node->clock]);
+                         &bl_input_counts_address(context->ingest->input_counts, id)->on[node->clock]);
   }
   for (uint32_t number = 1; number <= node->schedulers; number++)
     if (seen[number].starts_inactive)
@@ -37,8 +37,8 @@ static gpointer begin(const BlTrackerContext *context) {
   *scheduling = (Scheduling){context, bl_known_names_new(), 1, 1,
                              .load = bl_load_tracker_new(context->writer, context->node_id, context->node)};
   scheduling->states = bl_state_tracker_new(
-      (BlStateContext){context->cast, context->node_id, context->node, context->writer, scheduling->load,
-                       scheduling->names, context->is_whole, context->is_traced_to_end});
+      (BlStateContext){context->actor_table, context->node_id, context->node, context->writer,
+                       scheduling->load, scheduling->names, context->is_whole, context->is_traced_to_end});
   wake_schedulers(context, scheduling->load);
   return scheduling;
 }

@@ -5,7 +5,7 @@
 #include "core/features/scheduling/tracking/state-rows.h"
 
 typedef struct {
-  BlMember *member;
+  BlActorEntry *member;
   uint32_t id;
   /* The span that is open. */
   int64_t since_ns;
@@ -36,7 +36,7 @@ typedef struct {
   uint16_t queue;
   uint32_t location;
   uint64_t ins;
-  uint64_t trace_records_left; /* counted down from the census, if that is whole */
+  uint64_t trace_records_left; /* counted down from the input counts, if those are whole */
 } Actor;
 
 struct BlStateTracker {
@@ -52,7 +52,7 @@ struct BlStateTracker {
 };
 
 static BlState state_of(const Actor *actor) {
-  const BlMember *member = actor->member;
+  const BlActorEntry *member = actor->member;
   if (!actor->is_alive)
     return BL_STATE_ABSENT;
   if (actor->is_running)
@@ -70,7 +70,7 @@ static bool is_between_runs(BlState state) {
 
 /* NULL for an actor of another node, or for none. */
 static Actor *find_actor(const BlStateTracker *tracker, uint32_t id) {
-  BlActorPlace place = tracker->context.cast->places[id];
+  BlActorPlace place = tracker->context.actor_table->places[id];
   return place.node == tracker->context.node_id ? &g_array_index(tracker->actors, Actor, place.index) : NULL;
 }
 
@@ -208,7 +208,7 @@ static void settle(BlStateTracker *tracker, Actor *actor, int64_t time_ns, uint1
   actor->span = next;
 }
 
-static void note_contents(BlNode *node, const BlMember *member) {
+static void note_contents(BlNode *node, const BlActorEntry *member) {
   if (member->is_port)
     node->contents |= member->has_runs || member->seen.has_profile ? BL_HAS_PORT_ACTIVITY : 0;
   else if (member->seen.has_profile)
@@ -230,7 +230,7 @@ BlStateTracker *bl_state_tracker_new(BlStateContext context) {
 
 /* One that has no record of its birth is alive from the start. */
 static void admit(BlStateTracker *tracker, Actor *actor, uint32_t id) {
-  const BlMember *member = actor->member;
+  const BlActorEntry *member = actor->member;
   const BlSightings *seen = &member->seen;
   actor->id = id;
   actor->is_alive = !seen->is_born && !member->is_accepted && (seen->trace_records > 0 || seen->has_profile);
@@ -242,17 +242,17 @@ static void admit(BlStateTracker *tracker, Actor *actor, uint32_t id) {
 
 void bl_state_tracker_update(BlStateTracker *tracker) {
   const BlStateContext *context = &tracker->context;
-  const GArray *ids = bl_cast_get_ids(context->cast, context->node_id);
+  const GArray *ids = bl_actor_table_get_ids(context->actor_table, context->node_id);
   bool are_runs_traced = false;
   for (guint i = 0; i < ids->len; i++) {
-    const BlSightings *seen = &context->cast->members[g_array_index(ids, uint32_t, i)].seen;
+    const BlSightings *seen = &context->actor_table->members[g_array_index(ids, uint32_t, i)].seen;
     are_runs_traced |= seen->has_plain_runs;
     tracker->has_out_states |= seen->has_out_states;
   }
   g_array_set_size(tracker->actors, ids->len);
   for (guint i = 0; i < ids->len; i++) {
     Actor *actor = &g_array_index(tracker->actors, Actor, i);
-    BlMember *member = actor->member = &context->cast->members[g_array_index(ids, uint32_t, i)];
+    BlActorEntry *member = actor->member = &context->actor_table->members[g_array_index(ids, uint32_t, i)];
     const BlSightings *seen = &member->seen;
     member->has_runs = seen->has_plain_runs || (are_runs_traced && seen->ins > 0);
     actor->is_inferring = member->has_runs && !seen->has_profile && !member->is_port;
@@ -374,7 +374,7 @@ static void track_receive(BlStateTracker *tracker, Actor *actor, const BlEvent *
   actor->has_sent_afar = false;
   if (!actor->is_gap_open)
     return;
-  const BlMember *peer = &tracker->context.cast->members[event->peer];
+  const BlActorEntry *peer = &tracker->context.actor_table->members[event->peer];
   BlWaking waking = {BL_UNKNOWN, event->peer, event->text,
                      .cause = peer->is_port ? BL_CAUSE_PORT : BL_CAUSE_MESSAGE};
   if (event->message.role == BL_ROLE_TIMER) {

@@ -4,10 +4,10 @@
 
 #include "core/features/scheduling/tracking/gap.h"
 #include "core/features/scheduling/tracking/load-tracker.h"
-#include "core/ingest/cast.h"
+#include "core/ingest/identity/actor-table.h"
 
 typedef struct {
-  BlCast *cast;
+  BlActorTable *actor_table;
   uint32_t node_id;
   BlNode *node;
   BlTrackWriter *writer;

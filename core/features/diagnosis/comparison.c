@@ -1,0 +1,331 @@
+#include "core/features/diagnosis/comparison.h"
+
+#include "core/analysis/latency.h"
+#include "core/analysis/roles.h"
+#include "core/base/error.h"
+#include "core/features/code/call-graph.h"
+#include "core/features/messages/streams.h"
+#include "core/features/scheduling/concurrency.h"
+#include "core/features/scheduling/streams.h"
+
+#include <math.h>
+
+const BlComparedInfo bl_compared[BL_N_COMPARED] = {
+    {"duration", "Duration"},
+    {"parallelism", "Parallelism"},
+    {"running", "Running time"},
+    {"gc", "GC time"},
+    {"processes", "Processes"},
+    {"messages", "Messages sent"},
+    {"bytes", "Bytes sent"},
+    {"latency", "Mean latency"},
+    {"latency-p99", "Latency, p99"},
+    {"function", "Functions, own"},
+    {"function-total", "Functions, total"},
+    {"calls", "Function calls"},
+};
+
+typedef struct {
+  BlComparison *comparison;
+  int side;
+  BlReader *reader;
+  bool names_nodes;
+  GHashTable *places[BL_N_COMPARED]; /* subject → one more than its index */
+} Gathering;
+
+static void add(Gathering *gathering, BlCompared measure, const char *subject, double value) {
+  if (value < 0)
+    return;
+  GArray *differences = gathering->comparison->differences;
+  char *kept = subject ? g_string_chunk_insert_const(gathering->comparison->texts, subject) : NULL;
+  guint place = GPOINTER_TO_UINT(g_hash_table_lookup(gathering->places[measure], kept));
+  if (!place) {
+    place = g_array_append_vals(differences, &(BlDifference){measure, kept, {-1, -1}}, 1)->len;
+    g_hash_table_insert(gathering->places[measure], kept, GUINT_TO_POINTER(place));
+  }
+  double *sum = &g_array_index(differences, BlDifference, place - 1).value[gathering->side];
+  *sum = MAX(*sum, 0) + value;
+}
+
+static void add_to_both(Gathering *gathering, BlCompared measure, const char *subject, double value) {
+  add(gathering, measure, NULL, value);
+  add(gathering, measure, subject, value);
+}
+
+static GPtrArray *name_roles(const Gathering *gathering, const BlRoles *roles) {
+  GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+  g_ptr_array_add(names, g_strdup("a port"));
+  for (guint id = 1; id < roles->all->len; id++) {
+    const BlRole *role = bl_role(roles, id);
+    const char *node = bl_recording_node(bl_reader_get_recording(gathering->reader), role->node)->name;
+    g_ptr_array_add(names, gathering->names_nodes
+                               ? g_strdup_printf("%s on %.*s", role->path, (int)strcspn(node, "@"), node)
+                               : g_strdup(role->path));
+  }
+  return names;
+}
+
+typedef struct {
+  BlReader *reader;
+  const BlRoles *roles;
+  const GPtrArray *names;
+  GHashTable *times; /* subject → GArray */
+  GArray *all;
+} Latencies;
+
+static bool see_call(const BlRow *row, gpointer data) {
+  Latencies *latencies = data;
+  if (!row->values[BL_CALLS_IS_ANSWERED] || row->track.owner >= latencies->roles->actor_list->limit)
+    return true;
+  const char *label = bl_reader_spell_label(latencies->reader, row->values[BL_CALLS_LABEL]);
+  g_autofree char *subject =
+      g_strconcat(latencies->names->pdata[latencies->roles->of_actor[row->track.owner]], ": ", label, NULL);
+  GArray *times = g_hash_table_lookup(latencies->times, subject);
+  if (!times)
+    g_hash_table_insert(latencies->times, g_steal_pointer(&subject), times = bl_times_new());
+  int64_t latency_ns = bl_span_length(bl_row_span(row));
+  g_array_append_val(times, latency_ns);
+  g_array_append_val(latencies->all, latency_ns);
+  return true;
+}
+
+static void add_latency(gpointer subject, gpointer times, gpointer gathering) {
+  BlLatency latency = bl_latency_of(times);
+  add(gathering, BL_COMPARE_LATENCY, subject, (double)bl_mean(latency.total_ns, latency.count));
+  add(gathering, BL_COMPARE_LATENCY_P99, subject, (double)latency.p99_ns);
+}
+
+static void gather_processes(Gathering *gathering) {
+  g_autoptr(BlActorList) actor_list = bl_actor_list_load(gathering->reader);
+  g_autoptr(BlRoles) roles = bl_roles_new(actor_list);
+  g_autoptr(GPtrArray) names = name_roles(gathering, roles);
+  for (uint32_t id = 1; id < actor_list->limit; id++) {
+    const BlFigures *figures = &actor_list->actors[id].figures;
+    const char *name = names->pdata[roles->of_actor[id]];
+    if (actor_list->actors[id].is_port)
+      continue;
+    add_to_both(gathering, BL_COMPARE_PROCESSES, name, 1);
+    add_to_both(gathering, BL_COMPARE_RUNNING, name, (double)figures->of[BL_FIGURE_RUNNING_NS]);
+    add_to_both(gathering, BL_COMPARE_GC, name, (double)figures->of[BL_FIGURE_GC_NS]);
+    add_to_both(gathering, BL_COMPARE_MESSAGES, name, (double)figures->of[BL_FIGURE_SENT]);
+    add_to_both(gathering, BL_COMPARE_BYTES, name, (double)figures->of[BL_FIGURE_SENT_BYTES]);
+  }
+  g_autoptr(GHashTable) times =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+  g_autoptr(GArray) all = bl_times_new();
+  bl_stream_visit(gathering->reader, &bl_calls_stream, BL_SPAN_ALL, see_call,
+                  &(Latencies){gathering->reader, roles, names, times, all});
+  add_latency(NULL, all, gathering);
+  g_hash_table_foreach(times, add_latency, gathering);
+}
+
+static void gather_functions(Gathering *gathering, BlProfileOptions options, bool has_stacks) {
+  BlSide *side = &gathering->comparison->sides[gathering->side];
+  side->weights = bl_stack_weights_new(gathering->reader, &(BlProfileQuery){BL_SPAN_ALL, NULL, options});
+  side->flame =
+      has_stacks ? bl_flame_tree_new(side->weights, (BlFlameShape){.merges_namesakes = true}) : NULL;
+  g_autoptr(BlCallGraph) graph = bl_call_graph_new(side->weights);
+  const BlProfile *profile = graph->profile;
+  for (guint i = 0; i < graph->functions->len; i++) {
+    const BlCallFigures *figures = bl_call_figures_at(graph->functions, i);
+    const char *name = graph->code->functions[figures->function].name;
+    add_to_both(gathering, BL_COMPARE_FUNCTION, name,
+                bl_profile_value(profile, bl_known_weight(profile, &figures->weights, BL_MEASURE_OWN)));
+    add(gathering, BL_COMPARE_FUNCTION_TOTAL, name,
+        bl_profile_value(profile, bl_known_weight(profile, &figures->weights, BL_MEASURE_TOTAL)));
+    add_to_both(gathering, BL_COMPARE_CALLS, name,
+                (double)bl_known_weight(profile, &figures->weights, BL_MEASURE_CALLS));
+  }
+}
+
+/* Hosts change from run to run, and so may everything about a lone node's name. */
+static bool have_the_same_nodes(const BlRecording *before, const BlRecording *after) {
+  for (guint i = 0; i < before->nodes->len; i++) {
+    const char *name = bl_recording_node(before, i)->name;
+    g_autofree char *short_name = g_strndup(name, strcspn(name, "@"));
+    if (bl_recording_find_node(after, short_name) >= after->nodes->len)
+      return false;
+  }
+  return before->nodes->len > 1 && before->nodes->len == after->nodes->len;
+}
+
+static const BlProfile *find_profile(const BlRecording *recording, const char *name, uint32_t *index) {
+  for (*index = 0; *index < recording->profiles->len; ++*index)
+    if (!name || g_ascii_strcasecmp(name, bl_recording_profile(recording, *index)->name) == 0)
+      break;
+  return bl_recording_profile(recording, *index);
+}
+
+static double change_of(const BlDifference *difference) {
+  return fabs(MAX(difference->value[BL_AFTER], 0) - MAX(difference->value[BL_BEFORE], 0));
+}
+
+static int compare_differences(gconstpointer first, gconstpointer second) {
+  const BlDifference *a = first;
+  const BlDifference *b = second;
+  if (a->measure != b->measure || !a->subject || !b->subject)
+    return a->measure != b->measure ? BL_COMPARE(a->measure, b->measure)
+                                    : BL_COMPARE(!b->subject, !a->subject);
+  return change_of(a) != change_of(b) ? BL_COMPARE(change_of(b), change_of(a))
+                                      : strcmp(a->subject, b->subject);
+}
+
+/* What only one side recorded is no change, so it gets a note in place of rows. */
+static void drop_the_empty(BlComparison *comparison) {
+  bool has[BL_N_COMPARED][BL_SIDES] = {0};
+  GArray *all = comparison->differences;
+  for (guint i = 0; i < all->len; i++)
+    for (int side = 0; side < BL_SIDES; side++)
+      has[g_array_index(all, BlDifference, i).measure][side] |=
+          g_array_index(all, BlDifference, i).value[side] >= 0;
+  guint kept = 0;
+  for (guint i = 0; i < all->len; i++) {
+    BlDifference one = g_array_index(all, BlDifference, i);
+    if (!has[one.measure][BL_BEFORE] || !has[one.measure][BL_AFTER])
+      continue;
+    if (!one.subject || one.value[BL_BEFORE] > 0 || one.value[BL_AFTER] > 0)
+      g_array_index(all, BlDifference, kept++) = one;
+    else
+      g_array_append_val(comparison->zeros, one);
+  }
+  g_array_set_size(all, kept);
+  for (int side = 0; side < BL_SIDES; side++) {
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (int measure = 0; measure < BL_N_COMPARED; measure++)
+      if (has[measure][side] && !has[measure][!side])
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", bl_compared[measure].name);
+    if (names->len)
+      g_ptr_array_add(comparison->notes, g_strdup_printf("Not compared, since only %s has it: %s.",
+                                                         bl_comparison_title(comparison, side), names->str));
+  }
+}
+
+static bool gather(BlComparison *comparison, const char *profile, BlProfileOptions options,
+                   GCancellable *cancellable, GError **error) {
+  const BlRecording *recordings[BL_SIDES];
+  const BlProfile *profiles[BL_SIDES];
+  uint32_t indexes[BL_SIDES];
+  for (int side = 0; side < BL_SIDES; side++) {
+    recordings[side] = bl_workspace_get_recording(comparison->sides[side].workspace);
+    profiles[side] = find_profile(recordings[side], profile, &indexes[side]);
+    if (profile && !profiles[side])
+      return bl_fail(error, BL_ERROR_INPUT, "%s has no profile of that name.",
+                     bl_comparison_title(comparison, side));
+  }
+  bool are_alike =
+      profiles[BL_BEFORE] && profiles[BL_AFTER] && profiles[BL_BEFORE]->unit == profiles[BL_AFTER]->unit;
+  if (!are_alike && (profiles[BL_BEFORE] || profiles[BL_AFTER]))
+    g_ptr_array_add(comparison->notes,
+                    g_strdup("Functions are not compared: that takes both to be measured, in one unit."));
+  Gathering gathering = {comparison,
+                         .names_nodes = have_the_same_nodes(recordings[BL_BEFORE], recordings[BL_AFTER])};
+  for (int measure = 0; measure < BL_N_COMPARED; measure++)
+    gathering.places[measure] = g_hash_table_new(NULL, NULL);
+  bool is_read = true;
+  for (; is_read && gathering.side < BL_SIDES; gathering.side++) {
+    g_autoptr(BlReader) reader =
+        bl_workspace_borrow(comparison->sides[gathering.side].workspace, cancellable);
+    gathering.reader = reader;
+    add(&gathering, BL_COMPARE_DURATION, NULL, (double)recordings[gathering.side]->duration_ns);
+    add(&gathering, BL_COMPARE_PARALLELISM, NULL,
+        bl_concurrency_measure(reader, BL_SPAN_ALL).mean[BL_LOAD_RUNNING]);
+    gather_processes(&gathering);
+    options.index = indexes[gathering.side];
+    if (are_alike)
+      gather_functions(&gathering, options,
+                       profiles[BL_BEFORE]->shape != BL_SHAPE_GRAPH &&
+                           profiles[BL_AFTER]->shape != BL_SHAPE_GRAPH);
+    is_read = bl_reader_check(reader, error);
+  }
+  for (int measure = 0; measure < BL_N_COMPARED; measure++)
+    g_hash_table_unref(gathering.places[measure]);
+  return is_read;
+}
+
+BlComparison *bl_comparison_new(BlWorkspace *before, BlWorkspace *after, const char *profile,
+                                BlProfileOptions options, GCancellable *cancellable, GError **error) {
+  g_autoptr(BlComparison) comparison = g_atomic_rc_box_new(BlComparison);
+  *comparison =
+      (BlComparison){{{.workspace = bl_workspace_ref(before)}, {.workspace = bl_workspace_ref(after)}},
+                     g_array_new(FALSE, FALSE, sizeof(BlDifference)),
+                     g_array_new(FALSE, FALSE, sizeof(BlDifference)),
+                     g_ptr_array_new_with_free_func(g_free),
+                     g_string_chunk_new(4096)};
+  if (!gather(comparison, profile, options, cancellable, error))
+    return NULL;
+  drop_the_empty(comparison);
+  g_array_sort(comparison->differences, compare_differences);
+  return g_steal_pointer(&comparison);
+}
+
+static void clear_comparison(gpointer data) {
+  BlComparison *comparison = data;
+  for (int side = 0; side < BL_SIDES; side++) {
+    g_clear_pointer(&comparison->sides[side].flame, bl_flame_tree_unref);
+    g_clear_pointer(&comparison->sides[side].weights, bl_stack_weights_free);
+    bl_workspace_unref(comparison->sides[side].workspace);
+  }
+  g_array_unref(comparison->differences);
+  g_array_unref(comparison->zeros);
+  g_ptr_array_unref(comparison->notes);
+  g_string_chunk_free(comparison->texts);
+}
+
+BlComparison *bl_comparison_ref(BlComparison *comparison) {
+  return g_atomic_rc_box_acquire(comparison);
+}
+
+void bl_comparison_unref(BlComparison *comparison) {
+  g_atomic_rc_box_release_full(comparison, clear_comparison);
+}
+
+const char *bl_comparison_unit(const BlComparison *comparison, BlCompared measure) {
+  switch (measure) {
+  case BL_COMPARE_PARALLELISM:
+    return "schedulers";
+  case BL_COMPARE_BYTES:
+    return "bytes";
+  case BL_COMPARE_PROCESSES:
+  case BL_COMPARE_MESSAGES:
+  case BL_COMPARE_CALLS:
+    return "count";
+  case BL_COMPARE_FUNCTION:
+  case BL_COMPARE_FUNCTION_TOTAL:
+    return bl_unit_names[comparison->sides[BL_AFTER].weights->profile->unit];
+  default:
+    return "ns";
+  }
+}
+
+BlText bl_comparison_format(const BlComparison *comparison, BlCompared measure, double value) {
+  int64_t whole = (int64_t)MIN(value, (double)BL_TIME_MAX);
+  if (g_str_equal(bl_comparison_unit(comparison, measure), "ns"))
+    return bl_format_duration(whole);
+  if (measure == BL_COMPARE_BYTES)
+    return bl_format_bytes(whole);
+  return measure == BL_COMPARE_PARALLELISM ? bl_format_mean(value) : bl_format_amount(value);
+}
+
+double bl_difference_ratio(const BlDifference *difference) {
+  double before = difference->value[BL_BEFORE];
+  double after = difference->value[BL_AFTER];
+  return before < 0 || after < 0 ? NAN
+         : after == before       ? 0
+         : before == 0           ? INFINITY
+                                 : (after - before) / before;
+}
+
+BlText bl_difference_format(const BlDifference *difference) {
+  double ratio = bl_difference_ratio(difference);
+  BlText text = {"same"};
+  if (!isfinite(ratio))
+    g_strlcpy(text.text, difference->value[BL_AFTER] < 0 ? "gone" : "new", sizeof text.text);
+  else if (ratio >= 9)
+    g_snprintf(text.text, sizeof text.text, "×%.30s", bl_format_mean(ratio + 1).text);
+  else if (ratio != 0 && fabs(ratio) < 0.001)
+    g_strlcpy(text.text, "≈ same", sizeof text.text);
+  else if (ratio != 0)
+    g_snprintf(text.text, sizeof text.text, "%s%.30s", ratio > 0 ? "+" : "−",
+               bl_format_share((int64_t)ceil(fabs(ratio) * 1e9), BL_SECOND_NS).text);
+  return text;
+}

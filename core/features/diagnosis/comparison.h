@@ -1,0 +1,71 @@
+/* What changed between two whole recordings. Processes are matched by role, and functions by name. Immutable.
+ */
+#pragma once
+
+#include "core/features/code/flame-tree.h"
+
+typedef enum {
+  BL_COMPARE_DURATION,
+  BL_COMPARE_PARALLELISM,
+  BL_COMPARE_RUNNING,
+  BL_COMPARE_GC,
+  BL_COMPARE_PROCESSES,
+  BL_COMPARE_MESSAGES,
+  BL_COMPARE_BYTES,
+  BL_COMPARE_LATENCY,
+  BL_COMPARE_LATENCY_P99,
+  BL_COMPARE_FUNCTION,
+  BL_COMPARE_FUNCTION_TOTAL,
+  BL_COMPARE_CALLS,
+  BL_N_COMPARED,
+} BlCompared;
+
+typedef struct {
+  const char *name;
+  const char *title;
+} BlComparedInfo;
+
+extern const BlComparedInfo bl_compared[BL_N_COMPARED];
+
+enum { BL_BEFORE, BL_AFTER, BL_SIDES };
+
+typedef struct {
+  BlCompared measure;
+  const char *subject;    /* NULL for the whole recording */
+  double value[BL_SIDES]; /* negative if that side has none */
+} BlDifference;
+
+typedef struct {
+  BlWorkspace *workspace;
+  BlStackWeights *weights; /* NULL unless functions are compared */
+  BlFlameTree *flame;      /* NULL unless both have whole stacks */
+} BlSide;
+
+typedef struct {
+  BlSide sides[BL_SIDES];
+  GArray *differences; /* BlDifference: by measure, the whole first, and then the largest change */
+  GArray *zeros;       /* BlDifference: those that are left out, since neither side has any */
+  GPtrArray *notes;    /* on what could not be compared */
+  GStringChunk *texts;
+} BlComparison;
+
+/* `profile` names the one to compare; NULL takes each recording's first. */
+BlComparison *bl_comparison_new(BlWorkspace *before, BlWorkspace *after, const char *profile,
+                                BlProfileOptions options, GCancellable *cancellable, GError **error);
+BlComparison *bl_comparison_ref(BlComparison *comparison);
+void bl_comparison_unref(BlComparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlComparison, bl_comparison_unref)
+
+static inline const char *bl_comparison_title(const BlComparison *comparison, int side) {
+  return bl_workspace_get_name(comparison->sides[side].workspace);
+}
+
+/* "ns", "bytes", "count", "schedulers", or a profile's. */
+const char *bl_comparison_unit(const BlComparison *comparison, BlCompared measure);
+BlText bl_comparison_format(const BlComparison *comparison, BlCompared measure, double value);
+
+/* As a share of what it was: NAN if a side has none, and infinite if it was 0 and grew. */
+double bl_difference_ratio(const BlDifference *difference);
+
+/* "+12%", "new", "gone" */
+BlText bl_difference_format(const BlDifference *difference);

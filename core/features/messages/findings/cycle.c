@@ -1,0 +1,130 @@
+#include "core/findings/finding.h"
+
+typedef struct {
+  uint32_t caller;
+  BlBlock block;
+} Call;
+
+typedef struct {
+  GArray *calls; /* long ones, by caller and then in time order */
+  BlIdSet *callees;
+} Calls;
+
+static gpointer begin(const BlRangeSummary *summary) {
+  Calls *state = g_new(Calls, 1);
+  *state = (Calls){g_array_new(FALSE, FALSE, sizeof(Call)), bl_id_set_new()};
+  return state;
+}
+
+static void end(gpointer data) {
+  Calls *state = data;
+  g_array_unref(state->calls);
+  bl_id_set_unref(state->callees);
+  g_free(state);
+}
+
+/* The call that closes a cycle is received before the cycle ends, so one who has had none is in none. */
+static void see(gpointer data, const BlRangeSummary *summary, const BlProcessRun *process_run) {
+  Calls *state = data;
+  for (guint i = 0; i < process_run->run->messages->len; i++)
+    if (bl_run_message(process_run->run, i)->is_receive &&
+        bl_role_is_request(bl_run_message(process_run->run, i)->role))
+      bl_id_set_put(state->callees, process_run->process->id, true);
+  Call call = {process_run->process->id, process_run->block};
+  if (call.block.callee && bl_span_length(call.block.span) >= BL_CYCLE_NS &&
+      (bl_id_set_has(state->callees, call.caller) || !call.block.answerer))
+    g_array_append_val(state->calls, call);
+}
+
+static int compare_to_wanted(const void *key, const void *element) {
+  const Call *wanted = key;
+  const Call *call = element;
+  if (wanted->caller != call->caller)
+    return BL_COMPARE(wanted->caller, call->caller);
+  int64_t time_ns = wanted->block.span.from_ns;
+  return time_ns < call->block.span.from_ns ? -1 : time_ns >= call->block.span.to_ns;
+}
+
+typedef struct {
+  const Call *calls[BL_LONGEST_CYCLE];
+  unsigned length;
+  BlSpan span;
+} Cycle;
+
+/* Only the call that was made last finds all the others under way, so each cycle is found once. */
+static bool follow(const GArray *calls, const Call *closing, Cycle *cycle) {
+  cycle->length = 0;
+  cycle->span = closing->block.span;
+  for (const Call *call = closing; call && cycle->length < BL_LONGEST_CYCLE;) {
+    cycle->calls[cycle->length++] = call;
+    cycle->span = bl_span_clip(cycle->span, call->block.span);
+    if (call->block.callee == closing->caller)
+      return bl_span_length(cycle->span) >= BL_CYCLE_NS;
+    Call wanted = {call->block.callee, {.span = closing->block.span}};
+    call = bsearch(&wanted, calls->data, calls->len, sizeof(Call), compare_to_wanted);
+  }
+  return false;
+}
+
+static BlFinding *report(BlDetection *detection, const Cycle *cycle) {
+  const BlRangeSummary *summary = detection->summary;
+  uint32_t first = cycle->calls[0]->block.callee;
+  BlFinding *finding =
+      bl_detection_add(detection, summary->actor_list->actors[first].node, first, cycle->span, 0);
+  g_autoptr(GString) ring = g_string_new(bl_summary_name_process(summary, first));
+  for (unsigned i = 1; i <= cycle->length; i++) {
+    const Call *call = cycle->calls[i % cycle->length];
+    bl_id_set_put(finding->involved, call->caller, true);
+    if (call->caller != first)
+      g_string_append_printf(ring, "%s%s", i == cycle->length ? " and " : ", ",
+                             bl_summary_name_process(summary, call->caller));
+    bl_finding_show(finding, "%s sent %s to %s, and waited from %s for %s.",
+                    bl_actor_title(&summary->actor_list->actors[call->caller]),
+                    bl_reader_spell_label(summary->reader, call->block.label),
+                    bl_actor_title(&summary->actor_list->actors[call->block.callee]),
+                    bl_format_exact(call->block.span.from_ns).text,
+                    bl_format_duration(bl_span_length(call->block.span)).text);
+  }
+  bl_finding_say(finding, "%s waited for each other's replies, for %s.", ring->str,
+                 bl_format_duration(bl_span_length(cycle->span)).text);
+  finding->advice =
+      "Only a timeout ends this. Let calls go one way only: make one of them a cast, or pass along "
+      "what the callee will need.";
+  return finding;
+}
+
+/* The same roles in the same ring are one finding, however often they meet and whoever starts. */
+static void conclude(gpointer data, BlDetection *detection) {
+  const Calls *state = data;
+  const BlRangeSummary *summary = detection->summary;
+  g_autoptr(GHashTable) by_least_role = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; i < state->calls->len; i++) {
+    Cycle cycle;
+    if (!follow(state->calls, &g_array_index(state->calls, Call, i), &cycle))
+      continue;
+    uint32_t role = UINT32_MAX;
+    for (unsigned member = 0; member < cycle.length; member++)
+      role = MIN(role, bl_summary_role_of(summary, cycle.calls[member]->caller));
+    BlFinding *finding = g_hash_table_lookup(by_least_role, GUINT_TO_POINTER(role));
+    if (!finding)
+      g_hash_table_insert(by_least_role, GUINT_TO_POINTER(role), finding = report(detection, &cycle));
+    else if (finding->evidence->len == cycle.length)
+      bl_finding_show(finding, "It happened more than once.");
+    BlSpan span = bl_span_clip(cycle.span, summary->range);
+    finding->span = bl_span_join(finding->span, span);
+    finding->cost_ns = MIN(finding->cost_ns + bl_span_length(span), bl_span_length(finding->span));
+    bl_finding_grade(finding, summary->range, finding->cost_ns >= 2 * BL_CYCLE_NS);
+  }
+}
+
+const BlDetector bl_cycle_detector = {
+    .kind = "call_cycle",
+    .title = "Call cycle",
+    .rank = 20,
+    .symptoms = "growing_backlog serial_bottleneck crash_loop",
+    .explain_lack = bl_explain_lack_of_messages,
+    .begin = begin,
+    .see = see,
+    .conclude = conclude,
+    .end = end,
+};

@@ -1,0 +1,94 @@
+/* What several kinds of finding need to know of a range: the load of each node, and what each role did. */
+#pragma once
+
+#include "core/analysis/roles.h"
+#include "core/findings/process-runs.h"
+#include "core/findings/slices.h"
+#include "core/findings/thresholds.h"
+
+typedef struct {
+  BlSlicedSeries busy;
+  BlSlicedSeries queued;
+} BlUse;
+
+typedef struct {
+  uint32_t id;
+  const BlNode *node;
+  uint32_t schedulers; /* online; 0 if that is not known */
+  bool has_queues;
+  bool has_samples;
+  bool has_lives; /* any birth or exit */
+  BlUse normal;
+  BlUse dirty;
+  BlUse *of_scheduler;      /* from number 1, at index 0 */
+  BlSlicedSeries suspended; /* senders to other nodes */
+  BlSlicedSeries cpu_got;   /* these two by the samples alone */
+  BlSlicedSeries cpu_wanted;
+  uint32_t cpu_series;
+  uint32_t queue_series;
+  int64_t running_ns;
+  int64_t runs;
+  int64_t least_episode_ns; /* Where queues are sampled, a shorter one may be chance. */
+} BlNodeSummary;
+
+/* A run on a normal scheduler that took long, not counting its collections. */
+typedef struct {
+  uint32_t process;
+  BlSpan run;
+  int64_t length_ns;
+} BlStall;
+
+typedef struct {
+  int64_t runs;
+  int64_t stalls;
+  int64_t running_ns;
+  int64_t queued_ns;
+  int64_t dirty_ns;
+  uint32_t busiest; /* a member */
+} BlRoleSummary;
+
+typedef struct {
+  BlReader *reader;
+  const BlRecording *recording;
+  const BlActorList *actor_list;
+  BlRoles *roles;
+  BlSpan range;
+  BlNodeSummary *nodes;
+  BlRoleSummary *of_role;
+  int64_t *running_ns; /* by actor */
+  GArray *stalls;      /* BlStall, by process */
+  GStringChunk *texts;
+  BlSlicedSeries blocked; /* processes */
+  BlIdSet *has_answered;  /* those that told their parent of an error, and exited */
+} BlRangeSummary;
+
+/* The range is not empty. */
+BlRangeSummary *bl_summary_new(BlReader *reader, BlActorList *actor_list, BlSpan range);
+void bl_summary_free(BlRangeSummary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlRangeSummary, bl_summary_free)
+
+void bl_summary_see(BlRangeSummary *summary, const BlProcessRun *process_run);
+
+/* After the last run: adds what the samples tell. */
+void bl_summary_finish(BlRangeSummary *summary);
+
+/* With none known, there are taken to be two, or as many as ever ran at once. */
+double bl_summary_capacity(const BlNodeSummary *node);
+
+static inline bool bl_summary_knows_each_scheduler(const BlNodeSummary *node) {
+  return node->has_samples || node->node->contents & BL_HAS_SCHEDULER_RUNS;
+}
+
+/* Of the schedulers; 0 if that is not known. */
+uint32_t bl_summary_count_idle(const BlNodeSummary *node, int slice);
+
+/* The elapsed time that so much running time took, with others running beside it. */
+int64_t bl_summary_elapsed(const BlRangeSummary *summary, uint32_t node, int64_t running_ns);
+
+static inline uint32_t bl_summary_role_of(const BlRangeSummary *summary, uint32_t process) {
+  return summary->roles->of_actor[process];
+}
+
+static inline bool bl_run_is_suspended(const BlRun *run) {
+  return run->wake == BL_WAKE_BUFFER && bl_span_length(run->wait) >= BL_SUSPENSION_NS;
+}

@@ -1,0 +1,306 @@
+#include "core/ingest/clocks/remote-pairs.h"
+
+#include "core/base/hash.h"
+#include "core/ingest/clocks/offsets.h"
+
+enum { RUN_EVENTS = 1 << 17, FILTER_BITS = 1 << 28, SEQUENCE_BITS = 44, UNNUMBERED = -1 };
+
+#define MOST_DRIFT 2e-4
+
+/* A message that was sent this long before the wanted events can still be paired. */
+#define LONGEST_TRIP_NS (200 * BL_MILLISECOND_NS)
+
+/* An end goes through the sorter as an event. Its key stands in place of the time, its node is the source,
+ * and the clock keeps sends and receives apart. */
+#define SENDS BL_CLOCK_WALL
+#define RECEIVES BL_CLOCK_MONOTONIC
+
+struct BlRemotePairs {
+  BlSorter *sorter; /* of ends, by their node and number; NULL for a single node */
+  BlMerge *merge;
+  GError *error;
+};
+
+typedef struct {
+  const BlPairing *pairing;
+  BlRemotePairs *pairs;
+  GError **error;
+  uint64_t hash_mask;
+  uint8_t *filter; /* a bit for each key that crosses, so that the other messages need not be sorted */
+  BlSorter *ends;
+  GByteArray *certain; /* a bit for each key in turn: its ends pair by their order alone */
+  GArray *trips;       /* BlFastestTrip */
+  GHashTable *trip_places;
+} Search;
+
+/* The ends with one key. */
+typedef struct {
+  int64_t key;
+  guint number;
+  GPtrArray *senders; /* BlMerge, of each node that has sent it */
+  BlMerge *receives;
+} Batch;
+
+static const BlNode *node_of(const Search *search, const BlEvent *end) {
+  return bl_recording_node(search->pairing->recording,
+                           search->pairing->actor_table->places[end->subject].node);
+}
+
+/* A send to a name or an alias does not know its receiver. */
+static int64_t key_of(const Search *search, const BlEvent *event, uint32_t node, uint32_t receiver) {
+  return (int64_t)(bl_hash_with(event->message.hash & search->hash_mask,
+                                receiver ? receiver : (uint64_t)(node + 1) << 32) >>
+                   2);
+}
+
+static bool may_cross(const Search *search, int64_t key) {
+  return search->filter[key % FILTER_BITS / 8] >> key % 8 & 1;
+}
+
+static bool see_remote_send(Search *search, uint32_t node, const BlEvent *event, BlEvent *end) {
+  const BlActorTable *actor_table = search->pairing->actor_table;
+  uint32_t to = actor_table->map->node_of_address[event->peer];
+  if (event->kind != BL_EVENT_SEND || to == node || to == BL_FOREIGN_NODE)
+    return false;
+  if (bl_definitions_get_address(actor_table->definitions, event->peer)->kind == BL_ADDRESS_ALIAS)
+    end->end.role = BL_ROLE_REPLY;
+  end->time_ns = key_of(search, event, to, actor_table->actor_of_address[event->peer]);
+  search->filter[end->time_ns % FILTER_BITS / 8] |= (uint8_t)(1U << end->time_ns % 8);
+  return true;
+}
+
+/* A local send of the same message competes for the same receives. */
+static bool see_local_end(Search *search, uint32_t node, const BlEvent *event, BlEvent *end) {
+  const BlActorTable *actor_table = search->pairing->actor_table;
+  bool is_send = event->kind == BL_EVENT_SEND;
+  if (is_send && actor_table->map->node_of_address[event->peer] != node)
+    return false;
+  end->time_ns =
+      key_of(search, event, node, is_send ? actor_table->actor_of_address[event->peer] : end->subject);
+  if (!may_cross(search, end->time_ns))
+    end->time_ns = key_of(search, event, node, 0);
+  return may_cross(search, end->time_ns);
+}
+
+typedef bool (*SeeFunc)(Search *search, uint32_t node, const BlEvent *event, BlEvent *end);
+
+static void collect_ends(Search *search, uint32_t id, SeeFunc see) {
+  const BlPairing *pairing = search->pairing;
+  const BlNode *node = bl_recording_node(pairing->recording, id);
+  if (node->clock >= BL_N_AXIS_CLOCKS || !(node->contents & (BL_HAS_SENDS | BL_HAS_RECEIVES)))
+    return;
+  int64_t since_ns = pairing->since_ns ? pairing->since_ns[id] : node->origin_ns;
+  g_autoptr(BlMerge) merge = bl_sorter_merge(
+      pairing->sorter, g_array_index(pairing->actor_table->map->nodes, BlNodeSources, id).sources,
+      node->clock, (BlSpan){since_ns - LONGEST_TRIP_NS, INT64_MAX});
+  int64_t sequence = 0;
+  for (const BlEvent *event; (event = bl_merge_next(merge, search->error));) {
+    int64_t number = event->time_ns < since_ns ? UNNUMBERED : sequence++;
+    if (!bl_event_is(event, BL_MESSAGE_KINDS))
+      continue;
+    BlEvent end = {.subject = pairing->actor_table->actor_of_address[event->subject],
+                   .clock = event->kind == BL_EVENT_SEND ? SENDS : RECEIVES,
+                   .end = {event->message.role, event->time_ns - node->origin_ns, number}};
+    if (see(search, id, event, &end) &&
+        (g_cancellable_set_error_if_cancelled(pairing->cancellable, search->error) ||
+         !bl_sorter_push(search->ends, id, &end, 1, search->error)))
+      return;
+  }
+}
+
+static long double aligned_time(const Search *search, const BlEvent *end) {
+  const BlNode *node = node_of(search, end);
+  return (long double)node->origin_ns + node->clock_offset_ns + end->end.time_ns;
+}
+
+/* As far as the two clocks are known. Those that the recorder measured may have drifted since. */
+static bool could_cause(const Search *search, const BlEvent *send, const BlEvent *receive) {
+  const BlNode *from = node_of(search, send);
+  const BlNode *to = node_of(search, receive);
+  long double drift_ns = from->facts.recorder ? (long double)send->end.time_ns * MOST_DRIFT : 0;
+  long double doubt_ns = from == to ? 0 : drift_ns + MAX(from->error_ns, 0) + MAX(to->error_ns, 0);
+  return aligned_time(search, send) <= aligned_time(search, receive) + doubt_ns;
+}
+
+/* The next end of the batch in this merge, or NULL. */
+static const BlEvent *peek(const Search *search, const Batch *batch, BlMerge *merge) {
+  const BlEvent *end = bl_merge_peek(merge, search->error);
+  return end && end->time_ns == batch->key ? end : NULL;
+}
+
+static void note_trip(Search *search, BlFastestTrip trip) {
+  gpointer key = GSIZE_TO_POINTER((gsize)trip.from * search->pairing->recording->nodes->len + trip.to);
+  guint place = GPOINTER_TO_UINT(g_hash_table_lookup(search->trip_places, key));
+  if (!place)
+    g_hash_table_insert(search->trip_places, key,
+                        GUINT_TO_POINTER(place = g_array_append_val(search->trips, trip)->len));
+  int64_t *least_ns = &g_array_index(search->trips, BlFastestTrip, place - 1).least_ns;
+  *least_ns = MIN(*least_ns, trip.least_ns);
+}
+
+/* Decides whether the batch is certain, and if so notes its fastest trip. */
+static void judge(Search *search, const Batch *batch) {
+  const BlActorPlace *places = search->pairing->actor_table->places;
+  BlMerge *sends = batch->senders->pdata[0];
+  BlFastestTrip trip = {.least_ns = INT64_MAX};
+  bool is_certain = batch->senders->len == 1;
+  for (const BlEvent *send, *receive; is_certain && (send = peek(search, batch, sends)) &&
+                                      (receive = peek(search, batch, batch->receives));) {
+    trip = (BlFastestTrip){places[send->subject].node, places[receive->subject].node,
+                           MIN(trip.least_ns, receive->end.time_ns - send->end.time_ns)};
+    /* Nodes are not recorded from the very same moment, so a repeated message can be one out of step. */
+    bool are_measured = node_of(search, send)->facts.recorder && node_of(search, receive)->facts.recorder;
+    is_certain = trip.from != trip.to && (!are_measured || could_cause(search, send, receive));
+    bl_merge_next(sends, search->error);
+    bl_merge_next(batch->receives, search->error);
+  }
+  is_certain = is_certain && !peek(search, batch, sends) && !peek(search, batch, batch->receives);
+  if (batch->number % 8 == 0)
+    g_byte_array_append(search->certain, &(uint8_t){0}, 1);
+  search->certain->data[batch->number / 8] |= (uint8_t)(is_certain << batch->number % 8);
+  if (is_certain)
+    note_trip(search, trip);
+}
+
+static void add_end(Search *search, const BlEvent *own, const BlEvent *other, uint32_t role) {
+  int64_t node = search->pairing->actor_table->places[own->subject].node;
+  BlEvent end = {node << SEQUENCE_BITS | own->end.sequence, .peer = other->subject,
+                 .end = {role, other->end.time_ns, 0}};
+  if (own->end.sequence != UNNUMBERED && !*search->error)
+    bl_sorter_push(search->pairs->sorter, 0, &end, 1, search->error);
+}
+
+/* NULL if the batch has no more sends. */
+static BlMerge *find_earliest_sender(const Search *search, const Batch *batch) {
+  BlMerge *earliest = NULL;
+  for (guint i = 0; i < batch->senders->len; i++) {
+    const BlEvent *send = peek(search, batch, batch->senders->pdata[i]);
+    if (send &&
+        (!earliest || aligned_time(search, send) < aligned_time(search, peek(search, batch, earliest))))
+      earliest = batch->senders->pdata[i];
+  }
+  return earliest;
+}
+
+static void pair(Search *search, const Batch *batch) {
+  bool is_certain = search->certain->data[batch->number / 8] >> batch->number % 8 & 1;
+  for (BlMerge *sender;
+       (sender = find_earliest_sender(search, batch)) && peek(search, batch, batch->receives);) {
+    const BlEvent *send = peek(search, batch, sender);
+    const BlEvent *receive = bl_merge_next(batch->receives, search->error);
+    if (!is_certain && !could_cause(search, send, receive))
+      continue;
+    if (node_of(search, send) != node_of(search, receive)) {
+      add_end(search, send, receive, send->end.role);
+      add_end(search, receive, send, send->end.role);
+    }
+    bl_merge_next(sender, search->error);
+  }
+}
+
+static void skip_before(const Search *search, BlMerge *merge, int64_t key) {
+  for (const BlEvent *end; (end = bl_merge_peek(merge, search->error)) && end->time_ns < key;)
+    bl_merge_next(merge, search->error);
+}
+
+static void visit_batches(Search *search, void (*visit)(Search *search, const Batch *batch)) {
+  guint nodes = search->pairing->recording->nodes->len;
+  g_autoptr(GPtrArray) all_senders = g_ptr_array_new_with_free_func((GDestroyNotify)bl_merge_free);
+  for (uint32_t node = 0; node < nodes; node++)
+    g_ptr_array_add(all_senders, bl_sorter_merge_source(search->ends, node, SENDS, BL_ANY_TIME));
+  g_autofree int64_t *next_keys = g_new(int64_t, nodes);
+  g_autoptr(BlMerge) receives = bl_sorter_merge(search->ends, NULL, RECEIVES, BL_ANY_TIME);
+  g_autoptr(GPtrArray) senders = g_ptr_array_new();
+  for (uint32_t node = 0; node < nodes; node++)
+    next_keys[node] = -1;
+  for (Batch batch = {-1, 0, senders, receives}; !*search->error; batch.number++) {
+    int64_t least = INT64_MAX;
+    for (uint32_t node = 0; node < nodes; node++) {
+      if (next_keys[node] == batch.key) {
+        skip_before(search, all_senders->pdata[node], batch.key + 1);
+        const BlEvent *end = bl_merge_peek(all_senders->pdata[node], search->error);
+        next_keys[node] = end ? end->time_ns : INT64_MAX;
+      }
+      least = MIN(least, next_keys[node]);
+    }
+    if (least == INT64_MAX || *search->error ||
+        g_cancellable_set_error_if_cancelled(search->pairing->cancellable, search->error))
+      return;
+    batch.key = least;
+    g_ptr_array_set_size(senders, 0);
+    for (uint32_t node = 0; node < nodes; node++)
+      if (next_keys[node] == least)
+        g_ptr_array_add(senders, all_senders->pdata[node]);
+    skip_before(search, receives, least);
+    visit(search, &batch);
+  }
+}
+
+/* The recorder's two back ends work out a message's digest in different ways. */
+static uint64_t choose_hash_mask(const BlRecording *recording) {
+  const char *backend = NULL;
+  for (guint id = 0; id < recording->nodes->len; id++) {
+    const BlNode *node = bl_recording_node(recording, id);
+    if (!node->facts.recorder || !(node->contents & (BL_HAS_SENDS | BL_HAS_RECEIVES)))
+      continue;
+    if (backend && backend != node->facts.recorder)
+      return (UINT64_C(1) << BL_MESSAGE_SHAPE_BITS) - 1;
+    backend = node->facts.recorder;
+  }
+  return UINT64_MAX;
+}
+
+static bool find_pairs(const BlPairing *pairing, BlRemotePairs *pairs) {
+  GError **error = &pairs->error;
+  g_autoptr(BlSorter) ends = bl_sorter_new(pairing->spill_folder, RUN_EVENTS, error);
+  if (!ends || !(pairs->sorter = bl_sorter_new(pairing->spill_folder, RUN_EVENTS, error)))
+    return false;
+  g_autofree uint8_t *filter = g_malloc0(FILTER_BITS / 8);
+  g_autoptr(GByteArray) certain = g_byte_array_new();
+  g_autoptr(GArray) trips = g_array_new(FALSE, FALSE, sizeof(BlFastestTrip));
+  g_autoptr(GHashTable) trip_places = g_hash_table_new(NULL, NULL);
+  Search search = {pairing, pairs, error,      choose_hash_mask(pairing->recording), filter, ends,
+                   certain, trips, trip_places};
+  for (uint32_t id = 0; id < pairing->recording->nodes->len; id++)
+    collect_ends(&search, id, see_remote_send);
+  for (uint32_t id = 0; id < pairing->recording->nodes->len; id++)
+    collect_ends(&search, id, see_local_end);
+  if (*error || !bl_sorter_flush(ends, error))
+    return false;
+  visit_batches(&search, judge);
+  if (!pairing->since_ns)
+    bl_offsets_estimate(pairing->recording, trips);
+  visit_batches(&search, pair);
+  return !*error && bl_sorter_flush(pairs->sorter, error);
+}
+
+BlRemotePairs *bl_remote_pairs_find(const BlPairing *pairing, GError **error) {
+  g_autoptr(BlRemotePairs) pairs = g_new0(BlRemotePairs, 1);
+  if (pairing->recording->nodes->len > 1 && find_pairs(pairing, pairs))
+    pairs->merge = bl_sorter_merge(pairs->sorter, NULL, BL_CLOCK_WALL, BL_ANY_TIME);
+  return bl_remote_pairs_check(pairs, error) ? g_steal_pointer(&pairs) : NULL;
+}
+
+void bl_remote_pairs_free(BlRemotePairs *pairs) {
+  g_clear_pointer(&pairs->merge, bl_merge_free);
+  g_clear_pointer(&pairs->sorter, bl_sorter_free);
+  g_clear_error(&pairs->error);
+  g_free(pairs);
+}
+
+bool bl_remote_pairs_take(BlRemotePairs *pairs, uint32_t node, uint64_t sequence, BlRemoteEnd *end) {
+  int64_t key = (int64_t)node << SEQUENCE_BITS | (int64_t)sequence;
+  const BlEvent *found = NULL;
+  while (pairs->merge && (found = bl_merge_peek(pairs->merge, &pairs->error)) && found->time_ns < key)
+    bl_merge_next(pairs->merge, &pairs->error);
+  if (!found || found->time_ns != key)
+    return false;
+  *end = (BlRemoteEnd){found->peer, found->end.time_ns, found->end.role};
+  return true;
+}
+
+bool bl_remote_pairs_check(const BlRemotePairs *pairs, GError **error) {
+  if (pairs->error)
+    g_propagate_error(error, g_error_copy(pairs->error));
+  return !pairs->error;
+}

@@ -1,0 +1,11 @@
+/* Everything that a VM needs in order to record, as one message: the code, the NIF and the settings. Nothing
+ * is installed, and nothing is a file that could be left behind. */
+#pragma once
+
+#include "core/record/options/plan.h"
+
+GBytes *bl_bundle_new(const BlRecordPlan *plan);
+
+/* An Erlang expression that runs the bundle which it reads from `socket`, itself an expression. It has no
+ * quotes or spaces that a shell would act on inside double quotes, and it ends quietly on any failure. */
+char *bl_bundle_dup_bootstrap(GBytes *bundle, const char *socket, bool is_bridge);

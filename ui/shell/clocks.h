@@ -1,6 +1,0 @@
-/* The dialog that shows each node's and each log's clock offset, and lets the user give another. */
-#pragma once
-
-#include "ui/shell/window.h"
-
-void bl_clocks_show(BlWindow *window);
