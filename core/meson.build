@@ -326,6 +326,7 @@ core_sources = files(
   'views/lanes/load.c',
   'views/lanes/sampled.c',
   'views/lanes/tooltips.c',
+  'views/targets.c',
   'views/view.c',
 )
 

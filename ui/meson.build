@@ -54,6 +54,7 @@ ui_sources = files(
   'widgets/transport.c',
   'window/file-actions.c',
   'window/finding-actions.c',
+  'window/locate.c',
   'window/opening.c',
   'window/replay-actions.c',
   'window/saving.c',

@@ -1,4 +1,4 @@
-/* The pages of the code. Positions are for 1280 x 720. */
+/* The pages of the code. */
 #include "tests/gui/driver.h"
 
 #define FPROF test_fixture("fprof_otp25.trace.xz")
@@ -9,9 +9,12 @@ static void test_flame_graph_follows_the_hot_path(void) {
     return;
   gui_do_until(gui, "key ctrl+9", "page", "'flame'");
   gui_do_until(gui, "key Return sleep 0.3", "inspected", "'calls:fib/1'");
-  gui_do_until(gui, "key Escape sleep 0.2 " CLICK(870, 243), "inspected", "'calls:garbage/0'");
+  gui_do(gui, "key Escape");
+  gui_click_until(gui, "function calls:garbage/0", "inspected", "'calls:garbage/0'");
   /* Zoomed in, the frame below fills the width. */
-  gui_do_until(gui, CLICK(300, 261), "inspected", "'lists:seq_loop/3'");
+  gui_do(gui, "sleep 0.3");
+  g_assert_cmpint(gui_locate(gui, "function lists:seq_loop/3").width, >, gui_locate(gui, "pages").width / 2);
+  gui_click_until(gui, "function lists:seq_loop/3", "inspected", "'lists:seq_loop/3'");
 }
 
 static void test_function_table_inspects_and_exports(void) {
@@ -19,10 +22,11 @@ static void test_function_table_inspects_and_exports(void) {
   if (!gui)
     return;
   gui_do_until(gui, "key ctrl+8", "page", "'functions'");
-  gui_do_until(gui, CLICK(300, 199), "inspected", "'calls:fib/1'");
+  gui_click_until(gui, "calls:fib/1", "inspected", "'calls:fib/1'");
   gui_do_until(gui, "key Down", "inspected", "'lists:seq_loop/3'");
-  gui_click(gui, 548, 173, NULL);
-  gui_do_until(gui, CLICK(300, 221), "inspected", "'calls:fib/1'");
+  gui_click(gui, "Total", NULL);
+  gui_click_until(gui, "calls:fib/1", "inspected", "'calls:fib/1'");
+  g_assert_cmpint(gui_locate(gui, "calls:run/2").y, <, gui_locate(gui, "calls:fib/1").y);
   g_autofree char *table = gui_export(gui, "Export Table", "functions.csv");
   assert_contains(table, "calls,fib,1,erlang,465,4066000,4096000,");
 }
@@ -32,12 +36,12 @@ static void test_callgraph_focuses(void) {
   if (!gui)
     return;
   gui_do_until(gui, "key ctrl+8", "page", "'functions'");
-  gui_do_until(gui, CLICK(300, 199), "inspected", "'calls:fib/1'");
+  gui_click_until(gui, "calls:fib/1", "inspected", "'calls:fib/1'");
   gui_do(gui, "key ctrl+Page_Down ctrl+Page_Down");
   gui_await_state(gui, "page", "'callgraph'");
   g_autofree char *all = gui_export(gui, "Export Picture", "all.dot");
   assert_contains(all, "calls:garbage/0");
-  gui_click(gui, 360, 672, NULL);
+  gui_click(gui, "Focus", NULL);
   g_autofree char *focused = gui_export(gui, "Export Picture", "focused.dot");
   assert_contains(focused, "fprof:apply_start_stop/4");
   assert_contains(focused, "464×");
@@ -50,9 +54,9 @@ static void test_activities_and_an_opened_lane(void) {
     return;
   gui_do_until(gui, "key Down", "inspected", "'<0.9.0>'");
   gui_do(gui, "key c");
-  gui_do_until(gui, CLICK(600, 423), "inspected", "'calls:run/2'");
+  gui_click_until(gui, "function calls:run/2", "inspected", "'calls:run/2'");
   gui_activate(gui, "page", g_variant_new_string("activities"));
-  gui_do_until(gui, CLICK(250, 260), "inspected", "'calls:fib/1'");
+  gui_click_until(gui, "function calls:fib/1", "inspected", "'calls:fib/1'");
 }
 
 static void test_perf_opens_on_its_flame_graph_and_converts(void) {

@@ -144,18 +144,25 @@ void gui_do(Gui *gui, const char *format, ...) {
   g_assert_true(try_xdotool(gui, words));
 }
 
-void gui_click(Gui *gui, int x, int y, const char *modifier) {
+void gui_click_at(Gui *gui, GuiRect place, const char *modifier) {
+  enum { FURTHEST_IN = 60 };
+  int x = place.x + MIN(place.width / 2, FURTHEST_IN);
+  int y = place.y + MIN(place.height / 2, FURTHEST_IN);
   if (modifier)
     gui_do(gui, "mousemove %d %d keydown %s sleep 0.1 click 1 sleep 0.1 keyup %s", x, y, modifier, modifier);
   else
     gui_do(gui, "mousemove %d %d sleep 0.1 click 1 sleep 0.1", x, y);
 }
 
-void gui_drag(Gui *gui, int button, int from_x, int to_x, int y) {
+void gui_click(Gui *gui, const char *name, const char *modifier) {
+  gui_click_at(gui, gui_locate(gui, name), modifier);
+}
+
+void gui_drag(Gui *gui, int button, GuiRect from, GuiRect to) {
   gui_do(gui,
          "mousemove %d %d sleep 0.1 mousedown %d sleep 0.1 mousemove %d %d sleep 0.1 mousemove %d %d sleep "
          "0.2 mouseup %d",
-         from_x, y, button, (from_x + to_x) / 2, y, to_x, y, button);
+         from.x, from.y, button, (from.x + to.x) / 2, (from.y + to.y) / 2, to.x, to.y, button);
 }
 
 void gui_focus(Gui *gui, const char *title) {
@@ -216,17 +223,48 @@ char *gui_read_state(Gui *gui, const char *action) {
   return g_variant_print(state, FALSE);
 }
 
-void gui_do_until(Gui *gui, const char *command, const char *action, const char *expected) {
+/* A page can still be settling, so it has to be found in one place twice. */
+GuiRect gui_locate_nth(Gui *gui, const char *name, guint index) {
+  GuiRect before = {0};
+  for (int polls = 0;; polls++) {
+    GuiRect place = {0};
+    gui_activate(gui, "locate", g_variant_new_string(name));
+    g_autoptr(GVariant) found = dup_state(gui, "locate");
+    if (index < g_variant_n_children(found))
+      g_variant_get_child(found, index, "(siiii)", NULL, &place.x, &place.y, &place.width, &place.height);
+    if (place.x + place.y > 0 && memcmp(&place, &before, sizeof place) == 0)
+      return place;
+    before = place;
+    wait_a_little(polls, name);
+  }
+}
+
+GuiRect gui_locate(Gui *gui, const char *name) {
+  return gui_locate_nth(gui, name, 0);
+}
+
+static void repeat_until(Gui *gui, const char *command, const char *clicked, const char *action,
+                         const char *expected) {
   enum { POLLS_PER_TRY = 20 };
   for (int polls = 0;; polls++) {
     if (command && polls % POLLS_PER_TRY == 0)
       gui_do(gui, "%s", command);
+    if (clicked && polls % POLLS_PER_TRY == 0)
+      gui_click(gui, clicked, NULL);
     g_autofree char *text = gui_read_state(gui, action);
     if (g_pattern_match_simple(expected, text))
       return;
     g_autofree char *awaited = g_strdup_printf("%s to be %s; it is %s", action, expected, text);
     wait_a_little(polls, awaited);
   }
+}
+
+void gui_do_until(Gui *gui, const char *command, const char *action, const char *expected) {
+  repeat_until(gui, command, NULL, action, expected);
+}
+
+void gui_click_until(Gui *gui, const char *name, const char *action, const char *expected) {
+  repeat_until(gui, NULL, name, action, expected);
 }
 
 void gui_await_state(Gui *gui, const char *action, const char *expected) {

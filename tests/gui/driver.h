@@ -26,8 +26,28 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gui, gui_stop)
 
 /* The words of an xdotool command, which may chain several. */
 void gui_do(Gui *gui, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void gui_click(Gui *gui, int x, int y, const char *modifier);
-void gui_drag(Gui *gui, int button, int from_x, int to_x, int y);
+
+typedef struct {
+  int x, y, width, height;
+} GuiRect;
+
+/* Waits for the Nth thing, from 0, that has this name, as ui/window/locate.h gives names. */
+GuiRect gui_locate_nth(Gui *gui, const char *name, guint index);
+GuiRect gui_locate(Gui *gui, const char *name);
+
+/* A wide thing is clicked near its left end. `modifier` may be NULL. */
+void gui_click_at(Gui *gui, GuiRect place, const char *modifier);
+void gui_click(Gui *gui, const char *name, const char *modifier);
+
+/* Repeats the click until the state is reached, as gui_do_until() does. */
+void gui_click_until(Gui *gui, const char *name, const char *action, const char *expected);
+
+/* A point at a share of the width, and so far below the top. */
+static inline GuiRect gui_point_in(GuiRect whole, double share, int below) {
+  return (GuiRect){whole.x + (int)(share * whole.width), whole.y + below, 0, 0};
+}
+
+void gui_drag(Gui *gui, int button, GuiRect from, GuiRect to);
 
 /* Waits for a window whose title matches, and gives it the keyboard. */
 void gui_focus(Gui *gui, const char *title);
@@ -53,5 +73,3 @@ GBytes *gui_await_file(const char *path);
 
 /* Exports the page to a scratch file, through the chooser with this title, and gives its text. */
 char *gui_export(Gui *gui, const char *title, const char *name);
-
-#define CLICK(x, y) "mousemove " #x " " #y " sleep 0.1 click 1"

@@ -1,4 +1,4 @@
-/* Findings, the critical path, SQL, comparing and bookmarks in the window. Positions are for 1280 x 720. */
+/* Findings, the critical path, SQL, comparing and bookmarks in the window. */
 #include "tests/gui/driver.h"
 
 #define BOTTLENECK test_fixture("bottleneck_otp29.trc.xz")
@@ -13,25 +13,25 @@ static void test_finding_leads_to_its_evidence(void) {
   gui_do_until(gui, "key ctrl+0", "page", "'findings'");
   g_autofree char *report = gui_export(gui, "Export Report", "report.html");
   assert_contains(report, "is a serial bottleneck");
-  gui_do_until(gui, CLICK(500, 420), "page", "'timeline'");
+  gui_click_until(gui, "Serial bottleneck", "page", "'timeline'");
   gui_await_state(gui, "inspected", COUNTER);
   gui_do_until(gui, "key Escape 0", "inspected", "''");
-  gui_do_until(gui, CLICK(800, 200), "inspected", COUNTER);
+  gui_click_until(gui, "finding 0", "inspected", COUNTER);
   gui_activate(gui, "open-page", g_variant_new("(sv)", "critical-path", g_variant_new_uint32(1)));
   gui_await_state(gui, "page", "'critical-path'");
   g_autofree char *path = gui_export(gui, "Export Table", "path.csv");
   g_auto(TestRun) expected =
       BEAMLINE("report", "critical-path", BOTTLENECK, "--process", "counter", "--call", "1", "--csv");
   g_assert_cmpstr(path, ==, expected.out);
-  gui_do_until(gui, CLICK(900, 672), "page", "'timeline'");
+  gui_click_until(gui, "Show on Timeline", "page", "'timeline'");
 }
 
 static void test_sql(void) {
   g_autoptr(Gui) gui = gui_start(BOTTLENECK);
   if (!gui)
     return;
-  gui_do_until(gui, CLICK(50, 650), "page", "'sql'");
-  gui_click(gui, 600, 210, NULL);
+  gui_click_until(gui, "SQL", "page", "'sql'");
+  gui_click(gui, "Query", NULL);
   gui_do(
       gui,
       "key ctrl+a type 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n'");
@@ -54,7 +54,7 @@ static void test_compare_with(void) {
   g_auto(TestRun) expected =
       BEAMLINE("diff", test_fixture("fprof_otp19.trace.xz"), test_fixture("fprof_otp25.trace.xz"), "--csv");
   g_assert_cmpstr(table, ==, expected.out);
-  gui_click(gui, 350, 672, NULL);
+  gui_click_at(gui, gui_locate_nth(gui, "Flame graph", 1), NULL);
   g_autofree char *flame = gui_export(gui, "Export Picture", "changes.svg");
   assert_contains(flame, "<svg");
 }
@@ -63,7 +63,7 @@ static void test_bookmark(void) {
   Gui *gui = gui_start(BOTTLENECK);
   if (!gui)
     return;
-  gui_do_until(gui, CLICK(230, 496), "inspected", "'<0.101.0>'");
+  gui_click_until(gui, "lane <0.101.0>", "inspected", "'<0.101.0>'");
   gui_activate(gui, "range", g_variant_new("(xx)", INT64_C(12000000), INT64_C(14000000)));
   gui_do(gui, "key ctrl+b");
   gui_focus(gui, "Add Bookmark");
@@ -72,8 +72,8 @@ static void test_bookmark(void) {
   gui_focus(gui, MAIN_WINDOW);
   gui_await_state(gui, "bookmarks", "1");
   gui_do_until(gui, "key Escape 0", "inspected", "''");
-  gui_do_until(gui, CLICK(60, 674), "page", "'bookmarks'");
-  gui_do_until(gui, CLICK(220, 672), "range", "(12000000, 14000000)");
+  gui_click_until(gui, "Bookmarks", "page", "'bookmarks'");
+  gui_click_until(gui, "Show on Timeline", "range", "(12000000, 14000000)");
   gui_await_state(gui, "inspected", "'<0.101.0>'");
   gui_stop(gui);
   g_autoptr(JsonNode) kept = REPORT("bookmarks", BOTTLENECK);

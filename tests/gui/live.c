@@ -117,7 +117,7 @@ static void test_switches_are_thrown_without_stopping(void) {
       set(gui, "live-pause");
     }
     set(gui, "live-trace");
-    gui_await_state(gui, "live-shown", "'newest'");
+    gui_await_state(gui, "live-shown", "'newest, traced'");
     test_node_await(a, "subject:is_traced()", "false");
     test_node_await(b, "subject:is_traced()", "false");
   }

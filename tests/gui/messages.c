@@ -1,4 +1,4 @@
-/* From a wait to its cause, and the pages of messages. Positions are for 1280 x 720. */
+/* From a wait to its cause, and the pages of messages. */
 #include "tests/gui/driver.h"
 
 #define BOTTLENECK test_fixture("bottleneck_otp29.trc.xz")
@@ -8,8 +8,11 @@ static void test_wait_leads_to_the_server(void) {
   g_autoptr(Gui) gui = gui_start(BOTTLENECK);
   if (!gui)
     return;
-  gui_do_until(gui, CLICK(230, 496), "inspected", "'<0.101.0>'");
-  gui_do_until(gui, CLICK(660, 496), "inspected", COUNTER);
+  gui_click_until(gui, "lane <0.101.0>", "inspected", "'<0.101.0>'");
+  GuiRect lane = gui_locate(gui, "lane <0.101.0>");
+  GuiRect wait = gui_point_in(gui_locate(gui, "axis timeline"), 0.466, 0);
+  gui_click_at(gui, (GuiRect){wait.x, lane.y, 0, lane.height}, NULL);
+  gui_await_state(gui, "inspected", COUNTER);
 }
 
 static void test_tree(void) {
@@ -17,11 +20,11 @@ static void test_tree(void) {
   if (!gui)
     return;
   gui_do_until(gui, "key ctrl+4", "page", "'tree'");
-  gui_do_until(gui, CLICK(637, 410), "inspected", COUNTER);
+  gui_click_until(gui, "* <0.89.0>", "inspected", COUNTER);
   g_autofree char *folded = gui_export(gui, "Export Picture", "folded.dot");
   assert_contains(folded, "× 20");
   g_assert_null(strstr(folded, "<0.90.0>"));
-  gui_click(gui, 637, 470, NULL);
+  gui_click(gui, "fold *", NULL);
   g_autofree char *opened = gui_export(gui, "Export Picture", "opened.dot");
   assert_contains(opened, "<0.90.0>");
 }
@@ -31,11 +34,13 @@ static void test_graph(void) {
   if (!gui)
     return;
   gui_do_until(gui, "key ctrl+6", "page", "'graph'");
-  gui_do_until(gui, CLICK(576, 403), "inspected", COUNTER);
-  gui_do(gui, "mousemove 500 560 mousedown 1 sleep 0.1 mousemove 500 500 sleep 0.1 mousemove 500 460 sleep "
-              "0.1 mouseup 1");
-  gui_do_until(gui, CLICK(778, 303), "inspected", "'<0.88.0>'");
-  gui_click(gui, 260, 670, NULL);
+  gui_click_until(gui, "link <0.89.0>", "inspected", COUNTER);
+  GuiRect before = gui_locate(gui, "link <0.88.0>");
+  GuiRect body = gui_locate(gui, "pages");
+  gui_drag(gui, 1, gui_point_in(body, 0.4, 420), gui_point_in(body, 0.4, 320));
+  g_assert_cmpint(ABS(before.y - 100 - gui_locate(gui, "link <0.88.0>").y), <=, 6);
+  gui_click_until(gui, "link <0.88.0>", "inspected", "'<0.88.0>'");
+  gui_click(gui, "Hide arrows with fewer*", NULL);
   gui_do(gui, "key ctrl+a 2 Return");
   g_autofree char *thinned = gui_export(gui, "Export Picture", "thinned.dot");
   assert_contains(thinned, "200 × 104 B");
@@ -47,10 +52,10 @@ static void test_sequence(void) {
   if (!gui)
     return;
   gui_do_until(gui, "key ctrl+7", "page", "'sequence'");
-  gui_do_until(gui, CLICK(427, 176), "inspected", "'<0.90.0>'");
-  gui_click(gui, 427, 176, "ctrl");
+  gui_click_until(gui, "link <0.90.0>", "inspected", "'<0.90.0>'");
+  gui_click(gui, "link <0.90.0>", "ctrl");
   gui_await_state(gui, "selection", "['<0.90.0>']");
-  gui_do_until(gui, CLICK(600, 176), "inspected", COUNTER);
+  gui_click_until(gui, "link <0.89.0>", "inspected", COUNTER);
 }
 
 static void test_seq_trace_opens_on_its_charts(void) {

@@ -2,7 +2,10 @@
 #include "tests/gui/driver.h"
 #include "tests/support/nodes.h"
 
-#define OUTPUT_ROW "mousemove 700 90 click 1 sleep 0.3 key ctrl+a"
+static void name_output(Gui *gui, const char *name) {
+  gui_click(gui, "output", NULL);
+  gui_do(gui, "sleep 0.2 key ctrl+a type %s", name);
+}
 
 static void test_a_local_node_is_found_recorded_and_shown(void) {
   if (!test_prepare_vm("system"))
@@ -14,7 +17,7 @@ static void test_a_local_node_is_found_recorded_and_shown(void) {
   gui_do_until(gui, "key ctrl+2", "page", "'table'");
   gui_do(gui, "key ctrl+r");
   gui_focus(gui, "^Record$");
-  gui_do(gui, OUTPUT_ROW " type made.beamline");
+  name_output(gui, "made.beamline");
   gui_do(gui, "key Return");
   test_node_await(node, "subject:is_traced()", "true");
   test_node_ask(node, "timer:sleep(300)");
@@ -38,7 +41,7 @@ static void test_quitting_saves_a_command(void) {
   gui_focus(gui, "^Record$");
   gui_do(gui, "type sh");
   gui_do(gui, "key space type serve.sh");
-  gui_do(gui, OUTPUT_ROW " type command.beamline");
+  name_output(gui, "command.beamline");
   gui_do(gui, "key Return");
   g_autoptr(GBytes) up = gui_await_file(test_scratch("up"));
   gui_focus(gui, "– Beamline$");

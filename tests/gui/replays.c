@@ -1,4 +1,4 @@
-/* The pages of the system. Positions are for 1280 x 720. */
+/* The pages of the system. */
 #include "tests/gui/driver.h"
 
 static Gui *start_on(const char *sample, const char *page) {
@@ -50,7 +50,7 @@ static void drive_transport(Gui *gui, int64_t step_ns) {
   gui_do(gui, "key l space");
   gui_await_state(gui, "playhead", "2*");
   gui_await_state(gui, "play", "true");
-  gui_do_until(gui, CLICK(165, 672), "playhead", "-1");
+  gui_click_until(gui, "Stop*", "playhead", "-1");
   gui_await_state(gui, "play", "false");
 }
 
@@ -60,7 +60,8 @@ static void test_nodes_play(void) {
     return;
   drive_transport(gui, 60000000);
   seek(gui, 0);
-  gui_drag(gui, 1, 147, 620, 72);
+  GuiRect whole = gui_locate(gui, "axis overview");
+  gui_drag(gui, 1, gui_point_in(whole, 0, 20), gui_point_in(whole, 0.57, 20));
   gui_await_state(gui, "playhead", "3?????????");
   gui_await_state(gui, "range", "(0, 6000000000)");
   gui_activate(gui, "page", g_variant_new_string("traffic"));

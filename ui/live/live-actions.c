@@ -45,7 +45,7 @@ static void set_interval(GSimpleAction *action, GVariant *text, gpointer window)
   conclude(window, error);
 }
 
-static void throw_switch(GSimpleAction *action, GVariant *is_on, gpointer window) {
+static void set_switch(GSimpleAction *action, GVariant *is_on, gpointer window) {
   GError *error = NULL;
   bl_watch_switches_set(switches_of(window), g_action_get_name(G_ACTION(action)) + strlen(PREFIX),
                         g_variant_get_boolean(is_on), &error);
@@ -66,8 +66,8 @@ static const GActionEntry actions[] = {
 static void add_switch(BlWindow *window, const char *name) {
   g_autofree char *action = g_strconcat(PREFIX, name, NULL);
   g_action_map_add_action_entries(
-      G_ACTION_MAP(window), &(GActionEntry){.name = action, .state = "false", .change_state = throw_switch},
-      1, window);
+      G_ACTION_MAP(window), &(GActionEntry){.name = action, .state = "false", .change_state = set_switch}, 1,
+      window);
 }
 
 void bl_live_actions_add(BlWindow *window) {

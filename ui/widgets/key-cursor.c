@@ -1,15 +1,8 @@
 #include "ui/widgets/key-cursor.h"
 
+#include "core/views/targets.h"
 #include "ui/session/job.h"
 #include "ui/widgets/hover-card.h"
-
-enum { PROBE_EVERY = 6 };
-
-typedef struct {
-  BlHit hit;
-  double x, y; /* a point that hits it */
-  BlRect bounds;
-} Target;
 
 typedef struct {
   BlCanvas *canvas;
@@ -20,42 +13,9 @@ typedef struct {
   int steps; /* asked for, and not yet taken */
 } Cursor;
 
-static bool are_same(BlHit a, BlHit b) {
-  return a.kind == b.kind && a.id == b.id && a.position == b.position;
-}
-
-/* Its place, or the array's length. */
-static guint find_target(const GArray *targets, BlHit hit) {
-  for (guint i = targets->len; i-- > 0;)
-    if (are_same(g_array_index(targets, Target, i).hit, hit))
-      return i;
-  return targets->len;
-}
-
-static void widen(BlRect *bounds, double x, double y) {
-  double right = MAX(bounds->x + bounds->width, x);
-  bounds->x = MIN(bounds->x, x);
-  bounds->width = right - bounds->x;
-  bounds->height = y - bounds->y;
-}
-
-/* A scene only says what lies under a point, so this asks it all over the screen, in reading order. */
 static gpointer list_targets(BlReader *reader, gpointer input) {
   const BlViewRequest *request = input;
-  const BlScene *scene = request->previous;
-  GArray *targets = g_array_new(FALSE, FALSE, sizeof(Target));
-  for (int y = 0; y < request->viewport.height && bl_reader_is_ok(reader); y += PROBE_EVERY) {
-    for (int x = 0; x < request->viewport.width; x += PROBE_EVERY) {
-      BlHit hit = scene->class->hit(scene, &request->viewport, x, y);
-      if (!hit.kind)
-        continue;
-      guint place = find_target(targets, hit);
-      if (place == targets->len)
-        g_array_append_vals(targets, &(Target){hit, x, y, {x, y, 0, 0}}, 1);
-      widen(&g_array_index(targets, Target, place).bounds, x, y);
-    }
-  }
-  return targets;
+  return bl_targets_list(request->previous, &request->viewport, bl_reader_get_cancellable(reader));
 }
 
 static void arrive(gpointer owner, gpointer result) {
@@ -63,16 +23,17 @@ static void arrive(gpointer owner, gpointer result) {
   g_autoptr(GArray) targets = result;
   int steps = cursor->steps;
   int count = (int)targets->len;
-  int place = (int)find_target(targets, cursor->current);
+  int place = (int)bl_targets_find(targets, cursor->current);
   cursor->steps = 0;
   if (count == 0)
     return;
   place = place == count && steps > 0 ? -1 : place;
-  const Target *target = &g_array_index(targets, Target, ((place + steps) % count + count) % count);
+  const BlTarget *target = &g_array_index(targets, BlTarget, ((place + steps) % count + count) % count);
   BlRect ring = target->bounds;
   cursor->current = target->hit;
-  bl_canvas_set_ring(cursor->canvas, (BlRect){ring.x - PROBE_EVERY, ring.y - PROBE_EVERY,
-                                              ring.width + 2 * PROBE_EVERY, ring.height + 2 * PROBE_EVERY});
+  bl_canvas_set_ring(cursor->canvas,
+                     (BlRect){ring.x - BL_TARGET_STEP, ring.y - BL_TARGET_STEP,
+                              ring.width + 2 * BL_TARGET_STEP, ring.height + 2 * BL_TARGET_STEP});
   bl_hover_card_point(cursor->canvas, target->x, target->y);
 }
 

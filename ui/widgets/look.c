@@ -21,6 +21,7 @@ void bl_look_follow_theme(GtkWidget *widget) {
 
 void bl_look_set_accessible_label(gpointer widget, const char *label) {
   gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
+  gtk_widget_set_name(widget, label);
 }
 
 static gboolean show_tooltip(GtkWidget *widget, int x, int y, gboolean by_keyboard, GtkTooltip *tooltip) {

@@ -4,6 +4,7 @@
 #include "ui/live/live-actions.h"
 #include "ui/live/live-bar.h"
 #include "ui/window/file-actions.h"
+#include "ui/window/locate.h"
 #include "ui/window/view-actions.h"
 #include "ui/window/welcome.h"
 #include "ui/window/window-size.h"
@@ -240,6 +241,7 @@ BlWindow *bl_window_new(GtkApplication *application, const char *topology) {
   bl_file_actions_add(window);
   bl_view_actions_add(window);
   bl_live_actions_add(window);
+  bl_locate_action_add(window);
   fill_menus(window);
   bl_window_size_remember(GTK_WINDOW(window));
   window->topology = g_intern_string(topology);

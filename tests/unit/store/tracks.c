@@ -47,15 +47,7 @@ static void write_rows(Fixture *fixture, BlTrackWriter *writer) {
   }
 }
 
-static void set_up(Fixture *fixture, gconstpointer stream) {
-  fixture->track = (BlTrack){stream, 7, 1};
-  fixture->rows = g_array_new(FALSE, FALSE, sizeof(BlRow));
-  fixture->random = g_rand_new_with_seed(fixture->track.stream->id + 10);
-  const char *path = test_write("tracks.beamline", NULL, 0);
-  BlDatabase *database = bl_database_open(path, path, true);
-  bl_catalog_create(database);
-  BlTrackWriter *writer = bl_track_writer_new(database, (size_t)64 * 1024);
-  write_rows(fixture, writer);
+static BlWorkspace *finish_workspace(BlTrackWriter *writer, BlDatabase *database, const char *path) {
   g_assert_true(bl_track_writer_finish(writer, NULL, NULL, NULL));
   bl_track_writer_free(writer);
   g_autoptr(BlRecording) recording = bl_recording_new();
@@ -66,7 +58,19 @@ static void set_up(Fixture *fixture, gconstpointer stream) {
   bl_catalog_write_recording(database, recording);
   bl_catalog_commit(database);
   bl_database_free(database);
-  fixture->workspace = bl_workspace_open(path, NULL);
+  return bl_workspace_open(path, NULL);
+}
+
+static void set_up(Fixture *fixture, gconstpointer stream) {
+  fixture->track = (BlTrack){stream, 7, 1};
+  fixture->rows = g_array_new(FALSE, FALSE, sizeof(BlRow));
+  fixture->random = g_rand_new_with_seed(fixture->track.stream->id + 10);
+  const char *path = test_write("tracks.beamline", NULL, 0);
+  BlDatabase *database = bl_database_open(path, path, true);
+  bl_catalog_create(database);
+  BlTrackWriter *writer = bl_track_writer_new(database, (size_t)64 * 1024);
+  write_rows(fixture, writer);
+  fixture->workspace = finish_workspace(writer, database, path);
   fixture->reader = bl_workspace_borrow(fixture->workspace, NULL);
 }
 
@@ -185,6 +189,27 @@ static void test_zoomed_out_keeps_area_and_peak(Fixture *fixture, gconstpointer 
   g_assert_cmpfloat(coverage->samples[0].peak, ==, 5 + 1 + 1);
 }
 
+/* A million processes for ten hours are more nanoseconds than 64 bits hold. */
+static void test_large_sums_do_not_wrap(void) {
+  enum { SECONDS = 36000, PROCESSES = 1000000 };
+  const char *path = test_write("tracks.beamline", NULL, 0);
+  BlDatabase *database = bl_database_open(path, path, true);
+  bl_catalog_create(database);
+  BlTrackWriter *writer = bl_track_writer_new(database, 1 << 20);
+  for (int64_t second = 0; second < SECONDS; second++)
+    bl_track_writer_append(
+        writer, bl_load_track(1), (BlSpan){second * BL_SECOND_NS, (second + 1) * BL_SECOND_NS},
+        (const uint64_t[BL_LOAD_COLUMNS]){[BL_LOAD_RUNNING] = 1, [BL_LOAD_ALIVE] = PROCESSES});
+  g_auto(TestRecording) test = test_recording(finish_workspace(writer, database, path));
+  BlTotals totals = bl_track_total(test.reader, bl_load_track(1), BL_SPAN_ALL);
+  g_assert_cmpfloat_with_epsilon(bl_totals_get(&totals, BL_LOAD_ALIVE) / 1e9 / SECONDS, PROCESSES, 1e-3);
+  g_assert_cmpfloat_with_epsilon(bl_totals_get(&totals, BL_LOAD_RUNNING) / 1e9 / SECONDS, 1, 1e-9);
+  g_autoptr(BlSampler) sampler = bl_sampler_new((BlSpan){SHIFT_NS, SHIFT_NS + SECONDS * BL_SECOND_NS}, 1);
+  bl_track_sample(test.reader, bl_load_track(1), sampler);
+  g_autoptr(BlCoverage) coverage = bl_sampler_take(sampler);
+  g_assert_cmpfloat_with_epsilon(coverage->samples[0].mean[BL_LOAD_ALIVE], PROCESSES, 10);
+}
+
 int main(int argc, char **argv) {
   static const struct {
     const char *name;
@@ -201,5 +226,6 @@ int main(int argc, char **argv) {
   }
   g_test_add("/tracks/load/zoomed-out", Fixture, &bl_load_stream, set_up, test_zoomed_out_keeps_area_and_peak,
              tear_down);
+  g_test_add_func("/tracks/load/large-sums-do-not-wrap", test_large_sums_do_not_wrap);
   return g_test_run();
 }

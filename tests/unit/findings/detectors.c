@@ -1,0 +1,177 @@
+/* Each detector on a built recording of one second that has its fault, and on a twin that has not. */
+#include "core/features/registry.h"
+#include "core/findings/findings.h"
+#include "tests/support/sketch.h"
+
+enum { SCHEDULERS = 4, DURATION_MS = 1000 };
+
+/* The caller runs for 0.01 ms before and after. */
+static void call(TestSketch *sketch, uint32_t caller, uint32_t server, double sent_ms, double from_ms,
+                 double to_ms) {
+  sketch_run(sketch, (SketchRun){caller, sent_ms - 0.01, sent_ms + 0.001, 2, .where = "gen:do_call"});
+  sketch_message(sketch, (SketchMessage){caller, server, sent_ms, from_ms + 0.001, "call get",
+                                         .role = BL_ROLE_GEN_CALL});
+  sketch_run(sketch, (SketchRun){server, from_ms, to_ms + 0.001, .where = "gen_server:loop"});
+  sketch_message(sketch,
+                 (SketchMessage){server, caller, to_ms, to_ms + 0.011, "reply", .role = BL_ROLE_REPLY});
+  sketch_run(sketch, (SketchRun){caller, to_ms + 0.01, to_ms + 0.02, 2, .then = BL_OUT_RUNNABLE});
+}
+
+/* Eight clients keep it busy, or call it now and then. */
+static void build_serial(TestSketch *sketch, bool is_sick) {
+  uint32_t server = sketch_process(sketch, "culprit", "server:init");
+  for (int client = 0; client < 8; client++) {
+    uint32_t process = sketch_process(sketch, NULL, "client:run");
+    for (int ms = 8 + client; ms < DURATION_MS - 8; ms += 8)
+      call(sketch, process, server, is_sick ? ms - 6.9 : ms - 0.01, ms, ms + (is_sick ? 0.95 : 0.1));
+  }
+}
+
+static void build_cycle(TestSketch *sketch, bool is_sick) {
+  uint32_t one = sketch_process(sketch, "culprit", "a:init");
+  uint32_t other = sketch_process(sketch, "other", "b:init");
+  sketch_run(sketch, (SketchRun){one, 100, 101, .where = "gen:do_call"});
+  sketch_message(sketch, (SketchMessage){one, other, 100.5, 102.1, "call get", .role = BL_ROLE_GEN_CALL});
+  sketch_run(sketch, (SketchRun){other, 102, 103, .where = "gen:do_call"});
+  sketch_message(sketch, (SketchMessage){other, one, 102.5, 104.01, "call put",
+                                         .role = is_sick ? BL_ROLE_GEN_CALL : BL_ROLE_REPLY});
+  sketch_run(sketch, (SketchRun){one, 104, 104.02, .where = "gen:do_call"});
+}
+
+/* Each scheduler that is used takes turns among so many processes. */
+static void spin(TestSketch *sketch, uint16_t schedulers, int each) {
+  for (uint16_t scheduler = 1; scheduler <= schedulers; scheduler++) {
+    for (int i = 0; i < each; i++) {
+      uint32_t process = sketch_process(sketch, NULL, "worker:spin");
+      for (int ms = i; ms < DURATION_MS; ms += each)
+        sketch_run(sketch, (SketchRun){process, ms, ms + 0.99, scheduler, .then = BL_OUT_RUNNABLE});
+    }
+  }
+}
+
+static void build_saturation(TestSketch *sketch, bool is_sick) {
+  spin(sketch, SCHEDULERS, is_sick ? 6 : 1);
+}
+
+static void build_imbalance(TestSketch *sketch, bool is_sick) {
+  spin(sketch, is_sick ? 1 : SCHEDULERS, is_sick ? SCHEDULERS : 1);
+}
+
+static void build_starvation(TestSketch *sketch, bool is_sick) {
+  spin(sketch, SCHEDULERS, 1);
+  sketch_series(sketch, BL_METRIC_SCHEDULERS_BUSY, "", 4, 4);
+  sketch_series(sketch, BL_METRIC_CPU_TIME, "", is_sick ? 1 : 4, is_sick ? 1 : 4);
+}
+
+static void build_long_schedule(TestSketch *sketch, bool is_sick) {
+  uint32_t process = sketch_process(sketch, "culprit", "hash:run");
+  for (int ms = 0; ms < DURATION_MS; ms += is_sick ? 250 : 1)
+    sketch_run(sketch, (SketchRun){process, ms, .to_ms = ms + (is_sick ? 200 : 0.8)});
+}
+
+static void build_gc(TestSketch *sketch, bool is_sick) {
+  uint32_t process = sketch_process(sketch, "culprit", "cache:init");
+  for (int ms = 0; ms < DURATION_MS; ms++) {
+    sketch_run(sketch, (SketchRun){process, ms, .to_ms = ms + 0.9});
+    sketch_gc(sketch, process, ms + 0.1, ms + (is_sick ? 0.7 : 0.15));
+  }
+}
+
+static void build_large_messages(TestSketch *sketch, bool is_sick) {
+  uint32_t sender = sketch_process(sketch, "culprit", "feed:init");
+  uint32_t receiver = sketch_process(sketch, "sink", "sink:init");
+  for (int ms = 0; ms < DURATION_MS; ms += 2) {
+    sketch_run(sketch, (SketchRun){sender, ms, .to_ms = ms + 1});
+    sketch_message(sketch, (SketchMessage){sender, receiver, ms + 0.9, ms + 1.15, "{state,_}",
+                                           .size = is_sick ? 1000000 : 100});
+    sketch_run(sketch, (SketchRun){receiver, ms + 1.1, ms + 1.2, .scheduler = 2});
+  }
+}
+
+static void build_backlog(TestSketch *sketch, bool is_sick) {
+  sketch_process(sketch, "culprit", "log:init");
+  sketch_series(sketch, BL_METRIC_MAILBOX, "culprit <0.1.0>", 10, is_sick ? 5000 : 20);
+}
+
+static void build_distribution(TestSketch *sketch, bool is_sick) {
+  sketch_process(sketch, "sender", "feed:init");
+  sketch_series(sketch, BL_METRIC_DISTRIBUTION_LIMIT, "", 1e6, 1e6);
+  sketch_series(sketch, BL_METRIC_DISTRIBUTION_QUEUE, "db@host", is_sick ? 2e6 : 1e3, is_sick ? 2e6 : 1e5);
+}
+
+static void spawn_children(TestSketch *sketch, int count, double life_ms, const char *reason) {
+  uint32_t parent = sketch_process(sketch, "sup", "sup:init");
+  for (int i = 0; i < count; i++) {
+    double at_ms = (double)i * DURATION_MS / count;
+    uint32_t child = sketch_spawn(sketch, parent, "job:run", at_ms);
+    sketch_run(sketch, (SketchRun){child, at_ms + life_ms - 0.05, .to_ms = at_ms + life_ms});
+    sketch_exit(sketch, child, at_ms + life_ms, reason);
+  }
+}
+
+static void build_churn(TestSketch *sketch, bool is_sick) {
+  spawn_children(sketch, is_sick ? 5000 : 100, 0.1, "normal");
+}
+
+static void build_crash_loop(TestSketch *sketch, bool is_sick) {
+  spawn_children(sketch, 20, 40, is_sick ? "{badarg,_}" : "normal");
+}
+
+typedef struct {
+  const char *kind;
+  void (*build)(TestSketch *sketch, bool is_sick);
+  const char *subject;
+  const char *part; /* of its message */
+} Case;
+
+static const Case cases[] = {
+    {"serial_bottleneck", build_serial, "culprit", "for 985 ms, 7.8"},
+    {"call_cycle", build_cycle, "culprit", "and other <0.2.0> waited for each other"},
+    {"scheduler_saturation", build_saturation, "app@host", "20 processes stood"},
+    {"scheduler_imbalance", build_imbalance, "app@host", "Scheduler 1 of app@host had 3."},
+    {"cpu_starvation", build_starvation, "app@host", "wanted 4 cores, and the VM got 1"},
+    {"long_schedule", build_long_schedule, "culprit", "up to 200 ms without yielding, 4 times"},
+    {"gc_pressure", build_gc, "culprit", "67% of its running time"},
+    {"large_messages", build_large_messages, "culprit", "500.0 MB in 500 large messages"},
+    {"growing_backlog", build_backlog, "culprit", "its mailbox kept growing"},
+    {"busy_distribution", build_distribution, "app@host", "to db@host was full"},
+    {"process_churn", build_churn, "job:run/1", "5,000 processes"},
+    {"crash_loop", build_crash_loop, "job:run/1", "crashed 20 times"},
+};
+
+static void test_detector(gconstpointer data) {
+  const Case *one = data;
+  for (int is_sick = 0; is_sick <= 1; is_sick++) {
+    TestSketch *sketch = sketch_new(SCHEDULERS, DURATION_MS);
+    one->build(sketch, is_sick);
+    g_auto(TestRecording) test = sketch_finish(sketch);
+    g_autoptr(BlFindings) findings = bl_findings_find(test.reader, test.actor_list, BL_SPAN_ALL);
+    g_test_message("%s", bl_findings_verdict(findings));
+    g_assert_cmpuint(findings->serious, ==, is_sick);
+    if (!is_sick)
+      continue;
+    const BlFinding *finding = bl_findings_get(findings, 0);
+    g_assert_cmpstr(finding->detector->kind, ==, one->kind);
+    g_assert_cmpstr(finding->subject, ==, one->subject);
+    assert_contains(finding->message, one->part);
+  }
+}
+
+/* So that no detector is without a case, and each cause is judged before its symptoms. */
+static void test_all_are_ranked_and_tested(void) {
+  const BlDetector *const *detectors = bl_all_detectors();
+  g_assert_cmpuint(g_strv_length((char **)detectors), ==, G_N_ELEMENTS(cases));
+  for (size_t cause = 0; detectors[cause]; cause++)
+    for (size_t earlier = 0; detectors[cause]->symptoms && earlier < cause; earlier++)
+      g_assert_null(strstr(detectors[cause]->symptoms, detectors[earlier]->kind));
+}
+
+int main(int argc, char **argv) {
+  test_init(&argc, &argv);
+  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autofree char *path = g_strconcat("/detectors/", cases[i].kind, NULL);
+    g_test_add_data_func(path, &cases[i], test_detector);
+  }
+  g_test_add_func("/detectors/all-are-ranked-and-tested", test_all_are_ranked_and_tested);
+  return g_test_run();
+}
