@@ -15,6 +15,7 @@ test_environment = {
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'support/leaks.supp',
   # A finding must not pass for the program's own exit code 1.
   'ASAN_OPTIONS': 'exitcode=99',
+  'TSAN_OPTIONS': 'halt_on_error=1:exitcode=99',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1:exitcode=99',
 }
 
@@ -101,15 +102,33 @@ foreach name : [
   )
 endforeach
 
+if get_option('b_sanitize').contains('address')
+  checked_tracer = shared_module('checked-tracer', tracer_sources,
+    include_directories: root,
+    c_args: tracer_arguments,
+    gnu_symbol_visibility: 'hidden',
+    build_by_default: false,
+  )
+  test('cli/checked-tracer',
+    executable('cli_checked_tracer', 'cli/checked-tracer.c', dependencies: support, build_by_default: false),
+    args: [checked_tracer, run_command(compiler, '-print-file-name=libasan.so', check: true).stdout().strip()],
+    suite: 'cli',
+    protocol: 'tap',
+    env: test_environment,
+    depends: beamline,
+    timeout: 900,
+  )
+endif
+
 # It links only in the build that ./dev fuzz sets up.
 executable('fuzzer', 'fuzz/fuzzer.c', dependencies: support, link_args: '-fsanitize=fuzzer', build_by_default: false)
 
-executable('window-benchmarks', files('bench/live.c', 'bench/measure.c', 'bench/stalls.c', 'bench/window.c'),
+executable('window-benchmarks', files('bench/live.c', 'bench/measure.c', 'bench/pages.c', 'bench/stalls.c', 'bench/window.c'),
   dependencies: support,
   build_by_default: false,
 )
 
-executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/harm.c', 'bench/measure.c', 'bench/recorder.c', 'support/cluster.c'),
+executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/harm.c', 'bench/import.c', 'bench/measure.c', 'bench/recorder.c', 'support/cluster.c'),
   dependencies: core,
   build_by_default: false,
 )

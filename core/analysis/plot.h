@@ -15,6 +15,8 @@ typedef struct {
   BlPlotColumn whole;
   int64_t samples;             /* values that begin within the span */
   double sum, least, greatest; /* of those */
+  double last_step;            /* the latest value of bl_plot_add_steps() */
+  bool is_rough;               /* It is from summaries, and has only means. */
   BlPlotColumn of[];
 } BlPlot;
 
@@ -25,6 +27,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlPlot, bl_plot_unref)
 
 /* The value holds for the span, which may be an instant. */
 void bl_plot_add(BlPlot *plot, BlSpan span, double value);
+
+/* Value i holds from times[i] to times[i + 1]. Each that differs from the one before it counts as a sample.
+ */
+void bl_plot_add_steps(BlPlot *plot, const int64_t *times, const uint64_t *values, uint32_t count);
 
 const BlPlotColumn *bl_plot_column_at(const BlPlot *plot, int64_t time_ns);
 

@@ -66,3 +66,8 @@ static inline BlSpan bl_span_tidy(BlSpan span) {
 
 /* A three-way comparison of numbers, for sorting. */
 #define BL_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* An instant at that very time is not. */
+static inline bool bl_span_is_before(BlSpan span, int64_t time_ns) {
+  return span.to_ns <= time_ns && span.from_ns < time_ns;
+}

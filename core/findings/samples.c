@@ -1,6 +1,6 @@
 #include "core/findings/samples.h"
 
-#include "core/features/counters/counters.h"
+#include "core/features/counters/series-plots.h"
 
 #include <math.h>
 
@@ -11,8 +11,7 @@ BlNodeSummary *bl_samples_find_node(const BlRangeSummary *summary, const BlSerie
 }
 
 static BlPlot *plot_series(const BlRangeSummary *summary, const BlSeries *series) {
-  g_auto(BlPlotter) plotter = {summary->reader, summary->range, .columns = BL_SLICES};
-  return bl_plotter_plot(&plotter, series);
+  return bl_series_plot(summary->reader, series, summary->range, BL_SLICES);
 }
 
 BlSlicedSeries bl_samples_read(const BlRangeSummary *summary, const BlSeries *series) {

@@ -13,6 +13,7 @@ static const struct {
   const char *pattern;
   const char *name;
 } formats[] = {
+    {"^BEAMLINE SPOOL \\d+$", "the spool of another version of Beamline"},
     {"^FUNCTION\\W+CALLS\\W+%\\W+TIME", "a table of eprof"},
     {"^FUNCTION\\W+CALLS\\W+(TIME|WORDS|\\[ *%)", "a table of tprof"},
     {"^CNT\\W+ACC \\(ms\\)\\W+OWN", "a table of mix profile.fprof"},

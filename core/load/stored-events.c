@@ -1,6 +1,7 @@
 #include "core/load/stored-events.h"
 #include "core/features/messages/streams.h"
 #include "core/features/scheduling/streams.h"
+#include "core/store/tracks/cursor.h"
 
 #include <string.h>
 
@@ -38,7 +39,7 @@ static BlEvent *add(Reading *reading, BlEventKind kind, int64_t time_ns) {
 static void add_messages_before(Reading *reading, int64_t time_ns) {
   const BlRecording *recording = bl_reader_get_recording(reading->messages.reader);
   for (const BlRow *row; (row = bl_track_cursor_peek(&reading->messages)) && row->span.to_ns < time_ns;
-       bl_track_cursor_next(&reading->messages)) {
+       bl_track_cursor_advance(&reading->messages)) {
     const uint64_t *values = row->values;
     BlEvent *event =
         add(reading, values[BL_MESSAGES_IS_RECEIVE] ? BL_EVENT_RECEIVE : BL_EVENT_SEND, row->span.to_ns);
@@ -97,7 +98,7 @@ static void add_life(Reading *reading, BlTrackCursor *states, const BlNode *node
     add(reading, BL_EVENT_PRESENT, reading->shift_ns)->function = (uint32_t)row->values[BL_STATES_FUNCTION];
   }
   BlRow before = {0};
-  for (; (row = bl_track_cursor_next(states)); before = *row)
+  for (; (row = bl_track_cursor_peek(states)); before = *row, bl_track_cursor_advance(states))
     add_change(reading, &before, row, node);
   add_messages_before(reading, actor->end_ns == BL_UNKNOWN ? INT64_MAX : actor->end_ns + 1);
   if (actor->end_ns != BL_UNKNOWN)

@@ -53,25 +53,27 @@ foreach module : modules
   resources += '<file>@0@.beam</file>'.format(module.split('/')[1])
 endforeach
 
+tracer_sources = files(
+  'tracer/chosen.c',
+  'tracer/entry.c',
+  'tracer/events.c',
+  'tracer/existing.c',
+  'tracer/gate.c',
+  'tracer/layout.c',
+  'tracer/library.c',
+  'tracer/measure.c',
+  'tracer/migrations.c',
+  'tracer/self-test.c',
+  'tracer/shape.c',
+  'tracer/writer.c',
+)
+tracer_arguments = ['-isystem', erlang_root / 'usr/include', '-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE']
+
 # It links to no C library, so it takes whichever the VM has. A stock VM has no sanitizer's runtime either.
-tracer = shared_module('tracer',
-  files(
-    'tracer/chosen.c',
-    'tracer/entry.c',
-    'tracer/events.c',
-    'tracer/gate.c',
-    'tracer/layout.c',
-    'tracer/library.c',
-    'tracer/measure.c',
-    'tracer/migrations.c',
-    'tracer/existing.c',
-    'tracer/self-test.c',
-    'tracer/shape.c',
-    'tracer/writer.c',
-  ),
+tracer = shared_module('tracer', tracer_sources,
   name_prefix: '',
   include_directories: root,
-  c_args: ['-isystem', erlang_root / 'usr/include', '-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'] + (get_option('b_sanitize') == 'none' ? [] : ['-fsanitize=undefined', '-fsanitize-undefined-trap-on-error']),
+  c_args: tracer_arguments + (get_option('b_sanitize') == 'none' ? [] : ['-fsanitize=undefined', '-fsanitize-undefined-trap-on-error']),
   link_args: ['-nodefaultlibs', '-lgcc'],
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none'],

@@ -11,7 +11,10 @@
 #include <string.h>
 
 /* All connect at once, so that they keep reading one file even if its name is later given to another. */
-enum { READERS = 8 };
+enum { READERS = 12 };
+
+/* Left idle by a job that takes several, so that the next frame need not wait. */
+enum { KEPT_READERS = 2 };
 
 bool bl_workspace_recognise(const uint8_t *head, size_t size) {
   static const char signature[] = "SQLite format 3";
@@ -166,8 +169,7 @@ bool bl_workspace_save_as(BlWorkspace *workspace, const char *path, GCancellable
          bl_staged_file_commit(file, error);
 }
 
-BlReader *bl_workspace_borrow(BlWorkspace *workspace, GCancellable *cancellable) {
-  BlReader *reader = g_async_queue_pop(workspace->idle_readers);
+static BlReader *lend(BlWorkspace *workspace, BlReader *reader, GCancellable *cancellable) {
   if (!reader->chunks && workspace->recording)
     reader->chunks = bl_chunk_reader_new(reader->database, workspace->base);
   reader->workspace = bl_workspace_ref(workspace);
@@ -177,6 +179,22 @@ BlReader *bl_workspace_borrow(BlWorkspace *workspace, GCancellable *cancellable)
   reader->function_names = g_hash_table_new(NULL, NULL);
   reader->labels = g_hash_table_new(NULL, NULL);
   return reader;
+}
+
+BlReader *bl_workspace_borrow(BlWorkspace *workspace, GCancellable *cancellable) {
+  return lend(workspace, g_async_queue_pop(workspace->idle_readers), cancellable);
+}
+
+BlReader *bl_reader_borrow_another(BlReader *reader) {
+  GAsyncQueue *idle = reader->workspace->idle_readers;
+  BlReader *another = g_async_queue_length(idle) > KEPT_READERS ? g_async_queue_try_pop(idle) : NULL;
+  return another ? lend(reader->workspace, another, reader->cancellable) : NULL;
+}
+
+void bl_reader_give_back_another(BlReader *reader, BlReader *another) {
+  if (another->database->error && !reader->database->error)
+    reader->database->error = g_error_copy(another->database->error);
+  bl_reader_give_back(another);
 }
 
 void bl_reader_give_back(BlReader *reader) {

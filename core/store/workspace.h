@@ -58,6 +58,11 @@ BlReader *bl_workspace_borrow(BlWorkspace *workspace, GCancellable *cancellable)
 void bl_reader_give_back(BlReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlReader, bl_reader_give_back)
 
+/* A second reader, for another thread of the same job; or NULL if few are idle. Its error becomes the first's
+ * when it is given back. */
+BlReader *bl_reader_borrow_another(BlReader *reader);
+void bl_reader_give_back_another(BlReader *reader, BlReader *another);
+
 const BlRecording *bl_reader_get_recording(const BlReader *reader);
 bool bl_reader_is_ok(BlReader *reader);
 bool bl_reader_check(BlReader *reader, GError **error);

@@ -5,53 +5,7 @@
 
 #include <glib/gstdio.h>
 
-enum { IMPORTS = 3, OPENINGS = 21 };
-
-static double fold_ms(int64_t records) {
-  g_autofree char *output = NULL;
-  char *rest = NULL;
-  if (!g_spawn_command_line_sync("erl -noshell -pa . -run peer_fold main 10m.trc", &output, NULL, NULL,
-                                 NULL) ||
-      g_ascii_strtoll(output, &rest, 10) != records)
-    g_error("dbg:trace_client did not read the same records");
-  return g_ascii_strtod(rest, NULL) / 1000;
-}
-
-/* Imports and folds take turns, so that a change in the machine's speed meets both. */
-static void measure_import(const char *program) {
-  double walls_ms[IMPORTS];
-  double peers_ms[IMPORTS];
-  double findings_ms[IMPORTS];
-  double peak_mb = 0;
-  int64_t records = 0;
-  for (int i = 0; i < IMPORTS; i++) {
-    Cost cost = import_once(program, "10m");
-    g_autoptr(BlWorkspace) workspace = open_workspace("10m.beamline");
-    records = bl_workspace_get_recording(workspace)->records;
-    walls_ms[i] = cost.wall_ms;
-    peers_ms[i] = fold_ms(records);
-    findings_ms[i] =
-        run_once((const char *[]){program, "report", "findings", "10m.beamline", "-o", "findings.txt", NULL})
-            .wall_ms;
-    peak_mb = MAX(peak_mb, cost.peak_mb);
-  }
-  double wall_ms = median(walls_ms, IMPORTS);
-  double peer_ms = median(peers_ms, IMPORTS);
-  GStatBuf status;
-  g_assert_cmpint(g_stat("10m.beamline", &status), ==, 0);
-  double bytes_each = (double)status.st_size / (double)records;
-  printf("Import of %" G_GINT64_FORMAT
-         " records on %u cores: %.2f s (%.2f to %.2f); dbg:trace_client: %.2f s (%.2f to %.2f)\n",
-         records, g_get_num_processors(), wall_ms / 1000, walls_ms[0] / 1000, walls_ms[IMPORTS - 1] / 1000,
-         peer_ms / 1000, peers_ms[0] / 1000, peers_ms[IMPORTS - 1] / 1000);
-  printf("  %6.1f times faster    target 5 or more, and the aim is 10  %s\n", peer_ms / wall_ms,
-         judge(peer_ms / wall_ms >= 5));
-  printf("  %6.0f MB at the peak  target under 500   %s\n", peak_mb, judge(peak_mb < 500));
-  printf("  %6.2f bytes a record  target 12 or less  %s\n", bytes_each, judge(bytes_each <= 12));
-  double finding_ms = median(findings_ms, IMPORTS);
-  printf("Their findings: %.2f s\n  %6.2f of the import    target under 1     %s\n", finding_ms / 1000,
-         finding_ms / wall_ms, judge(finding_ms < wall_ms));
-}
+enum { OPENINGS = 21 };
 
 typedef struct {
   const char *path;
@@ -172,31 +126,11 @@ static void measure_crowd(const char *program, cairo_t *cr) {
   measure_diagram("graph by process", &bl_messages_view, BL_BY_PROCESS, cost.wall_ms, cr);
 }
 
-static double import_ns_a_record(const char *program, const char *name, double *peak_mb) {
-  g_autofree char *path = g_strconcat(name, ".beamline", NULL);
-  Cost cost = import_once(program, name);
-  g_autoptr(BlWorkspace) workspace = open_workspace(path);
-  *peak_mb = cost.peak_mb;
-  return cost.wall_ms * 1e6 / (double)bl_workspace_get_recording(workspace)->records;
-}
-
-/* The short imports stand on both sides of the long one, for the machine's drift. */
-static void measure_long_import(const char *program) {
-  double short_ns[2 * IMPORTS];
-  double long_ns = 0;
-  double peak_mb = 0;
-  for (int i = 0; i < 2 * IMPORTS; i++) {
-    long_ns = i == IMPORTS ? import_ns_a_record(program, "100m", &peak_mb) : long_ns;
-    short_ns[i] = import_ns_a_record(program, "10m", &(double){0});
-  }
-  double ratio = long_ns / median(short_ns, G_N_ELEMENTS(short_ns));
-  printf("Import of 100 M records: %.0f ns for each, against %.0f ns at 10 M\n", long_ns, long_ns / ratio);
-  printf("  %6.2f times           target 1.3 or less  %s\n", ratio, judge(ratio <= 1.3));
-  printf("  %6.0f MB at the peak  target under 1,000  %s\n", peak_mb, judge(peak_mb < 1000));
-}
-
 static void measure_core(const char *program, cairo_t *cr) {
   measure_import(program);
+  measure_first_timeline(cr);
+  measure_spool(program);
+  measure_pairing();
   measure_frames("10m.beamline", "10 M", cr);
   measure_opening(cr);
   measure_crowd(program, cr);

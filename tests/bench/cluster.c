@@ -1,7 +1,10 @@
-/* The target for replays. No machine at hand runs 100 nodes, so their messages are made up. */
+/* The targets for pairing and for replays. No machine at hand runs 100 nodes, so their messages are made up.
+ */
 #include "tests/support/cluster.h"
 
 #include "tests/bench/measure.h"
+
+#include <malloc.h>
 
 enum { NODES = 100, PEERS = 8, GROUPS = 5, FLIGHT_NS = 200000 };
 
@@ -23,6 +26,32 @@ static BlWorkspace *make_cluster(const char *path, int64_t messages) {
                       (BlSpan){time_ns, time_ns + FLIGHT_NS}, (uint64_t)i);
   }
   return test_cluster_finish(cluster);
+}
+
+/* By how much the peak of this program's resident size lies above its size before. */
+static double cluster_peak_mb(int64_t messages) {
+  malloc_trim(0);
+  FILE *marks = fopen("/proc/self/clear_refs", "we");
+  g_assert_true(marks && fputs("5", marks) >= 0 && fclose(marks) == 0);
+  double peaks_mb[2];
+  for (int i = 0; i < 2; i++) {
+    if (i == 1)
+      bl_workspace_unref(make_cluster("paired.beamline", messages));
+    g_autofree char *status = NULL;
+    g_assert_true(g_file_get_contents("/proc/self/status", &status, NULL, NULL));
+    peaks_mb[i] = g_ascii_strtod(strstr(status, "VmHWM:") + strlen("VmHWM:"), NULL) * 1024 / 1e6;
+  }
+  return peaks_mb[1] - peaks_mb[0];
+}
+
+void measure_pairing(void) {
+  enum { FEWER = 5000000, MORE = 15000000 };
+  double fewer_mb = cluster_peak_mb(FEWER);
+  double more_mb = cluster_peak_mb(MORE);
+  double bytes = (more_mb - fewer_mb) * 1e6 / (MORE - FEWER);
+  printf("Pairing across nodes: %.0f MB with 5 M messages, and %.0f MB with 15 M\n"
+         "  %6.1f bytes for each further one  target under 10  %s\n",
+         fewer_mb, more_mb, bytes, judge(bytes < 10));
 }
 
 static BlScene *build(BlWorkspace *workspace, const BlViewRequest *request, double *cost_ms) {

@@ -38,6 +38,11 @@ BlViewRequest request_for(BlSpan range);
 /* Builds and paints, as the window does for each frame. */
 void draw(BlWorkspace *workspace, const BlView *view, const BlViewRequest *request, cairo_t *cr);
 
+void measure_import(const char *program);
+void measure_long_import(const char *program);
+void measure_first_timeline(cairo_t *cr);
+void measure_spool(const char *program);
+void measure_pairing(void);
 void measure_cluster(cairo_t *cr);
 void measure_code(const char *program, cairo_t *cr);
 void measure_harm(const char *program);

@@ -27,6 +27,7 @@ static void measure_extreme(gconstpointer data) {
                 "saved");
   }
   measure_stalls(path);
+  measure_pages(path);
 }
 
 int main(int argc, char **argv) {

@@ -2,7 +2,7 @@
 #include "tests/gui/driver.h"
 #include "tests/support/recording.h"
 
-#include "core/features/counters/counters.h"
+#include "core/features/counters/series-plots.h"
 
 #include <glib/gstdio.h>
 
@@ -135,8 +135,7 @@ static void test_switches_are_thrown_without_stopping(void) {
   assert_contains(test_warning(saved.recording, "trigger"), "Mailbox of stuck");
   assert_contains(test_warning(saved.recording, "gaps"), "2 stretches");
   const BlSeries *series = &g_array_index(saved.recording->series, BlSeries, 0);
-  g_auto(BlPlotter) plotter = {saved.reader, bl_recording_axis(saved.recording), .columns = 1};
-  g_autoptr(BlPlot) plot = bl_plotter_plot(&plotter, series);
+  g_autoptr(BlPlot) plot = bl_series_plot(saved.reader, series, bl_recording_axis(saved.recording), 1);
   /* Nothing is made up for the moments between two agents. */
   g_assert_cmpfloat(plot->whole.time_ns, <,
                     (double)bl_recording_source(saved.recording, series->source)->duration_ns - 1e7);

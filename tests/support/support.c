@@ -4,6 +4,7 @@
 
 #include <ftw.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
@@ -23,6 +24,9 @@ void test_init(int *argc, char ***argv) {
   g_unsetenv("XDG_STATE_HOME");
   g_assert_cmpstr(g_get_home_dir(), ==, home);
   atexit(remove_home);
+  /* A shell has a background job ignore these, and the programs under test would inherit that. */
+  signal(SIGINT, SIG_DFL);
+  signal(SIGQUIT, SIG_DFL);
   setlocale(LC_ALL, "C.UTF-8");
   g_test_init(argc, argv, NULL);
 }

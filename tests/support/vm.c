@@ -10,7 +10,7 @@ const char *test_prepare_vm(const char *release) {
                              ? g_find_program_in_path("erl")
                              : g_build_filename(others ? others : "/", release, "bin", "erl", NULL);
   if (!erl || !g_file_test(erl, G_FILE_TEST_IS_EXECUTABLE)) {
-    g_test_skip_printf("OTP %s is not installed", release);
+    g_test_skip_printf(others ? "OTP %s is not installed" : "OTP %s is for ./dev test --all", release);
     return NULL;
   }
   g_autofree char *erlc = g_strconcat(erl, "c", NULL);

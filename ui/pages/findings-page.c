@@ -1,6 +1,7 @@
 /* The Findings page: the verdict, the health of each resource, and a card for each finding. */
 #include "ui/pages/page.h"
 
+#include "core/features/scheduling/concurrency.h"
 #include "ui/widgets/look.h"
 
 enum { WIDEST = 920 };
@@ -13,6 +14,7 @@ struct _BlFindingsPage {
   GtkListBox *list;
   GtkCheckButton *of_range;
   BlJob *job;
+  BlJob *load_job; /* says what it can while the findings are being looked for */
   BlFindings *shown;
 };
 
@@ -90,6 +92,7 @@ static void replace_body(BlFindingsPage *page, GtkWidget *body, GtkListBox *list
 
 static void show(gpointer owner, gpointer result) {
   BlFindingsPage *page = owner;
+  bl_job_cancel(page->load_job);
   g_clear_pointer(&page->shown, bl_findings_unref);
   const BlFindings *findings = page->shown = result;
   GtkBox *body = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 10));
@@ -112,6 +115,29 @@ static void show(gpointer owner, gpointer result) {
   bl_page_explain(owner, NULL, NULL);
 }
 
+#define LOOKING "Every state and every message is being read."
+
+/* It reads only totals, so it is quick at any size. */
+static gpointer describe_load(BlReader *reader, gpointer range) {
+  BlConcurrency load = bl_concurrency_measure(reader, *(const BlSpan *)range);
+  GString *text = g_string_new(NULL);
+  if (load.mean[BL_LOAD_RUNNING] >= 0 && load.mean[BL_LOAD_RUNNABLE] >= 0)
+    g_string_printf(text, "On average, %s ran and %s stood in run queues. ",
+                    bl_format_mean_of(load.mean[BL_LOAD_RUNNING], "process", "processes").text,
+                    bl_format_mean(load.mean[BL_LOAD_RUNNABLE]).text);
+  return g_string_free(g_string_append(text, LOOKING), FALSE);
+}
+
+static void show_load(gpointer page, gpointer text) {
+  bl_page_explain(page, "Looking…", text);
+  g_free(text);
+}
+
+static void say_looking(BlFindingsPage *page, BlSpan range) {
+  bl_page_explain(BL_PAGE(page), "Looking…", LOOKING);
+  bl_job_start(page->load_job, g_memdup2(&range, sizeof range));
+}
+
 static void refresh(BlFindingsPage *page) {
   BlSession *session = bl_page_get_session(BL_PAGE(page));
   BlFindings *whole = bl_session_get_annotations(session)->findings;
@@ -119,6 +145,7 @@ static void refresh(BlFindingsPage *page) {
   BlSpan range = is_of_range ? bl_span_clip(bl_session_get_range(session), whole->range) : (BlSpan){0};
   gtk_widget_set_sensitive(GTK_WIDGET(page->of_range), !bl_session_is_live(session));
   bl_job_cancel(page->job);
+  bl_job_cancel(page->load_job);
   if (page->shown &&
       (is_of_range ? page->shown->actor_list == whole->actor_list && bl_span_equal(range, page->shown->range)
                    : page->shown == whole)) {
@@ -129,7 +156,7 @@ static void refresh(BlFindingsPage *page) {
     bl_page_explain(BL_PAGE(page), "Still Importing",
                     "The findings are of the whole recording, so they come when it is all there.");
   else if (!bl_session_is_live(session))
-    bl_page_explain(BL_PAGE(page), "Looking…", "Every state and every message is being read.");
+    say_looking(page, is_of_range ? range : bl_recording_axis(bl_session_get_recording(session)));
   if (is_of_range && !bl_span_equal(range, whole->range))
     bl_job_start(page->job, bl_findings_question_new(whole->actor_list, range));
   else if (whole)
@@ -148,6 +175,7 @@ static BlExportable export(BlPage *page) {
 static BlPage *create(BlSession *session) {
   BlFindingsPage *page = g_object_new(bl_findings_page_get_type(), NULL);
   page->job = bl_findings_job_new(session, show, page);
+  page->load_job = bl_job_new(&(BlJobKind){describe_load, show_load, g_free, g_free}, session, page);
   page->clamp = g_object_new(ADW_TYPE_CLAMP, "maximum-size", WIDEST, "tightening-threshold", WIDEST, NULL);
   page->of_range = g_object_new(GTK_TYPE_CHECK_BUTTON, "label", "Only this range", "tooltip-text",
                                 "Otherwise the findings are of the whole recording", NULL);
@@ -162,6 +190,7 @@ static BlPage *create(BlSession *session) {
 
 static void dispose(GObject *object) {
   g_clear_pointer(&BL_FINDINGS_PAGE(object)->job, bl_job_free);
+  g_clear_pointer(&BL_FINDINGS_PAGE(object)->load_job, bl_job_free);
   g_clear_pointer(&BL_FINDINGS_PAGE(object)->shown, bl_findings_unref);
   G_OBJECT_CLASS(bl_findings_page_parent_class)->dispose(object);
 }

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/features/cluster/streams.h"
-#include "core/features/counters/counters.h"
+#include "core/features/counters/series-plots.h"
 #include "core/features/messages/streams.h"
 #include "core/features/scheduling/run-queues.h"
 #include "core/features/scheduling/streams.h"
@@ -156,13 +156,13 @@ static void read_logs(BlRing *ring, BlReader *reader, BlSpan range) {
     for (int i = 0; is_part(ring, recording, id) && i < 2; i++)
       bl_stream_visit_node(reader, i == 0 ? &bl_migrations_stream : &bl_exchanges_stream, id,
                            bl_transfer_sums_get_wanted(ring->sums), see_transfer, ring);
-  g_auto(BlPlotter) plotter = {reader, range, .columns = BL_REPLAY_STEPS};
   ring->queues = g_ptr_array_new_with_free_func((GDestroyNotify)bl_plot_unref);
   for (guint i = 0; i < all->len && ring->queues->len < ring->schedulers; i++)
     if (bl_series_find_scheduler(&g_array_index(all, BlSeries, i), BL_METRIC_RUN_QUEUE) ==
             ring->queues->len + 1 &&
         is_part(ring, recording, g_array_index(all, BlSeries, i).source))
-      g_ptr_array_add(ring->queues, bl_plotter_plot(&plotter, &g_array_index(all, BlSeries, i)));
+      g_ptr_array_add(ring->queues,
+                      bl_series_plot(reader, &g_array_index(all, BlSeries, i), range, BL_REPLAY_STEPS));
   while (ring->queues->len > 0 && ring->queues->len < ring->schedulers)
     g_ptr_array_add(ring->queues, bl_plot_new(range, BL_REPLAY_STEPS));
 }

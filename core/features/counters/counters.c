@@ -1,9 +1,6 @@
 #include "core/features/counters/counters.h"
 
 #include "core/base/error.h"
-#include "core/base/units.h"
-#include "core/features/counters/streams.h"
-#include "core/features/memory/streams.h"
 #include "core/features/scheduling/run-queues.h"
 #include "core/features/scheduling/streams.h"
 
@@ -117,91 +114,4 @@ bool bl_counters_match(BlReader *reader, const BlIdSet *processes, const char *p
   }
   return is_found || bl_fail(error, BL_ERROR_INPUT, "%s has no series “%s”; report counters lists them.",
                              bl_reader_get_recording(reader)->title, valid);
-}
-
-void bl_plotter_clear(BlPlotter *plotter) {
-  g_clear_pointer(&plotter->run_queues, g_ptr_array_unref);
-}
-
-/* A value is added once it is known how long it holds. */
-typedef struct {
-  BlPlot *plot;
-  const BlSeries *series;
-  BlSpan held; /* starts at BL_UNKNOWN */
-  double value;
-} Drawing;
-
-static void hold(Drawing *drawing, BlSpan span, double value, bool is_new) {
-  if (drawing->held.from_ns == BL_UNKNOWN || is_new || value != drawing->value) {
-    if (drawing->held.from_ns != BL_UNKNOWN)
-      bl_plot_add(drawing->plot,
-                  (BlSpan){drawing->held.from_ns,
-                           drawing->series->kind == BL_SERIES_LOGGED ? drawing->held.to_ns : span.from_ns},
-                  drawing->value);
-    drawing->held.from_ns = span.from_ns;
-    drawing->value = value;
-  }
-  drawing->held.to_ns = span.to_ns;
-}
-
-static bool see_row(const BlRow *row, gpointer data) {
-  Drawing *drawing = data;
-  const uint64_t *values = row->values;
-  uint32_t owner = drawing->series->owner;
-  if (row->track.stream == &bl_readings_stream)
-    hold(drawing, row->span, bl_real_decode(values[0]), true);
-  else if (row->track.stream == &bl_load_stream)
-    hold(drawing, row->span, (double)values[owner], false);
-  else if (row->track.stream == &bl_scheduler_stream)
-    hold(drawing, row->span, values[BL_SCHEDULER_PROCESS] || values[BL_SCHEDULER_IS_AWAKE], false);
-  else if (!owner || values[BL_HEAPS_PROCESS] == owner)
-    hold(drawing, row->span, (double)values[owner ? BL_HEAPS_WORDS : BL_HEAPS_SUM], true);
-  return true;
-}
-
-static BlTrack track_of(const BlSeries *series) {
-  if (series->kind == BL_SERIES_LOGGED)
-    return (BlTrack){&bl_readings_stream, series->owner, series->source};
-  if (series->kind == BL_SERIES_SCHEDULER)
-    return bl_scheduler_track(series->source, series->owner);
-  return bl_node_track(series->kind == BL_SERIES_LOAD ? &bl_load_stream : &bl_heaps_stream, series->source);
-}
-
-BlPlot *bl_plotter_plot(BlPlotter *plotter, const BlSeries *series) {
-  if (series->kind == BL_SERIES_RUN_QUEUE) {
-    if (!plotter->run_queues || plotter->run_queues_node != series->source) {
-      bl_plotter_clear(plotter);
-      plotter->run_queues =
-          bl_run_queues_derive(plotter->reader, series->source, plotter->range, plotter->columns);
-      plotter->run_queues_node = series->source;
-    }
-    return bl_plot_ref(plotter->run_queues->pdata[series->owner - 1]);
-  }
-  Drawing drawing = {bl_plot_new(plotter->range, plotter->columns), series, {BL_UNKNOWN, 0}, 0};
-  /* A heap keeps its size from its last collection, however long ago. */
-  bool is_heap = series->kind == BL_SERIES_HEAP;
-  bl_track_visit(plotter->reader, track_of(series),
-                 (BlSpan){is_heap ? 0 : plotter->range.from_ns, plotter->range.to_ns + 1}, see_row, &drawing);
-  const BlNode *source = bl_recording_source(bl_reader_get_recording(plotter->reader), series->source);
-  if (is_heap)
-    drawing.held.to_ns = source->shift_ns + source->duration_ns;
-  if (drawing.held.from_ns != BL_UNKNOWN)
-    bl_plot_add(drawing.plot, drawing.held, drawing.value);
-  return drawing.plot;
-}
-
-void bl_counters_describe(GString *text, BlReader *reader, const BlSeries *series, BlSpan span) {
-  g_auto(BlPlotter) plotter = {reader, span, .columns = 1};
-  g_autoptr(BlPlot) plot = bl_plotter_plot(&plotter, series);
-  const BlPlotColumn *whole = &plot->whole;
-  g_string_append_printf(text, "\n%s: ", series->name);
-  const char *space = *series->unit ? " " : "";
-  if (!bl_column_has_value(whole))
-    g_string_append(text, "no value");
-  else if (whole->min == whole->max)
-    g_string_append_printf(text, "%s%s%s", bl_format_value(whole->max).text, space, series->unit);
-  else
-    g_string_append_printf(text, "%s to %s%s%s, mean %s", bl_format_value(whole->min).text,
-                           bl_format_value(whole->max).text, space, series->unit,
-                           bl_format_value(bl_column_mean(whole)).text);
 }

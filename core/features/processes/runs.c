@@ -4,6 +4,7 @@
 #include "core/features/messages/streams.h"
 #include "core/features/scheduling/streams.h"
 #include "core/store/catalog/code.h"
+#include "core/store/tracks/cursor.h"
 
 struct BlRuns {
   BlReader *reader;
@@ -58,7 +59,7 @@ static bool is_between_runs(BlState state) {
 
 static void read_gap(BlRuns *runs, BlRun *run) {
   for (const BlRow *row; (row = bl_track_cursor_peek(&runs->states)) && is_between_runs(state_of(row));
-       bl_track_cursor_next(&runs->states)) {
+       bl_track_cursor_advance(&runs->states)) {
     if (state_of(row) != BL_STATE_RUNNABLE) {
       run->wait.to_ns = row->span.to_ns;
       run->function = (uint32_t)row->values[BL_STATES_FUNCTION];
@@ -76,7 +77,7 @@ static void read_run(BlRuns *runs, BlRun *run) {
       bl_figures_busy_ns(&runs->process->figures) == BL_UNKNOWN ? BL_STATE_ALIVE : BL_STATE_ACTIVE;
   for (const BlRow *row; (row = bl_track_cursor_peek(&runs->states)) && !is_between_runs(state_of(row)) &&
                          state_of(row) >= least && row->values[BL_STATES_FLAGS] != flags;
-       bl_track_cursor_next(&runs->states)) {
+       bl_track_cursor_advance(&runs->states)) {
     uint16_t scheduler = (uint16_t)(row->values[BL_STATES_SCHEDULER] - 1);
     if (flags != UINT64_MAX && scheduler != run->scheduler)
       break;
@@ -110,7 +111,7 @@ static BlRunMessage message_of(const BlRow *row, const BlActorList *actor_list) 
 static void read_messages(BlRuns *runs, BlRun *run) {
   for (const BlRow *row;
        (row = bl_track_cursor_peek(&runs->messages)) && row->span.to_ns <= run->running.to_ns;
-       bl_track_cursor_next(&runs->messages)) {
+       bl_track_cursor_advance(&runs->messages)) {
     BlRunMessage message = message_of(row, runs->actor_list);
     g_array_append_val(run->messages, message);
     if (!message.is_receive)
@@ -163,7 +164,7 @@ const BlRun *bl_runs_next(BlRuns *runs) {
   bool has_states = bl_figures_busy_ns(&runs->process->figures) != BL_UNKNOWN;
   for (const BlRow *row;
        has_states && (row = bl_track_cursor_peek(&runs->states)) && state_of(row) == BL_STATE_ALIVE;)
-    bl_track_cursor_next(&runs->states);
+    bl_track_cursor_advance(&runs->states);
   const BlRow *first = bl_track_cursor_peek(&runs->states);
   if (!first || first->span.from_ns >= runs->until_ns)
     return NULL;

@@ -26,7 +26,8 @@ static void count_wait(Search *search, uint64_t stored_scheduler) {
   const int64_t changes[] = {2 * MIN(span.from_ns, BL_TIME_MAX) + 1, 2 * MIN(span.to_ns, BL_TIME_MAX)};
   if (stored_scheduler >= 2 && stored_scheduler - 1 <= search->schedulers && changes[0] < changes[1])
     g_array_append_vals(search->changes[stored_scheduler - 2], changes, 2);
-  search->wait = (Wait){.track = search->wait.track, .scheduler = search->wait.scheduler};
+  search->wait.span = (BlSpan){0};
+  search->wait.has_ended = false;
 }
 
 /* Returns whether the wait's queue is still unknown. A run too short for the clock leaves no row unless it is
@@ -64,20 +65,51 @@ static bool see_state(const BlRow *row, gpointer data) {
   return true;
 }
 
-static int compare_changes(gconstpointer a, gconstpointer b) {
-  return BL_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+/* A radix sort, since there may be tens of millions. */
+static void sort_changes(GArray *changes) {
+  enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+  uint64_t *from = (uint64_t *)changes->data;
+  g_autofree uint64_t *spare = g_new(uint64_t, changes->len);
+  uint64_t *to = spare;
+  uint64_t differing = 0;
+  for (guint i = 0; i < changes->len; i++)
+    differing |= from[i] ^ from[0];
+  for (unsigned shift = 0; shift < 64 && differing >> shift; shift += DIGIT_BITS) {
+    guint next[DIGITS + 1] = {0};
+    for (guint i = 0; i < changes->len; i++)
+      next[(from[i] >> shift) % DIGITS + 1]++;
+    for (size_t digit = 1; digit < DIGITS; digit++)
+      next[digit] += next[digit - 1];
+    for (guint i = 0; i < changes->len; i++)
+      to[next[(from[i] >> shift) % DIGITS]++] = from[i];
+    uint64_t *sorted = to;
+    to = from;
+    from = sorted;
+  }
+  if (from == spare && changes->len > 0)
+    memcpy(changes->data, spare, changes->len * sizeof *spare);
 }
 
 static BlPlot *plot_queue(GArray *changes, BlSpan life, BlSpan range, uint32_t columns) {
+  enum { STEPS = 1024 };
   BlPlot *plot = bl_plot_new(range, columns);
-  g_array_sort(changes, compare_changes);
-  int64_t length = 0;
+  sort_changes(changes);
+  int64_t times[STEPS + 1] = {life.from_ns};
+  uint64_t lengths[STEPS];
+  uint32_t count = 0;
+  uint64_t length = 0;
   for (guint i = 0; i <= changes->len; i++) {
     int64_t change = i < changes->len ? g_array_index(changes, int64_t, i) : 2 * life.to_ns;
-    if (change / 2 > life.from_ns)
-      bl_plot_add(plot, (BlSpan){life.from_ns, change / 2}, (double)length);
-    life.from_ns = MAX(life.from_ns, change / 2);
-    length += change % 2 ? 1 : -1;
+    if (change / 2 > times[count]) {
+      lengths[count++] = length;
+      times[count] = change / 2;
+    }
+    if (count == STEPS || i == changes->len) {
+      bl_plot_add_steps(plot, times, lengths, count);
+      times[0] = times[count];
+      count = 0;
+    }
+    length += change % 2 ? 1 : (uint64_t)-1;
   }
   return plot;
 }

@@ -19,7 +19,7 @@ static void put_name(GByteArray *bundle, const char *file) {
 
 static void put_resource(GByteArray *bundle, const char *file) {
   g_autofree char *path = g_strconcat(FOLDER, file, NULL);
-  g_autoptr(GBytes) bytes = g_resource_lookup_data(bl_agent_get_resource(), path, 0, NULL);
+  g_autoptr(GBytes) bytes = g_resources_lookup_data(path, 0, NULL);
   put_sized(bundle, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 

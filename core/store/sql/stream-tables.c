@@ -3,6 +3,7 @@
 #include "core/base/hash.h"
 #include "core/store/reader-private.h"
 #include "core/store/sql/stream-columns.h"
+#include "core/store/tracks/cursor.h"
 
 typedef struct {
   sqlite3_vtab base;
@@ -173,7 +174,9 @@ static int advance(sqlite3_vtab_cursor *base) {
   Cursor *cursor = (Cursor *)base;
   BlReader *reader = ((Table *)base->pVtab)->reader;
   do {
-    cursor->row = cursor->next_owner > 0 ? bl_track_cursor_next(&cursor->rows) : NULL;
+    if (cursor->row)
+      bl_track_cursor_advance(&cursor->rows);
+    cursor->row = cursor->next_owner > 0 ? bl_track_cursor_peek(&cursor->rows) : NULL;
     if (!cursor->row && (cursor->next_owner == cursor->owners->len || !bl_reader_is_ok(reader)))
       return bl_reader_is_ok(reader) ? SQLITE_OK : SQLITE_ABORT;
     if (!cursor->row)
@@ -195,6 +198,7 @@ static int start_scan(sqlite3_vtab_cursor *base, int number, const char *uses, i
   Limits limits = read_limits(uses, values);
   cursor->span = limits.span;
   cursor->next_owner = 0;
+  cursor->row = NULL;
   cursor->identity[0] = BL_UNKNOWN;
   find_owners(g_array_set_size(cursor->owners, 0), table->reader, table->stream, &limits);
   return advance(base);

@@ -75,15 +75,19 @@ static const Pack *find_pack(BlChunkReader *reader, int64_t id, bool is_in_base)
   return pack;
 }
 
-BlRows *bl_chunk_reader_read(BlChunkReader *reader, const BlChunk *chunk) {
+bool bl_chunk_reader_read_into(BlChunkReader *reader, const BlChunk *chunk, BlRows *rows) {
   if (reader->database->error)
-    return NULL;
+    return false;
   const Pack *pack = find_pack(reader, chunk->pack, chunk->is_in_base);
   if (pack && (size_t)(chunk->start + chunk->size) <= pack->size &&
-      bl_chunk_decode(chunk, pack->bytes + chunk->start, reader->rows))
-    return reader->rows;
+      bl_chunk_decode(chunk, pack->bytes + chunk->start, rows))
+    return true;
   bl_database_fail(reader->database, "a chunk of its events is missing or corrupt");
-  return NULL;
+  return false;
+}
+
+BlRows *bl_chunk_reader_read(BlChunkReader *reader, const BlChunk *chunk) {
+  return bl_chunk_reader_read_into(reader, chunk, reader->rows) ? reader->rows : NULL;
 }
 
 static bool read_entry(BlDatabase *database, sqlite3_stmt *row, const BlStream *stream, BlChunk *chunk) {

@@ -19,6 +19,7 @@ void bl_chunk_reader_free(BlChunkReader *reader);
 
 /* The rows are the reader's own, and last until its next read. NULL after an error. */
 BlRows *bl_chunk_reader_read(BlChunkReader *reader, const BlChunk *chunk);
+bool bl_chunk_reader_read_into(BlChunkReader *reader, const BlChunk *chunk, BlRows *rows);
 
 /* The last chunk of the track's top level. In a whole workspace and a stream with summaries, it covers the
  * whole track. */

@@ -136,6 +136,19 @@ void bl_sampler_count(BlSampler *sampler, int64_t time_ns, double count) {
   mark_used(sampler, column, column);
 }
 
+void bl_sampler_merge(BlSampler *sampler, const BlSampler *other) {
+  g_assert(bl_span_equal(sampler->span, other->span) && sampler->columns == other->columns);
+  for (uint32_t i = other->first_used; i < other->end_used; i++) {
+    Column *cell = &sampler->cells[i];
+    for (unsigned channel = 0; channel < BL_MAX_CHANNELS; channel++) {
+      cell->mean[channel] += other->cells[i].mean[channel];
+      cell->step[channel] += other->cells[i].step[channel];
+    }
+    cell->peak = MAX(cell->peak, other->cells[i].peak);
+    mark_used(sampler, i, i);
+  }
+}
+
 BlCoverage *bl_sampler_take(BlSampler *sampler) {
   const double rounding_error = 1e-11;
   uint32_t first = MIN(sampler->first_used, sampler->end_used);

@@ -41,5 +41,8 @@ void bl_sampler_count(BlSampler *sampler, int64_t time_ns, double count);
 /* Adds a height that holds for a span, of which any part may lie outside. */
 void bl_sampler_hold(BlSampler *sampler, BlSpan span, unsigned channel, double height);
 
+/* Adds all that another of the same span and columns has. */
+void bl_sampler_merge(BlSampler *sampler, const BlSampler *other);
+
 /* Gives what has been added, and starts afresh. */
 BlCoverage *bl_sampler_take(BlSampler *sampler);

@@ -44,7 +44,7 @@ typedef struct {
   uint32_t count;
   unsigned area_shift; /* as BlTotals.shift, for the areas of pieces */
   int64_t times[BL_CHUNK_ROWS + 1];
-  uint64_t columns[BL_MAX_COLUMNS][BL_CHUNK_ROWS];
+  uint64_t columns[BL_MAX_COLUMNS][BL_CHUNK_ROWS + 8]; /* The 8 keeps a row out of one set of the cache. */
 } BlRows;
 
 /* The length of the part of interval i that lies within `span`. */

@@ -24,7 +24,7 @@ static bool visit_chunk(BlReader *reader, const BlChunk *chunk, BlSpan span, BlR
   BlRow row = {.track = chunk->track}; /* Clearing one for each row would take longer than filling it. */
   for (uint32_t i = 0; rows && i < rows->count && rows->times[i + start] < local.to_ns; i++) {
     BlSpan own = {rows->times[i + start], rows->times[i + 1]};
-    if (own.to_ns <= local.from_ns && own.from_ns < local.from_ns)
+    if (bl_span_is_before(own, local.from_ns))
       continue;
     row.span = bl_span_shift(own, shift_ns);
     for (unsigned column = 0; column < columns; column++)
@@ -48,6 +48,17 @@ static bool visit_chunks(BlReader *reader, BlChunkCursor cursor, BlSpan span, Bl
 bool bl_track_visit(BlReader *reader, BlTrack track, BlSpan span, BlRowFunc visit, gpointer data) {
   BlSpan local = bl_span_shift(span, -bl_track_get_shift(reader, track));
   return visit_chunks(reader, bl_chunk_reader_seek(reader->chunks, track, 0, local), span, visit, data);
+}
+
+void bl_track_visit_chunks(BlReader *reader, BlTrack track, BlSpan span, BlRowsFunc visit, gpointer data) {
+  int64_t shift_ns = bl_track_get_shift(reader, track);
+  BlChunkCursor cursor = bl_chunk_reader_seek(reader->chunks, track, 0, bl_span_shift(span, -shift_ns));
+  BlRows *rows = NULL;
+  for (BlChunk chunk; bl_chunk_cursor_next(&cursor, &chunk) && (rows = read_chunk(reader, &chunk));) {
+    for (uint32_t i = 0; shift_ns && i <= rows->count; i++)
+      rows->times[i] += shift_ns;
+    visit(rows, data);
+  }
 }
 
 void bl_stream_visit(BlReader *reader, const BlStream *stream, BlSpan span, BlRowFunc visit, gpointer data) {
@@ -94,40 +105,6 @@ GArray *bl_track_dup_rows(BlReader *reader, BlTrack track, BlSpan span, guint mo
   g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(BlRow));
   Collection collection = {rows, most};
   return bl_track_visit(reader, track, span, collect_row, &collection) ? g_steal_pointer(&rows) : NULL;
-}
-
-void bl_track_cursor_open(BlTrackCursor *cursor, BlReader *reader, BlTrack track, BlSpan span) {
-  *cursor = (BlTrackCursor){reader, span,
-                            .chunks = cursor->chunks ? g_array_set_size(cursor->chunks, 0)
-                                                     : g_array_new(FALSE, FALSE, sizeof(BlChunk)),
-                            .rows = cursor->rows ? g_array_set_size(cursor->rows, 0)
-                                                 : g_array_new(FALSE, FALSE, sizeof(BlRow))};
-  BlChunkCursor directory =
-      bl_chunk_reader_seek(reader->chunks, track, 0, bl_span_shift(span, -bl_track_get_shift(reader, track)));
-  for (BlChunk chunk; bl_chunk_cursor_next(&directory, &chunk);)
-    g_array_append_val(cursor->chunks, chunk);
-}
-
-void bl_track_cursor_clear(BlTrackCursor *cursor) {
-  g_clear_pointer(&cursor->chunks, g_array_unref);
-  g_clear_pointer(&cursor->rows, g_array_unref);
-}
-
-const BlRow *bl_track_cursor_peek(BlTrackCursor *cursor) {
-  while (cursor->next_row == cursor->rows->len) {
-    if (cursor->next_chunk == cursor->chunks->len)
-      return NULL;
-    cursor->next_row = 0;
-    visit_chunk(cursor->reader, &g_array_index(cursor->chunks, BlChunk, cursor->next_chunk++), cursor->span,
-                collect_row, &(Collection){g_array_set_size(cursor->rows, 0), G_MAXUINT});
-  }
-  return &g_array_index(cursor->rows, BlRow, cursor->next_row);
-}
-
-const BlRow *bl_track_cursor_next(BlTrackCursor *cursor) {
-  const BlRow *row = bl_track_cursor_peek(cursor);
-  cursor->next_row += row != NULL;
-  return row;
 }
 
 static void total_chunks(BlReader *reader, BlChunkCursor cursor, BlSpan span, BlTotalsFunc add,

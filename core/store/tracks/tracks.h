@@ -13,7 +13,12 @@ typedef bool (*BlRowFunc)(const BlRow *row, gpointer data);
 /* Visits, in order, each row that overlaps `span` or is an instant within it. False if it was stopped. */
 bool bl_track_visit(BlReader *reader, BlTrack track, BlSpan span, BlRowFunc visit, gpointer data);
 
-/* The same for every owner of a stream, one owner after the other. */
+/* Faster, for a sum over columns: gives each chunk that overlaps `span`, whole. The function may change it.
+ */
+typedef void (*BlRowsFunc)(BlRows *rows, gpointer data);
+void bl_track_visit_chunks(BlReader *reader, BlTrack track, BlSpan span, BlRowsFunc visit, gpointer data);
+
+/* As bl_track_visit() for every owner of a stream, one owner after the other. */
 void bl_stream_visit(BlReader *reader, const BlStream *stream, BlSpan span, BlRowFunc visit, gpointer data);
 
 /* Likewise, for the owners on one node. */
@@ -24,25 +29,6 @@ void bl_stream_visit_node(BlReader *reader, const BlStream *stream, uint32_t nod
  * So it decodes no more chunks than there are steps. */
 void bl_track_visit_near(BlReader *reader, BlTrack track, BlSpan span, int64_t step_ns, BlRowFunc visit,
                          gpointer data);
-
-/* Gives what bl_track_visit() does, a row at a time. Any number of these can be under way. */
-typedef struct {
-  BlReader *reader;
-  BlSpan span;
-  GArray *chunks;
-  GArray *rows;
-  guint next_chunk;
-  guint next_row;
-} BlTrackCursor;
-
-/* The cursor is all 0, or has been opened before. */
-void bl_track_cursor_open(BlTrackCursor *cursor, BlReader *reader, BlTrack track, BlSpan span);
-void bl_track_cursor_clear(BlTrackCursor *cursor);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BlTrackCursor, bl_track_cursor_clear)
-
-/* NULL at the end. A row lasts until either is called again. */
-const BlRow *bl_track_cursor_peek(BlTrackCursor *cursor);
-const BlRow *bl_track_cursor_next(BlTrackCursor *cursor);
 
 bool bl_track_exists(BlReader *reader, BlTrack track);
 

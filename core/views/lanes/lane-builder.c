@@ -3,6 +3,7 @@
 #include "core/features/messages/streams.h"
 #include "core/features/processes/figures.h"
 #include "core/features/scheduling/streams.h"
+#include "core/store/shared-work.h"
 #include "core/views/lanes/load.h"
 #include "core/views/lanes/sampled.h"
 #include "core/views/lanes/tooltips.h"
@@ -12,7 +13,7 @@
 
 /* Messages show once a typical run is a few columns wide. */
 enum { MESSAGES_COLUMN_NS = 2000 };
-enum { SPARE_ROWS = 6, COLUMNS_PER_MARK = 5, COLUMNS_PER_MESSAGE = 10, QUICK_SUM = 48 };
+enum { SPARE_ROWS = 6, COLUMNS_PER_MARK = 5, COLUMNS_PER_MESSAGE = 10, QUICK_SUM = 48, SUM_BATCH = 512 };
 
 const BlStackStyle bl_lane_style = {6,
                                     {{BL_CHANNEL_RUNNING, BL_COLOR_RUNNING},
@@ -283,6 +284,26 @@ static bool is_up_to_date(const BlLaneBuilder *builder, const BlSceneRow *old, c
           memcmp(old->members->data, members->data, members->len * sizeof(uint32_t)) == 0);
 }
 
+typedef struct {
+  const BlLaneBuilder *builder;
+  const GArray *members;
+  BlSampler *samplers[BL_MOST_WORKERS];
+} Sum;
+
+static void sum_batch(BlReader *reader, guint worker, guint batch, gpointer data) {
+  Sum *sum = data;
+  const BlLaneOrder *order = sum->builder->request->order;
+  BlSpan range = sum->builder->scene->range;
+  if (!sum->samplers[worker])
+    sum->samplers[worker] = bl_sampler_new(range, sum->builder->columns);
+  for (guint i = batch * SUM_BATCH; i < MIN((batch + 1) * SUM_BATCH, sum->members->len); i++) {
+    uint32_t id = g_array_index(sum->members, uint32_t, i);
+    const BlActor *actor = order ? &order->actor_list->actors[id] : bl_reader_get_actor(reader, id);
+    if (actor && bl_actor_lives_in(actor, range))
+      bl_track_sample(reader, bl_actor_track(actor, &bl_states_stream), sum->samplers[worker]);
+  }
+}
+
 void bl_lane_builder_sum(BlLaneBuilder *builder, BlSceneRow *row, GArray *members) {
   const BlSceneRow *old = find_previous_sum(builder, row);
   bool is_current = old && is_up_to_date(builder, old, members);
@@ -293,12 +314,12 @@ void bl_lane_builder_sum(BlLaneBuilder *builder, BlSceneRow *row, GArray *member
     row->coverage = old ? bl_coverage_ref(old->coverage) : NULL;
     return;
   }
-  const BlActorList *actor_list = builder->request->order ? builder->request->order->actor_list : NULL;
-  for (guint i = 0; i < members->len && bl_reader_is_ok(builder->reader); i++) {
-    uint32_t id = g_array_index(members, uint32_t, i);
-    const BlActor *actor = actor_list ? &actor_list->actors[id] : bl_reader_get_actor(builder->reader, id);
-    if (actor && bl_actor_lives_in(actor, builder->scene->range))
-      bl_track_sample(builder->reader, bl_actor_track(actor, &bl_states_stream), builder->sampler);
+  Sum sum = {builder, members, {builder->sampler}};
+  bl_reader_share_work(builder->reader, (members->len + SUM_BATCH - 1) / SUM_BATCH, sum_batch, &sum);
+  for (int worker = 1; worker < BL_MOST_WORKERS; worker++) {
+    g_autoptr(BlSampler) part = sum.samplers[worker];
+    if (part)
+      bl_sampler_merge(builder->sampler, part);
   }
   row->members = g_array_ref(members);
   row->coverage = bl_sampler_take(builder->sampler);

@@ -1,6 +1,6 @@
 #include "core/views/lanes/sampled.h"
 
-#include "core/features/counters/counters.h"
+#include "core/features/counters/series-plots.h"
 #include "core/features/counters/streams.h"
 #include "core/features/scheduling/streams.h"
 #include "core/store/tracks/tracks.h"
@@ -100,7 +100,7 @@ bool bl_sampled_describe(GString *text, BlReader *reader, uint32_t node, uint32_
   for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
     const BlSeries *series = find_series(recording, node, metrics[i], scheduler);
     if (series)
-      bl_counters_describe(text, reader, series, span);
+      bl_series_describe(text, reader, series, span);
   }
   return true;
 }

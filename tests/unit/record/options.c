@@ -26,7 +26,7 @@ static void test_settings_and_refusals(void) {
        "max_size => 2000000, max_rate => 10000000, max_memory => 67108864"},
       {{COMMAND, .with = LIST("Top"), .without = LIST("messages,gc", "ports")},
        "[states,schedulers,groups,samples,top"},
-      {{COMMAND, .calls = LIST("Shop.Cart.total/1")}, "{'Elixir.Shop.Cart','total',1}"},
+      {{COMMAND, .calls = LIST("Shop.Cart.total/1")}, "{'Elixir\\x{2e}Shop\\x{2e}Cart','total',1}"},
       {{COMMAND, .processes = LIST("db")}, "selection => family"},
       {{COMMAND, .mode = "counters"}, "backend => bifs"},
       {{0}, "Name either nodes"},

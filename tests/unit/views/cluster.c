@@ -3,7 +3,7 @@
 
 #include "core/features/cluster/views/cluster-map.h"
 #include "core/features/cluster/views/views.h"
-#include "core/features/counters/counters.h"
+#include "core/features/counters/series-plots.h"
 #include "core/features/scheduling/run-queues.h"
 #include "core/features/scheduling/streams.h"
 #include "core/graph/contour.h"
@@ -166,8 +166,8 @@ static void test_a_spike_survives(void) {
   for (int i = 0; i < 20000; i++)
     g_string_append_printf(log, "%d\n", i == 12345 ? 900 : -(i == 777));
   g_auto(TestRecording) test = test_recording(test_import(test_write("log", log->str, log->len), NULL));
-  g_auto(BlPlotter) plotter = {test.reader, bl_recording_axis(test.recording), .columns = 10};
-  g_autoptr(BlPlot) plot = bl_plotter_plot(&plotter, &g_array_index(test.recording->series, BlSeries, 0));
+  g_autoptr(BlPlot) plot = bl_series_plot(test.reader, &g_array_index(test.recording->series, BlSeries, 0),
+                                          bl_recording_axis(test.recording), 10);
   for (uint32_t i = 0; i < 10; i++) {
     g_assert_cmpfloat(plot->of[i].max, ==, i == 6 ? 900 : 0);
     g_assert_cmpfloat(plot->of[i].min, ==, i == 0 ? -1 : 0);

@@ -1,5 +1,6 @@
 #include "core/features/counters/counters.h"
 #include "core/export/report.h"
+#include "core/features/counters/series-plots.h"
 
 #include <math.h>
 
@@ -36,13 +37,14 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
   BlProfileQuery chosen = bl_report_dup_profile_query(query);
   g_autoptr(GArray) list = bl_counters_list(reader, chosen.processes);
   bl_profile_query_clear(&chosen);
+  g_autoptr(GPtrArray) all = g_ptr_array_new();
+  for (guint i = 0; i < list->len && bl_span_length(query->range) > 0; i++)
+    g_ptr_array_add(all, &g_array_index(list, BlSeries, i));
   /* A plot counts its last instant, and a range does not. */
-  g_auto(BlPlotter) plotter = {reader, {query->range.from_ns, query->range.to_ns - 1}, .columns = 1};
-  for (guint i = 0; i < list->len && bl_span_length(query->range) > 0; i++) {
-    g_autoptr(BlPlot) plot = bl_plotter_plot(&plotter, &g_array_index(list, BlSeries, i));
-    if (bl_reader_is_ok(reader))
-      add_series(table, reader, &g_array_index(list, BlSeries, i), plot);
-  }
+  g_autoptr(GPtrArray) plots =
+      bl_series_plot_all(reader, all, (BlSpan){query->range.from_ns, query->range.to_ns - 1}, 1);
+  for (guint i = 0; i < all->len && bl_reader_is_ok(reader); i++)
+    add_series(table, reader, all->pdata[i], plots->pdata[i]);
 }
 
 const BlReport bl_counters_report = {.name = "counters",

@@ -2,6 +2,7 @@
 #include "core/features/counters/counters.h"
 #include "core/analysis/search.h"
 #include "core/base/units.h"
+#include "core/features/counters/series-plots.h"
 #include "core/features/counters/views/views.h"
 #include "core/paint/plots.h"
 #include "core/views/caption.h"
@@ -17,7 +18,7 @@ enum {
   SCALE_WIDTH = 84,
   MOST_CHOSEN = 64,
   MOST_DESCRIBED = 12,
-  QUICK_US = 200 * 1000
+  QUICK_RECORDS = 1000 * 1000
 };
 
 typedef struct {
@@ -87,7 +88,7 @@ static void paint_controls(const Counters *counters, BlPainter *painter, const B
 }
 
 static char *dup_extremes(const BlPlot *plot, BlSpan range) {
-  if (!plot || !bl_span_equal(plot->span, range))
+  if (!plot || plot->is_rough || !bl_span_equal(plot->span, range))
     return g_strdup("…");
   if (!bl_column_has_value(&plot->whole))
     return g_strdup("no value in this range");
@@ -168,7 +169,7 @@ static char *describe(const BlScene *scene, BlReader *reader, const BlViewport *
   g_string_printf(text, "From %s to %s", bl_format_exact(span.from_ns).text,
                   bl_format_exact(span.to_ns).text);
   for (guint i = 0; i < (series ? 1 : MIN(counters->chosen->len, MOST_DESCRIBED)); i++)
-    bl_counters_describe(text, reader, series ? series : counters->chosen->pdata[i], span);
+    bl_series_describe(text, reader, series ? series : counters->chosen->pdata[i], span);
   return g_string_free(text, FALSE);
 }
 
@@ -182,21 +183,35 @@ static void clear(BlScene *scene) {
   g_hash_table_unref(counters->plots);
 }
 
-/* After the deadline a series keeps its earlier plot, or has none, until a thorough build. */
-static BlPlot *add_plot(Counters *counters, const Counters *previous, BlPlotter *plotter,
-                        const BlSeries *series, int64_t deadline_us) {
-  BlPlot *plot = plot_of(counters, series);
-  if (plot)
-    return plot;
-  plot = previous ? plot_of(previous, series) : NULL;
-  bool is_current = plot && bl_span_equal(plot->span, plotter->range) && plot->columns == plotter->columns;
-  bool is_put_off = !is_current && g_get_monotonic_time() > deadline_us;
-  counters->base.is_unfinished |= is_put_off;
-  if (is_put_off && !plot)
-    return NULL;
-  plot = is_current || is_put_off ? bl_plot_ref(plot) : bl_plotter_plot(plotter, series);
-  g_hash_table_insert(counters->plots, GUINT_TO_POINTER(series->id), plot);
-  return plot;
+/* Until a thorough build, a series of a large recording has its earlier plot, a rough one, or none. */
+static void add_plots(Counters *counters, BlReader *reader, const BlViewRequest *request,
+                      const GPtrArray *list) {
+  const Counters *previous = (const Counters *)request->previous;
+  uint32_t columns = (uint32_t)MAX(
+      get_axis(&counters->base, &request->viewport).width * MIN(request->columns_per_unit, 1), 1);
+  bool puts_off = request->is_quick && bl_reader_get_recording(reader)->records > QUICK_RECORDS;
+  g_autoptr(GPtrArray) due = g_ptr_array_new();
+  for (guint i = 0; i < list->len; i++) {
+    const BlSeries *series = list->pdata[i];
+    BlPlot *plot = previous ? plot_of(previous, series) : NULL;
+    bool is_current =
+        plot && !plot->is_rough && bl_span_equal(plot->span, counters->range) && plot->columns == columns;
+    if (!is_current && !puts_off) {
+      g_ptr_array_add(due, (gpointer)series);
+      continue;
+    }
+    counters->base.is_unfinished |= !is_current;
+    plot = plot ? bl_plot_ref(plot) : bl_series_plot_roughly(reader, series, counters->range, columns);
+    if (!plot) {
+      plot = bl_plot_new(counters->range, columns);
+      plot->is_rough = true;
+    }
+    g_hash_table_insert(counters->plots, GUINT_TO_POINTER(series->id), plot);
+  }
+  g_autoptr(GPtrArray) plots = bl_series_plot_all(reader, due, counters->range, columns);
+  for (guint i = 0; i < due->len; i++)
+    g_hash_table_insert(counters->plots, GUINT_TO_POINTER(((const BlSeries *)due->pdata[i])->id),
+                        bl_plot_ref(plots->pdata[i]));
 }
 
 static void list_series(Counters *counters, const BlViewRequest *request) {
@@ -235,21 +250,17 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   counters->base.row_height = ROW;
   counters->base.pinned_height = round(MAX(viewport->height * 0.42, 100));
   counters->base.scrolling_height = (double)counters->listed->len * ROW;
-  const Counters *previous = (const Counters *)request->previous;
-  g_auto(BlPlotter) plotter = {
-      reader, viewport->range,
-      .columns =
-          (uint32_t)MAX(get_axis(&counters->base, viewport).width * MIN(request->columns_per_unit, 1), 1)};
-  int64_t deadline_us = request->is_quick ? g_get_monotonic_time() + QUICK_US : INT64_MAX;
-  for (guint i = 0; i < counters->chosen->len; i++)
-    g_ptr_array_add(counters->chosen_plots,
-                    add_plot(counters, previous, &plotter, counters->chosen->pdata[i], INT64_MAX));
-  counters->group = bl_plot_group((BlPlot *const *)counters->chosen_plots->pdata, counters->chosen->len,
-                                  BL_VIEW_OPTIONS(BlCountersOptions, request)->is_stacked);
+  g_autoptr(GPtrArray) shown = g_ptr_array_copy(counters->chosen, NULL, NULL);
   double room = viewport->height - counters->base.pinned_height;
   double scroll_y = CLAMP(counters->base.scrolling_height - room, 0, viewport->scroll_y);
   for (guint i = (guint)(scroll_y / ROW); i < counters->listed->len && i * ROW < scroll_y + room; i++)
-    add_plot(counters, previous, &plotter, counters->listed->pdata[i], deadline_us);
+    if (!g_ptr_array_find(counters->chosen, counters->listed->pdata[i], NULL))
+      g_ptr_array_add(shown, counters->listed->pdata[i]);
+  add_plots(counters, reader, request, shown);
+  for (guint i = 0; i < counters->chosen->len; i++)
+    g_ptr_array_add(counters->chosen_plots, plot_of(counters, counters->chosen->pdata[i]));
+  counters->group = bl_plot_group((BlPlot *const *)counters->chosen_plots->pdata, counters->chosen->len,
+                                  BL_VIEW_OPTIONS(BlCountersOptions, request)->is_stacked);
   return &counters->base;
 }
 

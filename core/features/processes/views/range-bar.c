@@ -1,6 +1,6 @@
 /* The bar that always shows the whole recording, with the visible range marked on it. */
 #include "core/features/cluster/streams.h"
-#include "core/features/counters/counters.h"
+#include "core/features/counters/series-plots.h"
 #include "core/features/processes/views/views.h"
 #include "core/paint/plots.h"
 #include "core/views/caption.h"
@@ -84,9 +84,9 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   overview->coverage =
       shows_transfers(recording) ? bl_sampler_take(sampler) : bl_load_sample(reader, request, sampler);
   overview->style = shows_transfers(recording) ? &bl_samples_style : bl_load_style(recording, false);
-  g_auto(BlPlotter) plotter = {reader, bl_recording_axis(recording), .columns = (uint32_t)columns};
   if (recording->nodes->len == 0 && recording->series->len > 0 && !shows_transfers(recording))
-    overview->plot = bl_plotter_plot(&plotter, &g_array_index(recording->series, BlSeries, 0));
+    overview->plot = bl_series_plot(reader, &g_array_index(recording->series, BlSeries, 0),
+                                    bl_recording_axis(recording), (uint32_t)columns);
   overview->maximum = bl_stack_choose_maximum(overview->coverage, overview->style, 1);
   return &overview->base;
 }

@@ -2,6 +2,7 @@
 #include "core/base/units.h"
 #include "core/features/cluster/node-traffic.h"
 #include "core/features/counters/counters.h"
+#include "core/features/counters/series-plots.h"
 #include "core/features/processes/views/views.h"
 #include "core/features/scheduling/streams.h"
 #include "core/views/lanes/bands.h"
@@ -71,7 +72,7 @@ static void describe_series(GString *text, BlReader *reader, const BlSceneRow *r
   g_string_append_printf(text, "From %s to %s", bl_format_exact(span.from_ns).text,
                          bl_format_exact(span.to_ns).text);
   if (found->len > 0)
-    bl_counters_describe(text, reader, &g_array_index(found, BlSeries, 0), span);
+    bl_series_describe(text, reader, &g_array_index(found, BlSeries, 0), span);
 }
 
 /* A plot reads all of its rows, so a quick frame keeps the one before. */
@@ -92,9 +93,9 @@ static void add_pinned_series(BlLaneBuilder *builder, uint32_t id) {
   BlPlot *kept = old && old->hit.id == id ? old->plot : NULL;
   bool is_current =
       kept && bl_span_equal(kept->span, builder->scene->range) && kept->columns == builder->columns;
-  g_auto(BlPlotter) plotter = {builder->reader, builder->scene->range, .columns = builder->columns};
-  row->plot = is_current || (kept && builder->request->is_quick) ? bl_plot_ref(kept)
-                                                                 : bl_plotter_plot(&plotter, series);
+  row->plot = is_current || (kept && builder->request->is_quick)
+                  ? bl_plot_ref(kept)
+                  : bl_series_plot(builder->reader, series, builder->scene->range, builder->columns);
   builder->scene->base.is_unfinished |= row->plot == kept && !is_current;
 }
 
