@@ -2,7 +2,9 @@
 
 #include "core/base/hash.h"
 #include "core/import/stacks/backtrace.h"
+#include "core/term/items.h"
 #include "core/term/label.h"
+#include "core/term/process-label.h"
 
 enum { MEMO_SLOTS = 4096, MESSAGE_SLOTS = 512 };
 
@@ -14,6 +16,8 @@ typedef enum {
   AS_PID,
   AS_NAME,
   AS_SCHEDULER,
+  AS_FRAME,
+  AS_STACK,
   AS_FUNCTION,                 /* plus its arity */
   AS_ALIAS = AS_FUNCTION + 256 /* plus its creation */
 } Question;
@@ -88,6 +92,11 @@ uint32_t bl_intern_name_label(BlInterner *interner, BlTerm name) {
   return intern_label(interner, name, bl_label_name);
 }
 
+uint32_t bl_intern_process_label(BlInterner *interner, BlTerm label) {
+  g_autofree char *text = bl_process_label_dup(label);
+  return bl_intern_text(interner, text);
+}
+
 uint32_t bl_intern_program(BlInterner *interner, const char *command) {
   bool is_one_word = !command[strcspn(command, " \t\n='\";|&<>()$`")];
   g_autofree char *program = is_one_word ? g_strdup(command) : bl_command_dup_program(command);
@@ -128,6 +137,33 @@ uint32_t bl_intern_mfa(BlInterner *interner, BlTerm mfa) {
     memo = recall(interner, AS_FUNCTION + (uint64_t)fun.arity, mfa.bytes, (size_t)(last.bytes - mfa.bytes));
   if (memo->id == 0)
     memo->id = bl_intern_fun(interner, &fun);
+  return memo->id;
+}
+
+static uint32_t intern_frame(BlInterner *interner, BlTerm frame) {
+  if (!bl_term_is_atom(frame))
+    return bl_intern_mfa(interner, frame);
+  Memo *memo = recall(interner, AS_FRAME, frame.bytes, frame.size);
+  g_autofree char *name = memo->id ? NULL : bl_term_dup_atom(frame);
+  if (name)
+    memo->id = bl_definitions_intern_named(
+        interner->definitions, bl_term_is(frame, "garbage_collect") ? BL_FUNCTION_GC : BL_FUNCTION_NATIVE, "",
+        name);
+  return memo->id;
+}
+
+uint32_t bl_intern_stack(BlInterner *interner, BlTerm frames) {
+  enum { DEEPEST = 256 };
+  uint64_t key = bl_hash_with(bl_hash(frames.bytes, frames.size), AS_STACK);
+  Memo *memo = &interner->messages[key % MESSAGE_SLOTS];
+  if (memo->key == key && memo->id)
+    return memo->id;
+  uint32_t functions[DEEPEST];
+  size_t depth = 0;
+  BlItems items = bl_items_of(frames);
+  for (BlTerm frame; depth < DEEPEST && bl_items_next(&items, &frame);)
+    depth += (functions[depth] = intern_frame(interner, frame)) != 0;
+  *memo = (Memo){key, bl_definitions_intern_stack(interner->definitions, functions, depth)};
   return memo->id;
 }
 

@@ -17,6 +17,7 @@ uint32_t bl_intern_atom(BlInterner *interner, BlTerm atom);
 uint32_t bl_intern_program(BlInterner *interner, const char *command); /* without its arguments */
 uint32_t bl_intern_term_label(BlInterner *interner, BlTerm term);
 uint32_t bl_intern_name_label(BlInterner *interner, BlTerm name);
+uint32_t bl_intern_process_label(BlInterner *interner, BlTerm label);
 uint32_t bl_intern_reason_label(BlInterner *interner, BlTerm reason);
 uint32_t bl_intern_message_label(BlInterner *interner, BlTerm message, uint64_t hash); /* of its bytes */
 
@@ -24,6 +25,9 @@ uint32_t bl_intern_message_label(BlInterner *interner, BlTerm message, uint64_t 
 uint32_t bl_intern_fun(BlInterner *interner, const BlFun *fun);
 uint32_t bl_intern_mfa(BlInterner *interner, BlTerm mfa);
 uint32_t bl_intern_function_of(BlInterner *interner, BlTerm module, const char *name, uint32_t arity);
+
+/* A list of functions, from the innermost out. An atom is a frame that is no function. */
+uint32_t bl_intern_stack(BlInterner *interner, BlTerm frames);
 
 /* The stack in a process dump: the functions that will be resumed. */
 uint32_t bl_intern_dump(BlInterner *interner, const char *dump, size_t size);

@@ -123,7 +123,8 @@ bool bl_ingest_forget(BlIngest *ingest, const int64_t *until_ns, BlIdSet *addres
   for (guint i = 0; i < profiles->len; i++) {
     const BlProfile *profile = &g_array_index(profiles, BlProfile, i);
     bl_definitions_count_samples(ingest->definitions, profile->id,
-                                 input_counts->profiles[profile->id].weight - profile->samples);
+                                 (double)input_counts->profiles[profile->id].figures[BL_CLOCK_WALL] -
+                                     profile->samples);
   }
   bl_definitions_keep_addresses(ingest->definitions, addresses);
   return true;

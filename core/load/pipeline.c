@@ -269,15 +269,15 @@ BlWorkspace *bl_pipeline_run(const BlLoadRequest *request, const GArray *files, 
     return NULL;
   }
   /* Better to find a target that cannot be written before a long import than after it. */
-  BlStagedFile *trial = bl_staged_file_new(target, error);
+  g_autoptr(BlStagedFile) trial = bl_staged_file_new(target, error);
   if (!trial)
     return NULL;
-  bl_staged_file_free(trial);
   g_autofree char *folder = g_path_get_dirname(target);
   g_autoptr(BlIngest) ingest = run.ingest = bl_ingest_new(
       folder, request->budget.run_events ? request->budget : BL_INGEST_BUDGET, request->progress, error);
   if (!ingest || !import_files(&run, files, error))
     return NULL;
+  g_clear_pointer(&trial, bl_staged_file_free);
   settle_loose_logs(&run);
   if (!check_for_records(&run, error))
     return NULL;

@@ -35,7 +35,8 @@ BlHint bl_hint_from_event(const BlEvent *event) {
   case BL_EVENT_REGISTER:
     return (BlHint){event->subject, .name = event->text};
   case BL_EVENT_LABEL:
-    return (BlHint){event->subject, .label = event->text};
+    return event->label.is_child_id ? (BlHint){event->subject, .child_id = event->text}
+                                    : (BlHint){event->subject, .label = event->text};
   default:
     return (BlHint){0};
   }

@@ -51,11 +51,12 @@ typedef struct {
 /* What is known of a process or a port from before its trace. The trace itself wins over it. */
 typedef struct {
   uint32_t address;
-  uint32_t name;   /* a text */
-  uint32_t entry;  /* a function */
-  uint32_t label;  /* a text */
-  uint32_t kind;   /* a text: its behaviour, or its driver */
-  uint32_t parent; /* an address */
+  uint32_t name;     /* a text */
+  uint32_t entry;    /* a function */
+  uint32_t label;    /* a text */
+  uint32_t child_id; /* a text */
+  uint32_t kind;     /* a text: its behaviour, or its driver */
+  uint32_t parent;   /* an address */
 } BlHint;
 
 /* What a birth, a registration or a label says of its subject. Its address is 0 for any other event. */

@@ -32,6 +32,10 @@ typedef enum {
   /* A sampled stack or another profiler's figure, of a process, a thread or nobody. */
   BL_EVENT_SAMPLE, /* sample; text: its stack */
 
+  /* What a process holds, and a table with its owner, if that is known, as the subject. */
+  BL_EVENT_MEMORY, /* memory */
+  BL_EVENT_TABLE,  /* table; text: its name */
+
   /* system_profile records, of a process, a port or a scheduler. */
   BL_EVENT_ACTIVE,   /* function: where it waited */
   BL_EVENT_INACTIVE, /* function: where it waits */
@@ -56,7 +60,7 @@ typedef enum {
   BL_EVENT_REGISTER,    /* text: the name */
   BL_EVENT_UNREGISTER,  /* text: the name */
   /* These three are calls, with a function, unless only their arguments were traced. */
-  BL_EVENT_LABEL,      /* text: what the process calls itself */
+  BL_EVENT_LABEL,      /* label; text: what the process calls itself */
   BL_EVENT_ET_CALL,    /* arrow, with text as its label */
   BL_EVENT_GROUP_CALL, /* group; text: its name */
   BL_EVENT_SEND,       /* message; peer: the destination; text: the label */
@@ -153,6 +157,21 @@ typedef struct BL_PAYLOAD {
   uint8_t measure; /* BlMeasure */
 } BlSamplePayload;
 
+/* Sizes are in words. */
+typedef struct {
+  uint32_t words;
+  uint32_t used_words;
+  uint32_t binary_words_and_one; /* 0 if that is not known, and then the others are estimates */
+  uint32_t mailbox;
+  uint32_t weight; /* how many processes it stands for in its scan; 0 if it is part of none */
+} BlMemoryPayload;
+
+typedef struct BL_PAYLOAD {
+  uint32_t number; /* among those of its name */
+  int64_t bytes;
+  int64_t objects;
+} BlTablePayload;
+
 /* One end of a message between nodes, while the two ends are being paired. */
 typedef struct BL_PAYLOAD {
   uint32_t role;
@@ -178,6 +197,11 @@ typedef struct {
     BlMessagePayload message;
     BlSamplePayload sample;
     BlEndPayload end;
+    BlMemoryPayload memory;
+    BlTablePayload table;
+    struct {
+      bool is_child_id; /* so its supervisor calls it that */
+    } label;
     struct {
       uint32_t words_and_one; /* in use on the heap; 0 if that is not known */
     } gc;

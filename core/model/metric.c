@@ -25,6 +25,12 @@ const BlMetricInfo bl_metrics[BL_N_METRICS] = {
     [BL_METRIC_DISTRIBUTION_LIMIT] = {"distribution_limit", "Distribution buffer limit", "B",
                                       BL_SUBJECT_NODE},
     [BL_METRIC_DISTRIBUTION_QUEUE] = {"distribution_queue", "Distribution queue to %s", "B", BL_SUBJECT_LINK},
+    [BL_METRIC_ATOMS] = {"atoms", "Atoms", "", BL_SUBJECT_NODE},
+    [BL_METRIC_PROCESS_LIMIT] = {"process_limit", "Limit of processes", "", BL_SUBJECT_NODE},
+    [BL_METRIC_PORT_LIMIT] = {"port_limit", "Limit of ports", "", BL_SUBJECT_NODE},
+    [BL_METRIC_ATOM_LIMIT] = {"atom_limit", "Limit of atoms", "", BL_SUBJECT_NODE},
+    [BL_METRIC_RESIDENT_MEMORY] = {"resident_memory", "Resident size", "B", BL_SUBJECT_NODE},
+    [BL_METRIC_MEMORY_LIMIT] = {"memory_limit", "Limit of memory", "B", BL_SUBJECT_NODE},
 };
 
 BlMetric bl_metric_with_id(const char *id) {

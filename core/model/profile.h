@@ -31,6 +31,14 @@ typedef enum {
 /* The name of the profile that the VM's call counters give. */
 #define BL_COUNTED_PROFILE "call times"
 
+/* The recorder's samples. Wall time is the other two and the time in run queues. */
+#define BL_CPU_PROFILE "cpu"
+#define BL_BLOCKED_PROFILE "blocked"
+#define BL_WALL_PROFILE "wall"
+
+/* The samples that it takes by asking the processes. */
+#define BL_ASKED_PROFILE "stacks"
+
 typedef struct {
   uint32_t id; /* 0 for a trace's */
   char *name;

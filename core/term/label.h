@@ -12,7 +12,7 @@ extern const char *const bl_standard_reasons[];
 /* "{badmatch,_}", "normal" */
 void bl_label_term(GString *label, BlTerm term);
 
-/* A name that the program chose, such as a process's label or a group's. It keeps every atom. */
+/* A name that the program chose, such as a group's. It keeps every atom. */
 void bl_label_name(GString *label, BlTerm name);
 
 /* As bl_label_term(), but with the standard reasons, as in "{error,enoent}". An error with its stack keeps

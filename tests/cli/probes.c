@@ -163,12 +163,14 @@ static void test_perf(void) {
     g_test_skip("perf is not installed, or may not be run");
     return;
   }
-  g_auto(TestRun) run = RECORD("--backend", "perf", "--", "erl", "-noshell", "-pa", ".", "-eval",
-                               "recorded:fib(36), io:put_chars(os:getpid()), halt(7)");
+  g_auto(TestRun) run =
+      RECORD("--backend", "perf", "--", "erl", "-noshell", "-pa", ".", "-eval",
+             "recorded:fib(36), Bytes = binary:copy(<<1>>, 10000000), "
+             "[erlang:crc32(Bytes) || _ <- lists:seq(1, 20)], io:put_chars(os:getpid()), halt(7)");
   g_assert_cmpint(run.status, ==, 7);
   g_auto(TestRun) stacks = BEAMLINE("convert", "folded", OUT, "-o", "-");
   assert_contains(stacks.out, "recorded:fib/1;recorded:fib/1");
-  assert_contains(stacks.out, "beam_load");
+  assert_contains(stacks.out, "crc32");
   g_autofree char *map = g_strdup_printf("/tmp/perf-%s.map", run.out);
   g_assert_false(g_file_test(map, G_FILE_TEST_EXISTS));
 }

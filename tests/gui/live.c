@@ -136,8 +136,8 @@ static void test_switches_are_thrown_without_stopping(void) {
   assert_contains(test_warning(saved.recording, "gaps"), "2 stretches");
   const BlSeries *series = &g_array_index(saved.recording->series, BlSeries, 0);
   g_autoptr(BlPlot) plot = bl_series_plot(saved.reader, series, bl_recording_axis(saved.recording), 1);
-  /* Nothing is made up for the moments between two agents. */
-  g_assert_cmpfloat(plot->whole.time_ns, <,
+  /* No switch has left a gap. */
+  g_assert_cmpfloat(plot->whole.time_ns, >,
                     (double)bl_recording_source(saved.recording, series->source)->duration_ns - 1e7);
 }
 

@@ -58,6 +58,8 @@ static void search_widget(Search *search, GtkWidget *widget) {
   if (!gtk_widget_get_mapped(widget))
     return;
   const char *names[] = {GTK_IS_LABEL(widget) ? gtk_label_get_text(GTK_LABEL(widget)) : NULL,
+                         GTK_IS_INSCRIPTION(widget) ? gtk_inscription_get_text(GTK_INSCRIPTION(widget))
+                                                    : NULL,
                          gtk_widget_get_tooltip_text(widget),
                          gtk_buildable_get_buildable_id(GTK_BUILDABLE(widget)), gtk_widget_get_name(widget)};
   BlRect whole = {0, 0, gtk_widget_get_width(widget), gtk_widget_get_height(widget)};

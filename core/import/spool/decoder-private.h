@@ -20,6 +20,9 @@ typedef struct {
   bool is_suspended;
 } BlExisting;
 
+/* The profiles of the NIF's sampler. A process in a run queue counts only in the last. */
+typedef enum { BL_SAMPLED_CPU, BL_SAMPLED_BLOCKED, BL_SAMPLED_WALL, BL_N_SAMPLED } BlSampled;
+
 struct BlSpoolDecoder {
   BlImport import;
   BlInterner *interner;
@@ -47,6 +50,7 @@ struct BlSpoolDecoder {
   GArray *links;    /* BlEvent, with no time yet */
   bool has_existing;
   int64_t sampled_from_ns;
+  uint32_t profiles[BL_N_SAMPLED];
   int64_t damaged;
   int64_t cut_sizes;
   int64_t series_left_out;
@@ -71,8 +75,16 @@ typedef struct {
   bool (*read)(BlSpoolDecoder *decoder, const BlTerm *data);
 } BlSpoolRecordKind;
 
-/* Ends with one that has no tag. */
+/* Each ends with one that has no tag. */
 extern const BlSpoolRecordKind bl_spool_sample_kinds[];
+extern const BlSpoolRecordKind bl_spool_profile_kinds[];
+
+void bl_spool_define_profiles(BlSpoolDecoder *decoder);
+
+/* False unless the event is {Pid, cpu | blocked | queued, Nanoseconds, Frames}. Until it is taken, its
+ * profile is a BlSampled. */
+bool bl_spool_decode_stack(BlInterner *interner, const BlTerm *elements, BlEvent *event);
+void bl_spool_take_stack(BlSpoolDecoder *decoder, BlEvent event);
 
 /* Any other term is empty, or 0. */
 char *bl_spool_dup_atom(BlTerm atom);

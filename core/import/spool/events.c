@@ -5,6 +5,7 @@
 #include "core/import/spool/format.h"
 #include "core/import/trace-port/arrow.h"
 #include "core/import/trace-port/record.h"
+#include "core/term/process-label.h"
 
 /* A fun is not looked into, so a small message that holds one is cut too. It is not large for that. */
 enum { LARGEST_CUT_BY_A_FUN = 4096 };
@@ -131,6 +132,18 @@ static bool read_other(BlInterner *interner, const BlSpooledEvent *spooled, BlEv
   } else if (bl_term_is(elements[1], "seq_trace")) {
     event->subject = 0;
     bl_arrow_read_seq_trace(interner, elements[0], elements[2], event);
+  } else if (spooled->count == 4 && bl_spool_decode_stack(interner, elements, event)) {
+    return event->subject != 0;
+  } else if (bl_term_is(elements[1], "label")) {
+    event->kind = BL_EVENT_LABEL;
+    event->text = bl_intern_process_label(interner, elements[2]);
+    return event->subject != 0;
+  } else if (bl_term_is(elements[1], "child_id") && bl_child_id_is_a_name(elements[2])) {
+    event->kind = BL_EVENT_LABEL;
+    event->label.is_child_id = true;
+    event->text = bl_term_is_atom(elements[2]) ? bl_intern_process_label(interner, elements[2])
+                                               : bl_intern_name_label(interner, elements[2]);
+    return event->subject != 0;
   } else if (bl_term_is(elements[1], "asked")) {
     event->kind = BL_EVENT_ASKED;
     event->peer = event->subject;
@@ -187,6 +200,9 @@ bool bl_spool_accept_event(BlSpoolDecoder *decoder, BlEvent event) {
   if (bl_event_is(&event, BL_KIND(PAUSE) | BL_KIND(RESUME))) {
     if (!is_early)
       read_gate(decoder, event.kind == BL_EVENT_RESUME, event);
+  } else if (event.kind == BL_EVENT_SAMPLE) {
+    if (!is_early)
+      bl_spool_take_stack(decoder, event);
   } else if (event.kind != BL_EVENT_MARKER && (event.kind != BL_EVENT_ASKED || decoder->has_runs) &&
              bl_spool_take(decoder, event, is_early)) {
     count_unknowns(decoder, &event);

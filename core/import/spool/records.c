@@ -1,4 +1,4 @@
-/* The tuples that the agent sends: who is there, stacks, counts, and what was asked for. */
+/* The tuples that the agent sends: who is there, and what was asked for. */
 #include "core/import/spool/decoder-private.h"
 
 #include "core/base/limits.h"
@@ -114,7 +114,8 @@ static BlHint read_hint(BlSpoolDecoder *decoder, const BlTerm *data) {
   BlTerm label;
   return (BlHint){.address = bl_intern_pid(interner, data[0]),
                   .name = bl_intern_atom(interner, data[1]),
-                  .label = bl_term_list(data[2], &label, 1) == 1 ? bl_intern_name_label(interner, label) : 0,
+                  .label =
+                      bl_term_list(data[2], &label, 1) == 1 ? bl_intern_process_label(interner, label) : 0,
                   .entry = bl_intern_mfa(interner, data[3]),
                   .kind = intern_unless(decoder, data[4], "undefined"),
                   .parent = bl_intern_pid(interner, data[5])};
@@ -155,6 +156,8 @@ static bool read_facts(BlSpoolDecoder *decoder, const BlTerm *data) {
   };
   BlItems names = bl_items_of(data[0]);
   for (BlTerm name; bl_items_next(&names, &name);) {
+    if (bl_term_is(name, "samples_stacks"))
+      bl_spool_define_profiles(decoder);
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
       if (!bl_term_is(name, facts[i].name))
         continue;
@@ -203,59 +206,6 @@ static bool read_lambda(BlSpoolDecoder *decoder, const BlTerm *data) {
       .module = data[0], .arity = real.arity, .index = (uint32_t)bl_spool_bounded(data[3], UINT32_MAX)};
   bl_definitions_rename_function(decoder->import.definitions, bl_intern_fun(decoder->interner, &numbered),
                                  bl_intern_fun(decoder->interner, &real));
-  return true;
-}
-
-static BlEvent new_sample(BlSpoolDecoder *decoder, const char *profile, BlProfileShape shape, BlUnit unit) {
-  return (BlEvent){.sample.profile =
-                       bl_definitions_intern_profile(decoder->import.definitions, profile, shape, unit),
-                   .scheduler = BL_NO_SCHEDULER,
-                   .kind = BL_EVENT_SAMPLE};
-}
-
-/* Time, [{Pid, [Function]}] */
-static bool read_stacks(BlSpoolDecoder *decoder, const BlTerm *data) {
-  enum { DEEPEST = 64 };
-  BlDefinitions *definitions = decoder->import.definitions;
-  BlEvent event = new_sample(decoder, "stacks", BL_SHAPE_STACKS, BL_UNIT_SAMPLES);
-  BlTerm pair[2];
-  if (!event.sample.profile || !bl_spool_read_going_on(decoder, data[0], &event.time_ns))
-    return false;
-  decoder->vm.contents |= BL_HAS_VM_STACKS;
-  for (BlItems stacks = bl_items_of(data[1]); bl_items_next_tuple(&stacks, pair, 2);) {
-    uint32_t functions[DEEPEST];
-    size_t depth = 0;
-    BlItems frames = bl_items_of(pair[1]);
-    for (BlTerm frame; depth < DEEPEST && bl_items_next(&frames, &frame);)
-      depth += (functions[depth] = bl_intern_mfa(decoder->interner, frame)) != 0;
-    event.subject = bl_intern_pid(decoder->interner, pair[0]);
-    event.text = bl_definitions_intern_stack(definitions, functions, depth);
-    event.sample.weight = 1;
-    bl_definitions_count_samples(definitions, event.sample.profile, 1);
-    bl_batch_add(&decoder->batch, event);
-  }
-  return true;
-}
-
-/* Function, [{Pid, Calls, Microseconds}] */
-static bool read_counts(BlSpoolDecoder *decoder, const BlTerm *data) {
-  uint32_t function = bl_intern_mfa(decoder->interner, data[0]);
-  BlEvent figure = new_sample(decoder, BL_COUNTED_PROFILE, BL_SHAPE_GRAPH, BL_UNIT_NS);
-  BlTerm row[3];
-  if (!function || !figure.sample.profile)
-    return false;
-  decoder->vm.contents |= BL_HAS_CALL_COUNTERS;
-  figure.clock = BL_CLOCK_NONE;
-  figure.text = bl_definitions_intern_stack(decoder->import.definitions, &function, 1);
-  for (BlItems rows = bl_items_of(data[1]); bl_items_next_tuple(&rows, row, 3);) {
-    figure.subject = bl_intern_pid(decoder->interner, row[0]);
-    figure.sample.measure = BL_MEASURE_CALLS;
-    figure.sample.weight = (double)bl_spool_bounded(row[1], BL_TIME_MAX);
-    bl_batch_add(&decoder->batch, figure);
-    figure.sample.measure = BL_MEASURE_OWN;
-    figure.sample.weight = (double)bl_spool_bounded(row[2], BL_TIME_MAX / 1000) * 1000;
-    bl_batch_add(&decoder->batch, figure);
-  }
   return true;
 }
 
@@ -311,7 +261,6 @@ static bool read_record(BlSpoolDecoder *decoder, BlTerm record) {
       {"event", 3, read_event},         {"process", 8, read_process},
       {"described", 8, read_described}, {"facts", 1, read_facts},
       {"cleared", 2, read_cleared},     {"port", 4, read_port},
-      {"stacks", 2, read_stacks},       {"counts", 2, read_counts},
       {"lambda", 4, read_lambda},       {"started", 1, read_started},
       {"ended", 1, read_ended},         {"pattern", 1, read_pattern},
       {"wanted", 2, read_wanted},       {"matched", 1, read_matched},
@@ -320,6 +269,8 @@ static bool read_record(BlSpoolDecoder *decoder, BlTerm record) {
   const BlSpoolRecordKind *kind = find_kind(decoder->is_described ? kinds : openers, record);
   if (!kind && decoder->is_described)
     kind = find_kind(bl_spool_sample_kinds, record);
+  if (!kind && decoder->is_described)
+    kind = find_kind(bl_spool_profile_kinds, record);
   BlTerm elements[MOST_ELEMENTS];
   return kind && bl_term_tuple(record, elements, MOST_ELEMENTS) && kind->read(decoder, elements + 1);
 }

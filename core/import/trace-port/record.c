@@ -132,7 +132,8 @@ static void read_call(BlInterner *interner, const BlTerm *data, BlEvent *event) 
   if (bl_term_is_tagged(data[0], 3, "proc_lib") && bl_term_tuple(data[0], parts, 3) == 3 &&
       bl_term_is(parts[1], "set_label") && bl_term_list(parts[2], &label, 1) == 1) {
     event->kind = BL_EVENT_LABEL;
-    event->text = bl_intern_name_label(interner, label);
+    event->text = bl_intern_process_label(interner, label);
+    event->label.is_child_id = false;
   }
 }
 

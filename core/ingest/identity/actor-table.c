@@ -175,6 +175,11 @@ static void describe_parent(const BlActorTable *actor_table, const BlRecording *
                            : bl_recording_node(recording, node)->name;
 }
 
+static bool is_of_module(const char *function, const char *module) {
+  return g_str_has_prefix(function, module) &&
+         (function[strlen(module)] == ':' || function[strlen(module)] == '.');
+}
+
 BlActor bl_actor_table_describe(const BlActorTable *actor_table, const BlRecording *recording, uint32_t id,
                                 GStringChunk *texts) {
   const BlActorEntry *member = &actor_table->members[id];
@@ -198,6 +203,10 @@ BlActor bl_actor_table_describe(const BlActorTable *actor_table, const BlRecordi
       .end_ns = member->end_ns,
       .figures = recorded_figures(member, bl_recording_node(recording, member->node)->contents),
   };
+  /* Most ids are the name of the module, and say no more than the entry point. */
+  const char *child_id = bl_definitions_get_text(definitions, member->child_id);
+  if (child_id && !actor.name && !actor.label && !(entry && is_of_module(entry, child_id)))
+    actor.label = child_id;
   uint32_t parent_address =
       member->remote_parent_address ? member->remote_parent_address : member->parent_address;
   if (parent_address)

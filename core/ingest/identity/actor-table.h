@@ -22,6 +22,7 @@ typedef struct {
   uint32_t own_wake_ups; /* runs that only answered the recorder, and have been taken out */
   uint32_t name;
   uint32_t label;
+  uint32_t child_id;
   uint32_t entry;
   uint32_t driver;
   uint32_t behaviour;

@@ -32,6 +32,7 @@ static void take_hint(BlIdentityTracker *tracker, uint32_t actor, const BlHint *
   if (hint->kind)
     *(member->is_port ? &member->driver : &member->behaviour) = hint->kind;
   member->label = hint->label ? hint->label : member->label;
+  member->child_id = hint->child_id ? hint->child_id : member->child_id;
   if (hint->parent && !member->seen.is_born)
     member->parent_address = hint->parent;
   /* One that is born later does not hold its name yet. */
@@ -180,7 +181,7 @@ void bl_identity_tracker_track(BlIdentityTracker *tracker, const BlEvent *event)
       g_hash_table_remove(tracker->holders, GUINT_TO_POINTER(event->text));
     break;
   case BL_EVENT_LABEL:
-    member->label = event->text;
+    *(event->label.is_child_id ? &member->child_id : &member->label) = event->text;
     break;
   case BL_EVENT_SEND:
     track_task_job(&actor_table->members[peer], event);

@@ -14,7 +14,8 @@
     scanner := pid(),
     own := [pid() | port()],
     selection := beamline_select:selection(),
-    traces_everyone := boolean(),
+    lists_processes := boolean(),
+    takes_labels := boolean(),
     is_open := fun(() -> boolean())
 }.
 
@@ -31,7 +32,7 @@
     | {switch, settings()}.
 
 -define(TICK_MS, 10).
-%% With no events to drain, it lets an idle node sleep.
+%% With few events to drain, it lets an idle node sleep.
 -define(SLOW_TICK_MS, 100).
 -define(TICKS_PER_REFRESH, 10).
 -define(PULSE_MS, 500).
@@ -133,24 +134,27 @@ await_start(Link, Delay) ->
 %% All our processes are there before new ones are traced, or they would be traced too.
 -spec start(beamline_link:link(), [pid() | port()], settings(), beamline_guard:parts()) -> #run{}.
 start(Link, Others, Asked, Parts) ->
-    #{mode := Mode} = Settings = beamline_aspects:leave_out_hazards(Link, Asked),
+    #{mode := Mode} = Safe = beamline_aspects:leave_out_hazards(Link, Asked),
     case Mode of
-        count -> beamline_counts:check_memory(Settings);
+        count -> beamline_counts:check_memory(Safe);
         _ -> ok
     end,
     Idle = beamline_samplers:new(),
-    Backend = beamline_backend:start(Link, Settings),
-    Opened = beamline_tracing:open(Link, Settings, Backend),
-    Own = Others ++ hold_at_halt(Link, Settings, Backend, Parts) ++ beamline_guard:helpers(),
-    Selection = beamline_select:new(Settings, Own),
+    Children = beamline_children:start(Link, Safe),
+    Backend = beamline_backend:start(Link, Safe),
+    Opened = beamline_tracing:open(Link, Safe, Backend),
+    Own = Others ++ hold_at_halt(Link, Safe, Backend, Parts) ++ beamline_guard:helpers(),
+    Selection = beamline_select:new(Safe, Own),
+    Settings = beamline_sampler:start(Link, Safe, Selection),
     beamline_link:records(Link, beamline_node:describe(Settings, Selection, Own)),
-    Tracing = beamline_tracing:start(Selection, Opened),
+    Tracing = beamline_tracing:start(Selection, Children, Opened),
     Context = #{
         link => Link,
         scanner => beamline_samplers:scanner(Idle),
         own => Own,
         selection => Selection,
-        traces_everyone => Mode =:= trace andalso beamline_select:is_everyone(Selection),
+        lists_processes => Mode =/= counters,
+        takes_labels => lists:member(labels, map_get(aspects, Settings)),
         is_open => fun() -> beamline_backend:is_open(Backend) end
     },
     Samplers = beamline_samplers:prepare(Context, Settings, beamline_tracing:unseen(Tracing), Idle),
@@ -194,10 +198,11 @@ code_memory(_) ->
     0.
 
 -spec loop(#run{}) -> reason().
-loop(#run{settings = #{mode := Mode}} = Run) ->
+loop(#run{settings = Settings} = Run) ->
     Interval =
-        case Mode of
-            counters -> ?SLOW_TICK_MS;
+        case Settings of
+            #{mode := counters} -> ?SLOW_TICK_MS;
+            #{mode := sample, around := none} -> ?SLOW_TICK_MS;
             _ -> ?TICK_MS
         end,
     _ = erlang:send_after(Interval, self(), tick),

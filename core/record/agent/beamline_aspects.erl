@@ -45,7 +45,7 @@ switch(Link, #{aspects := Aspects} = Asked, #{aspects := Before} = Running) ->
     Changed = (Aspects -- Before) ++ (Before -- Aspects),
     case
         maps:with(maps:keys(Fixed), Running) =:= Fixed andalso
-            Changed -- [samples, migrations] =:= Changed
+            Changed -- [samples, migrations, stacks, labels] =:= Changed
     of
         true ->
             Settings = maps:merge(Running, maps:with(Changeable, Asked)),
@@ -90,7 +90,7 @@ cause_if(false, _) -> none.
 
 %% The NIF reads the clock itself.
 -spec flags(beamline_agent:settings()) -> flags().
-flags(#{mode := counters}) ->
+flags(#{mode := Mode}) when Mode =:= counters; Mode =:= sample ->
     {[running, scheduler_id], []};
 flags(#{mode := count}) ->
     {[call, silent], []};

@@ -26,6 +26,8 @@
     has_nif :: boolean(),
     collector :: beamline_collector:collector(),
     probes :: beamline_probes:probes() | undefined,
+    %% Until the NIF's sampler has said that it cannot sample them.
+    has_waits = true :: boolean(),
     %% The name that the node had when its cookies were last asked for.
     node :: node() | undefined
 }).
@@ -34,12 +36,34 @@
 %% `stop' is the limit at which it has stopped itself.
 -type status() :: #{stop := atom(), events := integer(), is_open := boolean()}.
 
-%% Loads the NIF if that is asked for, and falls back on the BIFs.
+%% Loads the NIF if that is asked for, and falls back on the BIFs. It also chooses the sampler of
+%% stacks: `signals', `questions', `none', or why it cannot be the first.
 -spec choose(beamline_link:link(), beamline_agent:settings(), beamline_guard:parts()) ->
     beamline_agent:settings().
-choose(Link, #{mode := Mode, backend := nif, aspects := Aspects} = Settings, Parts) ->
-    IsProfiled = lists:member(runnable, Aspects) orelse erlang:system_profile() =/= undefined,
-    case beamline_nif:start(Settings#{is_profiled => IsProfiled}, Parts) of
+choose(Link, #{aspects := Aspects} = Asked, Parts) ->
+    Settings = load_nif(Link, Asked, Parts),
+    Sampler =
+        case {lists:member(stacks, Aspects), Asked, Settings} of
+            {false, _, _} -> none;
+            {true, _, #{backend := nif}} -> signals_unless(beamline_sampler:test(Settings));
+            {true, #{backend := nif}, _} -> {error, "the NIF could not be loaded"};
+            {true, _, _} -> questions
+        end,
+    Settings#{sampler => Sampler}.
+
+-spec signals_unless(ok | {error, string()}) -> signals | {error, string()}.
+signals_unless(ok) -> signals;
+signals_unless(Error) -> Error.
+
+-spec load_nif(beamline_link:link(), beamline_agent:settings(), beamline_guard:parts()) ->
+    beamline_agent:settings().
+load_nif(Link, #{mode := Mode, backend := nif, aspects := Aspects} = Settings, Parts) ->
+    Derived = #{
+        is_profiled => lists:member(runnable, Aspects) orelse erlang:system_profile() =/= undefined,
+        sums_migrations => lists:member(migrations, Aspects),
+        takes_labels => lists:member(labels, Aspects)
+    },
+    case beamline_nif:start(maps:merge(Settings, Derived), Parts) of
         {ok, Confirmed} ->
             Settings#{layout => Confirmed};
         {error, Cause} when Mode =:= trace ->
@@ -53,7 +77,7 @@ choose(Link, #{mode := Mode, backend := nif, aspects := Aspects} = Settings, Par
         {error, _} ->
             Settings#{backend := bifs}
     end;
-choose(_, Settings, _) ->
+load_nif(_, Settings, _) ->
     Settings.
 
 -spec start(beamline_link:link(), beamline_agent:settings()) -> backend().
@@ -147,7 +171,21 @@ tick(#backend{link = Link} = Backend) ->
             true -> 0;
             false -> drain(Backend)
         end,
-    hide_cookies(Backend).
+    hide_cookies(tend_sampler(Backend)).
+
+-spec tend_sampler(backend()) -> backend().
+tend_sampler(#backend{has_nif = false} = Backend) ->
+    Backend;
+tend_sampler(#backend{link = Link, has_waits = HadWaits} = Backend) ->
+    case beamline_sampler:tend() of
+        false when HadWaits ->
+            beamline_link:warn(
+                Link, no_waits, "has no stacks of its waits, since its process table was not found."
+            ),
+            Backend#backend{has_waits = false};
+        _ ->
+            Backend
+    end.
 
 %% Gives how many pieces there were.
 -spec drain(backend()) -> non_neg_integer().

@@ -87,7 +87,7 @@ send(Link, Trace, Patterns, #counts{replaced = Replaced}) ->
     beamline_link:records(Link, [
         Process
      || Pid <- lists:sublist(Callers, ?MOST_CALLERS_DESCRIBED),
-        Process <- beamline_describe:process(Link, Pid)
+        Process <- beamline_describe:process(Link, Pid, false)
     ]),
     lists:foreach(fun(Record) -> beamline_link:records(Link, [Record]) end, Records),
     warn_of(Link, [

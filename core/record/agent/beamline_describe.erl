@@ -7,8 +7,8 @@
     list/2,
     list_port/1,
     needs_description/1,
-    process/2,
-    description/4,
+    process/3,
+    description/3,
     as_hint/1,
     title/2,
     name_and_function/2
@@ -23,6 +23,8 @@
 -type port_record() :: {port, port(), Name :: term(), Driver :: binary(), Owner :: pid()}.
 -type names() :: #{pid() => {global, atom()} | application_master}.
 
+%% The second is RabbitMQ's.
+-define(LABEL_KEYS, ['$process_label', process_name]).
 %% Before OTP 26.2 a dictionary can only be copied whole.
 -define(LARGEST_HEAP_COPIED_BYTES, 1600000).
 
@@ -91,15 +93,15 @@ list_port(Port) ->
     end.
 
 %% This wakes it, unless it hibernates: then it is only listed.
--spec process(beamline_link:link(), pid()) -> [process()].
-process(Link, Pid) ->
+-spec process(beamline_link:link(), pid(), TakesLabels :: boolean()) -> [process()].
+process(Link, Pid, TakesLabels) ->
     case {list(Pid, #{}), beamline_process:is_hibernating(Pid)} of
-        {[Listed], false} -> ask(Link, Listed);
+        {[Listed], false} -> ask(Link, Listed, TakesLabels);
         {Listed, _} -> Listed
     end.
 
--spec ask(beamline_link:link(), process()) -> [process()].
-ask(Link, {process, Pid, Name, _, Initial, _, Parent, Status, _}) ->
+-spec ask(beamline_link:link(), process(), boolean()) -> [process()].
+ask(Link, {process, Pid, Name, _, Initial, _, Parent, Status, _}, TakesLabels) ->
     case beamline_process:ask(Link, Pid, [links, current_stacktrace | dictionary_items(Pid)]) of
         undefined ->
             [];
@@ -108,7 +110,16 @@ ask(Link, {process, Pid, Name, _, Initial, _, Parent, Status, _}) ->
             Dictionary =
                 lists:append([Pairs || {dictionary, Pairs} <- Answers]) ++
                     lists:filtermap(fun dictionary_entry/1, Answers),
-            Labels = [beamline_shape:name(Label) || {'$process_label', Label} <- Dictionary],
+            Labels = lists:sublist(
+                [
+                    beamline_shape:label(Label)
+                 || TakesLabels,
+                    Key <- ?LABEL_KEYS,
+                    {_, Label} <- [lists:keyfind(Key, 1, Dictionary)],
+                    Label =/= undefined
+                ],
+                1
+            ),
             {Entry, Behaviour} = entry(
                 proplists:get_value('$initial_call', Dictionary), Initial, Stack
             ),
@@ -133,7 +144,7 @@ dictionary_entry(_) -> false.
 
 -spec dictionary_items(pid()) -> list().
 dictionary_items(Pid) ->
-    Keys = [{dictionary, '$process_label'}, {dictionary, '$initial_call'}],
+    Keys = [{dictionary, Key} || Key <- ['$initial_call' | ?LABEL_KEYS]],
     try apply(erlang, process_info, [self(), Keys]) of
         _ -> Keys
     catch
@@ -145,13 +156,12 @@ dictionary_items(Pid) ->
     end.
 
 %% From what the NIF read of its dictionary as it ran.
--spec description(pid(), term(), list(), term()) -> process().
-description(Pid, InitialCall, Labels, Location) ->
+-spec description(pid(), term(), term()) -> process().
+description(Pid, InitialCall, Location) ->
     {Entry, Behaviour} = entry(
         InitialCall, undefined, lists:filter(fun erlang:is_tuple/1, [Location])
     ),
-    {process, Pid, [], lists:map(fun beamline_shape:name/1, Labels), Entry, Behaviour, undefined,
-        undefined, []}.
+    {process, Pid, [], [], Entry, Behaviour, undefined, undefined, []}.
 
 %% The record that adds to what is known of a process, and does not say that it was there.
 -spec as_hint(process()) -> tuple().
@@ -192,12 +202,12 @@ title(Context, Pid) ->
     end.
 
 %% Its registered name, else its entry point; and its current function. Each is empty if it is not
-%% known. Where every process is traced, the recording learns all this too.
+%% known. The recording learns all this too.
 -spec name_and_function(beamline_agent:context(), pid()) -> {binary(), binary()}.
-name_and_function(#{link := Link, traces_everyone := TracesEveryone}, Pid) ->
-    case process(Link, Pid) of
+name_and_function(#{link := Link, selection := Selection} = Context, Pid) ->
+    case process(Link, Pid, map_get(takes_labels, Context)) of
         [{process, _, Name, _, Entry, _, _, Location, _} = Process] ->
-            case TracesEveryone of
+            case map_get(lists_processes, Context) andalso beamline_select:has(Pid, Selection) of
                 true -> beamline_link:records(Link, [as_hint(Process)]);
                 false -> ok
             end,

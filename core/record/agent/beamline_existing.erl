@@ -1,7 +1,7 @@
 %% The processes and ports that are there when a recording begins: it lists them, traces them, and
 %% learns their entry points once they have run.
 -module(beamline_existing).
--export([take/3, change_port_flags/5, take_named/2, ran/2, describe_some/1]).
+-export([new/2, take/3, change_port_flags/5, take_named/2, ran/2, describe_some/1]).
 -export_type([existing/0, options/0]).
 
 %% With `may_wake', each process is described at once.
@@ -10,7 +10,8 @@
     flags := beamline_aspects:flags(),
     backend := beamline_backend:backend(),
     one_in := pos_integer(),
-    may_wake := boolean()
+    may_wake := boolean(),
+    takes_labels := boolean()
 }.
 
 -record(existing, {
@@ -26,6 +27,11 @@
 -define(DESCRIBED_AT_ONCE, 20).
 -define(MOST_UNDESCRIBED, 100000).
 
+%% With nobody listed.
+-spec new(beamline_link:link(), options()) -> existing().
+new(Link, Options) ->
+    #existing{link = Link, options = Options}.
+
 -spec take(beamline_link:link(), beamline_select:selection(), options()) -> existing().
 take(Link, Selection, #{trace := Trace, flags := {Flags, PortFlags}} = Options) ->
     Names = beamline_describe:known_names(),
@@ -38,7 +44,7 @@ take(Link, Selection, #{trace := Trace, flags := {Flags, PortFlags}} = Options) 
                 {Batch, Existing}
         end
     end,
-    Empty = #existing{link = Link, options = Options},
+    Empty = new(Link, Options),
     beamline_link:batches(Link, fun(Add, First) ->
         {Batch, _} = beamline_select:fold(
             fun(Pid, Acc) -> Take(Add, Pid, Acc) end,
@@ -85,8 +91,8 @@ change_port_flags(_, _, Trace, Before, After) ->
 
 -spec list(pid(), beamline_describe:names(), existing()) ->
     {[beamline_describe:process()], existing()}.
-list(Pid, _, #existing{link = Link, options = #{may_wake := true}} = Existing) ->
-    Described = beamline_describe:process(Link, Pid),
+list(Pid, _, #existing{options = #{may_wake := true}} = Existing) ->
+    Described = describe(Pid, Existing),
     {Described, lists:foldl(fun choose_caller/2, Existing, Described)};
 list(Pid, Names, #existing{options = #{backend := Backend}} = Existing) ->
     Listed = beamline_describe:list(Pid, Names),
@@ -119,7 +125,7 @@ choose_caller({process, Pid, _, _, Entry, _, Parent, _, _}, #existing{alike = Al
 -spec take_named([beamline_select:name()], existing()) -> existing().
 take_named(Names, #existing{link = Link, named = Named} = Existing) ->
     New = [Pid || Pid <- beamline_select:find(Names), not is_map_key(Pid, Named)],
-    Described = lists:flatmap(fun(Pid) -> beamline_describe:process(Link, Pid) end, New),
+    Described = lists:flatmap(fun(Pid) -> describe(Pid, Existing) end, New),
     beamline_link:records(Link, Described),
     lists:foldl(
         fun choose_caller/2,
@@ -140,6 +146,10 @@ describe_some(#existing{link = Link, undescribed = Pids, n_undescribed = Count} 
     {Now, Later} = lists:split(min(Count, ?DESCRIBED_AT_ONCE), Pids),
     beamline_link:records(Link, [
         beamline_describe:as_hint(Process)
-     || Pid <- Now, Process <- beamline_describe:process(Link, Pid)
+     || Pid <- Now, Process <- describe(Pid, Existing)
     ]),
     Existing#existing{undescribed = Later, n_undescribed = Count - length(Now)}.
+
+-spec describe(pid(), existing()) -> [beamline_describe:process()].
+describe(Pid, #existing{link = Link, options = #{takes_labels := TakesLabels}}) ->
+    beamline_describe:process(Link, Pid, TakesLabels).

@@ -67,18 +67,9 @@ scan(Own) ->
         end
     end,
     {Mailboxes, Heaps} = beamline_process:fold(Rank, {Empty, Empty}),
-    Tables = lists:foldl(fun rank_table/2, Empty, ets:all()),
     [{mailbox, Pid} || Pid <- beamline_ranking:subjects(Mailboxes)] ++
         [{memory, Pid} || Pid <- beamline_ranking:subjects(Heaps)] ++
-        [{table, Table} || Table <- beamline_ranking:subjects(Tables)].
-
--spec rank_table(ets:table(), beamline_ranking:ranking()) -> beamline_ranking:ranking().
-rank_table(Table, Ranking) ->
-    case {ets:info(Table, name), ets:info(Table, memory)} of
-        {Name, _} when Name =:= beamline_shape; Name =:= beamline_process -> Ranking;
-        {_, undefined} -> Ranking;
-        {_, Words} -> beamline_ranking:add(Words, Table, Ranking)
-    end.
+        [{table, Table} || Table <- beamline_tables:largest(?TOP)].
 
 %% When too many are followed, only those that are still among the largest stay.
 -spec make_room([subject()], largest()) -> largest().

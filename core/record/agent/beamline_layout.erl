@@ -74,7 +74,14 @@ test_process(Subject) ->
     step({state, waiting, true}),
     run(Subject, fun() -> put(?MODULE, first) end),
     step({dictionary, ?MODULE, 1}),
+    lists:foreach(fun(Count) -> test_keys(Subject, Count) end, [12, 40]),
     lists:foreach(fun(Length) -> test_heaps(Subject, Length) end, [30, 70]).
+
+-spec test_keys(pid(), pos_integer()) -> ok.
+test_keys(Subject, Count) ->
+    Keys = [?MODULE, '$initial_call', '$process_label', process_name | lists:seq(5, Count)],
+    run(Subject, fun() -> lists:foreach(fun(Key) -> put(Key, first) end, Keys) end),
+    step({keys, Count}).
 
 %% A list that survives two collections is on the old heap, and one that survives one is not.
 -spec test_heaps(pid(), pos_integer()) -> ok.

@@ -75,6 +75,7 @@ facts(Settings) ->
     Facts = [
         {traces_gc, Traces(gc, [gc])},
         {traces_messages, Traces(messages, [send, 'receive'])},
+        {samples_stacks, map_get(sampler, Settings) =:= signals},
         {never_spins, never_spins()},
         {guesses_states, IsTraced andalso Backend =:= nif andalso IsUnconfirmed(states)},
         {missed_boot, is_booting(Settings) andalso has_started_applications()}

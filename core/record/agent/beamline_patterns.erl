@@ -79,18 +79,22 @@ set_gate(Trace, {_, _, Arity} = Around) ->
 
 %% Calls that say something by their arguments, in whichever process they are made.
 -spec notes(beamline_agent:settings()) -> [{mfa(), term()}].
-notes(#{mode := trace, aspects := Aspects}) ->
-    Functions = [
-        {proc_lib, set_label, 1},
-        {auth, set_cookie, 2}
-        | lists:flatmap(fun noted_functions/1, Aspects)
+notes(#{mode := trace, aspects := Aspects, backend := Backend}) ->
+    %% A process as the tracer would be sent a copy of each child's arguments.
+    OfChildren = [
+        {supervisor, report_progress, 2}
+     || Backend =:= nif, lists:member(labels, Aspects)
     ],
+    Functions =
+        [{auth, set_cookie, 2} | OfChildren] ++ lists:flatmap(fun noted_functions/1, Aspects),
     _ = code:ensure_modules_loaded(lists:usort([Module || {Module, _, _} <- Functions])),
     [{{erlang, process_flag, 2}, [sensitive, true]} | [{Function, '_'} || Function <- Functions]];
 notes(_) ->
     [].
 
 -spec noted_functions(atom()) -> [mfa()].
+noted_functions(labels) ->
+    [{proc_lib, set_label, 1}];
 noted_functions(sequences) ->
     [{et, trace_me, 5}];
 noted_functions(groups) ->
@@ -218,13 +222,10 @@ refresh(#patterns{trace = Trace, notes = Notes} = Patterns) ->
 
 %% Another tool's meta pattern is left in place.
 -spec set_note(beamline_trace:trace(), {mfa(), term()}) -> ok.
-set_note(Trace, {{Module, Name, Arity} = Function, Arguments}) ->
-    case
-        erlang:function_exported(Module, Name, Arity) andalso
-            not beamline_claims:is_set(Trace, Function, meta)
-    of
-        true -> beamline_claims:set(Trace, Function, note_specification(Arguments), meta);
-        false -> ok
+set_note(Trace, {Function, Arguments}) ->
+    case beamline_trace:info(Trace, Function, meta) of
+        false -> beamline_claims:set(Trace, Function, note_specification(Arguments), meta);
+        _SetOrNotLoaded -> ok
     end.
 
 %% For a module that is being loaded again, and so will be wholly counted again.

@@ -1,7 +1,7 @@
 %% Questions about processes. Most of process_info/2's items wake it, and some walk its whole
 %% mailbox. Everything here wakes nobody, but for ask/3 and what says that it uses that.
 -module(beamline_process).
--export([fold/2, ask/3, is_hibernating/1, heap_bytes/1, memory/2]).
+-export([fold/2, ask/3, is_hibernating/1, heap_bytes/1, heaps/2, with_own_bytes/1, memory/2]).
 
 %% Walking so many messages takes about a tenth of a millisecond.
 -define(LONGEST_MAILBOX_WALKED, 5000).
@@ -72,24 +72,45 @@ is_hibernating(Pid) ->
             false
     end.
 
-%% The VM adds up the mailbox with the heaps, so with a long one this is not known.
+%% For a process with so many messages: the words of its heaps, of the part of those that is in
+%% use, and of the binaries that they refer to. The VM adds up the mailbox with them, so with a long
+%% one they are not known.
+-spec heaps(pid(), non_neg_integer()) ->
+    {non_neg_integer(), non_neg_integer(), non_neg_integer()} | unknown | gone.
+heaps(_, Length) when Length > ?LONGEST_MAILBOX_WALKED ->
+    unknown;
+heaps(Pid, _) ->
+    case process_info(Pid, garbage_collection_info) of
+        {_, Info} ->
+            Sum = fun(Parts) ->
+                lists:sum([element(2, lists:keyfind(Part, 1, Info)) || Part <- Parts])
+            end,
+            {
+                Sum([heap_block_size, old_heap_block_size, mbuf_size]),
+                Sum([heap_size, old_heap_size, mbuf_size, stack_size]),
+                Sum([bin_vheap_size, bin_old_vheap_size])
+            };
+        undefined ->
+            gone
+    end.
+
 -spec heap_bytes(pid()) -> non_neg_integer() | unknown.
 heap_bytes(Pid) ->
     case process_info(Pid, message_queue_len) of
-        {_, Length} when Length > ?LONGEST_MAILBOX_WALKED ->
-            unknown;
-        _ ->
-            heap_words(process_info(Pid, garbage_collection_info)) * erlang:system_info(wordsize)
+        {_, Length} ->
+            case heaps(Pid, Length) of
+                {Words, _, _} -> Words * erlang:system_info(wordsize);
+                unknown -> unknown;
+                gone -> 0
+            end;
+        undefined ->
+            0
     end.
 
--spec heap_words({garbage_collection_info, list()} | undefined) -> non_neg_integer().
-heap_words({_, Info}) ->
-    lists:sum([
-        proplists:get_value(Part, Info)
-     || Part <- [heap_block_size, old_heap_block_size, mbuf_size]
-    ]);
-heap_words(undefined) ->
-    0.
+%% The bytes of a process whose heaps have so many words.
+-spec with_own_bytes(non_neg_integer()) -> pos_integer().
+with_own_bytes(Words) ->
+    Words * erlang:system_info(wordsize) + ?PROCESS_BYTES.
 
 %% It uses ask/3 for a process with a short mailbox, since only that counts the messages.
 -spec memory(beamline_link:link(), pid()) -> non_neg_integer() | unknown | gone.

@@ -9,7 +9,7 @@
 -record(samplers, {scanner :: pid(), pids :: [pid()], jobs = [] :: [job()]}).
 -opaque samplers() :: #samplers{}.
 
--define(MOST_JOBS, 5).
+-define(MOST_JOBS, 6).
 
 -spec new() -> samplers().
 new() ->
@@ -39,6 +39,7 @@ prepare(Context, Settings, Unseen, Samplers) ->
         stacks_job(Context, Settings),
         unseen_job(Context, Unseen),
         fun(Current) -> beamline_sums:run(Context, Current) end,
+        fun(Current) -> beamline_holders:run(Context, Current) end,
         fun(Current) -> beamline_top:run(Context, Current) end
     ],
     Samplers#samplers{jobs = Jobs}.
@@ -54,8 +55,8 @@ counters_job(Context, #{aspects := Aspects} = Settings) ->
     end.
 
 -spec stacks_job(beamline_agent:context(), beamline_agent:settings()) -> job().
-stacks_job(Context, #{mode := sample}) ->
-    beamline_stacks:prepare(),
+stacks_job(Context, #{sampler := questions} = Settings) ->
+    beamline_stacks:prepare(Settings),
     fun(Current) -> beamline_stacks:run(Context, Current) end;
 stacks_job(_, _) ->
     fun do_nothing/1.

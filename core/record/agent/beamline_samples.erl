@@ -18,6 +18,7 @@
 -record(samples, {
     context :: beamline_agent:context(),
     largest :: beamline_largest:largest(),
+    limits :: beamline_limits:limits(),
     totals :: #totals{} | undefined,
     numbers = #{} :: #{key() => non_neg_integer()},
     next_number = 0 :: non_neg_integer()
@@ -35,7 +36,7 @@ prepare(Context, #{mailboxes := Names}) ->
     %% The kernel turns this off again when the agent ends, unless someone else wants it.
     _ = erlang:system_flag(scheduler_wall_time, true),
     {_, Largest} = beamline_largest:sample(beamline_largest:new(Context, Names)),
-    #samples{context = Context, largest = Largest}.
+    #samples{context = Context, largest = Largest, limits = beamline_limits:new()}.
 
 -spec run(samples(), beamline_agent:settings()) -> no_return().
 run(#samples{context = #{is_open := IsOpen}} = Samples, #{interval := Interval} = Settings) ->
@@ -51,7 +52,8 @@ run(#samples{context = #{is_open := IsOpen}} = Samples, #{interval := Interval} 
 -spec sample(samples()) -> samples().
 sample(#samples{context = #{own := Own}, totals = Before} = Samples) ->
     Time = erlang:monotonic_time(),
-    Levels = run_queues() ++ counts(Own) ++ memory() ++ distribution(Own),
+    {Limits, NextLimits} = beamline_limits:sample(Samples#samples.limits),
+    Levels = run_queues() ++ counts(Own) ++ memory() ++ Limits ++ distribution(Own),
     Totals = totals(),
     {Sizes, Largest} = beamline_largest:sample(Samples#samples.largest),
     Rates =
@@ -60,7 +62,7 @@ sample(#samples{context = #{own := Own}, totals = Before} = Samples) ->
             #totals{time = Since} -> [{Since, rates(Before, Totals)}]
         end,
     send(Time, [{Time, Levels ++ Sizes} | Rates], Samples#samples{
-        totals = Totals, largest = Largest
+        totals = Totals, largest = Largest, limits = NextLimits
     }).
 
 %% A series that is no longer read is retired, so that there are few however long this runs.
@@ -103,7 +105,8 @@ counts(Own) ->
     [
         {{schedulers_online, ?NODE}, erlang:system_info(schedulers_online)},
         {{processes, ?NODE}, erlang:system_info(process_count) - length(Pids)},
-        {{ports, ?NODE}, erlang:system_info(port_count) - length(Ports)}
+        {{ports, ?NODE}, erlang:system_info(port_count) - length(Ports)},
+        {{atoms, ?NODE}, erlang:system_info(atom_count)}
     ].
 
 -spec memory() -> [reading()].

@@ -1,6 +1,8 @@
 %% Which processes are recorded, and the trace flags that they get.
 -module(beamline_select).
--export([new/2, fold/3, foreach/2, find/1, trace_new/3, change_flags/4, ports/1, is_everyone/1]).
+-export([
+    new/2, has/2, fold/3, foreach/2, find/1, trace_new/3, change_flags/4, ports/1, is_everyone/1
+]).
 -export_type([selection/0, name/0]).
 
 %% A registered name, or the text of a pid.
@@ -44,6 +46,19 @@ remember_old(_, _) ->
 -spec is_everyone(selection()) -> boolean().
 is_everyone(#selection{kind = Kind, except = Except}) ->
     Kind =:= all andalso Except =:= [].
+
+%% Where new processes are traced, it takes any that is traced for one.
+-spec has(pid(), selection()) -> boolean().
+has(Pid, #selection{left_out = LeftOut}) when is_map_key(Pid, LeftOut) ->
+    false;
+has(_, #selection{kind = all, except = []}) ->
+    true;
+has(Pid, #selection{kind = new, old = undefined}) ->
+    beamline_trace:flag_bits(Pid) =/= 0;
+has(Pid, #selection{kind = only, names = Names, except = Except}) ->
+    lists:member(Pid, find(Names) -- find(Except));
+has(Pid, #selection{names = Names, except = Except} = Selection) ->
+    not lists:member(Pid, find(Except)) andalso is_wanted(Pid, find(Names), Selection).
 
 -spec find([name()]) -> [pid()].
 find(Names) ->

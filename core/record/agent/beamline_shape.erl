@@ -7,6 +7,7 @@
     hide/1,
     term/1,
     name/1,
+    label/1,
     reason/1,
     message/1,
     note/1,
@@ -22,6 +23,10 @@
 -define(WIDTH, 7).
 -define(MOST_ELEMENTS, 255).
 -define(SHORTEST_MADE_COOKIE, 20).
+%% These leave more of a label than the hundred characters that are kept.
+-define(LABEL_DEPTH, 6).
+-define(LABEL_TERMS, 150).
+-define(LABEL_TEXT_BYTES, 400).
 
 %% The table of the atoms that are treated apart. It ends with the caller.
 -spec start([atom()]) -> ok.
@@ -39,10 +44,44 @@ hide(Cookie) ->
 term(Term) ->
     shape(Term, true, ?DEPTH, no_others).
 
-%% With every atom, as a destination or a process's label needs.
+%% With every atom, as a destination needs.
 -spec name(term()) -> term().
 name(Name) ->
     shape(Name, true, ?DEPTH, all).
+
+%% The beginning of a process's label, with its values.
+-spec label(term()) -> term().
+label(Label) ->
+    {[Kept], _} = label_terms([Label], ?LABEL_DEPTH, ?LABEL_TERMS),
+    Kept.
+
+%% Gives how many more terms may be kept, too.
+-spec label_terms(term(), non_neg_integer(), integer()) -> {list(), integer()}.
+label_terms([Term | Terms], Depth, Left) when Left > 0 ->
+    {First, LeftAfter} = label_term(Term, Depth, Left - 1),
+    {Rest, LeftAtEnd} = label_terms(Terms, Depth, LeftAfter),
+    {[First | Rest], LeftAtEnd};
+label_terms(_, _, Left) ->
+    {[], Left}.
+
+-spec label_term(term(), non_neg_integer(), integer()) -> {term(), integer()}.
+label_term(_, 0, Left) ->
+    {'...', Left};
+label_term(Tuple, Depth, Left) when is_tuple(Tuple) ->
+    First = [element(Place, Tuple) || Place <- lists:seq(1, min(tuple_size(Tuple), Left))],
+    {Elements, LeftAfter} = label_terms(First, Depth - 1, Left),
+    {list_to_tuple(Elements), LeftAfter};
+label_term(List, Depth, Left) when is_list(List) ->
+    label_terms(List, Depth - 1, Left);
+label_term(Text, _, Left) when is_binary(Text) ->
+    {binary:copy(binary:part(Text, 0, min(byte_size(Text), ?LABEL_TEXT_BYTES))), Left};
+label_term(Number, _, Left) when is_float(Number); is_integer(Number), abs(Number) < 1 bsl 63 ->
+    {Number, Left};
+label_term(Other, _, Left) ->
+    case term(Other) of
+        0 -> {'_', Left};
+        Shape -> {Shape, Left}
+    end.
 
 %% An Elixir exception, before its stack, stands as the name of its module.
 -spec reason(term()) -> term().
@@ -76,6 +115,8 @@ message(Message) ->
 note({et, Function, Arguments}) ->
     Names = [shape(Name, true, ?DEPTH - 1, no_others) || Name <- lists:droplast(Arguments)],
     {et, Function, Names ++ [0]};
+note({proc_lib, set_label, [Label]}) ->
+    {proc_lib, set_label, [label(Label)]};
 note({Module, Function, [First | Others]}) ->
     {Module, Function, [shape(First, true, ?DEPTH - 1, all) | lists:map(fun names/1, Others)]}.
 

@@ -1,6 +1,7 @@
-%% Samples the stacks of the processes that are running or could run.
+%% Samples the stacks of the processes that are running or could run, by asking them. It stands in
+%% where the NIF's sampler cannot be used.
 -module(beamline_stacks).
--export([prepare/0, run/2]).
+-export([prepare/1, run/2]).
 
 -define(DEPTH, 64).
 -define(INTERVAL_MS, 10).
@@ -11,10 +12,13 @@
 
 -type described() :: #{pid() => Time :: integer()}.
 
--spec prepare() -> ok.
-prepare() ->
+%% Deeper stacks make the node's exceptions dearer, so they are only for those who ask for samples.
+-spec prepare(beamline_agent:settings()) -> ok.
+prepare(#{mode := sample, has_history := false}) ->
     Before = erlang:system_flag(backtrace_depth, ?DEPTH),
-    beamline_guard:on_end(fun() -> erlang:system_flag(backtrace_depth, Before) end).
+    beamline_guard:on_end(fun() -> erlang:system_flag(backtrace_depth, Before) end);
+prepare(_) ->
+    ok.
 
 -spec run(beamline_agent:context(), beamline_agent:settings()) -> no_return().
 run(Context, Settings) ->
@@ -22,27 +26,30 @@ run(Context, Settings) ->
 
 -spec loop(beamline_agent:context(), beamline_agent:settings(), described()) -> no_return().
 loop(
-    #{link := Link, scanner := Scanner, selection := Selection, is_open := IsOpen} = Context,
+    #{scanner := Scanner, is_open := IsOpen} = Context,
     Settings,
     Described
 ) ->
     {Work, Known} =
         case IsOpen() of
-            true -> beamline_scanner:run(Scanner, fun() -> sample(Link, Selection, Described) end);
+            true -> beamline_scanner:run(Scanner, fun() -> sample(Context, Described) end);
             false -> {0, Described}
         end,
     Rest = max(?INTERVAL_MS, ?REST_PER_ROUND * Work div 1000000),
     loop(Context, beamline_samplers:sleep(Rest, Settings), Known).
 
--spec sample(beamline_link:link(), beamline_select:selection(), described()) -> described().
-sample(Link, Selection, Described) ->
+-spec sample(beamline_agent:context(), described()) -> described().
+sample(#{link := Link, selection := Selection, takes_labels := TakesLabels}, Described) ->
     Time = erlang:monotonic_time(),
     case beamline_select:fold(fun add_stack/2, [], Selection) of
         [] ->
             Described;
         Stacks ->
             New = [Pid || {Pid, _} <- Stacks, not is_map_key(Pid, Described)],
-            Descriptions = lists:flatmap(fun(Pid) -> beamline_describe:process(Link, Pid) end, New),
+            Descriptions = [
+                beamline_describe:as_hint(Process)
+             || Pid <- New, Process <- beamline_describe:process(Link, Pid, TakesLabels)
+            ],
             beamline_link:records(Link, Descriptions ++ [{stacks, Time, Stacks}]),
             Recent = maps:filter(fun(_, Since) -> Time - Since < ?REMEMBERED_NS end, Described),
             maps:merge(Recent, maps:from_keys(New, Time))

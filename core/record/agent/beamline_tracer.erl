@@ -17,6 +17,10 @@
     status/0,
     drain/0,
     migrations/0,
+    test_stacks/1,
+    start_sampler/1,
+    tend_sampler/1,
+    select/1,
     load_library/2
 ]).
 
@@ -86,3 +90,17 @@ drain() -> erlang:nif_error(not_loaded).
 %% Since the last call.
 -spec migrations() -> [{From :: pos_integer(), To :: pos_integer(), Count :: pos_integer()}].
 migrations() -> erlang:nif_error(not_loaded).
+
+%% A step of the sampler's self-test, as stacks/stack-test.h lists them.
+-spec test_stacks({running | waiting | signal, term()}) -> boolean() | [atom()].
+test_stacks(_) -> erlang:nif_error(not_loaded).
+
+%% These three are described in stacks/sampler.h.
+-spec start_sampler({pos_integer(), pos_integer(), boolean(), awaited | all | again}) -> boolean().
+start_sampler(_) -> erlang:nif_error(not_loaded).
+
+-spec tend_sampler(pos_integer()) -> boolean().
+tend_sampler(_) -> erlang:nif_error(not_loaded).
+
+-spec select(pid()) -> ok.
+select(_) -> erlang:nif_error(not_loaded).

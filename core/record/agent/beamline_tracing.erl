@@ -3,7 +3,7 @@
 -module(beamline_tracing).
 -export([
     open/3,
-    start/2,
+    start/3,
     unseen/1,
     trace_system/1,
     switch/2,
@@ -23,6 +23,7 @@
     settings :: beamline_agent:settings(),
     backend :: beamline_backend:backend(),
     selection :: beamline_select:selection() | undefined,
+    children :: beamline_children:children() | undefined,
     trace :: beamline_trace:trace() | undefined,
     patterns :: beamline_patterns:patterns() | undefined,
     counts :: beamline_counts:counts() | undefined,
@@ -45,7 +46,7 @@ open(Link, #{mode := Mode, dropped_kinds := Dropped} = Settings, Backend) ->
                 true -> Tracing#tracing{trace = Trace, unseen = beamline_unseen:prepare(Trace)};
                 false -> Tracing#tracing{trace = Trace}
             end;
-        busy when Mode =/= counters ->
+        busy when Mode =:= trace; Mode =:= count; map_get(around, Settings) =/= none ->
             throw(
                 {refuse,
                     "is being traced by another tool, and before OTP 27 a process can have "
@@ -56,26 +57,24 @@ open(Link, #{mode := Mode, dropped_kinds := Dropped} = Settings, Backend) ->
     end.
 
 -spec needs_trace(beamline_agent:settings()) -> boolean().
-needs_trace(#{mode := sample, around := Around}) -> Around =/= none;
-needs_trace(#{mode := counters, aspects := Aspects}) -> lists:member(migrations, Aspects);
-needs_trace(_) -> true.
+needs_trace(#{mode := Mode, around := none, aspects := Aspects}) when
+    Mode =:= sample; Mode =:= counters
+->
+    lists:member(migrations, Aspects);
+needs_trace(_) ->
+    true.
 
 %% Sets the patterns and the flags, and lists who is there.
--spec start(beamline_select:selection(), tracing()) -> tracing().
-start(Selection, Tracing) ->
-    Started = set_flags(Tracing#tracing{selection = Selection}),
+-spec start(beamline_select:selection(), beamline_children:children(), tracing()) -> tracing().
+start(Selection, Children, Tracing) ->
+    Started = set_flags(Tracing#tracing{selection = Selection, children = Children}),
     Started#tracing{checked_at = erlang:monotonic_time()}.
 
 -spec set_flags(tracing()) -> tracing().
-set_flags(#tracing{settings = #{mode := counters}, trace = undefined} = Tracing) ->
-    Tracing;
-set_flags(
-    #tracing{settings = #{mode := counters} = Settings, trace = Trace, selection = Selection} =
-        Tracing
-) ->
-    {Flags, _} = beamline_select:trace_new(Selection, Trace, beamline_aspects:flags(Settings)),
-    beamline_select:foreach(fun(Pid) -> beamline_trace:set(Trace, Pid, true, Flags) end, Selection),
-    Tracing;
+set_flags(#tracing{settings = #{mode := counters}} = Tracing) ->
+    trace_migrations(Tracing);
+set_flags(#tracing{settings = #{mode := sample, around := none}} = Tracing) ->
+    list_existing(undefined, {[], []}, trace_migrations(Tracing));
 set_flags(#tracing{settings = #{mode := Mode}, trace = Trace} = Tracing) when
     Trace =:= undefined; Mode =:= sample
 ->
@@ -96,6 +95,14 @@ set_flags(#tracing{settings = Settings, trace = Trace, selection = Selection} = 
         Patterned
     ).
 
+-spec trace_migrations(tracing()) -> tracing().
+trace_migrations(#tracing{trace = undefined} = Tracing) ->
+    Tracing;
+trace_migrations(#tracing{settings = Settings, trace = Trace, selection = Selection} = Tracing) ->
+    {Flags, _} = beamline_select:trace_new(Selection, Trace, beamline_aspects:flags(Settings)),
+    beamline_select:foreach(fun(Pid) -> beamline_trace:set(Trace, Pid, true, Flags) end, Selection),
+    Tracing.
+
 -spec set_patterns(tracing()) -> tracing().
 set_patterns(#tracing{trace = undefined} = Tracing) ->
     Tracing;
@@ -115,9 +122,15 @@ list_existing(Trace, Flags, #tracing{link = Link, settings = Settings} = Tracing
         flags => Flags,
         backend => Tracing#tracing.backend,
         one_in => map_get(one_in, Settings),
-        may_wake => beamline_node:is_booting(Settings)
+        may_wake => beamline_node:is_booting(Settings),
+        takes_labels => lists:member(labels, map_get(aspects, Settings))
     },
-    Existing = beamline_existing:take(Link, Tracing#tracing.selection, Options),
+    %% A history of samples would soon forget the list, so it has only those that it meets.
+    Existing =
+        case Settings of
+            #{mode := sample, has_history := true} -> beamline_existing:new(Link, Options);
+            _ -> beamline_existing:take(Link, Tracing#tracing.selection, Options)
+        end,
     Tracing#tracing{existing = beamline_existing:take_named(map_get(names, Settings), Existing)}.
 
 -spec unseen(tracing()) -> beamline_unseen:unseen() | undefined.
@@ -177,12 +190,22 @@ take_report({unchosen, Pid}, #tracing{trace = Trace} = Tracing) ->
 take_report({lambda, Closure}, #tracing{link = Link} = Tracing) ->
     beamline_link:records(Link, beamline_nif:name_fun(Closure)),
     Tracing;
-take_report({described, {Pid, InitialCall, Labels, Location}}, #tracing{link = Link} = Tracing) ->
-    Process = beamline_describe:description(Pid, InitialCall, Labels, Location),
+take_report({described, {Pid, InitialCall, Location}}, #tracing{link = Link} = Tracing) ->
+    Process = beamline_describe:description(Pid, InitialCall, Location),
     beamline_link:records(Link, [beamline_describe:as_hint(Process)]),
+    beamline_children:look_up(Pid, Tracing#tracing.children),
     Tracing;
 take_report({ran, Pid}, #tracing{existing = Existing} = Tracing) ->
+    beamline_children:look_up(Pid, Tracing#tracing.children),
     Tracing#tracing{existing = beamline_existing:ran(Pid, Existing)};
+take_report({sampled, Pid}, #tracing{selection = Selection} = Tracing) ->
+    case beamline_select:has(Pid, Selection) of
+        true ->
+            beamline_tracer:select(Pid),
+            take_report({ran, Pid}, Tracing);
+        false ->
+            Tracing
+    end;
 take_report({trace_ts, _, call, {erlang, _, [Module | _]} = Call, _}, Tracing) ->
     Tracing#tracing{
         counts = beamline_counts:see_call(Call, Tracing#tracing.counts),
@@ -195,7 +218,7 @@ take_report(_, Tracing) ->
 -spec take_last_reports(tracing()) -> tracing().
 take_last_reports(Tracing) ->
     receive
-        {Tag, _} = Report when Tag =:= lambda; Tag =:= described; Tag =:= ran ->
+        {Tag, _} = Report when Tag =:= lambda; Tag =:= described; Tag =:= ran; Tag =:= sampled ->
             take_last_reports(take_report(Report, Tracing));
         {trace_ts, _, call, _, _} = Report ->
             take_last_reports(take_report(Report, Tracing))

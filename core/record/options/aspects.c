@@ -9,6 +9,9 @@ const BlAspect bl_aspects[] = {
     {"ports", "Ports", "Sockets and other drivers", true, true},
     {"groups", "Node groups", "Those of global_group and s_group", true, false},
     {"samples", "Counters", "Run queues, memory, mailboxes and CPU time, at an interval", true, false},
+    {"stacks", "Stacks", "Samples of where processes compute and where they are blocked", true, false},
+    {"memory", "Memory", "Who holds it: processes, binaries and tables", true, false},
+    {"labels", "Labels", "What processes call themselves, and their supervisors’ ids for them", true, false},
     {"runnable", "Exact runnable states", "By system_profile, which doubles the cost", false, true},
     {"sequences", "Sequence charts", "Those of seq_trace and et:trace_me", false, true},
     {"top", "Top processes", "Costs a hundredth of one scheduler at most", false, false},
@@ -38,7 +41,11 @@ GStrv bl_aspects_choose(const BlRecordOptions *options, GError **error) {
   bool states[G_N_ELEMENTS(bl_aspects)];
   for (size_t i = 0; i < G_N_ELEMENTS(bl_aspects); i++)
     states[i] = bl_aspects[i].is_default;
-  if (!switch_aspects("--with", options->with, true, states, error) ||
+  /* Without the NIF, stacks are asked for, which disturbs what is traced beside them. */
+  bool has_nif = !options->backend || g_ascii_strcasecmp(options->backend, "nif") == 0;
+  bool is_sample = options->mode && g_ascii_strcasecmp(options->mode, "sample") == 0;
+  if (!switch_aspects("", (char *[]){"stacks", NULL}, has_nif || is_sample, states, error) ||
+      !switch_aspects("--with", options->with, true, states, error) ||
       !switch_aspects("--without", options->without, false, states, error))
     return NULL;
   g_autoptr(GStrvBuilder) names = g_strv_builder_new();
@@ -50,8 +57,12 @@ GStrv bl_aspects_choose(const BlRecordOptions *options, GError **error) {
 }
 
 bool bl_aspect_suits(const BlAspect *aspect, const char *mode) {
-  return g_str_equal(aspect->name, "migrations") ? g_str_equal(mode, "counters")
-                                                 : !aspect->needs_events || g_str_equal(mode, "trace");
+  bool is_sample = g_str_equal(mode, "sample");
+  if (g_str_equal(aspect->name, "migrations"))
+    return is_sample || g_str_equal(mode, "counters");
+  if (g_strv_contains((const char *[]){"stacks", "memory", "labels", NULL}, aspect->name))
+    return is_sample || g_str_equal(mode, "trace");
+  return !aspect->needs_events || g_str_equal(mode, "trace");
 }
 
 bool bl_aspects_have(GStrv aspects, const char *name) {

@@ -28,6 +28,7 @@ typedef struct {
   char *delay;
   char *around;
   char *interval;
+  char *rate;
   char **mailboxes;
   char **logs;
   char *duration;

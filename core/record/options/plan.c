@@ -156,6 +156,19 @@ static bool put_limits(BlRecordPlan *plan, const BlRecordOptions *options, GErro
   return true;
 }
 
+static bool put_rate(GString *terms, const BlRecordOptions *options, GError **error) {
+  enum { USUAL_RATE = 250, LOWEST_RATE = 10, HIGHEST_RATE = 10000 };
+  int64_t rate = USUAL_RATE;
+  g_autofree char *number = options->rate ? g_ascii_strdown(options->rate, -1) : NULL;
+  if (number && g_str_has_suffix(g_strchomp(number), "hz"))
+    number[strlen(number) - strlen("hz")] = '\0';
+  if (!bl_settings_read_amount("--rate", number, LOWEST_RATE, &rate, error))
+    return false;
+  g_string_append_printf(terms, "rate => %" PRId64 ", has_history => %s,\n", rate,
+                         options->last ? "true" : "false");
+  return rate <= HIGHEST_RATE || bl_fail(error, BL_ERROR_USAGE, "--rate can be 10000 at most.");
+}
+
 static bool plan_history(BlRecordPlan *plan, const BlRecordOptions *options, GStrv aspects, const char *mode,
                          GError **error) {
   int64_t length_ns = 0;
@@ -213,8 +226,11 @@ static bool put_backend(BlRecordPlan *plan, const BlRecordOptions *options, GStr
                    "--backend perf needs a command, and cannot go with --last, --delay, --calls or --log.");
   if (options->uses_sudo && !uses_probes)
     return bl_fail(error, BL_ERROR_USAGE, "--sudo goes with --backend bpftrace, systemtap or dtrace.");
+  bool is_sample = g_str_equal(mode, "sample") && bl_aspects_have(aspects, "stacks");
+  if (options->around && bl_aspects_have(aspects, "migrations") && !is_trace)
+    return bl_fail(error, BL_ERROR_USAGE, "--around cannot go with --with migrations.");
   g_string_append_printf(plan->settings, "backend => %s,\n",
-                         is_trace || bl_aspects_have(aspects, "migrations") ? backend : "bifs");
+                         is_trace || is_sample || bl_aspects_have(aspects, "migrations") ? backend : "bifs");
   return !uses_probes || put_probes(plan->settings, options, backend, error);
 }
 
@@ -248,7 +264,7 @@ BlRecordPlan *bl_record_plan_new(const BlRecordOptions *options, GError **error)
   if (!put_aspects(plan->settings, aspects, mode, error) ||
       !put_backend(plan, options, aspects, mode, error) || !put_calls(plan->settings, options, mode, error) ||
       !put_selection(plan->settings, options, is_trace, error) || !put_limits(plan, options, error) ||
-      !plan_history(plan, options, aspects, mode, error) ||
+      !put_rate(plan->settings, options, error) || !plan_history(plan, options, aspects, mode, error) ||
       (!plan->command && !bl_bridge_plan_put(plan, options, error)))
     return NULL;
   /* The nonce keeps anyone else from making the bundle that a command's VMs will accept. */

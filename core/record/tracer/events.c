@@ -4,9 +4,11 @@
 #include "core/record/tracer/entry.h"
 #include "core/record/tracer/existing.h"
 #include "core/record/tracer/gate.h"
+#include "core/record/tracer/labels.h"
 #include "core/record/tracer/measure.h"
 #include "core/record/tracer/migrations.h"
 #include "core/record/tracer/shape.h"
+#include "core/record/tracer/stacks/sampler.h"
 #include "core/term/tags.h"
 
 enum { SKIPPED_CALLS_PER_REPORT = 1024 };
@@ -52,6 +54,16 @@ static void write_call(Writer *writer, const void *data) {
 static void write_note(Writer *writer, const void *event) {
   put_head(writer, event, 1);
   shape_put_note(writer, ((const Event *)event)->data);
+}
+
+static void write_name(Writer *writer, const void *event) {
+  put_head(writer, event, 1);
+  shape_put_name(writer, ((const Event *)event)->data);
+}
+
+static void write_label(Writer *writer, const void *event) {
+  put_head(writer, event, 1);
+  labels_put(writer, ((const Event *)event)->data);
 }
 
 static void write_birth(Writer *writer, const void *data) {
@@ -247,11 +259,34 @@ static bool is_around(const Term *call) {
   return call && call[0] == settings.around[0] && call[1] == settings.around[1];
 }
 
+/* A supervisor reports each child that it has started, as #child{pid, id, ...}. */
+static void take_child(Writer *writer, Event *event, Term arguments) {
+  Term child = 0;
+  const Term *fields = NULL;
+  int count = 0;
+  if (!enif_get_list_cell(writer->env, arguments, &child, &(Term){0}) ||
+      !enif_get_tuple(writer->env, child, &count, &fields) || count < 3 ||
+      !enif_is_pid(writer->env, fields[1]))
+    return;
+  *event = (Event){atoms.child_id, fields[1], .data = fields[2]};
+  writer_write_event(writer, true, write_name, event);
+}
+
 static void take_note(Writer *writer, Event *event, const Term *call, GateState gate) {
   if (call && call[1] == atoms.set_cookie) {
     for (Term argument = 0, list = call[2]; enif_get_list_cell(writer->env, list, &argument, &list);)
       if (enif_is_empty_list(writer->env, list) && enif_is_atom(writer->env, argument))
         add_cookie(argument);
+    return;
+  }
+  if (call && call[1] == atoms.set_label &&
+      enif_get_list_cell(writer->env, call[2], &event->data, &(Term){0})) {
+    event->tag = atoms.label;
+    writer_write_event(writer, gate == GATE_NOT_YET_OPEN, write_label, event);
+    return;
+  }
+  if (call && call[1] == atoms.report_progress) {
+    take_child(writer, event, call[2]);
     return;
   }
   event->tag = atoms.note;
@@ -285,8 +320,10 @@ static void follow_run(Writer *writer, Event *event, int index) {
   uint32_t state = 0;
   writer->running = index == IN ? event->subject : 0;
   writer->running_process = process;
-  if (index == IN && enif_is_pid(writer->env, event->subject))
+  if (index == IN && enif_is_pid(writer->env, event->subject)) {
     existing_see_run(writer, event->subject, process, event->data);
+    sampler_see_traced(event->subject);
+  }
   if (!layout_state(process, &state))
     return;
   if (index == IN)
@@ -330,6 +367,8 @@ static Term trace(ErlNifEnv *env, const Term argv[]) {
     enif_get_map_value(env, argv[4], *handlers[index].extra_key, &event.extra);
   if (index == CALL && !follow_call(writer, &event, &gate))
     return atoms.ok;
+  if ((index == OUT || index == EXIT) && gate == GATE_OPEN)
+    labels_look(writer, event.subject, layout_process(env, event.subject));
   if (index == IN || index == OUT)
     follow_run(writer, &event, index);
   if (is_wanted(index, gate) && (!handlers[index].admit || handlers[index].admit(writer, &event)))

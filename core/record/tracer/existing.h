@@ -9,7 +9,8 @@ bool existing_start(void);
 void existing_release(void);
 
 void existing_await(Term pid);
+bool existing_is_awaited(Term pid);
 
-/* At each `in`. For an awaited process it sends the agent {described, {Pid, InitialCall, [Label], Location}},
+/* At each `in`. For an awaited process it sends the agent {described, {Pid, InitialCall, Location}},
  * or {ran, Pid} if the agent has to ask after all. */
 void existing_see_run(Writer *writer, Term pid, Process process, Term location);

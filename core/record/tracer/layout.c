@@ -1,6 +1,7 @@
 #include "core/record/tracer/layout.h"
+#include "core/record/tracer/kind.h"
 
-enum { MOST_SLOTS_SEARCHED = 512, LONGEST_BUCKET = 16 };
+enum { MOST_SLOTS_SEARCHED = 64, LONGEST_BUCKET = 16 };
 
 Layout layout;
 
@@ -23,21 +24,26 @@ static bool is_entry_for(ErlNifEnv *env, Term entry, Term key, Term *value) {
 }
 
 /* A slot is empty, or holds {Key, Value}, or a list of those. */
-bool layout_look_up(ErlNifEnv *env, Process process, Term key, Term *value) {
+bool layout_look_up(ErlNifEnv *env, Process process, Key key, Term *value) {
   *value = 0;
   if (!process || !layout.dictionary)
     return false;
   const Dictionary *dictionary = ((const Dictionary *const *)process)[layout.dictionary];
-  if (dictionary && dictionary->used_slots > MOST_SLOTS_SEARCHED)
+  if (!dictionary)
+    return true;
+  uint32_t stride = layout.first_slots[key] && dictionary->used_slots >= SLOT_STRIDE ? SLOT_STRIDE : 1;
+  if (dictionary->used_slots / stride > MOST_SLOTS_SEARCHED)
     return false;
-  for (uint32_t i = 0; dictionary && i < dictionary->used_slots; i++) {
+  for (uint32_t i = stride > 1 ? layout.first_slots[key] - 1U : 0; i < dictionary->used_slots; i += stride) {
     Term slot = dictionary->slots[i];
-    if (is_entry_for(env, slot, key, value))
+    if ((slot & PRIMARY_MASK) == PRIMARY_IMMEDIATE)
+      continue;
+    if (is_entry_for(env, slot, key_atom(key), value))
       return true;
     Term entry = 0;
     for (int searched = 0; searched < LONGEST_BUCKET && enif_get_list_cell(env, slot, &entry, &slot);
          searched++)
-      if (is_entry_for(env, entry, key, value))
+      if (is_entry_for(env, entry, key_atom(key), value))
         return true;
   }
   return true;

@@ -2,7 +2,7 @@
  * one. No offset is assumed: each is found by the self-test in self-test.c, on processes and terms whose
  * properties are known, and each reader here answers "unknown" for one that was not confirmed.
  *
- * A process is read only from a callback about that very process, while its scheduler holds its lock. */
+ * Here a process is read only from a callback about that very process, while its scheduler holds its lock. */
 #pragma once
 
 #include "core/record/tracer/state.h"
@@ -17,9 +17,14 @@ enum {
   STATE_PRIORITY_MASK = 3,
   STATE_PRIORITY_HIGH = 1,
   STATE_PRIORITY_NORMAL = 2,
+  STATE_FREE = 1 << 10,
+  STATE_EXITING = 1 << 11,
   STATE_ACTIVE = 1 << 13,
   STATE_RUNNING = 1 << 15,
   STATE_SUSPENDED = 1 << 16,
+  STATE_IN_GC = 1 << 17,
+  STATE_RUNNING_SYSTEM_TASK = 1 << 21,
+  STATE_RUNNING_DIRTY = 1 << 29,
 };
 
 typedef struct {
@@ -30,6 +35,18 @@ typedef struct {
   uintptr_t count;
   Term slots[];
 } Dictionary;
+
+/* The keys that are looked for in dictionaries. */
+typedef enum { KEY_INITIAL_CALL, KEY_LABEL, KEY_PROCESS_NAME, N_KEYS } Key;
+
+static inline Term key_atom(Key key) {
+  return key == KEY_INITIAL_CALL ? atoms.initial_call_key
+         : key == KEY_LABEL      ? atoms.label_key
+                                 : atoms.process_name;
+}
+
+/* As a dictionary grows, a key's slot stays the same modulo this. */
+enum { SLOT_STRIDE = 8 };
 
 /* How a binary holds its size, after its header. */
 typedef enum { SIZE_UNKNOWN, SIZE_IN_BYTES, SIZE_IN_BITS, SIZE_AS_BIT_RANGE, N_SIZE_RULES } SizeRule;
@@ -43,6 +60,7 @@ typedef struct {
   unsigned heap;     /* The heap's end follows it. */
   unsigned old_top;  /* The old heap's start follows it. */
   unsigned dictionary;
+  uint8_t first_slots[N_KEYS]; /* one more than each key's slot modulo the stride */
   uint8_t size_rules[HEADER_TAGS];
   uintptr_t literals;
   uintptr_t literal_bytes;
@@ -75,7 +93,7 @@ static inline bool layout_is_literal(Term pointer) {
 int64_t layout_heap_words(Process process);
 
 /* False if the dictionary cannot be read, or is too large to search. A key that is not there gives 0. */
-bool layout_look_up(ErlNifEnv *env, Process process, Term key, Term *value);
+bool layout_look_up(ErlNifEnv *env, Process process, Key key, Term *value);
 
 uint64_t layout_size_by_rule(const uintptr_t *words, SizeRule rule);
 

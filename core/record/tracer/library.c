@@ -3,8 +3,11 @@
 #include "core/record/tracer/events.h"
 #include "core/record/tracer/existing.h"
 #include "core/record/tracer/gate.h"
+#include "core/record/tracer/labels.h"
 #include "core/record/tracer/migrations.h"
 #include "core/record/tracer/self-test.h"
+#include "core/record/tracer/stacks/sampler.h"
+#include "core/record/tracer/stacks/stack-test.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -55,6 +58,8 @@ static void make_atoms(ErlNifEnv *env) {
   atoms.initial_call_key = enif_make_atom(env, "$initial_call");
   atoms.label_key = enif_make_atom(env, "$process_label");
   atoms.agent_server = enif_make_atom(env, "Elixir.Agent.Server");
+  atoms.ellipsis = enif_make_atom(env, "...");
+  atoms.blank = enif_make_atom(env, "_");
   atoms.task_supervised = enif_make_atom(env, "Elixir.Task.Supervised");
 }
 
@@ -84,7 +89,8 @@ static bool read_settings(ErlNifEnv *env, Term map) {
                         .one_in = number_setting(env, map, "one_in"),
                         .min_message_bytes = number_setting(env, map, "min_message"),
                         .max_message_bytes = number_setting(env, map, "max_message"),
-                        .sums_migrations = setting(env, map, "mode") == enif_make_atom(env, "counters"),
+                        .sums_migrations = setting(env, map, "sums_migrations") == yes,
+                        .takes_labels = setting(env, map, "takes_labels") == yes,
                         .has_exact_sizes = setting(env, map, "exact_sizes") == yes,
                         .is_profiled = setting(env, map, "is_profiled") == yes,
                         .keeps_labels = setting(env, map, "keeps_labels") == yes};
@@ -114,6 +120,8 @@ static bool map_pool(ErlNifEnv *env, Term path_text) {
 }
 
 static void release_all(void) {
+  sampler_release();
+  labels_release();
   writer_free_all();
   gate_release();
   chosen_release();
@@ -144,20 +152,21 @@ static Term get_version(ErlNifEnv *env, int argc, const Term argv[]) {
 static Term start(ErlNifEnv *env, int argc, const Term argv[]) {
   is_started = !settings.pool && read_settings(env, argv[0]) &&
                map_pool(env, setting(env, argv[0], "pool")) && gate_start() && chosen_start() &&
-               migrations_start() && existing_start();
+               migrations_start() && existing_start() && labels_start();
   return make_boolean(env, is_started);
 }
 
 /* From now on a callback returns at once. */
 static Term turn_off(ErlNifEnv *env, int argc, const Term argv[]) {
   is_started = false;
+  sampler_turn_off();
   return atoms.ok;
 }
 
 /* Once every normal scheduler has been heard from since turn_off/0. False while another thread is in a
  * callback. */
 static Term release(ErlNifEnv *env, int argc, const Term argv[]) {
-  bool is_safe = !is_started && !events_are_under_way();
+  bool is_safe = !is_started && !events_are_under_way() && sampler_is_at_rest();
   if (is_safe)
     release_all();
   return make_boolean(env, is_safe);
@@ -252,6 +261,10 @@ static ErlNifFunc functions[] = {
     {"status", 0, status, 0},
     {"drain", 0, drain, 0},
     {"migrations", 0, migrations_take, 0},
+    {"test_stacks", 1, stack_test_step, 0},
+    {"start_sampler", 1, sampler_start, 0},
+    {"tend_sampler", 1, sampler_tend, 0},
+    {"select", 1, sampler_select, 0},
 };
 
 ERL_NIF_INIT(beamline_tracer, functions, load, NULL, NULL, unload)

@@ -26,6 +26,7 @@ typedef struct {
   bool is_not_state[2 * MOST_WORDS];
   bool is_not_heap[MOST_WORDS];
   bool is_not_old_top[MOST_WORDS];
+  uint8_t first_slots[N_KEYS]; /* in the last dictionary */
   Layout found;
 } Trial;
 
@@ -100,20 +101,33 @@ static void see_heaps(ErlNifEnv *env, const Term *data) {
   trial.heaps_seen++;
 }
 
-static bool is_dictionary_with(uintptr_t address, Term key, uint64_t count) {
+static bool is_pair_for(Term term, Term key) {
+  Term pair[3];
+  return (term & PRIMARY_MASK) == PRIMARY_BOXED && peek((uintptr_t)words_of(term), pair, sizeof pair) &&
+         pair[1] == key;
+}
+
+static bool holds_key(Term slot, Term key) {
+  enum { PRIMARY_LIST = 1, LONGEST_BUCKET = 16 };
+  Term cell[2] = {0, slot};
+  for (int i = 0; i < LONGEST_BUCKET && (cell[1] & PRIMARY_MASK) == PRIMARY_LIST; i++)
+    if (!peek((uintptr_t)words_of(cell[1]), cell, sizeof cell) || is_pair_for(cell[0], key))
+      return is_pair_for(cell[0], key);
+  return is_pair_for(slot, key);
+}
+
+/* One more than the key's slot; 0 unless that is a small dictionary with so many entries. */
+static unsigned find_slot(uintptr_t address, Term key, uint64_t count) {
   Dictionary head;
   Term slots[SMALL_DICTIONARY_SLOTS];
   if (!peek(address, &head, sizeof head) || head.count != count || head.used_slots > head.room ||
       head.used_slots > SMALL_DICTIONARY_SLOTS ||
       !peek(address + sizeof head, slots, head.used_slots * sizeof *slots))
-    return false;
-  for (uint32_t i = 0; i < head.used_slots; i++) {
-    Term pair[3];
-    if ((slots[i] & PRIMARY_MASK) == PRIMARY_BOXED &&
-        peek((uintptr_t)words_of(slots[i]), pair, sizeof pair) && pair[1] == key)
-      return true;
-  }
-  return false;
+    return 0;
+  for (uint32_t i = 0; i < head.used_slots; i++)
+    if (holds_key(slots[i], key))
+      return i + 1;
+  return 0;
 }
 
 /* The only offset that has not been ruled out, or 0. */
@@ -132,8 +146,20 @@ static void see_dictionary(ErlNifEnv *env, const Term *data) {
   bool is_ruled_out[MOST_WORDS];
   peek_process(words);
   for (unsigned i = 0; i < MOST_WORDS; i++)
-    is_ruled_out[i] = !words[i] || !is_dictionary_with(words[i], data[0], number_of(env, data[1]));
+    is_ruled_out[i] = !words[i] || !find_slot(words[i], data[0], number_of(env, data[1]));
   trial.found.dictionary = sole_offset(is_ruled_out, MOST_WORDS);
+}
+
+/* A key's slot counts only if it is the same, modulo the stride, in dictionaries of two sizes. */
+static void see_keys(ErlNifEnv *env, const Term *data) {
+  uintptr_t words[MOST_WORDS];
+  peek_process(words);
+  for (Key key = 0; trial.found.dictionary && key < N_KEYS; key++) {
+    unsigned slot = find_slot(words[trial.found.dictionary], key_atom(key), number_of(env, data[0]));
+    uint8_t first = slot ? (uint8_t)((slot - 1) % SLOT_STRIDE + 1) : 0;
+    trial.found.first_slots[key] = first == trial.first_slots[key] ? first : 0;
+    trial.first_slots[key] = first;
+  }
 }
 
 /* Each kind of binary has a tag of its own in its header. */
@@ -196,7 +222,8 @@ Term self_test_step(ErlNifEnv *env, int argc, const Term argv[]) {
     void (*take)(ErlNifEnv *env, const Term *data);
   } steps[] = {{"begin", 1, begin},           {"state", 2, see_state},
                {"heaps", 2, see_heaps},       {"dictionary", 2, see_dictionary},
-               {"binaries", 1, see_binaries}, {"literals", 4, see_literals}};
+               {"binaries", 1, see_binaries}, {"literals", 4, see_literals},
+               {"keys", 1, see_keys}};
   if (is_started)
     return enif_make_badarg(env);
   for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {

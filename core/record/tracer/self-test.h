@@ -9,6 +9,7 @@
  *   {state, running | waiting | suspended, IsHighPriority}
  *   {heaps, YoungWords, OldWords}
  *   {dictionary, Key, Count}
+ *   {keys, Count}                      twice, when its dictionary has every Key among so many
  *   {binaries, [{Binary, Size}]}
  *   {literals, Bytes, First, Others, NotLiteral}
  *   end                                gives the names of what was confirmed

@@ -38,11 +38,14 @@ void shape_put_atom(Writer *writer, const char *prefix, const char *text) {
   writer_put_spelling(writer, (const uint8_t *)atom, 3 + length);
 }
 
+bool shape_hides(Writer *writer, Term atom) {
+  return is_listed(&settings.cookies, atom) || writer_know(writer, atom)->looks_like_cookie;
+}
+
 static bool keeps_atom(const Shaping *shaping, Term atom, bool is_leading) {
   bool is_wanted = is_leading || shaping->keep == KEEP_ALL ||
                    (shaping->keep == KEEP_STANDARD_REASONS && is_listed(&settings.standard_reasons, atom));
-  return is_wanted && !is_listed(&settings.cookies, atom) &&
-         !writer_know(shaping->writer, atom)->looks_like_cookie;
+  return is_wanted && !shape_hides(shaping->writer, atom);
 }
 
 static void put_name(Shaping *shaping, Term name) {

@@ -7,7 +7,10 @@
 
 void shape_put_term(Writer *writer, Term term);
 
-/* With every atom, as a destination or a process's label needs. */
+/* Whether the atom is a cookie, or may be one. */
+bool shape_hides(Writer *writer, Term atom);
+
+/* With every atom, as a destination needs. */
 void shape_put_name(Writer *writer, Term name);
 
 /* An Elixir exception, before its stack, stands as the name of its module. */

@@ -10,17 +10,19 @@ typedef ERL_NIF_TERM Term;
 
 /* clang-format off */
 #define BL_ATOMS(X) \
-  X(alias) X(apply) X(call) X(cast) X(described) X(discard) X(dist_spawn_init) X(erlang) X(erts_internal) X(et) \
-  X(exception_from) X(extra) X(gate) X(gate_closed) X(gate_opened) X(gen) X(in) X(in_urgent) X(init_it) X(init_p) \
-  X(lambda) X(match_spec_result) X(module) X(noreply) X(note) X(ok) X(out) X(out_runnable) X(out_suspended) \
-  X(out_waiting) X(proc_lib) X(ran) X(reply) X(return_from) X(scheduler_id) X(set_cookie) X(spawn_init) \
-  X(supervisor) X(supervisor_bridge) X(trace) X(trace_status) X(unchosen) X(undefined)
+  X(alias) X(apply) X(blocked) X(call) X(cast) X(child_id) X(cpu) X(described) X(discard) X(dist_spawn_init) X(erlang) \
+  X(erts_internal) X(et) X(exception_from) X(exit) X(extra) X(garbage_collect) X(gate) X(gate_closed) X(gate_opened) X(gen) \
+  X(in) X(in_urgent) X(init_it) X(init_p) X(label) X(lambda) X(length) X(match_spec_result) X(module) X(noreply) \
+  X(note) X(ok) X(out) X(out_runnable) X(out_suspended) X(out_waiting) X(proc_lib) X(process_name) X(queued) X(ran) \
+  X(receive) X(reply) X(report_progress) X(return_from) X(sampled) X(scheduler_id) X(set_cookie) X(set_label) \
+  X(spawn_init) X(supervisor) X(supervisor_bridge) X(trace) X(trace_status) X(tracing) X(unchosen) X(undefined)
 /* clang-format on */
 
 typedef struct {
 #define BL_ATOM_MEMBER(name) Term name;
   BL_ATOMS(BL_ATOM_MEMBER)
-  Term gen_call, gen_cast, fun, struct_key, initial_call_key, label_key, agent_server, task_supervised;
+  Term gen_call, gen_cast, fun, struct_key, initial_call_key, label_key, agent_server, task_supervised,
+      ellipsis, blank;
 } Atoms;
 
 enum { MOST_LISTED = 128 };
@@ -41,6 +43,7 @@ typedef struct {
   uint64_t max_message_bytes;
   bool sums_migrations; /* and writes no events */
   bool has_exact_sizes;
+  bool takes_labels;
   _Atomic bool is_profiled; /* by system_profile */
   bool keeps_labels;        /* or else drops them */
   AtomList labels;

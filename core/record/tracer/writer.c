@@ -20,15 +20,20 @@ static _Atomic uint64_t sealed_bytes;
 static _Atomic int64_t counted_second;
 static _Atomic uint64_t events_before_second;
 
-static Writer *new_writer(void) {
-  Writer *writer = enif_thread_type() > ERL_NIF_THR_UNDEFINED ? enif_alloc(sizeof *writer) : NULL;
+Writer *writer_new(void) {
+  Writer *writer = enif_alloc(sizeof *writer);
   if (!writer)
     return NULL;
   memset(writer, 0, sizeof *writer);
   writer->time_ns = INT64_MIN;
   writer->next = atomic_exchange(&all_writers, writer);
-  own_generation = generation;
-  return own_writer = writer;
+  return writer;
+}
+
+static Writer *new_own_writer(void) {
+  own_writer = enif_thread_type() > ERL_NIF_THR_UNDEFINED ? writer_new() : NULL;
+  own_generation = own_writer ? generation : 0;
+  return own_writer;
 }
 
 /* No two events of a thread share a time, since its blocks can be read in any order. */
@@ -38,7 +43,7 @@ void writer_read_clock(Writer *writer) {
 }
 
 Writer *writer_for_event(ErlNifEnv *env) {
-  Writer *writer = own_generation == generation ? own_writer : new_writer();
+  Writer *writer = own_generation == generation ? own_writer : new_own_writer();
   if (!writer)
     return NULL;
   writer->env = env;

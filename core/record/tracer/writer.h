@@ -50,6 +50,9 @@ typedef struct Writer {
 Writer *writer_for_event(ErlNifEnv *env);
 void writer_read_clock(Writer *writer);
 
+/* For a thread of our own, which sets its environment and its time itself. */
+Writer *writer_new(void);
+
 /* No callback may be under way. */
 void writer_free_all(void);
 

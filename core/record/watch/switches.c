@@ -53,7 +53,7 @@ static void fill_in_defaults(BlRecordOptions *options) {
   g_autofree char *mode = options->mode;
   options->mode = g_ascii_strdown(mode                                                   ? mode
                                   : options->calls || bl_is_probe_tool(options->backend) ? BL_SWITCH_TRACE
-                                                                                         : "counters",
+                                                                                         : "sample",
                                   -1);
   options->last = options->last ? options->last : g_strdup("5min");
   options->interval = options->interval ? options->interval : g_strdup("100ms");
@@ -74,7 +74,7 @@ BlWatchSwitches *bl_watch_switches_new(const BlRecordOptions *options, const cha
   g_auto(GStrv) asked = own->with;
   own->with = with_item(bl_aspects_choose(own, NULL), "states", false);
   g_clear_pointer(&own->without, g_strfreev);
-  switches->untraced_mode = g_strdup(g_str_equal(own->mode, BL_SWITCH_TRACE) ? "counters" : own->mode);
+  switches->untraced_mode = g_strdup(g_str_equal(own->mode, BL_SWITCH_TRACE) ? "sample" : own->mode);
   g_auto(BlRecordOptions) effective = dup_effective(own);
   switches->watch = bl_watch_start(&effective, error);
   return switches->watch ? g_steal_pointer(&switches) : NULL;

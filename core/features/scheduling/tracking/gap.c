@@ -81,7 +81,9 @@ static BlOutState guess_out_state(const BlGap *gap, BlPlaces *places) {
   if (!gap->function)
     return BL_OUT_WAITING;
   learn(places, gap);
-  return gap->has_idled || is_place_of_waiting(places, gap->function) ? BL_OUT_WAITING : BL_OUT_RUNNABLE;
+  /* A scheduler also seems idle while it runs a process that is not traced, such as the tracer. */
+  bool has_idled = gap->has_idled && (!places->has_receives || gap->send.cause || gap->receive.cause);
+  return has_idled || is_place_of_waiting(places, gap->function) ? BL_OUT_WAITING : BL_OUT_RUNNABLE;
 }
 
 static BlWaking explain(const BlGap *gap, BlPlaces *places) {
