@@ -23,6 +23,7 @@ ui_sources = files(
   'pages/findings-page.c',
   'pages/functions-page.c',
   'pages/lanes-page.c',
+  'pages/memory-page.c',
   'pages/outline-cells.c',
   'pages/outline-model.c',
   'pages/outline-page.c',

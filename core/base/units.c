@@ -144,3 +144,13 @@ BlText bl_format_mean_of(double mean, const char *one, const char *many) {
   BlText number = bl_format_mean(mean);
   return print("%s %s", number.text, g_str_equal(number.text, "1") ? one : many);
 }
+
+BlText bl_format_bytes_change(int64_t bytes) {
+  BlText text;
+  g_snprintf(text.text, sizeof text.text, "%s%.40s",
+             bytes > 0   ? "+"
+             : bytes < 0 ? "−"
+                         : "",
+             bl_format_bytes(ABS(MAX(bytes, -INT64_MAX))).text);
+  return text;
+}

@@ -22,6 +22,8 @@ BlText bl_format_amount(double amount); /* as a count if it is whole, and else "
 BlText bl_format_value(double value);       /* of a counter, which can be negative */
 BlText bl_format_offset(int64_t offset_ns); /* exact, with a sign: "+1.5 s" */
 
+BlText bl_format_bytes_change(int64_t bytes); /* "+1.2 MB", "0 B" */
+
 /* "1 process", "2 processes" */
 BlText bl_format_plural(int64_t count, const char *one, const char *many);
 BlText bl_format_mean_of(double mean, const char *one, const char *many);

@@ -50,6 +50,8 @@ char *bl_cell_show(BlCellType type, BlCell cell) {
     return g_strdup(bl_format_exact(cell.number).text);
   case BL_CELL_BYTES:
     return g_strdup(bl_format_bytes(cell.number).text);
+  case BL_CELL_BYTES_CHANGE:
+    return g_strdup(bl_format_bytes_change(cell.number).text);
   case BL_CELL_MEAN:
     return g_strdup(bl_format_mean(cell.mean).text);
   case BL_CELL_AMOUNT:

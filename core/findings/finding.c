@@ -44,10 +44,13 @@ BlFinding *bl_detection_add(BlDetection *detection, uint32_t node, uint32_t proc
 void bl_finding_widen(BlFinding *finding, const BlRangeSummary *summary, uint32_t role) {
   bl_id_set_unref(finding->involved);
   finding->involved = bl_roles_dup_members(summary->roles, role);
-  if (!finding->process) {
-    g_free(finding->subject);
-    finding->subject = g_strdup(bl_role(summary->roles, role)->title);
-  }
+  if (!finding->process)
+    bl_finding_set_subject(finding, bl_role(summary->roles, role)->title);
+}
+
+void bl_finding_set_subject(BlFinding *finding, const char *subject) {
+  g_free(finding->subject);
+  finding->subject = g_strdup(subject);
 }
 
 void bl_finding_say(BlFinding *finding, const char *format, ...) {
@@ -79,8 +82,13 @@ const char *bl_summary_name_process(const BlRangeSummary *summary, uint32_t proc
 
 const char *bl_summary_name_role(const BlRangeSummary *summary, uint32_t id) {
   const BlRole *role = bl_role(summary->roles, id);
-  if (role->members == 1 && summary->of_role[id].busiest)
-    return bl_summary_name_process(summary, summary->of_role[id].busiest);
+  const BlRoleSummary *work = &summary->of_role[id];
+  /* One member with a label of its own may do nearly all of the work, as one of a broker's queues does. */
+  bool stands_out =
+      work->busiest && summary->actor_list->actors[work->busiest].label &&
+      (double)summary->running_ns[work->busiest] >= BL_DOMINANT_SHARE * (double)work->running_ns;
+  if (work->busiest && (role->members == 1 || stands_out))
+    return bl_summary_name_process(summary, work->busiest);
   return keep_with_node(
       summary,
       g_strdup_printf("%s (%s)", role->title, bl_format_plural(role->members, "process", "processes").text),
@@ -105,4 +113,8 @@ const char *bl_explain_lack_of_messages(const BlNodeSummary *node) {
 const char *bl_explain_lack_of_lives(const BlNodeSummary *node) {
   return node->has_lives ? NULL
                          : "spawns and exits: beamline record in its default mode, or the trace flag procs";
+}
+
+const char *bl_explain_lack_of_stacks(const BlNodeSummary *node) {
+  return node->has_stacks ? NULL : "stacks, which beamline record samples with its NIF";
 }

@@ -18,8 +18,12 @@ typedef struct {
   BlIdSet *involved; /* the processes that are part of the cause; empty for a whole node */
   uint32_t series;   /* that shows it, or 0 */
   BlSpan span;
-  int64_t cost_ns; /* an estimate of the elapsed time lost */
-  bool is_of_work; /* That time is spent computing, so tracing has stretched it. */
+  int64_t cost_ns;          /* an estimate of the elapsed time lost */
+  bool is_of_work;          /* That time is spent computing, so tracing has stretched it. */
+  bool costs_no_time;       /* Its cost only places it among the others. */
+  bool is_evidence_too;     /* It is left out where another serious finding about its processes names its
+                               functions. */
+  bool names_all_functions; /* of those involved, and not only of those like its process */
   char *subject;
   const char *pid; /* the actor list's, or NULL */
   char *message;
@@ -63,6 +67,7 @@ void bl_finding_grade(BlFinding *finding, BlSpan range, bool is_serious);
 /* Makes it about all the processes of a role. */
 void bl_finding_widen(BlFinding *finding, const BlRangeSummary *summary, uint32_t role);
 
+void bl_finding_set_subject(BlFinding *finding, const char *subject);
 void bl_finding_say(BlFinding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void bl_finding_show(BlFinding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -72,8 +77,6 @@ const char *bl_summary_name_process(const BlRangeSummary *summary, uint32_t proc
 /* Likewise for its only member, or "worker:run/1 (12 processes)". */
 const char *bl_summary_name_role(const BlRangeSummary *summary, uint32_t id);
 
-/* As an Erlang term, or "_". */
-
 static inline BlText bl_format_ratio(double ratio) {
   return bl_format_share((int64_t)(ratio * 1e9), BL_SECOND_NS);
 }
@@ -82,3 +85,4 @@ static inline BlText bl_format_ratio(double ratio) {
 const char *bl_explain_lack_of_runs(const BlNodeSummary *node);
 const char *bl_explain_lack_of_messages(const BlNodeSummary *node); /* or of states */
 const char *bl_explain_lack_of_lives(const BlNodeSummary *node);
+const char *bl_explain_lack_of_stacks(const BlNodeSummary *node);

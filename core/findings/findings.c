@@ -3,7 +3,9 @@
 #include "core/features/registry.h"
 #include "core/findings/causes.h"
 #include "core/findings/crashes.h"
+#include "core/findings/hot-spots.h"
 #include "core/findings/overhead.h"
+#include "core/findings/survey.h"
 
 enum { MOST_DETECTORS = 64 };
 
@@ -92,23 +94,47 @@ static void list_lacks(BlFindings *findings, const BlRangeSummary *summary) {
   }
 }
 
+static void give_verdict(BlFindings *findings, const BlRangeSummary *summary) {
+  if (findings->serious > 0) {
+    findings->verdict = g_strdup(bl_findings_get(findings, 0)->message);
+    return;
+  }
+  g_autoptr(GString) kinds = g_string_new(NULL);
+  int64_t checked = 0;
+  for (const BlDetector *const *detector = bl_all_detectors(); *detector; detector++)
+    if (!find_lack(summary, *detector))
+      g_string_append_printf(kinds, "%s%s", checked++ ? ", " : "", (*detector)->kind);
+  findings->verdict = checked > 0
+                          ? g_strdup_printf("No warning, among the %s that could be checked.",
+                                            bl_format_plural(checked, "kind of fault", "kinds of fault").text)
+                          : g_strdup("This recording has too little to check for any kind of fault.");
+  bl_survey_add(summary, findings->survey);
+  if (checked > 0)
+    g_ptr_array_add(findings->survey, g_strdup_printf("Checked for %s.", kinds->str));
+}
+
 BlFindings *bl_findings_find(BlReader *reader, BlActorList *actor_list, BlSpan range) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   BlFindings *findings = g_atomic_rc_box_new(BlFindings);
-  *findings =
-      (BlFindings){bl_actor_list_ref(actor_list), bl_span_clip(range, (BlSpan){0, recording->duration_ns}),
-                   g_ptr_array_new_with_free_func((GDestroyNotify)bl_finding_free),
-                   .lacks = g_ptr_array_new_with_free_func(g_free)};
+  *findings = (BlFindings){
+      bl_actor_list_ref(actor_list), bl_span_clip(range, (BlSpan){0, recording->duration_ns}),
+      g_ptr_array_new_with_free_func((GDestroyNotify)bl_finding_free),
+      .survey = g_ptr_array_new_with_free_func(g_free), .lacks = g_ptr_array_new_with_free_func(g_free)};
   if (!bl_recording_is_timed(recording))
     g_ptr_array_add(findings->lacks, g_strdup_printf("Findings need a time axis, and there is none: %s.",
                                                      bl_recording_explain_no_clock(recording)));
-  if (bl_span_length(findings->range) == 0)
+  if (bl_span_length(findings->range) == 0) {
+    findings->verdict = g_strdup("There is no time to look at.");
     return findings;
+  }
   g_autoptr(BlRangeSummary) summary = bl_summary_new(reader, actor_list, findings->range);
   detect(summary, findings->list);
   bl_causes_merge(findings->list, findings->range);
   bl_overhead_take_out(summary, findings->list);
   keep_the_weighty(findings);
+  for (guint i = 0; i < findings->list->len; i++)
+    bl_finding_show_functions(findings->list->pdata[i], summary);
+  give_verdict(findings, summary);
   findings->health = bl_health_assess(summary);
   list_lacks(findings, summary);
   return findings;
@@ -117,6 +143,8 @@ BlFindings *bl_findings_find(BlReader *reader, BlActorList *actor_list, BlSpan r
 static void clear_findings(gpointer data) {
   BlFindings *findings = data;
   g_ptr_array_unref(findings->list);
+  g_free(findings->verdict);
+  g_ptr_array_unref(findings->survey);
   g_ptr_array_unref(findings->lacks);
   bl_health_clear(&findings->health);
   bl_actor_list_unref(findings->actor_list);
@@ -130,15 +158,10 @@ void bl_findings_unref(BlFindings *findings) {
   g_atomic_rc_box_release_full(findings, clear_findings);
 }
 
-const char *bl_findings_verdict(const BlFindings *findings) {
-  if (findings->serious > 0)
-    return bl_findings_get(findings, 0)->message;
-  if (bl_span_length(findings->range) == 0)
-    return "There is no time to look at.";
-  return findings->lacks->len > 0 ? "Nothing is wrong that this recording can show." : "Nothing is wrong.";
-}
-
 char *bl_findings_dup_extent(const BlFindings *findings, const BlFinding *finding) {
+  if (finding->costs_no_time)
+    return g_strdup_printf("From %s to %s.", bl_format_duration(finding->span.from_ns).text,
+                           bl_format_duration(finding->span.to_ns).text);
   return g_strdup_printf(
       "From %s to %s. It cost about %s, %s of the range.", bl_format_duration(finding->span.from_ns).text,
       bl_format_duration(finding->span.to_ns).text, bl_format_duration(finding->cost_ns).text,

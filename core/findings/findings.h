@@ -11,7 +11,10 @@ typedef struct {
   GPtrArray *list; /* BlFinding; those above info come first */
   guint serious;   /* how many those are */
   BlHealth health;
-  GPtrArray *lacks; /* sentences on what was not checked, and what to record for it */
+  char *verdict;
+  GPtrArray *survey; /* With nothing serious: sentences on where the time and the memory went, and what was
+                        checked. */
+  GPtrArray *lacks;  /* sentences on what was not checked, and what to record for it */
 } BlFindings;
 
 BlFindings *bl_findings_find(BlReader *reader, BlActorList *actor_list, BlSpan range);
@@ -23,8 +26,10 @@ static inline const BlFinding *bl_findings_get(const BlFindings *findings, guint
   return findings->list->pdata[index];
 }
 
-/* The first line: the culprit, or that there is none. */
-const char *bl_findings_verdict(const BlFindings *findings);
+/* The first line: the culprit, or how much was checked without finding one. */
+static inline const char *bl_findings_verdict(const BlFindings *findings) {
+  return findings->verdict;
+}
 
 /* "From 120 ms to 1.20 s. It cost about 500 ms, 41% of the range." */
 char *bl_findings_dup_extent(const BlFindings *findings, const BlFinding *finding);

@@ -48,7 +48,9 @@ static bool is_answer(const BlProcessRuns *process_runs, const BlRunMessage *mes
     return false;
   bool is_new_child = sender->parent == process_runs->process_run.process->id &&
                       sender->start_ns >= process_runs->worked_at_ns;
-  return message->role == BL_ROLE_REPLY || is_new_child ||
+  /* DBConnection answers by giving a table away. */
+  bool is_handed = message->role == BL_ROLE_TRANSFER && process_runs->awaits_reply;
+  return message->role == BL_ROLE_REPLY || is_new_child || is_handed ||
          (message->role == BL_ROLE_PLAIN && process_runs->peers[message->peer].was_asked);
 }
 
@@ -65,7 +67,8 @@ static const BlRunMessage *read_messages(BlProcessRuns *process_runs, const BlRu
     } else if (!*has_sent && !answer && is_answer(process_runs, message)) {
       answer = message;
     }
-    process_runs->awaits_reply &= !message->is_receive || message->role != BL_ROLE_REPLY;
+    process_runs->awaits_reply &=
+        !message->is_receive || (message->role != BL_ROLE_REPLY && message->role != BL_ROLE_TRANSFER);
   }
   return answer;
 }

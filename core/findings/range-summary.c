@@ -1,5 +1,7 @@
 #include "core/findings/range-summary.h"
 
+#include "core/features/memory/streams.h"
+#include "core/features/processes/figures.h"
 #include "core/findings/samples.h"
 
 #include <math.h>
@@ -18,21 +20,29 @@ BlRangeSummary *bl_summary_new(BlReader *reader, BlActorList *actor_list, BlSpan
                               g_new0(int64_t, actor_list->limit),
                               .stalls = g_array_new(FALSE, FALSE, sizeof(BlStall)),
                               .texts = g_string_chunk_new(1024),
+                              .code = bl_code_get(reader),
+                              .holders = bl_holders_find(reader, roles, range),
                               .has_answered = bl_id_set_new()};
   for (uint32_t id = 0; id < bl_recording_count_sources(recording); id++) {
     const BlNode *node = bl_recording_source(recording, id);
-    summary->nodes[id] =
-        (BlNodeSummary){id,
-                        node,
-                        node->schedulers,
-                        .has_queues = node->contents & (BL_HAS_PROCESS_PROFILE | BL_HAS_INFERRED_RUNNABLE |
-                                                        BL_HAS_RECEIVES) &&
-                                      node->contents & (BL_HAS_RUNS | BL_HAS_UNSPLIT_ACTIVE),
-                        .has_lives = node->facts.recorder && node->contents & BL_HAS_RUNS,
-                        .of_scheduler = g_new0(BlUse, node->schedulers)};
+    summary->nodes[id] = (BlNodeSummary){
+        id,
+        node,
+        node->schedulers,
+        .has_queues =
+            node->contents & (BL_HAS_PROCESS_PROFILE | BL_HAS_INFERRED_RUNNABLE | BL_HAS_RECEIVES) &&
+            node->contents & (BL_HAS_RUNS | BL_HAS_UNSPLIT_ACTIVE),
+        .has_lives = node->facts.recorder && node->contents & BL_HAS_RUNS,
+        .has_stacks = node->facts.recorder && bl_recording_find_profile(recording, BL_CPU_PROFILE),
+        .has_holders = bl_track_exists(reader, bl_node_track(&bl_holdings_stream, id)),
+        .of_scheduler = g_new0(BlUse, node->schedulers)};
   }
-  for (const BlActor *actor = actor_list->actors + 1; actor < actor_list->actors + actor_list->limit; actor++)
+  for (const BlActor *actor = actor_list->actors + 1; actor < actor_list->actors + actor_list->limit;
+       actor++) {
     summary->nodes[actor->node].has_lives |= actor->start_ns != BL_UNKNOWN || actor->end_ns != BL_UNKNOWN;
+    int64_t *lived_ns = &summary->of_role[roles->of_actor[actor->id]].lived_ns;
+    *lived_ns = MIN(*lived_ns + MAX(bl_actor_lifetime_ns(actor, recording, range), 0), BL_TIME_MAX);
+  }
   return summary;
 }
 
@@ -45,6 +55,8 @@ void bl_summary_free(BlRangeSummary *summary) {
   g_array_unref(summary->stalls);
   g_string_chunk_free(summary->texts);
   bl_id_set_unref(summary->has_answered);
+  bl_code_unref(summary->code);
+  bl_holders_free(summary->holders);
   bl_roles_free(summary->roles);
   g_free(summary);
 }
@@ -79,6 +91,7 @@ void bl_summary_see(BlRangeSummary *summary, const BlProcessRun *process_run) {
   role->runs += bl_span_length(running) > 0;
   role->running_ns += bl_span_length(running);
   role->dirty_ns += is_dirty ? bl_span_length(running) : 0;
+  role->blocked_ns += bl_span_length(bl_span_clip(process_run->block.span, summary->range));
   role->queued_ns += bl_span_length(bl_span_clip(run->queue, summary->range));
   role->busiest = summary->running_ns[id] >= summary->running_ns[role->busiest] ? id : role->busiest;
   BlStall stall = {id, running, bl_span_length(running) - run->gc_ns};

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "core/analysis/roles.h"
+#include "core/features/memory/holders.h"
 #include "core/findings/process-runs.h"
 #include "core/findings/slices.h"
 #include "core/findings/thresholds.h"
+#include "core/store/catalog/code.h"
 
 typedef struct {
   BlSlicedSeries busy;
@@ -17,7 +19,9 @@ typedef struct {
   uint32_t schedulers; /* online; 0 if that is not known */
   bool has_queues;
   bool has_samples;
-  bool has_lives; /* any birth or exit */
+  bool has_lives;  /* any birth or exit */
+  bool has_stacks; /* by the NIF's sampler */
+  bool has_holders;
   BlUse normal;
   BlUse dirty;
   BlUse *of_scheduler;      /* from number 1, at index 0 */
@@ -44,6 +48,8 @@ typedef struct {
   int64_t running_ns;
   int64_t queued_ns;
   int64_t dirty_ns;
+  int64_t blocked_ns; /* on answers */
+  int64_t lived_ns;
   uint32_t busiest; /* a member */
 } BlRoleSummary;
 
@@ -59,7 +65,9 @@ typedef struct {
   GArray *stalls;      /* BlStall, by process */
   GStringChunk *texts;
   BlSlicedSeries blocked; /* processes */
-  BlIdSet *has_answered;  /* those that told their parent of an error, and exited */
+  BlCode *code;
+  BlHolders *holders;
+  BlIdSet *has_answered; /* those that told their parent of an error, and exited */
 } BlRangeSummary;
 
 /* The range is not empty. */

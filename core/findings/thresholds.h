@@ -47,6 +47,7 @@
 #define BL_BACKLOG_MESSAGES 50
 #define BL_BACKLOG_SHARE 0.3
 #define BL_BACKLOG_AT_ANY_SHARE_NS (400 * BL_MILLISECOND_NS)
+#define BL_HUGE_MAILBOX 1000
 
 #define BL_STALL_NS (2 * BL_MILLISECOND_NS)
 #define BL_LONG_RUN_NS (10 * BL_MILLISECOND_NS)
@@ -66,7 +67,7 @@
 
 #define BL_SUSPENSION_NS BL_MILLISECOND_NS
 
-#define BL_GC_SHARE 0.4
+#define BL_GC_SHARE 0.3
 #define BL_GC_PAUSE_NS (50 * BL_MILLISECOND_NS)
 #define BL_GC_TRACING_NS (2 * BL_MICROSECOND_NS) /* what tracing adds to a collection */
 
@@ -85,3 +86,37 @@
 
 #define BL_CYCLE_NS (5 * BL_MILLISECOND_NS)
 #define BL_LONGEST_CYCLE 64
+
+#define BL_HOT_SHARE 0.2 /* of a node's CPU time */
+#define BL_HOT_WARNING_CORES 0.2
+/* Others wait for it if they wait so many times longer than its processes run, and it is this share of that.
+ */
+#define BL_HOT_QUEUEING 1.5
+#define BL_HOT_AWAITED_SHARE 0.5
+
+#define BL_SEARCHING_SHARE 0.3 /* of a process's CPU time */
+#define BL_SEARCHED_MESSAGES 100
+
+#define BL_POOL_WAITS 10
+#define BL_POOL_WAITERS 1.5
+#define BL_POOL_HANDED_SHARE 0.6
+#define BL_POOL_WAIT_TO_HOLD 0.5
+
+#define BL_POLLING_CROWD 3
+#define BL_POLLING_SHARE 0.5 /* of a role's time */
+#define BL_POLLING_STEADY_SHARE 0.7
+
+#define BL_SLOW_PEER_NS (15 * BL_MILLISECOND_NS)
+#define BL_SLOW_PEER_SHARE 0.4 /* of a role's time */
+
+#define BL_GROWTH_LEAST_NS (500 * BL_MILLISECOND_NS)
+#define BL_GROWTH_LEAST_BYTES 1000000
+/* A warning takes this much, and either this share of the node's memory or a pace that doubles that so soon.
+ */
+#define BL_GROWTH_WARNING_BYTES 3000000
+#define BL_GROWTH_WARNING_SHARE 0.05
+#define BL_GROWTH_DOUBLING_SECONDS 3600
+#define BL_GROWTH_ATOMS 1000
+#define BL_CODE_BYTES_PER_ATOM 50
+
+#define BL_LEAK_COUNT 100

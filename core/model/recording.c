@@ -231,3 +231,10 @@ char *bl_recording_describe(const BlRecording *recording) {
                            bl_format_plural(recording->schedulers, "scheduler", "schedulers").text);
   return g_string_free(text, FALSE);
 }
+
+const BlProfile *bl_recording_find_profile(const BlRecording *recording, const char *name) {
+  for (guint i = 0; i < recording->profiles->len; i++)
+    if (g_str_equal(bl_recording_profile(recording, i)->name, name))
+      return bl_recording_profile(recording, i);
+  return NULL;
+}

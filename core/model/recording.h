@@ -160,6 +160,9 @@ static inline const BlProfile *bl_recording_profile(const BlRecording *recording
   return index < recording->profiles->len ? &g_array_index(recording->profiles, BlProfile, index) : NULL;
 }
 
+/* NULL if it has none of that name. */
+const BlProfile *bl_recording_find_profile(const BlRecording *recording, const char *name);
+
 /* Whether all of it comes from other profilers' files. */
 static inline bool bl_recording_is_foreign(const BlRecording *recording) {
   return (recording->contents & (BL_HAS_SAMPLES | BL_HAS_TRACE)) == BL_HAS_SAMPLES;

@@ -27,6 +27,7 @@ modules = [
   'agent/beamline_nif',
   'agent/beamline_node',
   'agent/beamline_patterns',
+  'agent/beamline_peers',
   'agent/beamline_probes',
   'agent/beamline_process',
   'agent/beamline_ranking',

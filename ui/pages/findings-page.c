@@ -98,6 +98,9 @@ static void show(gpointer owner, gpointer result) {
   GtkBox *body = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 10));
   gtk_widget_add_css_class(GTK_WIDGET(body), "prose");
   gtk_box_append(body, bl_look_new_paragraph(bl_findings_verdict(findings), "title-4"));
+  for (guint i = 0; i < findings->survey->len; i++)
+    gtk_box_append(body, bl_look_new_paragraph(findings->survey->pdata[i],
+                                               i + 1 < findings->survey->len ? "body" : "evidence"));
   gtk_box_append(body, new_health(&findings->health));
   if (findings->health.parallelism)
     gtk_box_append(body, bl_look_new_paragraph(findings->health.parallelism, "body"));

@@ -5,6 +5,7 @@
 
 extern const BlTracker bl_stack_tracker, bl_sample_tracker;
 extern const BlReport bl_functions_report, bl_calls_report, bl_activities_report, bl_profiles_report;
+extern const BlDetector bl_hot_function_detector, bl_polling_detector;
 
 const BlFeature bl_code_feature = {
     .streams = BL_LIST(BlStream, &bl_stacks_stream, &bl_samples_stream, &bl_segments_stream,
@@ -13,4 +14,5 @@ const BlFeature bl_code_feature = {
     .reports =
         BL_LIST(BlReport, &bl_functions_report, &bl_calls_report, &bl_activities_report, &bl_profiles_report),
     .views = BL_LIST(BlView, &bl_callgraph_view, &bl_flame_view, &bl_activities_view, &bl_histogram_view),
+    .detectors = BL_LIST(BlDetector, &bl_hot_function_detector, &bl_polling_detector),
 };

@@ -2,7 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/features/counters/streams.h"
-#include "core/features/memory/streams.h"
+#include "core/features/heaps/streams.h"
 #include "core/features/scheduling/run-queues.h"
 #include "core/features/scheduling/streams.h"
 #include "core/store/shared-work.h"

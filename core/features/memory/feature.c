@@ -1,12 +1,16 @@
-/* Heaps and their collection. */
+/* A node's memory, and who holds it. */
 #include "core/features/feature.h"
 #include "core/features/memory/streams.h"
+#include "core/features/memory/views/views.h"
 
-extern const BlTracker bl_heap_tracker;
-extern const BlDetector bl_gc_detector;
+extern const BlTracker bl_holding_tracker;
+extern const BlReport bl_memory_report;
+extern const BlDetector bl_leak_detector, bl_growth_detector;
 
 const BlFeature bl_memory_feature = {
-    .streams = BL_LIST(BlStream, &bl_heaps_stream),
-    .trackers = BL_LIST(BlTracker, &bl_heap_tracker),
-    .detectors = BL_LIST(BlDetector, &bl_gc_detector),
+    .streams = BL_LIST(BlStream, &bl_holdings_stream, &bl_tables_stream),
+    .trackers = BL_LIST(BlTracker, &bl_holding_tracker),
+    .reports = BL_LIST(BlReport, &bl_memory_report),
+    .views = BL_LIST(BlView, &bl_memory_view),
+    .detectors = BL_LIST(BlDetector, &bl_leak_detector, &bl_growth_detector),
 };

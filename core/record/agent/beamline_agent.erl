@@ -93,7 +93,18 @@ try_to_record(Link, Own, Settings, Parts) ->
 record(Link, Own, #{delay := Delay} = Asked, Parts) ->
     %% Loading them later would put the code server's work in the recording.
     _ = code:ensure_modules_loaded([
-        auth, binary, global, io_lib, io_lib_format, io_lib_pretty, maps, proplists, string, unicode
+        auth,
+        binary,
+        global,
+        inet,
+        inet_parse,
+        io_lib,
+        io_lib_format,
+        io_lib_pretty,
+        maps,
+        proplists,
+        string,
+        unicode
     ]),
     beamline_shape:start(map_get(standard_reasons, Asked)),
     #{backend := Backend, mode := Mode} = Settings = beamline_backend:choose(Link, Asked, Parts),

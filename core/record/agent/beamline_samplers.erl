@@ -9,7 +9,7 @@
 -record(samplers, {scanner :: pid(), pids :: [pid()], jobs = [] :: [job()]}).
 -opaque samplers() :: #samplers{}.
 
--define(MOST_JOBS, 6).
+-define(MOST_JOBS, 7).
 
 -spec new() -> samplers().
 new() ->
@@ -40,6 +40,7 @@ prepare(Context, Settings, Unseen, Samplers) ->
         unseen_job(Context, Unseen),
         fun(Current) -> beamline_sums:run(Context, Current) end,
         fun(Current) -> beamline_holders:run(Context, Current) end,
+        fun(Current) -> beamline_peers:run(Context, Current) end,
         fun(Current) -> beamline_top:run(Context, Current) end
     ],
     Samplers#samplers{jobs = Jobs}.

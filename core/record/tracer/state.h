@@ -15,7 +15,7 @@ typedef ERL_NIF_TERM Term;
   X(in) X(in_urgent) X(init_it) X(init_p) X(label) X(lambda) X(length) X(match_spec_result) X(module) X(noreply) \
   X(note) X(ok) X(out) X(out_runnable) X(out_suspended) X(out_waiting) X(proc_lib) X(process_name) X(queued) X(ran) \
   X(receive) X(reply) X(report_progress) X(return_from) X(sampled) X(scheduler_id) X(set_cookie) X(set_label) \
-  X(spawn_init) X(supervisor) X(supervisor_bridge) X(trace) X(trace_status) X(tracing) X(unchosen) X(undefined)
+  X(skip_message) X(spawn_init) X(supervisor) X(supervisor_bridge) X(trace) X(trace_status) X(tracing) X(unchosen) X(undefined)
 /* clang-format on */
 
 typedef struct {

@@ -20,7 +20,7 @@ static void fill_findings(BlTable *table, BlReader *reader, const BlReportQuery 
         {.text = finding->pid},
         {.number = finding->span.from_ns},
         {.number = finding->span.to_ns},
-        {.number = finding->cost_ns},
+        {.number = finding->costs_no_time ? BL_UNKNOWN : finding->cost_ns},
         {.text = finding->message},
         {.texts = finding->evidence},
         {.text = finding->advice},
@@ -59,6 +59,8 @@ static void fill_health(BlTable *table, BlReader *reader, const BlReportQuery *q
 static void tell_findings(FILE *stream, BlReader *reader, const BlReportQuery *query) {
   const BlFindings *findings = query->findings;
   bl_write_line(stream, "%s", bl_findings_verdict(findings));
+  for (guint i = 0; i < findings->survey->len; i++)
+    bl_write_line(stream, "%s", (const char *)findings->survey->pdata[i]);
   if (findings->health.count > 0) {
     fputc('\n', stream);
     g_autoptr(BlTable) table = bl_table_new(stream, BL_TABLE_TEXT, health_columns, false);

@@ -50,6 +50,8 @@ static void put_head(const Page *page) {
         bl_format_exact(page->request.viewport.range.from_ns).text,
         bl_format_exact(page->request.viewport.range.to_ns).text);
   put(page, "<p class=\"verdict\">%s</p>", bl_findings_verdict(page->query.findings));
+  for (guint i = 0; i < page->query.findings->survey->len; i++)
+    put(page, "<p>%s</p>", (const char *)page->query.findings->survey->pdata[i]);
   for (guint i = 0; i < recording->warnings->len; i++)
     put(page, "<p>Warning: %s</p>", ((const BlWarning *)recording->warnings->pdata[i])->message);
 }

@@ -1,3 +1,5 @@
+#include "core/base/warnings.h"
+#include "core/features/messages/findings/mailboxes.h"
 #include "core/features/messages/streams.h"
 #include "core/findings/finding.h"
 #include "core/findings/samples.h"
@@ -137,13 +139,41 @@ static bool see_call(const BlRow *row, gpointer data) {
   return true;
 }
 
-static uint32_t find_owner(const BlRangeSummary *summary, uint32_t node, const char *series) {
-  const char *pid = strrchr(series, '<');
-  for (uint32_t id = 1; pid && id < summary->actor_list->limit; id++)
-    if (summary->actor_list->actors[id].node == node &&
-        g_str_has_prefix(pid, summary->actor_list->actors[id].pid))
-      return id;
-  return 0;
+static bool has_set_off_a_trigger(const BlRecording *recording, const BlSeries *series) {
+  g_autofree char *quoted = g_strconcat("“", series->name, "”", NULL);
+  for (guint i = 0; i < recording->warnings->len; i++) {
+    const BlWarning *warning = recording->warnings->pdata[i];
+    if (g_str_equal(warning->code, "trigger") && strstr(warning->message, quoted))
+      return true;
+  }
+  return false;
+}
+
+/* Through the later half of the range, and at its pace it would not be empty in as long again. */
+static bool stays_huge(const BlSlicedSeries *lengths) {
+  double least = lengths->of[BL_SLICES / 2];
+  for (int slice = BL_SLICES / 2; slice < BL_SLICES; slice++)
+    least = MIN(least, lengths->of[slice]);
+  double last = lengths->of[BL_SLICES - 1];
+  return least >= BL_HUGE_MAILBOX && last > 2 * (lengths->of[BL_SLICES / 2] - last);
+}
+
+static BlFinding *report_level(BlDetection *detection, uint32_t node, uint32_t process, const char *name,
+                               const BlSlicedSeries *lengths) {
+  BlSpan range = detection->summary->range;
+  double last = lengths->of[BL_SLICES - 1];
+  double peak = bl_slices_peak(lengths);
+  double share = CLAMP(peak / (10 * BL_HUGE_MAILBOX), BL_WARNING_SHARE, 1);
+  BlFinding *finding =
+      bl_detection_add(detection, node, process, range, (int64_t)(share * (double)bl_span_length(range)));
+  finding->costs_no_time = true;
+  bl_finding_grade(finding, range, true);
+  bl_finding_say(finding, "%s has a backlog: its mailbox reached %s messages, and had %s at the end.", name,
+                 bl_format_count((int64_t)peak).text, bl_format_count((int64_t)last).text);
+  finding->advice =
+      "It is far behind, is stuck, or never takes these messages. See where it was, and make the "
+      "senders wait or shed load.";
+  return finding;
 }
 
 static void judge_mailbox(BlDetection *detection, const BlSeries *series, uint32_t id) {
@@ -152,23 +182,29 @@ static void judge_mailbox(BlDetection *detection, const BlSeries *series, uint32
     return;
   BlSlicedSeries lengths = bl_samples_read(summary, series);
   Rise rise;
-  if (!find_rise(&lengths, BL_BACKLOG_MESSAGES, &rise))
+  bool rises = find_rise(&lengths, BL_BACKLOG_MESSAGES, &rise);
+  bool is_trigger = has_set_off_a_trigger(summary->recording, series);
+  if (!rises && !is_trigger && !stays_huge(&lengths))
     return;
   uint32_t node = bl_samples_find_node(summary, series)->id;
-  uint32_t process = find_owner(summary, node, series->subject);
+  uint32_t process = bl_mailbox_find_owner(summary, series);
+  const char *owner = *series->subject ? series->subject : summary->nodes[node].node->name;
+  const char *name = process ? bl_summary_name_process(summary, process) : owner;
   BlFinding *finding = find_earlier(detection, process);
-  if (!finding) {
+  if (!finding && rises) {
     finding = report(detection, node, process, &rise, 0);
-    const char *owner = *series->subject ? series->subject : summary->nodes[node].node->name;
-    if (!process) {
-      g_free(finding->subject);
-      finding->subject = g_strdup(owner);
-    }
-    bl_finding_say(finding, "%s fell behind: its mailbox kept growing, from %s to %s messages in %s.",
-                   process ? bl_summary_name_process(summary, process) : owner,
+    bl_finding_say(finding, "%s fell behind: its mailbox kept growing, from %s to %s messages in %s.", name,
                    bl_format_count((int64_t)rise.from).text, bl_format_count((int64_t)rise.to).text,
                    bl_format_duration(bl_span_length(finding->span)).text);
+  } else if (!finding) {
+    finding = report_level(detection, node, process, name, &lengths);
   }
+  if (!process)
+    bl_finding_set_subject(finding, owner);
+  if (is_trigger)
+    bl_finding_show(finding, "This mailbox set off the trigger.");
+  if (is_trigger || stays_huge(&lengths))
+    bl_finding_grade(finding, summary->range, true);
   finding->series = id;
 }
 
@@ -190,7 +226,7 @@ const BlDetector bl_backlog_detector = {
     .kind = "growing_backlog",
     .title = "Growing backlog",
     .rank = 60,
-    .symptoms = "serial_bottleneck gc_pressure",
+    .symptoms = "process_leak memory_growth serial_bottleneck gc_pressure",
     .explain_lack = explain_lack,
     .conclude = conclude,
 };

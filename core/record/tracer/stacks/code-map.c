@@ -210,3 +210,14 @@ bool code_map_keeps_stack_in_rbp(uintptr_t address) {
   uint8_t code[16];
   return peek(address, code, sizeof code) && memmem(code, sizeof code, move, sizeof move);
 }
+
+/* That call alone is followed by: mov rsp, rbp; dec r14; jmp. With frame pointers it is not marked. */
+bool code_map_skips_message(uintptr_t return_address) {
+  enum { OPCODE_JUMP = 0xe9 };
+  static const uint8_t move[] = {0x48, 0x89, 0xec};
+  static const uint8_t decrement[] = {0xff, 0xce};
+  uint8_t code[7];
+  return peek(return_address, code, sizeof code) && memcmp(code, move, sizeof move) == 0 &&
+         memcmp(code + 4, decrement, sizeof decrement) == 0 &&
+         (code[6] == OPCODE_JUMP || code[6] == OPCODE_SHORT_JUMP);
+}

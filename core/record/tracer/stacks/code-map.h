@@ -31,5 +31,8 @@ bool code_map_find_function(uintptr_t address, Mfa *function);
 
 Call code_map_find_call(uintptr_t return_address);
 
+/* Whether this is the return from the step past a message that did not match. */
+bool code_map_skips_message(uintptr_t return_address);
+
 /* Whether the code from here on takes the Erlang stack back from rbp, and not from the Process. */
 bool code_map_keeps_stack_in_rbp(uintptr_t address);

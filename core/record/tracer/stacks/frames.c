@@ -120,6 +120,8 @@ void frames_of_sample(Frames *frames, const Sample *sample, bool shows_tracer) {
     return;
   }
   bool is_in_rbp = copy_holds(process, registers.rbp) && code_map_keeps_stack_in_rbp(registers.rip);
+  if (is_in_rbp && code_map_skips_message(registers.rip))
+    add_name(frames, atoms.skip_message);
   add_all(frames, process, registers.rip ? registers.rip - 1 : 0, is_in_rbp ? registers.rbp : process->top,
           true);
 }

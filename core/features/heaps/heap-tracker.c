@@ -1,5 +1,5 @@
 /* Follows the size of each process's heap, as its garbage collections give it. */
-#include "core/features/memory/streams.h"
+#include "core/features/heaps/streams.h"
 #include "core/ingest/tracker.h"
 
 typedef struct {

@@ -1,0 +1,42 @@
+#include "core/features/code/libraries.h"
+
+/* Each matches the start of a function's name as it is shown. */
+static const char libraries[] =
+    "^(erlang|erts_\\w+|erl_\\w+|init|prim_\\w+|inet\\w*|socket|ssl\\w*|tls_\\w+|gen|gen_(server|statem|"
+    "event|tcp|udp)|"
+    "proc_lib|supervisor|sys|timer|global|rpc|erpc|code|code_server|error_handler|file|io|io_lib\\w*|"
+    "logger\\w*|ets|"
+    "persistent_term|atomics|counters|lists|maps|proplists|sets|dict|gb_\\w+|ordsets|orddict|queue|array|"
+    "string|"
+    "unicode\\w*|binary|re|base64|json|crypto|zlib|rand|math|calendar|mnesia\\w*|poolboy):|"
+    "^(Kernel|Enum|Enumerable|Stream|List|Map|MapSet|Keyword|Access|String|Regex|Integer|IO|File|Process|"
+    "GenServer|"
+    "Task|Agent|Registry|Logger|Inspect|DBConnection|NimblePool)\\.";
+
+static const char walks[] =
+    "^(erlang:('?(\\+\\+|--)'?|append|subtract|length)|"
+    "lists:(append|subtract|delete|member|nth|nthtail|last|droplast|key(find|member|search|delete|replace|"
+    "store|take))\\d?|"
+    "proplists:(get_value|get_all_values|lookup|is_defined|delete)|orddict:(find|fetch|store|is_key|erase|"
+    "update)|"
+    "ordsets:(is_element|add_element|del_element)|queue:(len|member|delete)|maps:(keys|values|to_list)|"
+    "ets:(tab2list|foldl|foldr|match\\w*|select\\w*|internal_select_delete)|"
+    "Enum\\.(at|member\\?|count|find|find_index|find_list|drop_list|fetch)|List\\.(last|delete|delete_list|"
+    "keyfind|insert_at)|"
+    "Keyword\\.(get|fetch|put|delete))/";
+
+static bool matches(GRegex **regex, const char *pattern, const char *name) {
+  if (g_once_init_enter(regex))
+    g_once_init_leave(regex, g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
+  return g_regex_match(*regex, name, 0, NULL);
+}
+
+bool bl_function_is_of_library(const BlCodeFunction *function) {
+  static GRegex *regex;
+  return function->kind != BL_FUNCTION_ERLANG || matches(&regex, libraries, function->name);
+}
+
+bool bl_function_is_a_walk(const BlCodeFunction *function) {
+  static GRegex *regex;
+  return function->kind == BL_FUNCTION_ERLANG && matches(&regex, walks, function->name);
+}

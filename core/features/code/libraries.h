@@ -1,0 +1,14 @@
+/* What is known of the functions of OTP and of Elixir. */
+#pragma once
+
+#include "core/store/catalog/code.h"
+
+/* Frames of the recorder's samples that are no functions. */
+#define BL_TRACING_FRAME "tracing"
+#define BL_SKIPPING_FRAME "skip_message"
+
+/* Whether it is in one of their most used modules, or is no Erlang function at all. */
+bool bl_function_is_of_library(const BlCodeFunction *function);
+
+/* Whether it goes through a whole list or table to find, add or count something. */
+bool bl_function_is_a_walk(const BlCodeFunction *function);
