@@ -87,7 +87,7 @@ bool bl_command_choose_profile(const BlOptions *options, const BlRecording *reco
   g_autofree char *choice =
       g_strdup_printf("%s has %u profiles, and this is “%s”; --profile chooses another.", recording->title,
                       recording->profiles->len, profile->name);
-  if (!options->profile && recording->profiles->len > 1)
+  if (!options->profile && recording->profiles->len > 1 && !bl_profile_is_sampled_time(profile))
     bl_command_complain("note: ", choice);
   if (bl_profile_caveat(recording, profile))
     bl_command_complain("note: ", bl_profile_caveat(recording, profile));

@@ -105,6 +105,7 @@ core_sources = files(
   'features/diagnosis/reports/critical-path.c',
   'features/diagnosis/reports/findings.c',
   'features/diagnosis/reports/html.c',
+  'features/diagnosis/significance.c',
   'features/heaps/feature.c',
   'features/heaps/findings/gc.c',
   'features/heaps/heap-tracker.c',

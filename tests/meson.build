@@ -1,6 +1,6 @@
 support = declare_dependency(
   link_with: static_library('support',
-    files('fuzz/targets.c', 'fuzz/workspace.c', 'gui/driver.c', 'support/cluster.c', 'support/nodes.c', 'support/program.c', 'support/recording.c', 'support/sketch.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
+    files('fuzz/targets.c', 'fuzz/workspace.c', 'gui/driver.c', 'support/broker.c', 'support/cluster.c', 'support/nodes.c', 'support/program.c', 'support/recording.c', 'support/sketch.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
     dependencies: core,
     build_by_default: false,
   ),
@@ -65,10 +65,12 @@ foreach name : [
   'cli/inputs',
   'cli/install',
   'cli/logs',
+  'cli/memory',
   'cli/messages',
   'cli/probes',
   'cli/profiles',
   'cli/query',
+  'cli/rabbitmq',
   'cli/real-calls',
   'cli/real-defects',
   'cli/real-nodes',
@@ -81,6 +83,7 @@ foreach name : [
   'cli/released',
   'cli/runnable',
   'cli/secrets',
+  'cli/stacks',
   'gui/code',
   'gui/faults',
   'gui/live',
@@ -98,7 +101,7 @@ foreach name : [
     depends: beamline,
     timeout: 900,
     # Input that is typed into a window depends on the window keeping up, and a healthy program on having its cores.
-    is_parallel: not name.startswith('gui/') and name != 'cli/real-defects',
+    is_parallel: not name.startswith('gui/') and name not in ['cli/rabbitmq', 'cli/real-defects', 'cli/stacks'],
   )
 endforeach
 
@@ -128,7 +131,7 @@ executable('window-benchmarks', files('bench/live.c', 'bench/measure.c', 'bench/
   build_by_default: false,
 )
 
-executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/harm.c', 'bench/import.c', 'bench/measure.c', 'bench/recorder.c', 'support/cluster.c'),
+executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/harm.c', 'bench/import.c', 'bench/measure.c', 'bench/recorder.c', 'bench/stacks.c', 'support/cluster.c'),
   dependencies: core,
   build_by_default: false,
 )

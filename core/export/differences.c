@@ -7,10 +7,9 @@
 enum { TOLD_OF_EACH = 5 };
 
 static const BlColumn data_columns[] = {
-    {"measure", NULL, BL_CELL_TEXT}, {"subject", NULL, BL_CELL_TEXT},
-    {"unit", NULL, BL_CELL_TEXT},    {"before", NULL, BL_CELL_VALUE},
-    {"after", NULL, BL_CELL_VALUE},  {"change", NULL, BL_CELL_VALUE},
-    {"ratio", NULL, BL_CELL_VALUE},  {0},
+    {"measure", NULL, BL_CELL_TEXT}, {"subject", NULL, BL_CELL_TEXT},     {"unit", NULL, BL_CELL_TEXT},
+    {"before", NULL, BL_CELL_VALUE}, {"after", NULL, BL_CELL_VALUE},      {"change", NULL, BL_CELL_VALUE},
+    {"ratio", NULL, BL_CELL_VALUE},  {"significant", NULL, BL_CELL_FLAG}, {0},
 };
 
 static const BlColumn text_columns[] = {
@@ -29,7 +28,8 @@ static void add_data(BlTable *table, const BlComparison *comparison, const BlDif
                           {.mean = before},
                           {.mean = after},
                           {.mean = after - before},
-                          {.mean = isfinite(ratio) ? ratio : NAN}};
+                          {.mean = isfinite(ratio) ? ratio : NAN},
+                          {.number = one->is_significant}};
   bl_table_add_row(table, cells);
 }
 
@@ -37,11 +37,12 @@ static void add_text(BlTable *table, const BlComparison *comparison, const BlDif
   BlText before = bl_comparison_format(comparison, one->measure, one->value[BL_BEFORE]);
   BlText after = bl_comparison_format(comparison, one->measure, one->value[BL_AFTER]);
   BlText change = bl_difference_format(one);
-  const BlCell cells[] = {{.text = is_first ? bl_compared[one->measure].name : ""},
-                          {.text = before.text},
-                          {.text = after.text},
-                          {.text = change.text},
-                          {.text = one->subject ? one->subject : "all"}};
+  const BlCell cells[] = {
+      {.text = is_first ? bl_compared[one->measure].name : ""},
+      {.text = before.text},
+      {.text = after.text},
+      {.text = one->is_significant || bl_difference_ratio(one) == 0 ? change.text : BL_WITHIN_NOISE},
+      {.text = one->subject ? one->subject : "all"}};
   bl_table_add_row(table, cells);
 }
 
@@ -51,6 +52,10 @@ bool bl_differences_write(const BlComparison *comparison, BlTableFormat format, 
   if (!output)
     return false;
   bool is_text = format == BL_TABLE_TEXT;
+  if (is_text) {
+    bl_write_line(output->stream, "%s", comparison->verdict);
+    fputc('\n', output->stream);
+  }
   g_autoptr(BlTable) table =
       bl_table_new(output->stream, format, is_text ? text_columns : data_columns, false);
   unsigned told[BL_N_COMPARED] = {0};
@@ -58,7 +63,7 @@ bool bl_differences_write(const BlComparison *comparison, BlTableFormat format, 
     const BlDifference *one = &g_array_index(comparison->differences, BlDifference, i);
     if (!is_text)
       add_data(table, comparison, one);
-    else if (!one->subject || (told[one->measure] <= TOLD_OF_EACH && bl_difference_ratio(one) != 0))
+    else if (!one->subject || (told[one->measure] <= TOLD_OF_EACH && one->is_significant))
       add_text(table, comparison, one, told[one->measure]++ == 0);
   }
   bl_table_finish(table);

@@ -5,7 +5,7 @@
 
 enum { MOST_TRACKS_SOUGHT = 1000, MOST_NAMED = 3 };
 
-#define LEAST_NAMED_SHARE 0.05
+#define LEAST_SHARE_OF_THE_FIRST 0.1
 
 typedef struct {
   const BlRangeSummary *summary;
@@ -122,7 +122,7 @@ const char *bl_hot_spot_name(const BlRangeSummary *summary, BlHotSpot spot) {
 const char *bl_hot_spots_describe(const BlRangeSummary *summary, const BlHotSpots *spots) {
   const BlHotSpot *all = (const BlHotSpot *)spots->list->data;
   guint count = MIN(spots->list->len, MOST_NAMED);
-  while (count > 1 && (double)all[count - 1].weight_ns < LEAST_NAMED_SHARE * (double)spots->total_ns)
+  while (count > 1 && (double)all[count - 1].weight_ns < LEAST_SHARE_OF_THE_FIRST * (double)all[0].weight_ns)
     count--;
   g_autoptr(GString) text = g_string_new(NULL);
   for (guint i = 0; i < count; i++)

@@ -15,6 +15,19 @@ GArray *bl_profiles_new(void) {
   return profiles;
 }
 
+bool bl_profile_is_sampled_time(const BlProfile *profile) {
+  return profile->shape == BL_SHAPE_STACKS && profile->unit == BL_UNIT_NS &&
+         g_strv_contains((const char *[]){BL_CPU_PROFILE, BL_BLOCKED_PROFILE, BL_WALL_PROFILE, NULL},
+                         profile->name);
+}
+
+const char *bl_profile_title(const BlProfile *profile) {
+  return !bl_profile_is_sampled_time(profile)          ? profile->name
+         : g_str_equal(profile->name, BL_CPU_PROFILE)  ? "CPU time"
+         : g_str_equal(profile->name, BL_WALL_PROFILE) ? "wall time"
+                                                       : "blocked time";
+}
+
 double bl_profile_value(const BlProfile *profile, int64_t weight) {
   return (double)weight / pow(10, profile->decimals);
 }

@@ -58,6 +58,12 @@ static inline int64_t bl_add_weights(int64_t a, int64_t b) {
   return MIN(a + b, BL_TIME_MAX);
 }
 
+/* Whether it is one of the three that the recorder samples. */
+bool bl_profile_is_sampled_time(const BlProfile *profile);
+
+/* "CPU time" for one of those, and else its name. */
+const char *bl_profile_title(const BlProfile *profile);
+
 /* As the file gave it; negative for a weight that is not known. */
 double bl_profile_value(const BlProfile *profile, int64_t weight);
 

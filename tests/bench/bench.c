@@ -141,14 +141,23 @@ static void measure_core(const char *program, cairo_t *cr) {
 
 int main(int argc, char **argv) {
   if (argc != 4 || g_chdir(argv[3]) != 0)
-    g_error("usage: benchmarks core|scale PROGRAM FOLDER");
+    g_error("usage: benchmarks PART PROGRAM FOLDER");
   const char *program = argv[2];
   g_setenv("BEAMLINE_LAYOUT_PROGRAM", program, TRUE);
   setvbuf(stdout, NULL, _IOLBF, 0);
-  if (g_str_equal(argv[1], "harm")) {
-    measure_harm(program);
+  static const struct {
+    const char *part;
+    void (*measure)(const char *program);
+  } of_vms[] = {{"harm", measure_harm},
+                {"stacks", measure_split},
+                {"stacks", measure_cost_of_stacks},
+                {"soak", measure_soak}};
+  g_autofree char *quoted = g_shell_quote(program);
+  for (size_t i = 0; i < G_N_ELEMENTS(of_vms); i++)
+    if (g_str_equal(argv[1], of_vms[i].part))
+      of_vms[i].measure(quoted);
+  if (!g_str_equal(argv[1], "core") && !g_str_equal(argv[1], "scale"))
     return all_met ? 0 : 1;
-  }
   cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, WIDTH, HEIGHT);
   cairo_t *cr = cairo_create(surface);
   import_once(program, "1m");

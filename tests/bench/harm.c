@@ -1,15 +1,6 @@
 /* What attaching does to a node that is hard to attach to, against the same node a moment before. */
 #include "tests/bench/measure.h"
 
-static char *dup_output(const char *command) {
-  char *output = NULL;
-  g_autofree char *remarks = NULL;
-  int status = -1;
-  if (!g_spawn_command_line_sync(command, &output, &remarks, &status, NULL) || status != 0)
-    g_error("%s failed: %s%s", command, output, remarks);
-  return output;
-}
-
 static unsigned find_free_port(void) {
   g_autoptr(GSocket) socket = g_socket_new(G_SOCKET_FAMILY_IPV4, G_SOCKET_TYPE_STREAM, 0, NULL);
   g_autoptr(GSocketAddress) any = g_inet_socket_address_new_from_string("127.0.0.1", 0);
@@ -22,13 +13,12 @@ static unsigned find_free_port(void) {
 static void attach(const char *program, const char *workload, const char *option, double *before,
                    double *during) {
   unsigned port = find_free_port();
-  g_autofree char *quoted = g_shell_quote(program);
   g_autofree char *cookie = g_uuid_string_random();
   g_autofree char *command = g_strdup_printf(
       "erl -noshell +P 1000000 -pa . -name harm@127.0.0.1 -setcookie c%s -start_epmd false -erl_epmd_port %u "
       "-kernel inet_dist_use_interface {127,0,0,1} -run harm main %s %s %u %s",
-      cookie, port, workload, quoted, port, option);
-  g_autofree char *output = dup_output(command);
+      cookie, port, workload, program, port, option);
+  g_autofree char *output = dup_output("%s", command);
   char *rest = NULL;
   *before = g_ascii_strtod(output, &rest);
   *during = g_ascii_strtod(rest, NULL);
@@ -36,7 +26,7 @@ static void attach(const char *program, const char *workload, const char *option
 
 static double send_ns(const char *recorder) {
   g_autofree char *command = g_strconcat(recorder, " erl -noshell -pa . -run hazards main odd_binary", NULL);
-  g_autofree char *output = dup_output(command);
+  g_autofree char *output = dup_output("%s", command);
   return g_ascii_strtod(output, NULL);
 }
 
@@ -56,8 +46,7 @@ void measure_harm(const char *program) {
       "Stalls of a server with a 400 MB heap, from attaching to detaching; %.0f ms in as long a time before\n"
       "  %6.0f ms in all       target under 200    %s\n",
       before, during, judge(during < 200));
-  g_autofree char *quoted = g_shell_quote(program);
-  g_autofree char *recorder = g_strconcat(quoted, " record -f -o harm.beamline --", NULL);
+  g_autofree char *recorder = g_strconcat(program, " record -f -o harm.beamline --", NULL);
   printf("Sending a 20 MB binary that starts within a byte, and a fun that holds it, takes %.1f µs when "
          "recorded and %.1f µs when not\n",
          send_ns(recorder) / 1000, send_ns("") / 1000);

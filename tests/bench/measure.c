@@ -63,3 +63,16 @@ BlViewRequest request_for(BlSpan range) {
                          .columns_per_unit = 1,
                          .is_quick = true};
 }
+
+char *dup_output(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *command = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  char *output = NULL;
+  g_autofree char *remarks = NULL;
+  int status = -1;
+  if (!g_spawn_command_line_sync(command, &output, &remarks, &status, NULL) || status != 0)
+    g_error("%s failed: %s%s", command, output, remarks);
+  return output;
+}

@@ -29,6 +29,9 @@ typedef struct {
 
 Cost run_once(const char *const *arguments);
 
+/* Runs a command line that has to succeed, and gives what it printed. */
+char *dup_output(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
 /* From NAME.trc to NAME.beamline. */
 Cost import_once(const char *program, const char *name);
 
@@ -45,5 +48,10 @@ void measure_spool(const char *program);
 void measure_pairing(void);
 void measure_cluster(cairo_t *cr);
 void measure_code(const char *program, cairo_t *cr);
-void measure_harm(const char *program);
 void measure_recorder(const char *program);
+
+/* These take the program quoted for a shell. */
+void measure_split(const char *program);
+void measure_soak(const char *program);
+void measure_cost_of_stacks(const char *program);
+void measure_harm(const char *program);

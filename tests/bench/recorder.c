@@ -17,14 +17,9 @@ static double cpu_ns(const char *program, const char *workload, Way way) {
                                      g_str_equal(workload, "functions") ? "--calls overhead:fib/1" : "")
                    : g_strdup("");
   /* Schedulers that spin while they wait would count as work. */
-  g_autofree char *command = g_strdup_printf(
-      "%s erl -noshell +sbwt none +sbwtdcpu none +sbwtdio none -pa . -run overhead main %s %s", recorder,
-      workload, way == PORT ? "overhead.trc" : "");
-  g_autofree char *output = NULL;
-  g_autofree char *remarks = NULL;
-  int status = -1;
-  if (!g_spawn_command_line_sync(command, &output, &remarks, &status, NULL) || status != 0)
-    g_error("%s failed: %s", command, remarks);
+  g_autofree char *output =
+      dup_output("%s erl -noshell +sbwt none +sbwtdcpu none +sbwtdio none -pa . -run overhead main %s %s",
+                 recorder, workload, way == PORT ? "overhead.trc" : "");
   return g_ascii_strtod(output, NULL);
 }
 

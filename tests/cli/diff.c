@@ -76,10 +76,26 @@ static void test_functions_and_flame(void) {
   assert_ends(BEAMLINE("diff", OLD, WITHOUT_CALLS, "--flame", "none.png"), 1, "needs whole stacks");
 }
 
+static void test_noise(void) {
+  static const char before[] = "main;parse 1000\nmain;write 3000\nmain;tiny 3\n";
+  static const char after[] = "main;parse 2000\nmain;write 3020\n";
+  const char *inputs[] = {test_write("before.folded", before, strlen(before)),
+                          test_write("after.folded", after, strlen(after))};
+  g_auto(TestRun) told = BEAMLINE("diff", inputs[0], inputs[1]);
+  g_assert_true(
+      g_str_has_prefix(told.out, "The profile’s total rose from 4,003 to 5,020 (+25%, most in parse).\n"));
+  g_assert_null(strstr(told.out, "tiny"));
+  g_assert_null(strstr(told.out, "write"));
+  g_autoptr(JsonNode) changes = DIFF(inputs[0], inputs[1]);
+  g_assert_true(json_object_get_boolean_member(find_change(changes, "function", "parse"), "significant"));
+  g_assert_false(json_object_get_boolean_member(find_change(changes, "function", "tiny"), "significant"));
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/diff/roles", test_matches_by_role);
   g_test_add_func("/diff/gate", test_gate);
   g_test_add_func("/diff/functions", test_functions_and_flame);
+  g_test_add_func("/diff/noise", test_noise);
   return g_test_run();
 }

@@ -1,35 +1,54 @@
 /* Real programs with one defect planted, which must rank first; and their healthy twins, which must stay
  * quiet. */
-#include "tests/support/nodes.h"
+#include "tests/support/recording.h"
 
 typedef struct {
-  const char *program; /* in tests/erlang/defects.erl */
+  const char *program;
   const char *kind;
   const char *subject; /* NULL for the node */
   const char *part;    /* of its message */
+  const char *module;  /* in tests/erlang */
 } Defect;
 
 static const Defect defects[] = {
-    {"serial", "serial_bottleneck", "inventory", " idled"},
-    {"chain", "serial_bottleneck", "inventory", " idled"},
-    {"sleepy_server", "serial_bottleneck", "inventory", " idled"},
-    {"plain_messages", "serial_bottleneck", "inventory", " idled"},
-    {"lock", "serial_bottleneck", "inventory", " idled"},
-    {"blocking", "long_schedule", "cruncher", "without yielding"},
-    {"saturation", "scheduler_saturation", NULL, "Every scheduler"},
-    {"dirty_saturation", "scheduler_saturation", NULL, "Every dirty scheduler"},
-    {"imbalance", "scheduler_imbalance", NULL, "Scheduler 1 of"},
-    {"mailbox", "growing_backlog", "inventory", "its mailbox"},
-    {"outstanding", "growing_backlog", "inventory", "its outstanding calls"},
-    {"long_schedule", "long_schedule", "cruncher", "without yielding"},
-    {"starvation", "cpu_starvation", NULL, "starved of CPU"},
-    {"distribution", "busy_distribution", "uploader", "distribution buffer"},
-    {"gc", "gc_pressure", "hoarder", "collecting garbage"},
-    {"large_messages", "large_messages", "loader", "large messages"},
-    {"churn", "process_churn", "defects:", "came and went"},
-    {"crash_loop", "crash_loop", "connection", "econnrefused"},
-    {"exceptions", "crash_loop", "defects:", "{'Elixir.KeyError',_}"},
-    {"cycle", "call_cycle", "orders", "and billing"},
+    {"serial", "serial_bottleneck", "inventory", " idled", "defects"},
+    {"chain", "serial_bottleneck", "inventory", " idled", "defects"},
+    {"sleepy_server", "serial_bottleneck", "inventory", " idled", "defects"},
+    {"plain_messages", "serial_bottleneck", "inventory", " idled", "defects"},
+    {"lock", "pool_exhausted", "inventory", "to be handed something", "defects"},
+    {"blocking", "long_schedule", "cruncher", "without yielding", "defects"},
+    {"saturation", "scheduler_saturation", NULL, "Every scheduler", "defects"},
+    {"dirty_saturation", "scheduler_saturation", NULL, "Every dirty scheduler", "defects"},
+    {"imbalance", "scheduler_imbalance", NULL, "Scheduler 1 of", "defects"},
+    {"mailbox", "growing_backlog", "inventory", "its mailbox", "defects"},
+    {"outstanding", "growing_backlog", "inventory", "its outstanding calls", "defects"},
+    {"long_schedule", "long_schedule", "cruncher", "without yielding", "defects"},
+    {"starvation", "cpu_starvation", NULL, "starved of CPU", "defects"},
+    {"distribution", "busy_distribution", "uploader", "distribution buffer", "defects"},
+    {"gc", "gc_pressure", "hoarder", "collecting garbage", "defects"},
+    {"large_messages", "large_messages", "loader", "large messages", "defects"},
+    {"churn", "process_churn", "defects:", "came and went", "defects"},
+    {"crash_loop", "crash_loop", "connection", "econnrefused", "defects"},
+    {"exceptions", "crash_loop", "defects:", "{'Elixir.KeyError',_}", "defects"},
+    {"cycle", "call_cycle", "orders", "and billing", "defects"},
+    {"list_look_up", "hot_function", "code_defects:price/3", "lists:keyfind/3", "code_defects"},
+    {"table_dump", "hot_function", "code_defects:count_sessions/2", "ets:", "code_defects"},
+    {"priority_receive", "selective_receive", "dispatcher", "code_defects:dispatch/1", "code_defects"},
+    {"stray_replies", "selective_receive", "dispatcher", "code_defects:ping/1", "code_defects"},
+    {"small_pool", "pool_exhausted", "pool", "is exhausted", "code_defects"},
+    {"pool_per_request", "pool_exhausted", "pool", "is exhausted", "code_defects"},
+    {"table_lock", "polling", "code_defects:enter/2", "sleeping between tries", "code_defects"},
+    {"global_lock", "polling", "code_defects:", "global:trans", "code_defects"},
+    {"slow_socket", "slow_peer", "code_defects:fetch/1", "from 127.0.0.1:", "code_defects"},
+    {"slow_program", "slow_peer", "code_defects:fetch/2", "a port of /bin/sh", "code_defects"},
+    {"history", "memory_growth", "keeper", "keeps growing in keeper", "memory_defects"},
+    {"slices", "memory_growth", "keeper", "the binaries of keeper", "memory_defects"},
+    {"table", "memory_growth", "keeper", "the table keeper", "memory_defects"},
+    {"atoms", "memory_growth", "atoms", "atoms keeps growing", "memory_defects"},
+    {"orphans", "process_leak", "memory_defects:", "memory_defects:await_owner/1", "memory_defects"},
+    {"sockets", "process_leak", "keeper", "Ports (udp_inet)", "memory_defects"},
+    {"stuck_server", "growing_backlog", "keeper", "50,000", "memory_defects"},
+    {"slow_logger", "growing_backlog", "keeper", "kept growing", "memory_defects"},
 };
 
 typedef struct {
@@ -40,9 +59,9 @@ typedef struct {
 
 static const char *prepare(const char *release) {
   const char *erl = test_prepare_vm(release);
-  g_autofree char *erlc = g_strconcat(erl ? erl : "", "c", NULL);
-  if (erl)
-    assert_ends(RUN(erlc, test_source("tests/erlang/defects.erl")), 0, "");
+  for (const char *const *module = (const char *[]){"defects", "code_defects", "memory_defects", NULL};
+       erl && *module; module++)
+    test_compile(erl, *module);
   return erl;
 }
 
@@ -60,42 +79,11 @@ static JsonNode *record_findings(const Case *one, const char *erl, const char *h
                            "-name %s@127.0.0.1 -setcookie " TEST_COOKIE " -start_epmd false -kernel "
                            "inet_dist_use_interface {127,0,0,1} ",
                            health);
-  g_string_append_printf(line, "-run defects main %s %s%s", program, health, is_dbg ? " out" : "");
+  g_string_append_printf(line, "-run defects main %s %s %s%s", one->defect->module, program, health,
+                         is_dbg ? " out" : "");
   g_auto(GStrv) arguments = g_strsplit(line->str, " ", -1);
   assert_ends(test_run((const char *const *)arguments, NULL), 0, "");
   return REPORT("findings", "out");
-}
-
-static char *dup_serious_kinds(JsonNode *findings) {
-  GString *kinds = g_string_new(NULL);
-  for (guint i = 0; i < test_count(findings); i++)
-    if (!g_str_equal(test_text(test_nth(findings, i), "severity"), "info"))
-      g_string_append_printf(kinds, "%s%s", kinds->len ? " " : "", test_text(test_nth(findings, i), "kind"));
-  return g_string_free(kinds, FALSE);
-}
-
-/* The share of a moment that two threads get, measured apart from Beamline. */
-static gpointer measure_share(gpointer share) {
-  struct timespec cpu;
-  int64_t start_us = g_get_monotonic_time();
-  while (g_get_monotonic_time() < start_us + 300000)
-    continue;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
-  *(double *)share =
-      ((double)cpu.tv_sec * 1e6 + (double)cpu.tv_nsec / 1e3) / (double)(g_get_monotonic_time() - start_us);
-  return NULL;
-}
-
-/* Asked before a run, so that no result can decide it. */
-static bool has_two_free_cores(void) {
-  double shares[2];
-  GThread *other = g_thread_new(NULL, measure_share, &shares[0]);
-  g_thread_join(g_thread_new(NULL, measure_share, &shares[1]));
-  g_thread_join(other);
-  bool is_starved = shares[0] + shares[1] < 1.6;
-  if (is_starved)
-    g_test_skip("this machine has no two cores to spare");
-  return !is_starved;
 }
 
 static void assert_cores_are_told(void) {
@@ -106,7 +94,7 @@ static void assert_cores_are_told(void) {
 static void test_defect(gconstpointer data) {
   const Case *one = data;
   const char *erl = prepare(one->release);
-  if (!erl || !has_two_free_cores())
+  if (!erl || !test_has_two_free_cores())
     return;
   test_start_epmd();
   g_autoptr(JsonNode) sick = record_findings(one, erl, "sick");
@@ -126,10 +114,10 @@ static void test_defect(gconstpointer data) {
 
 static void test_purges_fill_no_queue(void) {
   const char *erl = prepare("system");
-  if (!erl || !has_two_free_cores())
+  if (!erl || !test_has_two_free_cores())
     return;
   g_autoptr(JsonNode) findings =
-      record_findings(&(Case){&(Defect){.program = "purges"}, "system", "trace"}, erl, "healthy");
+      record_findings(&(Case){&(Defect){"purges", .module = "defects"}, "system", "trace"}, erl, "healthy");
   g_autofree char *alarms = dup_serious_kinds(findings);
   g_assert_cmpstr(alarms, ==, "");
 }
@@ -139,10 +127,11 @@ static void test_idle_and_relay(void) {
   if (!erl)
     return;
   g_autoptr(JsonNode) idle =
-      record_findings(&(Case){&(Defect){.program = "idle"}, "system", "trace"}, erl, "sick");
+      record_findings(&(Case){&(Defect){"idle", .module = "defects"}, "system", "trace"}, erl, "sick");
   g_autofree char *alarms = dup_serious_kinds(idle);
   g_assert_cmpstr(alarms, ==, "");
-  json_node_unref(record_findings(&(Case){&(Defect){.program = "relay"}, "system", "trace"}, erl, "healthy"));
+  json_node_unref(
+      record_findings(&(Case){&(Defect){"relay", .module = "defects"}, "system", "trace"}, erl, "healthy"));
   g_autoptr(JsonNode) path = REPORT("critical-path", "out");
   g_assert_cmpstr(test_text(test_nth(path, 0), "name"), ==, "second");
   g_assert_cmpint(test_figure(test_nth(path, 0), "total_ns"), >=, 200000000);
@@ -165,8 +154,8 @@ int main(int argc, char **argv) {
   test_init(&argc, &argv);
   add_cases("system", "trace", NULL);
   add_cases("system", "dbg", "chain saturation starvation large_messages exceptions");
-  add_cases("system", "sample", "saturation mailbox");
-  add_cases("29", "trace", "sleepy_server distribution cycle");
+  add_cases("system", "sample", "saturation mailbox list_look_up table");
+  add_cases("29", "trace", "sleepy_server distribution cycle table_dump stray_replies slices slow_socket");
   g_test_add_func("/defects/idle-and-relay", test_idle_and_relay);
   g_test_add_func("/defects/purges", test_purges_fill_no_queue);
   return g_test_run();

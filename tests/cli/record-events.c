@@ -95,7 +95,8 @@ static void check_aspects(void) {
   g_assert_cmpstr(groups, ==, "[\"front\"]");
   g_auto(TestRecording) test = test_recording(bl_workspace_open(test_scratch(OUT), NULL));
   g_assert_cmpint(test.recording->charts, ==, 2);
-  g_assert_cmpuint(test.recording->profiles->len, ==, 0);
+  for (guint i = 0; i < test.recording->profiles->len; i++)
+    g_assert_true(bl_profile_is_sampled_time(bl_recording_profile(test.recording, i)));
 }
 
 static void check_dirty_schedulers(void) {

@@ -33,7 +33,8 @@ static bool holds(JsonNode *now, JsonNode *then, bool has_same_values) {
   return is_same;
 }
 
-/* A gap may now be two spans, and runnable processes a further counter. All other rows are still there. */
+/* A gap may now be two spans, and runnable processes a further counter. A diff has more measures. All other
+ * rows are still there. */
 static void assert_rows_are_kept(JsonNode *now, JsonNode *then, bool is_cut_short) {
   guint next = 0;
   guint kept = 0;
@@ -55,7 +56,8 @@ static void assert_rows_are_kept(JsonNode *now, JsonNode *then, bool is_cut_shor
 static void assert_output_holds(const char *line, JsonNode *now, JsonNode *then) {
   if (strstr(line, "report waits"))
     g_assert_true(object_holds(test_nth(now, 0), test_nth(then, 0), false));
-  else if (strstr(line, " states ") || g_str_has_prefix(line, "report counters"))
+  else if (strstr(line, " states ") || g_str_has_prefix(line, "report counters") ||
+           g_str_has_prefix(line, "diff "))
     assert_rows_are_kept(now, then, strstr(line, "LIMIT"));
   else
     g_assert_true(holds(now, then, true));

@@ -1,15 +1,16 @@
-%% Programs with one planted defect each, and their healthy twins: `-run defects main NAME sick|healthy'.
+%% Programs with one planted defect each, and their healthy twins: `-run defects main MODULE NAME sick|healthy'.
 %% They are meant for two schedulers.
 -module(defects).
+-export([run/2, pick/3, named/2, together/2, repeat/1, work/1, await/1, monitored/1]).
 -export([main/1, init/1, handle_call/3, handle_cast/2, handle_info/2, start_link/1, sink/0]).
 
 -define(RUN_MS, 1000).
 
-main([Name, Health | More]) ->
+main([Programs, Name, Health | More]) ->
     [{module, _} = code:ensure_loaded(Module) || Module <- [gen_server, gen, timer, supervisor, maps, sys]],
     logger:set_primary_config(level, none),
     Stop = start_trace(More),
-    run(list_to_atom(Name), Health =:= "sick"),
+    (list_to_atom(Programs)):run(list_to_atom(Name), Health =:= "sick"),
     Stop(),
     halt().
 

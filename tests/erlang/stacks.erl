@@ -31,6 +31,8 @@ run(frames) ->
             {search, fun() -> search(List) end}],
     lists:foreach(fun({Name, Job}) -> await(start(Name, fun() -> repeat(Job, deadline(250)) end)) end, Jobs),
     timer:sleep(100);
+run(bursts) ->
+    await(start(ticker, fun() -> repeat(fun() -> fib(24), timer:sleep(3) end, deadline(3000)) end));
 run(waits) ->
     {ok, _} = gen_server:start({local, slow}, ?MODULE, [], []),
     {ok, _} = gen_server:start({local, idle_server}, ?MODULE, [], []),

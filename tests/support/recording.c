@@ -64,3 +64,11 @@ void await_tracing(TestNode *node) {
 void await_clean(TestNode *node) {
   test_node_await(node, "subject:dirt()", "[]");
 }
+
+char *dup_serious_kinds(JsonNode *findings) {
+  GString *kinds = g_string_new(NULL);
+  for (guint i = 0; i < test_count(findings); i++)
+    if (!g_str_equal(test_text(test_nth(findings, i), "severity"), "info"))
+      g_string_append_printf(kinds, "%s%s", kinds->len ? " " : "", test_text(test_nth(findings, i), "kind"));
+  return g_string_free(kinds, FALSE);
+}

@@ -24,6 +24,9 @@ const char *find_warning(const char *code);
 /* The message of the first finding of this kind in a recording, likewise. */
 const char *find_finding(const char *path, const char *kind);
 
+/* Those of the findings above info, between spaces. */
+char *dup_serious_kinds(JsonNode *findings);
+
 void add_on_releases(const char *path, const char *const *releases, GTestDataFunc run);
 
 /* Gives what it printed. */

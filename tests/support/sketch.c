@@ -26,6 +26,8 @@ static uint32_t intern(TestSketch *sketch, const char *text) {
 
 static uint32_t intern_function(TestSketch *sketch, const char *text) {
   g_auto(GStrv) parts = text ? g_strsplit(text, ":", 2) : NULL;
+  if (parts && !parts[1])
+    return bl_definitions_intern_named(sketch->definitions, BL_FUNCTION_NATIVE, "", text);
   return parts ? bl_definitions_intern_function(
                      sketch->definitions,
                      (BlFunction){intern(sketch, parts[0]), intern(sketch, parts[1]), 1, BL_FUNCTION_ERLANG})
@@ -135,4 +137,42 @@ void sketch_series(TestSketch *sketch, BlMetric metric, const char *subject, dou
   for (int ms = 0; ms < sketch->duration_ms; ms += 10)
     g_array_append_vals(series->readings,
                         &(BlReading){to_time(ms), first + (last - first) * ms / sketch->duration_ms}, 1);
+}
+
+void sketch_samples(TestSketch *sketch, uint32_t process, const char *profile, const char *stack,
+                    double from_ms, double to_ms) {
+  enum { PERIOD_MS = 4, MOST_FRAMES = 8 };
+  g_auto(GStrv) names = g_strsplit(stack, " ", MOST_FRAMES);
+  uint32_t frames[MOST_FRAMES];
+  guint count = g_strv_length(names);
+  for (guint i = 0; i < count; i++)
+    frames[i] = intern_function(sketch, names[i]);
+  bl_definitions_intern_profile(sketch->definitions, BL_CPU_PROFILE, BL_SHAPE_STACKS, BL_UNIT_NS);
+  BlEvent event = {
+      .subject = process,
+      .text = bl_definitions_intern_stack(sketch->definitions, frames, count),
+      .kind = BL_EVENT_SAMPLE,
+      .sample = {bl_definitions_intern_profile(sketch->definitions, profile, BL_SHAPE_STACKS, BL_UNIT_NS),
+                 PERIOD_MS * 1e6, BL_MEASURE_OWN}};
+  for (int ms = (int)from_ms + PERIOD_MS; ms <= to_ms; ms += PERIOD_MS)
+    add(sketch, ms, event);
+}
+
+void sketch_heap(TestSketch *sketch, uint32_t process, double first_bytes, double last_bytes) {
+  for (int ms = 0; ms < sketch->duration_ms; ms += 50) {
+    uint32_t words = (uint32_t)((first_bytes + (last_bytes - first_bytes) * ms / sketch->duration_ms) / 8);
+    add(sketch, ms,
+        (BlEvent){.subject = process, .kind = BL_EVENT_MEMORY, .memory = {words, words, 1, 0, 1}});
+  }
+  sketch_series(sketch, BL_METRIC_MEMORY, "processes", first_bytes, last_bytes);
+  sketch_series(sketch, BL_METRIC_MEMORY, "total", first_bytes + 2e7, last_bytes + 2e7);
+}
+
+uint32_t sketch_port(TestSketch *sketch, uint32_t owner, const char *driver) {
+  uint32_t port = bl_definitions_intern_address(
+      sketch->definitions,
+      (BlAddress){.number = ++sketch->processes, .node = intern(sketch, NODE), .kind = BL_ADDRESS_PORT});
+  add(sketch, 0,
+      (BlEvent){.subject = port, .peer = owner, .text = intern(sketch, driver), .kind = BL_EVENT_OPEN});
+  return port;
 }

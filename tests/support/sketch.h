@@ -41,3 +41,14 @@ void sketch_message(TestSketch *sketch, SketchMessage message);
 
 /* A series that is read every 10 ms, and goes straight from one value to the other. */
 void sketch_series(TestSketch *sketch, BlMetric metric, const char *subject, double first, double last);
+
+/* A sample every 4 ms within the span. `stack` has the functions between spaces, the innermost first. One
+ * with no module is native. */
+void sketch_samples(TestSketch *sketch, uint32_t process, const char *profile, const char *stack,
+                    double from_ms, double to_ms);
+
+/* Scans every 50 ms find its heap going straight from one size to the other, and the node's memory with it.
+ */
+void sketch_heap(TestSketch *sketch, uint32_t process, double first_bytes, double last_bytes);
+
+uint32_t sketch_port(TestSketch *sketch, uint32_t owner, const char *driver);

@@ -14,6 +14,7 @@ G_DECLARE_FINAL_TYPE(BlChangesPage, bl_changes_page, BL, CHANGES_PAGE, BlPage)
 
 struct _BlChangesPage {
   BlPage parent;
+  GtkLabel *verdict;
   GtkLabel *summary;
   GtkStack *stack;
   BlTextTable *table;
@@ -74,6 +75,8 @@ static char *dup_cell(gpointer owner, guint row, guint column) {
     return g_strdup(index == page->firsts[one->measure] ? bl_compared[one->measure].title : "");
   if (column == 1)
     return g_strdup(one->subject ? one->subject : "All");
+  if (column == 4 && !one->is_significant && !chosen && bl_difference_ratio(one) != 0)
+    return g_strdup(BL_WITHIN_NOISE);
   return g_strdup(column == 4
                       ? bl_difference_format(one).text
                       : bl_comparison_format(page->comparison, one->measure, one->value[column - 2]).text);
@@ -86,7 +89,7 @@ static void show_rows(BlChangesPage *page) {
     for (guint i = page->firsts[measure];
          i < MIN(page->firsts[measure + 1], page->firsts[measure] + 1 + SHOWN_OF_EACH); i++)
       if (i == page->firsts[measure] ||
-          bl_difference_ratio(&g_array_index(page->comparison->differences, BlDifference, i)) != 0)
+          g_array_index(page->comparison->differences, BlDifference, i).is_significant)
         g_array_append_val(page->rows, i);
   bl_text_table_set_rows(page->table,
                          chosen ? page->firsts[chosen] - page->firsts[chosen - 1] : page->rows->len);
@@ -132,6 +135,7 @@ static void take_comparison(gpointer owner, gpointer result) {
                     bl_comparison_title(page->comparison, BL_AFTER));
     for (guint i = 0; i < page->comparison->notes->len; i++)
       g_string_append_printf(text, " %s", (const char *)page->comparison->notes->pdata[i]);
+    gtk_label_set_text(page->verdict, page->comparison->verdict);
     gtk_label_set_text(page->summary, text->str);
     show_rows(page);
     adw_bin_set_child(page->flame_place, new_flame(page));
@@ -203,6 +207,7 @@ static BlPage *create(BlSession *session) {
   BlChangesPage *page = g_object_new(bl_changes_page_get_type(), NULL);
   page->job =
       bl_job_new(&(BlJobKind){compare, take_comparison, release_question, release_question}, session, page);
+  page->verdict = GTK_LABEL(bl_look_new_paragraph("", "verdict"));
   page->summary = GTK_LABEL(bl_look_new_paragraph("", "prose"));
   page->table = bl_text_table_new("Changes", (BlTextSource){.dup_cell = dup_cell}, page);
   page->flame_place = ADW_BIN(adw_bin_new());
@@ -215,6 +220,7 @@ static BlPage *create(BlSession *session) {
     gtk_box_append(flame, GTK_WIDGET(bl_code_controls_new(session)));
   gtk_stack_add_titled(page->stack, GTK_WIDGET(flame), "flame", "Flame graph");
   GtkBox *body = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 0));
+  gtk_box_append(body, GTK_WIDGET(page->verdict));
   gtk_box_append(body, GTK_WIDGET(page->summary));
   gtk_box_append(body, GTK_WIDGET(page->stack));
   gtk_box_append(body, new_controls(page));

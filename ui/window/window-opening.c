@@ -15,7 +15,9 @@ static const char *choose_page_for_logs(BlContents contents) {
 static const char *choose_first_page(const BlRecording *recording) {
   if (recording->nodes->len == 0)
     return choose_page_for_logs(recording->contents);
-  if (bl_recording_is_foreign(recording) || recording->contents & (BL_HAS_VM_STACKS | BL_HAS_CALL_COUNTERS))
+  if (bl_recording_is_foreign(recording) ||
+      (recording->profiles->len > 0 && recording->contents & BL_HAS_SAMPLES &&
+       !(recording->contents & BL_HAS_RUNS)))
     return bl_recording_profile(recording, 0) && bl_recording_profile(recording, 0)->shape == BL_SHAPE_GRAPH
                ? "functions"
                : "flame";

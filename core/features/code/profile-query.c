@@ -27,12 +27,11 @@ bool bl_profile_hides(const BlProfileOptions *options, const BlCodeFunction *fun
 
 static const char *name_lack(const BlRecording *recording, const BlProfile *profile, BlCodeNeed need) {
   if (!profile)
-    return "has no traced calls. Record with --calls or --mode sample; or with the trace flags “call” and "
-           "“return_to” "
-           "and a trace pattern, or with fprof";
+    return "has no stacks and no traced calls. beamline record samples stacks with no options. For a trace, "
+           "use the flags “call” and “return_to” and a trace pattern, or fprof";
   if (profile->lacks_totals && need >= BL_NEEDS_CALLERS)
-    return "has only each function’s count and own time, which its functions show. Record with --calls, or "
-           "with --mode sample";
+    return "has only each function’s count and own time, which its functions show. Record without --mode "
+           "count";
   if (profile->shape == BL_SHAPE_GRAPH && need >= BL_NEEDS_STACKS)
     return "has only each function’s callers and callees, and neither whole stacks nor single calls. Its "
            "functions and its callgraph can be shown";
@@ -54,7 +53,7 @@ char *bl_profile_dup_obstacle(const BlRecording *recording, uint32_t index, BlCo
 }
 
 const char *bl_profile_caveat(const BlRecording *recording, const BlProfile *profile) {
-  if (profile->shape == BL_SHAPE_STACKS && recording->contents & BL_HAS_VM_STACKS)
+  if (g_str_equal(profile->name, BL_ASKED_PROFILE) && recording->contents & BL_HAS_VM_STACKS)
     return "These stacks are of running and runnable processes, asked where they can yield. So time in BIFs "
            "and NIFs is "
            "missing or falls to their callers, and recursion is folded.";
@@ -97,7 +96,7 @@ void bl_profile_describe_scope(GString *text, const BlRecording *recording, cons
   else if (profile->unit != BL_UNIT_NS)
     g_string_append_printf(text, " %s", bl_unit_names[profile->unit]);
   if (profile->unit != BL_UNIT_EVENTS && profile->shape != BL_SHAPE_TRACE && recording->profiles->len > 1)
-    g_string_append_printf(text, " of %s", profile->name);
+    g_string_append_printf(text, " of %s", bl_profile_title(profile));
 }
 
 const char *bl_profile_explain_nothing(const BlProfileQuery *query) {

@@ -4,6 +4,8 @@
 #include "core/analysis/roles.h"
 #include "core/base/error.h"
 #include "core/features/code/call-graph.h"
+#include "core/features/diagnosis/significance.h"
+#include "core/features/memory/holders.h"
 #include "core/features/messages/streams.h"
 #include "core/features/scheduling/concurrency.h"
 #include "core/features/scheduling/streams.h"
@@ -11,18 +13,19 @@
 #include <math.h>
 
 const BlComparedInfo bl_compared[BL_N_COMPARED] = {
-    {"duration", "Duration"},
-    {"parallelism", "Parallelism"},
-    {"running", "Running time"},
-    {"gc", "GC time"},
-    {"processes", "Processes"},
-    {"messages", "Messages sent"},
-    {"bytes", "Bytes sent"},
-    {"latency", "Mean latency"},
-    {"latency-p99", "Latency, p99"},
-    {"function", "Functions, own"},
-    {"function-total", "Functions, total"},
-    {"calls", "Function calls"},
+    {"duration", "Duration", "the duration", "ns"},
+    {"parallelism", "Parallelism", NULL, "schedulers"},
+    {"running", "Running time", "running time", "ns"},
+    {"gc", "GC time", NULL, "ns"},
+    {"memory", "Memory", "memory", "bytes"},
+    {"processes", "Processes", "the number of processes", "count"},
+    {"messages", "Messages sent", "messages", "count"},
+    {"bytes", "Bytes sent", NULL, "bytes"},
+    {"latency", "Mean latency", "the mean latency of calls", "ns"},
+    {"latency-p99", "Latency, p99", "the p99 of calls", "ns"},
+    {"function", "Functions, own", "the profile’s total", NULL},
+    {"function-total", "Functions, total", NULL, NULL},
+    {"calls", "Function calls", NULL, "count"},
 };
 
 typedef struct {
@@ -33,18 +36,20 @@ typedef struct {
   GHashTable *places[BL_N_COMPARED]; /* subject → one more than its index */
 } Gathering;
 
-static void add(Gathering *gathering, BlCompared measure, const char *subject, double value) {
+static BlDifference *add(Gathering *gathering, BlCompared measure, const char *subject, double value) {
   if (value < 0)
-    return;
+    return NULL;
   GArray *differences = gathering->comparison->differences;
   char *kept = subject ? g_string_chunk_insert_const(gathering->comparison->texts, subject) : NULL;
   guint place = GPOINTER_TO_UINT(g_hash_table_lookup(gathering->places[measure], kept));
   if (!place) {
-    place = g_array_append_vals(differences, &(BlDifference){measure, kept, {-1, -1}}, 1)->len;
+    place = g_array_append_vals(differences, &(BlDifference){measure, kept, {-1, -1}, .fewest = INT64_MAX}, 1)
+                ->len;
     g_hash_table_insert(gathering->places[measure], kept, GUINT_TO_POINTER(place));
   }
-  double *sum = &g_array_index(differences, BlDifference, place - 1).value[gathering->side];
-  *sum = MAX(*sum, 0) + value;
+  BlDifference *one = &g_array_index(differences, BlDifference, place - 1);
+  one->value[gathering->side] = MAX(one->value[gathering->side], 0) + value;
+  return one;
 }
 
 static void add_to_both(Gathering *gathering, BlCompared measure, const char *subject, double value) {
@@ -89,10 +94,39 @@ static bool see_call(const BlRow *row, gpointer data) {
   return true;
 }
 
+static void add_of_many(Gathering *gathering, BlCompared measure, const char *subject, int64_t value,
+                        int64_t count) {
+  BlDifference *one = add(gathering, measure, subject, (double)value);
+  if (one)
+    one->fewest = MIN(one->fewest, count);
+}
+
 static void add_latency(gpointer subject, gpointer times, gpointer gathering) {
   BlLatency latency = bl_latency_of(times);
-  add(gathering, BL_COMPARE_LATENCY, subject, (double)bl_mean(latency.total_ns, latency.count));
-  add(gathering, BL_COMPARE_LATENCY_P99, subject, (double)latency.p99_ns);
+  add_of_many(gathering, BL_COMPARE_LATENCY, subject, bl_mean(latency.total_ns, latency.count),
+              latency.count);
+  add_of_many(gathering, BL_COMPARE_LATENCY_P99, subject, latency.p99_ns, latency.count);
+}
+
+/* The whole is the nodes' peaks. A holder's is what it had at the end. */
+static void gather_memory(Gathering *gathering, const BlRoles *roles, const GPtrArray *names) {
+  g_autoptr(BlHolders) holders = bl_holders_find(gathering->reader, roles, BL_SPAN_ALL);
+  for (uint32_t node = 0; node < holders->nodes->len; node++)
+    add(gathering, BL_COMPARE_MEMORY, NULL,
+        (double)bl_points_peak(bl_holders_node(holders, node)->of[BL_MEMORY_TOTAL]));
+  for (guint i = 0; i < holders->list->len; i++) {
+    const BlHolder *holder = holders->list->pdata[i];
+    bool is_of_a_process = holder->kind <= BL_HOLDER_BINARIES && holder->process;
+    uint32_t role = is_of_a_process ? roles->of_actor[holder->process] : holder->role;
+    const char *suffix = holder->kind == BL_HOLDER_TABLE      ? " (table)"
+                         : holder->kind == BL_HOLDER_BINARIES ? " (binaries)"
+                                                              : NULL;
+    g_autofree char *subject = g_strconcat(role ? names->pdata[role] : holder->name, suffix, NULL);
+    if (g_str_equal(holder->name, BL_RESIDENT_GAP))
+      continue;
+    if (!is_of_a_process || bl_role(roles, role)->members == 1)
+      add(gathering, BL_COMPARE_MEMORY, subject, (double)holder->bytes);
+  }
 }
 
 static void gather_processes(Gathering *gathering) {
@@ -110,6 +144,7 @@ static void gather_processes(Gathering *gathering) {
     add_to_both(gathering, BL_COMPARE_MESSAGES, name, (double)figures->of[BL_FIGURE_SENT]);
     add_to_both(gathering, BL_COMPARE_BYTES, name, (double)figures->of[BL_FIGURE_SENT_BYTES]);
   }
+  gather_memory(gathering, roles, names);
   g_autoptr(GHashTable) times =
       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
   g_autoptr(GArray) all = bl_times_new();
@@ -156,18 +191,15 @@ static const BlProfile *find_profile(const BlRecording *recording, const char *n
   return bl_recording_profile(recording, *index);
 }
 
-static double change_of(const BlDifference *difference) {
-  return fabs(MAX(difference->value[BL_AFTER], 0) - MAX(difference->value[BL_BEFORE], 0));
-}
-
 static int compare_differences(gconstpointer first, gconstpointer second) {
   const BlDifference *a = first;
   const BlDifference *b = second;
   if (a->measure != b->measure || !a->subject || !b->subject)
     return a->measure != b->measure ? BL_COMPARE(a->measure, b->measure)
                                     : BL_COMPARE(!b->subject, !a->subject);
-  return change_of(a) != change_of(b) ? BL_COMPARE(change_of(b), change_of(a))
-                                      : strcmp(a->subject, b->subject);
+  return fabs(bl_difference_change(a)) != fabs(bl_difference_change(b))
+             ? BL_COMPARE(fabs(bl_difference_change(b)), fabs(bl_difference_change(a)))
+             : strcmp(a->subject, b->subject);
 }
 
 /* What only one side recorded is no change, so it gets a note in place of rows. */
@@ -250,11 +282,12 @@ BlComparison *bl_comparison_new(BlWorkspace *before, BlWorkspace *after, const c
                      g_array_new(FALSE, FALSE, sizeof(BlDifference)),
                      g_array_new(FALSE, FALSE, sizeof(BlDifference)),
                      g_ptr_array_new_with_free_func(g_free),
-                     g_string_chunk_new(4096)};
+                     .texts = g_string_chunk_new(4096)};
   if (!gather(comparison, profile, options, cancellable, error))
     return NULL;
   drop_the_empty(comparison);
   g_array_sort(comparison->differences, compare_differences);
+  bl_comparison_judge(comparison);
   return g_steal_pointer(&comparison);
 }
 
@@ -269,6 +302,7 @@ static void clear_comparison(gpointer data) {
   g_array_unref(comparison->zeros);
   g_ptr_array_unref(comparison->notes);
   g_string_chunk_free(comparison->texts);
+  g_free(comparison->verdict);
 }
 
 BlComparison *bl_comparison_ref(BlComparison *comparison) {
@@ -280,28 +314,15 @@ void bl_comparison_unref(BlComparison *comparison) {
 }
 
 const char *bl_comparison_unit(const BlComparison *comparison, BlCompared measure) {
-  switch (measure) {
-  case BL_COMPARE_PARALLELISM:
-    return "schedulers";
-  case BL_COMPARE_BYTES:
-    return "bytes";
-  case BL_COMPARE_PROCESSES:
-  case BL_COMPARE_MESSAGES:
-  case BL_COMPARE_CALLS:
-    return "count";
-  case BL_COMPARE_FUNCTION:
-  case BL_COMPARE_FUNCTION_TOTAL:
-    return bl_unit_names[comparison->sides[BL_AFTER].weights->profile->unit];
-  default:
-    return "ns";
-  }
+  return bl_compared[measure].unit ? bl_compared[measure].unit
+                                   : bl_unit_names[comparison->sides[BL_AFTER].weights->profile->unit];
 }
 
 BlText bl_comparison_format(const BlComparison *comparison, BlCompared measure, double value) {
   int64_t whole = (int64_t)MIN(value, (double)BL_TIME_MAX);
   if (g_str_equal(bl_comparison_unit(comparison, measure), "ns"))
     return bl_format_duration(whole);
-  if (measure == BL_COMPARE_BYTES)
+  if (g_str_equal(bl_comparison_unit(comparison, measure), "bytes"))
     return bl_format_bytes(whole);
   return measure == BL_COMPARE_PARALLELISM ? bl_format_mean(value) : bl_format_amount(value);
 }
@@ -323,7 +344,7 @@ BlText bl_difference_format(const BlDifference *difference) {
   else if (ratio >= 9)
     g_snprintf(text.text, sizeof text.text, "×%.30s", bl_format_mean(ratio + 1).text);
   else if (ratio != 0 && fabs(ratio) < 0.001)
-    g_strlcpy(text.text, "≈ same", sizeof text.text);
+    g_strlcpy(text.text, BL_WITHIN_NOISE, sizeof text.text);
   else if (ratio != 0)
     g_snprintf(text.text, sizeof text.text, "%s%.30s", ratio > 0 ? "+" : "−",
                bl_format_share((int64_t)ceil(fabs(ratio) * 1e9), BL_SECOND_NS).text);

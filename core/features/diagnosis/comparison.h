@@ -9,6 +9,7 @@ typedef enum {
   BL_COMPARE_PARALLELISM,
   BL_COMPARE_RUNNING,
   BL_COMPARE_GC,
+  BL_COMPARE_MEMORY,
   BL_COMPARE_PROCESSES,
   BL_COMPARE_MESSAGES,
   BL_COMPARE_BYTES,
@@ -23,6 +24,8 @@ typedef enum {
 typedef struct {
   const char *name;
   const char *title;
+  const char *phrase; /* in the verdict; NULL for a measure that is no part of it */
+  const char *unit;   /* NULL for the profile's */
 } BlComparedInfo;
 
 extern const BlComparedInfo bl_compared[BL_N_COMPARED];
@@ -33,6 +36,8 @@ typedef struct {
   BlCompared measure;
   const char *subject;    /* NULL for the whole recording */
   double value[BL_SIDES]; /* negative if that side has none */
+  int64_t fewest;         /* for a latency: the calls that it is of, on the side that has fewer */
+  bool is_significant;    /* It changed by more than noise. */
 } BlDifference;
 
 typedef struct {
@@ -47,6 +52,7 @@ typedef struct {
   GArray *zeros;       /* BlDifference: those that are left out, since neither side has any */
   GPtrArray *notes;    /* on what could not be compared */
   GStringChunk *texts;
+  char *verdict; /* one sentence */
 } BlComparison;
 
 /* `profile` names the one to compare; NULL takes each recording's first. */
@@ -64,8 +70,15 @@ static inline const char *bl_comparison_title(const BlComparison *comparison, in
 const char *bl_comparison_unit(const BlComparison *comparison, BlCompared measure);
 BlText bl_comparison_format(const BlComparison *comparison, BlCompared measure, double value);
 
+/* A side that has none counts as 0. */
+static inline double bl_difference_change(const BlDifference *difference) {
+  return MAX(difference->value[BL_AFTER], 0) - MAX(difference->value[BL_BEFORE], 0);
+}
+
 /* As a share of what it was: NAN if a side has none, and infinite if it was 0 and grew. */
 double bl_difference_ratio(const BlDifference *difference);
+
+#define BL_WITHIN_NOISE "≈ same"
 
 /* "+12%", "new", "gone" */
 BlText bl_difference_format(const BlDifference *difference);

@@ -214,7 +214,7 @@ static void add_parts(const Search *search, GPtrArray *list) {
   add_part(list, node, BL_HOLDER_ATOMS, "atoms", g_array_ref(of[BL_MEMORY_ATOMS]));
   add_part(list, node, BL_HOLDER_CODE, "code", g_array_ref(of[BL_MEMORY_CODE]));
   add_part(list, node, BL_HOLDER_OTHER, "the rest of the VM", g_array_ref(of[BL_MEMORY_REST]));
-  add_part(list, node, BL_HOLDER_OTHER, "resident beyond the VM’s total", find_resident_gap(search->memory));
+  add_part(list, node, BL_HOLDER_OTHER, BL_RESIDENT_GAP, find_resident_gap(search->memory));
 }
 
 static bool has_ended(const Search *search, const BlHolder *holder) {

@@ -16,6 +16,9 @@ typedef enum {
   BL_N_HOLDER_KINDS,
 } BlHolderKind;
 
+/* The name of the one holder that is no part of the VM's total. */
+#define BL_RESIDENT_GAP "resident beyond the VM’s total"
+
 extern const char *const bl_holder_kind_names[BL_N_HOLDER_KINDS];
 
 typedef struct {

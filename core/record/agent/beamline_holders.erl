@@ -12,7 +12,8 @@
     used :: non_neg_integer(),
     binaries :: non_neg_integer(),
     mailbox :: non_neg_integer(),
-    is_known = true :: boolean()
+    is_known = true :: boolean(),
+    has_slices = false :: boolean()
 }).
 
 -record(scan, {
@@ -20,9 +21,11 @@
     looks_at_all :: boolean(),
     by_bytes = beamline_ranking:new(50) :: beamline_ranking:ranking(),
     by_binaries = beamline_ranking:new(25) :: beamline_ranking:ranking(),
+    by_references = beamline_ranking:new(10) :: beamline_ranking:ranking(),
     by_mailbox = beamline_ranking:new(10) :: beamline_ranking:ranking(),
     sample = [] :: [#held{}],
     known_bytes = 0 :: non_neg_integer(),
+    known_binaries = 0 :: non_neg_integer(),
     count = 0 :: non_neg_integer()
 }).
 
@@ -48,6 +51,10 @@
 %% Nobody is woken for less than these.
 -define(LARGE_BYTES, 500000).
 -define(LONG_MAILBOX, 20).
+-define(BYTES_PER_REFERENCE, 48).
+-define(SMALLEST_SHARED_BINARY, 64).
+%% Listing so many keeps a process from its work for a few milliseconds.
+-define(MOST_REFERENCES_LISTED, 200000).
 %% It looks often at first, so that a short recording shows growth too.
 -define(SHORTEST_INTERVAL_MS, 150).
 -define(LONGEST_INTERVAL_MS, 2000).
@@ -78,14 +85,17 @@ loop(#state{context = #{is_open := IsOpen}, started = Started, scan_due = Due} =
 scan(#state{context = Context} = State, Settings) ->
     #{link := Link, scanner := Scanner, selection := Selection} = Context,
     {Work, {Scan, Tables}} = beamline_scanner:run(Scanner, fun() ->
-        {scan_processes(Selection), beamline_tables:largest(?MOST_TABLES)}
+        {add_sliced(Link, scan_processes(Selection)), beamline_tables:largest(?MOST_TABLES)}
     end),
     [ByBytes, ByBinaries, ByMailbox] = [
         lists:reverse(beamline_ranking:subjects(Ranking))
      || Ranking <- [Scan#scan.by_bytes, Scan#scan.by_binaries, Scan#scan.by_mailbox]
     ],
-    Largest = lists:usort(ByBytes ++ ByBinaries ++ ByMailbox),
-    Others = ordsets:subtract(lists:sort(Scan#scan.sample), Largest),
+    Largest = lists:ukeysort(#held.pid, ByBinaries ++ ByBytes ++ ByMailbox),
+    Others = [
+        Held
+     || #held{pid = Pid} = Held <- Scan#scan.sample, not lists:keymember(Pid, #held.pid, Largest)
+    ],
     Rows =
         [row(Held, 1) || Held <- add_mailboxes(Link, Largest, Scan)] ++
             [row(Held, Scan#scan.stride) || Held <- Others],
@@ -101,9 +111,10 @@ scan(#state{context = Context} = State, Settings) ->
             [Owner || {_, _, Owner, _, _} <- TableRows, is_pid(Owner)],
     Introduced = describe(Followed, list(Pids, Settings, State)),
     beamline_link:records(Link, [{holders, erlang:monotonic_time(), Rows, TableRows}]),
+    Sliced = [Pid || #held{pid = Pid, has_slices = true} <- ByBinaries],
     Introduced#state{
         scan_due = erlang:monotonic_time(millisecond) + ?REST_PER_SCAN * Work div 1000000,
-        followed = {Followed, lists:sublist(Tables, ?FOLLOWED)}
+        followed = {Followed -- Sliced, lists:sublist(Tables, ?FOLLOWED)}
     }.
 
 -spec is_large(#held{}) -> boolean().
@@ -159,8 +170,11 @@ see(Pid, Selection, #scan{stride = Stride, known_bytes = Known} = Scan) ->
                 Scan#scan.looks_at_all orelse IsInSample orelse Length > 1 orelse
                     Words >= ?LARGE_HEAP_WORDS orelse Reductions >= ?MANY_REDUCTIONS,
             case IsOfInterest andalso measure(Pid, Length, Words) of
-                #held{bytes = Bytes} = Held ->
-                    Counted = Scan#scan{known_bytes = Known + Bytes},
+                #held{bytes = Bytes, binaries = Binaries} = Held ->
+                    Counted = Scan#scan{
+                        known_bytes = Known + Bytes,
+                        known_binaries = Scan#scan.known_binaries + Binaries
+                    },
                     case beamline_select:has(Pid, Selection) of
                         true -> rank(Held, IsInSample, Counted);
                         false -> Counted
@@ -177,9 +191,31 @@ rank(#held{bytes = Bytes, binaries = Binaries, mailbox = Mailbox} = Held, IsInSa
     Scan#scan{
         by_bytes = beamline_ranking:add(Bytes, Held, Scan#scan.by_bytes),
         by_binaries = beamline_ranking:add(Binaries, Held, Scan#scan.by_binaries),
+        by_references = beamline_ranking:add(most_references(Held), Held, Scan#scan.by_references),
         by_mailbox = beamline_ranking:add(Mailbox - ?LONG_MAILBOX + 1, Held, Scan#scan.by_mailbox),
         sample = [Held || IsInSample] ++ Scan#scan.sample
     }.
+
+-spec most_references(#held{}) -> non_neg_integer().
+most_references(#held{used = Used, binaries = Binaries}) ->
+    min(Used div ?BYTES_PER_REFERENCE, Binaries div ?SMALLEST_SHARED_BINARY).
+
+%% Before OTP 27, a slice that came in a message counts only as its own size, though it keeps the
+%% whole binary alive. Where much is missing, those with the most binaries are asked to list them.
+-spec add_sliced(beamline_link:link(), #scan{}) -> #scan{}.
+add_sliced(Link, #scan{known_binaries = Known, by_binaries = ByBinaries} = Scan) ->
+    IsOld = list_to_integer(erlang:system_info(otp_release)) < 27,
+    Sliced = [
+        Held#held{binaries = Bytes, has_slices = true}
+     || IsOld andalso vm_bytes(binary) > 2 * Known + ?LARGE_BYTES,
+        #held{pid = Pid} = Held <- beamline_ranking:subjects(Scan#scan.by_references),
+        most_references(Held) =< ?MOST_REFERENCES_LISTED,
+        [{binary, Listed}] <- [beamline_process:ask(Link, Pid, [binary])],
+        Bytes <- [lists:sum([Size || {_, Size, _} <- lists:ukeysort(1, Listed)])],
+        Bytes > 2 * Held#held.binaries
+    ],
+    Add = fun(Held, Ranking) -> beamline_ranking:add(Held#held.binaries, Held, Ranking) end,
+    Scan#scan{by_binaries = lists:foldl(Add, ByBinaries, Sliced)}.
 
 -spec measure(pid(), non_neg_integer(), non_neg_integer()) -> #held{} | gone.
 measure(Pid, Length, YoungWords) ->
@@ -219,7 +255,7 @@ add_mailboxes(Link, Largest, #scan{known_bytes = Known}) ->
     Rest =
         case Long of
             [] -> 0;
-            _ -> process_bytes() - Known - Added
+            _ -> vm_bytes(processes_used) - Known - Added
         end,
     Asked ++ [grow(Held, Rest * Held#held.mailbox div Messages) || Held <- Long].
 
@@ -230,10 +266,10 @@ ask_for_rest(Link, #held{pid = Pid, bytes = Bytes, mailbox = Mailbox}) ->
         _ -> 0
     end.
 
--spec process_bytes() -> non_neg_integer().
-process_bytes() ->
+-spec vm_bytes(processes_used | binary) -> non_neg_integer().
+vm_bytes(Part) ->
     try
-        erlang:memory(processes_used)
+        erlang:memory(Part)
     catch
         error:notsup -> 0
     end.

@@ -82,8 +82,8 @@ set_gate(Trace, {_, _, Arity} = Around) ->
 notes(#{mode := trace, aspects := Aspects, backend := Backend}) ->
     %% A process as the tracer would be sent a copy of each child's arguments.
     OfChildren = [
-        {supervisor, report_progress, 2}
-     || Backend =:= nif, lists:member(labels, Aspects)
+        {supervisor, report_progress, Arity}
+     || Backend =:= nif, lists:member(labels, Aspects), Arity <- [2, 3]
     ],
     Functions =
         [{auth, set_cookie, 2} | OfChildren] ++ lists:flatmap(fun noted_functions/1, Aspects),

@@ -1,4 +1,5 @@
 /* Each detector on a built recording of one second that has its fault, and on a twin that has not. */
+#include "core/features/code/libraries.h"
 #include "core/features/registry.h"
 #include "core/findings/findings.h"
 #include "tests/support/sketch.h"
@@ -104,17 +105,88 @@ static void spawn_children(TestSketch *sketch, int count, double life_ms, const 
   for (int i = 0; i < count; i++) {
     double at_ms = (double)i * DURATION_MS / count;
     uint32_t child = sketch_spawn(sketch, parent, "job:run", at_ms);
-    sketch_run(sketch, (SketchRun){child, at_ms + life_ms - 0.05, .to_ms = at_ms + life_ms});
+    sketch_run(sketch, (SketchRun){child, at_ms + life_ms - 0.018, .to_ms = at_ms + life_ms});
     sketch_exit(sketch, child, at_ms + life_ms, reason);
   }
 }
 
 static void build_churn(TestSketch *sketch, bool is_sick) {
-  spawn_children(sketch, is_sick ? 5000 : 100, 0.1, "normal");
+  spawn_children(sketch, is_sick ? 20000 : 100, 0.02, "normal");
 }
 
 static void build_crash_loop(TestSketch *sketch, bool is_sick) {
   spawn_children(sketch, 20, 40, is_sick ? "{badarg,_}" : "normal");
+}
+
+static uint32_t compute(TestSketch *sketch, const char *stack) {
+  uint32_t process = sketch_process(sketch, "culprit", "cart:init");
+  for (int ms = 0; ms < DURATION_MS; ms++)
+    sketch_run(sketch, (SketchRun){process, ms, .to_ms = ms + 0.9});
+  sketch_samples(sketch, process, BL_CPU_PROFILE, stack, 0, 900);
+  return process;
+}
+
+static void build_hot_function(TestSketch *sketch, bool is_sick) {
+  compute(sketch, is_sick ? "lists:keyfind cart:find" : "cart:total");
+}
+
+static void build_selective_receive(TestSketch *sketch, bool is_sick) {
+  compute(sketch, is_sick ? BL_SKIPPING_FRAME " cart:await" : "cart:await");
+}
+
+/* Four take turns at one connection. The twin's four wait for jobs that another process brings. */
+static void build_pool(TestSketch *sketch, bool is_sick) {
+  uint32_t pool = sketch_process(sketch, "culprit", "pool:init");
+  uint32_t producer = sketch_process(sketch, "producer", "feed:init");
+  for (int user = 0; user < 4; user++) {
+    uint32_t process = sketch_process(sketch, NULL, "client:run");
+    for (int ms = 40 + 10 * user; ms < DURATION_MS - 20; ms += 40) {
+      sketch_run(sketch, (SketchRun){process, ms - 29, ms - 28.9, 2, .where = "gen:do_call"});
+      sketch_message(sketch, (SketchMessage){process, pool, ms - 28.95, ms - 28.75, "call checkout",
+                                             .role = BL_ROLE_GEN_CALL});
+      sketch_run(sketch, (SketchRun){pool, ms - 28.8, ms - 28.7, .where = "gen_server:loop"});
+      sketch_run(sketch, (SketchRun){pool, ms, ms + 0.1, .where = "gen_server:loop"});
+      sketch_message(sketch,
+                     (SketchMessage){pool, process, ms + 0.08, ms + 0.25, "reply", .role = BL_ROLE_REPLY});
+      sketch_run(sketch, (SketchRun){process, ms + 0.2, ms + 0.3, 2, .where = "db:query"});
+      sketch_run(sketch,
+                 (SketchRun){is_sick ? process : producer, ms + 9.8, ms + 9.9, 2, .where = "client:think"});
+      sketch_message(sketch, (SketchMessage){is_sick ? process : producer, pool, ms + 9.85, ms + 10.02,
+                                             .label = "cast put"});
+    }
+  }
+}
+
+static void build_polling(TestSketch *sketch, bool is_sick) {
+  for (int i = 0; i < 8; i++)
+    sketch_samples(sketch, sketch_process(sketch, NULL, "client:run"), BL_BLOCKED_PROFILE,
+                   is_sick ? "timer:sleep stock:retry client:run" : "timer:sleep client:run", 0, DURATION_MS);
+}
+
+static void build_slow_peer(TestSketch *sketch, bool is_sick) {
+  uint32_t process = sketch_process(sketch, "culprit", "client:run");
+  uint32_t port = sketch_port(sketch, process, "tcp_inet");
+  for (int ms = 1; ms < DURATION_MS - 50; ms += 50) {
+    double answer_ms = ms + (is_sick ? 45 : 2);
+    sketch_run(sketch, (SketchRun){process, ms, ms + 0.1, .where = "prim_inet:recv0"});
+    sketch_message(sketch, (SketchMessage){process, port, ms + 0.04, ms + 0.05, .label = "{_,{command,_}}"});
+    sketch_message(
+        sketch, (SketchMessage){port, process, answer_ms, answer_ms + 0.15, .label = "{inet_async,_,_,_}"});
+    sketch_run(sketch, (SketchRun){process, answer_ms + 0.1, answer_ms + 0.2, .where = "client:think"});
+  }
+}
+
+static void build_growth(TestSketch *sketch, bool is_sick) {
+  sketch_heap(sketch, sketch_process(sketch, "culprit", "cache:init"), is_sick ? 1e6 : 4e7, 4.1e7);
+}
+
+static void build_leak(TestSketch *sketch, bool is_sick) {
+  uint32_t parent = sketch_process(sketch, "sup", "sup:init");
+  for (int ms = 1; ms < DURATION_MS; ms++) {
+    uint32_t child = sketch_spawn(sketch, parent, "job:run", ms);
+    if (!is_sick && ms + 150 < DURATION_MS)
+      sketch_exit(sketch, child, ms + 150, "normal");
+  }
 }
 
 typedef struct {
@@ -135,8 +207,15 @@ static const Case cases[] = {
     {"large_messages", build_large_messages, "culprit", "500.0 MB in 500 large messages"},
     {"growing_backlog", build_backlog, "culprit", "its mailbox kept growing"},
     {"busy_distribution", build_distribution, "app@host", "to db@host was full"},
-    {"process_churn", build_churn, "job:run/1", "5,000 processes"},
+    {"process_churn", build_churn, "job:run/1", "20,000 processes"},
     {"crash_loop", build_crash_loop, "job:run/1", "crashed 20 times"},
+    {"hot_function", build_hot_function, "cart:find/1", "lists:keyfind/1 in cart:find/1 took 100%"},
+    {"selective_receive", build_selective_receive, "culprit", "in a receive in cart:await/1"},
+    {"pool_exhausted", build_pool, "culprit", "is exhausted"},
+    {"polling", build_polling, "stock:retry/1", "(8 processes) spent 100%"},
+    {"slow_peer", build_slow_peer, "culprit", "for each answer from a port of tcp_inet"},
+    {"memory_growth", build_growth, "culprit", "40.0 MB a second"},
+    {"process_leak", build_leak, "job:run/1", "pile up"},
 };
 
 static void test_detector(gconstpointer data) {

@@ -96,7 +96,7 @@ static void test_names_and_labels(void) {
       "{trace_ts,<2>,unregister,b,@5} {trace_ts,<3>,call,{proc_lib,set_label,[{worker,7}]},@6}");
   g_assert_cmpstr(test_actor(&test, "<0.1.0>")->name, ==, "old");
   g_assert_cmpstr(test_actor(&test, "<0.2.0>")->name, ==, "b");
-  g_assert_cmpstr(bl_actor_title(test_actor(&test, "<0.3.0>")), ==, "{worker,_}");
+  g_assert_cmpstr(bl_actor_title(test_actor(&test, "<0.3.0>")), ==, "{worker,7}");
 }
 
 static void test_port_owners(void) {

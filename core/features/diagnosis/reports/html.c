@@ -7,6 +7,7 @@
 #include "core/features/cluster/views/views.h"
 #include "core/features/code/views/views.h"
 #include "core/features/counters/views/views.h"
+#include "core/features/memory/views/views.h"
 #include "core/features/messages/views/views.h"
 #include "core/features/processes/views/views.h"
 #include "core/features/registry.h"
@@ -134,6 +135,7 @@ static bool put_body(const Page *page, GError **error) {
       {&bl_timeline_view, bl_recording_is_timed(recording) && recording->processes > 0},
       {&bl_messages_view, recording->contents & BL_HAS_SENDS},
       {&bl_flame_view, !lack_of_stacks},
+      {&bl_memory_view, !bl_memory_view.explain_lack(recording)},
       {&bl_nodes_view, !bl_nodes_view.explain_lack(recording)},
       {&bl_counters_view, recording->series->len > 0},
   };

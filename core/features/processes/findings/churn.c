@@ -22,7 +22,9 @@ static void report(BlDetection *detection, uint32_t role, const Lives *lives) {
       bl_detection_add(detection, node, 0, lives->span, MIN(cost_ns, bl_span_length(lives->span)));
   finding->is_of_work = true;
   bl_finding_widen(finding, summary, role);
-  bl_finding_grade(finding, summary->range, are_tiny);
+  bl_finding_grade(finding, summary->range,
+                   are_tiny &&
+                       (double)cost_ns >= BL_CHURN_WARNING_SHARE * (double)bl_span_length(lives->span));
   bl_finding_say(finding,
                  "%s processes of %s came and went in under %s each: %s a second, living %s on average.",
                  bl_format_count(lives->count).text, bl_role(summary->roles, role)->title,

@@ -3,6 +3,8 @@
 /* A function is a place of waiting if one in so many of the gaps that began there showed signs of a wait. */
 enum { WAITS_ONE_IN = 4 };
 
+#define LONGEST_UNTRACED_TURN_NS (200 * BL_MILLISECOND_NS)
+
 typedef struct {
   uint32_t gaps;
   uint32_t waits;
@@ -82,7 +84,8 @@ static BlOutState guess_out_state(const BlGap *gap, BlPlaces *places) {
     return BL_OUT_WAITING;
   learn(places, gap);
   /* A scheduler also seems idle while it runs a process that is not traced, such as the tracer. */
-  bool has_idled = gap->has_idled && (!places->has_receives || gap->send.cause || gap->receive.cause);
+  bool has_idled = gap->has_idled && (bl_span_length(gap->span) > LONGEST_UNTRACED_TURN_NS ||
+                                      !places->has_receives || gap->send.cause || gap->receive.cause);
   return has_idled || is_place_of_waiting(places, gap->function) ? BL_OUT_WAITING : BL_OUT_RUNNABLE;
 }
 

@@ -1,24 +1,24 @@
 #include "core/record/tracer/stacks/clocks.h"
 
+#include "core/record/tracer/stacks/peek.h"
 #include "core/record/tracer/stacks/signals.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-/* A timer on CPU time fires only at the kernel's tick, which is this fast on most. */
-enum { TICKS_A_SECOND = 250 };
-
-enum { MOST_THREADS = 3 * 1024, SECOND_NS = 1000000000 };
+enum { MOST_THREADS = 3 * 1024, SECOND_NS = 1000000000, MOST_UNSPENT_PERIODS = 16 };
 
 static Clock *clocks;
 static _Atomic unsigned n_clocks;
+static _Atomic int sent_signal; /* 0 once they have stopped */
+static int64_t period_ns;
 
 static const char *read_task_file(pid_t thread, const char *name, char *text, size_t size) {
   char path[64];
@@ -50,15 +50,19 @@ static void add_if_scheduler(pid_t thread) {
   const char *name = read_task_file(thread, "comm", text, sizeof text);
   const char *old = name + strspn(name, "0123456789");
   bool is_dirty_cpu = (old > name && strstr(old, "_dirty_cpu") == old) || strstr(name, "erts_dcpus_") == name;
-  bool is_other = (old > name && (strstr(old, "_scheduler") == old || strstr(old, "_dirty_io") == old)) ||
-                  strstr(name, "erts_sched_") == name || strstr(name, "erts_dios_") == name;
-  if ((is_dirty_cpu || is_other) && n_clocks < MOST_THREADS) {
-    clocks[n_clocks] = (Clock){thread, is_dirty_cpu, -1, -1, clock_ns(cpu_clock_of(thread)), 0};
+  bool is_dirty_io = (old > name && strstr(old, "_dirty_io") == old) || strstr(name, "erts_dios_") == name;
+  bool is_normal = (old > name && strstr(old, "_scheduler") == old) || strstr(name, "erts_sched_") == name;
+  if ((is_dirty_cpu || is_dirty_io || is_normal) && n_clocks < MOST_THREADS) {
+    clocks[n_clocks] = (Clock){thread,
+                               is_normal      ? NORMAL_SCHEDULER
+                               : is_dirty_cpu ? DIRTY_CPU_SCHEDULER
+                                              : DIRTY_IO_SCHEDULER,
+                               -1, .sampled_cpu_ns = clock_ns(cpu_clock_of(thread))};
     n_clocks++;
   }
 }
 
-static bool start_timer(Clock *clock, int signal_number, long period_ns) {
+static bool start_timer(Clock *clock, int signal_number) {
   struct sigevent event = {.sigev_value.sival_int = (int)(clock - clocks),
                            .sigev_signo = signal_number,
                            .sigev_notify = SIGEV_THREAD_ID};
@@ -66,28 +70,6 @@ static bool start_timer(Clock *clock, int signal_number, long period_ns) {
   struct timespec period = {period_ns / SECOND_NS, period_ns % SECOND_NS};
   return syscall(SYS_timer_create, cpu_clock_of(clock->thread), &event, &clock->timer) == 0 &&
          syscall(SYS_timer_settime, clock->timer, 0, &(struct itimerspec){period, period}, NULL) == 0;
-}
-
-/* It leaves out the kernel, so that it never interrupts a system call. It sends one signal and then waits to
- * be rewound, so that they cannot pile up. */
-static bool start_perf_clock(Clock *clock, int signal_number, long period_ns) {
-  struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
-                                       .size = sizeof attributes,
-                                       .config = PERF_COUNT_SW_TASK_CLOCK,
-                                       .sample_period = (uint64_t)period_ns,
-                                       .disabled = 1,
-                                       .exclude_kernel = 1};
-  int file = (int)syscall(SYS_perf_event_open, &attributes, clock->thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
-  if (file < 0)
-    return false;
-  if (fcntl(file, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, clock->thread}) != 0 ||
-      fcntl(file, F_SETSIG, signal_number) != 0 || fcntl(file, F_SETFL, O_ASYNC) != 0) {
-    close(file);
-    return false;
-  }
-  clock->file = file;
-  clocks_rewind(clock);
-  return true;
 }
 
 bool clocks_start(int signal_number, unsigned rate) {
@@ -98,27 +80,94 @@ bool clocks_start(int signal_number, unsigned rate) {
   for (const struct dirent *entry; clocks && (entry = readdir(threads));)
     add_if_scheduler((pid_t)strtol(entry->d_name, NULL, 10));
   closedir(threads);
-  /* A seccomp filter may kill the VM for even asking for perf's clock. */
-  bool wants_perf = rate > TICKS_A_SECOND && read_status(getpid(), "Seccomp:", 10) == 0;
+  period_ns = SECOND_NS / rate;
+  sent_signal = signal_number;
   bool has_all = n_clocks > 0;
   for (Clock *clock = clocks; has_all && clock < clocks + n_clocks; clock++)
-    has_all = (wants_perf && start_perf_clock(clock, signal_number, SECOND_NS / rate)) ||
-              start_timer(clock, signal_number, SECOND_NS / rate);
+    has_all = clock->kind == NORMAL_SCHEDULER || start_timer(clock, signal_number);
   return has_all;
 }
 
-Clock *clocks_find(const siginfo_t *info) {
-  if (info->si_code == SI_TIMER)
-    return (unsigned)info->si_value.sival_int < n_clocks ? &clocks[info->si_value.sival_int] : NULL;
-  for (unsigned i = 0; info->si_code > 0 && i < n_clocks; i++)
-    if (clocks[i].file == info->si_fd)
-      return &clocks[i];
-  return NULL;
+/* Its clock stands still while the calling thread has its core, so then the kernel is asked for its state. */
+static bool is_on_a_cpu(Clock *clock) {
+  int64_t before_ns = clock->seen_cpu_ns;
+  if ((clock->seen_cpu_ns = clock_ns(cpu_clock_of(clock->thread))) == before_ns)
+    return false;
+  if (clock_ns(cpu_clock_of(clock->thread)) > clock->seen_cpu_ns)
+    return true;
+  char text[64];
+  return (!clock->scheduler || signals_peek_process(clock->scheduler)) &&
+         strstr(read_task_file(clock->thread, "stat", text, sizeof text), ") R ");
 }
 
-void clocks_rewind(const Clock *clock) {
-  if (clock->file >= 0)
-    syscall(SYS_ioctl, clock->file, PERF_EVENT_IOC_REFRESH, 1);
+/* Only one is ever on its way to a thread. */
+static void send_signal(Clock *clock, int64_t weight_ns) {
+  siginfo_t info = {.si_signo = sent_signal, .si_code = SI_QUEUE};
+  info.si_value.sival_int = (int)(clock - clocks);
+  if (info.si_signo && atomic_fetch_add(&clock->owed_ns, weight_ns) == 0 &&
+      syscall(SYS_rt_tgsigqueueinfo, peek_pid, clock->thread, info.si_signo, &info) != 0)
+    clock->owed_ns = 0;
+}
+
+/* With timer slack, this thread would wake together with a scheduler. And with the usual time slice, it would
+ * wait for a busy scheduler to go to sleep. */
+static void wake_promptly(void) {
+  enum { SHORTEST_SLICE_NS = 100000 };
+  struct {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t runtime_ns, deadline_ns, period_ns;
+  } attributes = {0};
+  prctl(PR_SET_TIMERSLACK, 1);
+  /* A seccomp filter may kill the VM for even asking. */
+  if (read_status(getpid(), "Seccomp:", 10) == 0 &&
+      syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0 &&
+      attributes.policy == SCHED_OTHER) {
+    attributes.runtime_ns = SHORTEST_SLICE_NS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+  }
+}
+
+void clocks_run(int64_t length_ns) {
+  static int64_t last_ns;
+  static uint32_t random;
+  if (last_ns == 0)
+    wake_promptly();
+  for (int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + length_ns; last_ns < until_ns && sent_signal;) {
+    random = mix(random, (uint64_t)last_ns);
+    nanosleep(&(struct timespec){0, period_ns / 2 + random % period_ns}, NULL);
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    int64_t weight_ns = now_ns - last_ns < MOST_UNSPENT_PERIODS * period_ns ? now_ns - last_ns : period_ns;
+    for (Clock *clock = clocks; clock < clocks + n_clocks; clock++)
+      if (clock->kind == NORMAL_SCHEDULER && is_on_a_cpu(clock))
+        send_signal(clock, weight_ns);
+    last_ns = now_ns;
+  }
+}
+
+Clock *clocks_find(const siginfo_t *info) {
+  return (info->si_code == SI_TIMER || info->si_code == SI_QUEUE) &&
+                 (unsigned)info->si_value.sival_int < n_clocks
+             ? &clocks[info->si_value.sival_int]
+             : NULL;
+}
+
+/* A thread that shares its core, or is throttled, gets less CPU time than wall time. */
+int64_t clocks_weigh(Clock *clock, bool has_process) {
+  int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  int64_t used_ns = cpu_ns - clock->sampled_cpu_ns;
+  clock->sampled_cpu_ns = cpu_ns;
+  if (clock->kind != NORMAL_SCHEDULER)
+    return used_ns;
+  int64_t owed_ns = atomic_exchange(&clock->owed_ns, 0);
+  int64_t unspent_ns = clock->unspent_ns + used_ns;
+  int64_t weight_ns = !has_process ? 0 : owed_ns < unspent_ns ? owed_ns : unspent_ns;
+  unspent_ns -= weight_ns;
+  clock->unspent_ns =
+      unspent_ns < MOST_UNSPENT_PERIODS * period_ns ? unspent_ns : MOST_UNSPENT_PERIODS * period_ns;
+  return weight_ns;
 }
 
 const Clock *clocks_get_all(unsigned *count) {
@@ -126,13 +175,11 @@ const Clock *clocks_get_all(unsigned *count) {
   return clocks;
 }
 
-/* A file is closed only at the release, since a handler may be about to rewind it. */
 void clocks_stop(void) {
+  sent_signal = 0;
   for (Clock *clock = clocks; clock < clocks + n_clocks; clock++) {
     if (clock->timer >= 0)
       syscall(SYS_timer_delete, clock->timer);
-    if (clock->file >= 0)
-      (void)fcntl(clock->file, F_SETFL, 0);
     clock->timer = -1;
   }
 }
@@ -146,9 +193,6 @@ bool clocks_are_in_handler(int signal_number) {
 }
 
 void clocks_release(void) {
-  for (const Clock *clock = clocks; clock < clocks + n_clocks; clock++)
-    if (clock->file >= 0)
-      close(clock->file);
   n_clocks = 0;
   table_free(clocks, MOST_THREADS * sizeof *clocks);
   clocks = NULL;

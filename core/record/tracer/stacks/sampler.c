@@ -3,6 +3,7 @@
 #include "core/record/tracer/existing.h"
 #include "core/record/tracer/gate.h"
 #include "core/record/tracer/pid-set.h"
+#include "core/record/tracer/stacks/clocks.h"
 #include "core/record/tracer/stacks/code-map.h"
 #include "core/record/tracer/stacks/waits.h"
 #include "core/term/tags.h"
@@ -115,7 +116,7 @@ static void *run(void *data) {
   waits_skip(sampler.now_ns);
   for (uint32_t random = 1; sampler.is_on; random = mix(random, (uint64_t)sampler.now_ns)) {
     long nap_ns = SHORTEST_NAP_NS + random % NAP_SPREAD_NS;
-    nanosleep(&(struct timespec){0, nap_ns}, NULL);
+    clocks_run(nap_ns);
     code_map_set_time(sampler.now_ns = clock_ns(CLOCK_MONOTONIC));
     if (sampler.describes_again && sampler.now_ns - described_ns > DESCRIBED_FOR_NS) {
       madvise((void *)sampler.reported, PID_SET_BYTES, MADV_DONTNEED);

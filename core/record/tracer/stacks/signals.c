@@ -72,28 +72,30 @@ static bool fill(Slot *slot, uintptr_t process, Registers registers) {
   return true;
 }
 
+uintptr_t signals_peek_process(uintptr_t scheduler) {
+  return peek_word(scheduler + stack_layout.running_process * sizeof(uintptr_t));
+}
+
 /* Time with no process is the scheduler's own, and mostly spent spinning. The self-test's clock has no
  * thread. */
 static void take_sample(Clock *clock, const ucontext_t *context) {
   uintptr_t scheduler = peek_word(thread_pointer() + (uintptr_t)stack_layout.scheduler_slot);
-  uintptr_t process = scheduler ? peek_word(scheduler + stack_layout.running_process * sizeof(uintptr_t)) : 0;
+  uintptr_t process = scheduler ? signals_peek_process(scheduler) : 0;
   bool is_wanted = clock->thread == 0 || (gate_state == GATE_OPEN && !is_stopped());
   Slot *slot = process && is_wanted ? take_slot() : NULL;
-  int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  int64_t cpu_ns = clocks_weigh(clock, process);
   if (slot) {
     slot->sample.time_ns = clock_ns(CLOCK_MONOTONIC);
-    slot->sample.cpu_ns = cpu_ns - clock->sampled_cpu_ns;
+    slot->sample.cpu_ns = cpu_ns;
     slot->sample.use = fill(slot, process, registers_of(context)) ? SAMPLE_READY : SAMPLE_FREE;
   }
-  clock->sampled_cpu_ns = cpu_ns;
   atomic_store_explicit(&clock->scheduler, scheduler, memory_order_relaxed);
-  clocks_rewind(clock);
 }
 
 static void handle(int number, siginfo_t *info, void *context) {
   int error = errno;
   handlers_under_way++;
-  Clock own = {.file = -1};
+  Clock own = {0};
   Clock *clock = !is_on ? NULL : info->si_code == SI_TKILL ? &own : clocks_find(info);
   if (clock)
     take_sample(clock, context);
@@ -155,8 +157,8 @@ bool signals_is_on_dirty_cpu(uintptr_t process) {
   unsigned count = 0;
   const Clock *clocks = clocks_get_all(&count);
   for (const Clock *clock = clocks; clock < clocks + count; clock++)
-    if (clock->is_dirty_cpu && clock->scheduler &&
-        peek_word(clock->scheduler + stack_layout.running_process * sizeof(uintptr_t)) == process)
+    if (clock->kind == DIRTY_CPU_SCHEDULER && clock->scheduler &&
+        signals_peek_process(clock->scheduler) == process)
       return true;
   return false;
 }

@@ -42,3 +42,6 @@ bool signals_are_at_rest(void);
 void signals_release(void);
 
 int64_t clock_ns(int clock);
+
+/* The Process that a scheduler runs now, or 0. */
+uintptr_t signals_peek_process(uintptr_t scheduler);
