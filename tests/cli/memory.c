@@ -60,8 +60,9 @@ static void test_names(gconstpointer release) {
     return;
   g_auto(TestRun) run = record_call(erl, "", "holders main names");
   g_autoptr(JsonNode) processes = REPORT("processes", OUT);
-  for (const char *const *label = (const char *[]){"{cart,1}", "{cart,2}", "billing", "mailer", "plain",
-                                                   "queue orders", "invoice_printer", NULL};
+  for (const char *const *label =
+           (const char *[]){"{cart,1}", "{cart,2}", "billing", "mailer", "plain", "queue orders",
+                            "invoice_printer", "brief", "lib/cart.ex", NULL};
        *label; label++)
     g_assert_nonnull(test_row(processes, "label", *label));
   g_assert_cmpfloat(query_number("SELECT length(label) FROM processes WHERE label LIKE 'xxx%'"), ==, 100);

@@ -16,6 +16,8 @@ main(["names"]) ->
     [hold(undefined, fun() -> timer:sleep(100), set_label(Label) end) || Label <- Labels],
     Queue = {rabbit_amqqueue_process, {resource, <<"/">>, queue, <<"orders">>}},
     hold(undefined, fun() -> put(process_name, Queue), lists:sum(lists:seq(1, 3000000)) end),
+    spawn(fun() -> put('$process_label', brief) end),
+    spawn(fun() -> put(elixir_compiler_file, <<"lib/cart.ex">>) end),
     {ok, _} = supervisor:start_link(?MODULE, []),
     finish().
 

@@ -23,8 +23,8 @@
 -type port_record() :: {port, port(), Name :: term(), Driver :: binary(), Owner :: pid()}.
 -type names() :: #{pid() => {global, atom()} | application_master}.
 
-%% The second is RabbitMQ's.
--define(LABEL_KEYS, ['$process_label', process_name]).
+%% OTP's, RabbitMQ's, and that of Elixir's compiler.
+-define(LABEL_KEYS, ['$process_label', process_name, elixir_compiler_file]).
 %% Before OTP 26.2 a dictionary can only be copied whole.
 -define(LARGEST_HEAP_COPIED_BYTES, 1600000).
 

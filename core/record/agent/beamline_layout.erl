@@ -79,7 +79,8 @@ test_process(Subject) ->
 
 -spec test_keys(pid(), pos_integer()) -> ok.
 test_keys(Subject, Count) ->
-    Keys = [?MODULE, '$initial_call', '$process_label', process_name | lists:seq(5, Count)],
+    Sought = ['$initial_call', '$process_label', process_name, elixir_compiler_file],
+    Keys = [?MODULE | Sought] ++ lists:seq(6, Count),
     run(Subject, fun() -> lists:foreach(fun(Key) -> put(Key, first) end, Keys) end),
     step({keys, Count}).
 

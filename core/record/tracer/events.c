@@ -368,7 +368,9 @@ static Term trace(ErlNifEnv *env, const Term argv[]) {
   if (index == CALL && !follow_call(writer, &event, &gate))
     return atoms.ok;
   if ((index == OUT || index == EXIT) && gate == GATE_OPEN)
-    labels_look(writer, event.subject, layout_process(env, event.subject));
+    labels_look(writer, event.subject,
+                writer->running == event.subject ? writer->running_process
+                                                 : layout_process(env, event.subject));
   if (index == IN || index == OUT)
     follow_run(writer, &event, index);
   if (is_wanted(index, gate) && (!handlers[index].admit || handlers[index].admit(writer, &event)))

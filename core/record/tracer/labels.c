@@ -113,9 +113,10 @@ static void write_label(Writer *writer, const void *data) {
 
 void labels_look(Writer *writer, Term pid, Process process) {
   Term label = 0;
-  if (!settings.takes_labels || !layout_look_up(writer->env, process, KEY_LABEL, &label) ||
-      (!label && !layout_look_up(writer->env, process, KEY_PROCESS_NAME, &label)) || !label ||
-      label == atoms.undefined)
+  for (Key key = KEY_LABEL; settings.takes_labels && !label && key < N_KEYS; key++)
+    if (!layout_look_up(writer->env, process, key, &label))
+      return;
+  if (!label || label == atoms.undefined)
     return;
   _Atomic uint64_t *entry = &written[pid_place(pid) % PLACES];
   uint64_t before = atomic_load_explicit(entry, memory_order_relaxed);

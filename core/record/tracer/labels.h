@@ -1,5 +1,5 @@
 /* What a process calls itself. A label is put into the dictionary with no event, so it is looked for whenever
- * its process stops running or exits. RabbitMQ keeps its own under process_name. */
+ * its process stops running or exits. */
 #pragma once
 
 #include "core/record/tracer/layout.h"

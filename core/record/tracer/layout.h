@@ -36,13 +36,13 @@ typedef struct {
   Term slots[];
 } Dictionary;
 
-/* The keys that are looked for in dictionaries. */
-typedef enum { KEY_INITIAL_CALL, KEY_LABEL, KEY_PROCESS_NAME, N_KEYS } Key;
+/* The keys that are looked for in dictionaries. The last three hold labels: OTP's, RabbitMQ's, and that of
+ * Elixir's compiler. */
+typedef enum { KEY_INITIAL_CALL, KEY_LABEL, KEY_PROCESS_NAME, KEY_COMPILED_FILE, N_KEYS } Key;
 
 static inline Term key_atom(Key key) {
-  return key == KEY_INITIAL_CALL ? atoms.initial_call_key
-         : key == KEY_LABEL      ? atoms.label_key
-                                 : atoms.process_name;
+  return (const Term[N_KEYS]){atoms.initial_call_key, atoms.label_key, atoms.process_name,
+                              atoms.elixir_compiler_file}[key];
 }
 
 /* As a dictionary grows, a key's slot stays the same modulo this. */

@@ -10,8 +10,8 @@ typedef ERL_NIF_TERM Term;
 
 /* clang-format off */
 #define BL_ATOMS(X) \
-  X(alias) X(apply) X(blocked) X(call) X(cast) X(child_id) X(cpu) X(described) X(discard) X(dist_spawn_init) X(erlang) \
-  X(erts_internal) X(et) X(exception_from) X(exit) X(extra) X(garbage_collect) X(gate) X(gate_closed) X(gate_opened) X(gen) \
+  X(alias) X(apply) X(blocked) X(call) X(cast) X(child_id) X(cpu) X(described) X(discard) X(dist_spawn_init) \
+  X(elixir_compiler_file) X(erlang) X(erts_internal) X(et) X(exception_from) X(exit) X(extra) X(garbage_collect) X(gate) X(gate_closed) X(gate_opened) X(gen) \
   X(in) X(in_urgent) X(init_it) X(init_p) X(label) X(lambda) X(length) X(match_spec_result) X(module) X(noreply) \
   X(note) X(ok) X(out) X(out_runnable) X(out_suspended) X(out_waiting) X(proc_lib) X(process_name) X(queued) X(ran) \
   X(receive) X(reply) X(report_progress) X(return_from) X(sampled) X(scheduler_id) X(set_cookie) X(set_label) \
