@@ -11,6 +11,7 @@ typedef struct {
   BlTableFormat format;
   BlSeverity fails_on; /* BL_N_SEVERITIES for none */
   int call;
+  const BlFlags *flags;
 } Order;
 
 static char *describe_tables(void) {
@@ -19,6 +20,7 @@ static char *describe_tables(void) {
     g_string_append_printf(text, "  %-15s%s\n", (*report)->name, (*report)->description);
   g_string_append(text, "\nExamples:\n"
                         "  beamline report findings run.beamline --fail-on warning\n"
+                        "  beamline report request-time run.beamline --request 'GET /prices/:id' --tail\n"
                         "  beamline report critical-path run.beamline --process inventory --call 1\n"
                         "  beamline report processes run.beamline --from 1.5s --to 2s --json\n"
                         "  beamline report waits run.trc --process counter --csv\n"
@@ -85,7 +87,8 @@ static bool write_report(const Order *order, const BlOptions *options, GError **
       report->input == BL_REPORT_ON_BOOKMARKS ? bl_bookmarks_read(workspace, error) : NULL;
   if (report->input == BL_REPORT_ON_BOOKMARKS && !bookmarks)
     return false;
-  BlReportQuery query = {options->range, actor_list, actors, profile, .bookmarks = bookmarks};
+  BlReportQuery query = {options->range,         actor_list,           actors, profile,
+                         .bookmarks = bookmarks, .flags = order->flags};
   /* A gate must not pass because its range missed the recording. */
   if (report->input == BL_REPORT_ON_FINDINGS)
     return (!options->from || bl_command_choose_range(options, recording, &(BlSpan){0}, error)) &&
@@ -111,7 +114,10 @@ static bool check_order(Order *order, const BlOptions *options, const char *fail
 }
 
 bool bl_command_report(char **arguments, GError **error) {
-  Order order = {0};
+  g_autoptr(BlFlags) flags = bl_flags_new();
+  for (const BlReport *const *report = bl_all_reports(); *report; report++)
+    bl_flags_declare(flags, (*report)->name, (*report)->flags);
+  Order order = {.flags = flags};
   g_autofree char *fail_on = NULL;
   const GOptionEntry own[] = {
       {"fail-on", 0, 0, G_OPTION_ARG_STRING, &fail_on,
@@ -128,6 +134,7 @@ bool bl_command_report(char **arguments, GError **error) {
                            .takes_range = true,
                            .takes_profile = true,
                            .own_options = own,
+                           .more_options = bl_flags_get_entries(flags),
                            .prints_table = true};
   g_auto(BlOptions) options = {0};
   if (!bl_options_parse(&options, &syntax, arguments, error) ||
@@ -138,5 +145,6 @@ bool bl_command_report(char **arguments, GError **error) {
   order.report = bl_report_named(options.words[0]);
   if (!order.report)
     return bl_fail(error, BL_ERROR_USAGE, "There is no table “%s”.", options.words[0]);
-  return check_order(&order, &options, fail_on, error) && write_report(&order, &options, error);
+  return bl_flags_check(flags, error) && check_order(&order, &options, fail_on, error) &&
+         write_report(&order, &options, error);
 }

@@ -71,3 +71,18 @@ static inline BlSpan bl_span_tidy(BlSpan span) {
 static inline bool bl_span_is_before(BlSpan span, int64_t time_ns) {
   return span.to_ns <= time_ns && span.from_ns < time_ns;
 }
+
+/* For an array in order of time, each of whose rows begins with its time: how many are from before this one.
+ */
+static inline guint bl_rows_count_before(GArray *rows, int64_t time_ns) {
+  size_t size = g_array_get_element_size(rows);
+  guint low = 0;
+  for (guint high = rows->len; low < high;) {
+    guint middle = low + (high - low) / 2;
+    if (*(const int64_t *)(rows->data + middle * size) < time_ns)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}

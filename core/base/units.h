@@ -30,3 +30,7 @@ BlText bl_format_mean_of(double mean, const char *one, const char *many);
 
 /* A time on an axis that reaches `largest_ns`, with the digits that a step of `step_ns` needs. */
 BlText bl_format_tick(int64_t time_ns, int64_t step_ns, int64_t largest_ns);
+
+static inline BlText bl_format_ratio(double ratio) {
+  return bl_format_share((int64_t)(ratio * 1e9), BL_SECOND_NS);
+}

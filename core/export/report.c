@@ -18,8 +18,8 @@ BlColumn *bl_report_dup_columns(const BlReport *report, const BlRecording *recor
   return columns;
 }
 
-bool bl_report_write(const BlReport *report, BlReader *reader, const BlReportQuery *query,
-                     BlTableFormat format, const char *path, GError **error) {
+static bool write_prepared(const BlReport *report, BlReader *reader, const BlReportQuery *query,
+                           BlTableFormat format, const char *path, GError **error) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   const BlProfile *profile = bl_recording_profile(recording, query->profile.index);
   g_autofree char *obstacle = bl_profile_dup_obstacle(recording, query->profile.index, report->need);
@@ -42,11 +42,23 @@ bool bl_report_write(const BlReport *report, BlReader *reader, const BlReportQue
   return bl_output_commit(output, error);
 }
 
+bool bl_report_write(const BlReport *report, BlReader *reader, const BlReportQuery *query,
+                     BlTableFormat format, const char *path, GError **error) {
+  BlReportQuery whole = *query;
+  gpointer prepared = report->prepare ? report->prepare(reader, query, error) : NULL;
+  whole.prepared = prepared;
+  bool is_written =
+      (prepared || !report->prepare) && write_prepared(report, reader, &whole, format, path, error);
+  if (prepared)
+    report->release(prepared);
+  return is_written;
+}
+
 BlProfileQuery bl_report_dup_profile_query(const BlReportQuery *query) {
   BlIdSet *processes = bl_id_set_new();
   for (guint i = 0; query->actors && i < query->actors->len; i++)
     bl_id_set_put(processes, g_array_index(query->actors, uint32_t, i), true);
-  return (BlProfileQuery){query->range, processes, query->profile};
+  return (BlProfileQuery){query->range, processes, .options = query->profile};
 }
 
 const BlActor *bl_report_next_actor(BlReader *reader, const BlReportQuery *query, bool is_port,

@@ -3,9 +3,10 @@
 
 #include "core/export/table.h"
 #include "core/features/code/profile-query.h"
-#include "core/features/diagnosis/critical-path.h"
+#include "core/features/processes/critical-path.h"
 #include "core/features/registry.h"
 #include "core/findings/findings.h"
+#include "core/views/flags.h"
 
 typedef struct {
   BlSpan range;
@@ -16,6 +17,8 @@ typedef struct {
   const BlFindings *findings;
   const BlPath *path;
   const GArray *bookmarks;
+  const BlFlags *flags;   /* NULL in the window */
+  gconstpointer prepared; /* by the report itself */
 } BlReportQuery;
 
 typedef enum {
@@ -34,6 +37,10 @@ typedef struct BlReport {
   void (*fill)(BlTable *table, BlReader *reader, const BlReportQuery *query);
   BlCodeNeed need; /* A recording with no calls at all gives an empty table. */
   BlReportInput input;
+  const BlFlag *flags; /* its own options; ends with an empty one, and may be NULL */
+  /* Does the part of the work that can fail, before anything is written. May be NULL. */
+  gpointer (*prepare)(BlReader *reader, const BlReportQuery *query, GError **error);
+  GDestroyNotify release;
   /* Writes the text format, in place of a table. May be NULL. */
   void (*tell)(FILE *stream, BlReader *reader, const BlReportQuery *query);
 } BlReport;

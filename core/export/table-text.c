@@ -54,6 +54,8 @@ char *bl_cell_show(BlCellType type, BlCell cell) {
     return g_strdup(bl_format_bytes_change(cell.number).text);
   case BL_CELL_MEAN:
     return g_strdup(bl_format_mean(cell.mean).text);
+  case BL_CELL_SHARE:
+    return g_strdup(bl_format_ratio(cell.mean).text);
   case BL_CELL_AMOUNT:
     return g_strdup(bl_format_amount(cell.mean).text);
   case BL_CELL_FLAG:

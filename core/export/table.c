@@ -12,14 +12,14 @@ static bool is_null(BlCellType type, BlCell cell) {
     return !cell.text;
   if (type >= BL_CELL_WARNINGS)
     return type == BL_CELL_VALUE && isnan(cell.mean);
-  return type == BL_CELL_MEAN || type == BL_CELL_AMOUNT ? cell.mean < 0 : cell.number < 0;
+  return type >= BL_CELL_MEAN && type <= BL_CELL_AMOUNT ? cell.mean < 0 : cell.number < 0;
 }
 
 static void write_number(FILE *stream, BlCellType type, BlCell cell) {
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
   if (type == BL_CELL_MEAN)
     fputs(g_ascii_formatd(digits, sizeof digits, "%.6f", cell.mean), stream);
-  else if (type == BL_CELL_VALUE)
+  else if (type == BL_CELL_VALUE || type == BL_CELL_SHARE)
     fputs(g_ascii_formatd(digits, sizeof digits, "%.15g", cell.mean), stream);
   else if (type == BL_CELL_AMOUNT)
     bl_write_amount(stream, cell.mean);

@@ -16,6 +16,7 @@ typedef enum {
   BL_CELL_TIME,
   BL_CELL_BYTES,
   BL_CELL_MEAN,
+  BL_CELL_SHARE,  /* from 0 to 1, in `mean` */
   BL_CELL_AMOUNT, /* a count that may have a fraction, in `mean` */
   BL_CELL_FLAG,
   BL_CELL_WARNINGS,

@@ -24,8 +24,10 @@ typedef struct {
   bool is_evidence_too;     /* It is left out where another serious finding about its processes names its
                                functions. */
   bool names_all_functions; /* of those involved, and not only of those like its process */
+  bool comes_last;          /* among the serious ones, since another may be its cause */
   char *subject;
-  const char *pid; /* the actor list's, or NULL */
+  const char *request; /* the name of the route that it is about, interned; or NULL */
+  const char *pid;     /* the actor list's, or NULL */
   char *message;
   GPtrArray *evidence; /* sentences; ends with NULL */
   const char *advice;
@@ -76,10 +78,6 @@ const char *bl_summary_name_process(const BlRangeSummary *summary, uint32_t proc
 
 /* Likewise for its only member, or "worker:run/1 (12 processes)". */
 const char *bl_summary_name_role(const BlRangeSummary *summary, uint32_t id);
-
-static inline BlText bl_format_ratio(double ratio) {
-  return bl_format_share((int64_t)(ratio * 1e9), BL_SECOND_NS);
-}
 
 /* What several kinds lack. */
 const char *bl_explain_lack_of_runs(const BlNodeSummary *node);

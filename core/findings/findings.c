@@ -45,7 +45,8 @@ static int compare_findings(gconstpointer first, gconstpointer second) {
   const BlFinding *a = *(BlFinding *const *)first;
   const BlFinding *b = *(BlFinding *const *)second;
   int by_seriousness = BL_COMPARE(b->severity > BL_SEVERITY_INFO, a->severity > BL_SEVERITY_INFO);
-  return by_seriousness ? by_seriousness : BL_COMPARE(b->cost_ns, a->cost_ns);
+  int order = by_seriousness ? by_seriousness : BL_COMPARE(a->comes_last, b->comes_last);
+  return order ? order : BL_COMPARE(b->cost_ns, a->cost_ns);
 }
 
 static void keep_the_weighty(BlFindings *findings) {

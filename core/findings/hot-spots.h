@@ -2,6 +2,7 @@
  * it. What goes on inside a call to OTP's or Elixir's own modules counts as that call. */
 #pragma once
 
+#include "core/features/code/libraries.h"
 #include "core/findings/finding.h"
 
 typedef struct {
@@ -16,14 +17,6 @@ typedef struct {
 typedef void (*BlStackSampleFunc)(const BlStackSample *sample, gpointer data);
 void bl_stack_samples_visit(const BlRangeSummary *summary, const char *profile, const BlIdSet *processes,
                             BlSpan span, BlStackSampleFunc visit, gpointer data);
-
-typedef struct {
-  uint32_t function;
-  uint32_t caller; /* 0 if there is none */
-  int64_t weight_ns;
-} BlHotSpot;
-
-BlHotSpot bl_hot_spot_of(const BlCode *code, uint32_t stack);
 
 typedef struct {
   GArray *list; /* BlHotSpot, the heaviest first */

@@ -22,6 +22,7 @@ BlRangeSummary *bl_summary_new(BlReader *reader, BlActorList *actor_list, BlSpan
                               .texts = g_string_chunk_new(1024),
                               .code = bl_code_get(reader),
                               .holders = bl_holders_find(reader, roles, range),
+                              .routes = bl_routes_find(reader, actor_list, range),
                               .has_answered = bl_id_set_new()};
   for (uint32_t id = 0; id < bl_recording_count_sources(recording); id++) {
     const BlNode *node = bl_recording_source(recording, id);
@@ -57,6 +58,7 @@ void bl_summary_free(BlRangeSummary *summary) {
   bl_id_set_unref(summary->has_answered);
   bl_code_unref(summary->code);
   bl_holders_free(summary->holders);
+  bl_routes_unref(summary->routes);
   bl_roles_free(summary->roles);
   g_free(summary);
 }

@@ -3,6 +3,7 @@
 
 #include "core/analysis/roles.h"
 #include "core/features/memory/holders.h"
+#include "core/features/requests/routes.h"
 #include "core/findings/process-runs.h"
 #include "core/findings/slices.h"
 #include "core/findings/thresholds.h"
@@ -67,6 +68,7 @@ typedef struct {
   BlSlicedSeries blocked; /* processes */
   BlCode *code;
   BlHolders *holders;
+  BlRoutes *routes;
   BlIdSet *has_answered; /* those that told their parent of an error, and exited */
 } BlRangeSummary;
 

@@ -121,3 +121,8 @@
 #define BL_CODE_BYTES_PER_ATOM 50
 
 #define BL_LEAK_COUNT 100
+
+#define BL_TAIL_REQUESTS 100
+#define BL_TAIL_LEAST_NS (15 * BL_MILLISECOND_NS)
+#define BL_TAIL_RATIO 8 /* of the p99 to the p50 */
+#define BL_TAIL_EPISODES 2

@@ -1,6 +1,7 @@
 #include "core/import/interner.h"
 
 #include "core/base/hash.h"
+#include "core/base/limits.h"
 #include "core/import/stacks/backtrace.h"
 #include "core/term/items.h"
 #include "core/term/label.h"
@@ -18,6 +19,8 @@ typedef enum {
   AS_SCHEDULER,
   AS_FRAME,
   AS_STACK,
+  AS_SPAN,
+  AS_ROUTE,
   AS_FUNCTION,                 /* plus its arity */
   AS_ALIAS = AS_FUNCTION + 256 /* plus its creation */
 } Question;
@@ -95,6 +98,35 @@ uint32_t bl_intern_name_label(BlInterner *interner, BlTerm name) {
 uint32_t bl_intern_process_label(BlInterner *interner, BlTerm label) {
   g_autofree char *text = bl_process_label_dup(label);
   return bl_intern_text(interner, text);
+}
+
+static void append_items(GString *name, BlTerm list, const char *separator) {
+  BlItems items = bl_items_of(list);
+  for (BlTerm item; name->len < BL_MAX_NAME_BYTES && bl_items_next(&items, &item);) {
+    g_autofree char *text =
+        bl_term_is_atom(item) ? bl_term_dup_atom(item) : bl_term_dup_text(item, BL_MAX_NAME_BYTES);
+    if (*text && !bl_term_is(item, "nil") && !bl_term_is(item, "undefined"))
+      g_string_append_printf(name, "%s%s", name->len ? separator : "", bl_atom_as_shown(text));
+  }
+}
+
+uint32_t bl_intern_span_name(BlInterner *interner, BlTerm event, BlTerm parts, bool shows_event) {
+  BlFun function;
+  Memo *memo = recall(interner, shows_event ? AS_SPAN : AS_ROUTE, event.bytes, event.size + parts.size);
+  if (memo->id)
+    return memo->id;
+  GString *name = g_string_truncate(interner->label, 0);
+  if (bl_term_mfa(event, &function, &(BlTerm){0})) {
+    g_autofree char *module = bl_term_dup_atom(function.module);
+    g_autofree char *own = bl_term_dup_atom(function.function);
+    g_string_printf(name, "%s%s%s/%u", bl_atom_as_shown(module),
+                    bl_atom_as_shown(module) == module ? ":" : ".", own, function.arity);
+  } else if (shows_event || bl_items_of(parts).left == 0) {
+    append_items(name, event, ".");
+  }
+  if (parts.bytes)
+    append_items(name, parts, " ");
+  return memo->id = bl_intern_text(interner, name->str);
 }
 
 uint32_t bl_intern_program(BlInterner *interner, const char *command) {

@@ -132,7 +132,8 @@ void bl_input_counts_add(BlInputCounts *input_counts, uint32_t source_id, const 
       [BL_EVENT_GC_START] = BL_HAS_GC,         [BL_EVENT_SEND] = BL_HAS_SENDS,
       [BL_EVENT_RECEIVE] = BL_HAS_RECEIVES,    [BL_EVENT_RETURN_TO] = BL_HAS_RETURNS,
       [BL_EVENT_RETURN_FROM] = BL_HAS_RETURNS, [BL_EVENT_SAMPLE] = BL_HAS_SAMPLES,
-      [BL_EVENT_GROUP_CALL] = BL_HAS_GROUPS,
+      [BL_EVENT_GROUP_CALL] = BL_HAS_GROUPS,   [BL_EVENT_SPAN_START] = BL_HAS_SPANS,
+      [BL_EVENT_SPAN_STOP] = BL_HAS_SPANS,     [BL_EVENT_SPAN] = BL_HAS_SPANS,
   };
   BlSourceCounts source = *bl_input_counts_source(input_counts, source_id);
   for (const BlEvent *event = events; event < events + count; event++) {

@@ -64,6 +64,22 @@ char *bl_actor_dup_life(const BlActor *actor) {
       actor->end_ns == BL_UNKNOWN ? "beyond the recording" : bl_format_exact(actor->end_ns).text);
 }
 
+/* Not init:do_boot/3, which runs the code of -eval and -run. */
+bool bl_actor_is_of_the_vm(const BlActor *actor) {
+  static GRegex *regex;
+  if (g_once_init_enter(&regex))
+    g_once_init_leave(
+        &regex,
+        g_regex_new(
+            "^(init$|(erl_init|erts_\\w+|erl_prim_loader|erl_signal_\\w+|erl_epmd|prim_\\w+|socket_registry|"
+            "application_(controller|master)|code_server|file_server(_2)?|kernel\\w*|logger\\w*|"
+            "standard_error\\w*|user(_sup|_drv\\w*)?|group|inet_db|rex|rpc|net_kernel|net_sup|auth|"
+            "global(_group|_name_server)?|timer_server|elixir_(sup|config|code_server))(:|$))",
+            G_REGEX_RAW, 0, NULL));
+  const char *name = actor->name ? actor->name : actor->entry;
+  return !actor->is_port && name && g_regex_match(regex, name, 0, NULL);
+}
+
 bool bl_actor_lives_in(const BlActor *actor, BlSpan span) {
   return actor->start_ns < span.to_ns && (actor->end_ns == BL_UNKNOWN || actor->end_ns >= span.from_ns);
 }

@@ -101,4 +101,8 @@ char *bl_actor_dup_tag(const BlActor *actor, const BlRecording *recording, bool 
 /* "From 1.2 ms to 40 ms", or "From before the recording to 40 ms". */
 char *bl_actor_dup_life(const BlActor *actor);
 
+/* Whether it is one of the processes that every VM has, or that only serve its shell, its code and its logs.
+ */
+bool bl_actor_is_of_the_vm(const BlActor *actor);
+
 bool bl_actor_lives_in(const BlActor *actor, BlSpan span);

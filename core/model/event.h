@@ -36,6 +36,12 @@ typedef enum {
   BL_EVENT_MEMORY, /* memory */
   BL_EVENT_TABLE,  /* table; text: its name */
 
+  /* The ends of a span, in the process that marked them. */
+  BL_EVENT_SPAN_START, /* span; text: its name */
+  BL_EVENT_SPAN_STOP,  /* likewise */
+  BL_EVENT_SPAN,       /* likewise; it began its duration earlier */
+  BL_EVENT_SPAN_TAG,   /* span: its key is that of the subject's user probes from now on */
+
   /* system_profile records, of a process, a port or a scheduler. */
   BL_EVENT_ACTIVE,   /* function: where it waited */
   BL_EVENT_INACTIVE, /* function: where it waits */
@@ -73,6 +79,7 @@ typedef uint64_t BlEventKinds;
 G_STATIC_ASSERT(BL_N_EVENT_KINDS <= 64);
 
 #define BL_KIND(name) (UINT64_C(1) << BL_EVENT_##name)
+#define BL_SPAN_KINDS (BL_KIND(SPAN_START) | BL_KIND(SPAN_STOP) | BL_KIND(SPAN) | BL_KIND(SPAN_TAG))
 #define BL_PROFILE_KINDS (BL_KIND(ACTIVE) | BL_KIND(INACTIVE))
 #define BL_IN_KINDS (BL_KIND(IN) | BL_KIND(IN_EXITING))
 #define BL_OUT_KINDS (BL_KIND(OUT) | BL_KIND(OUT_EXITING))
@@ -172,6 +179,23 @@ typedef struct BL_PAYLOAD {
   int64_t objects;
 } BlTablePayload;
 
+typedef enum {
+  BL_SPAN_PLAIN,    /* It is a request unless it is inside another span. */
+  BL_SPAN_REQUEST,  /* It is never inside another. */
+  BL_SPAN_ROUTE,    /* It gives its name to the request that it is in. */
+  BL_SPAN_FUNCTION, /* One inside another of the same function is part of that. */
+  BL_SPAN_PROBE,    /* It is paired by its process's tag too. */
+  BL_N_SPAN_ROLES,
+} BlSpanRole;
+
+typedef struct BL_PAYLOAD {
+  uint32_t key;        /* the same at both ends */
+  uint32_t event;      /* a text: its name without what came from the metadata */
+  int64_t duration_ns; /* as its end gave it, or 0. For a probe, a hash of its next argument. */
+  uint8_t role;        /* BlSpanRole */
+  bool has_failed;
+} BlSpanPayload;
+
 /* One end of a message between nodes, while the two ends are being paired. */
 typedef struct BL_PAYLOAD {
   uint32_t role;
@@ -199,6 +223,7 @@ typedef struct {
     BlEndPayload end;
     BlMemoryPayload memory;
     BlTablePayload table;
+    BlSpanPayload span;
     struct {
       bool is_child_id; /* so its supervisor calls it that */
     } label;

@@ -7,7 +7,8 @@
 #include "core/model/series.h"
 
 /* What a node's records hold. Pages consult these to say what is missing. They are stored. */
-typedef enum {
+typedef uint64_t BlContents;
+enum {
   BL_HAS_RUNS = 1 << 0,              /* in and out */
   BL_HAS_PROCESS_PROFILE = 1 << 1,   /* runnable_procs */
   BL_HAS_SCHEDULER_RUNS = 1 << 2,    /* in and out, with scheduler ids */
@@ -40,7 +41,8 @@ typedef enum {
   BL_HAS_MESSAGES_TRACED = 1 << 28,
   BL_HAS_NO_BUSY_WAIT = 1 << 29,   /* Its schedulers sleep as soon as they run out of work. */
   BL_HAS_GUESSED_STATES = 1 << 30, /* No record told its preemptions from its waits. */
-} BlContents;
+};
+#define BL_HAS_SPANS (UINT64_C(1) << 31)
 
 /* How a source's clock offset was estimated. */
 typedef enum {
@@ -88,6 +90,8 @@ typedef struct {
   int64_t error_ns;    /* the furthest that the estimate can be from the truth, or BL_UNKNOWN */
   int64_t interval_ns; /* that each row of a log adds up, or 0 */
   BlVmFacts facts;
+  double drift; /* While it is imported: how much faster the reference's clock runs, which its times make up
+                   for. */
 } BlNode;
 
 typedef struct {

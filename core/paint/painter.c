@@ -110,6 +110,19 @@ double bl_paint_text(BlPainter *painter, BlRect box, BlTextStyle style, const ch
   return extent.width;
 }
 
+double bl_paint_lines(BlPainter *painter, BlRect box, BlTextStyle style, const char *text) {
+  g_autoptr(PangoLayout) layout = pango_layout_copy(painter->layouts[style.font]);
+  pango_layout_set_height(layout, (int)(box.height * PANGO_SCALE));
+  pango_layout_set_wrap(layout, PANGO_WRAP_WORD_CHAR);
+  pango_layout_set_alignment(layout, style.alignment);
+  PangoRectangle extent = lay_out(layout, text, MAX(box.width, 1));
+  bl_paint_set_color(painter, style.color, 1);
+  cairo_move_to(painter->cr, box.x, round(box.y));
+  pango_cairo_show_layout(painter->cr, layout);
+  cairo_new_path(painter->cr);
+  return extent.height;
+}
+
 void bl_paint_paragraph(BlPainter *painter, BlRect box, BlColor color, const char *text) {
   g_autoptr(PangoLayout) layout = pango_layout_copy(painter->layouts[BL_FONT_NORMAL]);
   pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_NONE);

@@ -49,5 +49,8 @@ double bl_text_width(BlPainter *painter, BlFont font, const char *text);
 /* One line, centred in the box's height and shortened to its width. Returns the width that it took. */
 double bl_paint_text(BlPainter *painter, BlRect box, BlTextStyle style, const char *text);
 
+/* Wrapped from the top of the box, and shortened to its height. Returns the height that it took. */
+double bl_paint_lines(BlPainter *painter, BlRect box, BlTextStyle style, const char *text);
+
 /* Wrapped and centred in the box. */
 void bl_paint_paragraph(BlPainter *painter, BlRect box, BlColor color, const char *text);

@@ -4,7 +4,7 @@
   [BL_COLOR_ACCENT] = 0x3584e4, [BL_COLOR_ON_DARK] = 0xffffff, [BL_COLOR_ON_LIGHT] = 0x2e3436,               \
   [BL_COLOR_RUNNING] = 0x1a8f5a, [BL_COLOR_RUNNABLE] = 0xf6b042, [BL_COLOR_ACTIVE] = 0x8fc268,               \
   [BL_COLOR_GC] = 0x9141ac, [BL_COLOR_PORTS] = 0x62a0ea, [BL_COLOR_PLAYHEAD] = 0xe01b24,                     \
-  [BL_COLOR_WARNING] = 0xc64600, [BL_COLOR_CRITICAL] = 0xc01c28
+  [BL_COLOR_BLOCKED] = 0xd9837c, [BL_COLOR_WARNING] = 0xc64600, [BL_COLOR_CRITICAL] = 0xc01c28
 
 const BlTheme bl_light_theme = {{
     IN_BOTH_THEMES,

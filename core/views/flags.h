@@ -1,4 +1,5 @@
-/* The options of `beamline export` that belong to a view. Views that share one each declare it. */
+/* The options of `beamline export` and `report` that belong to one view or table. Those that share one each
+ * declare it. */
 #pragma once
 
 #include <glib.h>

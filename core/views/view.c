@@ -100,7 +100,7 @@ void bl_view_request_free(BlViewRequest *request) {
 
 BlProfileQuery bl_view_request_query(const BlViewRequest *request, const BlRecording *recording) {
   return (BlProfileQuery){bl_range_for_figures(recording, request->viewport.range),
-                          request->viewport.selection, request->profile};
+                          request->viewport.selection, .options = request->profile};
 }
 
 BlSpan bl_range_for_figures(const BlRecording *recording, BlSpan range) {

@@ -2,7 +2,7 @@
  * under a point. The window and the exporter use both in the same way. */
 #pragma once
 
-#include "core/features/diagnosis/critical-path.h"
+#include "core/features/processes/critical-path.h"
 #include "core/features/processes/lane-order.h"
 #include "core/findings/findings.h"
 #include "core/paint/time-axis.h"
@@ -44,6 +44,8 @@ typedef enum {
   BL_HIT_PIN,      /* likewise */
   BL_HIT_FINDING,  /* id: its place in the list */
   BL_HIT_BOOKMARK, /* likewise */
+  BL_HIT_ROUTE,    /* id: its row */
+  BL_HIT_REQUEST,  /* id: its rank, from 0 for the slowest */
 } BlHitKind;
 
 typedef struct {
@@ -66,6 +68,9 @@ typedef struct {
 /* The copy holds its own references. */
 BlAnnotations bl_annotations_copy(const BlAnnotations *notes);
 void bl_annotations_clear(BlAnnotations *notes);
+
+/* A recording of no more than this can be read whole even for a quick scene. */
+enum { BL_RECORDS_READ_QUICKLY = 500000 };
 
 typedef struct BlScene BlScene;
 
@@ -105,7 +110,7 @@ struct BlScene {
   double row_height;       /* 0 for a diagram */
   double width, height;    /* of a diagram, at a zoom of 1 */
   uint32_t first_lane_row; /* where BlHit.position 0 is, counted in scrolling rows */
-  BlHit next_hit;          /* of a flame graph: the widest frame below the zoomed one */
+  BlHit next_hit;          /* what Enter goes to: in a flame graph, the widest frame below the zoomed one */
   double centre_x;         /* where a diagram opens if it is too large to be read whole */
   double centre_y;
   bool is_unfinished;

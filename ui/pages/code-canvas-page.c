@@ -20,21 +20,26 @@ struct _BlCodeCanvasPage {
   GtkCheckButton *folded;
   GtkCheckButton *by_module;
   GtkCheckButton *by_start;
+  GtkCheckButton *of_route;
+  GtkCheckButton *of_tail;
 };
 
 G_DEFINE_FINAL_TYPE(BlCodeCanvasPage, bl_code_canvas_page, BL_TYPE_PAGE)
 
 static void apply_options(BlCodeCanvasPage *page) {
   BlSession *session = bl_page_get_session(BL_PAGE(page));
-  BlCodeOptions options = {.function = bl_look_is_ticked(page->focus) ? bl_session_get_function(session) : 0,
-                           .threshold =
-                               page->threshold ? gtk_spin_button_get_value(page->threshold) / 100 : 0,
-                           .lists_by_start = bl_look_is_ticked(page->by_start),
-                           .shape = {.keeps_recursion = !bl_look_is_ticked(page->folded),
-                                     .is_inverted = bl_look_is_ticked(page->inverted)},
-                           .colours_by_function = !bl_look_is_ticked(page->by_module),
-                           .zoom_function = page->zoomed.id,
-                           .zoom_path = page->zoomed.position};
+  BlCodeOptions options = {
+      .function = bl_look_is_ticked(page->focus) ? bl_session_get_function(session) : 0,
+      .threshold = page->threshold ? gtk_spin_button_get_value(page->threshold) / 100 : 0,
+      .lists_by_start = bl_look_is_ticked(page->by_start),
+      .shape = {.keeps_recursion = !bl_look_is_ticked(page->folded),
+                .is_inverted = bl_look_is_ticked(page->inverted)},
+      .colours_by_function = !bl_look_is_ticked(page->by_module),
+      .zoom_function = page->zoomed.id,
+      .zoom_path = page->zoomed.position,
+      .route =
+          bl_look_is_ticked(page->of_route) ? g_object_get_data(G_OBJECT(page->of_route), "route") : NULL,
+      .takes_tail = bl_look_is_ticked(page->of_tail)};
   bl_canvas_set_camera(page->canvas, (BlCamera){0});
   bl_canvas_take_options(page->canvas, bl_code_options_pack(options));
 }
@@ -92,10 +97,7 @@ static BlCodeCanvasPage *create(BlSession *session, const BlView *view, const ch
     bl_camera_gestures_attach(page->canvas, view->is_diagram, click, page);
   bl_look_add_keys(GTK_WIDGET(page->canvas), G_CALLBACK(press_key), page);
   GtkWidget *picture = view->is_diagram ? GTK_WIDGET(page->canvas) : bl_canvas_with_scrollbar(page->canvas);
-  GtkWidget *body = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
-  gtk_box_append(GTK_BOX(body), picture);
-  gtk_box_append(GTK_BOX(body), GTK_WIDGET(controls));
-  bl_page_set_up(BL_PAGE(page), session, body, NULL);
+  bl_page_set_up(BL_PAGE(page), session, bl_look_above_controls(picture, controls), NULL);
   bl_code_page_check(BL_PAGE(page), view->need, title_of_nothing);
   return page;
 }
@@ -131,7 +133,12 @@ static BlPage *create_flame(BlSession *session) {
       add_tick(page, controls, "Fold recursion", true, "Let each function stand once in a stack", start_over);
   page->by_module = add_tick(page, controls, "Colour by module", true,
                              "Otherwise each function has its own colour", apply_options);
-
+  page->of_route =
+      add_tick(page, controls, "This route", false, "Only the time of the route’s requests", start_over);
+  page->of_tail =
+      add_tick(page, controls, "Slowest 1%", false, "Only the slowest hundredth of those", start_over);
+  gtk_widget_set_visible(GTK_WIDGET(page->of_route), FALSE);
+  g_object_bind_property(page->of_route, "active", page->of_tail, "visible", G_BINDING_SYNC_CREATE);
   return BL_PAGE(page);
 }
 
@@ -143,12 +150,22 @@ static BlPage *create_activities(BlSession *session) {
   return BL_PAGE(page);
 }
 
+/* For the flame graph, the target is a route's name. */
+static void aim(BlPage *base, GVariant *route) {
+  BlCodeCanvasPage *page = BL_CODE_CANVAS_PAGE(base);
+  g_object_set_data(G_OBJECT(page->of_route), "route",
+                    (gpointer)g_intern_string(g_variant_get_string(route, NULL)));
+  g_object_set(page->of_route, "visible", TRUE, "active", TRUE, NULL);
+  start_over(page);
+}
+
 static BlExportable export(BlPage *base) {
   return bl_exportable_of_canvas(BL_CODE_CANVAS_PAGE(base)->canvas);
 }
 
 static void bl_code_canvas_page_class_init(BlCodeCanvasPageClass *class) {
   BL_PAGE_CLASS(class)->update = update;
+  BL_PAGE_CLASS(class)->aim = aim;
   BL_PAGE_CLASS(class)->export = export;
 }
 

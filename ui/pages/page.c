@@ -4,20 +4,16 @@ extern const BlPageInfo bl_timeline_page_info, bl_table_page_info, bl_compare_pa
     bl_ports_page_info, bl_graph_page_info, bl_sequence_page_info, bl_functions_page_info,
     bl_callgraph_page_info, bl_flame_page_info, bl_activities_page_info, bl_schedulers_page_info,
     bl_nodes_page_info, bl_traffic_page_info, bl_counters_page_info, bl_memory_page_info,
-    bl_findings_page_info, bl_path_page_info, bl_changes_page_info, bl_sql_page_info, bl_bookmarks_page_info;
+    bl_requests_page_info, bl_waterfall_page_info, bl_findings_page_info, bl_path_page_info,
+    bl_changes_page_info, bl_sql_page_info, bl_bookmarks_page_info;
 
 const BlPageInfo *const bl_pages[] = {
-    &bl_findings_page_info,   &bl_timeline_page_info,
-    &bl_table_page_info,      &bl_compare_page_info,
-    &bl_tree_page_info,       &bl_ports_page_info,
-    &bl_graph_page_info,      &bl_sequence_page_info,
-    &bl_functions_page_info,  &bl_flame_page_info,
-    &bl_callgraph_page_info,  &bl_activities_page_info,
-    &bl_schedulers_page_info, &bl_nodes_page_info,
-    &bl_traffic_page_info,    &bl_counters_page_info,
-    &bl_memory_page_info,     &bl_path_page_info,
-    &bl_changes_page_info,    &bl_sql_page_info,
-    &bl_bookmarks_page_info,  NULL,
+    &bl_findings_page_info,  &bl_timeline_page_info,   &bl_requests_page_info,   &bl_waterfall_page_info,
+    &bl_table_page_info,     &bl_compare_page_info,    &bl_tree_page_info,       &bl_ports_page_info,
+    &bl_graph_page_info,     &bl_sequence_page_info,   &bl_functions_page_info,  &bl_flame_page_info,
+    &bl_callgraph_page_info, &bl_activities_page_info, &bl_schedulers_page_info, &bl_nodes_page_info,
+    &bl_traffic_page_info,   &bl_counters_page_info,   &bl_memory_page_info,     &bl_path_page_info,
+    &bl_changes_page_info,   &bl_sql_page_info,        &bl_bookmarks_page_info,  NULL,
 };
 
 BlExportable bl_exportable_of_canvas(BlCanvas *canvas) {

@@ -79,7 +79,7 @@ static void draw_parts(GtkDrawingArea *area, cairo_t *cr, int width, int height,
   g_autoptr(BlPainter) painter = bl_look_new_painter(GTK_WIDGET(area), cr);
   double left = 0;
   double key = 0;
-  for (int part = 0; path && path->whole.total_ns > 0 && part < BL_N_PARTS; part++) {
+  for (int part = 0; path && path->whole.total_ns > 0 && part < BL_N_CRITICAL_PARTS; part++) {
     double share = (double)path->whole.of[part] / (double)path->whole.total_ns;
     g_autofree char *text = g_strdup_printf("%s %s", bl_path_part_titles[part], bl_format_ratio(share).text);
     bl_paint_rect(painter, (BlRect){left, 0, share * width, 20}, bl_path_colors[part]);
@@ -177,10 +177,10 @@ static BlPage *create(BlSession *session) {
   gtk_box_append(body, GTK_WIDGET(page->table));
   gtk_box_append(body, new_controls(page));
   bl_page_set_up(BL_PAGE(page), session, GTK_WIDGET(body), NULL);
-  BlTableColumn columns[3 + BL_N_PARTS] = {{"Process", "a_process_name <0.1000.0>", .expands = true},
-                                           {"Share", "100%", .is_figure = true},
-                                           {"In all", "99.9 ms", .is_figure = true}};
-  for (int part = 0; part < BL_N_PARTS; part++)
+  BlTableColumn columns[3 + BL_N_CRITICAL_PARTS] = {{"Process", "a_process_name <0.1000.0>", .expands = true},
+                                                    {"Share", "100%", .is_figure = true},
+                                                    {"In all", "99.9 ms", .is_figure = true}};
+  for (int part = 0; part < BL_N_CRITICAL_PARTS; part++)
     columns[3 + part] = (BlTableColumn){bl_path_part_titles[part], "99.9 ms", .is_figure = true};
   bl_text_table_set_columns(page->table, columns, G_N_ELEMENTS(columns));
   return BL_PAGE(page);

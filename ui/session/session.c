@@ -134,7 +134,7 @@ const BlCode *bl_session_get_code(BlSession *session) {
 
 BlProfileQuery bl_session_get_query(BlSession *session) {
   return (BlProfileQuery){bl_range_for_figures(bl_session_get_recording(session), here(session)->range),
-                          session->selection, session->profile};
+                          session->selection, .options = session->profile};
 }
 
 void bl_session_set_profile(BlSession *session, BlProfileOptions options) {

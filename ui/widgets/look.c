@@ -73,3 +73,10 @@ void bl_look_add_keys(GtkWidget *widget, GCallback press, gpointer owner) {
   g_signal_connect_swapped(keys, "key-pressed", press, owner);
   gtk_widget_add_controller(widget, keys);
 }
+
+GtkWidget *bl_look_above_controls(GtkWidget *body, GtkBox *controls) {
+  GtkWidget *box = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
+  gtk_box_append(GTK_BOX(box), body);
+  gtk_box_append(GTK_BOX(box), GTK_WIDGET(controls));
+  return box;
+}

@@ -30,6 +30,8 @@ static inline bool bl_look_is_ticked(GtkCheckButton *button) {
 /* The bar of controls at the foot of a page. */
 GtkBox *bl_look_new_controls(void);
 
+GtkWidget *bl_look_above_controls(GtkWidget *body, GtkBox *controls);
+
 /* Both call back with the owner first. `tooltip` may be NULL. */
 GtkWidget *bl_look_add_button(GtkBox *box, const char *mnemonic, const char *tooltip, GCallback click,
                               gpointer owner);

@@ -64,7 +64,7 @@ static bool write_report(const Saving *saving, BlReader *reader, BlTableFormat f
                          saving->query.options,
                          findings,
                          path ? path : saving->what.path,
-                         bookmarks};
+                         .bookmarks = bookmarks};
   return (bookmarks || report->input != BL_REPORT_ON_BOOKMARKS) &&
          bl_report_write(report, reader, &query, format, saving->path, error);
 }

@@ -40,3 +40,31 @@ bool bl_function_is_a_walk(const BlCodeFunction *function) {
   static GRegex *regex;
   return function->kind == BL_FUNCTION_ERLANG && matches(&regex, walks, function->name);
 }
+
+/* The innermost node of the stack whose function is the program's, and is not `other`; or 0. */
+static uint32_t find_program_frame(const BlCode *code, uint32_t stack, uint32_t other) {
+  while (stack && (code->nodes[stack].function == other ||
+                   bl_function_is_of_library(bl_code_function_of(code, stack))))
+    stack = code->nodes[stack].parent;
+  return stack;
+}
+
+BlHotSpot bl_hot_spot_of(const BlCode *code, uint32_t stack) {
+  uint32_t innermost = code->nodes[stack].function;
+  uint32_t caller = find_program_frame(code, stack, innermost);
+  BlHotSpot spot = {innermost, code->nodes[caller].function, 0};
+  if (code->functions[innermost].kind != BL_FUNCTION_ERLANG ||
+      !bl_function_is_of_library(&code->functions[innermost]))
+    return spot;
+  for (uint32_t node = stack; node != caller; node = code->nodes[node].parent) {
+    bool is_walk = bl_function_is_a_walk(bl_code_function_of(code, node));
+    if (is_walk || (caller && !bl_function_is_a_walk(&code->functions[spot.function])))
+      spot.function = code->nodes[node].function;
+  }
+  return spot;
+}
+
+uint32_t bl_hot_spot_own_function(const BlCode *code, BlHotSpot spot) {
+  return spot.caller && bl_function_is_of_library(&code->functions[spot.function]) ? spot.caller
+                                                                                   : spot.function;
+}

@@ -12,3 +12,15 @@ bool bl_function_is_of_library(const BlCodeFunction *function);
 
 /* Whether it goes through a whole list or table to find, add or count something. */
 bool bl_function_is_a_walk(const BlCodeFunction *function);
+
+/* A place as a person would name it: a function, and the function of the program that called it. */
+typedef struct {
+  uint32_t function;
+  uint32_t caller; /* 0 if there is none */
+  int64_t weight_ns;
+} BlHotSpot;
+
+BlHotSpot bl_hot_spot_of(const BlCode *code, uint32_t stack);
+
+/* The one of the two that the program's authors wrote, if either is. */
+uint32_t bl_hot_spot_own_function(const BlCode *code, BlHotSpot spot);

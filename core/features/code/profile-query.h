@@ -1,6 +1,7 @@
 /* What is asked of a recording's code, and whether its profile can answer. */
 #pragma once
 
+#include "core/analysis/intervals.h"
 #include "core/base/id-set.h"
 #include "core/store/catalog/code.h"
 
@@ -15,6 +16,7 @@ typedef struct {
   BlSpan range;
   BlIdSet *processes; /* NULL or empty for all */
   BlProfileOptions options;
+  const BlIntervals *within; /* If it is not NULL, only the samples in these count. It is borrowed. */
 } BlProfileQuery;
 
 /* The copy holds its own reference. */

@@ -11,6 +11,7 @@ typedef struct {
   BlSpan span;
   BlWeightFunc visit;
   gpointer data;
+  const BlIntervals *within;
 } Walk;
 
 void bl_weights_add(BlWeights *sum, const BlWeights *part) {
@@ -78,7 +79,8 @@ static bool take_sample(const BlRow *row, gpointer data) {
   const Walk *walk = data;
   BlWeights weights = {0};
   if (row->values[BL_SAMPLES_PROFILE] == walk->profile->id &&
-      row->values[BL_SAMPLES_MEASURE] < BL_N_MEASURES) {
+      row->values[BL_SAMPLES_MEASURE] < BL_N_MEASURES &&
+      (!walk->within || bl_intervals_have(walk->within, row->track.owner, row->span.to_ns))) {
     weights.of[row->values[BL_SAMPLES_MEASURE]] = bounded(row->values[BL_SAMPLES_WEIGHT]);
     give(walk, row->track.owner, row->values[BL_SAMPLES_STACK], &weights);
   }
@@ -150,8 +152,8 @@ static void walk_segments(Walk *walk, uint32_t node) {
 static Walk begin_walk(BlReader *reader, const BlCode *code, const BlProfileQuery *query, BlWeightFunc visit,
                        gpointer data) {
   const BlProfile *profile = bl_recording_profile(bl_reader_get_recording(reader), query->options.index);
-  return (Walk){reader, code, profile, &query->options, profile->is_timed ? query->range : BL_SPAN_ALL,
-                visit,  data};
+  return (Walk){reader, code, profile,      &query->options, profile->is_timed ? query->range : BL_SPAN_ALL,
+                visit,  data, query->within};
 }
 
 void bl_stack_weights_visit(BlReader *reader, const BlProfileQuery *query, BlWeightFunc visit,

@@ -156,7 +156,7 @@ static void gather_processes(Gathering *gathering) {
 
 static void gather_functions(Gathering *gathering, BlProfileOptions options, bool has_stacks) {
   BlSide *side = &gathering->comparison->sides[gathering->side];
-  side->weights = bl_stack_weights_new(gathering->reader, &(BlProfileQuery){BL_SPAN_ALL, NULL, options});
+  side->weights = bl_stack_weights_new(gathering->reader, &(BlProfileQuery){BL_SPAN_ALL, .options = options});
   side->flame =
       has_stacks ? bl_flame_tree_new(side->weights, (BlFlameShape){.merges_namesakes = true}) : NULL;
   g_autoptr(BlCallGraph) graph = bl_call_graph_new(side->weights);

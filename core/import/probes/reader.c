@@ -1,5 +1,6 @@
 #include "core/import/probes/reader.h"
 
+#include "core/base/hash.h"
 #include "core/base/limits.h"
 #include "core/base/units.h"
 #include "core/base/warnings.h"
@@ -178,6 +179,18 @@ static bool read_group(BlProbeReader *reader, char *text, Firing *firing) {
   return *text && (node || firing->event.group.call < BL_GROUP_ADD);
 }
 
+/* The number of the probe that starts it, and the tag. */
+static bool read_span(BlProbeReader *reader, char *text, Firing *firing) {
+  int64_t number = 0;
+  if (!take_count(&text, &number))
+    return false;
+  g_autofree char *name = g_strdup_printf("dyntrace %u", (unsigned)number % 100000);
+  firing->event.text = intern_text(reader, name);
+  firing->event.span = (BlSpanPayload){(uint32_t)bl_hash(text, strlen(g_strchomp(text))), firing->event.text,
+                                       .role = BL_SPAN_PROBE};
+  return true;
+}
+
 static const struct {
   const char *name;
   bool (*read)(BlProbeReader *reader, char *text, Firing *firing);
@@ -195,6 +208,8 @@ static const struct {
     {"spawn", read_function, BL_EVENT_SPAWNED, 0},
     {"exit", read_reason, BL_EVENT_EXIT, 0},
     {"remote", read_remote_send, BL_EVENT_SEND, 0},
+    {"span_start", read_span, BL_EVENT_SPAN_START, 0},
+    {"span_stop", read_span, BL_EVENT_SPAN_STOP, 0},
     {"group_new", read_group, BL_EVENT_GROUP_CALL, BL_GROUP_NEW},
     {"group_delete", read_group, BL_EVENT_GROUP_CALL, BL_GROUP_DELETE},
     {"group_add", read_group, BL_EVENT_GROUP_CALL, BL_GROUP_ADD},

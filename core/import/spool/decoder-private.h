@@ -86,6 +86,9 @@ void bl_spool_define_profiles(BlSpoolDecoder *decoder);
 bool bl_spool_decode_stack(BlInterner *interner, const BlTerm *elements, BlEvent *event);
 void bl_spool_take_stack(BlSpoolDecoder *decoder, BlEvent event);
 
+/* {Pid, span, {Phase, Role, Key, Duration, HasFailed}, Event, Parts} */
+bool bl_spool_decode_span(BlInterner *interner, const BlTerm *elements, BlEvent *event);
+
 /* Any other term is empty, or 0. */
 char *bl_spool_dup_atom(BlTerm atom);
 int64_t bl_spool_bounded(BlTerm integer, int64_t most);

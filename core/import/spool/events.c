@@ -132,6 +132,8 @@ static bool read_other(BlInterner *interner, const BlSpooledEvent *spooled, BlEv
   } else if (bl_term_is(elements[1], "seq_trace")) {
     event->subject = 0;
     bl_arrow_read_seq_trace(interner, elements[0], elements[2], event);
+  } else if (spooled->count == 5 && bl_term_is(elements[1], "span")) {
+    return bl_spool_decode_span(interner, elements, event);
   } else if (spooled->count == 4 && bl_spool_decode_stack(interner, elements, event)) {
     return event->subject != 0;
   } else if (bl_term_is(elements[1], "label")) {

@@ -155,8 +155,12 @@ foreign_pattern(Trace, Function, Ours, local) ->
     end;
 foreign_pattern(Trace, Function, Ours, meta) ->
     Tracer = beamline_trace:info(Trace, Function, meta),
+    HasOurTracer = Tracer =:= beamline_trace:tracer(Trace),
     case is_on(Tracer) andalso beamline_trace:info(Trace, Function, meta_match_spec) of
-        Specification when Specification =:= false; Specification =:= Ours -> none;
+        false ->
+            none;
+        %% An empty specification bears no mark of whose it is.
+        Ours when Ours =/= []; HasOurTracer -> none;
         Specification when is_tuple(Tracer) ->
             {Specification, [erlang:insert_element(1, Tracer, meta)]};
         Specification when Tracer =:= [] -> {Specification, [meta]};

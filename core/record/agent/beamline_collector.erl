@@ -57,6 +57,7 @@
     %% For --one-in: whose calls are kept, and how many have had each entry point.
     chosen = #{} :: #{pid() => true},
     entry_points = #{} :: #{term() => pos_integer()},
+    spans :: beamline_spans:spans(),
     %% Of the current second.
     second = 0 :: integer(),
     events_before = 0 :: integer(),
@@ -71,7 +72,9 @@ start(Link, Settings) ->
     Shared = atomics:new(?STOP + awaited_words(Settings), []),
     atomics:put(Shared, ?FROM, ?NEVER),
     atomics:put(Shared, ?UNTIL, ?NEVER),
-    State = #state{link = Link, settings = Settings, shared = Shared},
+    State = #state{
+        link = Link, settings = Settings, shared = Shared, spans = beamline_spans:new(Settings)
+    },
     {beamline_guard:start_helper(fun() -> loop([], State) end), Shared}.
 
 -spec awaited_words(beamline_agent:settings()) -> non_neg_integer().
@@ -232,7 +235,7 @@ handle_all([#event{tag = flush, subject = From, data = [Tag]} | Events], Count, 
     From ! Tag,
     handle_all(Events, 0, Sent);
 handle_all([Event | Events], Count, State) when Count =< ?BATCH ->
-    handle_all(Events, Count + 1, follow(Event, keep(Event, State)));
+    handle_all(Events, Count + 1, follow(Event, keep_span(Event, keep(Event, State))));
 handle_all([], Count, State) ->
     send(Count, State);
 handle_all(Events, Count, State) ->
@@ -302,6 +305,19 @@ keep(
         _ -> State
     end.
 
+-spec keep_span(beamline_event:event(), #state{}) -> #state{}.
+keep_span(#event{tag = Tag, time = Time} = Event, #state{shared = Shared} = State) when
+    Tag =:= span; Tag =:= gate; Tag =:= left
+->
+    {Ends, Spans} = beamline_spans:see(Event, State#state.spans),
+    Bytes = beamline_spans:count_calls_under_way(Spans) * ?CALL_BYTES,
+    stop_if(Bytes > map_get(max_memory, State#state.settings), ?OUT_OF_MEMORY, Shared),
+    IsKept = is_open(Time, State) andalso Time =< atomics:get(Shared, ?UNTIL),
+    Read = State#state{spans = Spans, bytes = State#state.bytes + 8 * erts_debug:flat_size(Event)},
+    lists:foldl(fun add/2, Read, [Event#event{tag = span, data = End} || IsKept, End <- Ends]);
+keep_span(_, State) ->
+    State.
+
 -spec is_open(integer(), #state{}) -> boolean().
 is_open(_, #state{settings = #{around := Around, backend := nif}}) when Around =/= none ->
     map_get(is_open, beamline_tracer:status());
@@ -351,6 +367,14 @@ report(Tag, Name, #state{reported = Reported, settings = #{agent := Agent}} = St
 
 %% What an event changes, whether or not it was kept.
 -spec follow(beamline_event:event(), #state{}) -> #state{}.
+follow(#event{tag = gate, data = [{erlang, finish_loading, _}]}, State) ->
+    State;
+follow(
+    #event{tag = left, data = [{erlang, finish_loading, _}, _]},
+    #state{settings = #{agent := Agent}} = State
+) ->
+    Agent ! {loaded, ok},
+    State;
 follow(#event{tag = call, data = [{Module, _, _} | _]}, State) ->
     report(module, Module, State);
 follow(
@@ -361,7 +385,7 @@ follow(
 follow(#event{tag = gate, data = [{Module, _, _}]}, State) ->
     report(module, Module, State);
 follow(
-    #event{tag = left, subject = Pid, data = [Around]} = Event,
+    #event{tag = left, subject = Pid, data = [Around, _]} = Event,
     #state{settings = #{around := Around}} = State
 ) ->
     set_depth(Event, maps:get(Pid, State#state.depths, 1) - 1, State);

@@ -19,8 +19,9 @@ read({trace_ts, Subject, Tag, Data, More, Scheduler, Time}, _) when is_integer(T
 %% A meta pattern says what it is there for.
 read({trace_ts, Subject, call, Call, Purpose, Stamp}, Offset) ->
     #event{time = time_of(Stamp, Offset), subject = Subject, tag = Purpose, data = [Call]};
-read({trace_ts, Subject, _ReturnOrRaise, Function, _, Stamp}, Offset) ->
-    #event{time = time_of(Stamp, Offset), subject = Subject, tag = left, data = [Function]};
+read({trace_ts, Subject, ReturnOrRaise, Function, _, Stamp}, Offset) ->
+    Data = [Function, ReturnOrRaise],
+    #event{time = time_of(Stamp, Offset), subject = Subject, tag = left, data = Data};
 read({profile, Subject, Tag, Location, Time}, _) ->
     #event{time = Time, subject = Subject, tag = Tag, data = [Location]};
 read({seq_trace, Label, Info, Stamp}, Offset) ->

@@ -2,7 +2,9 @@
 %% every new module starts wholly traced and is narrowed when we hear of it, and the importer leaves
 %% out the calls that nobody asked for.
 -module(beamline_patterns).
--export([start/3, switch/2, narrow/2, forget/2, refresh/1, wanted_functions/1, is_wanted/2]).
+-export([
+    start/3, switch/2, narrow/2, forget/2, refresh/1, set_notes/1, wanted_functions/1, is_wanted/2
+]).
 -export_type([patterns/0, pattern/0]).
 
 -type pattern() :: {app, atom()} | beamline_claims:which().
@@ -12,8 +14,9 @@
     trace :: beamline_trace:trace(),
     link :: beamline_link:link(),
     kind :: local | count,
-    around :: mfa() | none,
-    notes :: [{mfa(), Arguments :: term()}],
+    %% The functions whose entries and returns are seen: those of --around and of --span.
+    gates :: [mfa()],
+    notes :: [{mfa(), Specification :: list()}],
     seen :: #{module() => true},
     apps :: [{pos_integer(), atom()}],
     unmatched :: [pos_integer()],
@@ -36,7 +39,7 @@ start(Trace, Link, #{mode := Mode, calls := Calls, around := Around} = Settings)
         trace = Trace,
         link = Link,
         kind = Kind,
-        around = Around,
+        gates = [Around || Around =/= none] ++ span_functions(Settings),
         notes = notes(Settings),
         seen = maps:from_keys(erlang:loaded(), true),
         apps = [{Number, App} || {Number, {app, App}} <- Numbered],
@@ -47,10 +50,7 @@ start(Trace, Link, #{mode := Mode, calls := Calls, around := Around} = Settings)
         [] -> ok;
         _ -> beamline_claims:set_on_load(Trace, specification(Kind), Kind)
     end,
-    case Around of
-        none -> ok;
-        _ -> set_gate(Trace, Around)
-    end,
+    set_gates(Trace, Patterns#patterns.gates),
     refresh(lists:foldl(fun want/2, Patterns, [Pattern || {_, {_, _, _}} = Pattern <- Numbered])).
 
 -spec switch(beamline_agent:settings(), patterns()) -> patterns().
@@ -58,8 +58,8 @@ switch(Settings, #patterns{trace = Trace, notes = Before} = Patterns) ->
     Notes = notes(Settings),
     Ours = [
         Function
-     || {Function, Arguments} <- Before -- Notes,
-        beamline_trace:info(Trace, Function, meta_match_spec) =:= note_specification(Arguments)
+     || {Function, Specification} <- Before -- Notes,
+        beamline_trace:info(Trace, Function, meta_match_spec) =:= Specification
     ],
     lists:foreach(fun(Function) -> beamline_claims:unset(Trace, Function, meta) end, Ours),
     refresh(Patterns#patterns{notes = Notes}).
@@ -71,15 +71,50 @@ note_specification(Arguments) -> [{Arguments, ?MARK, [{message, note}]}].
 specification(count) -> true;
 specification(local) -> [{'_', ?MARK, [{message, {caller}}]}].
 
--spec set_gate(beamline_trace:trace(), mfa()) -> ok.
-set_gate(Trace, {_, _, Arity} = Around) ->
-    Gate = [{lists:duplicate(Arity, '_'), ?MARK, [{message, gate}, {exception_trace}]}],
+-spec span_functions(beamline_agent:settings()) -> [mfa()].
+span_functions(#{aspects := Aspects, span_functions := Functions}) ->
+    [Function || lists:member(requests, Aspects), Function <- Functions].
+
+-spec set_gates(beamline_trace:trace(), [mfa()]) -> ok.
+set_gates(_, []) ->
+    ok;
+set_gates(Trace, Functions) ->
+    Gate = lists:usort([gate_clause(Arity) || {_, _, Arity} <- Functions]),
     beamline_claims:set_on_load(Trace, Gate, meta),
-    beamline_claims:set(Trace, Around, Gate, meta).
+    lists:foreach(
+        fun(One) -> beamline_claims:set(Trace, One, Gate, meta) end, lists:usort(Functions)
+    ).
+
+-spec gate_clause(arity()) -> tuple().
+gate_clause(Arity) ->
+    {lists:duplicate(Arity, '_'), ?MARK, [{message, gate}, {exception_trace}]}.
 
 %% Calls that say something by their arguments, in whichever process they are made.
--spec notes(beamline_agent:settings()) -> [{mfa(), term()}].
-notes(#{mode := trace, aspects := Aspects, backend := Backend}) ->
+-spec notes(beamline_agent:settings()) -> [{mfa(), list()}].
+notes(#{aspects := Aspects} = Settings) ->
+    OfSpans = [Note || lists:member(requests, Aspects), Note <- span_notes(Settings)],
+    Traced = traced_notes(Settings),
+    [{Function, note_specification(Arguments)} || {Function, Arguments} <- Traced] ++
+        OfSpans.
+
+%% The return of finish_loading/1 tells that telemetry may have been loaded, or loaded again. A
+%% command would load it by its first event, which would then be missed.
+-spec span_notes(beamline_agent:settings()) -> [{mfa(), list()}].
+span_notes(#{backend := Backend, span_probes := Marks} = Settings) ->
+    Specification = [{'_', ?MARK, [{message, span}]} || Backend =/= nif],
+    Probes =
+        [{dyntrace, put_tag, 1} | [{dyntrace, p, Arity} || Arity <- lists:seq(1, 8)]] ++
+            [{dyntrace, pn, Arity} || Arity <- lists:seq(1, 9)],
+    _ = code:ensure_modules_loaded([telemetry || is_map_key(booting, Settings)]),
+    _ = [code:ensure_loaded(dyntrace) || Marks =/= []],
+    Functions = [{telemetry, execute, 3} | [Probe || Marks =/= [], Probe <- Probes]],
+    [
+        {{erlang, finish_loading, 1}, [gate_clause(1)]}
+        | [{Function, Specification} || Function <- Functions]
+    ].
+
+-spec traced_notes(beamline_agent:settings()) -> [{mfa(), Arguments :: term()}].
+traced_notes(#{mode := trace, aspects := Aspects, backend := Backend}) ->
     %% A process as the tracer would be sent a copy of each child's arguments.
     OfChildren = [
         {supervisor, report_progress, Arity}
@@ -89,7 +124,7 @@ notes(#{mode := trace, aspects := Aspects, backend := Backend}) ->
         [{auth, set_cookie, 2} | OfChildren] ++ lists:flatmap(fun noted_functions/1, Aspects),
     _ = code:ensure_modules_loaded(lists:usort([Module || {Module, _, _} <- Functions])),
     [{{erlang, process_flag, 2}, [sensitive, true]} | [{Function, '_'} || Function <- Functions]];
-notes(_) ->
+traced_notes(_) ->
     [].
 
 -spec noted_functions(atom()) -> [mfa()].
@@ -159,7 +194,7 @@ wanted_functions(Patterns) ->
     ].
 
 -spec narrow(module(), patterns()) -> patterns().
-narrow(Module, #patterns{trace = Trace, around = Around, kind = Kind} = Before) ->
+narrow(Module, #patterns{trace = Trace, gates = Gates, kind = Kind} = Before) ->
     Patterns = find_apps(Before),
     Marker = {Module, module_info, 0},
     %% It may yet turn out to be part of an application that is not loaded.
@@ -174,14 +209,14 @@ narrow(Module, #patterns{trace = Trace, around = Around, kind = Kind} = Before) 
         false ->
             ok
     end,
-    case Around =/= none andalso is_gate(beamline_trace:info(Trace, Marker, meta_match_spec)) of
-        true -> keep_only(Trace, Module, fun(Function) -> Function =:= Around end, meta);
+    case Gates =/= [] andalso is_gate(beamline_trace:info(Trace, Marker, meta_match_spec)) of
+        true -> keep_only(Trace, Module, fun(Function) -> lists:member(Function, Gates) end, meta);
         false -> ok
     end,
     Patterns.
 
 -spec is_gate(term()) -> boolean().
-is_gate([{_, ?MARK, [{message, gate} | _]}]) -> true;
+is_gate([{_, ?MARK, [{message, gate} | _]} | _]) -> true;
 is_gate(_) -> false.
 
 %% What is wanted is never turned off, even for a moment.
@@ -216,15 +251,19 @@ find_app({Number, App}, #patterns{apps = Apps} = Patterns) ->
 
 %% Catches up with what has been loaded since the last call.
 -spec refresh(patterns()) -> patterns().
-refresh(#patterns{trace = Trace, notes = Notes} = Patterns) ->
-    lists:foreach(fun(Note) -> set_note(Trace, Note) end, Notes),
+refresh(Patterns) ->
+    set_notes(Patterns),
     report_matches(narrow_new_modules(find_apps(Patterns))).
+
+-spec set_notes(patterns()) -> ok.
+set_notes(#patterns{trace = Trace, notes = Notes}) ->
+    lists:foreach(fun(Note) -> set_note(Trace, Note) end, Notes).
 
 %% Another tool's meta pattern is left in place.
 -spec set_note(beamline_trace:trace(), {mfa(), term()}) -> ok.
-set_note(Trace, {Function, Arguments}) ->
+set_note(Trace, {Function, Specification}) ->
     case beamline_trace:info(Trace, Function, meta) of
-        false -> beamline_claims:set(Trace, Function, note_specification(Arguments), meta);
+        false -> beamline_claims:set(Trace, Function, Specification, meta);
         _SetOrNotLoaded -> ok
     end.
 

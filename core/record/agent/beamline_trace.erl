@@ -5,6 +5,7 @@
     has_sessions/0,
     flag_bits/1,
     open/1,
+    open_for_patterns/1,
     is_shared/1,
     tracer/1,
     is_busy/0,
@@ -42,6 +43,14 @@ open(Tracer) ->
             {ok, {session, Session}};
         false ->
             open_shared(Tracer, is_busy())
+    end.
+
+%% A meta pattern has a tracer of its own, so it can stand beside another tool's flags.
+-spec open_for_patterns(tracer()) -> trace().
+open_for_patterns(Tracer) ->
+    case has_sessions() of
+        true -> element(2, open(Tracer));
+        false -> {shared, Tracer}
     end.
 
 -spec open_shared(tracer(), boolean()) -> {ok, trace()} | busy.

@@ -74,7 +74,7 @@ start(Selection, Children, Tracing) ->
 set_flags(#tracing{settings = #{mode := counters}} = Tracing) ->
     trace_migrations(Tracing);
 set_flags(#tracing{settings = #{mode := sample, around := none}} = Tracing) ->
-    list_existing(undefined, {[], []}, trace_migrations(Tracing));
+    list_existing(undefined, {[], []}, trace_spans(trace_migrations(Tracing)));
 set_flags(#tracing{settings = #{mode := Mode}, trace = Trace} = Tracing) when
     Trace =:= undefined; Mode =:= sample
 ->
@@ -101,6 +101,26 @@ trace_migrations(#tracing{trace = undefined} = Tracing) ->
 trace_migrations(#tracing{settings = Settings, trace = Trace, selection = Selection} = Tracing) ->
     {Flags, _} = beamline_select:trace_new(Selection, Trace, beamline_aspects:flags(Settings)),
     beamline_select:foreach(fun(Pid) -> beamline_trace:set(Trace, Pid, true, Flags) end, Selection),
+    Tracing.
+
+%% With no events to trace, the VM's tracing is left alone until there can be spans.
+-spec trace_spans(tracing()) -> tracing().
+trace_spans(#tracing{patterns = undefined, settings = #{mode := sample} = Settings} = Tracing) ->
+    #{aspects := Aspects, span_functions := Functions, span_probes := Marks} = Settings,
+    IsWanted =
+        lists:member(requests, Aspects) andalso
+            (Functions ++ Marks =/= [] orelse is_map_key(booting, Settings) orelse
+                erlang:module_loaded(telemetry)),
+    case {IsWanted, Tracing#tracing.trace} of
+        {false, _} ->
+            Tracing;
+        {true, undefined} ->
+            Tracer = beamline_backend:tracer(Settings, Tracing#tracing.backend),
+            set_patterns(Tracing#tracing{trace = beamline_trace:open_for_patterns(Tracer)});
+        {true, _} ->
+            set_patterns(Tracing)
+    end;
+trace_spans(Tracing) ->
     Tracing.
 
 -spec set_patterns(tracing()) -> tracing().
@@ -177,13 +197,18 @@ switch(#{mode := trace, aspects := Aspects} = Settings, #tracing{trace = Trace} 
     end,
     set_system(Aspects -- OldAspects, true, Tracing),
     Tracing;
-switch(Settings, Tracing) ->
-    Tracing#tracing{settings = Settings}.
+switch(Settings, #tracing{patterns = undefined} = Tracing) ->
+    trace_spans(Tracing#tracing{settings = Settings});
+switch(Settings, #tracing{patterns = Patterns} = Tracing) ->
+    Tracing#tracing{settings = Settings, patterns = beamline_patterns:switch(Settings, Patterns)}.
 
 %% What the tracer, or the VM, tells the agent.
 -spec take_report(term(), tracing()) -> tracing().
 take_report({module, Module}, #tracing{patterns = Patterns} = Tracing) ->
     Tracing#tracing{patterns = beamline_patterns:narrow(Module, Patterns)};
+take_report({loaded, _}, #tracing{patterns = Patterns} = Tracing) ->
+    beamline_patterns:set_notes(Patterns),
+    Tracing;
 take_report({unchosen, Pid}, #tracing{trace = Trace} = Tracing) ->
     _ = beamline_trace:set(Trace, Pid, false, [call, return_to]),
     Tracing;
@@ -261,7 +286,7 @@ refresh(#tracing{existing = Existing, patterns = Patterns} = Tracing) ->
             _ -> Tracing#tracing{existing = beamline_existing:take_named(Names, Existing)}
         end,
     case Patterns of
-        undefined -> Named;
+        undefined -> trace_spans(Named);
         _ -> Named#tracing{patterns = beamline_patterns:refresh(Patterns)}
     end.
 

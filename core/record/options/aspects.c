@@ -12,6 +12,7 @@ const BlAspect bl_aspects[] = {
     {"stacks", "Stacks", "Samples of where processes compute and where they are blocked", true, false},
     {"memory", "Memory", "Who holds it: processes, binaries and tables", true, false},
     {"labels", "Labels", "What processes call themselves, and their supervisors’ ids for them", true, false},
+    {"requests", "Requests", "The spans of :telemetry, named by their routes", true, false},
     {"runnable", "Exact runnable states", "By system_profile, which doubles the cost", false, true},
     {"sequences", "Sequence charts", "Those of seq_trace and et:trace_me", false, true},
     {"top", "Top processes", "Costs a hundredth of one scheduler at most", false, false},
@@ -60,7 +61,7 @@ bool bl_aspect_suits(const BlAspect *aspect, const char *mode) {
   bool is_sample = g_str_equal(mode, "sample");
   if (g_str_equal(aspect->name, "migrations"))
     return is_sample || g_str_equal(mode, "counters");
-  if (g_strv_contains((const char *[]){"stacks", "memory", "labels", NULL}, aspect->name))
+  if (g_strv_contains((const char *[]){"stacks", "memory", "labels", "requests", NULL}, aspect->name))
     return is_sample || g_str_equal(mode, "trace");
   return !aspect->needs_events || g_str_equal(mode, "trace");
 }

@@ -21,6 +21,9 @@ typedef struct {
   char **without;
   char **calls;
   char *one_in;
+  char **spans;
+  char **span_probes;
+  char *libraries;
   gboolean has_exact_sizes;
   char **processes;
   gboolean takes_only_new;

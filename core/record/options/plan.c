@@ -7,6 +7,7 @@
 #include "core/record/options/filter.h"
 #include "core/record/options/probe-script.h"
 #include "core/record/options/settings.h"
+#include "core/record/options/spans.h"
 #include "core/record/watch/trigger.h"
 #include "core/term/label.h"
 
@@ -76,12 +77,12 @@ static bool put_calls(GString *terms, const BlRecordOptions *options, const char
   g_string_append(terms, "calls => [");
   for (char **call = calls; *call; call++) {
     bl_settings_put_binary(g_string_append(terms, call == calls ? "{" : ",{"), *call);
-    if (!bl_settings_put_pattern(g_string_append_c(terms, ','), *call, false, error))
+    if (!bl_settings_put_pattern(g_string_append_c(terms, ','), *call, error))
       return false;
     g_string_append_c(terms, '}');
   }
   g_string_append(terms, options->around ? "], around => " : "], around => none");
-  if ((options->around && !bl_settings_put_pattern(terms, options->around, true, error)) ||
+  if ((options->around && !bl_settings_put_function(terms, "--around", options->around, error)) ||
       !bl_settings_read_amount("--one-in", options->one_in, 1, &one_in, error))
     return false;
   g_string_append_printf(terms, ", one_in => %" PRId64 ",\n", one_in);
@@ -156,6 +157,16 @@ static bool put_limits(BlRecordPlan *plan, const BlRecordOptions *options, GErro
   return true;
 }
 
+static bool put_spans(GString *terms, const BlRecordOptions *options, GStrv aspects, const char *mode,
+                      GError **error) {
+  bool has_requests =
+      bl_aspects_have(aspects, "requests") && (g_str_equal(mode, "trace") || g_str_equal(mode, "sample"));
+  if ((options->spans || options->span_probes) && !has_requests)
+    return bl_fail(error, BL_ERROR_USAGE,
+                   "--span and --span-probes need the aspect “requests”, in --mode trace or sample.");
+  return bl_spans_put(terms, options, error);
+}
+
 static bool put_rate(GString *terms, const BlRecordOptions *options, GError **error) {
   enum { USUAL_RATE = 250, LOWEST_RATE = 10, HIGHEST_RATE = 10000 };
   int64_t rate = USUAL_RATE;
@@ -216,17 +227,19 @@ static bool put_backend(BlRecordPlan *plan, const BlRecordOptions *options, GStr
   plan->uses_perf = g_str_equal(backend, "perf");
   if ((uses_probes || plan->uses_perf) &&
       (options->processes || options->takes_only_new || options->filters || options->around ||
-       options->one_in || !is_trace))
-    return bl_fail(error, BL_ERROR_USAGE,
-                   "--backend %s cannot go with --mode, --process, --new, --filter, --around or --one-in.",
-                   backend);
+       options->one_in || options->spans || !is_trace))
+    return bl_fail(
+        error, BL_ERROR_USAGE,
+        "--backend %s cannot go with --mode, --process, --new, --filter, --around, --span or --one-in.",
+        backend);
   if (plan->uses_perf &&
       (!plan->command || options->last || options->delay || options->calls || options->logs))
     return bl_fail(error, BL_ERROR_USAGE,
                    "--backend perf needs a command, and cannot go with --last, --delay, --calls or --log.");
   if (options->uses_sudo && !uses_probes)
     return bl_fail(error, BL_ERROR_USAGE, "--sudo goes with --backend bpftrace, systemtap or dtrace.");
-  bool is_sample = g_str_equal(mode, "sample") && bl_aspects_have(aspects, "stacks");
+  bool is_sample = g_str_equal(mode, "sample") &&
+                   (bl_aspects_have(aspects, "stacks") || bl_aspects_have(aspects, "requests"));
   if (options->around && bl_aspects_have(aspects, "migrations") && !is_trace)
     return bl_fail(error, BL_ERROR_USAGE, "--around cannot go with --with migrations.");
   g_string_append_printf(plan->settings, "backend => %s,\n",
@@ -264,6 +277,7 @@ BlRecordPlan *bl_record_plan_new(const BlRecordOptions *options, GError **error)
   if (!put_aspects(plan->settings, aspects, mode, error) ||
       !put_backend(plan, options, aspects, mode, error) || !put_calls(plan->settings, options, mode, error) ||
       !put_selection(plan->settings, options, is_trace, error) || !put_limits(plan, options, error) ||
+      !put_spans(plan->settings, options, aspects, mode, error) ||
       !put_rate(plan->settings, options, error) || !plan_history(plan, options, aspects, mode, error) ||
       (!plan->command && !bl_bridge_plan_put(plan, options, error)))
     return NULL;

@@ -4,6 +4,7 @@
 #include "core/model/names.h"
 #include "core/record/options/aspects.h"
 #include "core/record/options/settings.h"
+#include "core/record/options/spans.h"
 
 #include <string.h>
 
@@ -126,8 +127,11 @@ static void put_probe(GString *script, const Dialect *dialect, const Probe *prob
   g_string_append_printf(script, dialect->probe, name->str);
   g_string_append_printf(script, *condition ? dialect->condition : " { %s", condition);
   put_late_arguments(script, dialect, probe->arguments);
-  g_string_append_printf(script, "printf(\"%s %s", dialect->head, probe->event);
-  for (const char *argument = probe->arguments; *argument; argument += 2)
+  /* The pid follows the event's first word. */
+  int word = (int)strcspn(probe->event, " ");
+  g_string_append_printf(script, "printf(\"%s %.*s %%s%s", dialect->head, word, probe->event,
+                         probe->event + word);
+  for (const char *argument = probe->arguments + 2; *argument; argument += 2)
     g_string_append(script, *argument == 's' ? " %s" : " %u");
   g_string_append_printf(script, "\\n\", %s", dialect->head_values);
   for (const char *argument = probe->arguments; *argument; argument += 2)
@@ -158,6 +162,27 @@ static bool add_call(GString *condition, const Dialect *dialect, const char *tex
     g_string_append_printf(start, "%d", pattern.arity);
   add_condition(condition, dialect, start->str);
   return true;
+}
+
+/* dyntrace:pn(N, …) fires the probe of that number, and dyntrace:p(N, …) has it as its first integer. */
+static bool put_span_probes(GString *script, const Dialect *dialect, const BlRecordOptions *options,
+                            GError **error) {
+  enum { LAST_PROBE = 950, FIRST_INTEGER = 2 };
+  g_auto(GStrv) marks = bl_spans_read_probes(options, error);
+  for (guint i = 0; marks && marks[i]; i++) {
+    guint64 number = 0;
+    if (!g_ascii_string_to_unsigned(marks[i], 10, 0, INT32_MAX, &number, NULL))
+      return bl_fail(error, BL_ERROR_USAGE, "With probes, --span-probes takes numbers, and “%s” is none.",
+                     marks[i]);
+    g_autofree char *event = g_strdup_printf("span_%s %s", i % 2 ? "stop" : "start", marks[i & ~1U]);
+    g_autofree char *name = g_strdup_printf("user_trace n%u", (unsigned)number);
+    g_autofree char *integer = g_strdup_printf(dialect->number, FIRST_INTEGER + dialect->first_argument);
+    g_autofree char *condition = g_strdup_printf("(%s) == %u", integer, (unsigned)number);
+    put_probe(script, dialect, &(Probe){NULL, "user_trace i4s4", event, "s0s1"}, condition);
+    if (number <= LAST_PROBE)
+      put_probe(script, dialect, &(Probe){NULL, name, event, "s0s1"}, "");
+  }
+  return marks != NULL;
 }
 
 static const Dialect *dialect_of(const char *tool) {
@@ -198,7 +223,7 @@ char *bl_probe_script_new(const char *tool, const BlRecordOptions *options, cons
                 : g_str_equal(probe->aspect, "groups") ? tag->str
                                                        : "");
   }
-  return g_string_free(script, FALSE);
+  return g_string_free(script, !put_span_probes(script, dialect, options, error));
 }
 
 GStrv bl_probe_command_new(const char *tool, const char *script) {

@@ -8,6 +8,7 @@
 #include "core/record/tracer/measure.h"
 #include "core/record/tracer/migrations.h"
 #include "core/record/tracer/shape.h"
+#include "core/record/tracer/spans.h"
 #include "core/record/tracer/stacks/sampler.h"
 #include "core/term/tags.h"
 
@@ -240,7 +241,7 @@ static void write_collection(ErlNifEnv *env, Term tag, Term pid) {
 /* It never answers `remove`: the agent clears each process's flags itself, under that process's lock. */
 static Term enabled(ErlNifEnv *env, const Term argv[]) {
   Term tag = argv[0];
-  if (settings.sums_migrations)
+  if (settings.sums_migrations && (tag == atoms.in || tag == atoms.out))
     return tag == atoms.in ? atoms.trace : atoms.discard;
   int index = find_handler(tag);
   if (is_stopped())
@@ -301,8 +302,15 @@ static bool follow_call(Writer *writer, Event *event, GateState *gate) {
     take_note(writer, event, call, *gate);
     return false;
   }
-  if (call)
+  /* Only a meta pattern gives the arguments. Those for spans have no match specification, which is slow. */
+  if (call && event->extra == atoms.undefined && enif_is_list(writer->env, call[2])) {
+    spans_see_call(writer, event->subject, call);
+    return false;
+  }
+  if (call && call[0] != atoms.erlang)
     writer_report(writer, atoms.module, call[0]);
+  if (call && event->extra == atoms.gate)
+    spans_see_entry(writer, event->subject, call);
   if (event->extra == atoms.gate && is_around(call)) {
     gate_enter(writer, event->subject);
   } else if (is_around(call) && call[2] == settings.around[2]) {
@@ -340,14 +348,18 @@ static void follow_life(Writer *writer, const Event *event, int index) {
   if (index == EXIT && settings.one_in > 1)
     chosen_remove(event->subject);
   bool is_return = event->tag == atoms.return_from || event->tag == atoms.exception_from;
-  if (settings.around[0] &&
-      (index == EXIT || (is_return && is_around(elements_of(writer->env, event->data, 3)))))
+  const Term *function = is_return ? elements_of(writer->env, event->data, 3) : NULL;
+  if (function && function[0] == atoms.erlang && function[1] == atoms.finish_loading)
+    writer_send_report(writer, atoms.loaded, atoms.ok);
+  if (function)
+    spans_see_return(writer, event->subject, function, event->tag == atoms.exception_from);
+  if (settings.around[0] && (index == EXIT || is_around(function)))
     gate_leave(writer, event->subject, index == EXIT);
 }
 
 /* (Tag, State, Tracee, Data, Options) */
 static Term trace(ErlNifEnv *env, const Term argv[]) {
-  if (settings.sums_migrations) {
+  if (settings.sums_migrations && argv[0] == atoms.in) {
     migrations_count(env, argv[2], argv[4]);
     return atoms.ok;
   }

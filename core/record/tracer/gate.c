@@ -2,8 +2,7 @@
 
 #include "core/term/tags.h"
 
-/* A traced tail call keeps its frame, so a function that loops for ever would grow its stack for ever. */
-enum { BUCKETS = 1 << 16, STACK_BYTES_PER_CALL = 48 };
+enum { BUCKETS = 1 << 16 };
 
 /* A process that is inside the function, and how many times over. */
 typedef struct Holder {

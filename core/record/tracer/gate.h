@@ -4,6 +4,9 @@
 
 #include "core/record/tracer/writer.h"
 
+/* A traced tail call keeps its frame, so a function that loops for ever would grow its stack for ever. */
+enum { STACK_BYTES_PER_CALL = 48 };
+
 typedef enum { GATE_NOT_YET_OPEN, GATE_OPEN, GATE_CLOSED } GateState;
 
 extern _Atomic GateState gate_state;

@@ -6,6 +6,7 @@
 #include "core/record/tracer/labels.h"
 #include "core/record/tracer/migrations.h"
 #include "core/record/tracer/self-test.h"
+#include "core/record/tracer/spans.h"
 #include "core/record/tracer/stacks/sampler.h"
 #include "core/record/tracer/stacks/stack-test.h"
 
@@ -59,11 +60,14 @@ static void make_atoms(ErlNifEnv *env) {
   atoms.label_key = enif_make_atom(env, "$process_label");
   atoms.agent_server = enif_make_atom(env, "Elixir.Agent.Server");
   atoms.ellipsis = enif_make_atom(env, "...");
+  atoms.others = enif_make_atom(env, "(others)");
+  atoms.yes = enif_make_atom(env, "true");
+  atoms.no = enif_make_atom(env, "false");
   atoms.blank = enif_make_atom(env, "_");
   atoms.task_supervised = enif_make_atom(env, "Elixir.Task.Supervised");
 }
 
-static Term setting(ErlNifEnv *env, Term map, const char *key) {
+Term setting(ErlNifEnv *env, Term map, const char *key) {
   Term value = atoms.undefined;
   enif_get_map_value(env, map, enif_make_atom(env, key), &value);
   return value;
@@ -99,6 +103,7 @@ static bool read_settings(ErlNifEnv *env, Term map) {
   const Term *around = elements_of(env, setting(env, map, "around"), 3);
   if (around)
     memcpy(settings.around, around, sizeof settings.around);
+  spans_start(env, map);
   events_prepare(env, setting(env, map, "dropped_kinds"));
   return enif_get_local_pid(env, setting(env, map, "agent"), &settings.agent) && settings.one_in > 0 &&
          settings.pool_bytes >= sizeof(BlPool) + sizeof(BlPoolBlock);

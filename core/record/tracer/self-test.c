@@ -48,12 +48,6 @@ static bool peek_process(uintptr_t words[MOST_WORDS]) {
   return trial.process && peek(trial.process, words, trial.n_words * sizeof *words);
 }
 
-static uint64_t number_of(ErlNifEnv *env, Term term) {
-  ErlNifUInt64 value = 0;
-  enif_get_uint64(env, term, &value);
-  return value;
-}
-
 static bool is_named(ErlNifEnv *env, Term term, const char *name) {
   return term == enif_make_atom(env, name);
 }
@@ -175,7 +169,7 @@ static void see_binaries(ErlNifEnv *env, const Term *data) {
     is_seen[words[0] % HEADER_TAGS] = true;
     for (SizeRule rule = SIZE_IN_BYTES; rule < N_SIZE_RULES; rule++)
       is_ruled_out[words[0] % HEADER_TAGS][rule] |=
-          layout_size_by_rule(words, rule) != number_of(env, pair[1]);
+          layout_size_by_rule(words, rule) != (uint64_t)number_of(env, pair[1]);
   }
   for (unsigned tag = 0; tag < HEADER_TAGS; tag++)
     trial.found.size_rules[tag] =

@@ -11,18 +11,22 @@ typedef ERL_NIF_TERM Term;
 /* clang-format off */
 #define BL_ATOMS(X) \
   X(alias) X(apply) X(blocked) X(call) X(cast) X(child_id) X(cpu) X(described) X(discard) X(dist_spawn_init) \
-  X(elixir_compiler_file) X(erlang) X(erts_internal) X(et) X(exception_from) X(exit) X(extra) X(garbage_collect) X(gate) X(gate_closed) X(gate_opened) X(gen) \
-  X(in) X(in_urgent) X(init_it) X(init_p) X(label) X(lambda) X(length) X(match_spec_result) X(module) X(noreply) \
-  X(note) X(ok) X(out) X(out_runnable) X(out_suspended) X(out_waiting) X(proc_lib) X(process_name) X(queued) X(ran) \
-  X(receive) X(reply) X(report_progress) X(return_from) X(sampled) X(scheduler_id) X(set_cookie) X(set_label) \
-  X(skip_message) X(spawn_init) X(supervisor) X(supervisor_bridge) X(trace) X(trace_status) X(tracing) X(unchosen) X(undefined)
+  X(duration) X(dyntrace) X(elixir_compiler_file) X(erlang) X(error) X(erts_internal) X(et) X(exception) \
+  X(exception_from) X(exit) X(extra) X(finish_loading) X(function) X(garbage_collect) X(gate) \
+  X(gate_closed) X(gate_opened) X(gen) X(in) X(in_urgent) X(init_it) X(init_p) X(label) X(lambda) \
+  X(length) X(loaded) X(match_spec_result) X(method) X(module) X(nil) X(none) X(noreply) X(note) X(ok) \
+  X(out) X(out_runnable) X(out_suspended) X(out_waiting) X(probe) X(proc_lib) X(process_name) X(put_tag) \
+  X(queued) X(ran) X(receive) X(reply) X(report_progress) X(return_from) X(sampled) X(scheduler_id) \
+  X(set_cookie) X(set_label) X(skip_message) X(span) X(spawn_init) X(start) X(stop) X(supervisor) \
+  X(supervisor_bridge) X(tag) X(telemetry) X(telemetry_span_context) X(trace) X(trace_status) X(tracing) \
+  X(unchosen) X(undefined) X(whole)
 /* clang-format on */
 
 typedef struct {
 #define BL_ATOM_MEMBER(name) Term name;
   BL_ATOMS(BL_ATOM_MEMBER)
   Term gen_call, gen_cast, fun, struct_key, initial_call_key, label_key, agent_server, task_supervised,
-      ellipsis, blank;
+      ellipsis, blank, others, yes, no;
 } Atoms;
 
 enum { MOST_LISTED = 128 };
@@ -86,6 +90,16 @@ static inline const Term *elements_of(ErlNifEnv *env, Term term, int arity) {
   int count = 0;
   return enif_get_tuple(env, term, &count, &elements) && count == arity ? elements : NULL;
 }
+
+/* Any other term is 0. */
+static inline int64_t number_of(ErlNifEnv *env, Term integer) {
+  ErlNifSInt64 value = 0;
+  enif_get_int64(env, integer, &value);
+  return value;
+}
+
+/* The value of an atom in a map, or `undefined`. */
+Term setting(ErlNifEnv *env, Term map, const char *key);
 
 /* Zeroed memory whose pages cost nothing until they are touched. NULL if there is none. */
 void *table_new(size_t bytes);

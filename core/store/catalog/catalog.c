@@ -58,7 +58,7 @@ static void write_node(BlDatabase *database, guint id, const BlNode *node) {
                "INSERT INTO nodes (id, origin_ns, clock_offset_ns, contents, paired_messages, "
                "unpaired_sends, unpaired_receives, schedulers, duration_ns, name, clock) "
                "VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?)",
-               id, node->origin_ns, node->clock_offset_ns, node->contents, node->paired_messages,
+               id, node->origin_ns, node->clock_offset_ns, (int64_t)node->contents, node->paired_messages,
                node->unpaired_sends, node->unpaired_receives, node->schedulers);
   bl_bind_figure(insert, 9, node->duration_ns);
   bl_bind_text(insert, 10, node->name);
@@ -190,7 +190,7 @@ BlNode bl_catalog_read_source(BlDatabase *database, sqlite3_stmt *row) {
                   .error_ns = BL_UNKNOWN,
                   .duration_ns = bl_column_figure(database, row, 4),
                   .schedulers = (uint32_t)bl_column_bounded(database, row, 5, BL_MAX_SCHEDULERS),
-                  .contents = (BlContents)bl_column_bounded(database, row, 6, INT32_MAX)};
+                  .contents = (BlContents)bl_column_bounded(database, row, 6, INT64_MAX)};
 }
 
 static void read_nodes(BlDatabase *database, BlRecording *recording) {

@@ -96,3 +96,9 @@ BlIdSet *bl_code_find_by_prefix(BlReader *reader, const char *const *prefixes) {
   }
   return found;
 }
+
+BlIdSet *bl_code_find_loops(BlReader *reader) {
+  return bl_code_find_by_prefix(reader,
+                                (const char *[]){"gen_server:", "gen_statem:", "gen_server2:", "gen_event:",
+                                                 "erlang:hibernate/", "prim_inet:accept0/", NULL});
+}

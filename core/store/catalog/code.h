@@ -29,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlCode, bl_code_unref)
 /* The functions whose name starts with one of these, also in a recording that has no calls. */
 BlIdSet *bl_code_find_by_prefix(BlReader *reader, const char *const *prefixes);
 
+/* Those in which behaviours wait for their next request. */
+BlIdSet *bl_code_find_loops(BlReader *reader);
+
 /* Keeps a damaged workspace from naming a stack that does not exist. */
 static inline uint32_t bl_code_stack(const BlCode *code, uint64_t stored) {
   return stored < code->node_limit ? (uint32_t)stored : 0;

@@ -146,7 +146,7 @@ static void find_owners(GArray *owners, BlReader *reader, const BlStream *stream
         (!limits->name || g_str_equal(limits->name, series->name)))
       g_array_append_vals(owners, &(Owner){{stream, series->owner, series->source}, i + 1}, 1);
   }
-  for (uint32_t id = 0; stream->owner == BL_OWNED_BY_NODE && id < recording->nodes->len; id++)
+  for (uint32_t id = 0; stream->owner == BL_OWNED_BY_NODE && id < bl_recording_count_sources(recording); id++)
     if (limits->id == BL_UNKNOWN || limits->id == id)
       g_array_append_vals(owners, &(Owner){bl_node_track(stream, id), id}, 1);
   if (stream->owner == BL_OWNED_BY_ACTOR)

@@ -7,7 +7,8 @@
 enum { INSET = 2, NARROWEST_MARK = 4, NARROWEST_LABEL = 40, NARROWEST_LINKED = 3 };
 
 const BlColor bl_path_colors[BL_N_PARTS] = {BL_COLOR_RUNNING, BL_COLOR_RUNNABLE,   BL_COLOR_GC,
-                                            BL_COLOR_PORTS,   BL_COLOR_SCHEDULERS, BL_COLOR_ALIVE};
+                                            BL_COLOR_PORTS,   BL_COLOR_SCHEDULERS, BL_COLOR_ALIVE,
+                                            BL_COLOR_ACCENT,  BL_COLOR_BLOCKED,    BL_COLOR_ACTIVE};
 
 static GArray *add_row(BlLaneBuilder *builder, const char *title, const char *detail) {
   BlSceneRow *row = bl_lane_builder_add_graph(builder, title, BL_BAND_ROW_HEIGHT);
@@ -61,7 +62,7 @@ static void add_bookmarks(BlLaneBuilder *builder, const GArray *bookmarks) {
 /* Each column shows the piece in its middle, so the cost does not follow the path's length. */
 static void add_path(BlLaneBuilder *builder, const BlPath *path) {
   GArray *bands =
-      add_row(builder, "Critical path",
+      add_row(builder, path->is_of_a_request ? "Request" : "Critical path",
               bl_lane_builder_print(builder, "%s", bl_format_duration(path->whole.total_ns).text));
   for (int part = BL_PART_NETWORK; part < BL_N_PARTS; part++)
     if (path->whole.of[part] > path->whole.total_ns / 200)
@@ -71,7 +72,7 @@ static void add_path(BlLaneBuilder *builder, const BlPath *path) {
   const BlPathPiece *last = NULL;
   for (uint32_t column = 0; column < builder->columns; column++) {
     const BlPathPiece *piece = bl_path_piece_at(path, range.from_ns + (int64_t)((column + 0.5) * column_ns));
-    if (!piece || piece == last)
+    if (!piece || piece == last || !piece->process)
       continue;
     last = piece;
     const BlActor *process = &path->actor_list->actors[piece->process];
@@ -79,7 +80,7 @@ static void add_path(BlLaneBuilder *builder, const BlPath *path) {
                          range.from_ns + (int64_t)((column + 1) * column_ns)};
     BlBand band = {(double)bl_span_length(piece->span) < column_ns ? own_column : piece->span,
                    bl_lane_builder_print(builder, "%s", bl_actor_title(process)),
-                   bl_lane_builder_print(builder, "%s %s\nOn the critical path: %s for %s, from %s",
+                   bl_lane_builder_print(builder, "%s %s\nOn the path: %s for %s, from %s",
                                          bl_actor_title(process), process->pid,
                                          bl_path_part_names[piece->part],
                                          bl_format_duration(bl_span_length(piece->span)).text,

@@ -25,7 +25,7 @@ static void test_settings_and_refusals(void) {
       {{COMMAND, .max_size = "2MB", .max_memory = "64MiB"},
        "max_size => 2000000, max_rate => 10000000, max_memory => 67108864"},
       {{COMMAND, .with = LIST("Top"), .without = LIST("messages,gc", "ports")},
-       "[states,schedulers,groups,samples,stacks,memory,labels,top"},
+       "[states,schedulers,groups,samples,stacks,memory,labels,requests,top"},
       {{COMMAND, .calls = LIST("Shop.Cart.total/1")}, "{'Elixir\\x{2e}Shop\\x{2e}Cart','total',1}"},
       {{COMMAND, .processes = LIST("db")}, "selection => family"},
       {{COMMAND, .mode = "counters"}, "backend => bifs"},

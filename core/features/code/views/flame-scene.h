@@ -19,6 +19,8 @@ typedef struct {
 typedef struct {
   BlProfileQuery query;
   BlFlameShape shape;
+  const char *route; /* as in BlCodeOptions */
+  bool takes_tail;
   BlStackWeights *weights;
   BlFlameTree *tree;
   BlFrameColors by_module; /* whose legend has those with the most own weight */

@@ -5,6 +5,8 @@
 #include "core/base/hash.h"
 #include "core/features/code/views/flame-changes.h"
 #include "core/features/code/views/views.h"
+#include "core/features/requests/tail.h"
+#include "core/features/requests/views/views.h"
 
 #define NARROWEST_BOX 0.25
 
@@ -52,18 +54,33 @@ static void name_modules(BlFlameBasis *basis) {
   }
 }
 
+static BlIntervals *find_times_of_route(BlReader *reader, const BlCodeOptions *options, BlSpan range) {
+  g_autoptr(BlActorList) actor_list = bl_actor_list_load(reader);
+  g_autoptr(BlRoutes) routes = bl_routes_find(reader, actor_list, range);
+  const BlRoute *route = bl_routes_choose(routes, options->route, "", NULL);
+  return route ? bl_route_dup_intervals(reader, routes, route,
+                                        options->takes_tail ? BL_SLOWEST_REQUESTS : BL_ALL_REQUESTS)
+               : bl_intervals_new();
+}
+
 static BlFlameBasis *find_basis(BlReader *reader, const BlViewRequest *request) {
   BlProfileQuery query = bl_view_request_query(request, bl_reader_get_recording(reader));
-  BlFlameShape shape = BL_VIEW_OPTIONS(BlCodeOptions, request)->shape;
+  const BlCodeOptions *options = BL_VIEW_OPTIONS(BlCodeOptions, request);
+  BlFlameShape shape = options->shape;
   const BlFlameScene *previous = bl_flame_scene_cast(request->previous);
   if (previous && bl_profile_query_equal(&previous->basis->query, &query) &&
+      previous->basis->route == options->route && previous->basis->takes_tail == options->takes_tail &&
       previous->basis->shape.is_inverted == shape.is_inverted &&
       previous->basis->shape.keeps_recursion == shape.keeps_recursion)
     return g_atomic_rc_box_acquire(previous->basis);
   BlFlameBasis *basis = g_atomic_rc_box_new(BlFlameBasis);
   *basis = (BlFlameBasis){.query = bl_profile_query_copy(&query),
                           .shape = shape,
-                          .weights = bl_stack_weights_new(reader, &query)};
+                          .route = options->route,
+                          .takes_tail = options->takes_tail};
+  g_autoptr(BlIntervals) within = options->route ? find_times_of_route(reader, options, query.range) : NULL;
+  query.within = within;
+  basis->weights = bl_stack_weights_new(reader, &query);
   basis->tree = bl_flame_tree_new(basis->weights, shape);
   name_modules(basis);
   return basis;
@@ -179,6 +196,8 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
     bl_flame_changes_explain(basis->comparison, basis->before, headline, scene->notes);
   else
     bl_profile_describe_scope(headline, recording, &basis->query, all);
+  if (basis->route)
+    g_string_append_printf(headline, " · for %s%s", basis->takes_tail ? "the slowest of " : "", basis->route);
   if (basis->shape.is_inverted)
     g_string_append(headline, " · callers below");
   if (zoomed)
@@ -203,6 +222,8 @@ static const BlFlag flags[] = {
     {"invert", NULL, "start from the innermost functions", NULL},
     {"keep-recursion", NULL, "show each recursive call", NULL},
     BL_SEARCH_FLAG,
+    BL_REQUEST_FLAG,
+    BL_TAIL_FLAG,
     {0},
 };
 

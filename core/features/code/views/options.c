@@ -2,6 +2,7 @@
 
 #include "core/analysis/search.h"
 #include "core/base/error.h"
+#include "core/features/requests/views/views.h"
 
 static void release(gpointer options) {
   g_clear_pointer(&((BlCodeOptions *)options)->comparison, bl_comparison_unref);
@@ -21,6 +22,11 @@ bool bl_code_options_read(const BlFlags *flags, BlReader *reader, BlViewRequest 
                            .threshold = percent ? g_strtod(percent, NULL) / 100 : BL_USUAL_THRESHOLD,
                            .shape = {.keeps_recursion = bl_flags_has(flags, "keep-recursion"),
                                      .is_inverted = bl_flags_has(flags, "invert")}};
+  if (!bl_request_options_read(flags, reader, request, error))
+    return false;
+  options.takes_tail = bl_flags_has(flags, "tail");
+  options.route = BL_VIEW_OPTIONS(BlRequestOptions, request)->route;
+  g_bytes_unref(request->options);
   request->search = g_strdup(bl_flags_get(flags, "search"));
   request->options = bl_code_options_pack(options);
   return !name || options.function ||

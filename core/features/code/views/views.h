@@ -9,8 +9,7 @@ extern const BlView bl_callgraph_view, bl_flame_view, bl_activities_view, bl_his
 /* It draws its options' comparison, which has flame trees. */
 extern const BlView bl_flame_changes_view;
 #define BL_NO_FLAME_CHANGES                                                                                  \
-  "A differential flame graph needs whole stacks in both recordings, in one unit. Record both with "         \
-  "--calls, or with --mode sample."
+  "A differential flame graph needs whole stacks in both recordings, in one unit, as beamline record takes."
 
 #define BL_USUAL_THRESHOLD 0.01
 
@@ -23,6 +22,8 @@ typedef struct {
   bool colours_by_function;
   uint32_t zoom_function; /* 0 for all */
   uint32_t zoom_path;
+  const char *route; /* Only the time of its requests counts. It is interned, and may be NULL. */
+  bool takes_tail;   /* of those */
   BlComparison *comparison;
 } BlCodeOptions;
 

@@ -21,8 +21,8 @@ static void fill_shares(BlTable *table, BlReader *reader, const BlReportQuery *q
     const BlActor *process = &query->actor_list->actors[share->process];
     BlCell cells[G_N_ELEMENTS(share_columns)] = {
         BL_PROCESS_CELLS(reader, process), {.text = process->entry}, {.number = share->total_ns}};
-    for (int part = 0; part < BL_N_PARTS; part++)
-      cells[G_N_ELEMENTS(share_columns) - 1 - BL_N_PARTS + part].number = share->of[part];
+    for (int part = 0; part < BL_N_CRITICAL_PARTS; part++)
+      cells[G_N_ELEMENTS(share_columns) - 1 - BL_N_CRITICAL_PARTS + part].number = share->of[part];
     bl_table_add_row(table, cells);
   }
 }
@@ -32,7 +32,7 @@ static void tell_shares(FILE *stream, BlReader *reader, const BlReportQuery *que
   g_autofree char *summary = bl_path_describe(query->path);
   bl_write_line(stream, "%s", summary);
   fputc('\n', stream);
-  for (int part = 0; part < BL_N_PARTS; part++)
+  for (int part = 0; part < BL_N_CRITICAL_PARTS; part++)
     fprintf(stream, "%-12s%5s  %s\n", bl_path_part_titles[part],
             bl_format_share(whole->of[part], whole->total_ns).text, bl_format_duration(whole->of[part]).text);
   fputc('\n', stream);

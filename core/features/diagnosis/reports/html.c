@@ -92,7 +92,7 @@ static void put_path(const Page *page) {
   const BlPath *path = page->query.path;
   g_autofree char *summary = bl_path_describe(path);
   put(page, "<h2>Critical path</h2>\n<p>%s</p>\n<p>", summary);
-  for (int part = 0; part < BL_N_PARTS; part++)
+  for (int part = 0; part < BL_N_CRITICAL_PARTS; part++)
     put(page, "%s%s %s", part ? "· " : "", bl_path_part_titles[part],
         bl_format_share(path->whole.of[part], path->whole.total_ns).text);
   put(page, "</p>");

@@ -41,14 +41,11 @@ static bool is_outgoing(const BlActor *port) {
 
 static gpointer begin(const BlRangeSummary *summary) {
   Search *search = g_new(Search, 1);
-  *search = (Search){
-      g_new0(Waits, summary->roles->all->len), summary->roles->all->len,
-      g_new0(uint32_t, summary->actor_list->limit),
-      bl_code_find_by_prefix(summary->reader,
-                             (const char *[]){"prim_inet:recv0/", "prim_inet:connect0/", NULL}),
-      bl_code_find_by_prefix(summary->reader,
-                             (const char *[]){"gen_server:", "gen_statem:", "gen_server2:", "gen_event:",
-                                              "erlang:hibernate/", "prim_inet:accept0/", NULL})};
+  *search = (Search){g_new0(Waits, summary->roles->all->len), summary->roles->all->len,
+                     g_new0(uint32_t, summary->actor_list->limit),
+                     bl_code_find_by_prefix(
+                         summary->reader, (const char *[]){"prim_inet:recv0/", "prim_inet:connect0/", NULL}),
+                     bl_code_find_loops(summary->reader)};
   for (uint32_t id = 1; id < summary->actor_list->limit; id++)
     if (is_outgoing(&summary->actor_list->actors[id]))
       search->own_port[summary->actor_list->actors[id].parent] = id;
@@ -162,8 +159,8 @@ static void judge(BlDetection *detection, uint32_t role, const Waits *waits) {
   if (blocked.list->len > 0) {
     BlHotSpot spot = g_array_index(blocked.list, BlHotSpot, 0);
     where = bl_hot_spot_name(summary, spot);
-    bool is_own = !spot.caller || !bl_function_is_of_library(&summary->code->functions[spot.function]);
-    bl_finding_set_subject(finding, summary->code->functions[is_own ? spot.function : spot.caller].name);
+    bl_finding_set_subject(finding,
+                           summary->code->functions[bl_hot_spot_own_function(summary->code, spot)].name);
   }
   bl_finding_say(finding, "%s waited %s for each answer from %s%s%s%s.", bl_summary_name_role(summary, role),
                  bl_format_duration(waits->total_ns / waits->count).text, peer->label ? "" : "a port of ",

@@ -321,9 +321,9 @@ static bool read_flags(const BlFlags *given, BlReader *reader, BlViewRequest *re
   request->notes.pinned = bl_id_set_next(pinned, 0);
   g_clear_pointer(&request->viewport.selection, bl_id_set_unref);
   if (bl_flags_has(given, "stacks"))
-    bl_lane_order_open_stacks(
-        request->order, reader,
-        &(BlProfileQuery){request->viewport.range, request->order->listed_processes, request->profile});
+    bl_lane_order_open_stacks(request->order, reader,
+                              &(BlProfileQuery){request->viewport.range, request->order->listed_processes,
+                                                .options = request->profile});
   if (bl_flags_has(given, "findings"))
     request->notes.findings = bl_findings_find(reader, actor_list, range);
   if (bl_flags_has(given, "critical-path"))

@@ -1,7 +1,7 @@
 /* Where a critical path is walked back from. */
 #pragma once
 
-#include "core/features/diagnosis/critical-path.h"
+#include "core/features/processes/critical-path.h"
 
 typedef struct {
   uint32_t process; /* 0 if there is none, and then `text` says why */

@@ -1,4 +1,4 @@
-#include "core/features/diagnosis/path-start.h"
+#include "core/features/processes/path-start.h"
 
 #include "core/base/units.h"
 #include "core/features/messages/streams.h"

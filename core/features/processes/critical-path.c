@@ -1,12 +1,13 @@
-#include "core/features/diagnosis/critical-path.h"
+#include "core/features/processes/critical-path.h"
 
 #include "core/base/units.h"
-#include "core/features/diagnosis/path-start.h"
+#include "core/features/processes/path-start.h"
 #include "core/features/processes/runs.h"
 
-const char *const bl_path_part_names[BL_N_PARTS] = {"running", "runnable", "gc", "network", "timer", "other"};
-const char *const bl_path_part_titles[BL_N_PARTS] = {"Running", "Runnable", "GC",
-                                                     "Network", "Timer",    "Other waits"};
+const char *const bl_path_part_names[BL_N_PARTS] = {"running", "runnable", "gc",     "network", "timer",
+                                                    "other",   "port",     "queued", "served"};
+const char *const bl_path_part_titles[BL_N_PARTS] = {"Running",     "Runnable", "GC",     "Network", "Timer",
+                                                     "Other waits", "Port",     "Queued", "Served"};
 
 /* Runs can only be read forwards, so those of a window of time are kept while the walk is in it. */
 enum { RECORDS_IN_A_WINDOW = 1000000, MOST_HOPS_IN_NO_TIME = 1000 };
@@ -80,14 +81,7 @@ static const Stretch *find_stretch(Walk *walk) {
   GArray *life = g_hash_table_lookup(walk->lives, GUINT_TO_POINTER(walk->process));
   if (!life)
     g_hash_table_insert(walk->lives, GUINT_TO_POINTER(walk->process), life = read_life(walk));
-  guint low = 0;
-  for (guint high = life->len; low < high;) {
-    guint middle = low + (high - low) / 2;
-    if (g_array_index(life, Stretch, middle).from_ns < walk->time_ns)
-      low = middle + 1;
-    else
-      high = middle;
-  }
+  guint low = bl_rows_count_before(life, walk->time_ns);
   return low > 0 ? &g_array_index(life, Stretch, low - 1) : NULL;
 }
 
@@ -165,7 +159,7 @@ BlPath *bl_path_find(BlReader *reader, BlActorList *actor_list, BlPathQuery quer
                    query,
                    start.process ? NULL : start.text,
                    start.process ? start.text : NULL,
-                   start.span,
+                   .span = start.span,
                    .shares = g_array_new(FALSE, FALSE, sizeof(BlPathShare)),
                    .pieces = g_array_new(FALSE, FALSE, sizeof(BlPathPiece))};
   if (path->obstacle)
@@ -175,6 +169,19 @@ BlPath *bl_path_find(BlReader *reader, BlActorList *actor_list, BlPathQuery quer
   g_autofree uint32_t *share_of = g_new0(uint32_t, actor_list->limit);
   walk_back(&(Walk){reader, path, runs, lives, .share_of = share_of, start.process, start.span.to_ns});
   g_array_sort(path->shares, compare_shares);
+  return path;
+}
+
+BlPath *bl_path_new(BlActorList *actor_list, char *origin, GArray *pieces) {
+  BlPath *path = g_atomic_rc_box_new(BlPath);
+  *path = (BlPath){bl_actor_list_ref(actor_list), .origin = origin, .is_of_a_request = true,
+                   .shares = g_array_new(FALSE, FALSE, sizeof(BlPathShare)), .pieces = pieces};
+  for (guint i = 0; i < pieces->len; i++) {
+    const BlPathPiece *piece = &g_array_index(pieces, BlPathPiece, i);
+    path->span = i ? bl_span_join(path->span, piece->span) : piece->span;
+    path->whole.of[piece->part] += bl_span_length(piece->span);
+    path->whole.total_ns += bl_span_length(piece->span);
+  }
   return path;
 }
 

@@ -10,7 +10,12 @@ typedef enum {
   BL_PART_GC,
   BL_PART_NETWORK,
   BL_PART_TIMER,
-  BL_PART_OTHER, /* waiting for a port, or for something that was not recorded */
+  BL_PART_OTHER, /* waiting for something that was not recorded; on a critical path, also for a port */
+  BL_N_CRITICAL_PARTS,
+  /* Only the path of a request has these. */
+  BL_PART_PORT = BL_N_CRITICAL_PARTS,
+  BL_PART_QUEUED, /* behind other requests */
+  BL_PART_SERVED, /* Another process ran for it. */
   BL_N_PARTS,
 } BlPathPart;
 
@@ -44,6 +49,7 @@ typedef struct {
   BlPathQuery query;
   char *obstacle; /* why there is no path, or NULL */
   char *origin;   /* "the last run of main <0.9.0>" */
+  bool is_of_a_request;
   BlSpan span;
   BlPathShare whole;
   GArray *shares; /* BlPathShare, the largest first */
@@ -51,6 +57,9 @@ typedef struct {
 } BlPath;
 
 BlPath *bl_path_find(BlReader *reader, BlActorList *actor_list, BlPathQuery query);
+
+/* The path of a request, from its pieces (BlPathPiece). It takes both. */
+BlPath *bl_path_new(BlActorList *actor_list, char *origin, GArray *pieces);
 BlPath *bl_path_ref(BlPath *path);
 void bl_path_unref(BlPath *path);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlPath, bl_path_unref)
