@@ -57,18 +57,28 @@ static bool is_about(const BlDifference *difference, const Gate *gate) {
   return !*rest || *rest == ' ' || g_str_has_prefix(rest, ": ");
 }
 
-/* For parallelism it is a fall that counts. What is new has grown without bound. */
-static bool check_gate(const BlComparison *comparison, const Gate *gate, GString *crossed, GError **error) {
-  bool is_found = false;
-  for (guint i = 0; i < comparison->zeros->len; i++)
-    is_found |= is_about(&g_array_index(comparison->zeros, BlDifference, i), gate);
+static bool has_any(const GArray *differences, const Gate *gate) {
+  for (guint i = 0; i < differences->len; i++)
+    if (is_about(&g_array_index(differences, BlDifference, i), gate))
+      return true;
+  return false;
+}
+
+/* For parallelism and the rate it is a fall that counts. What is new has grown without bound. */
+static bool check_gate(const BlComparison *comparison, Gate *gate, GString *crossed, GError **error) {
+  Gate of_calls = {BL_COMPARE_LATENCY_P99, gate->subject, gate->ratio};
+  if (gate->measure == BL_COMPARE_REQUEST_P99 && !has_any(comparison->differences, gate) &&
+      has_any(comparison->differences, &of_calls))
+    *gate = of_calls;
+  bool is_found = has_any(comparison->zeros, gate);
+  bool is_more_better = gate->measure == BL_COMPARE_PARALLELISM || gate->measure == BL_COMPARE_REQUEST_RATE;
   for (guint i = 0; i < comparison->differences->len; i++) {
     const BlDifference *one = &g_array_index(comparison->differences, BlDifference, i);
     if (!is_about(one, gate))
       continue;
     is_found = true;
     double ratio = one->value[BL_BEFORE] < 0 ? INFINITY : bl_difference_ratio(one);
-    if ((gate->measure == BL_COMPARE_PARALLELISM ? -ratio : ratio) > gate->ratio + 1e-12)
+    if ((is_more_better ? -ratio : ratio) > gate->ratio + 1e-12)
       g_string_append_printf(crossed, "%s%s%s%s went from %s to %s (%s)", crossed->len ? "; " : "",
                              bl_compared[one->measure].name, one->subject ? " of " : "",
                              one->subject ? one->subject : "",
@@ -131,6 +141,7 @@ bool bl_command_diff(char **arguments, GError **error) {
       .details = "Examples:\n"
                  "  beamline diff main.beamline branch.beamline --fail-on duration:10%\n"
                  "  beamline diff a.beamline b.beamline --fail-on latency-p99:inventory:25% --json\n"
+                 "  beamline diff a.beamline b.beamline --fail-on 'request-p99:GET /cart:10%'\n"
                  "  beamline diff a.folded b.folded --flame change.svg\n",
       .output = "Write to FILE, not to standard output",
       .own_options = own,

@@ -1,6 +1,6 @@
 support = declare_dependency(
   link_with: static_library('support',
-    files('fuzz/targets.c', 'fuzz/workspace.c', 'gui/driver.c', 'support/broker.c', 'support/cluster.c', 'support/nodes.c', 'support/program.c', 'support/recording.c', 'support/sketch.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
+    files('fuzz/targets.c', 'fuzz/workspace.c', 'gui/driver.c', 'support/broker.c', 'support/cluster.c', 'support/nodes.c', 'support/program.c', 'support/recording.c', 'support/service.c', 'support/sketch.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
     dependencies: core,
     build_by_default: false,
   ),
@@ -67,6 +67,7 @@ foreach name : [
   'cli/logs',
   'cli/memory',
   'cli/messages',
+  'cli/otlp',
   'cli/probes',
   'cli/profiles',
   'cli/query',
@@ -81,8 +82,10 @@ foreach name : [
   'cli/record-losses',
   'cli/record-nodes',
   'cli/released',
+  'cli/requests',
   'cli/runnable',
   'cli/secrets',
+  'cli/spans',
   'cli/stacks',
   'gui/code',
   'gui/faults',
@@ -90,6 +93,7 @@ foreach name : [
   'gui/messages',
   'gui/record',
   'gui/replays',
+  'gui/requests',
   'gui/findings',
   'gui/window',
 ]
@@ -101,7 +105,7 @@ foreach name : [
     depends: beamline,
     timeout: 900,
     # Input that is typed into a window depends on the window keeping up, and a healthy program on having its cores.
-    is_parallel: not name.startswith('gui/') and name not in ['cli/rabbitmq', 'cli/real-defects', 'cli/stacks'],
+    is_parallel: not name.startswith('gui/') and name not in ['cli/rabbitmq', 'cli/real-defects', 'cli/requests', 'cli/stacks'],
   )
 endforeach
 
@@ -131,7 +135,7 @@ executable('window-benchmarks', files('bench/live.c', 'bench/measure.c', 'bench/
   build_by_default: false,
 )
 
-executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/harm.c', 'bench/import.c', 'bench/measure.c', 'bench/recorder.c', 'bench/stacks.c', 'support/cluster.c'),
+executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/harm.c', 'bench/import.c', 'bench/measure.c', 'bench/recorder.c', 'bench/requests.c', 'bench/stacks.c', 'support/cluster.c'),
   dependencies: core,
   build_by_default: false,
 )

@@ -88,8 +88,10 @@ static void start_up(GtkApplication *application) {
   for (size_t i = 0; i < G_N_ELEMENTS(accelerators); i++)
     gtk_application_set_accels_for_action(application, accelerators[i][0],
                                           (const char *[]){accelerators[i][1], NULL});
-  for (int i = 0; bl_pages[i] && i <= 9; i++) {
-    g_autofree char *action = g_strconcat("win.page::", bl_pages[i]->name, NULL);
+  const char *const numbered[] = {"findings", "timeline", "table",    "compare",   "tree",
+                                  "ports",    "graph",    "sequence", "functions", "flame"};
+  for (int i = 0; i < (int)G_N_ELEMENTS(numbered); i++) {
+    g_autofree char *action = g_strconcat("win.page::", numbered[i], NULL);
     g_autofree char *key = g_strdup_printf("<Control>%d", i);
     gtk_application_set_accels_for_action(application, action, (const char *[]){key, NULL});
   }

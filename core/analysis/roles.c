@@ -58,6 +58,18 @@ void bl_roles_free(BlRoles *roles) {
   g_free(roles);
 }
 
+void bl_roles_merge_namesakes(BlRoles *roles) {
+  g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autofree uint32_t *firsts = g_new0(uint32_t, roles->all->len);
+  for (uint32_t id = 1; id < roles->all->len; id++) {
+    char *key = g_strdup_printf("%u %s", bl_role(roles, id)->node, bl_role(roles, id)->title);
+    firsts[id] = g_hash_table_contains(known, key) ? GPOINTER_TO_UINT(g_hash_table_lookup(known, key)) : id;
+    g_hash_table_insert(known, key, GUINT_TO_POINTER(firsts[id]));
+  }
+  for (uint32_t actor = 1; actor < roles->actor_list->limit; actor++)
+    roles->of_actor[actor] = firsts[roles->of_actor[actor]];
+}
+
 BlIdSet *bl_roles_dup_members(const BlRoles *roles, uint32_t id) {
   BlIdSet *members = bl_id_set_new();
   for (uint32_t actor = 1; actor < roles->actor_list->limit; actor++)

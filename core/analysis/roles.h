@@ -27,4 +27,7 @@ static inline BlRole *bl_role(const BlRoles *roles, uint32_t id) {
   return &g_array_index(roles->all, BlRole, id);
 }
 
+/* Gives the processes of all roles with one title on one node to the first of those. */
+void bl_roles_merge_namesakes(BlRoles *roles);
+
 BlIdSet *bl_roles_dup_members(const BlRoles *roles, uint32_t id);

@@ -47,8 +47,9 @@ static BlTrend find_within(const GArray *points, BlSpan span) {
     floors[i] = find_least_from(points, index_at(points, time_ns));
   }
   double growth = (double)(floors[QUARTERS] - floors[0]);
+  int64_t late_growth = floors[QUARTERS] - floors[QUARTERS / 2];
   bool is_steady = points->len - index_at(points, span.from_ns) >= FEWEST_POINTS && growth > 0 &&
-                   (double)(floors[QUARTERS] - floors[QUARTERS / 2]) >= LEAST_HALF_SHARE * growth;
+                   (double)late_growth >= LEAST_HALF_SHARE * growth;
   for (int i = 1; i < QUARTERS; i++)
     is_steady &= (double)(floors[i + 1] - floors[i]) >= LEAST_QUARTER_SHARE * growth;
   return is_steady ? (BlTrend){span, floors[0], floors[QUARTERS]} : (BlTrend){0};

@@ -5,10 +5,16 @@
 #include "core/export/output.h"
 
 extern const BlFormat bl_folded_format, bl_chrome_format, bl_speedscope_format, bl_callgrind_format,
-    bl_pprof_format;
+    bl_pprof_format, bl_otlp_format;
 
 const BlFormat *const bl_formats[] = {
-    &bl_folded_format, &bl_chrome_format, &bl_speedscope_format, &bl_callgrind_format, &bl_pprof_format, NULL,
+    &bl_folded_format,
+    &bl_chrome_format,
+    &bl_speedscope_format,
+    &bl_callgrind_format,
+    &bl_pprof_format,
+    &bl_otlp_format,
+    NULL,
 };
 
 const BlFormat *bl_format_named(const char *name) {

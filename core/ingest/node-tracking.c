@@ -1,5 +1,7 @@
 #include "core/ingest/node-tracking.h"
 
+#include "core/ingest/clocks/drift.h"
+
 /* So many events fit in the processor's cache while one tracker after the other goes through them. */
 enum { EVENTS_IN_A_STEP = 2048, MOST_TRACKERS = 32 };
 
@@ -71,7 +73,7 @@ static void see_early(BlNodeTracking *tracking, BlEvent *event) {
   const BlTrackerContext *context = &tracking->context;
   const uint32_t *actor_of_address = context->actor_table->actor_of_address;
   if (event->clock == context->node->clock && bl_event_is_timed(event)) {
-    event->time_ns -= context->node->origin_ns;
+    event->time_ns = bl_drift_correct(context->node, event->time_ns - context->node->origin_ns);
   } else {
     event->time_ns = 0;
     event->clock = BL_CLOCK_NONE;

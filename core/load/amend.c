@@ -6,6 +6,7 @@
 #include "core/base/warnings.h"
 #include "core/features/cluster/streams.h"
 #include "core/features/counters/streams.h"
+#include "core/features/requests/streams.h"
 #include "core/store/catalog/catalog.h"
 #include "core/store/catalog/cluster.h"
 #include "core/store/catalog/top.h"
@@ -81,6 +82,31 @@ static void store_transfers(BlTrackWriter *writer, uint32_t source, const BlLog 
   }
 }
 
+static void store_span_names(BlDatabase *database, const BlLog *log) {
+  g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; i < log->spans->len; i++) {
+    BlLogSpan *span = &g_array_index(log->spans, BlLogSpan, i);
+    if (!g_hash_table_contains(labels, span->name))
+      g_hash_table_insert(labels, (gpointer)span->name,
+                          GUINT_TO_POINTER(bl_catalog_add_label(database, span->name)));
+    span->label = GPOINTER_TO_UINT(g_hash_table_lookup(labels, span->name));
+  }
+}
+
+static void store_spans(BlTrackWriter *writer, uint32_t source, const BlLog *log) {
+  for (guint i = 0; i < log->spans->len; i++) {
+    const BlLogSpan *span = &g_array_index(log->spans, BlLogSpan, i);
+    const uint64_t values[BL_SPANS_COLUMNS] = {[BL_SPANS_LENGTH] = (uint64_t)span->length_ns,
+                                               [BL_SPANS_NAME] = span->label,
+                                               [BL_SPANS_ID] = span->id,
+                                               [BL_SPANS_PARENT] = span->parent,
+                                               [BL_SPANS_OUTCOME] =
+                                                   span->has_failed ? BL_OUTCOME_ERROR : BL_OUTCOME_OK};
+    bl_track_writer_append(writer, bl_node_track(&bl_spans_stream, source),
+                           (BlSpan){span->time_ns, span->time_ns}, values);
+  }
+}
+
 static int compare_names(gconstpointer a, gconstpointer b) {
   return strverscmp(*(char *const *)a, *(char *const *)b);
 }
@@ -117,6 +143,7 @@ static bool add_log(BlTrackWriter *writer, BlRecording *recording, BlLog *log, G
   for (guint i = 0; i < log->series->len; i++)
     store_series(writer, recording, id, log->series->pdata[i]);
   store_transfers(writer, id, log, node_ids, traffic);
+  store_spans(writer, id, log);
   for (guint i = 0; i < log->changes->len; i++) {
     BlGroupChange change = g_array_index(log->changes, BlGroupChange, i);
     change.source = id;
@@ -170,6 +197,8 @@ bool bl_amend(BlDatabase *database, BlRecording *recording, BlAmendment amendmen
   bl_database_execute(database, "BEGIN");
   g_autoptr(GHashTable) traffic = bl_flow_table_new();
   g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(BlGroupChange));
+  for (guint i = 0; i < amendment.logs->len; i++)
+    store_span_names(database, amendment.logs->pdata[i]);
   g_autoptr(BlTrackWriter) writer = bl_track_writer_new(database, OPEN_TRACK_BYTES);
   for (guint i = 0; i < amendment.logs->len; i++)
     if (!add_log(writer, recording, amendment.logs->pdata[i], traffic, changes, error))

@@ -153,7 +153,7 @@ typedef struct BL_PAYLOAD {
     };
   };
   union {
-    uint64_t tag;     /* of a send: a hash of what ties a reply to its request */
+    uint64_t tag;     /* a hash of what ties a reply to its request; of a receive, only until it is paired */
     int64_t delay_ns; /* of a receive that has been paired: since its send, or BL_UNKNOWN */
   };
 } BlMessagePayload;

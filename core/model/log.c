@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* Besides its series, a log has transfers, top rows and spans. */
+enum { OTHER_ROW_KINDS = 3 };
+
 static void free_series(gpointer series) {
   g_free(((BlLogSeries *)series)->name);
   g_free(((BlLogSeries *)series)->subject);
@@ -23,6 +26,7 @@ BlLog *bl_log_new(const char *path) {
                  .transfers = g_array_new(FALSE, FALSE, sizeof(BlTransfer)),
                  .changes = g_array_new(FALSE, FALSE, sizeof(BlGroupChange)),
                  .top = g_array_new(FALSE, FALSE, sizeof(BlTopRow)),
+                 .spans = g_array_new(FALSE, FALSE, sizeof(BlLogSpan)),
                  .texts = g_string_chunk_new(BL_MAX_NAME_BYTES),
                  .names = g_ptr_array_new_with_free_func(g_free),
                  .index = g_hash_table_new(g_str_hash, g_str_equal)};
@@ -35,6 +39,7 @@ void bl_log_free(BlLog *log) {
   g_array_unref(log->transfers);
   g_array_unref(log->changes);
   g_array_unref(log->top);
+  g_array_unref(log->spans);
   g_string_chunk_free(log->texts);
   g_hash_table_unref(log->index);
   g_ptr_array_unref(log->names);
@@ -91,7 +96,7 @@ static int64_t *time_at(GArray *rows, guint index) {
 static GArray *rows_at(const BlLog *log, guint index) {
   if (index < log->series->len)
     return ((BlLogSeries *)log->series->pdata[index])->readings;
-  return index == log->series->len ? log->transfers : log->top;
+  return ((GArray *const[OTHER_ROW_KINDS]){log->transfers, log->top, log->spans})[index - log->series->len];
 }
 
 static guint count_before(GArray *rows, int64_t time_ns) {
@@ -140,7 +145,7 @@ BlLog *bl_log_copy_since(const BlLog *log, int64_t since_ns) {
 }
 
 void bl_log_forget(BlLog *log, int64_t before_ns, GHashTable *in_use) {
-  for (guint i = 0; i < log->series->len + 2; i++)
+  for (guint i = 0; i < log->series->len + OTHER_ROW_KINDS; i++)
     if (rows_at(log, i)->len > 0)
       g_array_remove_range(rows_at(log, i), 0, count_before(rows_at(log, i), before_ns));
   for (guint i = log->series->len; i-- > 0;)
@@ -154,7 +159,7 @@ void bl_log_forget(BlLog *log, int64_t before_ns, GHashTable *in_use) {
 
 int64_t bl_log_count_bytes(const BlLog *log) {
   int64_t bytes = 0;
-  for (guint i = 0; i < log->series->len + 2; i++)
+  for (guint i = 0; i < log->series->len + OTHER_ROW_KINDS; i++)
     bytes += (int64_t)rows_at(log, i)->len * g_array_get_element_size(rows_at(log, i));
   return bytes;
 }
@@ -175,16 +180,19 @@ void bl_log_settle(BlLog *log) {
   for (guint i = log->series->len; i-- > 0;)
     if (rows_at(log, i)->len == 0)
       g_ptr_array_remove_index(log->series, i);
-  for (guint i = 0; i < log->series->len + 2; i++) {
+  for (guint i = 0; i < log->series->len + OTHER_ROW_KINDS; i++) {
     GArray *rows = rows_at(log, i);
     g_array_sort(rows, compare_times);
     if (rows->len > 0)
       extent =
           (BlSpan){MIN(extent.from_ns, *time_at(rows, 0)), MAX(extent.to_ns, *time_at(rows, rows->len - 1))};
   }
+  for (guint i = 0; i < log->spans->len; i++)
+    extent.from_ns =
+        MIN(extent.from_ns, *time_at(log->spans, i) - g_array_index(log->spans, BlLogSpan, i).length_ns);
   BlNode *source = &log->source;
   source->origin_ns = source->clock != BL_CLOCK_NONE && extent.to_ns >= 0 ? extent.from_ns : 0;
-  for (guint i = 0; i < log->series->len + 2; i++)
+  for (guint i = 0; i < log->series->len + OTHER_ROW_KINDS; i++)
     for (guint row = 0; row < rows_at(log, i)->len; row++)
       *time_at(rows_at(log, i), row) -= source->origin_ns;
   source->duration_ns = log->last_ns = extent.to_ns < 0 ? BL_UNKNOWN : extent.to_ns - source->origin_ns;

@@ -1,4 +1,4 @@
-/* A text log as its importer reads it: series of numbers, transfers, or groups of nodes. It is held in
+/* A log as its importer reads it: series of numbers, transfers, spans, or groups of nodes. It is held in
  * memory, and is then added to a workspace, new or old. */
 #pragma once
 
@@ -40,6 +40,16 @@ typedef struct {
 } BlTopRow;
 
 typedef struct {
+  int64_t time_ns; /* of its end */
+  int64_t length_ns;
+  const char *name;
+  uint32_t id;
+  uint32_t parent; /* such an id, or 0 */
+  uint32_t label;  /* its name, once that is stored */
+  bool has_failed;
+} BlLogSpan;
+
+typedef struct {
   /* Its clock is BL_CLOCK_NONE for times from the recording's start. Transfers that are not migrations are
    * between nodes if it has BL_HAS_TRAFFIC. */
   BlNode source;
@@ -49,7 +59,8 @@ typedef struct {
   GArray *transfers;   /* BlTransfer, in any order */
   GArray *changes;     /* BlGroupChange */
   GArray *top;         /* BlTopRow, in any order */
-  GStringChunk *texts; /* of those */
+  GArray *spans;       /* BlLogSpan, in any order */
+  GStringChunk *texts; /* of those two */
   GPtrArray *names;    /* of nodes; its transfers and changes have these in place of nodes */
   GHashTable *index;   /* name → one more than its place */
 } BlLog;

@@ -90,8 +90,7 @@ typedef struct {
   int64_t error_ns;    /* the furthest that the estimate can be from the truth, or BL_UNKNOWN */
   int64_t interval_ns; /* that each row of a log adds up, or 0 */
   BlVmFacts facts;
-  double drift; /* While it is imported: how much faster the reference's clock runs, which its times make up
-                   for. */
+  double drift; /* while it is imported: the share by which its times are stretched */
 } BlNode;
 
 typedef struct {

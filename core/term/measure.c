@@ -127,6 +127,12 @@ BlTermStatus bl_term_measure(const uint8_t *bytes, size_t available, BlTerm *ter
   return status;
 }
 
+size_t bl_term_head_size(BlTerm term) {
+  Walk walk = {.bytes = term.bytes, .available = term.size};
+  pass_tag(&walk);
+  return walk.at;
+}
+
 size_t bl_term_count_binary_bytes(BlTerm term) {
   size_t sum = 0;
   for (Walk walk = {.bytes = term.bytes, .available = term.size}; walk.at < term.size;) {

@@ -26,6 +26,9 @@ BlTermStatus bl_term_measure(const uint8_t *bytes, size_t available, BlTerm *ter
 bool bl_term_check_tuple(const uint8_t *bytes, size_t size, BlTerm *elements, uint32_t capacity,
                          uint32_t *arity);
 
+/* The size of a term without the terms inside it, such as the two bytes that start a tuple. */
+size_t bl_term_head_size(BlTerm term);
+
 /* In those of its binaries that are too large for a process's heap. */
 size_t bl_term_count_binary_bytes(BlTerm term);
 

@@ -1,5 +1,5 @@
 /* Measures the targets in docs/performance.md, and exits 1 if one is missed.
- * usage: benchmarks core|harm|scale PROGRAM FOLDER, where ./dev has put the recordings and the compiled
+ * usage: benchmarks PART PROGRAM FOLDER, where ./dev has put the recordings and the compiled
  * Erlang modules. */
 #include "tests/bench/measure.h"
 
@@ -151,6 +151,7 @@ int main(int argc, char **argv) {
   } of_vms[] = {{"harm", measure_harm},
                 {"stacks", measure_split},
                 {"stacks", measure_cost_of_stacks},
+                {"requests", measure_requests},
                 {"soak", measure_soak}};
   g_autofree char *quoted = g_shell_quote(program);
   for (size_t i = 0; i < G_N_ELEMENTS(of_vms); i++)

@@ -52,6 +52,7 @@ void measure_recorder(const char *program);
 
 /* These take the program quoted for a shell. */
 void measure_split(const char *program);
+void measure_requests(const char *program);
 void measure_soak(const char *program);
 void measure_cost_of_stacks(const char *program);
 void measure_harm(const char *program);

@@ -163,10 +163,9 @@ static void test_perf(void) {
     g_test_skip("perf is not installed, or may not be run");
     return;
   }
-  g_auto(TestRun) run =
-      RECORD("--backend", "perf", "--", "erl", "-noshell", "-pa", ".", "-eval",
-             "recorded:fib(36), Bytes = binary:copy(<<1>>, 10000000), "
-             "[erlang:crc32(Bytes) || _ <- lists:seq(1, 20)], io:put_chars(os:getpid()), halt(7)");
+  const char *work = "recorded:fib(36), Bytes = binary:copy(<<1>>, 10000000), "
+                     "[erlang:crc32(Bytes) || _ <- lists:seq(1, 20)], io:put_chars(os:getpid()), halt(7)";
+  g_auto(TestRun) run = RECORD("--backend", "perf", "--", "erl", "-noshell", "-pa", ".", "-eval", work);
   g_assert_cmpint(run.status, ==, 7);
   g_auto(TestRun) stacks = BEAMLINE("convert", "folded", OUT, "-o", "-");
   assert_contains(stacks.out, "recorded:fib/1;recorded:fib/1");

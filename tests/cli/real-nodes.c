@@ -9,10 +9,11 @@ static int64_t figure_of_node(JsonNode *nodes, const char *name, const char *key
   return json_object_get_int_member(test_row(nodes, "node", name), key);
 }
 
-static void record_chain(const char *erl) {
+static void record(const char *erl, const char *scenario) {
   test_start_epmd();
   assert_recorded(RUN(erl, "-noshell", "-pa", ".", "-name", FIRST, "-setcookie", TEST_COOKIE, "-kernel",
-                      "inet_dist_use_interface", "{127,0,0,1}", "-run", "cluster", "main", "chain", "chain"));
+                      "inet_dist_use_interface", "{127,0,0,1}", "-run", "cluster", "main", scenario,
+                      scenario));
 }
 
 static char *dup_groups(const char *node, const char *from, const char *to) {
@@ -24,13 +25,16 @@ static void test_chain(gconstpointer release) {
   const char *erl = test_prepare_vm(release);
   if (!erl)
     return;
-  record_chain(erl);
+  record(erl, "chain");
   g_autoptr(JsonNode) traffic = REPORT("traffic", "chain");
   g_assert_cmpuint(test_count(traffic), ==, 4);
   g_assert_cmpint(test_figure(test_row(traffic, "to", LAST), "count"), ==, 40);
   g_assert_cmpint(test_figure(test_row(traffic, "from", LAST), "count"), ==, 40);
   g_autoptr(JsonNode) summary = REPORT("summary", "chain");
   g_assert_cmpint(test_figure(json_node_get_object(summary), "paired_messages"), >=, 160);
+  g_autoptr(JsonNode) calls = REPORT("requests", "chain");
+  g_assert_cmpint(test_figure(test_row(calls, "name", "relay: call order/1"), "count"), ==, 40);
+  g_assert_cmpint(test_figure(test_row(calls, "name", "relay: call reserve/1"), "count"), ==, 40);
   g_autoptr(JsonNode) nodes = REPORT("nodes", "chain");
   g_assert_cmpint(figure_of_node(nodes, MIDDLE, "clock_offset_ns"), ==, 0);
   g_assert_cmpstr(json_object_get_string_member(test_row(nodes, "node", LAST), "clock_fit"), ==, "both_ways");
@@ -54,6 +58,18 @@ static void test_chain(gconstpointer release) {
   g_autofree char *text = g_strndup(g_bytes_get_data(dot, NULL), g_bytes_get_size(dot));
   g_auto(GStrv) arrows = g_strsplit(text, "40 × ", -1);
   g_assert_cmpuint(g_strv_length(arrows), ==, 5);
+}
+
+static void test_releases_pair(gconstpointer release) {
+  const char *other = test_prepare_vm(release);
+  if (!other)
+    return;
+  g_setenv("OTHER_ERL", other, TRUE);
+  record(test_prepare_vm("system"), "releases");
+  g_autoptr(JsonNode) summary = REPORT("summary", "releases");
+  g_assert_cmpint(test_figure(json_node_get_object(summary), "paired_messages"), >=, 80);
+  g_autoptr(JsonNode) calls = REPORT("latency", "releases");
+  g_assert_cmpint(test_sum(calls, "count"), ==, 40);
 }
 
 static void test_ttb_traffic(void) {
@@ -100,6 +116,7 @@ int main(int argc, char **argv) {
     g_autofree char *path = g_strconcat("/real-nodes/chain/", *release, NULL);
     g_test_add_data_func(path, *release, test_chain);
   }
+  g_test_add_data_func("/real-nodes/releases-pair/29", "29", test_releases_pair);
   g_test_add_func("/real-nodes/ttb-traffic", test_ttb_traffic);
   g_test_add_func("/real-nodes/skewed-ttb", test_skewed_ttb_is_aligned_and_can_be_overridden);
   return g_test_run();

@@ -40,6 +40,14 @@ record("chain", Folder) ->
         workloads:await([{Child, monitor(process, Child)} || Child <- [spawn(Middle, timer, sleep, [20])]])
     end),
     lists:foreach(fun stop/1, Tracers);
+%% The other node is of the release whose erl is in OTHER_ERL, which spells and orders terms in its own way.
+record("releases", Folder) ->
+    Other = start("other", os:getenv("OTHER_ERL")),
+    [Here, There] = Tracers = [tracer(Node, Folder, timestamp) || Node <- [node(), Other]],
+    run(There, fun() -> serve(relay, none) end),
+    Order = maps:from_list([{Key, self()} || Key <- [zebra, 'blåbär', apple, mango]]),
+    run(Here, fun() -> [gen_server:call({relay, Other}, {Order, [N]}) || N <- lists:seq(1, 40)] end),
+    lists:foreach(fun stop/1, Tracers);
 %% The Cluster sample: two web nodes call shops, which call stores, and a third shop joins halfway.
 record("sample", Folder) ->
     [Web2, Shop1, Shop2, Shop3, Store1, Store2] = Others =
@@ -64,11 +72,15 @@ record("sample", Folder) ->
 
 -spec start(string()) -> node().
 start(Name) ->
+    start(Name, filename:join([code:root_dir(), "bin", "erl"])).
+
+-spec start(string(), string()) -> node().
+start(Name, Erl) ->
     Node = list_to_atom(Name ++ "@127.0.0.1"),
     Arguments = ["-noshell", "+S", "2:2", "-pa", filename:dirname(code:which(?MODULE)), "-name", atom_to_list(Node),
                  "-setcookie", atom_to_list(erlang:get_cookie()), "-kernel", "inet_dist_use_interface",
                  "{127,0,0,1}", "-eval", "io:put_chars(\"up\"), io:get_line(\"\"), halt()"],
-    Port = open_port({spawn_executable, filename:join([code:root_dir(), "bin", "erl"])}, [{args, Arguments}]),
+    Port = open_port({spawn_executable, Erl}, [{args, Arguments}]),
     receive {Port, {data, "up"}} -> pong = net_adm:ping(Node) after 60000 -> halt(2) end,
     Node.
 

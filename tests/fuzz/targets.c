@@ -25,6 +25,7 @@ const FuzzTarget fuzz_targets[] = {
     {"transfers", {"migrations", "inter-scheduler", "inter-node"}},
     {"sampling", {"sampling", "run-queues"}},
     {"table", {"table"}},
+    {"otlp", {"otlp", "otlp-protobuf"}},
     {"zones", {"groups", "nodes"}},
     {0},
 };

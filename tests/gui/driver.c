@@ -56,9 +56,9 @@ static bool has_tools(void) {
 }
 
 const char *const gui_pages[] = {
-    "timeline",  "findings",      "table",     "compare",    "tree",       "ports", "graph",   "sequence",
-    "functions", "flame",         "callgraph", "activities", "schedulers", "nodes", "traffic", "counters",
-    "memory",    "critical-path", "changes",   "sql",        "bookmarks",  NULL};
+    "timeline",  "findings", "table",     "compare",       "tree",       "ports", "graph",     "sequence",
+    "functions", "flame",    "callgraph", "activities",    "schedulers", "nodes", "traffic",   "counters",
+    "memory",    "requests", "waterfall", "critical-path", "changes",    "sql",   "bookmarks", NULL};
 
 /* A window with options of its own takes no well-known name. */
 static char *dup_bus_name(Gui *gui) {

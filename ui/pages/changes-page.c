@@ -199,7 +199,7 @@ static GtkWidget *new_controls(BlChangesPage *page) {
 }
 
 static BlPage *create(BlSession *session) {
-  static const BlTableColumn columns[] = {{.title = "Measure", .typical = "Functions, total "},
+  static const BlTableColumn columns[] = {{.title = "Measure", .typical = "Messages per request "},
                                           {"Of", "a_long_name:of_a_function/1", .expands = true},
                                           {"Before", "10,000,000", .is_figure = true},
                                           {"After", "10,000,000", .is_figure = true},

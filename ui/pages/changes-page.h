@@ -3,4 +3,4 @@
 #include "ui/pages/page.h"
 
 /* `page` is the one named "changes". */
-void bl_changes_page_compare_with(BlPage *page, BlWorkspace *other);
+void bl_changes_page_compare_with(BlPage *base, BlWorkspace *other);

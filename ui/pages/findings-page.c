@@ -75,7 +75,9 @@ static void go_to_evidence(BlFindingsPage *page, GtkListBoxRow *row) {
   /* A watch may have moved on, and then the worst of that kind stands for it. */
   for (guint i = 0; whole && !finding && i < whole->list->len; i++)
     finding = bl_findings_get(whole, i)->detector == detector ? bl_findings_get(whole, i) : NULL;
-  if (finding)
+  if (shown->request)
+    bl_page_open(page, "requests", g_variant_new_string(shown->request));
+  else if (finding)
     bl_session_show_finding(session, finding);
 }
 
@@ -209,5 +211,5 @@ static void bl_findings_page_init(BlFindingsPage *page) {
 }
 
 const BlPageInfo bl_findings_page_info = {
-    "findings", "Findings", NULL,
-    "Click a finding to see it on the timeline · Export writes a report to share", create};
+    "findings", "Findings", NULL, "Click a finding to see its evidence · Export writes a report to share",
+    create};

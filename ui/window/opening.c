@@ -123,12 +123,13 @@ static gboolean wake(gpointer data) {
 
 static void take_snapshot(BlWorkspace *snapshot, gpointer data) {
   BlOpening *opening = data;
-  g_autoptr(BlWorkspace) stale = NULL;
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&opening->lock);
-  stale = opening->newest;
+  g_mutex_lock(&opening->lock);
+  BlWorkspace *stale = opening->newest;
   opening->newest = bl_workspace_ref(snapshot);
   if (!opening->wake_source)
     opening->wake_source = g_idle_add_full(G_PRIORITY_DEFAULT, wake, opening, NULL);
+  g_mutex_unlock(&opening->lock);
+  g_clear_pointer(&stale, bl_workspace_unref);
 }
 
 static void load(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {

@@ -5,6 +5,7 @@
 #include "core/features/code/activations.h"
 #include "core/features/code/streams.h"
 #include "core/features/messages/streams.h"
+#include "core/features/requests/streams.h"
 #include "core/features/scheduling/streams.h"
 #include "core/store/catalog/actor-list.h"
 #include "core/store/tracks/tracks.h"
@@ -116,6 +117,27 @@ static bool write_sample(const BlRow *row, gpointer data) {
   return true;
 }
 
+/* Spans need not nest, so each is a pair of asynchronous events. */
+static bool write_span(const BlRow *row, gpointer data) {
+  Writing *writing = data;
+  uint64_t process = row->values[BL_SPANS_PROCESS];
+  BlOutcome outcome = bl_span_outcome(row->values[BL_SPANS_OUTCOME]);
+  BlSpan span = bl_span_clip(bl_row_span(row), writing->query->range);
+  if (outcome > BL_OUTCOME_UNFINISHED ||
+      (bl_id_set_count(writing->query->processes) > 0 && !is_written(writing, process)))
+    return true;
+  const BlActor place = {.id = (uint32_t)process, .node = row->track.owner};
+  g_autofree char *name =
+      bl_json_dup_text(bl_reader_spell_label(writing->reader, row->values[BL_SPANS_NAME]));
+  const char *category = row->values[BL_SPANS_PARENT] ? "span" : "request";
+  begin_event(writing, "b", category, &place, STATES, span.from_ns);
+  fprintf(writing->stream, "\"id\":%" PRIu64 ",\"name\":%s,\"args\":{\"outcome\":\"%s\"}}", ++writing->flows,
+          name, bl_outcome_names[outcome]);
+  begin_event(writing, "e", category, &place, STATES, span.to_ns);
+  fprintf(writing->stream, "\"id\":%" PRIu64 ",\"name\":%s}", writing->flows, name);
+  return true;
+}
+
 static void write_actor(Writing *writing) {
   BlReader *reader = writing->reader;
   const BlActor *actor = writing->actor;
@@ -149,11 +171,14 @@ static void write_chrome(FILE *stream, BlReader *reader, const BlConversion *con
                      NULL,
                      0};
   fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", stream);
-  for (guint node = 0; node < recording->nodes->len; node++) {
+  for (guint node = 0; node < bl_recording_count_sources(recording); node++) {
+    if (node > 0 && node >= recording->nodes->len &&
+        !(bl_recording_source(recording, node)->contents & BL_HAS_SPANS))
+      continue;
     fprintf(stream,
             "%s\n{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\",\"args\":{\"name\":", node ? "," : "",
             node + 1);
-    bl_json_write_text(stream, bl_recording_node(recording, node)->name);
+    bl_json_write_text(stream, bl_recording_source(recording, node)->name);
     fputs("}}", stream);
   }
   for (uint32_t id = 1; id < actor_list->limit && bl_reader_is_ok(reader) && !ferror(stream); id++) {
@@ -161,8 +186,10 @@ static void write_chrome(FILE *stream, BlReader *reader, const BlConversion *con
     if (is_written(&writing, id) && bl_actor_lives_in(writing.actor, conversion->query.range))
       write_actor(&writing);
   }
+  bl_stream_visit(reader, &bl_spans_stream, conversion->query.range, write_span, &writing);
   fputs("\n]}\n", stream);
 }
 
-const BlFormat bl_chrome_format = {"chrome", "states, calls and messages as trace events, for Perfetto",
-                                   "json", BL_NEEDS_NO_CODE, write_chrome};
+const BlFormat bl_chrome_format = {"chrome",
+                                   "states, calls, messages and spans as trace events, for Perfetto", "json",
+                                   BL_NEEDS_NO_CODE, write_chrome};

@@ -7,12 +7,19 @@
 #include "core/features/diagnosis/significance.h"
 #include "core/features/memory/holders.h"
 #include "core/features/messages/streams.h"
+#include "core/features/requests/costs.h"
 #include "core/features/scheduling/concurrency.h"
 #include "core/features/scheduling/streams.h"
 
 #include <math.h>
 
 const BlComparedInfo bl_compared[BL_N_COMPARED] = {
+    {"request-rate", "Requests a second", "requests a second", "per_second"},
+    {"request-p50", "Requests, p50", "the p50 of requests", "ns"},
+    {"request-p99", "Requests, p99", "the p99 of requests", "ns"},
+    {"request-cpu", "CPU per request", "CPU time per request", "ns"},
+    {"request-messages", "Messages per request", "messages per request", "per_request"},
+    {"request-memory", "Memory per request", "memory allocated per request", "bytes"},
     {"duration", "Duration", "the duration", "ns"},
     {"parallelism", "Parallelism", NULL, "schedulers"},
     {"running", "Running time", "running time", "ns"},
@@ -94,18 +101,30 @@ static bool see_call(const BlRow *row, gpointer data) {
   return true;
 }
 
-static void add_of_many(Gathering *gathering, BlCompared measure, const char *subject, int64_t value,
+static void add_of_many(Gathering *gathering, BlCompared measure, const char *subject, double value,
                         int64_t count) {
-  BlDifference *one = add(gathering, measure, subject, (double)value);
+  BlDifference *one = add(gathering, measure, subject, value);
   if (one)
     one->fewest = MIN(one->fewest, count);
 }
 
 static void add_latency(gpointer subject, gpointer times, gpointer gathering) {
   BlLatency latency = bl_latency_of(times);
-  add_of_many(gathering, BL_COMPARE_LATENCY, subject, bl_mean(latency.total_ns, latency.count),
+  add_of_many(gathering, BL_COMPARE_LATENCY, subject, (double)bl_mean(latency.total_ns, latency.count),
               latency.count);
-  add_of_many(gathering, BL_COMPARE_LATENCY_P99, subject, latency.p99_ns, latency.count);
+  add_of_many(gathering, BL_COMPARE_LATENCY_P99, subject, (double)latency.p99_ns, latency.count);
+}
+
+static void gather_requests(Gathering *gathering, BlActorList *actor_list) {
+  g_autoptr(BlRoutes) routes = bl_routes_find(gathering->reader, actor_list, BL_SPAN_ALL);
+  g_autoptr(GArray) costs = bl_request_costs_find(gathering->reader, routes);
+  for (guint i = 0; i < costs->len; i++) {
+    const BlRequestCost *cost = &g_array_index(costs, BlRequestCost, i);
+    const double values[] = {cost->per_second, (double)cost->p50_ns, (double)cost->p99_ns,
+                             cost->cpu_ns,     cost->messages,       cost->bytes};
+    for (size_t place = 0; place < G_N_ELEMENTS(values); place++)
+      add_of_many(gathering, BL_COMPARE_REQUEST_RATE + place, cost->name, values[place], cost->count);
+  }
 }
 
 /* The whole is the nodes' peaks. A holder's is what it had at the end. */
@@ -145,6 +164,8 @@ static void gather_processes(Gathering *gathering) {
     add_to_both(gathering, BL_COMPARE_BYTES, name, (double)figures->of[BL_FIGURE_SENT_BYTES]);
   }
   gather_memory(gathering, roles, names);
+  if (bl_reader_get_recording(gathering->reader)->contents & BL_HAS_SPANS)
+    gather_requests(gathering, actor_list);
   g_autoptr(GHashTable) times =
       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
   g_autoptr(GArray) all = bl_times_new();
@@ -324,7 +345,8 @@ BlText bl_comparison_format(const BlComparison *comparison, BlCompared measure, 
     return bl_format_duration(whole);
   if (g_str_equal(bl_comparison_unit(comparison, measure), "bytes"))
     return bl_format_bytes(whole);
-  return measure == BL_COMPARE_PARALLELISM ? bl_format_mean(value) : bl_format_amount(value);
+  return measure == BL_COMPARE_PARALLELISM || bl_compared_is_of_requests(measure) ? bl_format_mean(value)
+                                                                                  : bl_format_amount(value);
 }
 
 double bl_difference_ratio(const BlDifference *difference) {

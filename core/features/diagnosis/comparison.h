@@ -5,6 +5,12 @@
 #include "core/features/code/flame-tree.h"
 
 typedef enum {
+  BL_COMPARE_REQUEST_RATE,
+  BL_COMPARE_REQUEST_P50,
+  BL_COMPARE_REQUEST_P99,
+  BL_COMPARE_REQUEST_CPU,
+  BL_COMPARE_REQUEST_MESSAGES,
+  BL_COMPARE_REQUEST_MEMORY,
   BL_COMPARE_DURATION,
   BL_COMPARE_PARALLELISM,
   BL_COMPARE_RUNNING,
@@ -30,13 +36,17 @@ typedef struct {
 
 extern const BlComparedInfo bl_compared[BL_N_COMPARED];
 
+static inline bool bl_compared_is_of_requests(BlCompared measure) {
+  return measure <= BL_COMPARE_REQUEST_MEMORY;
+}
+
 enum { BL_BEFORE, BL_AFTER, BL_SIDES };
 
 typedef struct {
   BlCompared measure;
   const char *subject;    /* NULL for the whole recording */
   double value[BL_SIDES]; /* negative if that side has none */
-  int64_t fewest;         /* for a latency: the calls that it is of, on the side that has fewer */
+  int64_t fewest;         /* the calls or the requests that it is of, on the side that has fewer */
   bool is_significant;    /* It changed by more than noise. */
 } BlDifference;
 
@@ -66,7 +76,7 @@ static inline const char *bl_comparison_title(const BlComparison *comparison, in
   return bl_workspace_get_name(comparison->sides[side].workspace);
 }
 
-/* "ns", "bytes", "count", "schedulers", or a profile's. */
+/* "ns", "bytes", "count", "schedulers", "per_second", "per_request", or a profile's. */
 const char *bl_comparison_unit(const BlComparison *comparison, BlCompared measure);
 BlText bl_comparison_format(const BlComparison *comparison, BlCompared measure, double value);
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define LEAST_RATIO 0.05
+#define LEAST_COST_RATIO 0.1
 #define LEAST_LATENCY_RATIO 0.15
 #define LEAST_SHARE_OF_WHOLE 0.01
 #define LEAST_NS 1e6
@@ -36,8 +37,13 @@ static double weigh_sample(const BlComparison *comparison, const BlDifference *w
 /* `whole` is the measure's own, or for the totals of functions that of their own times. */
 static double find_noise(const BlComparison *comparison, const BlDifference *one, const BlDifference *whole) {
   const char *unit = bl_comparison_unit(comparison, one->measure);
-  if (one->fewest < INT64_MAX)
-    return find_latency_noise(one, one->measure == BL_COMPARE_LATENCY ? FEW_CALLS : FEW_CALLS_FOR_A_TAIL);
+  if (one->measure == BL_COMPARE_LATENCY || one->measure == BL_COMPARE_REQUEST_P50)
+    return find_latency_noise(one, FEW_CALLS);
+  if (one->measure == BL_COMPARE_LATENCY_P99 || one->measure == BL_COMPARE_REQUEST_P99)
+    return find_latency_noise(one, FEW_CALLS_FOR_A_TAIL);
+  if (bl_compared_is_of_requests(one->measure))
+    return larger(one) * MAX(one->measure == BL_COMPARE_REQUEST_RATE ? LEAST_RATIO : LEAST_COST_RATIO,
+                             DEVIATIONS / sqrt((double)one->fewest));
   double noise = MAX(LEAST_RATIO * larger(one), LEAST_SHARE_OF_WHOLE * larger(whole));
   if (!bl_compared[one->measure].unit)
     noise = MAX(noise, DEVIATIONS * sqrt(larger(one) * weigh_sample(comparison, whole)));
@@ -81,10 +87,15 @@ static char *dup_verdict(const BlComparison *comparison) {
   GString *text = g_string_new(NULL);
   const BlDifference *first_part = NULL;
   bool has_running = false;
+  bool has_requests = false;
   int told = 0;
   for (guint i = 0; i < comparison->differences->len && told < MOST_IN_VERDICT; i++) {
     const BlDifference *one = &g_array_index(comparison->differences, BlDifference, i);
     has_running |= one->measure == BL_COMPARE_RUNNING;
+    has_requests |= bl_compared_is_of_requests(one->measure);
+    /* The other totals grow with the number of requests that were served, so they would mislead. */
+    if (has_requests && !bl_compared_is_of_requests(one->measure) && one->measure != BL_COMPARE_MEMORY)
+      continue;
     if (one->is_significant && one->subject && !first_part)
       first_part = one;
     /* Running time has already said what a profile's total would. */

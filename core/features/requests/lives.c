@@ -53,6 +53,12 @@ static BlStretch describe_wait(const BlLives *lives, const BlRun *run) {
     wait.part = BL_PART_TIMER;
   } else if (run->cause.cause == BL_CAUSE_PORT || (waker->id && waker->is_port)) {
     wait.part = BL_PART_PORT;
+  } else if (run->waking.role == BL_ROLE_TRANSFER && waker->id) {
+    /* DBConnection answers by giving a table away, which has no send. */
+    wait.is_answered = run->last_send.time_ns != BL_UNKNOWN && bl_role_is_request(run->last_send.role);
+    wait.waker = waker->id;
+    wait.label = run->waking.label;
+    wait.woken_ns = run->wait.to_ns;
   } else if (run->wake == BL_WAKE_MESSAGE || run->wake == BL_WAKE_EXIT) {
     wait.waker = waker->id;
     wait.label = run->waking.label;

@@ -144,7 +144,10 @@ static void follow_waker(Walk *walk, const BlLife *life, const Visit *visit, con
     inner.since_ns = MAX(wait->span.from_ns, visit->since_ns);
     inner.asked_ns = BL_UNKNOWN;
   }
-  go_back(walk, visit, wait->woken_ns,
+  /* A moment that is only inferred can lie after the run in which the waker did it. */
+  const BlStretch *last = bl_life_find_stretch(bl_lives_get(walk->lives, wait->waker), wait->woken_ns);
+  bool is_late = last && last->is_wait && last->span.from_ns > inner.since_ns;
+  go_back(walk, visit, is_late ? last->span.from_ns : wait->woken_ns,
           (BlRequestPiece){.part = part_of_delivery(walk, wait->waker, visit->process)});
   walk_process(walk, &inner);
 }

@@ -31,13 +31,23 @@ static uint32_t known_actor(const BlRoutes *routes, uint64_t id) {
   return id < routes->roles->actor_list->limit ? (uint32_t)id : 0;
 }
 
+/* A file of OpenTelemetry's may have the very requests that were recorded, and they must not count twice. */
+static char *dup_span_name(const Search *search, const BlRequest *request, const char *label,
+                           BlRouteKind kind) {
+  g_autofree char *key = g_strdup_printf("%d %s", kind, label);
+  const BlRoute *namesake = g_hash_table_lookup(search->by_name, key);
+  bool is_imported = request->source >= bl_reader_get_recording(search->reader)->nodes->len;
+  return g_strconcat(label, is_imported && namesake && !namesake->is_imported ? " (OTLP)" : NULL, NULL);
+}
+
 /* An end with no start does not say whether it was inside another span, so it joins either route. */
 static BlRoute *add_route(const Search *search, const BlRequest *request, BlRouteKind kind,
                           bool is_any_kind) {
   const BlRoles *roles = search->routes->roles;
   const char *label = bl_reader_spell_label(search->reader, request->label);
   const char *server = request->callee ? bl_role(roles, roles->of_actor[request->callee])->title : NULL;
-  g_autofree char *name = server ? g_strconcat(bl_atom_as_shown(server), ": ", label, NULL) : g_strdup(label);
+  g_autofree char *name = server ? g_strconcat(bl_atom_as_shown(server), ": ", label, NULL)
+                                 : dup_span_name(search, request, label, kind);
   g_autofree char *inner = g_strdup_printf("%d %s", BL_ROUTE_OF_SPANS, name);
   g_autofree char *key = g_strdup_printf("%d %s", kind, name);
   BlRoute *route = g_hash_table_lookup(search->by_name, key);
@@ -47,6 +57,7 @@ static BlRoute *add_route(const Search *search, const BlRequest *request, BlRout
                                  .is_of_the_vm = server && bl_actor_is_of_the_vm(
                                                                &roles->actor_list->actors[request->callee])},
                       sizeof *route);
+    route->is_imported = request->source >= bl_reader_get_recording(search->reader)->nodes->len;
     g_ptr_array_add(search->routes->list, route);
     g_hash_table_insert(search->by_name, g_steal_pointer(&key), route);
     g_hash_table_insert(search->times, route, bl_times_new());
@@ -134,6 +145,7 @@ BlRoutes *bl_routes_find(BlReader *reader, BlActorList *actor_list, BlSpan range
   range.to_ns = range.to_ns >= bl_reader_get_recording(reader)->duration_ns ? BL_TIME_MAX : range.to_ns;
   *routes = (BlRoutes){bl_roles_new(actor_list), range, g_ptr_array_new_with_free_func(free_route),
                        g_hash_table_new(NULL, NULL)};
+  bl_roles_merge_namesakes(routes->roles);
   g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GHashTable) times = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
   g_autoptr(GArray) stray_ends = g_array_new(FALSE, FALSE, sizeof(BlRow));
@@ -141,8 +153,10 @@ BlRoutes *bl_routes_find(BlReader *reader, BlActorList *actor_list, BlSpan range
   bl_stream_visit(reader, &bl_spans_stream, range, see_span, &search);
   for (guint i = 0; i < stray_ends->len; i++) {
     const uint64_t *values = g_array_index(stray_ends, BlRow, i).values;
-    take(&search, &(BlRequest){.label = (uint32_t)values[BL_SPANS_NAME]}, BL_ROUTE_OF_REQUESTS,
-         values[BL_SPANS_OUTCOME]);
+    take(&search,
+         &(BlRequest){.label = (uint32_t)values[BL_SPANS_NAME],
+                      .source = g_array_index(stray_ends, BlRow, i).track.owner},
+         BL_ROUTE_OF_REQUESTS, values[BL_SPANS_OUTCOME]);
   }
   bl_stream_visit(reader, &bl_calls_stream, range, see_call, &search);
   g_hash_table_foreach(

@@ -15,6 +15,7 @@ typedef struct {
   char *name;
   BlRouteKind kind;
   bool is_of_the_vm; /* calls to one of its own processes */
+  bool is_imported;  /* from a file of OpenTelemetry's */
   BlLatency latency;
   int64_t outcomes[BL_N_OUTCOMES];
   int64_t not_nested;

@@ -2,9 +2,10 @@
 
 #include "core/store/workspace.h"
 
+const char *const bl_outcome_names[BL_N_OUTCOMES] = {"ok", "error", "unfinished", "unstarted", "repeated"};
+
 static const char *spell_outcome(BlReader *reader, uint64_t stored) {
-  static const char *const names[BL_N_OUTCOMES] = {"ok", "error", "unfinished", "unstarted", "repeated"};
-  return names[bl_span_outcome(stored)];
+  return bl_outcome_names[bl_span_outcome(stored)];
 }
 
 static const BlSqlColumn columns[] = {

@@ -27,6 +27,8 @@ typedef enum {
   BL_N_OUTCOMES,
 } BlOutcome;
 
+extern const char *const bl_outcome_names[BL_N_OUTCOMES];
+
 enum { BL_SPAN_FLAG_NOT_NESTED = 8 };
 
 static inline BlOutcome bl_span_outcome(uint64_t stored) {

@@ -78,6 +78,17 @@ static void find_port(BlInterner *interner, BlTerm message, BlEvent *event) {
   }
 }
 
+/* As its receiver spells it, and so as the reply will. The caller may be on a node that spells it otherwise.
+ */
+static void find_tag_of_call(BlTerm message, BlEvent *event) {
+  BlTerm elements[2];
+  BlTerm from[2];
+  BlTerm tag;
+  if (bl_term_is_tagged(message, 3, "$gen_call") && bl_term_tuple(message, elements, 2) &&
+      bl_term_tuple(elements[1], from, 2) == 2 && bl_term_reference(from[1], &tag))
+    event->message.tag = hash_of(tag);
+}
+
 void bl_message_read_receive(BlInterner *interner, BlTerm message, BlEvent *event) {
   static const struct {
     const char *tag;
@@ -88,6 +99,7 @@ void bl_message_read_receive(BlInterner *interner, BlTerm message, BlEvent *even
       {"DOWN", 5, 3, BL_ROLE_DOWN}, {"EXIT", 3, 1, BL_ROLE_EXIT}, {"ETS-TRANSFER", 4, 2, BL_ROLE_TRANSFER}};
   read_common(interner, message, event);
   find_port(interner, message, event);
+  find_tag_of_call(message, event);
   if (bl_term_is(message, "timeout") || bl_term_is_tagged(message, 3, "timeout"))
     event->message.role = BL_ROLE_TIMER;
   for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {

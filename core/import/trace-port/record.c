@@ -5,6 +5,7 @@
 #include "core/import/trace-port/entry-point.h"
 #include "core/import/trace-port/group-call.h"
 #include "core/import/trace-port/message.h"
+#include "core/term/digest.h"
 #include "core/term/items.h"
 
 enum { MAX_ELEMENTS = 10 };
@@ -298,15 +299,25 @@ static BlRecordKind read_marker(const BlTerm pair[2], BlEvent *event) {
   return BL_RECORD_EVENT;
 }
 
+/* A message that may cross to another node needs a hash that that node agrees on, which is slower to make. */
+static bool read_traced(BlInterner *interner, const BlTerm *elements, uint32_t count, BlEvent *event) {
+  BlPid subject;
+  if (!bl_record_read_trace(interner, elements, count, event))
+    return false;
+  if (bl_event_is(event, BL_MESSAGE_KINDS) && bl_term_pid(elements[0], &subject) &&
+      !bl_term_is(subject.node, "nonode@nohost"))
+    event->message.hash = bl_term_digest(elements[2]);
+  return true;
+}
+
 /* Any other term, or raw bytes, came from port_command(): a record, but one that says nothing. */
 static bool read_tuple(BlInterner *interner, const BlTerm *elements, uint32_t arity, BlEvent *event) {
   if (bl_term_is(elements[0], "trace_ts"))
-    return read_time(elements[arity - 1], event) &&
-           bl_record_read_trace(interner, elements + 1, arity - 2, event);
+    return read_time(elements[arity - 1], event) && read_traced(interner, elements + 1, arity - 2, event);
   if (bl_term_is(elements[0], "profile") && (arity == 5 || arity == 6))
     return read_profile(interner, elements, arity, event);
   if (bl_term_is(elements[0], "trace"))
-    return bl_record_read_trace(interner, elements + 1, arity - 1, event);
+    return read_traced(interner, elements + 1, arity - 1, event);
   if (bl_term_is(elements[0], "seq_trace") && arity <= 4)
     return read_seq_trace(interner, elements, arity, event);
   return true;

@@ -33,9 +33,10 @@ static bool find_leads(const Solver *solver, const GArray *trips, Time slack_ns)
     for (uint32_t b = 0; b < solver->count; b++)
       *lead(solver, a, b) = a == b ? 0 : INFINITY;
   for (guint i = 0; i < trips->len; i++) {
-    const BlFastestTrip *trip = &g_array_index(trips, BlFastestTrip, i);
-    *lead(solver, trip->from, trip->to) = slack_ns + trip->least_ns + node_of(solver, trip->to)->origin_ns -
-                                          node_of(solver, trip->from)->origin_ns;
+    const BlTrip *trip = &g_array_index(trips, BlTrip, i);
+    Time lead_ns = slack_ns + bl_trip_length(trip, solver->recording) + node_of(solver, trip->to)->origin_ns -
+                   node_of(solver, trip->from)->origin_ns;
+    *lead(solver, trip->from, trip->to) = MIN(*lead(solver, trip->from, trip->to), lead_ns);
   }
   for (uint32_t via = 0; via < solver->count; via++) {
     for (uint32_t a = 0; a < solver->count; a++) {
@@ -142,15 +143,41 @@ static void warn_of_strangers(const BlRecording *recording) {
   }
 }
 
-void bl_offsets_estimate(BlRecording *recording, const GArray *trips) {
+/* It leaves the leads that go with it. */
+static Time find_slack(const Solver *solver, const GArray *trips) {
   enum { FIRST_SLACK_NS = 1000 };
+  Time slack_ns = 0;
+  while (!find_leads(solver, trips, slack_ns))
+    slack_ns = MAX(2 * slack_ns, FIRST_SLACK_NS);
+  return slack_ns;
+}
+
+/* A clock that jumps is no better for a drift, so drifts are kept only if they take away most of the slack.
+ */
+static Time correct_drifts(const Solver *solver, GArray *trips, Time slack_ns) {
+  bl_drift_estimate(solver->recording, trips);
+  bool is_better = 4 * find_slack(solver, trips) < slack_ns;
+  for (uint32_t id = 0; id < solver->count; id++) {
+    BlNode *node = node_of(solver, id);
+    node->drift = is_better && node->duration_ns < BL_TIME_MAX / 2 ? node->drift : 0;
+    if (node->drift == 0)
+      continue;
+    node->duration_ns = bl_drift_correct(node, node->duration_ns);
+    bl_warn(solver->recording->warnings, "clock_drift", 1,
+            "The clock of %s runs %s by %s a second, so its times have been corrected.", node->name,
+            node->drift > 0 ? "slow" : "fast", bl_format_duration(llround(fabs(node->drift) * 1e9)).text);
+  }
+  return find_slack(solver, trips);
+}
+
+void bl_offsets_estimate(BlRecording *recording, GArray *trips) {
   uint32_t count = trips->len > 0 ? recording->nodes->len : 0;
   g_autofree Time *leads = g_new(Time, (size_t)count * count + 1);
   g_autofree bool *is_placed = g_new0(bool, count + 1);
   Solver solver = {recording, count, leads, is_placed};
-  Time slack_ns = 0;
-  while (!find_leads(&solver, trips, slack_ns))
-    slack_ns = MAX(2 * slack_ns, FIRST_SLACK_NS);
+  Time slack_ns = find_slack(&solver, trips);
+  if (slack_ns > 0)
+    slack_ns = correct_drifts(&solver, trips, slack_ns);
   for (uint32_t reference; (reference = choose_reference(&solver)) < count;)
     place_around(&solver, reference, slack_ns);
   if (slack_ns > 0)

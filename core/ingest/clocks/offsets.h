@@ -5,13 +5,8 @@
  * the offset that it has if that fits, and otherwise takes the middle of what does. */
 #pragma once
 
-#include "core/model/recording.h"
+#include "core/ingest/clocks/drift.h"
 
-typedef struct {
-  uint32_t from;
-  uint32_t to;
-  int64_t least_ns; /* the time received less the time sent, each from its own node's origin */
-} BlFastestTrip;
-
-/* Sets each node's offset, fit and error, and warns of clocks that cannot be aligned. */
-void bl_offsets_estimate(BlRecording *recording, const GArray *trips);
+/* Sets each node's offset, fit and error, and its drift if no offsets fit without. Warns of clocks that
+ * cannot be aligned. `trips` are BlTrip. */
+void bl_offsets_estimate(BlRecording *recording, GArray *trips);

@@ -5,6 +5,9 @@
 
 enum { RUN_EVENTS = 1 << 17, FILTER_BITS = 1 << 28, SEQUENCE_BITS = 44, UNNUMBERED = -1 };
 
+/* A drift shows in how the fastest trips differ between so many parts of the sender's time. */
+enum { PARTS = 32 };
+
 #define MOST_DRIFT 2e-4
 
 /* A message that was sent this long before the wanted events can still be paired. */
@@ -29,7 +32,7 @@ typedef struct {
   uint8_t *filter; /* a bit for each key that crosses, so that the other messages need not be sorted */
   BlSorter *ends;
   GByteArray *certain; /* a bit for each key in turn: its ends pair by their order alone */
-  GArray *trips;       /* BlFastestTrip */
+  GArray *trips;       /* BlTrip */
   GHashTable *trip_places;
 } Search;
 
@@ -110,7 +113,7 @@ static void collect_ends(Search *search, uint32_t id, SeeFunc see) {
 
 static long double aligned_time(const Search *search, const BlEvent *end) {
   const BlNode *node = node_of(search, end);
-  return (long double)node->origin_ns + node->clock_offset_ns + end->end.time_ns;
+  return (long double)node->origin_ns + node->clock_offset_ns + bl_drift_correct(node, end->end.time_ns);
 }
 
 /* As far as the two clocks are known. Those that the recorder measured may have drifted since. */
@@ -128,26 +131,39 @@ static const BlEvent *peek(const Search *search, const Batch *batch, BlMerge *me
   return end && end->time_ns == batch->key ? end : NULL;
 }
 
-static void note_trip(Search *search, BlFastestTrip trip) {
-  gpointer key = GSIZE_TO_POINTER((gsize)trip.from * search->pairing->recording->nodes->len + trip.to);
-  guint place = GPOINTER_TO_UINT(g_hash_table_lookup(search->trip_places, key));
-  if (!place)
-    g_hash_table_insert(search->trip_places, key,
-                        GUINT_TO_POINTER(place = g_array_append_val(search->trips, trip)->len));
-  int64_t *least_ns = &g_array_index(search->trips, BlFastestTrip, place - 1).least_ns;
-  *least_ns = MIN(*least_ns, trip.least_ns);
+static void keep_faster(BlTrip *kept, BlTrip trip) {
+  if (trip.received_ns - trip.sent_ns < kept->received_ns - kept->sent_ns)
+    *kept = trip;
 }
 
-/* Decides whether the batch is certain, and if so notes its fastest trip. */
+static void note_trip(Search *search, BlTrip trip, unsigned part) {
+  gpointer key =
+      GSIZE_TO_POINTER(((gsize)trip.from * search->pairing->recording->nodes->len + trip.to) * PARTS + part);
+  guint place = GPOINTER_TO_UINT(g_hash_table_lookup(search->trip_places, key));
+  if (place)
+    keep_faster(&g_array_index(search->trips, BlTrip, place - 1), trip);
+  else
+    g_hash_table_insert(search->trip_places, key,
+                        GUINT_TO_POINTER(g_array_append_val(search->trips, trip)->len));
+}
+
+/* Decides whether the batch is certain, and if so notes its fastest trips. */
 static void judge(Search *search, const Batch *batch) {
   const BlActorPlace *places = search->pairing->actor_table->places;
   BlMerge *sends = batch->senders->pdata[0];
-  BlFastestTrip trip = {.least_ns = INT64_MAX};
+  BlTrip fastest[PARTS];
+  uint64_t parts = 0; /* a bit for each of those that there is */
   bool is_certain = batch->senders->len == 1;
   for (const BlEvent *send, *receive; is_certain && (send = peek(search, batch, sends)) &&
                                       (receive = peek(search, batch, batch->receives));) {
-    trip = (BlFastestTrip){places[send->subject].node, places[receive->subject].node,
-                           MIN(trip.least_ns, receive->end.time_ns - send->end.time_ns)};
+    BlTrip trip = {places[send->subject].node, places[receive->subject].node, send->end.time_ns,
+                   receive->end.time_ns};
+    int64_t part = CLAMP(trip.sent_ns / (node_of(search, send)->duration_ns / PARTS + 1), 0, PARTS - 1);
+    if (parts >> part & 1)
+      keep_faster(&fastest[part], trip);
+    else
+      fastest[part] = trip;
+    parts |= UINT64_C(1) << part;
     /* Nodes are not recorded from the very same moment, so a repeated message can be one out of step. */
     bool are_measured = node_of(search, send)->facts.recorder && node_of(search, receive)->facts.recorder;
     is_certain = trip.from != trip.to && (!are_measured || could_cause(search, send, receive));
@@ -158,14 +174,15 @@ static void judge(Search *search, const Batch *batch) {
   if (batch->number % 8 == 0)
     g_byte_array_append(search->certain, &(uint8_t){0}, 1);
   search->certain->data[batch->number / 8] |= (uint8_t)(is_certain << batch->number % 8);
-  if (is_certain)
-    note_trip(search, trip);
+  for (unsigned part = 0; is_certain && part < PARTS; part++)
+    if (parts >> part & 1)
+      note_trip(search, fastest[part], part);
 }
 
 static void add_end(Search *search, const BlEvent *own, const BlEvent *other, uint32_t role) {
   int64_t node = search->pairing->actor_table->places[own->subject].node;
   BlEvent end = {node << SEQUENCE_BITS | own->end.sequence, .peer = other->subject,
-                 .end = {role, other->end.time_ns, 0}};
+                 .end = {role, bl_drift_correct(node_of(search, other), other->end.time_ns), 0}};
   if (own->end.sequence != UNNUMBERED && !*search->error)
     bl_sorter_push(search->pairs->sorter, 0, &end, 1, search->error);
 }
@@ -257,7 +274,7 @@ static bool find_pairs(const BlPairing *pairing, BlRemotePairs *pairs) {
     return false;
   g_autofree uint8_t *filter = g_malloc0(FILTER_BITS / 8);
   g_autoptr(GByteArray) certain = g_byte_array_new();
-  g_autoptr(GArray) trips = g_array_new(FALSE, FALSE, sizeof(BlFastestTrip));
+  g_autoptr(GArray) trips = g_array_new(FALSE, FALSE, sizeof(BlTrip));
   g_autoptr(GHashTable) trip_places = g_hash_table_new(NULL, NULL);
   Search search = {pairing, pairs, error,      choose_hash_mask(pairing->recording), filter, ends,
                    certain, trips, trip_places};

@@ -158,8 +158,9 @@ facts(
         end,
     {End, Role, erlang:phash2({Key, Event}), hd(Durations ++ [0]), HasFailed}.
 
+%% OTP 29 cannot load a string in a binary pattern that OTP 25 compiled.
 -spec is_failure(term()) -> boolean().
-is_failure(<<"5", _/binary>>) -> true;
+is_failure(Status) when binary_part(Status, 0, 1) =:= <<"5">> -> true;
 is_failure(Status) when is_integer(Status) -> Status >= 500;
 is_failure(Result) when element(1, Result) =:= error -> true;
 is_failure(Other) -> Other =:= error.

@@ -146,6 +146,13 @@ void bl_catalog_write_definitions(BlDatabase *database, const BlDefinitions *def
   }
 }
 
+uint32_t bl_catalog_add_label(BlDatabase *database, const char *text) {
+  sqlite3_stmt *insert = bl_database_prepare(database, "INSERT INTO labels (text) VALUES (?)", NULL, 0);
+  bl_bind_text(insert, 1, text);
+  bl_database_step(database, insert);
+  return (uint32_t)sqlite3_last_insert_rowid(database->handle);
+}
+
 void bl_catalog_write_actor(BlDatabase *database, const BlActor *actor) {
   const char *sql =
       actor->is_port ? "INSERT INTO ports " ACTOR_VALUES : "INSERT INTO processes " ACTOR_VALUES;

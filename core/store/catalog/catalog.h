@@ -17,6 +17,9 @@ void bl_catalog_update_recording(BlDatabase *database, const BlRecording *record
 
 void bl_catalog_write_definitions(BlDatabase *database, const BlDefinitions *definitions);
 
+/* After the definitions. Gives its id. */
+uint32_t bl_catalog_add_label(BlDatabase *database, const char *text);
+
 /* Its times are on its node's clock. */
 void bl_catalog_write_actor(BlDatabase *database, const BlActor *actor);
 

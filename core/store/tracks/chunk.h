@@ -12,9 +12,9 @@
 typedef struct {
   BlTrack track;
   unsigned level;
+  bool is_in_base;       /* as BlChunkBase */
   BlSpan span;           /* from its first time to its last, both included */
   int64_t resolution_ns; /* a piece longer than this is of one value throughout */
-  bool is_in_base;       /* as BlChunkBase */
   int64_t pack;
   int64_t start; /* in the pack */
   int64_t size;

@@ -7,13 +7,15 @@ void bl_track_cursor_open(BlTrackCursor *cursor, BlReader *reader, BlTrack track
     cursor->chunks = g_array_new(FALSE, FALSE, sizeof(BlChunk));
     cursor->rows = g_new(BlRows, 1);
   }
+  g_array_set_size(cursor->chunks, 0);
   *cursor = (BlTrackCursor){reader,
                             span,
-                            g_array_set_size(cursor->chunks, 0),
+                            cursor->chunks,
                             .rows = cursor->rows,
                             .shift_ns = bl_track_get_shift(reader, track),
                             .row.track = track};
   cursor->rows->count = 0;
+  g_assert(cursor->chunks);
   BlChunkCursor directory =
       bl_chunk_reader_seek(reader->chunks, track, 0, bl_span_shift(span, -cursor->shift_ns));
   for (BlChunk chunk; bl_chunk_cursor_next(&directory, &chunk);)

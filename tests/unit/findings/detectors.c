@@ -189,6 +189,26 @@ static void build_leak(TestSketch *sketch, bool is_sick) {
   }
 }
 
+/* One call in forty takes 60 ms, and the others 0.05. */
+static void build_tail(TestSketch *sketch, bool is_sick) {
+  uint32_t server = sketch_process(sketch, "culprit", "server:init");
+  uint32_t client = sketch_process(sketch, NULL, "client:run");
+  for (int round = 0; round < 5; round++) {
+    for (int i = 0; i < 40; i++)
+      call(sketch, client, server, 200 * round + i + 1, 200 * round + i + 1.005, 200 * round + i + 1.05);
+    double ms = 200 * round + 50;
+    sketch_run(sketch, (SketchRun){client, ms - 0.01, ms + 0.001, 2, .where = "gen:do_call"});
+    sketch_message(sketch,
+                   (SketchMessage){client, server, ms, ms + 0.011, "call get", .role = BL_ROLE_GEN_CALL});
+    sketch_run(sketch, (SketchRun){server, ms + 0.01, ms + 0.02, .where = "timer:sleep"});
+    ms += is_sick ? 60 : 0.1;
+    sketch_run(sketch, (SketchRun){server, ms, ms + 0.02, .where = "gen_server:loop"});
+    sketch_message(sketch,
+                   (SketchMessage){server, client, ms + 0.01, ms + 0.031, "reply", .role = BL_ROLE_REPLY});
+    sketch_run(sketch, (SketchRun){client, ms + 0.03, ms + 0.04, 2, .where = "client:think"});
+  }
+}
+
 typedef struct {
   const char *kind;
   void (*build)(TestSketch *sketch, bool is_sick);
@@ -216,6 +236,8 @@ static const Case cases[] = {
     {"slow_peer", build_slow_peer, "culprit", "for each answer from a port of tcp_inet"},
     {"memory_growth", build_growth, "culprit", "40.0 MB a second"},
     {"process_leak", build_leak, "job:run/1", "pile up"},
+    {"tail_latency", build_tail, "culprit: call get",
+     "spent by culprit waiting for a timer in timer:sleep/1"},
 };
 
 static void test_detector(gconstpointer data) {

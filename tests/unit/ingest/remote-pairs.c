@@ -106,11 +106,36 @@ static void test_drift_is_reported(void) {
   g_assert_cmpint(test.recording->paired_messages, ==, 2);
 }
 
+/* The second clock gains 300 µs a second, and the third, which talks only with the second, loses 100. */
+static void test_drift_is_corrected(void) {
+  const double gains[] = {0, 3e-4, -1e-4};
+  TestCluster *cluster = new_cluster(3, (const int64_t[]){0, BL_SECOND_NS, 0});
+  for (uint32_t i = 0; i < 4000; i++) {
+    uint32_t from = i / 2 % 2 + i % 2;
+    uint32_t to = i / 2 % 2 + !(i % 2);
+    double sent_ns = 1e6 + 5e6 * i;
+    test_cluster_send(
+        cluster, from, to,
+        (BlSpan){(int64_t)(sent_ns * (1 + gains[from])), (int64_t)((sent_ns + 5e4) * (1 + gains[to]))},
+        i % 4);
+  }
+  g_auto(TestRecording) test = test_recording(test_cluster_finish(cluster));
+  assert_contains(test_warning(test.recording, "clock_drift"), "n1@host runs fast by 300 µs a second");
+  g_assert_cmpint(test.recording->paired_messages, ==, 4000);
+  for (uint32_t node = 0; node < 3; node++) {
+    g_autoptr(GArray) rows = dup_messages(&test, node);
+    for (const BlRow *row = (BlRow *)rows->data; row < (BlRow *)rows->data + rows->len; row++)
+      if (row->values[BL_MESSAGES_IS_RECEIVE])
+        g_assert_cmpint(ABS((int64_t)row->values[BL_MESSAGES_DELAY] - US(50)), <=, US(2));
+  }
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/remote-pairs/random-clocks", test_random_clocks_are_aligned_within_their_errors);
   g_test_add_func("/remote-pairs/the-one-wrong-clock-moves", test_the_one_wrong_clock_moves);
   g_test_add_func("/remote-pairs/alike-messages", test_alike_messages_pair_by_aligned_time);
   g_test_add_func("/remote-pairs/drift-is-reported", test_drift_is_reported);
+  g_test_add_func("/remote-pairs/drift-is-corrected", test_drift_is_corrected);
   return g_test_run();
 }

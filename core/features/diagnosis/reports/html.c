@@ -11,6 +11,7 @@
 #include "core/features/messages/views/views.h"
 #include "core/features/processes/views/views.h"
 #include "core/features/registry.h"
+#include "core/features/requests/views/views.h"
 #include "core/store/catalog/bookmarks.h"
 #include "resources/schema-resource.h"
 
@@ -132,6 +133,8 @@ static bool put_body(const Page *page, GError **error) {
     const BlView *view;
     bool is_wanted;
   } pictures[] = {
+      {&bl_requests_view, recording->contents & BL_HAS_SPANS},
+      {&bl_waterfall_view, recording->contents & BL_HAS_SPANS},
       {&bl_timeline_view, bl_recording_is_timed(recording) && recording->processes > 0},
       {&bl_messages_view, recording->contents & BL_HAS_SENDS},
       {&bl_flame_view, !lack_of_stacks},
@@ -141,6 +144,10 @@ static bool put_body(const Page *page, GError **error) {
   };
   put_head(page);
   put_findings(page);
+  if (recording->contents & BL_HAS_SPANS) {
+    put(page, "<h2>Routes</h2>");
+    put_table(page, "requests", ROWS_SHOWN);
+  }
   if (page->query.bookmarks->len > 0) {
     put(page, "<h2>Bookmarks</h2>");
     put_table(page, "bookmarks", BL_MOST_BOOKMARKS);

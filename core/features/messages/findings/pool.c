@@ -69,13 +69,13 @@ typedef struct {
   BlIdSet *users;
   int64_t turns;
   double turns_ns;
-  uint32_t releaser; /* the latest since it last waited, or 0 */
+  uint32_t releaser; /* the latest, or 0 if the server has since been woken by something else */
   guint next_wait;
   guint handed_on; /* of the kept waits */
 } Server;
 
 static void see_messages(Server *server, const Waits *waits, const BlRun *run) {
-  server->releaser = bl_span_length(run->wait) > 0 ? 0 : server->releaser;
+  int64_t turns = server->turns;
   for (guint i = 0; i < run->messages->len; i++) {
     const BlRunMessage *message = bl_run_message(run, i);
     gpointer peer = GUINT_TO_POINTER(message->peer);
@@ -88,6 +88,8 @@ static void see_messages(Server *server, const Waits *waits, const BlRun *run) {
       server->turns_ns += (double)(message->time_ns - *asked_ns);
       server->releaser = message->peer;
       g_hash_table_remove(server->askers, peer);
+    } else if (message->is_receive && server->turns == turns) {
+      server->releaser = 0;
     }
   }
 }

@@ -86,9 +86,11 @@ static void see_send(Messages *messages, const BlEarlyEvent *early) {
   const BlAddress *destination =
       bl_definitions_get_address(context->actor_table->definitions, early->peer_address);
   context->node->unpaired_sends++;
-  if (destination && context->actor_table->map->node_of_address[early->peer_address] != context->node_id)
-    return;
   bool is_to_alias = !destination || destination->kind == BL_ADDRESS_ALIAS;
+  if (destination && context->actor_table->map->node_of_address[early->peer_address] != context->node_id) {
+    see_reply(messages, event, is_to_alias);
+    return;
+  }
   uint32_t name = destination && destination->kind == BL_ADDRESS_NAME ? (uint32_t)destination->number : 0;
   if (name)
     event->peer = bl_identity_tracker_whereis(context->identities, name);
@@ -149,11 +151,33 @@ static void see_receive(Messages *messages, const BlEarlyEvent *early) {
     bl_identity_tracker_learn_name(context->identities, event->subject, send.name);
 }
 
-static void see_remote(const Messages *messages, BlEvent *event, const BlRemoteEnd *other) {
+/* A call from another node is kept on the callee's clock, from when it was sent by the estimate of the
+ * offsets. */
+static void see_remote_call(Messages *messages, const BlEvent *event, const BlRemoteEnd *send) {
+  const BlTrackerContext *context = messages->context;
+  const BlNode *from = bl_recording_node(context->recording, context->actor_table->places[send->peer].node);
+  long double sent_ns = (long double)from->origin_ns + from->clock_offset_ns + send->peer_time_ns -
+                        context->node->origin_ns - context->node->clock_offset_ns;
+  BlPendingSend request = {.time_ns = (int64_t)CLAMP(sent_ns, 0, (long double)event->time_ns),
+                           .sender = send->peer,
+                           .receiver = event->subject,
+                           .label = event->text,
+                           .call = ++messages->calls,
+                           .role = send->role};
+  Process *callee = process_of(messages, event->subject);
+  callee->serving = callee->serving ? callee->serving : request.call;
+  bl_pending_add(messages->requests, event->message.tag, request);
+}
+
+static void see_remote(Messages *messages, BlEvent *event, const BlRemoteEnd *other) {
   event->peer = other->peer;
   event->message.role = other->role;
-  if (event->kind == BL_EVENT_SEND)
+  if (event->kind == BL_EVENT_SEND) {
+    see_reply(messages, event, other->role == BL_ROLE_REPLY);
     return;
+  }
+  if (other->role == BL_ROLE_GEN_CALL && event->message.tag)
+    see_remote_call(messages, event, other);
   event->message.delay_ns = other->peer_time_ns;
   event->message.schedulers = BL_FROM_NODE + messages->context->actor_table->places[other->peer].node;
   messages->context->node->paired_messages++;

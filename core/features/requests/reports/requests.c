@@ -13,7 +13,7 @@ static const BlColumn route_columns[] = {
     {"max_ns", "Slowest", BL_CELL_DURATION},
     {"total_ns", "In all", BL_CELL_DURATION},
     {"unfinished", "Unfinished", BL_CELL_COUNT},
-    {"unstarted", NULL, BL_CELL_COUNT},
+    {"unstarted", "No start", BL_CELL_COUNT},
     {"ended_twice", "Ended twice", BL_CELL_COUNT},
     {"not_nested", "Not nested", BL_CELL_COUNT},
     {"name", "Name", BL_CELL_TEXT},

@@ -162,6 +162,6 @@ bool waits_step(int64_t now_ns, int64_t round_ns, WaitFunc take) {
     }
     part->seen_ns = now_ns;
   }
-  sweep.next_part %= sweep.n_parts;
+  sweep.next_part = sweep.next_part < sweep.n_parts ? sweep.next_part : 0;
   return true;
 }

@@ -1,0 +1,116 @@
+/* A web service under wrk, attached to with no options. Each planted cause has to be blamed. */
+#include "tests/support/service.h"
+
+#include <signal.h>
+
+static const struct {
+  const char *route;
+  int connections;
+  const char *name; /* of who is charged most */
+  const char *node;
+  const char *part; /* the largest */
+} causes[] = {
+    {"cache", 8, "cache", A, "queued_ns"},
+    {"pool", 8, "pool", A, "queued_ns"},
+    {"gc", 1, "hoarder", A, "gc_ns"},
+    {"remote", 1, "ledger", B, "timer_ns"},
+    {"busy", 4, "service:-accept/1-fun-0-/0", A, "runnable_ns"},
+};
+
+static void check_percentiles(const TestService *service, JsonObject *row, const char *route) {
+  for (const int *percent = (const int[]){50, 99, 0}; *percent; percent++) {
+    g_autofree char *question = g_strdup_printf("service:percentile(\"%s\", %d)", route, *percent);
+    g_autofree char *key = g_strdup_printf("p%d_ns", *percent);
+    double own_ns = g_ascii_strtod(test_node_ask(service->web, question), NULL);
+    g_assert_cmpfloat_with_epsilon((double)test_figure(row, key), own_ns, own_ns / 20);
+  }
+}
+
+static void check_cause(const TestService *service, JsonNode *routes, size_t place) {
+  static const char *const parts[] = {"running_ns", "runnable_ns", "gc_ns",      "queued_ns", "served_ns",
+                                      "port_ns",    "timer_ns",    "network_ns", "other_ns"};
+  g_autofree char *name = g_strdup_printf("GET /%s/:id", causes[place].route);
+  g_test_message("%s", name);
+  check_percentiles(service, test_row(routes, "name", name), causes[place].route);
+  g_autoptr(JsonNode) tail = REPORT("request-time", OUT, "--request", name, "--tail");
+  g_assert_cmpstr(test_text(test_nth(tail, 0), "name"), ==, causes[place].name);
+  g_assert_cmpstr(test_text(test_nth(tail, 0), "node"), ==, causes[place].node);
+  g_autoptr(JsonNode) all = REPORT("request-time", OUT, "--request", name);
+  int64_t sum_ns = 0;
+  for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+    g_assert_cmpint(test_figure(test_nth(tail, 0), causes[place].part), >=,
+                    test_figure(test_nth(tail, 0), parts[i]));
+    sum_ns += test_sum(all, parts[i]);
+  }
+  g_assert_cmpint(sum_ns, ==, test_figure(test_row(routes, "name", name), "total_ns"));
+  g_assert_cmpint(test_sum(all, "other_ns"), <, sum_ns / 20);
+}
+
+static void check_exports(void) {
+  assert_ends(BEAMLINE("export", "requests", OUT, "--request", "cache/", "-o", "requests.svg"), 0, "");
+  assert_ends(BEAMLINE("export", "waterfall", OUT, "--request", "remote", "-o", "waterfall.svg"), 0, "");
+  assert_ends(BEAMLINE("export", "flame", OUT, "--request", "cache/", "--tail", "--profile", "wall", "-o",
+                       "flame.svg"),
+              0, "");
+  g_auto(TestRun) page = BEAMLINE("report", "html", OUT, "--to", "1500ms", "-o", "-");
+  assert_contains(page.out, "GET /cache/:id");
+  assert_contains(page.out, "<h2>One request</h2>");
+  g_auto(TestRun) chrome = BEAMLINE("convert", "chrome", OUT, "--from", "800ms", "--to", "900ms", "-o", "-");
+  g_autoptr(JsonNode) events = json_from_string(chrome.out, NULL);
+  g_assert_nonnull(events);
+  assert_contains(chrome.out, "\"name\":\"GET /cache/:id\",\"args\":{\"outcome\":\"ok\"}");
+}
+
+static void test_causes(gconstpointer release) {
+  g_autoptr(TestService) service = test_service_start(release);
+  if (!service || !test_has_two_free_cores())
+    return;
+  g_autoptr(GSubprocess) recorder = START("--node", A, "--node", B);
+  test_node_await(service->ledger, "subject:is_traced()", "true");
+  await_tracing(service->web);
+  for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
+    if (g_str_equal(causes[i].route, "busy"))
+      test_node_ask(service->web, "service:spin(1200)");
+    test_service_load(service, causes[i].route, causes[i].connections);
+  }
+  test_node_ask(service->web, "timer:sleep(300)");
+  g_subprocess_send_signal(recorder, SIGINT);
+  g_free(await_success(recorder));
+  assert_no_secret();
+  g_autoptr(JsonNode) routes = REPORT("requests", OUT);
+  for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+    check_cause(service, routes, i);
+  g_assert_cmpint(test_figure(test_row(routes, "name", "ledger: call post"), "count"), ==,
+                  test_figure(test_row(routes, "name", "GET /remote/:id"), "count"));
+  g_assert_cmpint(test_figure(test_row(routes, "name", "ledger: call post"), "p50_ns"), >=,
+                  10 * BL_MILLISECOND_NS);
+  g_auto(TestRun) findings = BEAMLINE("report", "findings", OUT, "--to", "1300ms");
+  assert_contains(findings.out, "of the slowest requests’ time was in the queue of cache, which was waiting "
+                                "in service:query/0 for another request.");
+  check_exports();
+}
+
+static void test_history_has_requests(void) {
+  g_autoptr(TestService) service = test_service_start("system");
+  if (!service)
+    return;
+  g_autoptr(GSubprocess) recorder = START("--node", A, "--last", "1min", "--mode", "sample");
+  test_node_await(service->web, "element(2, erlang:trace_info({telemetry, execute, 3}, meta)) =/= false",
+                  "true");
+  test_service_load(service, "pool", 2);
+  g_subprocess_send_signal(recorder, SIGINT);
+  g_free(await_success(recorder));
+  g_autoptr(JsonNode) routes = REPORT("requests", OUT);
+  g_assert_cmpint(test_figure(test_row(routes, "name", "GET /pool/:id"), "p50_ns"), >=,
+                  5 * BL_MILLISECOND_NS);
+  await_clean(service->web);
+  g_assert_cmpstr(test_node_ask(service->web, "erlang:trace_info({telemetry, execute, 3}, all)"), ==,
+                  "{all,false}");
+}
+
+int main(int argc, char **argv) {
+  test_init(&argc, &argv);
+  add_on_releases("/requests/causes", (const char *[]){"system", "29", NULL}, test_causes);
+  g_test_add_func("/requests/history", test_history_has_requests);
+  return g_test_run();
+}
