@@ -69,7 +69,8 @@ bool bl_input_read_array(BlInput *input, GByteArray *array, size_t size) {
     guint filled = array->len;
     size_t step = MIN(size - filled, (size_t)1 << 16);
     g_byte_array_set_size(array, filled + (guint)step);
-    if (bl_input_read(input, array->data + filled, step) < step)
+    g_byte_array_set_size(array, filled + (guint)bl_input_read(input, array->data + filled, step));
+    if (array->len < filled + step)
       return false;
   }
   return true;

@@ -22,8 +22,8 @@ const uint8_t *bl_input_head(const BlInput *input, size_t *size);
 /* Fills the buffer, except at the end of the input or of what can be read of it. */
 size_t bl_input_read(BlInput *input, uint8_t *buffer, size_t size);
 
-/* Replaces the array's bytes. It grows with what the input really holds, not with the size that a file
- * claims. */
+/* Replaces the array's bytes; false if the input ended first. It grows with what the input really holds, not
+ * with the size that a file claims. */
 bool bl_input_read_array(BlInput *input, GByteArray *array, size_t size);
 
 /* For one that is held in memory: past BL_MAX_LOG_BYTES it ends, and the visit fails. */

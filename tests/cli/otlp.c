@@ -22,7 +22,7 @@ static void test_encodings_agree(void) {
     assert_no_secret();
   }
   assert_ends(BEAMLINE("export", "waterfall", OUT, "-o", "waterfall.png"), 0, "");
-  assert_ends(BEAMLINE("report", "html", OUT, "-o", "report.html"), 0, "");
+  assert_ends(BEAMLINE("export", "report", OUT, "-o", "report.html"), 0, "");
 }
 
 static void test_damage_is_named(void) {
@@ -51,8 +51,7 @@ static void test_it_lies_on_the_axis_of_a_recording(void) {
   g_assert_cmpint(test_figure(test_row(routes, "name", "shop.order"), "count"), ==, 50);
   g_assert_cmpint(test_figure(test_row(routes, "name", "shop.order (OTLP)"), "count"), ==, 50);
   g_assert_cmpfloat(
-      query_number(
-          "SELECT count(*) FROM (SELECT 1 FROM spans GROUP BY start_ns, end_ns HAVING count(*) = 2)"),
+      query_number("SELECT count(*) FROM (SELECT 1 FROM spans GROUP BY from_ns, to_ns HAVING count(*) = 2)"),
       ==, 50);
 }
 

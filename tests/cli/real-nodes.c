@@ -83,11 +83,11 @@ static void test_ttb_traffic(void) {
 
 /* Its fastest round trip to b takes 41 µs. */
 static void test_skewed_ttb_is_aligned_and_can_be_overridden(void) {
-  const char *erl = test_prepare_vm("system");
+  const char *erl = test_prepare_module("system", "skew");
   if (!erl)
     return;
   g_auto(TestRun) copy = RUN("cp", "-r", test_fixture("ttb_otp25"), "ttb");
-  assert_recorded(ERL(erl, "cluster", "main", "skew", "ttb/b@127.0.0.1-ttb", "ttb/b@127.0.0.1-ttb", "7"));
+  assert_recorded(ERL(erl, "skew", "main", "ttb/b@127.0.0.1-ttb", "7"));
   g_auto(TestRun) import = BEAMLINE("import", "ttb", "-o", "ttb.beamline");
   g_autoptr(JsonNode) nodes = REPORT("nodes", "ttb.beamline");
   g_assert_cmpint(ABS(figure_of_node(nodes, "b@127.0.0.1", "clock_offset_ns") + 7 * BL_SECOND_NS), <=,

@@ -52,7 +52,7 @@ static void check_exports(void) {
   assert_ends(BEAMLINE("export", "flame", OUT, "--request", "cache/", "--tail", "--profile", "wall", "-o",
                        "flame.svg"),
               0, "");
-  g_auto(TestRun) page = BEAMLINE("report", "html", OUT, "--to", "1500ms", "-o", "-");
+  g_auto(TestRun) page = BEAMLINE("export", "report", OUT, "--to", "1500ms", "-o", "-");
   assert_contains(page.out, "GET /cache/:id");
   assert_contains(page.out, "<h2>One request</h2>");
   g_auto(TestRun) chrome = BEAMLINE("convert", "chrome", OUT, "--from", "800ms", "--to", "900ms", "-o", "-");
@@ -85,8 +85,10 @@ static void test_causes(gconstpointer release) {
   g_assert_cmpint(test_figure(test_row(routes, "name", "ledger: call post"), "p50_ns"), >=,
                   10 * BL_MILLISECOND_NS);
   g_auto(TestRun) findings = BEAMLINE("report", "findings", OUT, "--to", "1300ms");
-  assert_contains(findings.out, "of the slowest requests’ time was in the queue of cache, which was waiting "
-                                "in service:query/0 for another request.");
+  *strchr(findings.out, '\n') = '\0';
+  assert_contains(findings.out,
+                  "of the slowest requests’ time was in the queue of cache on " A ", which was waiting "
+                  "in service:query/0 for another request.");
   check_exports();
 }
 
@@ -103,7 +105,7 @@ static void test_history_has_requests(void) {
   g_autoptr(JsonNode) routes = REPORT("requests", OUT);
   g_assert_cmpint(test_figure(test_row(routes, "name", "GET /pool/:id"), "p50_ns"), >=,
                   5 * BL_MILLISECOND_NS);
-  await_clean(service->web);
+  test_node_await(service->web, "whereis(beamline_guard)", "undefined");
   g_assert_cmpstr(test_node_ask(service->web, "erlang:trace_info({telemetry, execute, 3}, all)"), ==,
                   "{all,false}");
 }

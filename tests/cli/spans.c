@@ -67,7 +67,7 @@ static void test_odd_spans(gconstpointer way) {
   g_assert_cmpint(figure(routes, "twice", "ended_twice"), ==, 10);
   g_assert_cmpint(figure(routes, "inner", "not_nested"), ==, 10);
   g_assert_cmpint(figure(routes, "good", "count"), ==, 10);
-  g_assert_cmpfloat(query_number("SELECT min(end_ns - start_ns) FROM spans WHERE name = 'good'"), >=, 5e6);
+  g_assert_cmpfloat(query_number("SELECT min(duration_ns) FROM spans WHERE name = 'good'"), >=, 5e6);
   g_assert_cmpint(figure(routes, "good", "p50_ns"), <, 35 * BL_MILLISECOND_NS);
 }
 
@@ -85,7 +85,7 @@ static void test_probes(gconstpointer way) {
   if (!routes)
     return;
   g_assert_cmpfloat(query_number("SELECT count(*) FROM spans WHERE outcome = 'ok'"), ==, 2);
-  g_assert_cmpfloat(query_number("SELECT end_ns - start_ns FROM spans ORDER BY start_ns"), >=, 1e8);
+  g_assert_cmpfloat(query_number("SELECT duration_ns FROM spans ORDER BY from_ns"), >=, 1e8);
 }
 
 static void test_aspect_can_be_left_out(void) {

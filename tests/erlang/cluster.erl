@@ -7,10 +7,6 @@
 -export([init/1, handle_call/3, handle_cast/2, handle_info/2, terminate/2, code_change/3]).
 
 -spec main([string()]) -> no_return().
-main(["skew", From, To, Seconds]) ->
-    {ok, Bytes} = file:read_file(From),
-    ok = file:write_file(To, skew(Bytes, list_to_integer(Seconds))),
-    halt();
 main([Scenario, Folder]) ->
     ok = filelib:ensure_dir(filename:join(Folder, "x")),
     record(Scenario, Folder),
@@ -134,20 +130,6 @@ serve(Name, Next) ->
 client(Server, Calls, Pause, MostItems) ->
     Order = fun(N) -> {order, lists:seq(1000, 1000 + erlang:phash2(N, MostItems))} end,
     lists:foreach(fun(N) -> gen_server:call(Server, Order(N)), timer:sleep(Pause) end, lists:seq(1, Calls)).
-
-%% Moves every wall-clock timestamp of a trace.
--spec skew(binary(), integer()) -> iodata().
-skew(<<0, Size:32, Record:Size/binary, Rest/binary>>, Seconds) ->
-    Old = binary_to_term(Record),
-    New = case element(tuple_size(Old), Old) of
-              {Mega, Second, Micro} when element(1, Old) =:= trace_ts ->
-                  Moved = Mega * 1000000 + Second + Seconds,
-                  term_to_binary(setelement(tuple_size(Old), Old, {Moved div 1000000, Moved rem 1000000, Micro}));
-              _ -> Record
-          end,
-    [<<0, (byte_size(New)):32>>, New | skew(Rest, Seconds)];
-skew(<<>>, _) ->
-    [].
 
 -spec init(State) -> {ok, State}.
 init(Next) -> {ok, Next}.

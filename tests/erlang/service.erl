@@ -51,13 +51,15 @@ respond(Socket, Path) ->
     [<<>>, Name | _] = binary:split(Path, <<"/">>, [global]),
     Conn = #{method => <<"GET">>, request_path => Path, params => #{?SECRET => ?SECRET}, req_headers => [{?SECRET, ?SECRET}]},
     Last = #{conn => Conn#{status => 200, resp_body => ?SECRET}},
+    Context = #{telemetry_span_context => make_ref(), plug => {?MODULE, ?SECRET}},
     Start = erlang:monotonic_time(),
-    telemetry:span([bandit, request], #{conn => Conn, plug => {?MODULE, ?SECRET}}, fun() ->
-        Route = #{conn => Conn, route => <<"/", Name/binary, "/:id">>, router => ?MODULE},
-        telemetry:span([plug, router_dispatch], Route, fun() -> {handle(Name), Last} end),
-        {gen_tcp:send(Socket, <<"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok">>), Last}
-    end),
-    ets:insert(latencies, {Name, erlang:monotonic_time() - Start}).
+    telemetry:execute([bandit, request, start], #{monotonic_time => Start}, Context#{conn => Conn}),
+    Route = #{conn => Conn, route => <<"/", Name/binary, "/:id">>, router => ?MODULE},
+    telemetry:span([plug, router_dispatch], Route, fun() -> {handle(Name), Last} end),
+    _ = gen_tcp:send(Socket, <<"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok">>),
+    Duration = erlang:monotonic_time() - Start,
+    telemetry:execute([bandit, request, stop], #{duration => Duration}, maps:merge(Context, Last)),
+    ets:insert(latencies, {Name, Duration}).
 
 handle(<<"cache">>) -> gen_server:call(cache, {get, ?SECRET}), timer:sleep(1);
 handle(<<"pool">>) -> gen_server:call(pool, checkout), timer:sleep(5), gen_server:cast(pool, checkin);

@@ -10,25 +10,37 @@ typedef struct {
   const BlCode *code;
   BlIntervals *intervals;
   int64_t of[BL_N_PARTS];
-  int64_t *of_function; /* where they waited, and then where their samples were */
-  uint32_t wait;        /* the first of those, or 0 */
+  GHashTable *of_function; /* a function → its time: where they waited, and then where their samples were */
+  uint32_t wait;           /* the first of those, or 0 */
   int64_t held_ns;
   int64_t behind_ns; /* of a process that is known */
   int64_t deferred_ns;
 } Doings;
 
 static uint32_t take_heaviest(const Doings *doings) {
-  uint32_t heaviest = 0;
-  for (uint32_t id = 1; id < doings->code->function_limit; id++)
-    heaviest = doings->of_function[id] > doings->of_function[heaviest] ? id : heaviest;
-  memset(doings->of_function, 0, doings->code->function_limit * sizeof *doings->of_function);
-  return heaviest;
+  gpointer heaviest = NULL;
+  gpointer most = NULL;
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, doings->of_function);
+  for (gpointer function, time; g_hash_table_iter_next(&each, &function, &time);
+       g_hash_table_iter_remove(&each)) {
+    heaviest = GPOINTER_TO_SIZE(time) > GPOINTER_TO_SIZE(most) ? function : heaviest;
+    most = heaviest == function ? time : most;
+  }
+  return GPOINTER_TO_UINT(heaviest);
+}
+
+static void weigh(const Doings *doings, uint32_t function, int64_t time_ns) {
+  gpointer key = GUINT_TO_POINTER(function);
+  if (function)
+    g_hash_table_insert(
+        doings->of_function, key,
+        GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(doings->of_function, key)) + (gsize)time_ns));
 }
 
 static void add_doing(Doings *doings, BlPathPart part, uint32_t function, int64_t length_ns) {
   doings->of[part] += length_ns;
-  if (function && function < doings->code->function_limit)
-    doings->of_function[function] += length_ns;
+  weigh(doings, function, length_ns);
 }
 
 /* What a server did while the request stood in its queue; or the holder, for a pool. */
@@ -71,8 +83,8 @@ static void see_sample(uint32_t process, uint32_t stack, const BlWeights *weight
   const Doings *doings = data;
   if (stack && (!doings->wait || doings->code->nodes[stack].function == doings->wait) &&
       !g_str_equal(bl_code_function_of(doings->code, stack)->name, BL_TRACING_FRAME))
-    doings->of_function[bl_hot_spot_own_function(doings->code, bl_hot_spot_of(doings->code, stack))] +=
-        weights->of[BL_MEASURE_OWN];
+    weigh(doings, bl_hot_spot_own_function(doings->code, bl_hot_spot_of(doings->code, stack)),
+          weights->of[BL_MEASURE_OWN]);
 }
 
 /* A short wait may have no sample of its own. Then the others in the same function tell who calls that. */
@@ -111,7 +123,7 @@ static char *dup_queue_phrase(const Doings *doings, const BlBlame *blame, const 
                          of[BL_PART_OTHER] > of[BL_PART_RUNNING] ? "waiting" : "computing", place, whose);
 }
 
-static char *dup_phrase(const Doings *doings, const BlBlame *blame, const char *who) {
+static char *dup_phrase(const Doings *doings, const BlBlame *blame, const char *who, const char *function) {
   static const char *const doing[BL_N_PARTS] = {[BL_PART_RUNNING] = "computing",
                                                 [BL_PART_SERVED] = "computing",
                                                 [BL_PART_GC] = "collecting garbage",
@@ -121,9 +133,7 @@ static char *dup_phrase(const Doings *doings, const BlBlame *blame, const char *
                                                 [BL_PART_NETWORK] = "waiting for another node or the network",
                                                 [BL_PART_OTHER] =
                                                     "waiting for something that was not recorded"};
-  g_autofree char *place =
-      g_strconcat(blame->function ? " in " : "",
-                  blame->function ? doings->code->functions[blame->function].name : NULL, NULL);
+  g_autofree char *place = g_strconcat(function ? " in " : "", function, NULL);
   if (!blame->charge.role || (blame->part == BL_PART_OTHER && !blame->function))
     return g_strdup("spent where no events of processes were recorded");
   return blame->part == BL_PART_QUEUED ? dup_queue_phrase(doings, blame, who, place)
@@ -134,7 +144,7 @@ BlBlame bl_blame_part(BlReader *reader, const BlRoutes *routes, const BlBreakdow
                       BlPathPart part) {
   g_autoptr(BlCode) code = bl_code_get(reader);
   g_autoptr(BlIntervals) intervals = bl_intervals_new();
-  g_autofree int64_t *of_function = g_new0(int64_t, code->function_limit + 1);
+  g_autoptr(GHashTable) of_function = g_hash_table_new(NULL, NULL);
   Doings doings = {code, intervals, .of_function = of_function};
   BlBlame blame = {charge, .part = part};
   read_pieces(&doings, reader, routes, breakdown->pieces, &blame);
@@ -148,7 +158,7 @@ BlBlame bl_blame_part(BlReader *reader, const BlRoutes *routes, const BlBreakdow
       bl_charge_name(&charge, routes->roles), charge.role && recording->nodes->len > 1 ? " on " : NULL,
       charge.role ? bl_recording_node(recording, bl_role(routes->roles, charge.role)->node)->name : NULL,
       NULL);
-  blame.phrase = dup_phrase(&doings, &blame, who);
+  blame.phrase = dup_phrase(&doings, &blame, who, bl_reader_get_function_name(reader, blame.function));
   return blame;
 }
 

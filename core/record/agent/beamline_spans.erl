@@ -177,14 +177,18 @@ parts(#{name := Paths}, Metadata) ->
                 (lists:last(Path) =/= method orelse lists:member(Part, ?METHODS)))
     ].
 
+%% Both ends of a span have to agree on its event, so that is admitted on its own.
 -spec name(tuple(), list(), list(), map(), spans()) -> {[list()], spans()}.
 name(Facts, Event, Parts, #{event := Start}, #spans{names = Names} = Spans) ->
-    Own = maps:get(Start, Names, #{}),
-    case is_map_key({Event, Parts}, Own) orelse map_size(Own) < ?MOST_NAMES_OF_A_LIBRARY of
-        true ->
-            {[[Facts, Event, Parts]], Spans#spans{
-                names = Names#{Start => Own#{{Event, Parts} => true}}
-            }};
-        false ->
-            {[[Facts, lists:append(Start), ['(others)']]], Spans}
-    end.
+    Own = admit({Event, Parts}, admit({Event, []}, maps:get(Start, Names, #{}))),
+    Data =
+        case Own of
+            #{{Event, Parts} := _} -> [Facts, Event, Parts];
+            #{{Event, []} := _} -> [Facts, Event, ['(others)']];
+            _ -> [Facts, lists:append(Start), ['(others)']]
+        end,
+    {[Data], Spans#spans{names = Names#{Start => Own}}}.
+
+-spec admit(term(), #{term() => true}) -> #{term() => true}.
+admit(Name, Names) when map_size(Names) < ?MOST_NAMES_OF_A_LIBRARY -> Names#{Name => true};
+admit(_, Names) -> Names.

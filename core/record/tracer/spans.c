@@ -168,7 +168,6 @@ static void read_name(ErlNifEnv *env, Library *library, Term metadata, Span *spa
   }
   if (admit_name(library, hash))
     return;
-  span->event = library->event.of[0];
   span->parts[0] = atoms.others;
   span->n_parts = 1;
 }
@@ -220,10 +219,10 @@ static void see_telemetry(Writer *writer, Span *span, const Term *arguments) {
   span->role = library->role;
   span->key =
       is_an_end ? mix(find_key(writer, library, arguments[2], span->pid), hash_event(&span->event)) : 0;
+  if (!admit_name(library, hash_event(&span->event)))
+    span->event = library->event.of[0];
   if (span->phase != atoms.stop)
     read_name(env, library, arguments[2], span);
-  else if (!admit_name(library, hash_event(&span->event)))
-    span->event = library->event.of[0];
   if (span->phase != atoms.start) {
     Term duration = key_path_follow(env, arguments[1],
                                     is_an_end ? &(KeyPath){1, {atoms.duration}} : library->duration.of);

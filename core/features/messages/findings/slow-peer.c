@@ -34,9 +34,11 @@ typedef struct {
   BlIdSet *loops;
 } Search;
 
+/* The terminal is a port too, of tty_sl or of two descriptors such as 0/1. */
 static bool is_outgoing(const BlActor *port) {
-  return port->is_port && g_strcmp0(port->entry, "accepted") != 0 &&
-         !(port->label && g_str_has_prefix(port->label, "from "));
+  const char *driver = port->entry ? port->entry : "";
+  return port->is_port && !g_str_equal(driver, "accepted") && !g_str_has_prefix(driver, "tty_sl") &&
+         !g_str_has_prefix(driver, "0/") && !(port->label && g_str_has_prefix(port->label, "from "));
 }
 
 static gpointer begin(const BlRangeSummary *summary) {
