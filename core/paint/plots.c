@@ -32,7 +32,7 @@ static double round_outwards(double value) {
 }
 
 BlPlotGroup bl_plot_group(BlPlot *const *plots, guint count, bool is_stacked) {
-  BlPlotGroup group = {plots, count, is_stacked, 0, 0};
+  BlPlotGroup group = {plots, count, .is_stacked = is_stacked};
   for (guint i = 0; i < count; i++) {
     group.low = is_stacked ? 0 : MIN(group.low, plots[i]->whole.min);
     group.high = MAX(group.high, plots[i]->whole.max);
@@ -206,8 +206,11 @@ void bl_paint_plot_scale(BlPainter *painter, const BlTimeAxis *axis, BlRect room
     double value = group->low + (group->high - group->low) * step / steps;
     bl_paint_rect(painter, (BlRect){axis->x - 3, y, axis->width + 3, 1},
                   step ? BL_COLOR_GRID : BL_COLOR_BORDER);
-    bl_paint_text(
-        painter, (BlRect){room.x, y - 7 + (step == steps ? 2 : 0) - (step ? 0 : 3), room.width - 6, 14},
-        (BlTextStyle){BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_RIGHT}, bl_format_value(value).text);
+    bl_paint_text(painter,
+                  (BlRect){room.x, y - 7 + (step == steps ? 2 : 0) - (step ? 0 : 3), room.width - 6, 14},
+                  (BlTextStyle){BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_RIGHT},
+                  (group->is_of_bytes && value > 0 ? bl_format_bytes((int64_t)MIN(value, 1e18))
+                                                   : bl_format_value(value))
+                      .text);
   }
 }

@@ -12,6 +12,7 @@ typedef struct {
   guint count;
   bool is_stacked;
   double low, high; /* at the foot and at the top */
+  bool is_of_bytes;
 } BlPlotGroup;
 
 /* With round ends that hold 0 and every spike. */

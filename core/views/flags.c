@@ -99,9 +99,9 @@ bool bl_flags_check(const BlFlags *flags, GError **error) {
 
 const char *const *bl_flags_get_all(const BlFlags *flags, const char *name) {
   static const char *const none[] = {NULL};
-  const Given *given = find(flags, name);
-  g_assert(given);
-  return given->texts ? (const char *const *)given->texts : none;
+  const Given *given = flags ? find(flags, name) : NULL;
+  g_assert(given || !flags);
+  return given && given->texts ? (const char *const *)given->texts : none;
 }
 
 const char *bl_flags_get(const BlFlags *flags, const char *name) {
@@ -112,7 +112,7 @@ const char *bl_flags_get(const BlFlags *flags, const char *name) {
 }
 
 bool bl_flags_has(const BlFlags *flags, const char *name) {
-  return bl_flags_get(flags, name) || find(flags, name)->is_set;
+  return bl_flags_get(flags, name) || (flags && find(flags, name)->is_set);
 }
 
 int64_t bl_flags_get_count(const BlFlags *flags, const char *name) {

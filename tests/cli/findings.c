@@ -56,7 +56,7 @@ static void test_says_what_to_record(void) {
   assert_ends(BEAMLINE("report", "findings", test_fixture("no_timestamps_otp25.trc.xz"), "--json"), 0,
               "need a time axis");
   g_auto(TestRun) foreign = BEAMLINE("report", "findings", test_fixture("profiles/fib.perf"));
-  g_assert_true(g_str_has_prefix(foreign.out, "No warning, among the "));
+  g_assert_true(g_str_has_prefix(foreign.out, "This recording has too little to check"));
 }
 
 /* All but the bottlenecks are small programs with nothing wrong. */

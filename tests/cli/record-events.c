@@ -264,7 +264,7 @@ static void test_cheap_modes(gconstpointer data) {
   g_assert_cmpfloat(counter_figure(counters, "depth", "max"), ==, 9);
   g_auto(TestRun) folded = BEAMLINE("convert", "folded", OUT, "-o", "-");
   assert_contains(folded.out, "recorded:spin/1;recorded:fib/1");
-  assert_contains(folded.err, "BIFs and NIFs");
+  g_assert_cmpstr(folded.err, ==, "");
 
   g_autoptr(JsonNode) counted = record_and_report("--mode count --calls recorded", "workers 30", "functions");
   g_assert_cmpint(calls_of(counted, "recorded:fib/1"), ==, 30 * INT64_C(177));

@@ -78,6 +78,8 @@ static void test_default_against_profile(gconstpointer release) {
 
 /* Schedulers that spin while they wait for work are not busy. */
 static void test_spinning_is_not_work(void) {
+  if (!test_has_two_free_cores())
+    return;
   g_auto(TestRun) run =
       record_call(test_prepare_module("system", "hazards"), "--with runnable", "hazards main idle");
   g_assert_cmpfloat(

@@ -30,7 +30,7 @@ static void test_sql(void) {
   g_autoptr(Gui) gui = gui_start(BOTTLENECK);
   if (!gui)
     return;
-  gui_click_until(gui, "SQL", "page", "'sql'");
+  gui_activate(gui, "page", g_variant_new_string("sql"));
   gui_click(gui, "Query", NULL);
   gui_do(
       gui,
@@ -72,7 +72,7 @@ static void test_bookmark(void) {
   gui_focus(gui, MAIN_WINDOW);
   gui_await_state(gui, "bookmarks", "1");
   gui_do_until(gui, "key Escape 0", "inspected", "''");
-  gui_click_until(gui, "Bookmarks", "page", "'bookmarks'");
+  gui_activate(gui, "page", g_variant_new_string("bookmarks"));
   gui_click_until(gui, "Show on Timeline", "range", "(12000000, 14000000)");
   gui_await_state(gui, "inspected", "'<0.101.0>'");
   gui_stop(gui);

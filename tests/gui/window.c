@@ -124,10 +124,11 @@ static void test_table_and_saving(void) {
   gui_await_state(gui, "selection", "['<0.85.0>', '<0.101.0>']");
 
   gui_click(gui, "Flat", NULL);
-  gui_click(gui, "Running", NULL);
+  gui_click(gui, "Sent", NULL);
   gui_click_until(gui, "<0.87.0>", "selection", "['<0.87.0>']");
   g_autofree char *csv = gui_export(gui, "Export Table", "table.csv");
-  g_assert_true(g_str_has_prefix(strchr(csv, '\n'), "\napp@127.0.0.1,<0.86.0>,counter,"));
+  *strchrnul(strchr(csv, '\n') + 1, '\n') = '\0';
+  assert_contains(csv, "\napp@127.0.0.1,<0.86.0>,counter,");
 
   gui_do(gui, "key ctrl+s");
   gui_choose_file(gui, "Save Workspace", test_scratch("kept"));

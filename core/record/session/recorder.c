@@ -38,6 +38,7 @@ struct BlRecorder {
   GError *error;
   int64_t other_vms;
   bool is_stopping;
+  bool was_held_up; /* for as long as a lease */
   int64_t ready_us; /* 0 until an agent is there */
   int64_t heartbeat_us;
   int64_t heartbeat_events;
@@ -91,7 +92,7 @@ static void tend_feed(BlRecorder *recorder, BlFeed *feed, int64_t now_us) {
   bool was_recording = feed->socket && feed->backend;
   bl_feed_read(feed);
   if (was_recording && !feed->socket && !feed->has_ended && recorder->command &&
-      now_us - recorder->heartbeat_us > LEASE_US)
+      (recorder->was_held_up || g_get_monotonic_time() - recorder->heartbeat_us > LEASE_US))
     bl_feed_warn(feed, "node_lost",
                  "may have been recorded only in part: Beamline was held up, and a VM stops recording after "
                  "6 s with no word from it.");
@@ -146,6 +147,8 @@ static void beat(BlRecorder *recorder, int64_t now_us, BlRecorderStatus *status)
   if (!begins_to_stop && now_us - recorder->heartbeat_us < HEARTBEAT_US)
     return;
   recorder->is_stopping |= begins_to_stop;
+  recorder->was_held_up |=
+      recorder->heartbeat_us && g_get_monotonic_time() - recorder->heartbeat_us > LEASE_US;
   for (guint i = 0; i < recorder->feeds->len; i++)
     bl_feed_send_heartbeat(feed_at(recorder, i), recorder->is_stopping);
   sync_spools(recorder);

@@ -56,7 +56,7 @@ static void begin_run(BlHistory *history, BlHistoryConnection *connection, BlTer
   if (g_strv_length(lines) != 4)
     return;
   BlAgentInfo agent = {lines[1], (uint32_t)g_ascii_strtoull(lines[2], NULL, 10),
-                       !g_str_equal(lines[3], "counters")};
+                       !g_str_equal(lines[3], "counters"), g_str_equal(lines[3], "trace")};
   connection->node = choose_node(history, connection->key, &agent);
   connection->node->connection = connection;
   bl_node_history_begin_run(connection->node, &agent);

@@ -90,7 +90,7 @@ void bl_node_history_begin_run(BlNodeHistory *node, const BlAgentInfo *agent) {
   if (node->runs->len > 0)
     bl_spool_decoder_interrupt(run_at(node, node->runs->len - 1)->decoder);
   Run *run = g_new(Run, 1);
-  *run = (Run){{NULL, agent->creation, agent->has_events}, .warnings = bl_warnings_new()};
+  *run = (Run){{NULL, agent->creation, agent->has_events, agent->is_traced}, .warnings = bl_warnings_new()};
   BlImport import = {.source = node->source,
                      .definitions = node->ingest->definitions,
                      .warnings = run->warnings,
@@ -105,19 +105,27 @@ void bl_node_history_take(BlNodeHistory *node, BlTerm frame) {
   bl_spool_decoder_take(run_at(node, node->runs->len - 1)->decoder, frame);
 }
 
-/* Between two runs with events, the tracing has paused. */
-static void mark_pause(BlNodeHistory *node, int64_t resumed_ns) {
-  for (guint i = node->runs->len - 1; i-- > 0;) {
+static void mark(BlNodeHistory *node, BlEventKind kind, int64_t time_ns) {
+  push(node, node->source, &(BlEvent){time_ns, .scheduler = BL_NO_SCHEDULER, .kind = kind}, 1, NULL);
+}
+
+/* Once any run has traced, the tracing has paused wherever none does. */
+static void mark_pause(BlNodeHistory *node, const Run *run, int64_t start_ns) {
+  int64_t paused_ns = INT64_MIN;
+  bool has_traced = false;
+  for (guint i = node->runs->len - 1; !has_traced && i-- > 0;) {
     const Run *before = run_at(node, i);
-    if (!before->agent.has_events || !before->vm.address)
+    if (!before->agent.has_events || !before->vm.address || before->vm.extent.to_ns <= node->cut.events_ns)
       continue;
-    const BlEvent marks[] = {
-        {before->vm.extent.to_ns, .scheduler = BL_NO_SCHEDULER, .kind = BL_EVENT_PAUSE},
-        {MAX(resumed_ns, before->vm.extent.to_ns), .scheduler = BL_NO_SCHEDULER, .kind = BL_EVENT_RESUME}};
-    if (before->vm.extent.to_ns > node->cut.events_ns)
-      push(node, node->source, marks, G_N_ELEMENTS(marks), NULL);
-    return;
+    has_traced = before->agent.is_traced;
+    paused_ns =
+        has_traced ? before->vm.extent.to_ns : MAX(before->vm.extent.from_ns, node->cut.events_ns + 1);
   }
+  if (paused_ns == INT64_MIN || !(has_traced || run->agent.is_traced))
+    return;
+  mark(node, BL_EVENT_PAUSE, paused_ns);
+  if (run->agent.is_traced)
+    mark(node, BL_EVENT_RESUME, MAX(start_ns, paused_ns));
 }
 
 static void follow_run(BlNodeHistory *node, Run *run) {
@@ -125,7 +133,7 @@ static void follow_run(BlNodeHistory *node, Run *run) {
   if (!vm)
     return;
   if (!run->vm.address && run->agent.has_events)
-    mark_pause(node, vm->extent.from_ns);
+    mark_pause(node, run, vm->extent.from_ns);
   run->vm = *vm;
   if (vm->extent.to_ns > node->latest_ns) {
     node->latest_ns = vm->extent.to_ns;
@@ -218,16 +226,17 @@ static bool has_events_after(const Run *run, BlCut cut) {
   return run->vm.address && run->agent.has_events && run->vm.extent.to_ns > cut.events_ns;
 }
 
-static guint count_traced_runs(const BlNodeHistory *node, BlCut cut) {
+/* Those with events, which may be only samples. */
+static guint count_runs(const BlNodeHistory *node, BlCut cut, bool only_traced) {
   guint count = 0;
   for (guint i = 0; i < node->runs->len; i++)
-    count += has_events_after(run_at(node, i), cut);
+    count += has_events_after(run_at(node, i), cut) && (!only_traced || run_at(node, i)->agent.is_traced);
   return count;
 }
 
 /* It is as its runs with events have it, if there are any. */
 bool bl_node_history_describe(const BlNodeHistory *node, BlCut cut, BlVm *vm) {
-  guint traced = count_traced_runs(node, cut);
+  guint traced = count_runs(node, cut, false);
   *vm = (BlVm){.extent = {INT64_MAX, INT64_MIN}, .has_pauses = traced > 1};
   for (guint i = 0; i < node->runs->len; i++) {
     BlVm own = run_at(node, i)->vm;
@@ -262,11 +271,11 @@ void bl_node_history_warn(const BlNodeHistory *node, BlCut cut, GPtrArray *warni
   for (guint i = 0; i < node->alarms->len; i++)
     if (g_array_index(node->alarms, Alarm, i).time_ns >= cut.log_ns)
       bl_warn(own, "trigger", 1, "%s", g_array_index(node->alarms, Alarm, i).sentence);
-  guint traced = count_traced_runs(node, cut);
+  guint traced = count_runs(node, cut, true);
   if (traced > 1)
     bl_warn(own, "gaps", traced, "%s was traced in %s. Between them its processes’ states are unknown.", name,
             bl_format_plural(traced, "stretch", "stretches").text);
-  if (cut.events_ns > cut.log_ns && traced > 0)
+  if (cut.events_ns > cut.log_ns && count_runs(node, cut, false) > 0)
     bl_warn(own, "limit", 1,
             "%s has only its last %s in full, since no more fitted; --max-size raises that limit.", name,
             bl_format_duration(MAX(node->latest_ns - cut.events_ns, 0)).text);
@@ -296,7 +305,7 @@ void bl_node_history_keep(BlNodeHistory *node, const BlIdSet *kept_addresses) {
 int64_t bl_node_history_advance(BlNodeHistory *node) {
   const Run *running = find_running(node);
   BlVm vm;
-  if (count_traced_runs(node, node->cut) == 0 || !bl_node_history_describe(node, node->cut, &vm))
+  if (count_runs(node, node->cut, false) == 0 || !bl_node_history_describe(node, node->cut, &vm))
     return INT64_MAX;
   int64_t settled_ns = running && running->agent.has_events ? node->latest_ns - node->lag_ns : INT64_MAX;
   node->watermark_ns = MAX(node->watermark_ns, MIN(vm.extent.to_ns, settled_ns));

@@ -11,6 +11,7 @@ typedef struct {
   char *node;
   uint32_t creation;
   bool has_events; /* Its mode is not `counters`. */
+  bool is_traced;  /* Its mode is `trace`. */
 } BlAgentInfo;
 
 /* What is dropped: events up to one time, and the rows of the log before another. */

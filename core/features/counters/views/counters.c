@@ -116,7 +116,7 @@ static void paint_row(const Counters *counters, BlPainter *painter, const BlView
     return;
   /* A row shows the shape, so it spans just the values that it has. */
   BlPlotGroup group = plot->whole.min < plot->whole.max
-                          ? (BlPlotGroup){&plot, 1, false, plot->whole.min, plot->whole.max}
+                          ? (BlPlotGroup){&plot, 1, false, .low = plot->whole.min, .high = plot->whole.max}
                           : bl_plot_group(&plot, 1, false);
   bl_paint_plots(painter, &axis, top + 5, ROW - 11, &group, rank < counters->chosen->len ? rank : 9);
 }
@@ -261,6 +261,9 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
     g_ptr_array_add(counters->chosen_plots, plot_of(counters, counters->chosen->pdata[i]));
   counters->group = bl_plot_group((BlPlot *const *)counters->chosen_plots->pdata, counters->chosen->len,
                                   BL_VIEW_OPTIONS(BlCountersOptions, request)->is_stacked);
+  counters->group.is_of_bytes = counters->chosen->len > 0;
+  for (guint i = 0; i < counters->chosen->len; i++)
+    counters->group.is_of_bytes &= g_str_equal(((const BlSeries *)counters->chosen->pdata[i])->unit, "B");
   return &counters->base;
 }
 

@@ -75,6 +75,7 @@ static void paint_node_memory(const Memory *memory, BlPainter *painter, const Bl
   BlTimeAxis axis = get_axis(&memory->base, viewport);
   BlPlotGroup parts = bl_plot_group(memory->plots, BL_N_MEMORY_PARTS, true);
   BlPlotGroup resident = bl_plot_group(&memory->plots[BL_MEMORY_RESIDENT], 1, false);
+  parts.is_of_bytes = true;
   parts.high = resident.high = MAX(parts.high, resident.high);
   bl_paint_plot_scale(painter, &axis,
                       (BlRect){axis.x - SCALE_WIDTH, AXIS_HEIGHT + 4, SCALE_WIDTH, PLOT_HEIGHT}, &parts);
@@ -100,7 +101,7 @@ static void paint_row(const Row *row, BlPainter *painter, const BlViewport *view
   paint_figure(painter, (BlRect){figures_x, top + 19, FIGURE_WIDTH, 16}, BL_FONT_SMALL, BL_COLOR_DIM_TEXT,
                row->growth_bytes ? bl_format_bytes_change(row->growth_bytes).text : "no change");
   bl_paint_rect(painter, (BlRect){0, top + ROW - 1, viewport->width, 1}, BL_COLOR_GRID);
-  BlPlotGroup group = {&row->plot, 1, true, 0, MAX(row->plot->whole.max, 1)};
+  BlPlotGroup group = {&row->plot, 1, true, .high = MAX(row->plot->whole.max, 1)};
   bl_paint_plots(painter, axis, top + 5, ROW - 9, &group, parts_of_kinds[row->kind]);
 }
 

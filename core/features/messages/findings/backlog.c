@@ -103,6 +103,7 @@ typedef struct {
   int64_t count;
   BlSlicedSeries outstanding;
   int64_t arrived[BL_SLICES];
+  uint32_t last_caller;
 } Calls;
 
 static void judge_calls(const Calls *calls) {
@@ -116,6 +117,9 @@ static void judge_calls(const Calls *calls) {
     arrived += (double)calls->arrived[slice];
   BlFinding *finding = report(calls->detection, summary->actor_list->actors[calls->callee].node,
                               calls->callee, &rise, arrived);
+  /* If the callers pile up, this is why. */
+  if (calls->last_caller < summary->actor_list->limit)
+    bl_id_set_put(finding->involved, calls->last_caller, calls->last_caller != 0);
   bl_finding_say(finding, "%s fell behind: its outstanding calls kept growing, from %s to %s in %s.",
                  bl_summary_name_process(summary, calls->callee), bl_format_count((int64_t)rise.from).text,
                  bl_format_count((int64_t)rise.to).text,
@@ -131,6 +135,7 @@ static bool see_call(const BlRow *row, gpointer data) {
   }
   BlSpan span = bl_row_span(row);
   calls->count++;
+  calls->last_caller = (uint32_t)row->values[BL_CALLS_CALLER];
   bl_slices_add(&calls->outstanding, range, span);
   if (bl_span_contains(range, span.from_ns))
     calls->arrived[MIN(
