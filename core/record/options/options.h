@@ -78,7 +78,7 @@ typedef enum { BL_FOR_RECORD, BL_FOR_LIVE, BL_FOR_PROBES, BL_N_RECORD_COMMANDS }
 typedef struct {
   const char *name;
   BlOptionType type;
-  size_t offset;                          /* of its member in BlRecordOptions */
+  guint offset;                           /* of its member in BlRecordOptions */
   const char *value;                      /* what the help calls that */
   const char *help[BL_N_RECORD_COMMANDS]; /* NULL for a command that does not take it */
   BlFormSection section;

@@ -278,8 +278,8 @@ static void see_function(Writer *writer, Span span, const Term *call, int64_t ar
       continue;
     span.role = atoms.function;
     span.key = mix((uint32_t)i, span.pid);
-    if ((spans.calls_under_way += span.phase == atoms.start ? 1 : -1) >
-        (int64_t)(settings.pool_bytes / STACK_BYTES_PER_CALL))
+    int64_t before = atomic_fetch_add(&spans.calls_under_way, span.phase == atoms.start ? 1 : -1);
+    if (before >= (int64_t)(settings.pool_bytes / STACK_BYTES_PER_CALL))
       stop_for(BL_STOP_MEMORY);
     keep(writer, &span);
     return;

@@ -124,7 +124,7 @@ static Copy copy_history(BlHistory *history) {
   bl_history_catch_up(history);
   Copy copy = {bl_ingest_copy(history->ingest, NULL),
                g_ptr_array_new_with_free_func((GDestroyNotify)bl_log_free),
-               g_new(int64_t, history->nodes->len), g_new(BlVm, history->nodes->len), dup_title(history)};
+               g_new0(int64_t, history->nodes->len), g_new0(BlVm, history->nodes->len), dup_title(history)};
   g_ptr_array_set_size(copy.ingest->warnings, 0);
   for (guint i = 0; i < history->nodes->len; i++) {
     const BlNodeHistory *node = bl_history_node(history, i);

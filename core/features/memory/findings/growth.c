@@ -7,8 +7,8 @@ static const char *const advice[BL_N_HOLDER_KINDS] = {
     [BL_HOLDER_ROLE] =
         "Find what each adds to its state and never removes, and give that a bound or an expiry.",
     [BL_HOLDER_BINARIES] =
-        "A part of a binary keeps all of it alive, so store binary:copy/1 of small parts. If they are "
-        "garbage, let the process hibernate or lower its fullsweep_after. Otherwise bound what it keeps.",
+        ("A part of a binary keeps all of it alive, so store binary:copy/1 of small parts. If they are "
+         "garbage, let the process hibernate or lower its fullsweep_after. Otherwise bound what it keeps."),
     [BL_HOLDER_TABLE] = "Delete its old rows, or give it a bound.",
     [BL_HOLDER_PERSISTENT_TERMS] =
         "Keys are being added and never erased. Keep such data in ETS, with a bound.",
