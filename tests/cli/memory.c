@@ -31,7 +31,7 @@ static void test_holders(gconstpointer release) {
                     holders[i].most);
   }
   g_assert_cmpstr(test_text(find_holder(rows, "table", "books"), "owner"), ==, "librarian");
-  g_autoptr(JsonNode) late = REPORT("memory", OUT, "--from", "550ms");
+  g_autoptr(JsonNode) late = REPORT("memory", OUT, "--from", "1500ms");
   g_assert_cmpint(test_figure(find_holder(late, "table", "books"), "growth_bytes"), ==, 0);
   for (guint i = 1; i < test_count(rows); i++)
     g_assert_cmpint(test_figure(test_nth(rows, i), "growth_bytes"), <=,

@@ -8,6 +8,7 @@ main(["memory"]) ->
     hold(librarian, fun() -> ets:insert(ets:new(books, []), [{N, lists:seq(1, 50)} || N <- lists:seq(1, 5000)]) end),
     [hold(undefined, fun() -> lists:seq(1, 2000) end) || _ <- lists:seq(1, 100)],
     persistent_term:put(?MODULE, lists:seq(1, 200000)),
+    timer:sleep(1000),
     finish();
 main(["nothing"]) ->
     finish();

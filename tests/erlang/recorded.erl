@@ -97,7 +97,7 @@ hold_up(_) ->
 terms() ->
     Big = binary:copy(<<"secret">>, 100000),
     Deep = lists:foldl(fun(_, Inner) -> {[Inner]} end, core, lists:seq(1, 100000)),
-    [atom, 'Elixir.Ünï', list_to_atom([16#4e16, 16#754c]), list_to_atom(lists:duplicate(255, 16#4e16)), [], {}, #{}, <<>>,
+    [atom, 'Elixir.Ünï', list_to_atom(lists:reverse([16#754c, 16#4e16])), list_to_atom(lists:duplicate(255, 16#4e16)), [], {}, #{}, <<>>,
      0, 255, 256, -1, 1 bsl 31, -(1 bsl 31), 1 bsl 59, -(1 bsl 63), (1 bsl 64) - 1, 1.5, "secret", [1, 2 | tail], [a | <<1>>],
      [256], [[]], self(), make_ref(), erlang:alias(), hd(erlang:ports()), binary_to_term(<<131, 88, 119, 3, "a@b", 7:32, 0:32, 9:32>>),
      {ok, #{key => [1.0, <<"secret">>], {1} => 2}}, maps:from_list([{N, N} || N <- lists:seq(1, 40)]), Big,
