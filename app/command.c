@@ -21,7 +21,7 @@ static void load(gpointer data, BlProgress *progress, GCancellable *cancellable)
                                        : bl_load_open(&loading->request, loading->error);
 }
 
-BlWorkspace *bl_command_load(const BlOptions *options, char **inputs, const char *target, GError **error) {
+BlWorkspace *bl_command_load(BlOptions *options, char **inputs, const char *target, GError **error) {
   Loading loading = {bl_options_request(options, inputs), target, NULL, error};
   if (!inputs[0]) {
     bl_fail(error, BL_ERROR_USAGE,
@@ -31,6 +31,9 @@ BlWorkspace *bl_command_load(const BlOptions *options, char **inputs, const char
   if (options->output && !bl_load_check_output(loading.request.paths, options->output, error))
     return NULL;
   bl_terminal_job_run(load, &loading);
+  if (loading.workspace &&
+      !bl_options_place_range(options, bl_workspace_get_recording(loading.workspace), error))
+    g_clear_pointer(&loading.workspace, bl_workspace_unref);
   if (loading.workspace)
     bl_command_print_warnings(loading.workspace);
   return loading.workspace;

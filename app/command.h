@@ -7,6 +7,9 @@
 
 enum { BL_EXIT_DONE = 0, BL_EXIT_UNUSABLE = 1, BL_EXIT_USAGE = 2, BL_EXIT_GATE = 3 };
 
+/* As main() got them. */
+extern char **bl_program_arguments;
+
 /* Each gets the arguments from its own name on. */
 bool bl_command_window(char **arguments, GError **error);
 bool bl_command_lay_out(char **arguments, GError **error);
@@ -18,13 +21,14 @@ bool bl_command_diff(char **arguments, GError **error);
 bool bl_command_bookmark(char **arguments, GError **error);
 bool bl_command_convert(char **arguments, GError **error);
 bool bl_command_live(char **arguments, GError **error);
+bool bl_command_top(char **arguments, GError **error);
 bool bl_command_probes(char **arguments, GError **error);
 
 /* With a command, it ends the program as that ended. */
 bool bl_command_record(char **arguments, GError **error);
 
 /* Imports to `target`, or opens through the cache if that is NULL. Prints the warnings. */
-BlWorkspace *bl_command_load(const BlOptions *options, char **inputs, const char *target, GError **error);
+BlWorkspace *bl_command_load(BlOptions *options, char **inputs, const char *target, GError **error);
 
 void bl_command_print_warnings(const BlWorkspace *workspace);
 

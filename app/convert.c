@@ -2,20 +2,23 @@
 
 #include "core/base/error.h"
 #include "core/export/convert.h"
+#include "core/export/dataset.h"
 
 static char *describe_formats(void) {
   GString *text = g_string_new("Formats:\n");
   for (const BlFormat *const *format = bl_formats; *format; format++)
     g_string_append_printf(text, "  %-12s%s\n", (*format)->name, (*format)->description);
-  g_string_append(text,
-                  "\nExamples:\n"
-                  "  beamline convert chrome run.trc --from 10ms --to 20ms -o run.json\n"
-                  "  beamline convert folded fprof.trace --on-scheduler -o - | flamegraph.pl > run.svg\n"
-                  "  beamline convert pprof perf.txt --profile cycles -o cycles.pprof\n");
+  g_string_append(
+      text, "  dataset     the SQL tables of each input, as Parquet files in a folder, for DuckDB or Spark\n"
+            "\nExamples:\n"
+            "  beamline convert chrome run.trc --from 10ms --to 20ms -o run.json\n"
+            "  beamline convert folded fprof.trace --on-scheduler -o - | flamegraph.pl > run.svg\n"
+            "  beamline convert pprof perf.txt --profile cycles -o cycles.pprof\n"
+            "  beamline convert dataset recordings/*.beamline -o fleet\n");
   return g_string_free(text, FALSE);
 }
 
-static bool convert(const BlFormat *format, const BlOptions *options, bool folds_recursion, GError **error) {
+static bool convert(const BlFormat *format, BlOptions *options, bool folds_recursion, GError **error) {
   g_autoptr(BlWorkspace) workspace = bl_command_load(options, options->words + 1, NULL, error);
   if (!workspace)
     return false;
@@ -32,6 +35,22 @@ static bool convert(const BlFormat *format, const BlOptions *options, bool folds
     return false;
   conversion.query.processes = chosen;
   return bl_convert(format, reader, conversion, options->output, error);
+}
+
+/* Here each input is a recording of its own. */
+static bool convert_dataset(BlOptions *options, GError **error) {
+  if (!options->output || g_str_equal(options->output, "-") || !options->words[1])
+    return bl_fail(error, BL_ERROR_USAGE, "Name the recordings, and with -o the folder to write into.");
+  if (options->from || options->to || options->processes)
+    return bl_fail(error, BL_ERROR_USAGE,
+                   "A dataset has whole recordings, so it takes no --from, --to or --process.");
+  for (char **input = options->words + 1; *input; input++) {
+    g_autoptr(BlWorkspace) workspace = bl_command_load(options, (char *[]){*input, NULL}, NULL, error);
+    g_autoptr(BlReader) reader = workspace ? bl_workspace_borrow(workspace, NULL) : NULL;
+    if (!reader || !bl_dataset_add(options->output, reader, error))
+      return false;
+  }
+  return true;
 }
 
 bool bl_command_convert(char **arguments, GError **error) {
@@ -52,6 +71,8 @@ bool bl_command_convert(char **arguments, GError **error) {
     return false;
   if (!options.words[0])
     return bl_fail(error, BL_ERROR_USAGE, "Name a format to write, such as folded or chrome.");
+  if (g_ascii_strcasecmp(options.words[0], "dataset") == 0)
+    return convert_dataset(&options, error);
   const BlFormat *format = bl_format_named(options.words[0]);
   if (!format)
     return bl_fail(error, BL_ERROR_USAGE, "There is no format “%s” to write.", options.words[0]);

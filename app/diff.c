@@ -109,7 +109,7 @@ static bool write_flame(BlComparison *comparison, BlPicture picture, const char 
   return bl_picture_write(reader, &picture, path, error);
 }
 
-static BlComparison *compare(const BlOptions *options, const char *flame, GError **error) {
+static BlComparison *compare(BlOptions *options, const char *flame, GError **error) {
   if (flame && !bl_load_check_output((const char *const *)options->words, flame, error))
     return NULL;
   g_autoptr(BlWorkspace) before =

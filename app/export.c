@@ -58,8 +58,8 @@ static void warn_of_omissions(const BlView *view, BlViewRequest *request) {
         "warning: ", "This picture has one process at its centre, and shows the first that --process names.");
 }
 
-static bool write_picture(BlPicture picture, BlViewport viewport, const BlFlags *flags,
-                          const BlOptions *options, GError **error) {
+static bool write_picture(BlPicture picture, BlViewport viewport, const BlFlags *flags, BlOptions *options,
+                          GError **error) {
   g_autoptr(BlWorkspace) workspace = bl_command_load(options, options->words + 1, NULL, error);
   if (!workspace)
     return false;
@@ -77,7 +77,7 @@ static bool write_picture(BlPicture picture, BlViewport viewport, const BlFlags 
   return bl_picture_write(reader, &picture, options->output, error);
 }
 
-static bool write_report(const BlOptions *options, GError **error) {
+static bool write_report(BlOptions *options, GError **error) {
   if (!options->output)
     return bl_fail(error, BL_ERROR_USAGE, "Name the HTML file to write with -o.");
   if (!g_str_equal(options->output, BL_STANDARD_STREAM) && !bl_path_has_extension(options->output, "html") &&

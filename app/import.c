@@ -19,7 +19,7 @@ static bool copy_to_standard_output(const char *path, GError **error) {
 }
 
 /* SQLite needs a file to write, so the workspace passes through the cache folder. */
-static bool import_to_standard_output(const BlOptions *options, GError **error) {
+static bool import_to_standard_output(BlOptions *options, GError **error) {
   g_autofree char *path = bl_cache_dup_scratch_path(error);
   g_autoptr(BlWorkspace) workspace = path ? bl_command_load(options, options->words, path, error) : NULL;
   return workspace && copy_to_standard_output(path, error);

@@ -10,10 +10,11 @@ bool bl_command_live(char **arguments, GError **error) {
                                "Where a key or a trigger saves the history (here)", "FOLDER"},
                               {0}};
   const BlRecordSyntax syntax = {
-      BL_FOR_LIVE, "--node NAME@HOST...",
+      BL_FOR_LIVE, "(--node NAME@HOST... | --via COMMAND... | --pid PID | --follow FILE)",
       "Shows running nodes in the window as they work, on OTP 25 or later.",
       "Examples:\n"
       "  beamline live --node shop@host --node db@host\n"
+      "  beamline live --via 'ssh web1' --connected\n"
       "  beamline live --node shop@host --with migrations,traffic --interval 1s\n"
       "  beamline live --node shop@host --mode trace --last 30s --trigger 'mailbox>1000' -o dumps\n",
       own};

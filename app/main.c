@@ -1,4 +1,4 @@
-/* Runs a subcommand, or else opens the window. Only the window starts GTK. */
+/* Runs a subcommand, or else opens the window. It is the start of both programs. */
 #include "app/command.h"
 
 #include "core/base/error.h"
@@ -6,21 +6,18 @@
 
 #include <locale.h>
 
+char **bl_program_arguments;
+
 static const struct {
   const char *name;
   bool (*run)(char **arguments, GError **error);
 } commands[] = {
-    {"import", bl_command_import},
-    {"report", bl_command_report},
-    {"export", bl_command_export},
-    {"convert", bl_command_convert},
-    {"record", bl_command_record},
-    {"live", bl_command_live},
-    {"probes", bl_command_probes},
-    {"query", bl_command_query},
-    {"diff", bl_command_diff},
-    {"bookmark", bl_command_bookmark},
-    {BL_LAYOUT_COMMAND, bl_command_lay_out},
+    {"import", bl_command_import},     {"report", bl_command_report},
+    {"export", bl_command_export},     {"convert", bl_command_convert},
+    {"record", bl_command_record},     {"live", bl_command_live},
+    {"top", bl_command_top},           {"probes", bl_command_probes},
+    {"query", bl_command_query},       {"diff", bl_command_diff},
+    {"bookmark", bl_command_bookmark}, {BL_LAYOUT_COMMAND, bl_command_lay_out},
 };
 
 static int report_failure(const GError *error) {
@@ -34,6 +31,7 @@ static int report_failure(const GError *error) {
 }
 
 int main(int argc, char **argv) {
+  bl_program_arguments = argv;
   setlocale(LC_ALL, "");
   bl_staged_files_sweep();
   g_autoptr(GError) error = NULL;

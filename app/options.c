@@ -5,6 +5,7 @@
 #include "core/base/times.h"
 #include "core/base/units.h"
 #include "core/export/output.h"
+#include "core/model/origin.h"
 
 void bl_options_clear(BlOptions *options) {
   g_strfreev(options->words);
@@ -18,13 +19,37 @@ void bl_options_clear(BlOptions *options) {
   g_strfreev(options->offsets);
 }
 
-static bool parse_range(BlOptions *options, GError **error) {
-  options->range = BL_SPAN_ALL;
-  if ((options->from && !bl_parse_time(options->from, &options->range.from_ns, error)) ||
-      (options->to && !bl_parse_time(options->to, &options->range.to_ns, error)))
-    return false;
+static bool check_order(const BlOptions *options, GError **error) {
   return options->range.from_ns <= options->range.to_ns ||
          bl_fail(error, BL_ERROR_USAGE, "--from is later than --to.");
+}
+
+static bool parse_end(const char *text, int64_t *time_ns, GError **error) {
+  return !text || bl_is_time_of_day(text) || bl_parse_time(text, time_ns, error);
+}
+
+static bool parse_range(BlOptions *options, GError **error) {
+  options->range = BL_SPAN_ALL;
+  return parse_end(options->from, &options->range.from_ns, error) &&
+         parse_end(options->to, &options->range.to_ns, error) && check_order(options, error);
+}
+
+bool bl_options_place_range(BlOptions *options, const BlRecording *recording, GError **error) {
+  BlSpan *range = &options->range;
+  if (!bl_is_time_of_day(options->from) && !bl_is_time_of_day(options->to))
+    return true;
+  if ((bl_is_time_of_day(options->from) &&
+       !bl_recording_place_time_of_day(recording, options->from, &range->from_ns, error)) ||
+      (bl_is_time_of_day(options->to) &&
+       !bl_recording_place_time_of_day(recording, options->to, &range->to_ns, error)))
+    return false;
+  g_autofree char *start = bl_dup_date_time(bl_recording_find_start(recording));
+  if (range->from_ns > recording->duration_ns || range->to_ns <= 0)
+    return bl_fail(error, BL_ERROR_INPUT,
+                   "%s began at %s and lasts %s, and none of that lies between --from and --to.",
+                   recording->title, start, bl_format_duration(recording->duration_ns).text);
+  range->from_ns = MAX(range->from_ns, 0);
+  return check_order(options, error);
 }
 
 static bool parse_interval(BlOptions *options, GError **error) {
@@ -75,8 +100,8 @@ bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **argumen
       {0},
   };
   const GOptionEntry range[] = {
-      {"from", 0, 0, G_OPTION_ARG_FILENAME, &options->from, "Start of the range, such as 1.5s, 250ms or 40us",
-       "TIME"},
+      {"from", 0, 0, G_OPTION_ARG_FILENAME, &options->from,
+       "Start of the range, such as 1.5s, 250ms or 14:03:05", "TIME"},
       {"to", 0, 0, G_OPTION_ARG_FILENAME, &options->to, "End of the range, which is left out", "TIME"},
       {"process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->processes,
        "Only this pid, name or entry point; repeatable", "PROCESS"},

@@ -40,6 +40,9 @@ typedef struct {
 
 bool bl_options_parse(BlOptions *options, const BlSyntax *syntax, char **arguments, GError **error);
 
+/* A time of day in --from or --to has its place only once there is a recording. */
+bool bl_options_place_range(BlOptions *options, const BlRecording *recording, GError **error);
+
 /* By --json or --csv, or else by the output's extension. */
 bool bl_options_choose_format(const BlOptions *options, BlTableFormat *format, GError **error);
 

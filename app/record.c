@@ -3,6 +3,7 @@
 #include "app/record-options.h"
 #include "core/base/error.h"
 #include "core/base/input.h"
+#include "core/features/budget/bursts.h"
 #include "core/record/session/recorder.h"
 
 #include <errno.h>
@@ -63,6 +64,13 @@ G_NORETURN static void end_as_command(bool is_saved) {
   exit(WEXITSTATUS(status) || is_saved ? WEXITSTATUS(status) : BL_EXIT_UNUSABLE);
 }
 
+static void print_cost(BlWorkspace *workspace) {
+  g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
+  g_autofree char *cost = bl_budget_describe(reader, BL_SPAN_ALL);
+  if (cost)
+    bl_command_complain("", cost);
+}
+
 static bool record(BlRecordPlan *plan, const char *output, GError **error) {
   catch_signals();
   BlRecorder *recorder = bl_recorder_start(plan, output, error);
@@ -78,6 +86,7 @@ static bool record(BlRecordPlan *plan, const char *output, GError **error) {
     g_autofree char *name = g_filename_display_name(output);
     g_autofree char *line = g_strdup_printf("%s: %s", name, summary);
     bl_command_print_warnings(workspace);
+    print_cost(workspace);
     bl_command_complain("saved ", line);
     bl_workspace_unref(workspace);
   }
@@ -98,13 +107,14 @@ static bool parse(char **arguments, BlRecordOptions *options, char **output, gbo
       {0},
   };
   const BlRecordSyntax syntax = {
-      BL_FOR_RECORD, "-o FILE.beamline (--node NAME@HOST... | -- COMMAND...)",
+      BL_FOR_RECORD, "-o FILE.beamline (--node NAME@HOST... | --via COMMAND... | --pid PID | -- COMMAND...)",
       "Records a command's VM or running nodes, on OTP 25 or later, with nothing installed there.",
       "Conditions: kind=send,receive  kind!=gc  label=reserve  label!=tick  size>1kB  process=db  "
       "process!=db\n"
       "\nExamples:\n"
       "  beamline record -o run.beamline -- mix test\n"
       "  beamline record -o run.beamline --node shop@host --node db@host --duration 10s\n"
+      "  beamline record -o run.beamline --via 'kubectl exec -i shop-0 --' --connected\n"
       "  beamline record -o run.beamline --calls app:shop --around Shop.checkout/1 -- mix run bench.exs\n"
       "  beamline record -o run.beamline --mode sample --node shop@host --log 'vmstat 1'\n"
       "  beamline record -o run.beamline --node shop@host --last 30s --trigger 'mailbox>1000'\n"

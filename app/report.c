@@ -62,7 +62,7 @@ static bool write_path(const Order *order, BlReader *reader, BlReportQuery query
   return bl_report_write(order->report, reader, &query, order->format, output, error);
 }
 
-static bool write_report(const Order *order, const BlOptions *options, GError **error) {
+static bool write_report(const Order *order, BlOptions *options, GError **error) {
   const BlReport *report = order->report;
   g_autoptr(BlWorkspace) workspace = bl_command_load(options, options->words + 1, NULL, error);
   if (!workspace)

@@ -21,6 +21,7 @@ bool bl_command_window(char **arguments, GError **error) {
       .details =
           "Commands, each with its own --help. Only live needs a display.\n"
           "  beamline live --node NAME@HOST...          watch running nodes\n"
+          "  beamline top --node NAME@HOST...           watch them in the terminal\n"
           "  beamline record -o FILE.beamline ...       record a command or running nodes\n"
           "  beamline import INPUT... -o FILE.beamline  keep traces as a workspace\n"
           "  beamline report TABLE INPUT...             print findings or figures as text, JSON or CSV\n"

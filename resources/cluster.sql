@@ -29,7 +29,9 @@ CREATE TABLE IF NOT EXISTS vms (
   recorder    TEXT NOT NULL,
   processors  INTEGER,
   cores       INTEGER,
-  threads     INTEGER
+  threads     INTEGER,
+  host        TEXT,
+  program     TEXT
 );
 
 -- Nodes that were named but not recorded. A site is either kind: these ids go on from the recorded nodes'.

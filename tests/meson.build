@@ -102,7 +102,7 @@ foreach name : [
     suite: name.split('/')[0],
     protocol: 'tap',
     env: test_environment,
-    depends: beamline,
+    depends: [beamline, beamline_window],
     timeout: 900,
     # Input that is typed into a window depends on the window keeping up, and a healthy program on having its cores.
     is_parallel: not name.startswith('gui/') and name not in ['cli/rabbitmq', 'cli/real-defects', 'cli/requests', 'cli/runnable', 'cli/stacks'],
@@ -122,7 +122,7 @@ if get_option('b_sanitize').contains('address')
     suite: 'cli',
     protocol: 'tap',
     env: test_environment,
-    depends: beamline,
+    depends: [beamline, beamline_window],
     timeout: 900,
   )
 endif

@@ -2,6 +2,7 @@ ui_sources = files(
   'application.c',
   'dialogs/bookmark-dialog.c',
   'dialogs/clocks.c',
+  'dialogs/gateways.c',
   'dialogs/record-dialog.c',
   'dialogs/record-form.c',
   'inspector/call-charts.c',

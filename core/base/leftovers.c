@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <stdbool.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -34,6 +33,14 @@ static bool is_left_over(const char *link, const char *path) {
   bool is_free = flock(descriptor, LOCK_EX | LOCK_NB) == 0;
   close(descriptor);
   return is_free;
+}
+
+bool bl_leftover_has_writer(const char *path) {
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  bool is_locked = descriptor >= 0 && flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (descriptor >= 0)
+    close(descriptor);
+  return is_locked;
 }
 
 static int compare_paths(gconstpointer a, gconstpointer b) {

@@ -3,9 +3,12 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* Locks the file and notes it. Gives the link, to be removed with the file; NULL if it could not be noted. */
 char *bl_leftover_note(const char *kind, const char *path, int descriptor);
 
 /* The files of that kind whose writer has gone, sorted. */
 GStrv bl_leftovers_list(const char *kind);
+
+bool bl_leftover_has_writer(const char *path);

@@ -5,7 +5,8 @@
 /* A feature may use those before it. Trackers see each event in this order too. */
 #define FEATURES(X)                                                                                          \
   X(scheduling)                                                                                              \
-  X(messages) X(code) X(heaps) X(counters) X(memory) X(cluster) X(processes) X(requests) X(diagnosis)
+  X(messages)                                                                                                \
+  X(code) X(heaps) X(counters) X(budget) X(memory) X(cluster) X(processes) X(requests) X(diagnosis)
 
 #define DECLARE(name) extern const BlFeature bl_##name##_feature;
 FEATURES(DECLARE)

@@ -9,6 +9,7 @@ typedef enum { BL_SEVERITY_INFO, BL_SEVERITY_WARNING, BL_SEVERITY_CRITICAL, BL_N
 extern const char *const bl_severity_names[BL_N_SEVERITIES];
 
 typedef struct BlDetector BlDetector;
+enum { BL_MOST_DETECTORS = 64 };
 
 typedef struct {
   const BlDetector *detector;
@@ -55,7 +56,8 @@ struct BlDetector {
               const BlProcessRun *process_run); /* a process at a time */
   void (*conclude)(gpointer state, BlDetection *detection);
   GDestroyNotify end;
-  int rank; /* Detectors conclude in this order, so a cause has a lower one than its symptoms. */
+  bool is_by_burst; /* It needs every event of a stretch, so it looks at each burst by itself. */
+  int rank;         /* Detectors conclude in this order, so a cause has a lower one than its symptoms. */
 };
 
 /* Its severity follows its cost, and its subject is the process or else the node. Each is then the caller's

@@ -1,45 +1,12 @@
 #include "core/findings/findings.h"
 
+#include "core/features/budget/bursts.h"
 #include "core/features/registry.h"
 #include "core/findings/causes.h"
-#include "core/findings/crashes.h"
+#include "core/findings/detection.h"
 #include "core/findings/hot-spots.h"
 #include "core/findings/overhead.h"
 #include "core/findings/survey.h"
-
-enum { MOST_DETECTORS = 64 };
-
-static void walk_processes(BlRangeSummary *summary, gpointer *states) {
-  const BlDetector *const *detectors = bl_all_detectors();
-  g_autoptr(BlProcessRuns) process_runs = bl_process_runs_new(summary->reader, summary->actor_list);
-  for (uint32_t id = 1; id < summary->actor_list->limit && bl_reader_is_ok(summary->reader); id++) {
-    const BlActor *process = &summary->actor_list->actors[id];
-    if (process->is_port || !bl_actor_lives_in(process, summary->range))
-      continue;
-    bl_process_runs_open(process_runs, process, summary->range);
-    for (const BlProcessRun *process_run; (process_run = bl_process_runs_next(process_runs));) {
-      bl_summary_see(summary, process_run);
-      bl_crashes_see(summary, process_run);
-      for (int i = 0; detectors[i]; i++)
-        if (detectors[i]->see)
-          detectors[i]->see(states[i], summary, process_run);
-    }
-  }
-  bl_summary_finish(summary);
-}
-
-static void detect(BlRangeSummary *summary, GPtrArray *found) {
-  const BlDetector *const *detectors = bl_all_detectors();
-  gpointer states[MOST_DETECTORS] = {0};
-  for (int i = 0; detectors[i]; i++)
-    states[i] = detectors[i]->begin ? detectors[i]->begin(summary) : NULL;
-  walk_processes(summary, states);
-  for (int i = 0; detectors[i]; i++) {
-    detectors[i]->conclude(states[i], &(BlDetection){summary, detectors[i], found});
-    if (detectors[i]->end)
-      detectors[i]->end(states[i]);
-  }
-}
 
 static int compare_findings(gconstpointer first, gconstpointer second) {
   const BlFinding *a = *(BlFinding *const *)first;
@@ -78,7 +45,7 @@ static const char *find_lack(const BlRangeSummary *summary, const BlDetector *de
 
 static void list_lacks(BlFindings *findings, const BlRangeSummary *summary) {
   const BlDetector *const *detectors = bl_all_detectors();
-  const char *lacks[MOST_DETECTORS] = {0};
+  const char *lacks[BL_MOST_DETECTORS] = {0};
   for (int i = 0; detectors[i]; i++)
     lacks[i] = find_lack(summary, detectors[i]);
   for (int i = 0; detectors[i]; i++) {
@@ -129,7 +96,7 @@ BlFindings *bl_findings_find(BlReader *reader, BlActorList *actor_list, BlSpan r
     return findings;
   }
   g_autoptr(BlRangeSummary) summary = bl_summary_new(reader, actor_list, findings->range);
-  detect(summary, findings->list);
+  bl_detect(summary, findings->list);
   bl_causes_merge(findings->list, findings->range);
   bl_overhead_take_out(summary, findings->list);
   keep_the_weighty(findings);
@@ -138,6 +105,14 @@ BlFindings *bl_findings_find(BlReader *reader, BlActorList *actor_list, BlSpan r
   give_verdict(findings, summary);
   findings->health = bl_health_assess(summary);
   list_lacks(findings, summary);
+  g_autofree char *budget =
+      recording->contents & BL_HAS_BURSTS ? bl_budget_describe(reader, findings->range) : NULL;
+  if (budget)
+    g_ptr_array_add(
+        findings->lacks,
+        g_strconcat(budget,
+                    " A wait or a crash between the bursts is not seen; --budget off traces throughout.",
+                    NULL));
   return findings;
 }
 

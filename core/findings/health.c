@@ -108,7 +108,8 @@ static Actors count_actors(const BlRangeSummary *summary, bool are_ports) {
 static BlResource *assess_actors(BlHealth *health, const BlRangeSummary *summary, const char *name,
                                  Actors actors, bool has_ends) {
   BlResource *resource = add_resource(health, name);
-  double share = (double)actors.busiest_ns / (double)bl_span_length(summary->range);
+  double share = (double)actors.busiest_ns /
+                 bl_summary_traced_ns(summary, summary->actor_list->actors[actors.busiest].node);
   if (actors.busiest)
     set(resource, BL_UTILISATION, share, "%s for %s", bl_format_ratio(share).text,
         bl_summary_name_process(summary, actors.busiest));
@@ -125,7 +126,8 @@ static void assess_links(BlHealth *health, const BlRangeSummary *summary, int64_
   double bytes = 0, suspended = 0;
   for (guint i = 0; i < flows->len; i++) {
     const BlFlow *flow = &g_array_index(flows, BlFlow, i);
-    bytes += flow->from == flow->to ? 0 : (double)flow->bytes;
+    double share = flow->from < summary->recording->nodes->len ? summary->nodes[flow->from].traced_share : 1;
+    bytes += flow->from == flow->to || share == 0 ? 0 : (double)flow->bytes / share;
   }
   for (uint32_t id = 0; id < summary->recording->nodes->len; id++)
     suspended += bl_slices_mean(&summary->nodes[id].suspended);
@@ -145,7 +147,8 @@ BlHealth bl_health_assess(const BlRangeSummary *summary) {
   assess_schedulers(&health, summary);
   Actors processes = count_actors(summary, false);
   BlResource *resource = assess_actors(&health, summary, "Processes", processes, has_lives);
-  double blocked = bl_slices_mean(&summary->blocked);
+  double blocked = bl_slices_mean(&summary->blocked) * (double)bl_span_length(summary->range) /
+                   bl_summary_traced_ns(summary, summary->actor_list->actors[processes.busiest].node);
   if (processes.busiest && summary->recording->paired_messages != BL_UNKNOWN)
     set(resource, BL_SATURATION, blocked, "%s waiting for an answer", bl_format_mean(blocked).text);
   Actors ports = count_actors(summary, true);

@@ -15,7 +15,7 @@ static double tracer_share(const BlRangeSummary *summary, const BlNodeSummary *n
   double events =
       (double)summary->recording->records * (double)node->running_ns / (double)MAX(all_running_ns, 1);
   double work_ns = (double)node->running_ns + (double)node->runs * each_ns;
-  return work_ns > 0 ? MIN(events * each_ns / work_ns, BL_LARGEST_TRACER_SHARE) : 0;
+  return work_ns > 0 ? MIN(events * each_ns / work_ns, BL_LARGEST_TRACER_SHARE) * node->traced_share : 0;
 }
 
 void bl_overhead_take_out(const BlRangeSummary *summary, GPtrArray *findings) {

@@ -1,5 +1,6 @@
 #include "core/findings/range-summary.h"
 
+#include "core/features/budget/bursts.h"
 #include "core/features/memory/streams.h"
 #include "core/features/processes/figures.h"
 #include "core/findings/samples.h"
@@ -36,6 +37,7 @@ BlRangeSummary *bl_summary_new(BlReader *reader, BlActorList *actor_list, BlSpan
         .has_lives = node->facts.recorder && node->contents & BL_HAS_RUNS,
         .has_stacks = node->facts.recorder && bl_recording_find_profile(recording, BL_CPU_PROFILE),
         .has_holders = bl_track_exists(reader, bl_node_track(&bl_holdings_stream, id)),
+        .traced_share = bl_bursts_share(reader, id, BL_PAUSED_EVENTS, range),
         .of_scheduler = g_new0(BlUse, node->schedulers)};
   }
   for (const BlActor *actor = actor_list->actors + 1; actor < actor_list->actors + actor_list->limit;
@@ -131,6 +133,6 @@ uint32_t bl_summary_count_idle(const BlNodeSummary *node, int slice) {
 }
 
 int64_t bl_summary_elapsed(const BlRangeSummary *summary, uint32_t node, int64_t running_ns) {
-  double beside = (double)summary->nodes[node].running_ns / (double)bl_span_length(summary->range);
+  double beside = (double)summary->nodes[node].running_ns / bl_summary_traced_ns(summary, node);
   return (int64_t)((double)running_ns / MAX(beside, 1));
 }

@@ -31,6 +31,7 @@ typedef struct {
   BlSlicedSeries cpu_wanted;
   uint32_t cpu_series;
   uint32_t queue_series;
+  double traced_share; /* of the range; less than 1 if it was traced in bursts */
   int64_t running_ns;
   int64_t runs;
   int64_t least_episode_ns; /* Where queues are sampled, a shorter one may be chance. */
@@ -94,6 +95,11 @@ uint32_t bl_summary_count_idle(const BlNodeSummary *node, int slice);
 
 /* The elapsed time that so much running time took, with others running beside it. */
 int64_t bl_summary_elapsed(const BlRangeSummary *summary, uint32_t node, int64_t running_ns);
+
+/* What a node's sums over events are shares of. */
+static inline double bl_summary_traced_ns(const BlRangeSummary *summary, uint32_t node) {
+  return MAX(summary->nodes[node].traced_share * (double)bl_span_length(summary->range), 1);
+}
 
 static inline uint32_t bl_summary_role_of(const BlRangeSummary *summary, uint32_t process) {
   return summary->roles->of_actor[process];

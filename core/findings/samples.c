@@ -76,8 +76,9 @@ static void read_load(const BlRangeSummary *summary, BlNodeSummary *node, const 
 
 static bool needs_samples(const BlNodeSummary *node) {
   double sampled = bl_slices_mean(&node->cpu_wanted);
-  return node->has_samples && (!node->has_queues || !(node->node->contents & BL_HAS_SCHEDULER_RUNS) ||
-                               bl_slices_mean(&node->normal.busy) < sampled / 3 - BL_IDLE_SHARE);
+  return node->has_samples &&
+         (!node->has_queues || node->traced_share < 1 || !(node->node->contents & BL_HAS_SCHEDULER_RUNS) ||
+          bl_slices_mean(&node->normal.busy) < sampled / 3 - BL_IDLE_SHARE);
 }
 
 void bl_samples_add(BlRangeSummary *summary) {

@@ -9,6 +9,7 @@ typedef struct {
   GHashTable *present; /* address → the BL_EVENT_PRESENT that would say so */
   GHashTable *links;   /* of uint64_t, both addresses */
   bool has_runs;
+  BlEvent pauses[2]; /* the budget's last word on events, and on spans */
 } Population;
 
 static void see(Population *population, const BlEvent *event) {
@@ -23,6 +24,8 @@ static void see(Population *population, const BlEvent *event) {
     g_hash_table_insert(population->present, key, g_memdup2(&present, sizeof present));
   } else if (event->kind == BL_EVENT_EXIT) {
     g_hash_table_remove(population->present, key);
+  } else if (bl_event_is(event, BL_PAUSE_KINDS) && event->pause.is_for_budget) {
+    population->pauses[bl_event_is(event, BL_KIND(SPANS_PAUSE) | BL_KIND(SPANS_RESUME))] = *event;
   } else if (event->kind == BL_EVENT_PAUSE) {
     g_hash_table_remove_all(population->present);
   } else if (event->kind == BL_EVENT_LINKED) {
@@ -59,6 +62,12 @@ static GArray *describe(const Population *population, int64_t time_ns) {
     if (is_present(population, link.subject) && is_present(population, link.peer))
       g_array_append_val(events, link);
   }
+  for (size_t i = 0; i < G_N_ELEMENTS(population->pauses); i++) {
+    BlEvent pause = population->pauses[i];
+    pause.time_ns = time_ns;
+    if (bl_event_is(&pause, BL_KIND(PAUSE) | BL_KIND(SPANS_PAUSE)))
+      g_array_append_val(events, pause);
+  }
   return events;
 }
 
@@ -75,13 +84,14 @@ static bool follows_lives(const BlVm *vm, int64_t time_ns) {
 static bool forget_source(BlIngest *ingest, uint32_t source, int64_t until_ns, GError **error) {
   g_autoptr(GHashTable) present = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   g_autoptr(GHashTable) links = g_hash_table_new_full(hash_link, g_int64_equal, g_free, NULL);
-  Population population = {ingest->definitions, present, links, false};
+  Population population = {ingest->definitions, present, links, .has_runs = false};
   g_autoptr(BlMerge) merge =
       bl_sorter_merge_source(ingest->sorter, source, BL_CLOCK_WALL, (BlSpan){INT64_MIN, until_ns + 1});
   bool is_followed = follows_lives(bl_definitions_get_vm(ingest->definitions, source), until_ns);
   GError *failure = NULL;
-  for (const BlEvent *event; is_followed && (event = bl_merge_next(merge, &failure));)
-    see(&population, event);
+  for (const BlEvent *event; (event = bl_merge_next(merge, &failure));)
+    if (is_followed || bl_event_is(event, BL_PAUSE_KINDS))
+      see(&population, event);
   if (failure) {
     g_propagate_error(error, failure);
     return false;

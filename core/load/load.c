@@ -98,9 +98,27 @@ static bool check_was_saved(const char *path, GError **error) {
                  path, path, path);
 }
 
+/* What a recording that is under way has so far. */
+static BlWorkspace *open_growing(const BlLoadRequest *request, char **spools, GError **error) {
+  g_autofree char *scratch = bl_cache_dup_scratch_path(error);
+  g_autofree char *title = g_filename_display_basename(request->paths[0]);
+  BlLoadRequest so_far = *request;
+  so_far.paths = (const char *const *)spools;
+  so_far.title = title;
+  so_far.is_growing = true;
+  BlWorkspace *workspace = scratch ? import_to(&so_far, scratch, error) : NULL;
+  if (scratch)
+    g_unlink(scratch);
+  return workspace;
+}
+
 BlWorkspace *bl_load_open(const BlLoadRequest *request, GError **error) {
   if (request->recovers)
     return bl_recovery_save(request, error);
+  g_auto(GStrv) growing =
+      request->base || request->paths[1] ? NULL : bl_recovery_list_growing(request->paths[0]);
+  if (growing)
+    return open_growing(request, growing, error);
   if (!request->base && !check_was_saved(request->paths[0], error))
     return NULL;
   if (names_a_workspace(request))

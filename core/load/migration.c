@@ -184,6 +184,7 @@ static bool upgrade_tables(const char *path, const BlStagedFile *file, GCancella
       copy,
       "PRAGMA user_version = " G_STRINGIFY(
           BL_FORMAT_VERSION) "; "
+                             "ALTER TABLE vms ADD host TEXT; ALTER TABLE vms ADD program TEXT; "
                              "ALTER TABLE series ADD metric TEXT; ALTER TABLE series ADD subject TEXT; "
                              "UPDATE series SET metric = 'run_queue', subject = run_queue WHERE run_queue; "
                              "UPDATE series SET metric = 'mailbox' WHERE name GLOB '*message_queue_len*'");

@@ -204,6 +204,15 @@ static bool import_files(Run *run, const GArray *files, GError **error) {
   return true;
 }
 
+/* That they change, and end within a frame, is to be expected. */
+static void warn_of_growth(GPtrArray *warnings, const char *title) {
+  for (guint i = warnings->len; i-- > 0;)
+    if (g_strv_contains((const char *[]){"changed", "truncated", NULL},
+                        ((const BlWarning *)warnings->pdata[i])->code))
+      g_ptr_array_remove_index(warnings, i);
+  bl_warn(warnings, "growing", 1, "%s is still being recorded, and this is what it has so far.", title);
+}
+
 static const char *explain_lack(const BlWarning *warning) {
   if (g_str_equal(warning->code, "skipped_lines"))
     return ": its lines cannot be read in that format";
@@ -281,6 +290,8 @@ BlWorkspace *bl_pipeline_run(const BlLoadRequest *request, const GArray *files, 
   settle_loose_logs(&run);
   if (!check_for_records(&run, error))
     return NULL;
+  if (request->is_growing)
+    warn_of_growth(ingest->warnings, title);
   if (request->limit)
     bl_warn(ingest->warnings, "limit", 1, "%s", request->limit);
   if (skipped->len > 0)

@@ -16,6 +16,7 @@ typedef struct {
   const char *title;           /* NULL to follow the paths */
   const char *limit;           /* a sentence on why the recording was cut short, or NULL */
   BlSnapshotListener listener; /* for what can be shown of a large input before it is whole */
+  bool is_growing;             /* The paths are the spools of a recording that is under way. */
   bool recovers;               /* The paths are spools that were left, for bl_recovery_save(). */
 } BlLoadRequest;
 

@@ -55,6 +55,20 @@ GStrv bl_recovery_list_spools(const char *target) {
   }
 }
 
+GStrv bl_recovery_list_growing(const char *target) {
+  g_autofree char *folder_path = g_path_get_dirname(target);
+  g_autofree char *base = g_path_get_basename(target);
+  g_autoptr(GDir) folder = g_file_test(target, G_FILE_TEST_EXISTS) ? NULL : g_dir_open(folder_path, 0, NULL);
+  g_autoptr(GPtrArray) spools = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+  for (const char *name; folder && (name = g_dir_read_name(folder));) {
+    g_autofree char *owner = dup_target_of(name);
+    g_autofree char *path = g_build_filename(folder_path, name, NULL);
+    if (g_strcmp0(owner, base) == 0 && bl_leftover_has_writer(path))
+      g_ptr_array_add(spools, g_steal_pointer(&path));
+  }
+  return spools->len > 0 ? g_strdupv((char **)spools->pdata) : NULL;
+}
+
 static char *dup_free_name(const char *target) {
   size_t suffix = g_str_has_suffix(target, BL_WORKSPACE_SUFFIX) ? strlen(BL_WORKSPACE_SUFFIX) : 0;
   g_autofree char *stem = g_strndup(target, strlen(target) - suffix);

@@ -14,6 +14,9 @@ GStrv bl_recovery_list(void);
 /* The spools that the earliest unsaved recording for `target` has left. */
 GStrv bl_recovery_list_spools(const char *target);
 
+/* The spools of a recording that is still being made for `target`, or NULL. */
+GStrv bl_recovery_list_growing(const char *target);
+
 /* Imports the request's paths, which are those spools, and removes them. It never replaces a file: if the
  * target is taken, the workspace gets a name beside it. */
 BlWorkspace *bl_recovery_save(const BlLoadRequest *request, GError **error);

@@ -22,9 +22,11 @@ typedef enum {
   BL_EVENT_MARKER,          /* peer: a pid of this node, if the record names one */
   BL_EVENT_SEQ_TRACE,       /* as a marker; and arrow, with text as its label */
   BL_EVENT_SCHEDULER_COUNT, /* count */
-  BL_EVENT_PAUSE,           /* nothing but births, names and exits was recorded from here for a while */
-  BL_EVENT_RESUME,          /* the end of that while */
-  BL_EVENT_ASKED,           /* the recorder asked the peer about itself, which woke it; during */
+  BL_EVENT_PAUSE,           /* pause; nothing but births, names and exits was traced from here for a while */
+  BL_EVENT_RESUME,          /* pause; the end of that while */
+  BL_EVENT_SPANS_PAUSE,     /* no span was recorded from here for a while */
+  BL_EVENT_SPANS_RESUME,
+  BL_EVENT_ASKED, /* the recorder asked the peer about itself, which woke it; during */
 
   /* The subject's records had stopped coming by now, and still came during.length_ns earlier. */
   BL_EVENT_UNSEEN,
@@ -62,7 +64,7 @@ typedef enum {
   BL_EVENT_SPAWNED,     /* as BL_EVENT_SPAWN, but the peer is the parent */
   BL_EVENT_OPEN,        /* peer: the port's owner; text: its driver */
   BL_EVENT_LINKED,      /* peer: the other end of a new link */
-  BL_EVENT_EXIT,        /* text: the reason's label */
+  BL_EVENT_EXIT,        /* text: the reason's label, unless it was only found to have gone */
   BL_EVENT_REGISTER,    /* text: the name */
   BL_EVENT_UNREGISTER,  /* text: the name */
   /* These three are calls, with a function, unless only their arguments were traced. */
@@ -80,6 +82,7 @@ G_STATIC_ASSERT(BL_N_EVENT_KINDS <= 64);
 
 #define BL_KIND(name) (UINT64_C(1) << BL_EVENT_##name)
 #define BL_SPAN_KINDS (BL_KIND(SPAN_START) | BL_KIND(SPAN_STOP) | BL_KIND(SPAN) | BL_KIND(SPAN_TAG))
+#define BL_PAUSE_KINDS (BL_KIND(PAUSE) | BL_KIND(RESUME) | BL_KIND(SPANS_PAUSE) | BL_KIND(SPANS_RESUME))
 #define BL_PROFILE_KINDS (BL_KIND(ACTIVE) | BL_KIND(INACTIVE))
 #define BL_IN_KINDS (BL_KIND(IN) | BL_KIND(IN_EXITING))
 #define BL_OUT_KINDS (BL_KIND(OUT) | BL_KIND(OUT_EXITING))
@@ -224,6 +227,9 @@ typedef struct {
     BlMemoryPayload memory;
     BlTablePayload table;
     BlSpanPayload span;
+    struct {
+      bool is_for_budget; /* so it lies between two bursts, and births and exits went unseen too */
+    } pause;
     struct {
       bool is_child_id; /* so its supervisor calls it that */
     } label;

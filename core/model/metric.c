@@ -31,6 +31,7 @@ const BlMetricInfo bl_metrics[BL_N_METRICS] = {
     [BL_METRIC_ATOM_LIMIT] = {"atom_limit", "Limit of atoms", "", BL_SUBJECT_NODE},
     [BL_METRIC_RESIDENT_MEMORY] = {"resident_memory", "Resident size", "B", BL_SUBJECT_NODE},
     [BL_METRIC_MEMORY_LIMIT] = {"memory_limit", "Limit of memory", "B", BL_SUBJECT_NODE},
+    [BL_METRIC_RECORDER_COST] = {"recorder_cost", "Recorder’s cost", "%", BL_SUBJECT_NODE},
 };
 
 BlMetric bl_metric_with_id(const char *id) {

@@ -43,6 +43,7 @@ enum {
   BL_HAS_GUESSED_STATES = 1 << 30, /* No record told its preemptions from its waits. */
 };
 #define BL_HAS_SPANS (UINT64_C(1) << 31)
+#define BL_HAS_BURSTS (UINT64_C(1) << 32) /* The recorder paused, to keep to its budget. */
 
 /* How a source's clock offset was estimated. */
 typedef enum {
@@ -69,6 +70,8 @@ typedef struct {
   const char *otp_release;
   const char *recorder; /* the back end that traced it, or else the mode */
   BlTopology topology;
+  const char *host;
+  const char *program; /* never its arguments */
 } BlVmFacts;
 
 /* One run of one VM, or one log: a source. Its times are stored from its own first timestamp. */

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/record/options/aspects.h"
 #include "core/record/session/local-nodes.h"
+#include "ui/dialogs/gateways.h"
 
 static const char *const modes[] = {"trace", "sample", "count", "counters"};
 
@@ -62,6 +63,8 @@ static void add_fields(BlRecordForm *form) {
       adw_preferences_group_add(form->target, new_option_row(option, &input));
     else if (option->section != BL_FORM_NONE)
       adw_expander_row_add_row(sections[option->section], new_option_row(option, &input));
+    if (option->offset == offsetof(BlRecordOptions, gateways))
+      bl_gateways_offer(ADW_ENTRY_ROW(input));
     g_ptr_array_add(form->inputs, input);
   }
   for (const BlAspect *aspect = bl_aspects; aspect->name && !form->is_for_watch; aspect++) {
@@ -166,21 +169,24 @@ bool bl_record_form_read(BlRecordForm *form, BlRecordOptions *options, char **ou
   read_fields(form, options);
   if (has_command(form))
     options->folder = dup_typed(form->folder);
-  else
+  else if (!options->gateways && !options->pid)
     add_ticked_nodes(form, options);
   *output = dup_typed(form->output);
   bool is_sound =
       has_command(form)
           ? g_shell_parse_argv(gtk_editable_get_text(form->command), NULL, &options->command, error)
-          : options->nodes[0] || bl_fail(error, BL_ERROR_USAGE,
-                                         form->is_for_watch ? "Tick or name a node."
-                                                            : "Tick or name a node, or give a command.");
+          : options->gateways || options->pid || options->nodes[0] ||
+                bl_fail(error, BL_ERROR_USAGE,
+                        form->is_for_watch ? "Tick or name a node."
+                                           : "Tick or name a node, or give a command.");
   if (is_sound && !*output)
     is_sound =
         bl_fail(error, BL_ERROR_USAGE,
                 form->is_for_watch ? "Name the folder to save into." : "Name the workspace to save as.");
   if (is_sound && !form->is_for_watch && g_file_test(*output, G_FILE_TEST_EXISTS))
     is_sound = bl_fail_to_write(error, *output, "it is there already, so choose another name");
+  if (is_sound)
+    bl_gateways_remember(options->gateways);
   return is_sound;
 }
 

@@ -6,6 +6,7 @@
 #include "core/features/scheduling/migrations.h"
 #include "core/features/scheduling/streams.h"
 #include "core/features/scheduling/waits.h"
+#include "core/model/origin.h"
 #include "core/paint/shares.h"
 #include "ui/inspector/call-charts.h"
 #include "ui/inspector/panel.h"
@@ -182,6 +183,21 @@ static void add_migrations(GtkBox *panel, const BlInspection *inspection) {
                     "; zoom in for later ones.");
 }
 
+static void add_stack(GtkBox *panel, const BlInspection *inspection, BlSession *session) {
+  enum { FRAMES_LISTED = 10 };
+  const BlCode *code = bl_session_get_code(session);
+  g_autofree char *title =
+      g_strconcat("Last sampled stack, at ", bl_format_duration(inspection->stack_ns).text, NULL);
+  bl_panel_add_text(panel, "section", title);
+  for (guint i = 0; code && i < MIN(inspection->stack->len, FRAMES_LISTED); i++) {
+    uint32_t function = g_array_index(inspection->stack, uint32_t, i);
+    if (function < code->function_limit)
+      bl_panel_add_link(panel, bl_function_link_new(session, function, code->functions[function].name), NULL);
+  }
+  bl_panel_add_rest(panel, FRAMES_LISTED, inspection->stack->len, "; the flame graph has them all.");
+  bl_panel_add_text(panel, "section", "In the range");
+}
+
 static void lay_out_actor(GtkBox *panel, const BlInspection *inspection, BlSession *session) {
   const BlActor *actor = inspection->actor;
   const char *title = bl_actor_title(actor);
@@ -194,6 +210,8 @@ static void lay_out_actor(GtkBox *panel, const BlInspection *inspection, BlSessi
       g_string_append_printf(subtitle, "%s%s", subtitle->len ? " · " : "", facts[i]);
   bl_panel_add_text(panel, "title-4", title);
   bl_panel_add_text(panel, "remark", subtitle->str);
+  if (inspection->stack->len > 0)
+    add_stack(panel, inspection, session);
   add_figures(panel, inspection);
   add_calls(panel, inspection);
   if (inspection->calls->by_label->len > 0)
@@ -265,6 +283,11 @@ static void lay_out_recording(GtkBox *panel, const BlInspection *inspection, con
     bl_panel_add_text(panel, "remark",
                       recording->profiles->len > 0 ? "Click a process or a function to inspect it."
                                                    : "Click a process to inspect it.");
+  g_autofree char *origin = bl_recording_describe_origin(recording);
+  if (origin)
+    bl_panel_add_text(panel, "remark", origin);
+  if (inspection->budget)
+    bl_panel_add_text(panel, "remark", inspection->budget);
   bl_panel_add_fact(panel, "Duration", "%s", bl_format_duration(recording->duration_ns).text);
   if (bl_recording_is_foreign(recording))
     add_profiles(panel, recording);

@@ -12,6 +12,9 @@ typedef struct {
   const BlActor *actor; /* NULL for the recording as a whole */
   BlSpan range;
   BlConcurrency concurrency;
+  char *budget;  /* what the recorder cost, or NULL */
+  GArray *stack; /* uint32_t: the functions of its last sample, the innermost first */
+  int64_t stack_ns;
   BlFigures figures;
   int64_t lifetime_ns;
   GArray *children; /* uint32_t: the first few */

@@ -1,5 +1,7 @@
 #include "ui/inspector/inspector.h"
 
+#include "core/features/budget/bursts.h"
+#include "core/features/code/streams.h"
 #include "core/features/messages/traffic.h"
 #include "core/features/scheduling/migrations.h"
 #include "core/features/scheduling/waits.h"
@@ -31,6 +33,8 @@ static void clear_inspection(gpointer data) {
   g_clear_pointer(&inspection->calls, bl_calls_free);
   g_clear_pointer(&inspection->request_labels, g_ptr_array_unref);
   g_clear_pointer(&inspection->callees, g_array_unref);
+  g_clear_pointer(&inspection->stack, g_array_unref);
+  g_free(inspection->budget);
   g_clear_pointer(&inspection->texts, g_string_chunk_free);
 }
 
@@ -57,11 +61,30 @@ static void find_calls(BlReader *reader, BlInspection *inspection) {
   }
 }
 
+static bool keep_row(const BlRow *row, gpointer last) {
+  *(BlRow *)last = *row;
+  return true;
+}
+
+static void find_stack(BlReader *reader, BlInspection *inspection) {
+  g_autoptr(BlCode) code = bl_code_get(reader);
+  BlRow last = {0};
+  inspection->stack = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+  if (bl_recording_find_profile(bl_reader_get_recording(reader), BL_CPU_PROFILE))
+    bl_track_visit(reader, bl_actor_track(inspection->actor, &bl_samples_stream), inspection->range, keep_row,
+                   &last);
+  inspection->stack_ns = last.span.to_ns;
+  for (uint32_t node = bl_code_stack(code, last.values[BL_SAMPLES_STACK]); node;
+       node = code->nodes[node].parent)
+    g_array_append_vals(inspection->stack, &code->nodes[node].function, 1);
+}
+
 static gpointer inspect(BlReader *reader, gpointer input) {
   BlInspection *inspection = g_atomic_rc_box_acquire(input);
   const BlActor *actor = inspection->actor;
   if (!actor) {
     inspection->concurrency = bl_concurrency_measure(reader, inspection->range);
+    inspection->budget = bl_budget_describe(reader, inspection->range);
     return inspection;
   }
   inspection->figures = bl_actor_figures(reader, actor, inspection->range);
@@ -76,6 +99,7 @@ static gpointer inspect(BlReader *reader, gpointer input) {
   }
   find_calls(reader, inspection);
   find_children(inspection);
+  find_stack(reader, inspection);
   return inspection;
 }
 

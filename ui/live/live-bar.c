@@ -95,8 +95,7 @@ static void add_switch(GtkBox *column, const char *name, const char *title, cons
 GtkWidget *bl_live_bar_new(BlLive *live) {
   BlLiveBar *bar = g_object_new(BL_TYPE_LIVE_BAR, NULL);
   add_switch(bar->heavy, BL_SWITCH_TRACE, "Full tracing",
-             "Costs about 1 µs for each event: a third more CPU time for a usual program, and far more for "
-             "one that only passes messages");
+             "Costs about 1 µs for each event. On a busy node it comes in bursts, to keep to the budget");
   for (const BlAspect *aspect = bl_aspects; aspect->name; aspect++)
     if (!g_str_equal(aspect->name, "samples"))
       add_switch(aspect->needs_events ? bar->heavy : bar->light, aspect->name, aspect->title,

@@ -30,41 +30,62 @@ static const BlTableColumn columns[] = {
 
 static const char *const rankings[] = {"By reductions", "By memory", "By mailbox", NULL};
 
+/* After its cells, a row has the id of its process, or 0; and how old the look at it is, if that is much. */
+enum { PID_CELL = 1, ACTOR_CELL = G_N_ELEMENTS(columns), AGE_CELL };
+
+#define OLD_LOOK_NS (3 * BL_SECOND_NS)
+
 typedef struct {
+  BlActorList *actor_list; /* may be NULL */
   BlSpan range;
   guint ranking;
   char *search;
 } Question;
 
 static void free_question(gpointer question) {
+  g_clear_pointer(&((Question *)question)->actor_list, bl_actor_list_unref);
   g_free(((Question *)question)->search);
   g_free(question);
 }
 
-static int compare_rows(gconstpointer first, gconstpointer second, gpointer ranking) {
-  const BlTopRow *a = first;
-  const BlTopRow *b = second;
-  guint index = GPOINTER_TO_UINT(ranking);
-  return BL_COMPARE(((int64_t[]){b->reductions, b->memory, b->mailbox})[index],
-                    ((int64_t[]){a->reductions, a->memory, a->mailbox})[index]);
+/* "NODE PID" → the id, for those rows whose processes are in the recording. */
+static GHashTable *find_actors(const BlRecording *recording, const BlActorList *actor_list,
+                               const GArray *top) {
+  g_autoptr(GHashTable) pids = g_hash_table_new(g_str_hash, g_str_equal);
+  GHashTable *ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  for (guint i = 0; i < top->len; i++)
+    g_hash_table_add(pids, (char *)g_array_index(top, BlTopRow, i).pid);
+  for (uint32_t id = 1; actor_list && id < actor_list->limit; id++) {
+    const BlActor *actor = &actor_list->actors[id];
+    if (g_hash_table_contains(pids, actor->pid))
+      g_hash_table_insert(ids,
+                          g_strjoin(" ", bl_recording_node(recording, actor->node)->name, actor->pid, NULL),
+                          GUINT_TO_POINTER(id));
+  }
+  return ids;
 }
 
 static gpointer list_rows(BlReader *reader, gpointer input) {
   const Question *question = input;
   g_autoptr(GArray) top = bl_reader_dup_top(reader, question->range);
   GPtrArray *rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-  g_array_sort_with_data(top, compare_rows, GUINT_TO_POINTER(question->ranking));
+  g_autoptr(GHashTable) ids = find_actors(bl_reader_get_recording(reader), question->actor_list, top);
+  bl_top_sort(top, question->ranking);
   for (guint i = 0; i < top->len; i++) {
     const BlTopRow *row = &g_array_index(top, BlTopRow, i);
     const char *node = bl_recording_source(bl_reader_get_recording(reader), row->source)->name;
     g_autofree char *short_name = g_strndup(node, strcspn(node, "@"));
     g_autofree char *words = g_strjoin(" ", row->name, row->pid, node, row->function, NULL);
     g_autofree char *folded = g_utf8_casefold(words, -1);
+    g_autofree char *key = g_strjoin(" ", node, row->pid, NULL);
+    g_autofree char *id = g_strdup_printf("%u", GPOINTER_TO_UINT(g_hash_table_lookup(ids, key)));
+    int64_t age_ns = (question->range.to_ns - row->time_ns) / BL_SECOND_NS * BL_SECOND_NS;
     if (strstr(folded, question->search))
-      g_ptr_array_add(rows, g_strdupv((char **)(const char *[]){
-                                row->name, row->pid, short_name, bl_format_count(row->reductions).text,
-                                bl_format_bytes(row->memory).text, bl_format_count(row->mailbox).text,
-                                row->function, NULL}));
+      g_ptr_array_add(
+          rows, g_strdupv((char **)(const char *[]){
+                    row->name, row->pid, short_name, bl_format_count(row->reductions).text,
+                    bl_format_bytes(row->memory).text, bl_format_count(row->mailbox).text, row->function, id,
+                    age_ns >= OLD_LOOK_NS ? bl_format_duration(age_ns).text : "", NULL}));
   }
   return rows;
 }
@@ -76,12 +97,23 @@ static bool are_equal(const GPtrArray *one, const GPtrArray *other) {
   return one->len == other->len;
 }
 
+static void tell_age(BlTopPage *page) {
+  const char *age = "";
+  for (guint i = 0; !*age && i < page->rows->len; i++)
+    age = ((char **)page->rows->pdata[i])[AGE_CELL];
+  g_autofree char *hint =
+      *age ? g_strconcat("Some of these figures are ", age, " old", NULL)
+           : g_strdup("The busiest and the largest processes; click one for its stack and its flame graph");
+  bl_page_set_hint(BL_PAGE(page), hint);
+}
+
 static void show(gpointer owner, gpointer rows) {
   BlTopPage *page = owner;
   g_autoptr(GPtrArray) before = page->rows;
   page->rows = rows;
   if (!are_equal(before, rows))
     bl_text_table_set_rows(page->table, page->rows->len);
+  tell_age(page);
   bl_page_explain(owner, page->rows->len > 0 ? NULL : "No Top Processes",
                   *bl_session_get_search(bl_page_get_session(owner))
                       ? "None of the busiest or largest processes matches the search."
@@ -90,7 +122,9 @@ static void show(gpointer owner, gpointer rows) {
 
 static void refresh(BlTopPage *page) {
   BlSession *session = bl_page_get_session(BL_PAGE(page));
-  Question question = {bl_session_get_range(session), gtk_drop_down_get_selected(page->ranking),
+  const BlRangeFigures *figures = bl_session_get_figures(session);
+  Question question = {figures ? bl_actor_list_ref(figures->actor_list) : NULL, bl_session_get_range(session),
+                       gtk_drop_down_get_selected(page->ranking),
                        g_utf8_casefold(bl_session_get_search(session), -1)};
   bl_job_start(page->job, g_memdup2(&question, sizeof question));
 }
@@ -102,6 +136,31 @@ static void update(BlPage *page, BlChange changes) {
 
 static char *dup_cell(gpointer page, guint row, guint column) {
   return g_strdup(((char **)BL_TOP_PAGE(page)->rows->pdata[row])[column]);
+}
+
+/* Wall time has the stacks of one that is blocked, too. */
+static void show_flame(gpointer page, guint index) {
+  g_auto(GStrv) row = g_strdupv(BL_TOP_PAGE(page)->rows->pdata[index]);
+  BlSession *session = bl_page_get_session(page);
+  const BlRecording *recording = bl_session_get_recording(session);
+  const BlRangeFigures *figures = bl_session_get_figures(session);
+  const BlProfile *wall = bl_recording_find_profile(recording, BL_WALL_PROFILE);
+  uint32_t id = (uint32_t)g_ascii_strtoull(row[ACTOR_CELL], NULL, 10);
+  if (!id || !figures || id >= figures->actor_list->limit ||
+      !g_str_equal(figures->actor_list->actors[id].pid, row[PID_CELL])) {
+    bl_session_report_failure(
+        session,
+        "No stack of that process has been sampled: it has only waited in its own loop, or stacks are off.");
+    return;
+  }
+  BlIdSet *selection = bl_id_set_new();
+  bl_id_set_put(selection, id, true);
+  if (wall)
+    bl_session_set_profile(
+        session, (BlProfileOptions){.index = (uint32_t)(wall - bl_recording_profile(recording, 0))});
+  bl_session_take_selection(session, selection);
+  bl_session_set_focus(session, id);
+  bl_session_set_page(session, "flame");
 }
 
 bool bl_top_page_is_wanted(BlSession *session) {
@@ -117,14 +176,13 @@ BlPage *bl_top_page_new(BlSession *session) {
   static const BlJobKind kind = {list_rows, show, free_question, (GDestroyNotify)g_ptr_array_unref};
   BlTopPage *page = g_object_new(bl_top_page_get_type(), NULL);
   page->job = bl_job_new(&kind, session, page);
-  page->table = bl_text_table_new("Top processes", (BlTextSource){dup_cell, NULL}, page);
+  page->table = bl_text_table_new("Top processes", (BlTextSource){dup_cell, show_flame}, page);
   bl_text_table_set_columns(page->table, columns, G_N_ELEMENTS(columns));
+  bl_text_table_activate_on_click(page->table);
   page->ranking = GTK_DROP_DOWN(gtk_drop_down_new_from_strings(rankings));
   bl_look_set_accessible_label(page->ranking, "Order of the processes");
   g_signal_connect_object(page->ranking, "notify::selected", G_CALLBACK(refresh), page, G_CONNECT_SWAPPED);
   bl_page_set_up(BL_PAGE(page), session, GTK_WIDGET(page->table), GTK_WIDGET(page->ranking));
-  bl_page_set_hint(BL_PAGE(page),
-                   "The busiest and the largest processes at the end of the range, looked at once a second");
   return BL_PAGE(page);
 }
 

@@ -57,6 +57,10 @@ void bl_text_table_set_columns(BlTextTable *table, const BlTableColumn *columns,
   g_signal_connect_swapped(table->view, "activate", G_CALLBACK(activate), table);
 }
 
+void bl_text_table_activate_on_click(BlTextTable *table) {
+  gtk_column_view_set_single_click_activate(table->view, TRUE);
+}
+
 void bl_text_table_set_rows(BlTextTable *table, guint count) {
   table->row_count = count;
   bl_row_count_set(table->rows, count);

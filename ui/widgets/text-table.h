@@ -19,6 +19,9 @@ BlTextTable *bl_text_table_new(const char *label, BlTextSource source, gpointer 
 /* Leaves it with no rows. The columns' keys are not used. */
 void bl_text_table_set_columns(BlTextTable *table, const BlTableColumn *columns, guint count);
 
+/* One click activates a row. Its columns have been set. */
+void bl_text_table_activate_on_click(BlTextTable *table);
+
 /* Shows every cell anew. */
 void bl_text_table_set_rows(BlTextTable *table, guint count);
 

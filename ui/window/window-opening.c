@@ -3,6 +3,7 @@
 
 #include "core/base/input.h"
 #include "core/load/file-list.h"
+#include "core/load/recovery.h"
 #include "ui/pages/changes-page.h"
 #include "ui/window/welcome.h"
 
@@ -125,7 +126,20 @@ static void start_opening(BlWindow *window, const BlLoadRequest *request, const 
   window->opening = bl_opening_start(request, listener, window);
 }
 
+/* Gives whether the path is that of a recording under way. */
+static bool follow(BlWindow *window, const char *path) {
+  g_auto(GStrv) spools = bl_recovery_list_growing(path);
+  BlWatchSwitches *switches =
+      spools ? bl_watch_switches_new(&(BlRecordOptions){.followed = (char *)path}, NULL, NULL) : NULL;
+  g_autofree char *folder = g_path_get_dirname(path);
+  if (switches)
+    bl_window_watch(window, switches, folder);
+  return switches != NULL;
+}
+
 void bl_window_open(BlWindow *window, const BlLoadRequest *request) {
+  if (!request->base && request->paths[0] && !request->paths[1] && follow(window, request->paths[0]))
+    return;
   static const BlOpeningListener listener = {show_progress, finish_opening, dup_choice, show_snapshot};
   start_opening(window, request, &listener);
 }

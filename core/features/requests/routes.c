@@ -1,6 +1,7 @@
 #include "core/features/requests/routes.h"
 
 #include "core/base/error.h"
+#include "core/features/budget/bursts.h"
 #include "core/features/messages/streams.h"
 #include "core/model/names.h"
 #include "core/store/tracks/tracks.h"
@@ -12,7 +13,8 @@ typedef struct {
   const BlRoutes *routes;
   /* While they are counted. */
   GHashTable *by_name;
-  GHashTable *times; /* BlRoute → GArray */
+  GHashTable *times;     /* BlRoute → GArray */
+  const double *weights; /* by source: how many requests a span stands for, and then a call */
   /* While one is visited. */
   const BlRoute *route;
   BlRequestFunc visit;
@@ -83,9 +85,11 @@ static void take(const Search *search, const BlRequest *request, BlRouteKind kin
   }
   route->outcomes[outcome]++;
   route->not_nested += (stored_outcome & BL_SPAN_FLAG_NOT_NESTED) != 0;
-  if (outcome <= BL_OUTCOME_ERROR)
-    g_array_append_vals(g_hash_table_lookup(search->times, route), &(int64_t){bl_span_length(request->span)},
-                        1);
+  if (outcome > BL_OUTCOME_ERROR)
+    return;
+  route->per_second += search->weights[2 * (size_t)request->source + (request->callee != 0)];
+  g_array_append_vals(g_hash_table_lookup(search->times, route), &(int64_t){bl_span_length(request->span)},
+                      1);
 }
 
 /* A recording's first ends have no starts, and are counted once the others have shown what they are. */
@@ -122,7 +126,7 @@ static void measure(gpointer data, gpointer times, gpointer length_ns) {
   BlRoute *route = data;
   const GArray *sorted = times;
   route->latency = bl_latency_of(times);
-  route->per_second = sorted->len * 1e9 / (double)MAX(*(const int64_t *)length_ns, 1);
+  route->per_second *= 1e9 / (double)MAX(*(const int64_t *)length_ns, 1);
   for (guint i = 0; sorted->len > 0 && i < 2; i++)
     route->typical_ns[i] = g_array_index(sorted, int64_t, (size_t)sorted->len * (2 + i) / 5);
 }
@@ -149,7 +153,12 @@ BlRoutes *bl_routes_find(BlReader *reader, BlActorList *actor_list, BlSpan range
   g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GHashTable) times = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
   g_autoptr(GArray) stray_ends = g_array_new(FALSE, FALSE, sizeof(BlRow));
-  Search search = {reader, routes, by_name, times, .data = stray_ends};
+  uint32_t sources = bl_recording_count_sources(bl_reader_get_recording(reader));
+  g_autofree double *weights = g_new(double, 2 * (size_t)sources);
+  for (uint32_t i = 0; i < 2 * sources; i++)
+    weights[i] =
+        1 / MAX(bl_bursts_share(reader, i / 2, i % 2 ? BL_PAUSED_EVENTS : BL_PAUSED_SPANS, range), 1e-9);
+  Search search = {reader, routes, by_name, times, weights, .data = stray_ends};
   bl_stream_visit(reader, &bl_spans_stream, range, see_span, &search);
   for (guint i = 0; i < stray_ends->len; i++) {
     const uint64_t *values = g_array_index(stray_ends, BlRow, i).values;
@@ -216,11 +225,13 @@ typedef struct {
   GArray *kept; /* one of every `stride` */
   int64_t seen;
   int64_t stride;
+  const GPtrArray *bursts; /* by source, if only requests within one are wanted */
 } Sample;
 
 static void sample(const BlRequest *request, gpointer data) {
   Sample *taken = data;
   if (!bl_span_contains(taken->latencies, bl_span_length(request->span)) ||
+      (taken->bursts && !bl_bursts_hold(taken->bursts->pdata[request->source], request->span)) ||
       taken->seen++ % taken->stride != 0)
     return;
   if (g_array_append_vals(taken->kept, request, 1)->len <= taken->most)
@@ -235,17 +246,32 @@ static int compare_starts(gconstpointer a, gconstpointer b) {
   return BL_COMPARE(((const BlRequest *)a)->span.from_ns, ((const BlRequest *)b)->span.from_ns);
 }
 
-GArray *bl_route_dup_requests_within(BlReader *reader, const BlRoutes *routes, const BlRoute *route,
-                                     BlSpan latencies, guint most) {
-  Sample taken = {latencies, most, g_array_new(FALSE, FALSE, sizeof(BlRequest)), .stride = 1};
+static GArray *take_sample(BlReader *reader, const BlRoutes *routes, const BlRoute *route, Sample taken) {
+  taken.kept = g_array_new(FALSE, FALSE, sizeof(BlRequest));
+  taken.stride = 1;
   bl_route_visit(reader, routes, route, sample, &taken);
   g_array_sort(taken.kept, compare_starts);
   return taken.kept;
 }
 
+GArray *bl_route_dup_requests_within(BlReader *reader, const BlRoutes *routes, const BlRoute *route,
+                                     BlSpan latencies, guint most) {
+  return take_sample(reader, routes, route, (Sample){latencies, .most = most});
+}
+
 GArray *bl_route_dup_requests(BlReader *reader, const BlRoutes *routes, const BlRoute *route,
                               BlRequestChoice choice, guint most) {
+  const BlRecording *recording = bl_reader_get_recording(reader);
   const BlSpan latencies[] = {
       BL_SPAN_ALL, {route->typical_ns[0], route->typical_ns[1] + 1}, {route->latency.p99_ns, BL_TIME_MAX}};
+  g_autoptr(GPtrArray) bursts = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+  for (uint32_t id = 0; recording->contents & BL_HAS_BURSTS && id < bl_recording_count_sources(recording);
+       id++)
+    g_ptr_array_add(bursts, bl_bursts_find(reader, id, BL_SPAN_ALL));
+  GArray *traced = take_sample(reader, routes, route,
+                               (Sample){latencies[choice], most, .bursts = bursts->len ? bursts : NULL});
+  if (traced->len > 0 || bursts->len == 0)
+    return traced;
+  g_array_unref(traced);
   return bl_route_dup_requests_within(reader, routes, route, latencies[choice], most);
 }

@@ -59,11 +59,12 @@ void bl_route_visit(BlReader *reader, const BlRoutes *routes, const BlRoute *rou
 
 typedef enum { BL_ALL_REQUESTS, BL_TYPICAL_REQUESTS, BL_SLOWEST_REQUESTS /* a hundredth */ } BlRequestChoice;
 
-/* BlRequest, in the order of their starts. If there are more than `most`, they are taken evenly. */
+/* BlRequest, in the order of their starts. If there are more than `most`, they are taken evenly. Where
+ * events were traced in bursts it takes those within one, if any is, since only their time can be divided. */
 GArray *bl_route_dup_requests(BlReader *reader, const BlRoutes *routes, const BlRoute *route,
                               BlRequestChoice choice, guint most);
 
-/* The same for the latencies within a span. */
+/* The same for the latencies within a span, whether traced or not. */
 GArray *bl_route_dup_requests_within(BlReader *reader, const BlRoutes *routes, const BlRoute *route,
                                      BlSpan latencies, guint most);
 

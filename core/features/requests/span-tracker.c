@@ -232,22 +232,31 @@ static void see_span(Spans *spans, BlEvent event) {
   }
 }
 
+static void write_unfinished(const Spans *spans, BlTrackWriter *writer, int64_t now_ns) {
+  for (const GList *link = spans->by_age.head; link; link = link->next)
+    write_span(spans, writer, link->data, now_ns, BL_OUTCOME_UNFINISHED, 0);
+}
+
+/* Their ends will go unseen. */
+static void abandon_open(Spans *spans, int64_t now_ns) {
+  write_unfinished(spans, spans->context->writer, now_ns);
+  while (spans->by_age.tail)
+    forget(spans, spans->by_age.tail->data);
+}
+
 static void track(gpointer state, const BlEvent *events, size_t count) {
   Spans *spans = state;
   for (const BlEvent *event = events; event < events + count; event++) {
     if (bl_event_is(event, BL_SPAN_KINDS) && event->subject && bl_event_is_timed(event)) {
       see_span(spans, *event);
+    } else if (event->kind == BL_EVENT_SPANS_PAUSE) {
+      abandon_open(spans, event->time_ns);
     } else if (event->kind == BL_EVENT_SPAWN && event->peer && spans->by_age.length > 0 &&
                spans->context->actor_table->places[event->peer].node == spans->context->node_id) {
       const Process *parent = process_of(spans, event->subject);
       process_of(spans, event->peer)->inherited = parent->innermost ? parent->innermost : parent->inherited;
     }
   }
-}
-
-static void write_unfinished(const Spans *spans, BlTrackWriter *writer, int64_t now_ns) {
-  for (const GList *link = spans->by_age.head; link; link = link->next)
-    write_span(spans, writer, link->data, now_ns, BL_OUTCOME_UNFINISHED, 0);
 }
 
 static void write_open(gpointer spans, BlTrackWriter *writer, int64_t now_ns) {

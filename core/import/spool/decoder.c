@@ -98,6 +98,8 @@ static bool read_frame(BlSpoolDecoder *decoder, uint8_t type, BlTerm payload) {
     return bl_spool_read_probes(decoder, payload.bytes, payload.size);
   if (type == BL_FRAME_PIECE)
     return read_piece(decoder, payload);
+  if (type == BL_FRAME_READY)
+    return true;
   if (type == BL_FRAME_WARNING)
     return read_warning(decoder, payload);
   return type == BL_FRAME_RECORDS && payload.size > 1 && payload.bytes[0] == BL_TERM_VERSION &&

@@ -146,6 +146,9 @@ static bool read_other(BlInterner *interner, const BlSpooledEvent *spooled, BlEv
     event->text = bl_term_is_atom(elements[2]) ? bl_intern_process_label(interner, elements[2])
                                                : bl_intern_name_label(interner, elements[2]);
     return event->subject != 0;
+  } else if (bl_term_is(elements[1], "gone")) {
+    event->kind = BL_EVENT_EXIT;
+    return event->subject != 0;
   } else if (bl_term_is(elements[1], "asked")) {
     event->kind = BL_EVENT_ASKED;
     event->peer = event->subject;

@@ -13,8 +13,10 @@ enum {
   BL_FRAME_WARNING = 'W', /* a code, a line feed and a sentence that follows the node's name */
   BL_FRAME_PROBES =
       'X', /* the 64-bit time by which they had been printed, and whole lines of a probe script */
+  BL_FRAME_READY = 'R', /* a line each: the back end, the node's name, its creation, and the mode */
   /* These are for the driver, and are not spooled. */
-  BL_FRAME_READY = 'R',   /* a line each: the back end, the node's name, its creation, and the mode */
+  BL_FRAME_NODE = 'N',    /* from a bridge: the name of the node that a new channel is for */
+  BL_FRAME_QUIT = 'Q',    /* likewise: the channel has closed */
   BL_FRAME_PULSE = 'P',   /* the 64-bit number of events so far */
   BL_FRAME_FAILURE = 'F', /* a sentence */
   BL_FRAME_LIMIT = 'L',   /* the one that ended the recording: duration, size, rate or memory */

@@ -62,7 +62,8 @@ static bool read_node(BlSpoolDecoder *decoder, const BlTerm *data) {
                                   g_intern_string(recorder),
                                   {(uint32_t)bl_spool_bounded(sizes[0], BL_MAX_SCHEDULERS),
                                    (uint32_t)bl_spool_bounded(sizes[1], BL_MAX_SCHEDULERS),
-                                   (uint32_t)bl_spool_bounded(sizes[2], BL_MAX_SCHEDULERS)}};
+                                   (uint32_t)bl_spool_bounded(sizes[2], BL_MAX_SCHEDULERS)},
+                                  .host = NULL};
   decoder->vm.schedulers = (uint32_t)bl_spool_bounded(data[5], BL_MAX_SCHEDULERS);
   decoder->has_runs = bl_term_is(data[7], "true");
   decoder->has_everyone = bl_term_is(data[8], "true");
@@ -70,6 +71,15 @@ static bool read_node(BlSpoolDecoder *decoder, const BlTerm *data) {
   BlItems own = bl_items_of(data[10]);
   for (BlTerm pid; bl_items_next(&own, &pid);)
     bl_id_set_put(decoder->own, bl_intern_pid(decoder->interner, pid), bl_term_pid(pid, &agent));
+  return true;
+}
+
+/* Host, Program */
+static bool read_host(BlSpoolDecoder *decoder, const BlTerm *data) {
+  g_autofree char *host = bl_term_dup_text(data[0], BL_MAX_NAME_BYTES);
+  g_autofree char *program = bl_term_dup_text(data[1], BL_MAX_NAME_BYTES);
+  decoder->vm.facts.host = g_intern_string(host);
+  decoder->vm.facts.program = g_intern_string(program);
   return true;
 }
 
@@ -186,6 +196,28 @@ static bool read_cleared(BlSpoolDecoder *decoder, const BlTerm *data) {
   return true;
 }
 
+/* events | spans, Time */
+static bool read_switch(BlSpoolDecoder *decoder, const BlTerm *data, bool pauses) {
+  static const uint8_t kinds[2][2] = {{BL_EVENT_RESUME, BL_EVENT_PAUSE},
+                                      {BL_EVENT_SPANS_RESUME, BL_EVENT_SPANS_PAUSE}};
+  BlEvent event = {.scheduler = BL_NO_SCHEDULER,
+                   .kind = kinds[bl_term_is(data[0], "spans")][pauses],
+                   .pause.is_for_budget = true};
+  if (!bl_spool_read_going_on(decoder, data[1], &event.time_ns))
+    return false;
+  decoder->vm.contents |= BL_HAS_BURSTS;
+  bl_batch_add(&decoder->batch, event);
+  return true;
+}
+
+static bool read_paused(BlSpoolDecoder *decoder, const BlTerm *data) {
+  return read_switch(decoder, data, true);
+}
+
+static bool read_resumed(BlSpoolDecoder *decoder, const BlTerm *data) {
+  return read_switch(decoder, data, false);
+}
+
 /* Port, Name, Driver, Owner */
 static bool read_port(BlSpoolDecoder *decoder, const BlTerm *data) {
   g_autofree char *driver = bl_term_dup_text(data[2], BL_MAX_NAME_BYTES);
@@ -258,13 +290,23 @@ static const BlSpoolRecordKind *find_kind(const BlSpoolRecordKind *kind, BlTerm 
 static bool read_record(BlSpoolDecoder *decoder, BlTerm record) {
   static const BlSpoolRecordKind openers[] = {{"node", 11, read_node}, {"clock", 2, read_clock}, {0}};
   static const BlSpoolRecordKind kinds[] = {
-      {"event", 3, read_event},         {"process", 8, read_process},
-      {"described", 8, read_described}, {"facts", 1, read_facts},
-      {"cleared", 2, read_cleared},     {"port", 4, read_port},
-      {"lambda", 4, read_lambda},       {"started", 1, read_started},
-      {"ended", 1, read_ended},         {"pattern", 1, read_pattern},
-      {"wanted", 2, read_wanted},       {"matched", 1, read_matched},
-      {"probes", 1, read_probe_offset}, {0},
+      {"event", 3, read_event},
+      {"process", 8, read_process},
+      {"described", 8, read_described},
+      {"facts", 1, read_facts},
+      {"cleared", 2, read_cleared},
+      {"port", 4, read_port},
+      {"lambda", 4, read_lambda},
+      {"started", 1, read_started},
+      {"ended", 1, read_ended},
+      {"pattern", 1, read_pattern},
+      {"wanted", 2, read_wanted},
+      {"matched", 1, read_matched},
+      {"probes", 1, read_probe_offset},
+      {"host", 2, read_host},
+      {"paused", 2, read_paused},
+      {"resumed", 2, read_resumed},
+      {0},
   };
   const BlSpoolRecordKind *kind = find_kind(decoder->is_described ? kinds : openers, record);
   if (!kind && decoder->is_described)

@@ -17,9 +17,11 @@ typedef struct {
   bool has_runs;
   bool has_runnable; /* Its runnable time is known. */
   bool is_runnable_inferred;
-  bool is_accepted;      /* a port with no `open` that the recorder did not find at its start */
-  bool awaits_task;      /* its real entry point comes in a message */
-  uint32_t own_wake_ups; /* runs that only answered the recorder, and have been taken out */
+  bool is_accepted;          /* a port with no `open` that the recorder did not find at its start */
+  bool is_present;           /* at the start */
+  bool lives_between_bursts; /* so its life is from its first sample or span to its last */
+  bool awaits_task;          /* its real entry point comes in a message */
+  uint32_t own_wake_ups;     /* runs that only answered the recorder, and have been taken out */
   uint32_t name;
   uint32_t label;
   uint32_t child_id;
@@ -32,6 +34,10 @@ typedef struct {
   int64_t start_ns;
   int64_t end_ns;
 } BlActorEntry;
+
+static inline bool bl_actor_entry_has_exited(const BlActorEntry *member) {
+  return member->exit_reason || member->end_ns > 0;
+}
 
 typedef struct {
   uint32_t node;

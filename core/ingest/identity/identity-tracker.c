@@ -10,6 +10,7 @@ struct BlIdentityTracker {
   guint hints_seen;
   GArray *early_hints; /* BlHint, of those that are no actors yet */
   bool lists_ports;
+  bool is_between_bursts;
 };
 
 static void give_name(BlIdentityTracker *tracker, uint32_t actor, uint32_t name) {
@@ -104,7 +105,7 @@ void bl_identity_tracker_free(BlIdentityTracker *tracker) {
 
 uint32_t bl_identity_tracker_whereis(BlIdentityTracker *tracker, uint32_t name) {
   uint32_t actor = GPOINTER_TO_UINT(g_hash_table_lookup(tracker->holders, GUINT_TO_POINTER(name)));
-  return tracker->actor_table->members[actor].exit_reason ? 0 : actor;
+  return bl_actor_entry_has_exited(&tracker->actor_table->members[actor]) ? 0 : actor;
 }
 
 void bl_identity_tracker_learn_name(BlIdentityTracker *tracker, uint32_t actor, uint32_t name) {
@@ -118,6 +119,9 @@ static void track_birth(BlActorTable *actor_table, uint32_t actor, uint32_t pare
   BlActorEntry *member = &actor_table->members[actor];
   if (bl_event_is_timed(event) && member->start_ns == BL_UNKNOWN)
     member->start_ns = event->time_ns;
+  if (member->lives_between_bursts)
+    member->end_ns = BL_UNKNOWN;
+  member->lives_between_bursts = false;
   if (member->parent_address)
     return;
   member->parent_address = parent_address;
@@ -141,6 +145,17 @@ static void track_task_job(BlActorEntry *task, const BlEvent *event) {
     task->entry = event->function;
     task->awaits_task = false;
   }
+}
+
+/* One that nobody knew of has been born since the last burst. Unless the next one finds it, it has gone too.
+ */
+static void track_between_bursts(BlActorEntry *member, int64_t time_ns) {
+  if (!member->is_present && member->start_ns == BL_UNKNOWN && member->end_ns == BL_UNKNOWN) {
+    member->lives_between_bursts = true;
+    member->start_ns = time_ns;
+  }
+  if (member->lives_between_bursts)
+    member->end_ns = time_ns;
 }
 
 void bl_identity_tracker_track(BlIdentityTracker *tracker, const BlEvent *event) {
@@ -189,7 +204,17 @@ void bl_identity_tracker_track(BlIdentityTracker *tracker, const BlEvent *event)
   case BL_EVENT_RECEIVE:
     track_task_job(member, event);
     break;
+  case BL_EVENT_PRESENT:
+    member->is_present = true;
+    break;
+  case BL_EVENT_PAUSE:
+  case BL_EVENT_RESUME:
+    if (event->pause.is_for_budget)
+      tracker->is_between_bursts = event->kind == BL_EVENT_PAUSE;
+    break;
   default:
+    if (tracker->is_between_bursts && event->subject)
+      track_between_bursts(member, event->time_ns);
     break;
   }
 }

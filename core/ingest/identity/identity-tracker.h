@@ -12,7 +12,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlIdentityTracker, bl_identity_tracker_free)
 /* Takes the hints that are new. To be called before the first event, and whenever the table has grown. */
 void bl_identity_tracker_update(BlIdentityTracker *tracker);
 
-#define BL_IDENTITY_KINDS (BL_LIFE_KINDS | BL_KIND(LABEL) | BL_MESSAGE_KINDS)
+/* These go on between bursts. */
+#define BL_UNTRACED_KINDS (BL_KIND(SAMPLE) | BL_KIND(MEMORY) | BL_KIND(TABLE) | BL_SPAN_KINDS)
+
+#define BL_IDENTITY_KINDS                                                                                    \
+  (BL_LIFE_KINDS | BL_KIND(LABEL) | BL_MESSAGE_KINDS | BL_KIND(PRESENT) | BL_KIND(PAUSE) | BL_KIND(RESUME) | \
+   BL_UNTRACED_KINDS)
 
 /* The event's subject is an actor, and its peer still an address. */
 void bl_identity_tracker_track(BlIdentityTracker *tracker, const BlEvent *event);

@@ -12,6 +12,7 @@
 -type context() :: #{
     link := beamline_link:link(),
     scanner := pid(),
+    cost := beamline_cost:cost(),
     own := [pid() | port()],
     selection := beamline_select:selection(),
     lists_processes := boolean(),
@@ -43,6 +44,8 @@
     backend :: beamline_backend:backend(),
     tracing :: beamline_tracing:tracing(),
     samplers :: beamline_samplers:samplers(),
+    cost :: beamline_cost:cost(),
+    budget :: beamline_budget:budget(),
     deadline :: integer(),
     code_memory :: integer(),
     ticks = 0 :: non_neg_integer()
@@ -54,8 +57,10 @@ run(Transport, Settings, Parts) ->
     Guard = whereis(beamline_guard),
     _ = monitor(process, Guard),
     _ = process_flag(fullsweep_after, 0),
-    Link = beamline_link:start(Transport),
-    Own = [Guard, self() | beamline_link:own_parts(Transport)],
+    #{guests := Guests} = Settings,
+    Link = beamline_link:start(Transport, Guests),
+    Ways = [Transport | [{relay, Guest} || Guest <- Guests]],
+    Own = [Guard, self() | lists:flatmap(fun beamline_link:own_parts/1, Ways)],
     Reason = try_to_record(Link, Own, Settings#{agent => self()}, Parts),
     beamline_guard:undo(),
     case {Reason, Transport} of
@@ -95,6 +100,7 @@ record(Link, Own, #{delay := Delay} = Asked, Parts) ->
     _ = code:ensure_modules_loaded([
         auth,
         binary,
+        filename,
         global,
         inet,
         inet_parse,
@@ -150,7 +156,8 @@ start(Link, Others, Asked, Parts) ->
         count -> beamline_counts:check_memory(Safe);
         _ -> ok
     end,
-    Idle = beamline_samplers:new(),
+    Cost = beamline_cost:new(),
+    Idle = beamline_samplers:new(Cost),
     Children = beamline_children:start(Link, Safe),
     Backend = beamline_backend:start(Link, Safe),
     Opened = beamline_tracing:open(Link, Safe, Backend),
@@ -158,10 +165,12 @@ start(Link, Others, Asked, Parts) ->
     Selection = beamline_select:new(Safe, Own),
     Settings = beamline_sampler:start(Link, Safe, Selection),
     beamline_link:records(Link, beamline_node:describe(Settings, Selection, Own)),
-    Tracing = beamline_tracing:start(Selection, Children, Opened),
+    {Setting, Tracing} =
+        beamline_cost:timed(Cost, fun() -> beamline_tracing:start(Selection, Children, Opened) end),
     Context = #{
         link => Link,
         scanner => beamline_samplers:scanner(Idle),
+        cost => Cost,
         own => Own,
         selection => Selection,
         lists_processes => Mode =/= counters,
@@ -170,6 +179,7 @@ start(Link, Others, Asked, Parts) ->
     },
     Samplers = beamline_samplers:prepare(Context, Settings, beamline_tracing:unseen(Tracing), Idle),
     beamline_tracing:trace_system(Tracing),
+    _ = beamline_cost:take_work(Cost),
     beamline_backend:begin_recording(Settings, Backend),
     beamline_samplers:run(Settings, Samplers),
     #run{
@@ -178,6 +188,8 @@ start(Link, Others, Asked, Parts) ->
         backend = Backend,
         tracing = Tracing,
         samplers = Samplers,
+        cost = Cost,
+        budget = beamline_budget:new(Settings, Setting),
         deadline = erlang:monotonic_time(millisecond) + map_get(duration, Settings),
         code_memory = code_memory(Settings)
     }.
@@ -225,7 +237,8 @@ wait(#run{tracing = Tracing} = Run) ->
         tick -> tick(Run#run{ticks = Run#run.ticks + 1});
         stop -> finish(asked, Run);
         shutdown -> finish(shutdown, Run);
-        {switch, Settings} -> switch(Settings, Run);
+        {switch, Settings} -> switch(Settings, end_pause(Run));
+        restart -> finish({switch, Run#run.settings}, Run);
         {'DOWN', _, process, _, Reason} -> finish({fault, Reason}, Run);
         Report -> wait(Run#run{tracing = beamline_tracing:take_report(Report, Tracing)})
     end.
@@ -244,16 +257,43 @@ switch(Asked, #run{link = Link, settings = Before, tracing = Tracing} = Run) ->
     end.
 
 -spec tick(#run{}) -> reason().
-tick(#run{backend = Backend, tracing = Tracing, ticks = Ticks} = Before) ->
-    Run = Before#run{
-        backend = beamline_backend:tick(Backend), tracing = beamline_tracing:tick(Tracing)
-    },
+tick(#run{backend = Backend, tracing = Tracing, ticks = Ticks, cost = Cost} = Before) ->
+    {_, Run} = beamline_cost:timed(Cost, fun() ->
+        Before#run{
+            backend = beamline_backend:tick(Backend), tracing = beamline_tracing:tick(Tracing)
+        }
+    end),
     IsRefresh = Ticks rem ?TICKS_PER_REFRESH =:= 0,
     case find_limit(IsRefresh, Run) of
-        none when IsRefresh -> loop(refresh(Run));
-        none -> loop(Run);
+        none when IsRefresh -> loop(refresh(keep_to_budget(Run)));
+        none -> loop(keep_to_budget(Run));
         Limit -> finish(Limit, Run)
     end.
+
+-spec keep_to_budget(#run{}) -> #run{}.
+keep_to_budget(#run{backend = Backend, cost = Cost, budget = Before} = Run) ->
+    #{other := Stacks} = Measured = beamline_backend:take_cost(Backend),
+    Costs = Measured#{other := Stacks + beamline_cost:take_work(Cost)},
+    beamline_cost:add(Cost, lists:sum(maps:values(Costs))),
+    case beamline_budget:spend(Costs, Before) of
+        {go_on, Budget} ->
+            Run#run{budget = Budget};
+        {{pause, Kinds}, Budget} ->
+            change(fun beamline_tracing:pause/2, Kinds, Run#run{budget = Budget});
+        {resume, Budget} ->
+            end_pause(Run#run{budget = Budget})
+    end.
+
+-spec end_pause(#run{}) -> #run{}.
+end_pause(#run{budget = Budget} = Run) ->
+    Kinds = lists:reverse(lists:sort(beamline_budget:paused(Budget))),
+    change(fun beamline_tracing:resume/2, Kinds, Run#run{budget = beamline_budget:resume(Budget)}).
+
+-spec change(fun(), [beamline_budget:kind()], #run{}) -> #run{}.
+change(Change, Kinds, #run{cost = Cost, budget = Budget} = Run) ->
+    {Works, Tracing} = lists:mapfoldl(Change, Run#run.tracing, Kinds),
+    beamline_cost:add(Cost, lists:sum(Works)),
+    Run#run{tracing = Tracing, budget = beamline_budget:pay_for_switch(lists:sum(Works), Budget)}.
 
 %% The one that has been met. Reading the node's memory is slow, so that is not done at every tick.
 -spec find_limit(boolean(), #run{}) -> reason() | none.

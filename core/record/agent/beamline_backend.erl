@@ -11,6 +11,8 @@
     await_run/2,
     choose_caller/2,
     begin_recording/2,
+    set_paused/3,
+    take_cost/1,
     status/1,
     is_open/1,
     tick/1,
@@ -142,6 +144,37 @@ begin_recording(#{around := none}, #backend{link = Link, probes = Probes} = Back
     beamline_collector:open_gate(Backend#backend.collector);
 begin_recording(_, _) ->
     ok.
+
+%% The NIF reads the clock before it looks whether to keep an event. So none is later than the
+%% start of a pause.
+-spec set_paused(beamline_budget:kind(), boolean(), backend()) -> ok.
+set_paused(Kind, true, #backend{link = Link, collector = Collector} = Backend) ->
+    set_nif_paused(Kind, true, Backend),
+    beamline_link:records(Link, [
+        {paused, Kind, beamline_collector:set_paused(Collector, Kind, true)}
+    ]);
+set_paused(Kind, false, #backend{link = Link, collector = Collector} = Backend) ->
+    beamline_link:records(Link, [
+        {resumed, Kind, beamline_collector:set_paused(Collector, Kind, false)}
+    ]),
+    set_nif_paused(Kind, false, Backend).
+
+-spec set_nif_paused(beamline_budget:kind(), boolean(), backend()) -> ok.
+set_nif_paused(Kind, IsPaused, #backend{has_nif = true}) ->
+    beamline_tracer:set_paused(Kind, IsPaused);
+set_nif_paused(_, _, _) ->
+    ok.
+
+%% Since the last call.
+-spec take_cost(backend()) -> beamline_budget:costs().
+take_cost(#backend{has_nif = HasNif, collector = Collector}) ->
+    {Events, Spans} = beamline_collector:take_cost(Collector),
+    {NifEvents, NifSpans, Stacks} =
+        case HasNif of
+            true -> beamline_tracer:take_cost();
+            false -> {0, 0, 0}
+        end,
+    #{events => Events + NifEvents, spans => Spans + NifSpans, other => Stacks}.
 
 -spec status(backend()) -> status().
 status(#backend{probes = Probes}) when Probes =/= undefined ->

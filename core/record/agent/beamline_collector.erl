@@ -11,6 +11,8 @@
     select/2,
     switch/2,
     open_gate/1,
+    set_paused/3,
+    take_cost/1,
     choose/2,
     await_run/2,
     stop/1,
@@ -28,7 +30,13 @@
 -define(UNTIL, 2).
 -define(IS_OPEN, 3).
 -define(EVENTS, 4).
--define(STOP, 5).
+-define(WORK, 5).
+-define(SPAN_WORK, 6).
+-define(WAITING, 7).
+%% Each of these is the start of the last pause, and is followed by its end.
+-define(EVENTS_PAUSE, 8).
+-define(SPANS_PAUSE, 10).
+-define(STOP, 12).
 -define(AWAITED_BITS, (1 bsl 23)).
 -define(BITS_IN_A_WORD, 32).
 
@@ -41,6 +49,9 @@
 -define(NEVER, (1 bsl 62)).
 -define(BATCH, 512).
 -define(MESSAGE_BYTES, 200).
+%% What a trace message costs its sender, and about what it will cost here.
+-define(SEND_NS, 700).
+-define(READ_NS, 2500).
 %% What waiting for a call's return adds to its stack, even in a loop of tail calls.
 -define(CALL_BYTES, 48).
 
@@ -119,6 +130,43 @@ open_gate({_, Shared}) ->
     atomics:put(Shared, ?FROM, erlang:monotonic_time()),
     atomics:put(Shared, ?IS_OPEN, 1).
 
+%% Gives the time of the change.
+-spec set_paused(collector(), beamline_budget:kind(), boolean()) -> integer().
+set_paused({_, Shared}, Kind, IsPaused) ->
+    Now = erlang:monotonic_time(),
+    case IsPaused of
+        true ->
+            atomics:put(Shared, pause_of(Kind), Now),
+            atomics:put(Shared, pause_of(Kind) + 1, ?NEVER);
+        false ->
+            atomics:put(Shared, pause_of(Kind) + 1, Now)
+    end,
+    Now.
+
+-spec pause_of(beamline_budget:kind()) -> pos_integer().
+pause_of(events) -> ?EVENTS_PAUSE;
+pause_of(spans) -> ?SPANS_PAUSE.
+
+-spec is_paused(beamline_budget:kind(), integer(), #state{}) -> boolean().
+is_paused(Kind, Time, #state{shared = Shared}) ->
+    Time < atomics:get(Shared, pause_of(Kind) + 1) andalso
+        Time > atomics:get(Shared, pause_of(Kind)).
+
+%% The nanoseconds for events and for spans since the last call. Messages that are still waiting
+%% are paid for in advance, since a node can send them faster than they are read.
+-spec take_cost(collector()) -> {integer(), integer()}.
+take_cost({Pid, Shared}) ->
+    Waiting =
+        case process_info(Pid, message_queue_len) of
+            {_, Length} -> Length;
+            undefined -> 0
+        end,
+    Growth = Waiting - atomics:exchange(Shared, ?WAITING, Waiting),
+    {
+        atomics:exchange(Shared, ?WORK, 0) + Growth * (?SEND_NS + ?READ_NS),
+        atomics:exchange(Shared, ?SPAN_WORK, 0)
+    }.
+
 %% Events up to now are still kept, however late they are read.
 -spec stop(collector()) -> ok.
 stop({_, Shared}) ->
@@ -173,12 +221,22 @@ loop(Held, #state{settings = #{around := Around}} = State) ->
             _ ->
                 []
         end,
+    Since = erlang:monotonic_time(),
     {Due, Later} =
         case Around of
             none -> {read(First ++ take(?BATCH), State), []};
             _ -> in_time_order(Held, First, State)
         end,
-    loop(Later, handle_all(Due, 0, State)).
+    Next = handle_all(Due, 0, State),
+    count_work(Due, erlang:monotonic_time() - Since, State),
+    loop(Later, Next).
+
+-spec count_work([beamline_event:event()], integer(), #state{}) -> ok.
+count_work(Events, Work, #state{shared = Shared}) ->
+    Each = ?SEND_NS + Work div max(length(Events), 1),
+    Spans = length([Tag || #event{tag = Tag} <- Events, lists:member(Tag, [span, gate, left])]),
+    atomics:add(Shared, ?SPAN_WORK, Spans * Each),
+    atomics:add(Shared, ?WORK, (length(Events) - Spans) * Each).
 
 -spec take(non_neg_integer()) -> list().
 take(0) ->
@@ -298,8 +356,10 @@ keep(
     Kind = beamline_event:kind(Tag),
     IsWanted = not lists:member(Kind, [none | Dropped]) andalso Time =< atomics:get(Shared, ?UNTIL),
     TellsIdentity = lists:member(Tag, [spawned, exit, register, open, closed, note]),
-    case IsWanted andalso {is_open(Time, State), TellsIdentity} of
+    IsOpen = is_open(Time, State),
+    case IsWanted andalso {IsOpen andalso not is_paused(events, Time, State), TellsIdentity} of
         {true, _} -> keep(Kind, Event, State);
+        {false, true} when IsOpen, Tag =/= note -> keep(Kind, Event, State);
         {false, true} when State#state.has_opened -> keep(Kind, Event, State);
         {false, true} -> keep(Kind, Event#event{time = early}, State);
         _ -> State
@@ -312,7 +372,9 @@ keep_span(#event{tag = Tag, time = Time} = Event, #state{shared = Shared} = Stat
     {Ends, Spans} = beamline_spans:see(Event, State#state.spans),
     Bytes = beamline_spans:count_calls_under_way(Spans) * ?CALL_BYTES,
     stop_if(Bytes > map_get(max_memory, State#state.settings), ?OUT_OF_MEMORY, Shared),
-    IsKept = is_open(Time, State) andalso Time =< atomics:get(Shared, ?UNTIL),
+    IsKept =
+        is_open(Time, State) andalso not is_paused(spans, Time, State) andalso
+            Time =< atomics:get(Shared, ?UNTIL),
     Read = State#state{spans = Spans, bytes = State#state.bytes + 8 * erts_debug:flat_size(Event)},
     lists:foldl(fun add/2, Read, [Event#event{tag = span, data = End} || IsKept, End <- Ends]);
 keep_span(_, State) ->

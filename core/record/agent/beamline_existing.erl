@@ -1,7 +1,7 @@
 %% The processes and ports that are there when a recording begins: it lists them, traces them, and
 %% learns their entry points once they have run.
 -module(beamline_existing).
--export([new/2, take/3, change_port_flags/5, take_named/2, ran/2, describe_some/1]).
+-export([new/2, take/3, change_port_flags/5, take_named/2, meet/2, ran/2, describe_some/1]).
 -export_type([existing/0, options/0]).
 
 %% With `may_wake', each process is described at once.
@@ -132,6 +132,29 @@ take_named(Names, #existing{link = Link, named = Named} = Existing) ->
         Existing#existing{named = maps:merge(Named, maps:from_keys(New, true))},
         Described
     ).
+
+%% The records for one that was born between two bursts. It may never run again, so it is asked
+%% for its entry point.
+-spec meet(pid() | port(), existing()) -> {[tuple()], existing()}.
+meet(Port, Existing) when is_port(Port) ->
+    {
+        [
+            birth({Port, open, Owner, Driver})
+         || {port, _, _, Driver, Owner} <- beamline_describe:list_port(Port)
+        ],
+        Existing
+    };
+meet(Pid, #existing{options = Options} = Existing) ->
+    case list(Pid, #{}, Existing#existing{options = Options#{may_wake := false}}) of
+        {[{process, _, _, _, Entry, _, Parent, _, _} = Listed], Next} ->
+            Birth = birth({Pid, spawned, Parent, beamline_entry:find(Entry)}),
+            {[beamline_describe:as_hint(Listed), Birth], ran(Pid, Next)};
+        {[], _} ->
+            {[], Existing}
+    end.
+
+-spec birth(tuple()) -> tuple().
+birth(Event) -> {event, erlang:monotonic_time(), undefined, Event}.
 
 %% It has run by itself, and has to be asked for its entry point.
 -spec ran(pid(), existing()) -> existing().

@@ -14,7 +14,8 @@
     helpers/0,
     clean/0,
     unload/1,
-    adopt/1
+    adopt/1,
+    holder/0
 ]).
 -export_type([parts/0]).
 
@@ -24,6 +25,7 @@
 %% `next' is the latest switch that has been asked for, for which the agent may have to end.
 -record(watch, {
     agent :: pid(),
+    settings :: beamline_agent:settings(),
     ticks = 0 :: non_neg_integer(),
     node = running :: running | stopping,
     next = none :: {switch, beamline_agent:settings()} | none
@@ -61,6 +63,8 @@ run(Transport, Settings, Parts) ->
     catch
         error:badarg -> exit(busy)
     end,
+    #{holder := Holder, takes_guests := TakesGuests} = Settings,
+    put(holder, {Holder, os:system_time(second), TakesGuests}),
     _ = process_flag(priority, max),
     _ = process_flag(trap_exit, true),
     Modules = [
@@ -76,12 +80,22 @@ run(Transport, Settings, Parts) ->
         stopping -> false
     end.
 
+%% Who is recording this node, since when, and whether others can have copies of its frames.
+-spec holder() -> {binary(), integer(), boolean()} | undefined.
+holder() ->
+    {dictionary, Entries} = process_info(whereis(?MODULE), dictionary),
+    proplists:get_value(holder, Entries).
+
 %% Gives the state of the node, once the last agent has ended and all is undone.
 -spec run_agent(beamline_link:transport(), beamline_agent:settings(), [module()], parts()) ->
     running | stopping.
 run_agent(Transport, Settings, Modules, Parts) ->
-    Agent = start(fun() -> beamline_agent:run(Transport, Settings#{modules => Modules}, Parts) end),
-    Ending = watch(#watch{agent = Agent}),
+    Guests = [Guest || Guest <- recall(guests), lists:member(node(Guest), nodes(connected))],
+    put(guests, Guests),
+    Agent = start(fun() ->
+        beamline_agent:run(Transport, Settings#{modules => Modules, guests => Guests}, Parts)
+    end),
+    Ending = watch(#watch{agent = Agent, settings = Settings}),
     exit(Agent, kill),
     collect(Agent),
     clean(),
@@ -161,9 +175,14 @@ watch(#watch{agent = Agent, ticks = Ticks, node = Node, next = Next} = Watch) ->
             watch(Watch#watch{ticks = 0, next = none});
         {tcp, _, _Heartbeat} ->
             watch(Watch#watch{ticks = 0});
-        {switch, _} = Switch ->
+        {switch, Settings} = Switch ->
             Agent ! Switch,
-            watch(Watch#watch{next = Switch});
+            watch(Watch#watch{next = Switch, settings = Settings});
+        %% A guest needs the frames from their start.
+        {join, Guest} ->
+            put(guests, [Guest | recall(guests)]),
+            Agent ! restart,
+            watch(Watch#watch{next = {switch, Watch#watch.settings}});
         {remember, Key, Value} ->
             put(Key, Value),
             watch(Watch);
@@ -208,7 +227,7 @@ remember(Key, Value) ->
             ok
     end.
 
--spec recall(undos | last_undos | helpers) -> list().
+-spec recall(undos | last_undos | helpers | guests) -> list().
 recall(Key) ->
     case get(Key) of
         undefined -> [];
@@ -219,7 +238,7 @@ recall(Key) ->
 %% tagged `last' waits until all has been sent.
 -spec on_end(fun(() -> term()) | {last, fun(() -> term())}) -> ok.
 on_end({last, Undo}) -> remember(last_undos, [Undo | recall(last_undos)]);
-on_end(Undo) -> remember(undos, [Undo | recall(undos)]).
+on_end(Undo) -> remember(undos, [Undo | lists:delete(Undo, recall(undos))]).
 
 -spec undo() -> ok.
 undo() ->

@@ -2,7 +2,7 @@
 %% can be held up by a slow reader. Everyone else queues a frame and goes on.
 -module(beamline_link).
 -export([
-    start/1,
+    start/2,
     send/3,
     records/2,
     event/3,
@@ -28,11 +28,29 @@
 %% How much may be on its way to the bridge.
 -define(WINDOW_BYTES, (2 bsl 20)).
 -define(CONGESTED_BYTES, (4 bsl 20)).
+-define(MOST_FRAMES_FOR_A_GUEST, 500).
 
--spec start(transport()) -> link().
-start(Transport) ->
+%% The guests are other bridges, which get a copy of each frame.
+-spec start(transport(), [pid()]) -> link().
+start(Transport, Guests) ->
     Counters = atomics:new(2, []),
-    {beamline_guard:start_helper(fun() -> loop(Transport, Counters, 0) end), Counters}.
+    Copiers = [beamline_guard:start_helper(fun() -> copy_to(Guest) end) || Guest <- Guests],
+    {beamline_guard:start_helper(fun() -> loop({Transport, Copiers}, Counters, 0) end), Counters}.
+
+-spec copy_to(pid()) -> no_return().
+copy_to(Guest) ->
+    receive
+        Frame -> _ = erlang:send(Guest, {frame, self(), Frame}, [noconnect])
+    end,
+    copy_to(Guest).
+
+%% A guest that falls behind gets no more, and so cannot fill the node's memory.
+-spec keeps_up(pid()) -> boolean().
+keeps_up(Copier) ->
+    case process_info(Copier, message_queue_len) of
+        {_, Length} -> Length < ?MOST_FRAMES_FOR_A_GUEST;
+        undefined -> false
+    end.
 
 -spec send(link(), char(), iodata()) -> ok.
 send({Sender, Counters}, Type, Payload) ->
@@ -123,19 +141,22 @@ own_parts({relay, Relay}) ->
         _ -> Controllers
     end.
 
--spec loop(transport(), atomics:atomics_ref(), non_neg_integer()) -> no_return().
-loop(Transport, Counters, Unanswered) ->
+-spec loop({transport(), Copiers :: [pid()]}, atomics:atomics_ref(), non_neg_integer()) ->
+    no_return().
+loop({Transport, Copiers} = Ways, Counters, Unanswered) ->
     receive
         {frame, Frame} when Unanswered < ?WINDOW_BYTES ->
             Pending = pass_on(Transport, Frame),
             atomics:sub(Counters, ?QUEUED, byte_size(Frame)),
-            loop(Transport, Counters, Unanswered + Pending);
+            Left = lists:filter(fun keeps_up/1, Copiers),
+            lists:foreach(fun(Copier) -> Copier ! Frame end, Left),
+            loop({Transport, Left}, Counters, Unanswered + Pending);
         {flush, From, Tag} when Unanswered < ?WINDOW_BYTES ->
             await_answers(Unanswered),
             From ! Tag,
-            loop(Transport, Counters, 0);
+            loop(Ways, Counters, 0);
         {passed_on, Bytes} ->
-            loop(Transport, Counters, Unanswered - Bytes)
+            loop(Ways, Counters, Unanswered - Bytes)
     end.
 
 -spec await_answers(non_neg_integer()) -> ok.

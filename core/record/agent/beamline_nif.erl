@@ -23,14 +23,17 @@ start(Settings, Parts) ->
     end.
 
 -spec ensure_loaded(beamline_guard:parts()) -> ok | {error, string()}.
-ensure_loaded(#{library := Library, beamline_tracer := Beam}) ->
+ensure_loaded(Parts) ->
+    [Processor | _] = string:split(erlang:system_info(system_architecture), "-"),
+    case maps:find(list_to_atom("library_" ++ Processor), Parts) of
+        {ok, Library} -> ensure_loaded(Library, map_get(beamline_tracer, Parts));
+        error -> {error, "this build of Beamline has none for " ++ Processor}
+    end.
+
+-spec ensure_loaded(binary(), binary()) -> ok | {error, string()}.
+ensure_loaded(Library, Beam) ->
     Version = binary:decode_unsigned(binary:part(erlang:md5(Library), 0, 7)),
-    Folders = [
-        Folder
-     || Folder <- [os:getenv("TMPDIR"), "/tmp", "/dev/shm", "."],
-        is_list(Folder),
-        Folder =/= ""
-    ],
+    Load = fun(Path) -> beamline_tracer:load_library(Path, Version) end,
     try beamline_tracer:version() of
         Version ->
             ok;
@@ -39,7 +42,7 @@ ensure_loaded(#{library := Library, beamline_tracer := Beam}) ->
             _ = code:delete(beamline_tracer),
             _ = code:purge(beamline_tracer),
             {module, _} = code:load_binary(beamline_tracer, "beamline", Beam),
-            load(Folders, Library, Version, "no folder could be written to")
+            beamline_library:load(Library, Load)
     catch
         error:not_loaded ->
             %% Another version of the module may still have its library.
@@ -50,37 +53,8 @@ ensure_loaded(#{library := Library, beamline_tracer := Beam}) ->
                 false ->
                     ok
             end,
-            load(Folders, Library, Version, "no folder could be written to")
+            beamline_library:load(Library, Load)
     end.
-
-%% The library has to be a file for a moment, in the first folder that lets programs run from it.
--spec load([string()], binary(), integer(), string()) -> ok | {error, string()}.
-load([], _, _, Cause) ->
-    {error, Cause};
-load([Parent | Others], Library, Version, Cause) ->
-    Folder = lists:concat([
-        Parent, "/beamline-", os:getpid(), "-", erlang:unique_integer([positive])
-    ]),
-    case prim_file:make_dir(Folder) =:= ok andalso load_from(Folder, Library, Version) of
-        ok -> ok;
-        {error, {_, Text}} -> load(Others, Library, Version, Text);
-        false -> load(Others, Library, Version, Cause)
-    end.
-
--spec load_from(string(), binary(), integer()) -> ok | {error, {atom(), string()}} | false.
-load_from(Folder, Library, Version) ->
-    File = Folder ++ "/tracer.so",
-    Remove = fun() ->
-        _ = prim_file:delete(File),
-        prim_file:del_dir(Folder)
-    end,
-    beamline_guard:on_end(Remove),
-    Result =
-        file:change_mode(Folder, 8#700) =:= ok andalso
-            file:write_file(File, Library, [raw, exclusive]) =:= ok andalso
-            beamline_tracer:load_library(Folder ++ "/tracer", Version),
-    _ = Remove(),
-    Result.
 
 %% Frees its buffers, once no thread is in a callback.
 -spec release() -> ok.

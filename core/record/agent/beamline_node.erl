@@ -17,7 +17,22 @@ describe(#{mode := Mode, backend := Backend} = Settings, Selection, Own) ->
             list_to_binary(erlang:system_info(otp_release)), Recorder,
             erlang:system_info(schedulers), topology(), HasRuns,
             beamline_select:is_everyone(Selection), map_get(expected, Settings), Own},
-    [Node | describe_aspects(Settings)].
+    {ok, Host} = inet:gethostname(),
+    [Node, {host, list_to_binary(Host), program(Settings)} | describe_aspects(Settings)].
+
+%% Never its arguments. A release's boot script has its name and its version.
+-spec program(beamline_agent:settings()) -> binary().
+program(#{program := Program}) ->
+    Program;
+program(_) ->
+    case {init:script_id(), init:get_argument(progname)} of
+        {{Name, Version}, _} when Name =/= "Erlang/OTP" ->
+            beamline_link:text("~ts ~ts", [Name, Version]);
+        {_, {ok, [[Path | _] | _]}} ->
+            beamline_link:text("~ts", [filename:basename(Path)]);
+        _ ->
+            <<"erl">>
+    end.
 
 %% Those that are sent again after a switch.
 -spec describe_aspects(beamline_agent:settings()) -> [tuple()].

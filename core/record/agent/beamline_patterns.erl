@@ -3,7 +3,15 @@
 %% out the calls that nobody asked for.
 -module(beamline_patterns).
 -export([
-    start/3, switch/2, narrow/2, forget/2, refresh/1, set_notes/1, wanted_functions/1, is_wanted/2
+    start/3,
+    switch/2,
+    set_paused/4,
+    narrow/2,
+    forget/2,
+    refresh/1,
+    set_notes/1,
+    wanted_functions/1,
+    is_wanted/2
 ]).
 -export_type([patterns/0, pattern/0]).
 
@@ -63,6 +71,31 @@ switch(Settings, #patterns{trace = Trace, notes = Before} = Patterns) ->
     ],
     lists:foreach(fun(Function) -> beamline_claims:unset(Trace, Function, meta) end, Ours),
     refresh(Patterns#patterns{notes = Notes}).
+
+%% A pattern slows its function even where no process has the flag for calls.
+-spec set_paused(beamline_budget:kind(), boolean(), beamline_agent:settings(), patterns()) ->
+    patterns().
+set_paused(events, _, #{calls := []}, Patterns) ->
+    Patterns;
+set_paused(events, IsPaused, _, #patterns{trace = Trace, wanted = Wanted} = Patterns) ->
+    All = [
+        {Module, Name, Arity}
+     || {Module, Functions} <- maps:to_list(Wanted), {_, Name, Arity} <- Functions
+    ],
+    Specification = not IsPaused andalso specification(local),
+    lists:foreach(
+        fun(Which) -> beamline_trace:function(Trace, Which, Specification, [local]) end, [
+            on_load | All
+        ]
+    ),
+    Patterns;
+set_paused(spans, IsPaused, #{aspects := Aspects, around := Around} = Settings, Patterns) ->
+    Set = fun({_, _, Arity} = Function) ->
+        Specification = not IsPaused andalso [gate_clause(Arity)],
+        beamline_trace:function(Patterns#patterns.trace, Function, Specification, [meta])
+    end,
+    lists:foreach(Set, span_functions(Settings) -- [Around]),
+    switch(Settings#{aspects := Aspects -- [requests || IsPaused]}, Patterns).
 
 -spec note_specification(term()) -> term().
 note_specification(Arguments) -> [{Arguments, ?MARK, [{message, note}]}].

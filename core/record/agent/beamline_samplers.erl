@@ -1,7 +1,7 @@
 %% The processes that look at the node from time to time, each with one job. They are all spawned
 %% before tracing begins, so that none is traced. One whose aspect is off waits for a switch.
 -module(beamline_samplers).
--export([new/0, scanner/1, prepare/4, run/2, switch/2, stop/1, sleep/2, await_aspect/2]).
+-export([new/1, scanner/1, prepare/4, run/2, switch/2, stop/1, sleep/2, await_aspect/2]).
 -export_type([samplers/0]).
 
 -type job() :: fun((beamline_agent:settings()) -> no_return()).
@@ -11,8 +11,8 @@
 
 -define(MOST_JOBS, 7).
 
--spec new() -> samplers().
-new() ->
+-spec new(beamline_cost:cost()) -> samplers().
+new(Cost) ->
     Idle = fun() ->
         receive
             {run, Job, Settings} -> Job(Settings)
@@ -20,7 +20,7 @@ new() ->
     end,
     #samplers{
         pids = [beamline_guard:start_helper(Idle) || _ <- lists:seq(1, ?MOST_JOBS)],
-        scanner = beamline_scanner:start()
+        scanner = beamline_scanner:start(Cost)
     }.
 
 -spec scanner(samplers()) -> pid().

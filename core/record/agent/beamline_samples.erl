@@ -11,6 +11,7 @@
 -record(totals, {
     time :: integer(),
     cpu_seconds :: float(),
+    cost :: integer() | unknown,
     busy :: [{Scheduler :: pos_integer(), Active :: integer(), Total :: integer()}],
     microstates :: #{atom() => integer()}
 }).
@@ -19,6 +20,7 @@
     context :: beamline_agent:context(),
     largest :: beamline_largest:largest(),
     limits :: beamline_limits:limits(),
+    cost :: beamline_cost:cost() | unknown,
     totals :: #totals{} | undefined,
     numbers = #{} :: #{key() => non_neg_integer()},
     next_number = 0 :: non_neg_integer()
@@ -30,13 +32,24 @@
 
 %% It looks at the largest processes now, while waking them shows nowhere.
 -spec prepare(beamline_agent:context(), beamline_agent:settings()) -> samples().
-prepare(Context, #{mailboxes := Names}) ->
+prepare(Context, #{mailboxes := Names} = Settings) ->
     WasOn = erlang:system_flag(microstate_accounting, true),
     beamline_guard:on_end(fun() -> erlang:system_flag(microstate_accounting, WasOn) end),
     %% The kernel turns this off again when the agent ends, unless someone else wants it.
     _ = erlang:system_flag(scheduler_wall_time, true),
     {_, Largest} = beamline_largest:sample(beamline_largest:new(Context, Names)),
-    #samples{context = Context, largest = Largest, limits = beamline_limits:new()}.
+    Cost =
+        case is_cost_measured(Settings) of
+            true -> map_get(cost, Context);
+            false -> unknown
+        end,
+    #samples{context = Context, largest = Largest, limits = beamline_limits:new(), cost = Cost}.
+
+%% Call counters, probes and sums of migrations do their work where it cannot be timed.
+-spec is_cost_measured(beamline_agent:settings()) -> boolean().
+is_cost_measured(#{mode := Mode, aspects := Aspects} = Settings) ->
+    not (Mode =:= count orelse is_map_key(probe_command, Settings) orelse
+        lists:member(migrations, Aspects)).
 
 -spec run(samples(), beamline_agent:settings()) -> no_return().
 run(#samples{context = #{is_open := IsOpen}} = Samples, #{interval := Interval} = Settings) ->
@@ -54,7 +67,7 @@ sample(#samples{context = #{own := Own}, totals = Before} = Samples) ->
     Time = erlang:monotonic_time(),
     {Limits, NextLimits} = beamline_limits:sample(Samples#samples.limits),
     Levels = run_queues() ++ counts(Own) ++ memory() ++ Limits ++ distribution(Own),
-    Totals = totals(),
+    Totals = totals(Samples#samples.cost),
     {Sizes, Largest} = beamline_largest:sample(Samples#samples.largest),
     Rates =
         case Before of
@@ -147,8 +160,8 @@ distribution_queue(Node) ->
         error:_ -> []
     end.
 
--spec totals() -> #totals{}.
-totals() ->
+-spec totals(beamline_cost:cost() | unknown) -> #totals{}.
+totals(Cost) ->
     Add = fun(One, Sum) -> maps:merge_with(fun(_, A, B) -> A + B end, One, Sum) end,
     Microstates = [
         Counters
@@ -157,6 +170,11 @@ totals() ->
     #totals{
         time = erlang:monotonic_time(),
         cpu_seconds = cpu_seconds(),
+        cost =
+            case Cost of
+                unknown -> unknown;
+                _ -> beamline_cost:total(Cost)
+            end,
         busy = lists:sort(list_if_on(statistics(scheduler_wall_time_all))),
         microstates = lists:foldl(Add, #{}, Microstates)
     }.
@@ -183,7 +201,14 @@ rates(Before, After) ->
     Seconds = (After#totals.time - Before#totals.time) / 1.0e9,
     Cores = (After#totals.cpu_seconds - Before#totals.cpu_seconds) / Seconds,
     [{{cpu_time, ?NODE}, rounded(Cores)}] ++ busy_rates(Before#totals.busy, After#totals.busy) ++
-        microstate_rates(Before#totals.microstates, After#totals.microstates).
+        microstate_rates(Before#totals.microstates, After#totals.microstates) ++
+        cost_rate(Before#totals.cost, After#totals.cost, Seconds).
+
+-spec cost_rate(integer() | unknown, integer() | unknown, float()) -> [reading()].
+cost_rate(unknown, _, _) ->
+    [];
+cost_rate(Before, After, Seconds) ->
+    [{{recorder_cost, ?NODE}, rounded((After - Before) / 1.0e7 / Seconds)}].
 
 -spec busy_rates(list(), list()) -> [reading()].
 busy_rates(Before, After) when Before =:= []; length(Before) =/= length(After) ->

@@ -1,15 +1,13 @@
 %% Runs the jobs that go through every process, one at a time. The list of a large node's
 %% processes takes megabytes, and so there is only ever one of it.
 -module(beamline_scanner).
--export([start/0, run/2]).
+-export([start/1, run/2]).
 
--define(LONGEST_REDUCTION_NS, 100).
-
--spec start() -> pid().
-start() ->
+-spec start(beamline_cost:cost()) -> pid().
+start(Cost) ->
     beamline_guard:start_helper(fun() ->
         process_flag(fullsweep_after, 0),
-        loop()
+        loop(Cost)
     end).
 
 %% Gives the nanoseconds that the job worked, and its result.
@@ -21,20 +19,10 @@ run(Scanner, Job) ->
         {Tag, Timed} -> Timed
     end.
 
--spec loop() -> no_return().
-loop() ->
+-spec loop(beamline_cost:cost()) -> no_return().
+loop(Cost) ->
     receive
-        {From, Tag, Job} -> From ! {Tag, timed(Job)}
+        {From, Tag, Job} -> From ! {Tag, beamline_cost:timed(Cost, Job)}
     end,
     garbage_collect(),
-    loop().
-
-%% Waiting for a busy process to answer, or for a turn to run, costs nothing. So reductions bound
-%% what counts.
--spec timed(fun(() -> Result)) -> {integer(), Result}.
-timed(Job) ->
-    {_, Before} = process_info(self(), reductions),
-    Since = erlang:monotonic_time(),
-    Result = Job(),
-    {_, After} = process_info(self(), reductions),
-    {min(erlang:monotonic_time() - Since, ?LONGEST_REDUCTION_NS * (After - Before)), Result}.
+    loop(Cost).

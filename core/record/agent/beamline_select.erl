@@ -1,7 +1,18 @@
 %% Which processes are recorded, and the trace flags that they get.
 -module(beamline_select).
 -export([
-    new/2, has/2, fold/3, foreach/2, find/1, trace_new/3, change_flags/4, ports/1, is_everyone/1
+    new/2,
+    has/2,
+    is_own/2,
+    takes_newborn/2,
+    fold/3,
+    foreach/2,
+    find/1,
+    trace_new/3,
+    flags/2,
+    change_flags/4,
+    ports/1,
+    is_everyone/1
 ]).
 -export_type([selection/0, name/0]).
 
@@ -59,6 +70,16 @@ has(Pid, #selection{kind = only, names = Names, except = Except}) ->
     lists:member(Pid, find(Names) -- find(Except));
 has(Pid, #selection{names = Names, except = Except} = Selection) ->
     not lists:member(Pid, find(Except)) andalso is_wanted(Pid, find(Names), Selection).
+
+-spec is_own(pid() | port(), selection()) -> boolean().
+is_own(Who, #selection{left_out = LeftOut}) -> is_map_key(Who, LeftOut).
+
+%% For one that was born while nothing was traced.
+-spec takes_newborn(pid() | port(), selection()) -> boolean().
+takes_newborn(Who, #selection{kind = Kind} = Selection) when Kind =:= new; is_port(Who) ->
+    lists:member(Kind, [all, new]) andalso not is_own(Who, Selection);
+takes_newborn(Pid, Selection) ->
+    has(Pid, Selection).
 
 -spec find([name()]) -> [pid()].
 find(Names) ->
@@ -136,10 +157,8 @@ ports(_) ->
 %% Traces those that are yet to come, and gives the flags for those that are there already.
 -spec trace_new(selection(), beamline_trace:trace(), beamline_aspects:flags()) ->
     beamline_aspects:flags().
-trace_new(#selection{kind = family} = Selection, Trace, {Flags, PortFlags}) ->
-    follow_names(Selection, Trace, [set_on_spawn | Flags]),
-    {[set_on_spawn | Flags], PortFlags};
-trace_new(#selection{kind = only} = Selection, Trace, {Flags, _} = Both) ->
+trace_new(#selection{kind = Kind} = Selection, Trace, Asked) when Kind =:= family; Kind =:= only ->
+    {Flags, _} = Both = flags(Selection, Asked),
     follow_names(Selection, Trace, Flags),
     Both;
 trace_new(Selection, Trace, {Flags, PortFlags} = Both) ->
@@ -151,6 +170,10 @@ trace_new(Selection, Trace, {Flags, PortFlags} = Both) ->
             _ -> beamline_trace:set(Trace, new_ports, true, PortFlags)
         end,
     Both.
+
+-spec flags(selection(), beamline_aspects:flags()) -> beamline_aspects:flags().
+flags(#selection{kind = family}, {Flags, PortFlags}) -> {[set_on_spawn | Flags], PortFlags};
+flags(_, Flags) -> Flags.
 
 %% Of the processes that are traced, and of those to come.
 -spec change_flags(selection(), beamline_trace:trace(), [beamline_trace:flag()], [

@@ -16,6 +16,7 @@
     info/3,
     tracer_flags/1,
     is_ours/2,
+    is_free/2,
     await_delivery/0
 ]).
 -export_type([trace/0, tracer/0, flag/0]).
@@ -184,6 +185,11 @@ is_ours({shared, Tracer}, Who) ->
     tracer_of(Who) =:= Tracer;
 is_ours({session, Session}, Who) ->
     not lists:member(sessions(info, [Session, Who, flags]), [undefined, {flags, []}]).
+
+%% Whether it lacks our flags, and could take them.
+-spec is_free(trace(), tracee()) -> boolean().
+is_free({shared, _}, Who) -> tracer_of(Who) =:= [];
+is_free(Trace, Who) -> not is_ours(Trace, Who).
 
 %% Nothing here undoes it: see beamline_claims.
 -spec function(trace(), on_load | {atom(), atom(), arity() | '_'}, term(), [flag()]) -> ok.

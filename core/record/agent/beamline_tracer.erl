@@ -9,6 +9,8 @@
     turn_off/0,
     release/0,
     open_gate/0,
+    set_paused/2,
+    take_cost/0,
     choose/1,
     await_run/1,
     hide/1,
@@ -21,6 +23,7 @@
     start_sampler/1,
     tend_sampler/1,
     select/1,
+    take_busy/0,
     load_library/2
 ]).
 
@@ -54,6 +57,13 @@ release() -> erlang:nif_error(not_loaded).
 
 -spec open_gate() -> ok.
 open_gate() -> erlang:nif_error(not_loaded).
+
+-spec set_paused(beamline_budget:kind(), boolean()) -> ok.
+set_paused(_, _) -> erlang:nif_error(not_loaded).
+
+%% In nanoseconds since the last call.
+-spec take_cost() -> {Events :: integer(), Spans :: integer(), Stacks :: integer()}.
+take_cost() -> erlang:nif_error(not_loaded).
 
 -spec choose(pid()) -> ok.
 choose(_) -> erlang:nif_error(not_loaded).
@@ -95,7 +105,7 @@ migrations() -> erlang:nif_error(not_loaded).
 -spec test_stacks({running | waiting | signal, term()}) -> boolean() | [atom()].
 test_stacks(_) -> erlang:nif_error(not_loaded).
 
-%% These three are described in stacks/sampler.h.
+%% These four are described in stacks/sampler.h.
 -spec start_sampler({pos_integer(), pos_integer(), boolean(), awaited | all | again}) -> boolean().
 start_sampler(_) -> erlang:nif_error(not_loaded).
 
@@ -104,3 +114,6 @@ tend_sampler(_) -> erlang:nif_error(not_loaded).
 
 -spec select(pid()) -> ok.
 select(_) -> erlang:nif_error(not_loaded).
+
+-spec take_busy() -> [pid()].
+take_busy() -> erlang:nif_error(not_loaded).

@@ -7,6 +7,8 @@
     unseen/1,
     trace_system/1,
     switch/2,
+    pause/2,
+    resume/2,
     take_report/2,
     take_last_reports/1,
     tick/1,
@@ -29,6 +31,9 @@
     counts :: beamline_counts:counts() | undefined,
     unseen :: beamline_unseen:unseen() | undefined,
     existing :: beamline_existing:existing() | undefined,
+    %% Between two bursts.
+    known :: beamline_flags:known() | undefined,
+    is_cleared = false :: boolean(),
     %% When the flags were last seen to be still set.
     checked_at = erlang:monotonic_time() :: integer()
 }).
@@ -202,6 +207,55 @@ switch(Settings, #tracing{patterns = undefined} = Tracing) ->
 switch(Settings, #tracing{patterns = Patterns} = Tracing) ->
     Tracing#tracing{settings = Settings, patterns = beamline_patterns:switch(Settings, Patterns)}.
 
+%% These two give the nanoseconds that the switching took first.
+-spec pause(beamline_budget:kind(), tracing()) -> {integer(), tracing()}.
+pause(Kind, #tracing{patterns = Patterns, settings = #{mode := Mode}} = Tracing) when
+    Patterns =:= undefined; Kind =:= events, Mode =/= trace; Tracing#tracing.is_cleared
+->
+    {0, Tracing};
+pause(spans, #tracing{backend = Backend} = Tracing) ->
+    beamline_backend:set_paused(spans, true, Backend),
+    set_patterns_paused(spans, true, Tracing);
+pause(events, #tracing{backend = Backend, settings = #{aspects := Aspects}} = Tracing) ->
+    beamline_backend:set_paused(events, true, Backend),
+    beamline_unseen:count_switch(Tracing#tracing.unseen),
+    set_system([runnable || lists:member(runnable, Aspects)], false, Tracing),
+    {ForPatterns, Unpatterned} = set_patterns_paused(events, true, Tracing),
+    {ForFlags, Known} = beamline_flags:turn_off(Tracing#tracing.trace, Tracing#tracing.selection),
+    {ForPatterns + ForFlags, Unpatterned#tracing{known = Known}}.
+
+-spec resume(beamline_budget:kind(), tracing()) -> {integer(), tracing()}.
+resume(Kind, #tracing{patterns = Patterns, known = Known} = Tracing) when
+    Patterns =:= undefined; Kind =:= events, Known =:= undefined; Tracing#tracing.is_cleared
+->
+    {0, Tracing};
+resume(spans, #tracing{backend = Backend} = Tracing) ->
+    Resumed = set_patterns_paused(spans, false, Tracing),
+    beamline_backend:set_paused(spans, false, Backend),
+    Resumed;
+resume(
+    events, #tracing{settings = #{aspects := Aspects} = Settings, selection = Selection} = Tracing
+) ->
+    {ForFlags, Existing} = beamline_flags:turn_on(
+        Tracing#tracing.link,
+        Tracing#tracing.trace,
+        {Selection, beamline_select:flags(Selection, beamline_aspects:flags(Settings))},
+        Tracing#tracing.known,
+        {fun beamline_existing:meet/2, Tracing#tracing.existing}
+    ),
+    {ForPatterns, Patterned} = set_patterns_paused(events, false, Tracing),
+    IsProfiled = lists:member(runnable, Aspects) andalso erlang:system_profile() =:= undefined,
+    set_system([runnable || IsProfiled], true, Tracing),
+    beamline_unseen:count_switch(Tracing#tracing.unseen),
+    beamline_backend:set_paused(events, false, Tracing#tracing.backend),
+    {ForPatterns + ForFlags, Patterned#tracing{known = undefined, existing = Existing}}.
+
+-spec set_patterns_paused(beamline_budget:kind(), boolean(), tracing()) -> {integer(), tracing()}.
+set_patterns_paused(Kind, IsPaused, #tracing{settings = Settings, patterns = Patterns} = Tracing) ->
+    Since = erlang:monotonic_time(),
+    Changed = beamline_patterns:set_paused(Kind, IsPaused, Settings, Patterns),
+    {erlang:monotonic_time() - Since, Tracing#tracing{patterns = Changed}}.
+
 %% What the tracer, or the VM, tells the agent.
 -spec take_report(term(), tracing()) -> tracing().
 take_report({module, Module}, #tracing{patterns = Patterns} = Tracing) ->
@@ -265,7 +319,7 @@ check_flags(#tracing{link = Link, unseen = Unseen, checked_at = Since} = Tracing
     case beamline_unseen:is_cleared(Unseen) of
         true ->
             beamline_link:records(Link, [{cleared, Since, Now}]),
-            Tracing#tracing{unseen = undefined};
+            Tracing#tracing{unseen = undefined, is_cleared = true};
         false ->
             Tracing#tracing{checked_at = Now}
     end.

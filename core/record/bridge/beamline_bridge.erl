@@ -1,40 +1,53 @@
-%% A hidden node that Beamline starts. It connects to the nodes, puts the agent on each, and passes
-%% their frames on. It has a socket to Beamline for each node, from descriptor 3 on, and listens
-%% nowhere.
+%% A hidden node that Beamline starts, here or at the far end of --via. It connects to the nodes
+%% and starts a relay for each. It listens nowhere: Beamline's frames come on standard input, and
+%% its own leave on descriptor 3.
 -module(beamline_bridge).
 -export([boot/3]).
 
--define(FIRST_DESCRIPTOR, 3).
--define(CALL_MS, 10000).
--define(CLOCK_ROUNDS, 20).
--define(OLDEST_RELEASE, 25).
+-record(bridge, {
+    input :: port(),
+    pipe :: beamline_pipe:pipe(),
+    targets :: map(),
+    settings :: beamline_agent:settings(),
+    parts :: beamline_guard:parts(),
+    %% The process that is looking for nodes, if one is.
+    search :: pid() | undefined,
+    relays = #{} :: #{pid() => {node(), beamline_pipe:channel()}},
+    %% Nodes that are not tried again before that time.
+    resting = #{} :: #{node() => integer()},
+    next_channel = 1 :: beamline_pipe:channel(),
+    is_stopping = false :: boolean()
+}).
 
--spec boot(gen_tcp:socket(), binary(), pid()) -> no_return().
-boot(First, Bundle, _) ->
+-define(OWN_MODULES, [
+    beamline_epmd, beamline_pipe, beamline_reach, beamline_relay, beamline_scout
+]).
+%% With no word from Beamline for so long, the pipe has stalled.
+-define(SILENCE_MS, 20000).
+-define(SEARCH_EVERY_MS, 2000).
+-define(REST_MS, 60000).
+
+-spec boot(port(), binary(), scout | bridge) -> no_return().
+boot(Input, Bundle, Job) ->
     ok = logger:set_primary_config(level, none),
     {#{bridge := Targets} = Settings, Parts} = load(Bundle),
-    %% A heartbeat that is not read must not hide that Beamline has gone.
-    ok = inet:setopts(First, [{active, true}]),
-    Boot = self(),
-    {_, Monitor} = spawn_monitor(fun() -> Boot ! {connected, connect(Targets)} end),
-    Nodes = await_nodes(First, Monitor),
-    Sockets = [
-        First | [open(?FIRST_DESCRIPTOR + Place) || Place <- lists:seq(1, length(Nodes) - 1)]
-    ],
-    AgentParts = maps:without([?MODULE, beamline_reach, beamline_epmd], Parts),
-    Relays = [
-        start_relay(Socket, Node, maps:remove(bridge, Settings), AgentParts)
-     || {Socket, Node} <- lists:zip(Sockets, Nodes)
-    ],
-    lists:foreach(
-        fun(Relay) ->
-            receive
-                {'DOWN', Relay, _, _, _} -> ok
-            end
-        end,
-        Relays
-    ),
-    halt().
+    case Job of
+        scout ->
+            beamline_scout:print_flags(Targets);
+        bridge ->
+            Bridge = #bridge{
+                input = Input,
+                pipe = beamline_pipe:open(map_get(compresses, Targets)),
+                targets = Targets,
+                settings = maps:remove(bridge, Settings),
+                parts = maps:without(?OWN_MODULES, Parts)
+            },
+            loop(
+                search(
+                    fun() -> beamline_reach:connect(beamline_scout:complete(Targets)) end, Bridge
+                )
+            )
+    end.
 
 %% The guard is loaded here only to unpack the rest.
 -spec load(binary()) -> {beamline_agent:settings(), beamline_guard:parts()}.
@@ -46,150 +59,110 @@ load(Bundle) ->
     Load = fun(Module) ->
         code:load_binary(Module, "beamline", proplists:get_value(Module, Entries))
     end,
-    lists:foreach(Load, [beamline_guard, beamline_reach, beamline_epmd]),
+    lists:foreach(Load, [beamline_guard | ?OWN_MODULES]),
     beamline_guard:unpack(Bundle).
 
--spec connect(map()) -> {ok, [node()]} | {error, unicode:chardata()}.
-connect(Targets) ->
-    try
-        Nodes = beamline_reach:connect(Targets),
-        lists:foreach(fun check/1, Nodes),
-        {ok, Nodes}
-    catch
-        throw:{refuse, Cause} -> {error, Cause}
-    end.
+%% In a process of its own, so that a node that is slow to answer holds up no heartbeat.
+-spec search(fun(() -> beamline_reach:found()), #bridge{}) -> #bridge{}.
+search(Find, Bridge) ->
+    Main = self(),
+    {Search, _} = spawn_monitor(fun() ->
+        try
+            Main ! {found, Find()}
+        catch
+            throw:{refuse, Cause} -> Main ! {refused, Cause}
+        end
+    end),
+    Bridge#bridge{search = Search}.
 
--spec await_nodes(gen_tcp:socket(), reference()) -> [node()].
-await_nodes(Socket, Monitor) ->
+-spec loop(#bridge{}) -> no_return().
+loop(#bridge{search = undefined, relays = Relays} = Bridge) when map_size(Relays) =:= 0 ->
+    finish(Bridge);
+loop(#bridge{input = Input, search = Search} = Bridge) ->
     receive
-        {connected, {ok, Nodes}} ->
-            Nodes;
-        {connected, {error, Cause}} ->
-            fail(Socket, Cause),
-            halt();
-        {'DOWN', Monitor, _, _, _} ->
-            fail(Socket, "The connection to the nodes could not be set up."),
-            halt();
-        {tcp, _, <<"H">>} ->
-            await_nodes(Socket, Monitor);
-        _StopOrClosed ->
-            halt()
+        {Input, {data, Frame}} ->
+            loop(take_command(Frame, Bridge));
+        {found, Found} ->
+            plan_search(Bridge),
+            loop(lists:foldl(fun start_relay/2, Bridge, Found));
+        {search, Find} ->
+            loop(search(Find, Bridge));
+        {refused, Cause} ->
+            fail(Cause, Bridge);
+        {'DOWN', _, _, Search, normal} ->
+            loop(Bridge#bridge{search = undefined});
+        {'DOWN', _, _, Search, _} ->
+            fail("The connection to the nodes could not be set up.", Bridge);
+        {'DOWN', _, _, Relay, Reason} ->
+            loop(end_relay(Relay, Reason, Bridge));
+        _Closed ->
+            erlang:halt(0, [{flush, false}])
+    after ?SILENCE_MS ->
+        erlang:halt(0, [{flush, false}])
     end.
 
--spec check(node()) -> ok.
-check(Node) ->
-    case rpc:call(Node, erlang, system_info, [otp_release], ?CALL_MS) of
-        {badrpc, _} -> beamline_reach:refuse("~ts does not answer.", [Node]);
-        Release -> check_release(Node, list_to_integer(Release))
-    end,
-    await_free(Node, 200).
-
--spec check_release(node(), integer()) -> ok.
-check_release(_, Release) when Release >= ?OLDEST_RELEASE ->
+%% A watch takes in the nodes that join or come back.
+-spec plan_search(#bridge{}) -> ok.
+plan_search(#bridge{targets = #{keeps_looking := true}}) ->
+    _ = erlang:send_after(?SEARCH_EVERY_MS, self(), {search, fun beamline_reach:look_again/0}),
     ok;
-check_release(Node, Release) ->
-    beamline_reach:refuse(
-        "~ts runs OTP ~b, and recording needs ~b or later. "
-        "Make a trace file there instead.",
-        [Node, Release, ?OLDEST_RELEASE]
-    ).
+plan_search(_) ->
+    ok.
 
-%% An earlier recording may still be clearing up.
--spec await_free(node(), non_neg_integer()) -> ok.
-await_free(Node, 0) ->
-    beamline_reach:refuse("~ts is already being recorded by Beamline.", [Node]);
-await_free(Node, Attempts) ->
-    case rpc:call(Node, erlang, whereis, [beamline_guard], ?CALL_MS) of
-        Guard when is_pid(Guard) ->
-            timer:sleep(15),
-            await_free(Node, Attempts - 1);
-        _ ->
-            ok
-    end.
+-spec take_command(binary(), #bridge{}) -> #bridge{}.
+take_command(<<"S">>, #bridge{relays = Relays}) when map_size(Relays) =:= 0 ->
+    halt();
+take_command(<<"C", Text/binary>>, Bridge) ->
+    Settings = maps:remove(bridge, beamline_guard:parse_settings(Text)),
+    tell_relays({switch, Settings}, Bridge#bridge{settings = Settings});
+take_command(<<"Q", Channel:32>>, #bridge{relays = Relays} = Bridge) ->
+    _ = [exit(Relay, kill) || {Relay, {_, Own}} <- maps:to_list(Relays), Own =:= Channel],
+    Bridge;
+take_command(Heartbeat, Bridge) ->
+    tell_relays({heartbeat, Heartbeat}, Bridge#bridge{is_stopping = Heartbeat =:= <<"S">>}).
 
--spec open(pos_integer()) -> gen_tcp:socket().
-open(Descriptor) ->
-    {ok, Socket} = gen_tcp:fdopen(Descriptor, [local, binary, {packet, 4}, {active, true}]),
-    Socket.
+-spec tell_relays(term(), #bridge{}) -> #bridge{}.
+tell_relays(Message, #bridge{relays = Relays} = Bridge) ->
+    maps:foreach(fun(Relay, _) -> Relay ! Message end, Relays),
+    Bridge.
 
--spec fail(gen_tcp:socket(), unicode:chardata()) -> ok.
-fail(Socket, Cause) ->
-    send(Socket, [$F, unicode:characters_to_binary(Cause)]).
-
--spec send(gen_tcp:socket(), iodata()) -> ok.
-send(Socket, Frame) ->
-    case gen_tcp:send(Socket, Frame) of
-        ok -> ok;
-        {error, _} -> erlang:halt(0, [{flush, false}])
-    end.
-
--spec start_relay(gen_tcp:socket(), node(), beamline_agent:settings(), beamline_guard:parts()) ->
-    reference().
-start_relay(Socket, Node, Settings, Parts) ->
-    {Relay, Monitor} = spawn_monitor(fun() -> attach(Socket, Node, Settings, Parts) end),
-    ok = gen_tcp:controlling_process(Socket, Relay),
-    Monitor.
-
--spec attach(gen_tcp:socket(), node(), beamline_agent:settings(), beamline_guard:parts()) -> ok.
-attach(Socket, Node, Settings, AllParts) ->
-    send(Socket, [$T, term_to_binary([measure_clock(Node)])]),
-    {Beam, Parts} = maps:take(beamline_guard, AllParts),
-    case load_guard(Node, Beam) of
+-spec start_relay({node(), beamline_reach:state()}, #bridge{}) -> #bridge{}.
+start_relay({Node, State}, #bridge{relays = Relays, next_channel = Channel} = Bridge) ->
+    #bridge{pipe = Pipe, targets = Targets, settings = Settings, parts = Parts} = Bridge,
+    Now = erlang:monotonic_time(millisecond),
+    case
+        Bridge#bridge.is_stopping orelse lists:keymember(Node, 1, maps:values(Relays)) orelse
+            maps:get(Node, Bridge#bridge.resting, Now) > Now
+    of
         true ->
-            {Guard, _} = spawn_monitor(Node, beamline_guard, attach, [self(), Settings, Parts]),
-            relay(Socket, Guard);
+            Bridge;
         false ->
-            fail(
-                Socket,
-                io_lib:format(
-                    "~ts cannot load Beamline's agent, which was compiled by a later "
-                    "release of OTP.",
-                    [Node]
-                )
-            )
-    end,
-    gen_tcp:close(Socket).
-
-%% An earlier recording may have left it there.
--spec load_guard(node(), binary()) -> boolean().
-load_guard(Node, Beam) ->
-    Theirs = rpc:call(Node, erlang, get_module_info, [beamline_guard, md5], ?CALL_MS),
-    Theirs =:= beamline_guard:module_info(md5) orelse
-        rpc:call(Node, code, load_binary, [beamline_guard, "beamline", Beam], ?CALL_MS) =:=
-            {module, beamline_guard}.
-
-%% What to add to the node's clock, and how far that can be wrong, by the fastest round trip.
--spec measure_clock(node()) -> {clock, Offset :: integer(), Error :: integer()}.
-measure_clock(Node) ->
-    {Trip, Offset} = lists:min([ask_time(Node) || _ <- lists:seq(1, ?CLOCK_ROUNDS)]),
-    {clock, Offset, Trip div 2 + 1}.
-
--spec ask_time(node()) -> {Trip :: integer(), Offset :: integer()}.
-ask_time(Node) ->
-    Sent = os:system_time(nanosecond),
-    Theirs = erpc:call(Node, erlang, system_time, [nanosecond], ?CALL_MS),
-    Back = os:system_time(nanosecond),
-    {Back - Sent, (Sent + Back) div 2 - Theirs}.
-
-%% A Beamline that hangs holds up this process, and so the heartbeats that keep the lease.
--spec relay(gen_tcp:socket(), pid()) -> ok.
-relay(Socket, Guard) ->
-    receive
-        {frame, Sender, Frame} ->
-            send(Socket, Frame),
-            _ = erlang:send(Sender, {passed_on, byte_size(Frame)}, [noconnect, nosuspend]),
-            relay(Socket, Guard);
-        {tcp, _, <<"C", Text/binary>>} ->
-            Settings = maps:remove(bridge, beamline_guard:parse_settings(Text)),
-            _ = erlang:send(Guard, {switch, Settings}, [noconnect]),
-            relay(Socket, Guard);
-        {tcp, _, Command} ->
-            _ = erlang:send(Guard, {tcp, bridge, Command}, [noconnect, nosuspend]),
-            relay(Socket, Guard);
-        {'DOWN', _, process, Guard, busy} ->
-            fail(
-                Socket, io_lib:format("~ts is already being recorded by Beamline.", [node(Guard)])
-            );
-        _DownOrClosed ->
-            ok
+            {Relay, _} = spawn_monitor(fun() ->
+                beamline_relay:run({Pipe, Channel}, {Node, State}, Targets, Settings, Parts)
+            end),
+            Bridge#bridge{relays = Relays#{Relay => {Node, Channel}}, next_channel = Channel + 1}
     end.
+
+-spec end_relay(pid(), term(), #bridge{}) -> #bridge{}.
+end_relay(Relay, Reason, #bridge{relays = Relays, resting = Resting} = Bridge) ->
+    {{Node, Channel}, Others} = maps:take(Relay, Relays),
+    beamline_pipe:post({Bridge#bridge.pipe, Channel}, <<"Q">>),
+    Until = erlang:monotonic_time(millisecond) + ?REST_MS,
+    Bridge#bridge{
+        relays = Others,
+        resting =
+            case Reason of
+                gave_up -> Resting#{Node => Until};
+                _ -> maps:remove(Node, Resting)
+            end
+    }.
+
+-spec fail(unicode:chardata(), #bridge{}) -> no_return().
+fail(Cause, #bridge{pipe = Pipe} = Bridge) ->
+    beamline_pipe:post({Pipe, 0}, [$F, unicode:characters_to_binary(Cause)]),
+    finish(Bridge).
+
+-spec finish(#bridge{}) -> no_return().
+finish(#bridge{pipe = Pipe}) ->
+    beamline_pipe:close(Pipe, ?SILENCE_MS),
+    erlang:halt(0, [{flush, false}]).

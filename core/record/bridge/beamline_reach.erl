@@ -1,16 +1,28 @@
-%% Connects to nodes. Distribution only says that it could not, so this finds out why.
+%% Connects to nodes, and sees whether they can be recorded. Distribution
+%% only says that it could not, so this finds out why.
 -module(beamline_reach).
--export([connect/1, refuse/2]).
+-export([connect/1, look_again/0, refuse/2]).
+-export_type([found/0, state/0]).
 
+%% One that is `taken' is being recorded through another of the same Beamline's gateways.
+-type state() ::
+    free | taken | {held, Holder :: unicode:chardata()} | {refused, unicode:chardata()}.
+-type found() :: [{node(), state()}].
 -type address() :: {string(), inet:port_number()} | epmd.
 
 -define(WAIT_MS, 3000).
+-define(CALL_MS, 10000).
+-define(OLDEST_RELEASE, 25).
+%% How often it looks whether an earlier recording has finished clearing up, and how long it waits.
+-define(LOOKS, 200).
+-define(LOOK_MS, 15).
 -define(NAME_AT, 19).
 %% Every capability that OTP 25 to 29 insist on.
 -define(HANDSHAKE_FLAGS, 16#1403070F94).
 
--spec connect(map()) -> [node()].
-connect(#{nodes := Named, cookie := Cookie, cookie_source := Source}) ->
+%% A node that was named has to be there, unless another gateway may see it.
+-spec connect(map()) -> found().
+connect(#{nodes := Named, has_other_gateways := HasOthers} = Asked) ->
     Targets = [{complete(Name, Address), Address} || {Name, Address} <- Named],
     Nodes = [Node || {Node, _} <- Targets],
     case Nodes -- lists:usort(Nodes) of
@@ -31,7 +43,100 @@ connect(#{nodes := Named, cookie := Cookie, cookie_source := Source}) ->
                 {longnames, "127.0.0.1"}
         end,
     start(Domain),
-    [connect(Node, Address, binary_to_atom(Cookie), Source) || {Node, Address} <- Targets].
+    _ = [
+        persistent_term:put({beamline_epmd, Node}, Address)
+     || {Node, {_, _} = Address} <- Targets
+    ],
+    persistent_term:put(?MODULE, Asked#{nodes := Nodes}),
+    Found = look_at_all(Nodes, ?LOOKS),
+    case [Cause || {_, {refused, Cause}} <- Found] of
+        [Cause | _] = Causes when not HasOthers; length(Causes) =:= length(Found) ->
+            throw({refuse, Cause});
+        _ ->
+            Found ++ look_at_all(find_peers(Found) -- Nodes, ?LOOKS)
+    end.
+
+%% For those that have joined or come back.
+-spec look_again() -> found().
+look_again() ->
+    #{nodes := Named} = persistent_term:get(?MODULE),
+    Known = [{Node, taken} || Node <- nodes(connected)],
+    [One || {_, free} = One <- look_at_all(lists:usort(Named ++ find_peers(Known)), 0)].
+
+-spec find_peers(found()) -> [node()].
+find_peers(Found) ->
+    #{takes_connected := TakesConnected} = persistent_term:get(?MODULE),
+    Reached = [Node || TakesConnected, {Node, _} <- Found, lists:member(Node, nodes(connected))],
+    lists:usort([
+        Peer
+     || {ok, Peers} <- erpc:multicall(Reached, erlang, nodes, [], ?WAIT_MS), Peer <- Peers
+    ]).
+
+-spec look_at_all([node()], non_neg_integer()) -> found().
+look_at_all(Nodes, Looks) ->
+    Asked = persistent_term:get(?MODULE),
+    Main = self(),
+    Pids = [spawn_link(fun() -> Main ! {self(), look_at(Node, Asked, Looks)} end) || Node <- Nodes],
+    [
+        receive
+            {Pid, State} -> {Node, State}
+        end
+     || {Node, Pid} <- lists:zip(Nodes, Pids)
+    ].
+
+-spec look_at(node(), map(), non_neg_integer()) -> state().
+look_at(Node, #{cookie := Cookie, cookie_source := Source} = Asked, Looks) ->
+    try
+        connect(
+            Node, persistent_term:get({beamline_epmd, Node}, epmd), binary_to_atom(Cookie), Source
+        ),
+        check_release(Node, rpc:call(Node, erlang, system_info, [otp_release], ?CALL_MS)),
+        find_holder(Node, Asked, Looks)
+    catch
+        throw:{refuse, Cause} -> {refused, Cause}
+    end.
+
+-spec check_release(node(), string() | {badrpc, term()}) -> ok.
+check_release(Node, {badrpc, _}) ->
+    refuse("~ts does not answer.", [Node]);
+check_release(Node, Release) ->
+    case list_to_integer(Release) >= ?OLDEST_RELEASE of
+        true ->
+            ok;
+        false ->
+            refuse(
+                "~ts runs OTP ~s, and recording needs ~b or later. "
+                "Make a trace file there instead.",
+                [Node, Release, ?OLDEST_RELEASE]
+            )
+    end.
+
+%% An earlier recording may still be clearing up.
+-spec find_holder(node(), map(), non_neg_integer()) -> state().
+find_holder(Node, #{holder := Own, can_be_guest := CanBeGuest} = Asked, Looks) ->
+    Guard = rpc:call(Node, erlang, whereis, [beamline_guard], ?CALL_MS),
+    case is_pid(Guard) andalso rpc:call(Node, beamline_guard, holder, [], ?CALL_MS) of
+        false ->
+            free;
+        {Own, _, _} when map_get(has_other_gateways, Asked); Looks =:= 0 ->
+            taken;
+        {Holder, Since, true} when CanBeGuest, Holder =/= Own ->
+            {held, describe_holder(Holder, Since)};
+        _ when Looks > 1 ->
+            timer:sleep(?LOOK_MS),
+            find_holder(Node, Asked, Looks - 1);
+        {Holder, Since, TakesGuests} ->
+            Advice = [" With --mode sample you can have its counters and stacks." || TakesGuests],
+            refuse("~ts is already being recorded by ~ts.~ts", [
+                Node, describe_holder(Holder, Since), Advice
+            ]);
+        _ ->
+            refuse("~ts is already being recorded by Beamline.", [Node])
+    end.
+
+-spec describe_holder(binary(), integer()) -> unicode:chardata().
+describe_holder(Holder, Since) ->
+    [Holder, ", since ", calendar:system_time_to_rfc3339(Since, [{time_designator, $\s}])].
 
 -spec refuse(io:format(), list()) -> no_return().
 refuse(Format, Arguments) ->
@@ -74,12 +179,11 @@ start({Domain, Host}) ->
             refuse("Distribution could not be started; check --vm-args. ~0tP.", [Reason, 12])
     end.
 
--spec connect(node(), address(), atom(), unicode:chardata()) -> node().
+-spec connect(node(), address(), atom(), unicode:chardata()) -> ok.
 connect(Node, Address, Cookie, Source) ->
-    persistent_term:put({beamline_epmd, Node}, Address),
     true = erlang:set_cookie(Node, Cookie),
     case net_kernel:connect_node(Node) of
-        true -> Node;
+        true -> ok;
         _ -> explain(Node, ask_name(locate(Node, Address), Node), Source)
     end.
 
@@ -131,7 +235,7 @@ locate(Node, {Host, Port}) ->
 locate(Node, epmd) ->
     {Name, Host} = split(Node),
     Ip = resolve(Node, Host),
-    case erl_epmd:port_please(Name, Ip, ?WAIT_MS) of
+    case beamline_epmd:port_please(Name, Ip, ?WAIT_MS) of
         {port, Port, _} -> {Ip, Port};
         _ -> refuse("There is no node ~ts: ~ts.", [Node, list_others(Ip, Host)])
     end.

@@ -3,4 +3,7 @@
 
 #include "core/record/options/plan.h"
 
-bool bl_bridge_plan_put(BlRecordPlan *plan, const BlRecordOptions *options, GError **error);
+bool bl_bridge_plan_put(BlRecordPlan *plan, const BlRecordOptions *options, const char *mode, GError **error);
+
+/* "ada@laptop (pid 4711)", by which others are told who is recording a node. */
+char *bl_bridge_plan_dup_holder(void);

@@ -11,6 +11,11 @@ typedef struct {
   char **command;
   char *folder; /* that the command runs in */
   char **nodes;
+  char **gateways; /* commands, which may hold commas */
+  char *pid;
+  gboolean takes_connected;
+  bool has_other_gateways; /* in the same watch */
+  char *followed;          /* a workspace that is being recorded, in place of nodes */
   char **addresses;
   char *cookie_file;
   char *vm_args;
@@ -34,6 +39,7 @@ typedef struct {
   char *rate;
   char **mailboxes;
   char **logs;
+  char *budget;
   char *duration;
   char *max_size;
   char *max_rate;

@@ -15,10 +15,15 @@
 
 #define MEGABYTE INT64_C(1000000)
 
+enum { USUAL_BUDGET_PERCENT = 10 };
+
 void bl_record_plan_free(BlRecordPlan *plan) {
   g_strfreev(plan->command);
   g_free(plan->folder);
   g_strfreev(plan->nodes);
+  g_strfreev(plan->gateways);
+  g_free(plan->pid);
+  g_free(plan->followed);
   g_strfreev(plan->vm_args);
   g_strfreev(plan->logs);
   g_clear_pointer(&plan->history, bl_history_unref);
@@ -157,6 +162,20 @@ static bool put_limits(BlRecordPlan *plan, const BlRecordOptions *options, GErro
   return true;
 }
 
+/* Call counters cannot be restarted safely, and a probe's tool is not ours to pause. */
+static bool put_budget(BlRecordPlan *plan, const BlRecordOptions *options, const char *mode, GError **error) {
+  bool can_pause = !g_str_equal(mode, "count") && !plan->uses_perf && !bl_is_probe_tool(options->backend);
+  double percent = plan->command || !can_pause ? 0 : USUAL_BUDGET_PERCENT;
+  if (!bl_settings_read_percent("--budget", options->budget, &percent, error))
+    return false;
+  if (percent > 0 && !can_pause)
+    return bl_fail(error, BL_ERROR_USAGE, "--budget cannot go with --mode count, with probes or with perf.");
+  char share[G_ASCII_DTOSTR_BUF_SIZE];
+  g_string_append_printf(plan->settings, "budget => %s,\n",
+                         percent > 0 ? g_ascii_formatd(share, sizeof share, "%.4f", percent / 100) : "off");
+  return true;
+}
+
 static bool put_spans(GString *terms, const BlRecordOptions *options, GStrv aspects, const char *mode,
                       GError **error) {
   bool has_requests =
@@ -247,11 +266,29 @@ static bool put_backend(BlRecordPlan *plan, const BlRecordOptions *options, GStr
   return !uses_probes || put_probes(plan->settings, options, backend, error);
 }
 
+/* A guest has the agent start anew, which only a history that goes on until it is stopped can take. */
+static void put_identity(const BlRecordPlan *plan, const BlRecordOptions *options) {
+  g_autofree char *holder = bl_bridge_plan_dup_holder();
+  g_autofree char *program = plan->command ? g_path_get_basename(plan->command[0]) : NULL;
+  bool takes_guests = options->last && !plan->command && !options->delay && !options->duration;
+  g_string_append_printf(plan->settings, "takes_guests => %s, holder => ", takes_guests ? "true" : "false");
+  bl_settings_put_binary(plan->settings, holder);
+  if (program)
+    bl_settings_put_binary(g_string_append(plan->settings, ", program => "), program);
+  g_string_append(plan->settings, ",\n");
+}
+
 static bool check_target(const BlRecordPlan *plan, const BlRecordOptions *options, GError **error) {
-  if (!plan->command == !plan->nodes[0])
-    return bl_fail(error, BL_ERROR_USAGE, "Name either nodes with --node, or a command after --.");
-  if (plan->command && (options->addresses || options->vm_args || options->cookie_file))
-    return bl_fail(error, BL_ERROR_USAGE, "--address, --vm-args and --cookie-file go with --node.");
+  bool has_nodes = plan->nodes[0] || plan->gateways[0] || plan->pid;
+  if (plan->followed && (plan->nodes[0] || plan->pid || g_strv_length(plan->gateways) > 1))
+    return bl_fail(error, BL_ERROR_USAGE, "--follow takes no --node and no --pid, and one --via at most.");
+  if (!plan->command == !(has_nodes || plan->followed))
+    return bl_fail(error, BL_ERROR_USAGE,
+                   "Name either nodes with --node, --via or --pid, or a command after --.");
+  if (plan->command &&
+      (options->addresses || options->vm_args || options->cookie_file || options->takes_connected))
+    return bl_fail(error, BL_ERROR_USAGE,
+                   "--address, --vm-args, --connected and --cookie-file go with --node.");
   if (plan->folder && !g_file_test(plan->folder, G_FILE_TEST_IS_DIR))
     return bl_fail(error, BL_ERROR_INPUT, "There is no folder %s.", plan->folder);
   return plan->command || !options->takes_all_vms ||
@@ -264,6 +301,9 @@ BlRecordPlan *bl_record_plan_new(const BlRecordOptions *options, GError **error)
       (BlRecordPlan){.command = options->command && options->command[0] ? g_strdupv(options->command) : NULL,
                      .folder = g_strdup(options->folder),
                      .nodes = bl_settings_split(options->nodes),
+                     .gateways = options->gateways ? g_strdupv(options->gateways) : g_new0(char *, 1),
+                     .pid = options->pid ? g_strstrip(g_strdup(options->pid)) : NULL,
+                     .followed = g_strdup(options->followed),
                      .logs = g_strdupv(options->logs),
                      .takes_all_vms = options->takes_all_vms,
                      .settings = g_string_new("#{")};
@@ -277,10 +317,11 @@ BlRecordPlan *bl_record_plan_new(const BlRecordOptions *options, GError **error)
   if (!put_aspects(plan->settings, aspects, mode, error) ||
       !put_backend(plan, options, aspects, mode, error) || !put_calls(plan->settings, options, mode, error) ||
       !put_selection(plan->settings, options, is_trace, error) || !put_limits(plan, options, error) ||
-      !put_spans(plan->settings, options, aspects, mode, error) ||
+      !put_budget(plan, options, mode, error) || !put_spans(plan->settings, options, aspects, mode, error) ||
       !put_rate(plan->settings, options, error) || !plan_history(plan, options, aspects, mode, error) ||
-      (!plan->command && !bl_bridge_plan_put(plan, options, error)))
+      (!plan->command && !plan->followed && !bl_bridge_plan_put(plan, options, mode, error)))
     return NULL;
+  put_identity(plan, options);
   /* The nonce keeps anyone else from making the bundle that a command's VMs will accept. */
   g_autofree char *nonce = g_uuid_string_random();
   g_string_append_printf(plan->settings, "mode => %s, nonce => \"%s\"}.\n", mode, nonce);

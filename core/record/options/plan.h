@@ -8,6 +8,9 @@ typedef struct {
   char **command; /* NULL for nodes */
   char *folder;
   char **nodes;
+  char **gateways; /* the commands of --via; empty for this machine */
+  char *pid;       /* of the VM to find, or NULL */
+  char *followed;  /* a workspace whose spools are read, or NULL */
   char **vm_args;
   char **logs;
   bool takes_all_vms;
@@ -16,8 +19,8 @@ typedef struct {
   int64_t max_size;
   int64_t max_rate;
   int64_t max_memory;
-  bool is_duration_given; /* so reaching it is no surprise */
-  bool has_addresses;
+  bool is_duration_given;             /* so reaching it is no surprise */
+  bool takes_found_nodes;             /* so one that fails does not end the recording */
   bool uses_perf;                     /* in place of an agent */
   BlHistory *history;                 /* NULL if all is kept */
   gpointer watch;                     /* that it is part of, which decides what a trigger does; or NULL */

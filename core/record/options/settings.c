@@ -91,6 +91,16 @@ bool bl_settings_read_amount(const char *option, const char *text, int64_t least
   return *amount >= least || refuse(error, option, text, advice);
 }
 
+bool bl_settings_read_percent(const char *option, const char *text, double *percent, GError **error) {
+  static const Unit units[] = {{"", 1}, {"%", 1}, {"percent", 1}, {0}};
+  if (!text)
+    return true;
+  bool is_off = g_regex_match_simple("^\\s*off\\s*$", text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+  *percent = is_off ? 0 : read_with_unit(text, units);
+  return is_off || (*percent >= 1 && *percent <= 100) ||
+         refuse(error, option, text, "write a percentage from 1 to 100, or off");
+}
+
 static void put_atom_or_any(GString *terms, const char *atom) {
   bl_settings_put_quoted(terms, '\'', atom ? atom : "_");
 }

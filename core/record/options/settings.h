@@ -31,3 +31,6 @@ bool bl_settings_put_function(GString *terms, const char *option, const char *te
 
 /* Each spelling of each name or pid, as a list. */
 void bl_settings_put_names(GString *terms, char **names);
+
+/* "off" is 0. With no text, it stays as it is. */
+bool bl_settings_read_percent(const char *option, const char *text, double *percent, GError **error);

@@ -11,17 +11,18 @@
 
 enum { BYTES_READ_AT_ONCE = 1 << 18, READS_AT_ONCE = 64, SEND_TIMEOUT_SECONDS = 20 };
 
-BlFeed *bl_feed_new(const BlRecordPlan *plan, GSocket *socket, const char *name, BlSpoolNames *spools,
-                    GError **error) {
+BlFeed *bl_feed_new(const BlRecordPlan *plan, GSocket *socket, const char *name, const char *key,
+                    BlSpoolNames *spools, GError **error) {
   BlFeed *feed = g_new(BlFeed, 1);
   *feed = (BlFeed){.plan = plan,
+                   .is_open = true,
                    .socket = socket,
                    .unread = g_byte_array_new(),
                    .pool_file = -1,
                    .name = g_strdup(name),
                    .heard_us = g_get_monotonic_time()};
   if (plan->history) {
-    feed->connection = bl_history_connect(plan->history, plan->command ? NULL : name);
+    feed->connection = bl_history_connect(plan->history, key);
     return feed;
   }
   if (!bl_spool_open(&feed->spool, spools, error)) {
@@ -68,8 +69,6 @@ static void send_frame(BlFeed *feed, const void *bytes, size_t size) {
 
 void bl_feed_send_bundle(BlFeed *feed, GBytes *bundle) {
   send_frame(feed, g_bytes_get_data(bundle, NULL), g_bytes_get_size(bundle));
-  if (!feed->plan->command)
-    return;
   feed->pool_file = memfd_create("beamline-pool", MFD_CLOEXEC);
   void *memory =
       ftruncate(feed->pool_file, feed->plan->max_memory) == 0
@@ -78,12 +77,6 @@ void bl_feed_send_bundle(BlFeed *feed, GBytes *bundle) {
   feed->pool = memory == MAP_FAILED ? NULL : memory;
   g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), feed->pool ? feed->pool_file : -1);
   send_frame(feed, path, strlen(path));
-}
-
-void bl_feed_send_settings(BlFeed *feed, const char *settings) {
-  g_autofree char *frame = g_strconcat("C", settings, NULL);
-  if (feed->socket)
-    send_frame(feed, frame, strlen(frame));
 }
 
 void bl_feed_send_heartbeat(BlFeed *feed, bool should_stop) {
@@ -172,8 +165,7 @@ static void take_ready(BlFeed *feed, const char *text) {
   g_free(feed->name);
   feed->backend = g_strdup(lines[0]);
   feed->name = g_strdup(lines[1]);
-  if (feed->connection)
-    store(feed, BL_FRAME_READY, text, strlen(text));
+  store(feed, BL_FRAME_READY, text, strlen(text));
 }
 
 static void take_frame(BlFeed *feed, uint8_t type, const uint8_t *payload, size_t size) {
@@ -199,6 +191,11 @@ static void take_frame(BlFeed *feed, uint8_t type, const uint8_t *payload, size_
     warn_of_limit(feed, text);
   }
   feed->has_ended |= type == BL_FRAME_END;
+}
+
+void bl_feed_take(BlFeed *feed, BlTerm frame) {
+  feed->heard_us = g_get_monotonic_time();
+  take_frame(feed, frame.bytes[0], frame.bytes + 1, frame.size - 1);
 }
 
 /* False if a frame is too long to be one. */
@@ -233,8 +230,9 @@ static void drain_pool(BlFeed *feed) {
 void bl_feed_close(BlFeed *feed, const char *cause) {
   static const char *const limits[BL_N_STOPS] = {
       [BL_STOP_MEMORY] = "memory", [BL_STOP_SIZE] = "size", [BL_STOP_RATE] = "rate"};
-  if (!feed->socket)
+  if (!feed->is_open)
     return;
+  feed->is_open = false;
   g_clear_object(&feed->socket);
   drain_pool(feed);
   const char *limit = feed->pool ? limits[feed->pool->stop % BL_N_STOPS] : NULL;
@@ -258,11 +256,9 @@ void bl_feed_read(BlFeed *feed) {
     if (is_idle)
       break;
     feed->heard_us = g_get_monotonic_time();
-    /* A command's VM ends the recording by ending. */
+    /* A command's VM ends the recording by ending, and so does one that is followed. */
     if (count <= 0 || !take_frames(feed))
-      bl_feed_close(feed, feed->plan->command
-                              ? NULL
-                              : "went down or lost its connection, so its part of the recording ends early.");
+      bl_feed_close(feed, NULL);
   }
   drain_pool(feed);
 }

@@ -10,7 +10,10 @@
 
 typedef struct {
   const BlRecordPlan *plan;
-  GSocket *socket; /* NULL once it is over */
+  bool is_open;
+  GSocket *socket; /* NULL if it is a channel of a gateway, and once it is over */
+  gconstpointer gateway;
+  uint32_t channel;
   GByteArray *unread;
   BlSpool spool;
   BlHistoryConnection *connection; /* in place of the spool */
@@ -29,22 +32,22 @@ typedef struct {
   int64_t heard_us;
 } BlFeed;
 
-/* Takes the socket. */
-BlFeed *bl_feed_new(const BlRecordPlan *plan, GSocket *socket, const char *name, BlSpoolNames *spools,
-                    GError **error);
+/* Takes the socket, which may be NULL. In a history, feeds with the same `key` follow one another. */
+BlFeed *bl_feed_new(const BlRecordPlan *plan, GSocket *socket, const char *name, const char *key,
+                    BlSpoolNames *spools, GError **error);
 void bl_feed_free(BlFeed *feed);
 
-/* For a VM on this machine, it also offers the shared pool. */
+/* For a command's VM, to which it also offers the shared pool. */
 void bl_feed_send_bundle(BlFeed *feed, GBytes *bundle);
 
-/* Renews the lease, or asks the agent to stop. */
+/* Renews that VM's lease, or asks its agent to stop. */
 void bl_feed_send_heartbeat(BlFeed *feed, bool should_stop);
 
-/* Has the agent go on with other settings. */
-void bl_feed_send_settings(BlFeed *feed, const char *settings);
-
-/* Takes what has come, without waiting. */
+/* Takes what has come on its socket, without waiting. */
 void bl_feed_read(BlFeed *feed);
+
+/* Takes a frame of its channel, with its type. */
+void bl_feed_take(BlFeed *feed, BlTerm frame);
 
 /* `cause`, if there is one, follows the node's name in a warning. */
 void bl_feed_close(BlFeed *feed, const char *cause);

@@ -67,7 +67,7 @@ GPid bl_launch_command(const BlRecordPlan *plan, GBytes *bundle, GSocket **liste
   g_autofree char *socket = listen_anonymously(listener, error);
   if (!socket)
     return 0;
-  g_autofree char *bootstrap = bl_bundle_dup_bootstrap(bundle, socket, false);
+  g_autofree char *bootstrap = bl_bundle_dup_bootstrap(bundle, socket);
   /* The boot script may have started the agent already. */
   g_autofree char *flags =
       g_strconcat("-eval \"is_pid(whereis(beamline_guard))orelse begin ", bootstrap, " end\" --", NULL);
@@ -100,35 +100,117 @@ void bl_launch_leave_terminal(gpointer data) {
   setsid();
 }
 
-GSubprocess *bl_launch_bridge(const BlRecordPlan *plan, GBytes *bundle, GPtrArray *sockets, GError **error) {
-  g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_SILENCE);
-  for (int i = 0; plan->nodes[i]; i++) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-      bl_fail(error, BL_ERROR_INPUT, "%s cannot be connected to: %s.", plan->nodes[i], g_strerror(errno));
-      return NULL;
-    }
-    g_ptr_array_add(sockets, g_socket_new_from_fd(ends[0], NULL));
-    g_subprocess_launcher_take_fd(launcher, ends[1], FIRST_DESCRIPTOR + i);
-  }
-  g_subprocess_launcher_set_child_setup(launcher, bl_launch_leave_terminal, NULL, NULL);
+/* It keeps the terminal, on which ssh or sudo may ask for a password. */
+static void ignore_interrupts(gpointer data) {
+  signal(SIGINT, SIG_IGN);
+  signal(SIGQUIT, SIG_IGN);
+  signal(SIGPIPE, SIG_DFL);
+}
+
+/* `stream` is where it writes: its standard output, or descriptor 3. */
+static bool start_helper(BlHelper *helper, const char *const *words, int stream, GError **error) {
+  int ends[3][2];
+  for (int i = 0; i < 3; i++)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends[i]) != 0)
+      return bl_fail(error, BL_ERROR_INPUT, "%s.", g_strerror(errno));
+  g_autoptr(GSubprocessLauncher) launcher =
+      g_subprocess_launcher_new(stream == STDOUT_FILENO ? 0 : G_SUBPROCESS_FLAGS_STDOUT_SILENCE);
+  g_subprocess_launcher_take_stdin_fd(launcher, ends[0][1]);
+  if (stream == STDOUT_FILENO)
+    g_subprocess_launcher_take_stdout_fd(launcher, ends[1][1]);
+  else
+    g_subprocess_launcher_take_fd(launcher, ends[1][1], stream);
+  g_subprocess_launcher_take_stderr_fd(launcher, ends[2][1]);
+  g_subprocess_launcher_set_child_setup(
+      launcher, stream == STDOUT_FILENO ? ignore_interrupts : bl_launch_leave_terminal, NULL, NULL);
   /* A crash dump would hold the cookie. */
   g_subprocess_launcher_setenv(launcher, "ERL_CRASH_DUMP_SECONDS", "0", TRUE);
   g_subprocess_launcher_unsetenv(launcher, BL_COOKIE_VARIABLE);
-  g_autofree char *bootstrap = bl_bundle_dup_bootstrap(bundle, "gen_tcp:fdopen(3," SOCKET_OPTIONS ")", true);
-  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-  g_strv_builder_add_many(words, "erl", "+S", "1:1", "+sbwt", "none", "+sbwtdcpu", "none", "+sbwtdio", "none",
-                          "-noinput", "-boot", "no_dot_erlang", "-nocookie", "-hidden", "-dist_listen",
-                          "false", "-start_epmd", "false", "-eval", bootstrap, NULL);
-  if (plan->has_addresses)
-    g_strv_builder_add_many(words, "-epmd_module", "beamline_epmd", NULL);
+  *helper =
+      (BlHelper){g_subprocess_launcher_spawnv(launcher, words, error), g_socket_new_from_fd(ends[0][0], NULL),
+                 g_socket_new_from_fd(ends[1][0], NULL), g_socket_new_from_fd(ends[2][0], NULL)};
+  return helper->process != NULL;
+}
+
+void bl_helper_clear(BlHelper *helper) {
+  g_clear_object(&helper->input);
+  g_clear_object(&helper->output);
+  g_clear_object(&helper->errors);
+  if (helper->process) {
+    g_subprocess_force_exit(helper->process);
+    g_subprocess_wait(helper->process, NULL, NULL);
+  }
+  g_clear_object(&helper->process);
+}
+
+bool bl_launch_script(BlHelper *helper, const char *gateway, const char *name, const char *const *call,
+                      GError **error) {
+  g_auto(GStrv) prefix = NULL;
+  if (gateway && !g_shell_parse_argv(gateway, NULL, &prefix, error))
+    return false;
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  if (prefix)
+    g_strv_builder_addv(builder, (const char **)prefix);
+  g_strv_builder_add(builder, "sh");
+  g_auto(GStrv) words = g_strv_builder_end(builder);
+  g_autoptr(GError) failure = NULL;
+  if (!start_helper(helper, (const char *const *)words, STDOUT_FILENO, &failure))
+    return bl_fail(error, BL_ERROR_INPUT, "%s.", failure->message);
+  g_autofree char *functions = bl_bundle_dup_script(name);
+  g_autoptr(GString) script = g_string_new(functions);
+  for (; *call; call++) {
+    g_autofree char *quoted = g_shell_quote(*call);
+    g_string_append_printf(script, "%s ", quoted);
+  }
+  g_string_append(script, "; exit\n");
+  /* It is far smaller than a socket's buffer. If nobody reads it, what the command printed says why. */
+  g_socket_send(helper->input, script->str, script->len, NULL, NULL);
+  return true;
+}
+
+/* It shares a container's memory limit with the node, so it has few threads and small tables. */
+static void add_bridge_flags(GStrvBuilder *words, const BlRecordPlan *plan) {
+  g_strv_builder_add_many(words, "+S", "1:1", "+SDcpu", "1:1", "+SDio", "1", "+P", "4096", "+Q", "4096",
+                          "+Bi", "+sbwt", "none", "+sbwtdcpu", "none", "+sbwtdio", "none", "-noinput",
+                          "-nocookie", "-hidden", "-dist_listen", "false", "-start_epmd", "false",
+                          "-epmd_module", "beamline_epmd", NULL);
   if (plan->vm_args)
     g_strv_builder_addv(words, (const char **)plan->vm_args);
-  g_auto(GStrv) arguments = g_strv_builder_end(words);
+}
+
+bool bl_launch_bridge(BlHelper *helper, const BlRecordPlan *plan, const char *gateway, GError **error) {
+  g_autofree char *scout = bl_bundle_dup_bridge_bootstrap("scout");
+  g_autofree char *bridge = bl_bundle_dup_bridge_bootstrap("bridge");
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  bool finds_vm = gateway || plan->pid;
+  if (finds_vm)
+    g_strv_builder_add_many(builder, "main", plan->pid ? plan->pid : "", scout, bridge, NULL);
+  else
+    g_strv_builder_add_many(builder, "erl", "-boot", "no_dot_erlang", "-eval", bridge, NULL);
+  add_bridge_flags(builder, plan);
+  g_auto(GStrv) words = g_strv_builder_end(builder);
+  if (finds_vm)
+    return bl_launch_script(helper, gateway, "via.sh", (const char *const *)words, error);
   g_autoptr(GError) failure = NULL;
-  GSubprocess *bridge = g_subprocess_launcher_spawnv(launcher, (const char *const *)arguments, &failure);
-  if (!bridge)
-    bl_fail(error, BL_ERROR_INPUT, "Connecting to a node needs Erlang on this machine. %s.",
-            failure->message);
-  return bridge;
+  return start_helper(helper, (const char *const *)words, FIRST_DESCRIPTOR, &failure) ||
+         bl_fail(error, BL_ERROR_INPUT,
+                 "Connecting with --node needs Erlang on this machine, and --via or --pid does not. %s.",
+                 failure->message);
+}
+
+/* Our own scripts mark what they say. Otherwise the last line is the likeliest to give the cause. */
+char *bl_helper_dup_complaint(const char *gateway, const char *printed) {
+  g_autofree char *text = g_strstrip(g_utf8_make_valid(printed, -1));
+  const char *own = g_strrstr(text, "beamline: ");
+  const char *line = own ? own + strlen("beamline: ") : strrchr(text, '\n') ? strrchr(text, '\n') + 1 : text;
+  g_autofree char *cause = g_strchomp(g_strndup(line, strcspn(line, "\n")));
+  if (own)
+    return gateway ? g_strdup_printf("Through “%s”: %s", gateway, cause) : g_steal_pointer(&cause);
+  if (!gateway)
+    return g_strconcat("The helper VM could not run with OTP 25 or later and these --vm-args.",
+                       *cause ? " It said: " : NULL, cause, NULL);
+  if (*cause)
+    return g_strdup_printf("“%s sh” did not run: %s", gateway, cause);
+  return g_strdup_printf(
+      "“%s sh” gave no answer. It has to pass standard input on, as kubectl and docker do with -i.", gateway);
 }

@@ -20,5 +20,24 @@ void bl_launch_leave_terminal(gpointer data);
 /* NULL if nobody of this user is waiting. */
 GSocket *bl_launch_accept(GSocket *listener);
 
-/* Adds a socket for each node to `sockets`. */
-GSubprocess *bl_launch_bridge(const BlRecordPlan *plan, GBytes *bundle, GPtrArray *sockets, GError **error);
+/* A process that reaches nodes for us, with our ends of its streams. */
+typedef struct {
+  GSubprocess *process;
+  GSocket *input;
+  GSocket *output;
+  GSocket *errors;
+} BlHelper;
+
+/* Ends it, and waits for that. */
+void bl_helper_clear(BlHelper *helper);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BlHelper, bl_helper_clear)
+
+/* Calls a function of one of our scripts. `gateway` is the command of a --via, or NULL for this machine. It
+ * runs only `sh`, since ssh would have the far side split any more words again, and kubectl would not. */
+bool bl_launch_script(BlHelper *helper, const char *gateway, const char *name, const char *const *call,
+                      GError **error);
+
+bool bl_launch_bridge(BlHelper *helper, const BlRecordPlan *plan, const char *gateway, GError **error);
+
+/* One line on why a helper failed, from what it has printed. */
+char *bl_helper_dup_complaint(const char *gateway, const char *printed);

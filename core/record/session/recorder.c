@@ -1,12 +1,9 @@
 #include "core/record/session/recorder.h"
 
 #include "core/base/error.h"
-#include "core/base/limits.h"
-#include "core/record/session/bundle.h"
-#include "core/record/session/feed.h"
-#include "core/record/session/launch.h"
 #include "core/record/session/perf.h"
 #include "core/record/session/side-log.h"
+#include "core/record/session/sources.h"
 #include "core/record/session/spool-import.h"
 
 #include <sys/eventfd.h>
@@ -23,21 +20,15 @@ enum {
 struct BlRecorder {
   BlRecordPlan *plan;
   BlSpoolNames spools; /* with no target for a watch */
-  GBytes *bundle;
   GPid command;
   BlBootScript *boot;
-  GSocket *listener;
-  GSubprocess *bridge;
   BlPerf *perf; /* in place of feeds */
   GThread *thread;
   atomic_bool should_stop;
   int wake_up; /* an eventfd, which ends the thread's wait */
   /* The thread's, until it has ended. */
-  GPtrArray *feeds;
+  BlSources sources;
   GPtrArray *logs;
-  GError *error;
-  int64_t other_vms;
-  bool is_stopping;
   bool was_held_up; /* for as long as a lease */
   int64_t ready_us; /* 0 until an agent is there */
   int64_t heartbeat_us;
@@ -48,40 +39,16 @@ struct BlRecorder {
 };
 
 static BlFeed *feed_at(const BlRecorder *recorder, guint index) {
-  return recorder->feeds->pdata[index];
-}
-
-static bool add_feed(BlRecorder *recorder, GSocket *socket, const char *name, GError **error) {
-  BlFeed *feed = bl_feed_new(recorder->plan, socket, name, &recorder->spools, error);
-  if (feed)
-    g_ptr_array_add(recorder->feeds, feed);
-  return feed != NULL;
-}
-
-static void accept_vms(BlRecorder *recorder) {
-  for (GSocket *socket = NULL; recorder->listener && (socket = bl_launch_accept(recorder->listener));) {
-    guint most = recorder->plan->takes_all_vms ? BL_MAX_NODES : 1;
-    if (recorder->feeds->len == most || recorder->is_stopping || recorder->error) {
-      recorder->other_vms++;
-      g_object_unref(socket);
-    } else if (add_feed(recorder, socket, recorder->plan->command[0], &recorder->error)) {
-      bl_feed_send_bundle(feed_at(recorder, recorder->feeds->len - 1), recorder->bundle);
-    }
-  }
+  return bl_sources_feed(&recorder->sources, index);
 }
 
 /* Nothing tells when a command's VM has written to the shared pool, nor how far perf or a log has come. */
 static void await_input(const BlRecorder *recorder) {
-  g_autofree GPollFD *watched = g_new0(GPollFD, recorder->feeds->len + 2);
-  guint count = 0;
-  for (guint i = 0; i <= recorder->feeds->len; i++) {
-    GSocket *socket = i < recorder->feeds->len ? feed_at(recorder, i)->socket : recorder->listener;
-    if (socket)
-      watched[count++] = (GPollFD){g_socket_get_fd(socket), G_IO_IN, 0};
-  }
-  watched[count++] = (GPollFD){recorder->wake_up, G_IO_IN, 0};
+  g_autoptr(GArray) watched = g_array_new(FALSE, FALSE, sizeof(GPollFD));
+  bl_sources_watch(&recorder->sources, watched);
+  g_array_append_vals(watched, &(GPollFD){recorder->wake_up, G_IO_IN, 0}, 1);
   int64_t until_heartbeat_us = recorder->heartbeat_us + HEARTBEAT_US - g_get_monotonic_time();
-  g_poll(watched, count,
+  g_poll((GPollFD *)watched->data, watched->len,
          recorder->command || recorder->logs->len > 0 ? DRAIN_EVERY_MS
                                                       : (int)(MAX(until_heartbeat_us, 0) / 1000) + 1);
   eventfd_read(recorder->wake_up, &(eventfd_t){0});
@@ -96,13 +63,15 @@ static void tend_feed(BlRecorder *recorder, BlFeed *feed, int64_t now_us) {
     bl_feed_warn(feed, "node_lost",
                  "may have been recorded only in part: Beamline was held up, and a VM stops recording after "
                  "6 s with no word from it.");
-  if (feed->backend && (recorder->is_stopping || !recorder->command) && now_us - feed->heard_us > SILENCE_US)
-    bl_feed_close(feed, "stopped answering, so its part of the recording ends early.");
+  bool must_answer = feed->gateway || (recorder->command && feed->backend && recorder->sources.is_stopping);
+  if (feed->is_open && must_answer && now_us - feed->heard_us > SILENCE_US)
+    bl_sources_drop(&recorder->sources, feed, "stopped answering, so its part of the recording ends early.");
   if (feed->backend && !recorder->ready_us)
     recorder->ready_us = now_us;
-  if (feed->spool.failure && !recorder->error)
-    bl_fail_to_write(&recorder->error, recorder->spools.target, g_strerror(feed->spool.failure));
-  if ((feed->failure && !recorder->plan->takes_all_vms) || recorder->error)
+  if (feed->spool.failure && !recorder->sources.error)
+    bl_fail_to_write(&recorder->sources.error, recorder->spools.target, g_strerror(feed->spool.failure));
+  if ((feed->failure && !recorder->plan->takes_all_vms && !recorder->plan->takes_found_nodes) ||
+      recorder->sources.error)
     recorder->should_stop = true;
 }
 
@@ -117,18 +86,15 @@ static void tend_logs(const BlRecorder *recorder, bool is_recording) {
 
 /* After a VM that ends by itself, the command may still start others. */
 static bool is_over(const BlRecorder *recorder) {
-  bool may_go_on = recorder->command && !recorder->is_stopping;
-  for (guint i = 0; i < recorder->feeds->len; i++) {
-    if (feed_at(recorder, i)->socket)
-      return false;
+  bool may_go_on = recorder->command && !recorder->sources.is_stopping;
+  for (guint i = 0; i < recorder->sources.feeds->len; i++)
     may_go_on &= recorder->plan->takes_all_vms || !feed_at(recorder, i)->has_met_limit;
-  }
-  return !may_go_on;
+  return !may_go_on && !bl_sources_are_open(&recorder->sources);
 }
 
 /* After a kill or a power cut, the spools are to be all that an import needs. */
 static void sync_spools(const BlRecorder *recorder) {
-  for (guint i = 0; i < recorder->feeds->len; i++)
+  for (guint i = 0; i < recorder->sources.feeds->len; i++)
     bl_spool_sync(&feed_at(recorder, i)->spool);
   for (guint i = 0; i < recorder->logs->len; i++)
     bl_spool_sync(&((BlSideLog *)recorder->logs->pdata[i])->spool);
@@ -143,14 +109,13 @@ static void beat(BlRecorder *recorder, int64_t now_us, BlRecorderStatus *status)
   g_autofree char *alarm = plan->history && !plan->watch ? bl_history_take_alarm(plan->history) : NULL;
   if (alarm)
     recorder->should_stop = true;
-  bool begins_to_stop = recorder->should_stop && !recorder->is_stopping;
+  bool begins_to_stop = recorder->should_stop && !recorder->sources.is_stopping;
   if (!begins_to_stop && now_us - recorder->heartbeat_us < HEARTBEAT_US)
     return;
-  recorder->is_stopping |= begins_to_stop;
+  recorder->sources.is_stopping |= begins_to_stop;
   recorder->was_held_up |=
       recorder->heartbeat_us && g_get_monotonic_time() - recorder->heartbeat_us > LEASE_US;
-  for (guint i = 0; i < recorder->feeds->len; i++)
-    bl_feed_send_heartbeat(feed_at(recorder, i), recorder->is_stopping);
+  bl_sources_send_heartbeats(&recorder->sources);
   sync_spools(recorder);
   status->events_a_second = (status->events - recorder->heartbeat_events) * G_USEC_PER_SEC /
                             MAX(now_us - recorder->heartbeat_us, 1);
@@ -161,11 +126,11 @@ static void beat(BlRecorder *recorder, int64_t now_us, BlRecorderStatus *status)
 static void measure(const BlRecorder *recorder, int64_t now_us, BlRecorderStatus *status) {
   int64_t elapsed_ns = (now_us - recorder->ready_us) * 1000 - recorder->plan->delay_ns;
   status->bytes = status->events = 0;
-  for (guint i = 0; i < recorder->feeds->len; i++) {
+  for (guint i = 0; i < recorder->sources.feeds->len; i++) {
     status->bytes += feed_at(recorder, i)->bytes;
     status->events += feed_at(recorder, i)->events;
   }
-  if (recorder->is_stopping) {
+  if (recorder->sources.is_stopping) {
     status->phase = BL_RECORDER_STOPPING;
   } else if (recorder->ready_us) {
     status->phase = elapsed_ns < 0 ? BL_RECORDER_WAITING : BL_RECORDER_RECORDING;
@@ -174,7 +139,7 @@ static void measure(const BlRecorder *recorder, int64_t now_us, BlRecorderStatus
 }
 
 static void tend_perf(BlRecorder *recorder, int64_t now_us, BlRecorderStatus *status) {
-  BlPerfStatus perf = bl_perf_tend(recorder->perf, recorder->is_stopping);
+  BlPerfStatus perf = bl_perf_tend(recorder->perf, recorder->sources.is_stopping);
   if (perf.is_attached && !recorder->ready_us)
     recorder->ready_us = now_us;
   status->bytes = perf.bytes;
@@ -192,8 +157,8 @@ static void exchange(BlRecorder *recorder, BlRecorderStatus status) {
   recorder->status = status;
   g_autofree char *settings = g_steal_pointer(&recorder->new_settings);
   g_mutex_unlock(&recorder->lock);
-  for (guint i = 0; settings && i < recorder->feeds->len; i++)
-    bl_feed_send_settings(feed_at(recorder, i), settings);
+  if (settings)
+    bl_sources_send_settings(&recorder->sources, settings);
   if (is_new_phase && recorder->plan->tell_phase)
     recorder->plan->tell_phase(recorder->plan->watch);
 }
@@ -201,13 +166,11 @@ static void exchange(BlRecorder *recorder, BlRecorderStatus status) {
 static gpointer run(gpointer data) {
   BlRecorder *recorder = data;
   BlRecorderStatus status = bl_recorder_get_status(recorder);
-  if (recorder->bridge)
-    bl_feed_send_bundle(feed_at(recorder, 0), recorder->bundle);
   while (status.phase != BL_RECORDER_OVER) {
     await_input(recorder);
-    accept_vms(recorder);
+    bl_sources_tend(&recorder->sources);
     int64_t now_us = g_get_monotonic_time();
-    for (guint i = 0; i < recorder->feeds->len; i++)
+    for (guint i = 0; i < recorder->sources.feeds->len; i++)
       tend_feed(recorder, feed_at(recorder, i), now_us);
     measure(recorder, now_us, &status);
     tend_logs(recorder, status.phase == BL_RECORDER_RECORDING);
@@ -221,11 +184,7 @@ static gpointer run(gpointer data) {
   for (guint i = 0; i < recorder->logs->len; i++)
     bl_side_log_stop(recorder->logs->pdata[i]);
   sync_spools(recorder);
-  g_clear_object(&recorder->listener);
-  if (recorder->bridge) {
-    g_subprocess_force_exit(recorder->bridge);
-    g_subprocess_wait(recorder->bridge, NULL, NULL);
-  }
+  bl_sources_close(&recorder->sources);
   return NULL;
 }
 
@@ -240,14 +199,9 @@ static bool launch(BlRecorder *recorder, GError **error) {
   if (plan->uses_perf)
     return (recorder->perf = bl_perf_start(plan, &recorder->spools, &recorder->command, error)) != NULL;
   if (plan->command)
-    return (recorder->command =
-                bl_launch_command(plan, recorder->bundle, &recorder->listener, &recorder->boot, error)) != 0;
-  g_autoptr(GPtrArray) sockets = g_ptr_array_new_with_free_func(g_object_unref);
-  recorder->bridge = bl_launch_bridge(plan, recorder->bundle, sockets, error);
-  for (guint i = 0; recorder->bridge && i < sockets->len; i++)
-    if (!add_feed(recorder, g_object_ref(sockets->pdata[i]), plan->nodes[i], error))
-      return false;
-  return recorder->bridge != NULL;
+    return (recorder->command = bl_launch_command(plan, recorder->sources.bundle, &recorder->sources.listener,
+                                                  &recorder->boot, error)) != 0;
+  return bl_sources_start(&recorder->sources, error);
 }
 
 BlRecorder *bl_recorder_start(BlRecordPlan *plan, const char *target, GError **error) {
@@ -255,11 +209,10 @@ BlRecorder *bl_recorder_start(BlRecordPlan *plan, const char *target, GError **e
   g_autoptr(BlRecorder) recorder = g_new(BlRecorder, 1);
   *recorder = (BlRecorder){.plan = plan,
                            .spools = target ? bl_spool_names_new(target) : (BlSpoolNames){0},
-                           .bundle = bl_bundle_new(plan),
                            .wake_up = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
-                           .feeds = g_ptr_array_new_with_free_func((GDestroyNotify)bl_feed_free),
                            .logs = g_ptr_array_new_with_free_func((GDestroyNotify)bl_side_log_free),
                            .status.duration_ns = plan->duration_ns};
+  recorder->sources = bl_sources_new(plan, &recorder->spools);
   g_mutex_init(&recorder->lock);
   if ((folder && !bl_spool_try_folder(folder, error)) || !launch(recorder, error))
     return NULL;
@@ -270,15 +223,11 @@ BlRecorder *bl_recorder_start(BlRecordPlan *plan, const char *target, GError **e
 void bl_recorder_free(BlRecorder *recorder) {
   bl_recorder_stop(recorder);
   g_clear_pointer(&recorder->thread, g_thread_join);
-  g_ptr_array_unref(recorder->feeds);
+  bl_sources_clear(&recorder->sources);
   g_ptr_array_unref(recorder->logs);
-  g_clear_object(&recorder->listener);
-  g_clear_object(&recorder->bridge);
   g_clear_pointer(&recorder->perf, bl_perf_free);
   if (recorder->boot)
     bl_boot_script_free(recorder->boot, recorder->command);
-  g_clear_error(&recorder->error);
-  g_bytes_unref(recorder->bundle);
   bl_record_plan_free(recorder->plan);
   g_mutex_clear(&recorder->lock);
   g_free(recorder->new_settings);
@@ -321,14 +270,16 @@ char *bl_recorder_status_describe(const BlRecorderStatus *status) {
 }
 
 char *bl_recorder_dup_ending(const BlRecorder *recorder, bool *has_given_up) {
-  const BlFeed *feed = feed_at(recorder, 0);
-  *has_given_up = feed->has_ended;
-  if (feed->failure)
-    return g_strdup(feed->failure);
-  if (!feed->backend)
-    return g_strdup_printf("%s could not be reached: the erl on this machine did not run with OTP 25 or "
-                           "later and these VM flags.",
-                           feed->name);
+  const char *failure = bl_sources_get_failure(&recorder->sources);
+  const BlFeed *feed =
+      recorder->sources.feeds->len > 0 ? feed_at(recorder, recorder->sources.feeds->len - 1) : NULL;
+  *has_given_up = feed && feed->has_ended;
+  if (recorder->plan->followed)
+    return g_strdup("The recording is over.");
+  if (!feed || feed->failure)
+    return g_strdup(feed      ? feed->failure
+                    : failure ? failure
+                              : "Its nodes are watched through another gateway.");
   return g_strconcat(feed->name, " ",
                      !feed->has_ended ? "went down, or lost its connection."
                      : feed->ending   ? feed->ending
@@ -342,7 +293,6 @@ BlWorkspace *bl_recorder_save(BlRecorder *recorder, BlProgress *progress, GCance
   g_clear_pointer(&recorder->thread, g_thread_join);
   if (recorder->perf)
     return bl_perf_save(recorder->perf, target, progress, cancellable, error);
-  BlSpoolImport spools = {recorder->plan, recorder->feeds, recorder->logs, recorder->other_vms,
-                          recorder->error};
+  BlSpoolImport spools = {&recorder->sources, recorder->logs};
   return bl_spool_import_save(&spools, target, progress, cancellable, error);
 }

@@ -5,11 +5,16 @@
 #include "core/record/session/side-log.h"
 
 static bool explain_nothing(const BlSpoolImport *import, GError **error) {
-  const BlRecordPlan *plan = import->plan;
-  const BlFeed *first = import->feeds->len > 0 ? import->feeds->pdata[0] : NULL;
-  const char *name = plan->command ? plan->command[0] : plan->nodes[0];
-  if (import->error)
-    return bl_fail(error, BL_ERROR_OUTPUT, "%s", import->error->message);
+  const BlRecordPlan *plan = import->sources->plan;
+  const BlFeed *first = import->sources->feeds->len > 0 ? import->sources->feeds->pdata[0] : NULL;
+  const char *name = plan->command ? plan->command[0] : NULL;
+  const char *failure = bl_sources_get_failure(import->sources);
+  if (import->sources->error)
+    return bl_fail(error, BL_ERROR_OUTPUT, "%s", import->sources->error->message);
+  if (!name && !(first && first->backend))
+    return bl_fail(error, BL_ERROR_INPUT, "%s",
+                   failure ? failure
+                           : "Nothing was recorded: the connection was stopped before any node answered.");
   if (!first)
     return bl_fail(
         error, BL_ERROR_INPUT,
@@ -20,25 +25,23 @@ static bool explain_nothing(const BlSpoolImport *import, GError **error) {
     return bl_fail(error, BL_ERROR_INPUT, "Nothing was recorded: it ended before %s.",
                    plan->delay_ns > 0 ? "--delay was over" : "it had begun");
   return bl_fail(error, BL_ERROR_INPUT,
-                 plan->command
-                     ? "The VM of %s could not load the agent, which needs OTP 25 or later, and none older "
-                       "than Beamline was built with."
-                     : "Nothing was recorded: the connection to %s was stopped, or the erl on this machine "
-                       "could not run with OTP 25 or later and these --vm-args.",
+                 "The VM of %s could not load the agent, which needs OTP 25 or later, and none older "
+                 "than Beamline was built with.",
                  name);
 }
 
 /* The feeds that have something to import. */
 static GPtrArray *choose_feeds(const BlSpoolImport *import, GError **error) {
   g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+  const BlRecordPlan *plan = import->sources->plan;
   const char *failure = NULL;
-  for (guint i = 0; i < import->feeds->len; i++) {
-    BlFeed *feed = import->feeds->pdata[i];
+  for (guint i = 0; i < import->sources->feeds->len; i++) {
+    BlFeed *feed = import->sources->feeds->pdata[i];
     failure = failure ? failure : feed->failure;
     if (feed->has_described && !feed->failure)
       g_ptr_array_add(chosen, feed);
   }
-  if (failure && (chosen->len == 0 || !import->plan->takes_all_vms)) {
+  if (failure && (chosen->len == 0 || !(plan->takes_all_vms || plan->takes_found_nodes))) {
     bl_fail(error, BL_ERROR_INPUT, "%s", failure);
     return NULL;
   }
@@ -49,14 +52,38 @@ static GPtrArray *choose_feeds(const BlSpoolImport *import, GError **error) {
   return g_steal_pointer(&chosen);
 }
 
-static void warn_of_others(const BlSpoolImport *import, const GPtrArray *chosen) {
-  int64_t lost = import->feeds->len - chosen->len;
+static gboolean has_name(gconstpointer feed, gconstpointer name) {
+  return g_str_equal(((const BlFeed *)feed)->name, name);
+}
+
+static void warn_of_failure(BlFeed *first, const char *failure) {
+  g_autofree char *sentence = g_strconcat("was recorded, but not all the others were. ", failure, NULL);
+  if (failure)
+    bl_feed_warn(first, "node_lost", sentence);
+}
+
+/* A node that one gateway could not have is no loss if another had it. */
+static void warn_of_others(const BlSpoolImport *import, GPtrArray *chosen) {
+  const BlSources *sources = import->sources;
+  int64_t lost = 0;
+  for (guint i = 0; i < sources->gateways->len; i++)
+    warn_of_failure(chosen->pdata[0], ((const BlGateway *)sources->gateways->pdata[i])->failure);
+  for (guint i = 0; i < sources->feeds->len; i++) {
+    const BlFeed *feed = bl_sources_feed(sources, i);
+    if (g_ptr_array_find(chosen, feed, NULL) ||
+        (feed->gateway && g_ptr_array_find_with_equal_func(chosen, feed->name, has_name, NULL)))
+      continue;
+    if (feed->gateway && feed->failure)
+      warn_of_failure(chosen->pdata[0], feed->failure);
+    else
+      lost++;
+  }
   g_autofree char *others =
       g_strdup_printf("was the first VM of the command, which started %s more; --all-vms records them too.",
-                      bl_format_count(import->other_vms).text);
+                      bl_format_count(import->sources->other_vms).text);
   g_autofree char *losses = g_strdup_printf("was recorded, but %s gave nothing.",
                                             bl_format_plural(lost, "other node", "other nodes").text);
-  if (import->other_vms > 0 && !import->plan->takes_all_vms)
+  if (import->sources->other_vms > 0 && !import->sources->plan->takes_all_vms)
     bl_feed_warn(chosen->pdata[0], "other_vms", others);
   if (lost > 0)
     bl_feed_warn(chosen->pdata[0], "node_lost", losses);
@@ -101,11 +128,11 @@ BlWorkspace *bl_spool_import_save(const BlSpoolImport *import, const char *targe
   warn_of_others(import, feeds);
   warn_of_logs(import, feeds->pdata[0]);
   /* A command's arguments can hold a cookie. */
-  g_autofree char *title = import->plan->command
-                               ? g_path_get_basename(import->plan->command[0])
+  g_autofree char *title = import->sources->plan->command
+                               ? g_path_get_basename(import->sources->plan->command[0])
                                : bl_spool_dup_title(((BlFeed *)feeds->pdata[0])->name, feeds->len);
-  if (import->plan->history)
-    return save_history(import->plan->history, title, target, progress, cancellable, error);
+  if (import->sources->plan->history)
+    return save_history(import->sources->plan->history, title, target, progress, cancellable, error);
   guint count = feeds->len + import->logs->len;
   g_auto(GStrv) paths = g_new0(char *, count + 1);
   g_autofree const char **names = g_new0(const char *, count);

@@ -3,13 +3,11 @@
 
 #include "core/load/load.h"
 #include "core/record/options/plan.h"
+#include "core/record/session/sources.h"
 
 typedef struct {
-  const BlRecordPlan *plan;
-  GPtrArray *feeds; /* BlFeed */
-  GPtrArray *logs;  /* BlSideLog */
-  int64_t other_vms;
-  const GError *error; /* that cut the recording short, or NULL */
+  const BlSources *sources;
+  const GPtrArray *logs; /* BlSideLog */
 } BlSpoolImport;
 
 BlWorkspace *bl_spool_import_save(const BlSpoolImport *import, const char *target, BlProgress *progress,

@@ -1,6 +1,7 @@
 #include "core/record/tracer/events.h"
 
 #include "core/record/tracer/chosen.h"
+#include "core/record/tracer/cost.h"
 #include "core/record/tracer/entry.h"
 #include "core/record/tracer/existing.h"
 #include "core/record/tracer/gate.h"
@@ -223,6 +224,12 @@ static int find_handler(Term tag) {
   return index;
 }
 
+/* Between two bursts it counts as closed. */
+static GateState read_gate(void) {
+  GateState gate = gate_state;
+  return gate == GATE_OPEN && settings.are_events_paused ? GATE_CLOSED : gate;
+}
+
 static bool is_wanted(int index, GateState gate) {
   return index < N_HANDLERS && !is_dropped[index] && (gate == GATE_OPEN || handlers[index].tells_identity);
 }
@@ -231,11 +238,12 @@ static bool is_wanted(int index, GateState gate) {
  * the process's mailbox; and from OTP 27 to 29 it would free the event before a second tracer had read it. */
 static void write_collection(ErlNifEnv *env, Term tag, Term pid) {
   Writer *writer = writer_for_event(env);
-  if (!writer || gate_state != GATE_OPEN)
+  if (!writer || read_gate() != GATE_OPEN)
     return;
   Event event = {tag, pid,
                  .heap_words = layout_heap_words(writer->running == pid ? writer->running_process : NULL)};
   writer_write_event(writer, false, write_heap, &event);
+  cost_count(writer, COST_OF_EVENTS);
 }
 
 /* It never answers `remove`: the agent clears each process's flags itself, under that process's lock. */
@@ -247,11 +255,11 @@ static Term enabled(ErlNifEnv *env, const Term argv[]) {
   if (is_stopped())
     return atoms.discard;
   if (index >= FIRST_GC && index <= LAST_GC) {
-    if (is_wanted(index, gate_state))
+    if (is_wanted(index, read_gate()))
       write_collection(env, tag, argv[2]);
     return atoms.discard;
   }
-  bool is_needed = is_wanted(index, gate_state) || index == CALL || index == SPAWNED || index == EXIT ||
+  bool is_needed = is_wanted(index, read_gate()) || index == CALL || index == SPAWNED || index == EXIT ||
                    tag == atoms.return_from || tag == atoms.exception_from;
   return is_needed ? atoms.trace : atoms.discard;
 }
@@ -283,7 +291,8 @@ static void take_note(Writer *writer, Event *event, const Term *call, GateState 
   if (call && call[1] == atoms.set_label &&
       enif_get_list_cell(writer->env, call[2], &event->data, &(Term){0})) {
     event->tag = atoms.label;
-    writer_write_event(writer, gate == GATE_NOT_YET_OPEN, write_label, event);
+    /* Between bursts it only names its process, whose birth and exit may both go unseen. */
+    writer_write_event(writer, gate == GATE_NOT_YET_OPEN || settings.are_events_paused, write_label, event);
     return;
   }
   if (call && call[1] == atoms.report_progress) {
@@ -316,7 +325,7 @@ static bool follow_call(Writer *writer, Event *event, GateState *gate) {
   } else if (is_around(call) && call[2] == settings.around[2]) {
     gate_open_for(writer, event->subject);
     writer_read_clock(writer);
-    *gate = GATE_OPEN;
+    *gate = read_gate();
   }
   return event->extra != atoms.gate;
 }
@@ -357,16 +366,10 @@ static void follow_life(Writer *writer, const Event *event, int index) {
     gate_leave(writer, event->subject, index == EXIT);
 }
 
-/* (Tag, State, Tracee, Data, Options) */
-static Term trace(ErlNifEnv *env, const Term argv[]) {
-  if (settings.sums_migrations && argv[0] == atoms.in) {
-    migrations_count(env, argv[2], argv[4]);
-    return atoms.ok;
-  }
-  Writer *writer = is_stopped() ? NULL : writer_for_event(env);
-  if (!writer)
-    return atoms.ok;
-  GateState gate = gate_state;
+/* Gives what its cost is part of. */
+static CostKind take_event(Writer *writer, const Term argv[]) {
+  ErlNifEnv *env = writer->env;
+  GateState gate = read_gate();
   Event event = {argv[0], argv[2], argv[3], .extra = atoms.undefined};
   int index = find_handler(event.tag);
   /* Under system_profile, a message sent for a process that is being born corrupts the VM. */
@@ -378,7 +381,7 @@ static Term trace(ErlNifEnv *env, const Term argv[]) {
   if (index < N_HANDLERS && handlers[index].extra_key)
     enif_get_map_value(env, argv[4], *handlers[index].extra_key, &event.extra);
   if (index == CALL && !follow_call(writer, &event, &gate))
-    return atoms.ok;
+    return COST_OF_SPANS;
   if ((index == OUT || index == EXIT) && gate == GATE_OPEN)
     labels_look(writer, event.subject,
                 writer->running == event.subject ? writer->running_process
@@ -389,6 +392,18 @@ static Term trace(ErlNifEnv *env, const Term argv[]) {
     writer_write_event(writer, gate == GATE_NOT_YET_OPEN, handlers[index].write, &event);
   if (index >= SPAWNED)
     follow_life(writer, &event, index);
+  return event.tag == atoms.return_from || event.tag == atoms.exception_from ? COST_OF_SPANS : COST_OF_EVENTS;
+}
+
+/* (Tag, State, Tracee, Data, Options) */
+static Term trace(ErlNifEnv *env, const Term argv[]) {
+  if (settings.sums_migrations && argv[0] == atoms.in) {
+    migrations_count(env, argv[2], argv[4]);
+    return atoms.ok;
+  }
+  Writer *writer = is_stopped() ? NULL : writer_for_event(env);
+  if (writer)
+    cost_count(writer, take_event(writer, argv));
   return atoms.ok;
 }
 

@@ -1,5 +1,6 @@
 /* The NIF library of beamline_tracer.erl: loading it, and what the agent asks of it. */
 #include "core/record/tracer/chosen.h"
+#include "core/record/tracer/cost.h"
 #include "core/record/tracer/events.h"
 #include "core/record/tracer/existing.h"
 #include "core/record/tracer/gate.h"
@@ -182,6 +183,13 @@ static Term open_gate(ErlNifEnv *env, int argc, const Term argv[]) {
   return atoms.ok;
 }
 
+/* (events | spans, IsPaused) */
+static Term set_paused(ErlNifEnv *env, int argc, const Term argv[]) {
+  bool is_of_spans = argv[0] == enif_make_atom(env, "spans");
+  *(is_of_spans ? &settings.are_spans_paused : &settings.are_events_paused) = argv[1] == atoms.yes;
+  return atoms.ok;
+}
+
 static Term choose(ErlNifEnv *env, int argc, const Term argv[]) {
   if (is_started)
     chosen_add(argv[0]);
@@ -260,6 +268,8 @@ static ErlNifFunc functions[] = {
     {"await_run", 1, await_run, 0},
     {"hide", 1, hide, 0},
     {"open_gate", 0, open_gate, 0},
+    {"set_paused", 2, set_paused, 0},
+    {"take_cost", 0, cost_take, 0},
     {"choose", 1, choose, 0},
     {"expect_profile", 0, expect_profile, 0},
     {"stop", 0, stop, 0},
@@ -270,6 +280,7 @@ static ErlNifFunc functions[] = {
     {"start_sampler", 1, sampler_start, 0},
     {"tend_sampler", 1, sampler_tend, 0},
     {"select", 1, sampler_select, 0},
+    {"take_busy", 0, sampler_take_busy, 0},
 };
 
 ERL_NIF_INIT(beamline_tracer, functions, load, NULL, NULL, unload)

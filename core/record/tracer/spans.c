@@ -109,7 +109,7 @@ static void write_span(Writer *writer, const void *data) {
 }
 
 static void keep(Writer *writer, const Span *span) {
-  if (gate_state == GATE_OPEN)
+  if (gate_state == GATE_OPEN && !settings.are_spans_paused)
     writer_write_event(writer, false, write_span, span);
 }
 

@@ -48,8 +48,10 @@ typedef struct {
   bool sums_migrations; /* and writes no events */
   bool has_exact_sizes;
   bool takes_labels;
-  _Atomic bool is_profiled; /* by system_profile */
-  bool keeps_labels;        /* or else drops them */
+  _Atomic bool is_profiled;       /* by system_profile */
+  _Atomic bool are_events_paused; /* to keep to the budget */
+  _Atomic bool are_spans_paused;
+  bool keeps_labels; /* or else drops them */
   AtomList labels;
   AtomList standard_reasons;
   AtomList cookies;

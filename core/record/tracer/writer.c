@@ -26,8 +26,15 @@ Writer *writer_new(void) {
     return NULL;
   memset(writer, 0, sizeof *writer);
   writer->time_ns = INT64_MIN;
-  writer->next = atomic_exchange(&all_writers, writer);
+  Writer *first = all_writers;
+  do
+    writer->next = first;
+  while (!atomic_compare_exchange_weak(&all_writers, &first, writer));
   return writer;
+}
+
+Writer *writer_get_first(void) {
+  return all_writers;
 }
 
 static Writer *new_own_writer(void) {

@@ -14,8 +14,16 @@ typedef struct {
   bool looks_like_cookie;
 } Known;
 
+typedef enum { COST_OF_EVENTS, COST_OF_SPANS, N_COSTS } CostKind;
+
+typedef struct {
+  unsigned untimed;
+  _Atomic int64_t spent_ns;
+} Cost;
+
 typedef struct Writer {
-  struct Writer *next;
+  struct Writer *_Atomic next;
+  Cost costs[N_COSTS];
   ErlNifEnv *env;
   BlPoolBlock *block;
   uint64_t block_serial;
@@ -52,6 +60,9 @@ void writer_read_clock(Writer *writer);
 
 /* For a thread of our own, which sets its environment and its time itself. */
 Writer *writer_new(void);
+
+/* Each has the next. */
+Writer *writer_get_first(void);
 
 /* No callback may be under way. */
 void writer_free_all(void);

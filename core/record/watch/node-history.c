@@ -128,12 +128,26 @@ static void mark_pause(BlNodeHistory *node, const Run *run, int64_t start_ns) {
     mark(node, BL_EVENT_RESUME, MAX(start_ns, paused_ns));
 }
 
+/* An agent can end between two bursts, and the next begins with one. */
+static void end_budget_pause(BlNodeHistory *node, int64_t time_ns) {
+  BlEvent ends[] = {
+      {time_ns, .scheduler = BL_NO_SCHEDULER, .kind = BL_EVENT_RESUME, .pause.is_for_budget = true},
+      {time_ns, .scheduler = BL_NO_SCHEDULER, .kind = BL_EVENT_SPANS_RESUME, .pause.is_for_budget = true}};
+  BlContents contents = 0;
+  for (guint i = 0; i + 1 < node->runs->len; i++)
+    contents |= run_at(node, i)->vm.contents;
+  if (contents & BL_HAS_BURSTS)
+    push(node, node->source, ends, G_N_ELEMENTS(ends), NULL);
+}
+
 static void follow_run(BlNodeHistory *node, Run *run) {
   const BlVm *vm = bl_spool_decoder_get_vm(run->decoder);
   if (!vm)
     return;
-  if (!run->vm.address && run->agent.has_events)
+  if (!run->vm.address && run->agent.has_events) {
     mark_pause(node, run, vm->extent.from_ns);
+    end_budget_pause(node, vm->extent.from_ns);
+  }
   run->vm = *vm;
   if (vm->extent.to_ns > node->latest_ns) {
     node->latest_ns = vm->extent.to_ns;

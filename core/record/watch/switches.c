@@ -69,7 +69,7 @@ BlWatchSwitches *bl_watch_switches_new(const BlRecordOptions *options, const cha
   BlRecordOptions *own = &switches->options;
   fill_in_defaults(own);
   g_autoptr(BlRecordPlan) checked = bl_watch_plan(own, error);
-  if (!checked || !bl_spool_try_folder(folder, error))
+  if (!checked || (folder && !bl_spool_try_folder(folder, error)))
     return NULL;
   g_auto(GStrv) asked = own->with;
   own->with = with_item(bl_aspects_choose(own, NULL), "states", false);
@@ -94,7 +94,9 @@ BlWatch *bl_watch_switches_get_watch(const BlWatchSwitches *switches) {
 /* Takes the options. */
 static bool apply(BlWatchSwitches *switches, BlRecordOptions options, GError **error) {
   g_auto(BlRecordOptions) effective = dup_effective(&options);
-  bool is_applied = bl_watch_change(switches->watch, &effective, error);
+  bool is_applied = options.followed ? bl_fail(error, BL_ERROR_USAGE,
+                                               "A recording that is followed takes what its own options say.")
+                                     : bl_watch_change(switches->watch, &effective, error);
   bl_record_options_clear(is_applied ? &switches->options : &options);
   if (is_applied)
     switches->options = options;
@@ -151,5 +153,7 @@ bool bl_watch_switches_remove_node(BlWatchSwitches *switches, const char *name, 
     if (g_str_equal(switches->options.nodes[i], name))
       options.addresses = with_item(options.addresses, switches->options.addresses[i], false);
   options.nodes = with_item(options.nodes, name, false);
+  if (options.gateways)
+    options.gateways = with_item(options.gateways, name, false);
   return apply(switches, options, error);
 }

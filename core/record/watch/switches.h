@@ -8,7 +8,7 @@
 
 typedef struct BlWatchSwitches BlWatchSwitches;
 
-/* Starts the watch, if its history could be saved into `folder`. */
+/* Starts the watch, if its history could be saved into `folder`, or that is NULL. */
 BlWatchSwitches *bl_watch_switches_new(const BlRecordOptions *options, const char *folder, GError **error);
 
 /* As bl_watch_free(). */

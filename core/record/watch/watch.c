@@ -6,7 +6,7 @@
 
 enum { FIRST_PAUSE_US = G_USEC_PER_SEC / 2, LONGEST_PAUSE_US = 4 * G_USEC_PER_SEC };
 
-/* One node, and the agent that it should have. */
+/* One node or one gateway, and the agents that it should have. */
 typedef struct {
   BlWatchedNode node;
   BlRecordOptions options;
@@ -53,12 +53,32 @@ static void replace_list(char ***list, const char *only) {
   *list = only ? g_strdupv((char *[]){(char *)only, NULL}) : NULL;
 }
 
-static Attachment *new_attachment(const BlRecordOptions *options, const char *name, const char *address) {
+/* The names of a watch's attachments: one for each gateway, or else for each node that needs no other. */
+static GStrv dup_targets(const BlRecordOptions *options) {
+  if (options->gateways && options->gateways[0] && !options->followed)
+    return g_strdupv(options->gateways);
+  g_auto(GStrv) nodes = bl_settings_split(options->nodes);
+  if (!options->followed && !options->pid && !options->takes_connected)
+    return g_steal_pointer(&nodes);
+  g_autofree char *first = options->pid ? g_strconcat("pid ", options->pid, NULL) : g_strjoinv(", ", nodes);
+  g_autofree char *name =
+      options->followed ? g_filename_display_name(options->followed)
+                        : g_strconcat(first, options->takes_connected ? " and its cluster" : NULL, NULL);
+  return g_strdupv((char *[]){name, NULL});
+}
+
+static Attachment *new_attachment(const BlRecordOptions *options, const char *name, guint index) {
   Attachment *attachment = g_atomic_rc_box_new(Attachment);
   *attachment = (Attachment){
       .node.name = g_strdup(name), .options = bl_record_options_copy(options), .pause_us = FIRST_PAUSE_US};
-  replace_list(&attachment->options.nodes, name);
-  replace_list(&attachment->options.addresses, address);
+  g_auto(GStrv) addresses = bl_settings_split(options->addresses);
+  if (options->gateways && options->gateways[0]) {
+    attachment->options.has_other_gateways = options->gateways[1] != NULL;
+    replace_list(&attachment->options.gateways, options->gateways[index]);
+  } else if (!options->followed && !options->pid && !options->takes_connected) {
+    replace_list(&attachment->options.nodes, name);
+    replace_list(&attachment->options.addresses, addresses[0] ? addresses[index] : NULL);
+  }
   attachment->key = bl_record_options_dup_key(&attachment->options);
   return attachment;
 }
@@ -82,6 +102,10 @@ static void mark_down(Attachment *attachment, char *remark) {
 static BlRecordOptions reduce(const BlRecordOptions *options) {
   static char *top[] = {"top", NULL};
   return (BlRecordOptions){.nodes = options->nodes,
+                           .gateways = options->gateways,
+                           .pid = options->pid,
+                           .takes_connected = options->takes_connected,
+                           .has_other_gateways = options->has_other_gateways,
                            .addresses = options->addresses,
                            .cookie_file = options->cookie_file,
                            .vm_args = options->vm_args,
@@ -149,6 +173,9 @@ static void follow_recorder(BlWatch *watch, Attachment *attachment) {
     } else {
       mark_down(attachment, g_steal_pointer(&cause));
     }
+    /* It would be read again from its start. */
+    if (attachment->options.followed)
+      attachment->retry_us = INT64_MAX;
   }
 }
 
@@ -216,13 +243,12 @@ static void switch_over(Attachment *old, Attachment *attachment) {
 static void assign_attachments(BlWatch *watch, const BlRecordOptions *options) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watch->lock);
   g_autoptr(GPtrArray) before = watch->attachments;
-  g_auto(GStrv) names = bl_settings_split(options->nodes);
-  g_auto(GStrv) addresses = bl_settings_split(options->addresses);
+  g_auto(GStrv) names = dup_targets(options);
   watch->attachments = g_ptr_array_new_with_free_func(release_attachment);
   for (guint i = 0, place = 0; names[i]; i++) {
     if (g_ptr_array_find_with_equal_func(watch->attachments, names[i], has_name, NULL))
       continue;
-    Attachment *attachment = new_attachment(options, names[i], addresses[0] ? addresses[i] : NULL);
+    Attachment *attachment = new_attachment(options, names[i], i);
     if (g_ptr_array_find_with_equal_func(before, names[i], has_name, &place) &&
         g_str_equal(((Attachment *)before->pdata[place])->key, attachment->key)) {
       release_attachment(attachment);
@@ -240,9 +266,9 @@ static void assign_attachments(BlWatch *watch, const BlRecordOptions *options) {
 }
 
 BlRecordPlan *bl_watch_plan(const BlRecordOptions *options, GError **error) {
-  g_auto(GStrv) names = bl_settings_split(options->nodes);
+  g_auto(GStrv) names = dup_targets(options);
   if (!names[0] || (options->command && options->command[0]))
-    bl_fail(error, BL_ERROR_USAGE, "Name the running nodes to watch, with --node.");
+    bl_fail(error, BL_ERROR_USAGE, "Name the running nodes to watch, with --node, --via or --pid.");
   else if (options->duration || options->delay)
     bl_fail(error, BL_ERROR_USAGE, "A watch has no duration and no delay: it lasts until it is closed.");
   else

@@ -68,3 +68,15 @@ GArray *bl_reader_dup_top(BlReader *reader, BlSpan range) {
   g_array_sort(rows, compare_rows);
   return rows;
 }
+
+static int compare_by_figure(gconstpointer first, gconstpointer second, gpointer order) {
+  const BlTopRow *a = first;
+  const BlTopRow *b = second;
+  guint index = GPOINTER_TO_UINT(order);
+  return BL_COMPARE(((int64_t[]){b->reductions, b->memory, b->mailbox})[index],
+                    ((int64_t[]){a->reductions, a->memory, a->mailbox})[index]);
+}
+
+void bl_top_sort(GArray *rows, BlTopOrder order) {
+  g_array_sort_with_data(rows, compare_by_figure, GUINT_TO_POINTER(order));
+}

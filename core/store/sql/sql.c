@@ -130,6 +130,17 @@ static char *dup_hexadecimal(const uint8_t *bytes, int size) {
   return g_string_free(text, FALSE);
 }
 
+BlSqlType *bl_sql_dup_declared_types(const BlSql *sql) {
+  BlSqlType *types = g_new(BlSqlType, sql->columns->len);
+  for (guint i = 0; i < sql->columns->len; i++) {
+    const char *declared = sqlite3_column_decltype(sql->statement, (int)i);
+    types[i] = g_strcmp0(declared, "INTEGER") == 0 ? BL_SQL_INTEGER
+               : g_strcmp0(declared, "REAL") == 0  ? BL_SQL_REAL
+                                                   : BL_SQL_TEXT;
+  }
+  return types;
+}
+
 static BlSqlValue read_value(BlSql *sql, int column) {
   sqlite3_stmt *row = sql->statement;
   int type = sqlite3_column_type(row, column);

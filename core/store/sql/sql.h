@@ -3,8 +3,10 @@
 
 #include "core/store/workspace.h"
 
+typedef enum { BL_SQL_NULL, BL_SQL_INTEGER, BL_SQL_REAL, BL_SQL_TEXT } BlSqlType;
+
 typedef struct {
-  enum { BL_SQL_NULL, BL_SQL_INTEGER, BL_SQL_REAL, BL_SQL_TEXT } type; /* A BLOB is given in hexadecimal. */
+  BlSqlType type; /* A BLOB is given in hexadecimal. */
   int64_t integer;
   double real;
   const char *text; /* UTF-8; lasts until the next row */
@@ -19,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlSql, bl_sql_free)
 
 /* The columns' names, each different from the others. Ends with NULL. */
 const char *const *bl_sql_get_columns(const BlSql *sql);
+
+/* Those of the tables' columns that it selects. Any other column is text. */
+BlSqlType *bl_sql_dup_declared_types(const BlSql *sql);
 
 /* NULL after the last row, and after an error. */
 const BlSqlValue *bl_sql_next(BlSql *sql);

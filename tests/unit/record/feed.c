@@ -19,7 +19,7 @@ static void set_up(Fixture *fixture, gconstpointer unused) {
   fixture->plan.max_size = 1000;
   fixture->spools = bl_spool_names_new(test_scratch("out.beamline"));
   fixture->feed =
-      bl_feed_new(&fixture->plan, g_socket_new_from_fd(ends[1], NULL), "a@h", &fixture->spools, NULL);
+      bl_feed_new(&fixture->plan, g_socket_new_from_fd(ends[1], NULL), "a@h", NULL, &fixture->spools, NULL);
 }
 
 static void tear_down(Fixture *fixture, gconstpointer unused) {

@@ -14,6 +14,8 @@ static const BlColumn node_columns[] = {
     {"otp_release", "OTP", BL_CELL_TEXT},
     {"recorder", "Recorder", BL_CELL_TEXT},
     {"topology", "Topology", BL_CELL_TEXT},
+    {"host", "Host", BL_CELL_TEXT},
+    {"program", "Program", BL_CELL_TEXT},
     {0},
 };
 
@@ -37,7 +39,9 @@ static void add_node(BlTable *table, const char *name, const char *kind, const B
                                            {.texts = groups},
                                            {.text = facts.otp_release},
                                            {.text = facts.recorder},
-                                           {.text = topology}});
+                                           {.text = topology},
+                                           {.text = facts.host},
+                                           {.text = facts.program}});
 }
 
 static void fill_nodes(BlTable *table, BlReader *reader, const BlReportQuery *query) {

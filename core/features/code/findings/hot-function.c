@@ -66,12 +66,13 @@ static void report(BlDetection *detection, const int64_t *awaited_ns, const BlId
   g_autofree uint8_t *is_in_spot = g_new0(uint8_t, summary->code->node_limit);
   Users users = {summary->code, spot, is_in_spot, .processes = bl_id_set_new()};
   bl_stack_samples_visit(summary, BL_CPU_PROFILE, of_node, summary->range, see_sample, &users);
+  double range_ns = (double)bl_span_length(summary->range);
   double waited_ns = 0, running_ns = 0;
   for (uint32_t id = 0; (id = bl_id_set_next(users.processes, id));) {
-    waited_ns += (double)awaited_ns[id];
-    running_ns += (double)summary->running_ns[id];
+    double scale = range_ns / bl_summary_traced_ns(summary, summary->actor_list->actors[id].node);
+    waited_ns += scale * (double)awaited_ns[id];
+    running_ns += scale * (double)summary->running_ns[id];
   }
-  double range_ns = (double)bl_span_length(summary->range);
   bool is_walk = bl_function_is_a_walk(function);
   bool is_awaited = waited_ns >= BL_HOT_QUEUEING * running_ns && running_ns > 0 &&
                     (double)spot.weight_ns >= BL_HOT_AWAITED_SHARE * running_ns;

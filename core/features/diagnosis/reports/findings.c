@@ -1,4 +1,5 @@
 #include "core/export/report.h"
+#include "core/model/origin.h"
 
 static const BlColumn finding_columns[] = {
     {"kind", "Kind", BL_CELL_TEXT},       {"severity", "Severity", BL_CELL_TEXT},
@@ -81,6 +82,9 @@ static void tell_findings(FILE *stream, BlReader *reader, const BlReportQuery *q
   }
   for (guint i = 0; i < findings->lacks->len; i++)
     fprintf(stream, "%s%s\n", i ? "" : "\n", (const char *)findings->lacks->pdata[i]);
+  g_autofree char *origin = bl_recording_describe_origin(bl_reader_get_recording(reader));
+  if (origin)
+    bl_write_line(stream, "%s", origin);
 }
 
 const BlReport bl_findings_report = {.name = "findings",

@@ -4,6 +4,7 @@
 #include "core/export/output.h"
 #include "core/export/picture.h"
 #include "core/export/report.h"
+#include "core/features/budget/bursts.h"
 #include "core/features/cluster/views/views.h"
 #include "core/features/code/views/views.h"
 #include "core/features/counters/views/views.h"
@@ -12,6 +13,7 @@
 #include "core/features/processes/views/views.h"
 #include "core/features/registry.h"
 #include "core/features/requests/views/views.h"
+#include "core/model/origin.h"
 #include "core/store/catalog/bookmarks.h"
 #include "resources/schema-resource.h"
 
@@ -47,6 +49,10 @@ static void put_head(const Page *page) {
       recording->title);
   fprintf(page->stream, "<style>\n%s</style>\n", (const char *)g_bytes_get_data(style, NULL));
   put(page, "<h1>%s</h1>\n<p class=\"dim\">%s</p>", recording->title, facts);
+  g_autofree char *origin = bl_recording_describe_origin(recording);
+  g_autofree char *budget = bl_budget_describe(page->reader, page->request.viewport.range);
+  if (origin || budget)
+    put(page, "<p class=\"dim\">%s %s</p>", origin ? origin : "", budget ? budget : "");
   if (!bl_span_equal(page->request.viewport.range, bl_recording_axis(recording)))
     put(page, "<p>This report covers %s to %s.</p>",
         bl_format_exact(page->request.viewport.range.from_ns).text,

@@ -76,6 +76,7 @@ const BlDetector bl_gc_detector = {
     .kind = "gc_pressure",
     .title = "GC pressure",
     .rank = 70,
+    .is_by_burst = true,
     .symptoms = "serial_bottleneck scheduler_imbalance scheduler_saturation",
     .explain_lack = explain_lack,
     .begin = begin,

@@ -106,10 +106,12 @@ typedef struct {
   uint32_t last_caller;
 } Calls;
 
+/* A burst knows only the calls that were made in it, so their number rises at the start of each. */
 static void judge_calls(const Calls *calls) {
   const BlRangeSummary *summary = calls->detection->summary;
   Rise rise;
   if (calls->count < BL_BACKLOG_CALLS || calls->callee >= summary->actor_list->limit ||
+      summary->nodes[summary->actor_list->actors[calls->callee].node].traced_share < 1 ||
       !find_rise(&calls->outstanding, BL_BACKLOG_CALLS, &rise))
     return;
   double arrived = 0;

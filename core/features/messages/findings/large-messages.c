@@ -165,6 +165,7 @@ const BlDetector bl_large_messages_detector = {
     .kind = "large_messages",
     .title = "Large messages",
     .rank = 50,
+    .is_by_burst = true,
     .symptoms = "gc_pressure long_schedule serial_bottleneck scheduler_imbalance scheduler_saturation",
     .explain_lack = bl_explain_lack_of_messages,
     .begin = begin,

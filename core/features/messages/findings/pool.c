@@ -179,6 +179,7 @@ const BlDetector bl_pool_detector = {
     .kind = "pool_exhausted",
     .title = "Pool exhausted",
     .rank = 43,
+    .is_by_burst = true,
     .symptoms = "growing_backlog process_leak memory_growth serial_bottleneck slow_peer",
     .explain_lack = bl_explain_lack_of_messages,
     .begin = begin,

@@ -273,6 +273,7 @@ const BlDetector bl_serial_detector = {
     .kind = "serial_bottleneck",
     .title = "Serial bottleneck",
     .rank = 100,
+    .is_by_burst = true,
     .symptoms = "slow_peer scheduler_imbalance",
     .explain_lack = bl_explain_lack_of_messages,
     .begin = begin,

@@ -185,6 +185,7 @@ const BlDetector bl_slow_peer_detector = {
     .kind = "slow_peer",
     .title = "Slow peer",
     .rank = 105,
+    .is_by_burst = true,
     .explain_lack = bl_explain_lack_of_messages,
     .begin = begin,
     .see = see,

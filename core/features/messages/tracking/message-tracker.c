@@ -241,7 +241,7 @@ static void write_unanswered(const BlPendingSend *request, gpointer data) {
   const Unanswered *unanswered = data;
   const BlTrackerContext *context = unanswered->context;
   const BlActorEntry *callee = &context->actor_table->members[request->receiver];
-  if (request->role == BL_ROLE_GEN_CALL && callee->is_traced && !callee->exit_reason)
+  if (request->role == BL_ROLE_GEN_CALL && callee->is_traced && !bl_actor_entry_has_exited(callee))
     write_call(unanswered->writer, (BlTrack){&bl_calls_stream, request->receiver, context->node_id}, request,
                context->node->duration_ns, false);
 }

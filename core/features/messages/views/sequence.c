@@ -183,7 +183,8 @@ static void add_row(Chart *chart, BlReader *reader, BlStep step) {
   Column to = column_for(chart, reader, step.to);
   const BlActor *ended = step.kind == BL_STEP_EXIT ? bl_reader_get_actor(reader, step.from) : NULL;
   const char *label = step.kind == BL_STEP_SPAWN ? "spawn" : bl_reader_spell_label(reader, step.label);
-  label = ended ? keep(chart, g_strconcat("exit ", ended->exit_reason, NULL)) : label;
+  label = ended ? keep(chart, g_strconcat("exit", ended->exit_reason ? " " : NULL, ended->exit_reason, NULL))
+                : label;
   guint others = chart->columns->len - 1;
   const Column *stranger = row.to == others && step.to ? &to : &from;
   bool names_stranger = (row.to == others && step.to) || (row.from == others && step.from);

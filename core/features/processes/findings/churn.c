@@ -64,6 +64,7 @@ const BlDetector bl_churn_detector = {
     .kind = "process_churn",
     .title = "Process churn",
     .rank = 90,
+    .is_by_burst = true,
     .symptoms = "serial_bottleneck scheduler_imbalance scheduler_saturation",
     .explain_lack = bl_explain_lack_of_lives,
     .conclude = conclude,

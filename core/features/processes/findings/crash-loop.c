@@ -46,7 +46,8 @@ static void conclude(gpointer state, BlDetection *detection) {
       sum->restarts++;
       sum->unanswered_ns = 0;
     }
-    sum->exits += process->end_ns != BL_UNKNOWN && process->end_ns <= summary->range.to_ns;
+    sum->exits +=
+        process->exit_reason && process->end_ns != BL_UNKNOWN && process->end_ns <= summary->range.to_ns;
     if (!bl_has_crashed(summary, process))
       continue;
     BlSpan life = bl_span_clip((BlSpan){process->start_ns, process->end_ns}, summary->range);

@@ -45,6 +45,7 @@ struct BlStateTracker {
   BlPlaces places;
   BlQueues *queues;
   bool is_paused;
+  bool pauses[2]; /* for another reason, and for the budget */
   bool has_out_states;
   int64_t now_ns;
   GArray *actors; /* Actor, by index */
@@ -512,8 +513,10 @@ static void track_actor(BlStateTracker *tracker, Actor *actor, const BlEvent *ev
 }
 
 /* While the tracing has paused, no state is known, not even of a process that is born. */
-static void set_paused(BlStateTracker *tracker, int64_t time_ns, bool is_paused) {
-  tracker->is_paused = is_paused;
+static void track_pause(BlStateTracker *tracker, const BlEvent *event) {
+  int64_t time_ns = event->time_ns;
+  tracker->pauses[event->pause.is_for_budget] = event->kind == BL_EVENT_PAUSE;
+  bool is_paused = tracker->is_paused = tracker->pauses[false] || tracker->pauses[true];
   bl_load_tracker_set_paused(tracker->context.load, time_ns, is_paused);
   for (guint i = 0; is_paused && i < tracker->listed->len; i++) {
     Actor *actor = find_actor(tracker, g_array_index(tracker->listed, uint32_t, i));
@@ -530,7 +533,7 @@ void bl_state_tracker_track(BlStateTracker *tracker, const BlEvent *events, size
     if (actor)
       track_actor(tracker, actor, event);
     else if (bl_event_is(event, BL_KIND(PAUSE) | BL_KIND(RESUME)))
-      set_paused(tracker, event->time_ns, event->kind == BL_EVENT_PAUSE);
+      track_pause(tracker, event);
     else if (bl_event_is(event, BL_PROFILE_KINDS) && bl_event_is_timed(event) &&
              event->scheduler != BL_NO_SCHEDULER)
       bl_load_tracker_set_awake(tracker->context.load, event->time_ns, event->scheduler,

@@ -175,6 +175,17 @@ const Clock *clocks_get_all(unsigned *count) {
   return clocks;
 }
 
+int64_t clocks_take_cost(void) {
+  unsigned count = 0;
+  Clock *all = (Clock *)clocks_get_all(&count);
+  int64_t most_ns = 0;
+  for (unsigned i = 0; i < count; i++) {
+    int64_t cost_ns = atomic_exchange(&all[i].cost_ns, 0);
+    most_ns = cost_ns > most_ns ? cost_ns : most_ns;
+  }
+  return most_ns;
+}
+
 void clocks_stop(void) {
   sent_signal = 0;
   for (Clock *clock = clocks; clock < clocks + n_clocks; clock++) {

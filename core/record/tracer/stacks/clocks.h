@@ -22,6 +22,7 @@ typedef struct {
   int64_t sampled_cpu_ns;
   int64_t unspent_ns; /* CPU time that no sample has been given */
   _Atomic uintptr_t scheduler;
+  _Atomic int64_t cost_ns;
 } Clock;
 
 /* False unless every such thread has got one. `rate` is for each second of CPU time. */
@@ -35,6 +36,9 @@ Clock *clocks_find(const siginfo_t *info);
 int64_t clocks_weigh(Clock *clock, bool has_process);
 
 const Clock *clocks_get_all(unsigned *count);
+
+/* The most that any thread has spent on signals since the last call. */
+int64_t clocks_take_cost(void);
 
 void clocks_stop(void);
 

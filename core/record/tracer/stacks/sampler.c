@@ -22,6 +22,11 @@ enum { REPORTS_A_NAP = 20, SECOND_NS = 1000000000, STACK_KILOWORDS = 32 };
 
 #define DESCRIBED_FOR_NS (INT64_C(5) * SECOND_NS)
 
+enum { BUSY_PLACES = 256 };
+
+/* Those that have lately been sampled on a CPU, each in the place of its hash. */
+static _Atomic Term busy[BUSY_PLACES];
+
 static struct {
   uint64_t rate;
   uint64_t process_limit;
@@ -90,6 +95,7 @@ static void keep(Stack stack, int64_t time_ns) {
 }
 
 static void take_sample(const Sample *sample, void *data) {
+  busy[mix(0, sample->process.pid) % BUSY_PLACES] = sample->process.pid;
   frames_of_sample(&sampler.frames, sample, true);
   keep((Stack){sample->process.pid, atoms.cpu, sample->cpu_ns, &sampler.frames}, sample->time_ns);
 }
@@ -193,6 +199,15 @@ Term sampler_select(ErlNifEnv *env, int argc, const Term argv[]) {
   if (is_started)
     sampler_see_traced(argv[0]);
   return atoms.ok;
+}
+
+Term sampler_take_busy(ErlNifEnv *env, int argc, const Term argv[]) {
+  Term list = enif_make_list(env, 0);
+  for (int i = 0; i < BUSY_PLACES; i++) {
+    Term pid = atomic_exchange(&busy[i], 0);
+    list = pid ? enif_make_list_cell(env, pid, list) : list;
+  }
+  return list;
 }
 
 void sampler_turn_off(void) {

@@ -18,6 +18,9 @@ Term sampler_tend(ErlNifEnv *env, int argc, const Term argv[]);
 Term sampler_select(ErlNifEnv *env, int argc, const Term argv[]);
 void sampler_see_traced(Term pid);
 
+/* Some of the processes that have been on a CPU since the last call, the busier the likelier. */
+Term sampler_take_busy(ErlNifEnv *env, int argc, const Term argv[]);
+
 void sampler_turn_off(void);
 bool sampler_is_at_rest(void);
 

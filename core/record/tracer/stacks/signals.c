@@ -18,6 +18,9 @@ enum { FEWEST_SAMPLES = 64, MOST_SAMPLES = 2048, DRAINS_A_SECOND = 10 };
 /* The top of the stack has moved by less than this since it was stored, as a rule. */
 enum { SLACK_BYTES = 1024 };
 
+/* What the kernel takes to deliver a signal, and the most that a sample can take without losing its core. */
+enum { DELIVERY_NS = 5000, LONGEST_SAMPLE_NS = 200000 };
+
 enum { SAMPLE_FREE, SAMPLE_FILLING, SAMPLE_READY };
 
 /* The handler has little stack, so it reads a Process into this. */
@@ -79,16 +82,19 @@ uintptr_t signals_peek_process(uintptr_t scheduler) {
 /* Time with no process is the scheduler's own, and mostly spent spinning. The self-test's clock has no
  * thread. */
 static void take_sample(Clock *clock, const ucontext_t *context) {
+  int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
   uintptr_t scheduler = peek_word(thread_pointer() + (uintptr_t)stack_layout.scheduler_slot);
   uintptr_t process = scheduler ? signals_peek_process(scheduler) : 0;
   bool is_wanted = clock->thread == 0 || (gate_state == GATE_OPEN && !is_stopped());
   Slot *slot = process && is_wanted ? take_slot() : NULL;
   int64_t cpu_ns = clocks_weigh(clock, process);
   if (slot) {
-    slot->sample.time_ns = clock_ns(CLOCK_MONOTONIC);
+    slot->sample.time_ns = start_ns;
     slot->sample.cpu_ns = cpu_ns;
     slot->sample.use = fill(slot, process, registers_of(context)) ? SAMPLE_READY : SAMPLE_FREE;
   }
+  int64_t own_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
+  clock->cost_ns += DELIVERY_NS + (own_ns < LONGEST_SAMPLE_NS ? own_ns : LONGEST_SAMPLE_NS);
   atomic_store_explicit(&clock->scheduler, scheduler, memory_order_relaxed);
 }
 

@@ -1,0 +1,152 @@
+#include "core/findings/detection.h"
+
+#include "core/features/budget/bursts.h"
+#include "core/features/registry.h"
+#include "core/findings/crashes.h"
+#include "core/findings/overhead.h"
+
+enum { MOST_BURSTS_EXAMINED = 6, ALL_NODES = -1 };
+
+static void walk_processes(BlRangeSummary *summary, const BlDetector *const *detectors, gpointer *states,
+                           int64_t node) {
+  g_autoptr(BlProcessRuns) process_runs = bl_process_runs_new(summary->reader, summary->actor_list);
+  for (uint32_t id = 1; id < summary->actor_list->limit && bl_reader_is_ok(summary->reader); id++) {
+    const BlActor *process = &summary->actor_list->actors[id];
+    if (process->is_port || !bl_actor_lives_in(process, summary->range) ||
+        (node != ALL_NODES && process->node != node))
+      continue;
+    bl_process_runs_open(process_runs, process, summary->range);
+    for (const BlProcessRun *process_run; (process_run = bl_process_runs_next(process_runs));) {
+      bl_summary_see(summary, process_run);
+      bl_crashes_see(summary, process_run);
+      for (int i = 0; detectors[i]; i++)
+        if (detectors[i]->see)
+          detectors[i]->see(states[i], summary, process_run);
+    }
+  }
+  bl_summary_finish(summary);
+}
+
+static void run_detectors(BlRangeSummary *summary, const BlDetector *const *detectors, int64_t node,
+                          GPtrArray *found) {
+  gpointer states[BL_MOST_DETECTORS] = {0};
+  for (int i = 0; detectors[i]; i++)
+    states[i] = detectors[i]->begin ? detectors[i]->begin(summary) : NULL;
+  walk_processes(summary, detectors, states, node);
+  for (int i = 0; detectors[i]; i++) {
+    detectors[i]->conclude(states[i], &(BlDetection){summary, detectors[i], found});
+    if (detectors[i]->end)
+      detectors[i]->end(states[i]);
+  }
+}
+
+/* One fault, as all the bursts show it. */
+typedef struct {
+  BlFinding *worst;
+  double worst_share; /* of its burst */
+  BlSpan burst;
+  BlSpan span;
+  double cost_ns;
+  int64_t bursts;
+  bool is_serious;
+} Fault;
+
+/* Takes the finding. */
+static void add_to_faults(GArray *faults, BlFinding *finding, BlSpan burst, BlSpan around) {
+  guint place = 0;
+  for (; place < faults->len; place++) {
+    const BlFinding *known = g_array_index(faults, Fault, place).worst;
+    if (known->detector == finding->detector && g_str_equal(known->subject, finding->subject))
+      break;
+  }
+  if (place == faults->len)
+    g_array_append_vals(faults, &(Fault){.worst_share = -1, .span = around}, 1);
+  Fault *fault = &g_array_index(faults, Fault, place);
+  double share = (double)finding->cost_ns / (double)bl_span_length(burst);
+  if (fault->bursts == 0 || fault->span.to_ns < around.to_ns) {
+    fault->bursts++;
+    fault->span = bl_span_join(fault->span, around);
+    fault->cost_ns += share * (double)bl_span_length(around);
+  }
+  fault->is_serious |= finding->severity > BL_SEVERITY_INFO;
+  if (share <= fault->worst_share) {
+    bl_finding_free(finding);
+    return;
+  }
+  g_clear_pointer(&fault->worst, bl_finding_free);
+  fault->worst = finding;
+  fault->worst_share = share;
+  fault->burst = burst;
+}
+
+static void examine_burst(const BlRangeSummary *whole, uint32_t node, BlSpan burst, BlSpan around,
+                          GArray *faults) {
+  const BlDetector *detectors[BL_MOST_DETECTORS] = {0};
+  int count = 0;
+  for (const BlDetector *const *detector = bl_all_detectors(); *detector; detector++)
+    if ((*detector)->is_by_burst)
+      detectors[count++] = *detector;
+  g_autoptr(BlRangeSummary) summary = bl_summary_new(whole->reader, (BlActorList *)whole->actor_list, burst);
+  g_autoptr(GPtrArray) found = g_ptr_array_new();
+  run_detectors(summary, detectors, node, found);
+  bl_overhead_take_out(summary, found);
+  for (guint i = 0; i < found->len; i++) {
+    if (((BlFinding *)found->pdata[i])->node == node)
+      add_to_faults(faults, found->pdata[i], burst, around);
+    else
+      bl_finding_free(found->pdata[i]);
+  }
+}
+
+/* One burst among many may have been chance, unless it stands for a great deal. */
+static BlFinding *conclude_fault(const Fault *fault, BlSpan range, guint examined) {
+  BlFinding *finding = fault->worst;
+  finding->span = fault->span;
+  finding->cost_ns = (int64_t)MIN(fault->cost_ns, (double)bl_span_length(fault->span));
+  finding->is_of_work = false;
+  bl_finding_grade(finding, range,
+                   fault->is_serious &&
+                       (2 * fault->bursts >= examined || finding->cost_ns >= BL_WARNING_AT_ANY_SHARE_NS));
+  bl_finding_show(finding,
+                  "It showed in %s of the %s that %s examined. The figures are of the one from %s to %s.",
+                  bl_format_count(fault->bursts).text, bl_format_plural(examined, "burst", "bursts").text,
+                  examined == 1 ? "was" : "were", bl_format_duration(fault->burst.from_ns).text,
+                  bl_format_duration(fault->burst.to_ns).text);
+  return finding;
+}
+
+static void examine_node(const BlRangeSummary *summary, uint32_t node, GPtrArray *found) {
+  g_autoptr(GArray) bursts = bl_bursts_find(summary->reader, node, summary->range);
+  for (guint i = bursts->len; i-- > 0;)
+    if (bursts->len > 1 && bl_span_length(g_array_index(bursts, BlSpan, i)) < BL_WARNING_LEAST_NS)
+      g_array_remove_index(bursts, i);
+  const BlSpan *all = (const BlSpan *)bursts->data;
+  guint examined = MIN(bursts->len, MOST_BURSTS_EXAMINED);
+  g_autoptr(GArray) faults = g_array_new(FALSE, FALSE, sizeof(Fault));
+  for (guint i = 0; i < examined; i++) {
+    guint first = bursts->len * i / examined;
+    guint limit = bursts->len * (i + 1) / examined;
+    BlSpan around = {first > 0 ? all[first].from_ns : summary->range.from_ns,
+                     limit < bursts->len ? all[limit].from_ns : summary->range.to_ns};
+    examine_burst(summary, node, all[(first + limit) / 2], around, faults);
+  }
+  for (guint i = 0; i < faults->len; i++)
+    g_ptr_array_add(found, conclude_fault(&g_array_index(faults, Fault, i), summary->range, examined));
+}
+
+static int compare_ranks(gconstpointer a, gconstpointer b) {
+  return BL_COMPARE((*(BlFinding *const *)a)->detector->rank, (*(BlFinding *const *)b)->detector->rank);
+}
+
+void bl_detect(BlRangeSummary *summary, GPtrArray *found) {
+  run_detectors(summary, bl_all_detectors(), ALL_NODES, found);
+  for (guint i = found->len; i-- > 0;) {
+    const BlFinding *finding = found->pdata[i];
+    if (finding->detector->is_by_burst && summary->nodes[finding->node].traced_share < 1)
+      g_ptr_array_remove_index(found, i);
+  }
+  for (uint32_t node = 0; node < summary->recording->nodes->len; node++)
+    if (summary->nodes[node].traced_share < 1)
+      examine_node(summary, node, found);
+  g_ptr_array_sort(found, compare_ranks);
+}
