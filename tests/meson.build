@@ -1,6 +1,20 @@
+lock_wraps = []
+if get_option('b_sanitize') == 'thread'
+  foreach name : [
+    'g_async_queue_pop', 'g_async_queue_push', 'g_async_queue_push_front', 'g_async_queue_try_pop',
+    'g_atomic_rc_box_release', 'g_atomic_rc_box_release_full', 'g_cond_wait', 'g_cond_wait_until',
+    'g_mutex_lock', 'g_mutex_unlock', 'g_once_init_enter', 'g_once_init_leave',
+  ]
+    lock_wraps += '-Wl,--wrap=' + name
+  endforeach
+endif
+glib_locks = static_library('glib-locks', 'support/glib-locks.c', dependencies: core, build_by_default: false)
+
 support = declare_dependency(
+  link_whole: lock_wraps.length() > 0 ? [glib_locks] : [],
+  link_args: lock_wraps,
   link_with: static_library('support',
-    files('fuzz/targets.c', 'fuzz/workspace.c', 'gui/driver.c', 'support/broker.c', 'support/cluster.c', 'support/nodes.c', 'support/program.c', 'support/recording.c', 'support/service.c', 'support/sketch.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
+    files('fuzz/targets.c', 'fuzz/workspace.c', 'gui/driver.c', 'support/broker.c', 'support/cluster.c', 'support/container.c', 'support/nodes.c', 'support/program.c', 'support/recording.c', 'support/service.c', 'support/sketch.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
     dependencies: core,
     build_by_default: false,
   ),
@@ -15,7 +29,7 @@ test_environment = {
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'support/leaks.supp',
   # A finding must not pass for the program's own exit code 1.
   'ASAN_OPTIONS': 'exitcode=99',
-  'TSAN_OPTIONS': 'halt_on_error=1:exitcode=99',
+  'TSAN_OPTIONS': 'halt_on_error=1:exitcode=99:ignore_noninstrumented_modules=1',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1:exitcode=99',
 }
 
@@ -53,6 +67,7 @@ foreach name : [
   'unit/views/diagrams',
   'unit/views/lanes',
   'cli/bookmarks',
+  'cli/budget',
   'cli/commands',
   'cli/critical-path',
   'cli/diff',
@@ -60,6 +75,8 @@ foreach name : [
   'cli/faults',
   'cli/figures',
   'cli/findings',
+  'cli/fleet',
+  'cli/gateways',
   'cli/history',
   'cli/html',
   'cli/inputs',
@@ -68,6 +85,7 @@ foreach name : [
   'cli/memory',
   'cli/messages',
   'cli/otlp',
+  'cli/platforms',
   'cli/probes',
   'cli/profiles',
   'cli/query',
@@ -87,6 +105,8 @@ foreach name : [
   'cli/secrets',
   'cli/spans',
   'cli/stacks',
+  'cli/top',
+  'cli/via',
   'gui/code',
   'gui/faults',
   'gui/live',
@@ -105,7 +125,7 @@ foreach name : [
     depends: [beamline, beamline_window],
     timeout: 900,
     # Input that is typed into a window depends on the window keeping up, and a healthy program on having its cores.
-    is_parallel: not name.startswith('gui/') and name not in ['cli/rabbitmq', 'cli/real-defects', 'cli/requests', 'cli/runnable', 'cli/stacks'],
+    is_parallel: not name.startswith('gui/') and name not in ['cli/budget', 'cli/rabbitmq', 'cli/real-defects', 'cli/requests', 'cli/runnable', 'cli/stacks'],
   )
 endforeach
 
@@ -134,6 +154,8 @@ executable('window-benchmarks', files('bench/live.c', 'bench/measure.c', 'bench/
   dependencies: support,
   build_by_default: false,
 )
+
+executable('node-benchmarks', files('bench/measure.c', 'bench/production.c'), dependencies: support, build_by_default: false)
 
 executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/harm.c', 'bench/import.c', 'bench/measure.c', 'bench/recorder.c', 'bench/requests.c', 'bench/stacks.c', 'support/cluster.c'),
   dependencies: core,

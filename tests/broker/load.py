@@ -1,7 +1,8 @@
 """Load for a RabbitMQ on loopback: load.py PORT hot|unread|healthy SECONDS.
 
-It prints "ready" once the load has begun.
+It prints "ready" once the load has begun, and at each SIGUSR1 how many bytes the flood has sent.
 """
+import signal
 import socket
 import sys
 import threading
@@ -11,6 +12,7 @@ import pika
 
 PORT, KIND, SECONDS = int(sys.argv[1]), sys.argv[2], float(sys.argv[3])
 DEADLINE = time.monotonic() + SECONDS
+SENT = {}
 
 
 def open_channel(queue, arguments=None):
@@ -31,7 +33,9 @@ def flood(queue, arguments):
     rest = b""
     while time.monotonic() < DEADLINE:
         try:
-            rest = (rest or batch)[raw.send(rest or batch):]
+            count = raw.send(rest or batch)
+            rest = (rest or batch)[count:]
+            SENT[raw] = SENT.get(raw, 0) + count
         except TimeoutError:
             pass
 
@@ -59,6 +63,7 @@ JOBS = {
 threads = [threading.Thread(target=job, args=arguments) for job, *arguments in JOBS[KIND]]
 for thread in threads:
     thread.start()
+signal.signal(signal.SIGUSR1, lambda *_: print(sum(SENT.values()), flush=True))
 time.sleep(0.5)
 print("ready", flush=True)
 for thread in threads:

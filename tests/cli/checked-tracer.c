@@ -2,6 +2,8 @@
  * usage: cli_checked_tracer LIBRARY RUNTIME */
 #include "tests/support/recording.h"
 
+#include <sys/utsname.h>
+
 static char *overlay;
 static char *preload;
 
@@ -36,7 +38,10 @@ int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_assert_cmpint(argc, ==, 3);
   g_autofree char *library = g_canonicalize_filename(argv[1], NULL);
-  overlay = g_strconcat("G_RESOURCE_OVERLAYS=/org/beamline/Beamline/agent/library.so=", library, NULL);
+  struct utsname system;
+  g_assert_cmpint(uname(&system), ==, 0);
+  overlay = g_strdup_printf("G_RESOURCE_OVERLAYS=/org/beamline/Beamline/agent/library_%s.so=%s",
+                            system.machine, library);
   preload = g_strconcat("LD_PRELOAD=", argv[2], NULL);
   add_on_releases("/checked-tracer", (const char *[]){"system", "29", NULL}, test_nothing_is_found);
   return g_test_run();

@@ -54,7 +54,7 @@ static const Defect defects[] = {
 typedef struct {
   const Defect *defect;
   const char *release;
-  const char *way; /* a mode of the recorder, or "dbg" */
+  const char *way; /* a mode of the recorder, "dbg", "attached" or "bursts" */
 } Case;
 
 static const char *prepare(const char *release) {
@@ -65,7 +65,24 @@ static const char *prepare(const char *release) {
   return erl;
 }
 
+/* These programs make too few events to pass the usual budget. */
+static JsonNode *attach(const Case *one, const char *erl, const char *health) {
+  bool has_bursts = g_str_equal(one->way, "bursts");
+  g_autoptr(TestNode) node = test_node_start(erl, "-name " A);
+  g_autofree char *start = g_strdup_printf("exit(whereis(customer), kill), defects:start(%s, %s, %s)",
+                                           one->defect->module, one->defect->program, health);
+  test_node_ask(node, start);
+  assert_ends(
+      RECORD("--node", A, "--duration", has_bursts ? "3s" : "1500ms", has_bursts ? "--budget=0.5" : NULL), 0,
+      "saved");
+  g_assert_true(!has_bursts || g_str_equal(health, "healthy") ||
+                query_number("SELECT count(*) FROM pauses") > 0);
+  return REPORT("findings", OUT);
+}
+
 static JsonNode *record_findings(const Case *one, const char *erl, const char *health) {
+  if (g_str_equal(one->way, "attached") || g_str_equal(one->way, "bursts"))
+    return attach(one, erl, health);
   const char *program = one->defect->program;
   bool is_dbg = g_str_equal(one->way, "dbg");
   g_autoptr(GString) line = g_string_new(NULL);
@@ -155,6 +172,8 @@ int main(int argc, char **argv) {
   add_cases("system", "trace", NULL);
   add_cases("system", "dbg", "chain saturation starvation large_messages exceptions");
   add_cases("system", "sample", "saturation mailbox list_look_up table");
+  add_cases("system", "attached", NULL);
+  add_cases("system", "bursts", NULL);
   add_cases("29", "trace", "sleepy_server distribution cycle table_dump stray_replies slices slow_socket");
   g_test_add_func("/defects/idle-and-relay", test_idle_and_relay);
   g_test_add_func("/defects/purges", test_purges_fill_no_queue);

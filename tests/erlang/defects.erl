@@ -2,9 +2,9 @@
 %% They are meant for two schedulers.
 -module(defects).
 -export([run/2, pick/3, named/2, together/2, repeat/1, work/1, await/1, monitored/1]).
--export([main/1, init/1, handle_call/3, handle_cast/2, handle_info/2, start_link/1, sink/0]).
+-export([main/1, start/3, init/1, handle_call/3, handle_cast/2, handle_info/2, start_link/1, sink/0]).
 
--define(RUN_MS, 1000).
+-define(RUN_MS, persistent_term:get(run_ms, 1000)).
 
 main([Programs, Name, Health | More]) ->
     [{module, _} = code:ensure_loaded(Module) || Module <- [gen_server, gen, timer, supervisor, maps, sys]],
@@ -13,6 +13,13 @@ main([Programs, Name, Health | More]) ->
     (list_to_atom(Programs)):run(list_to_atom(Name), Health =:= "sick"),
     Stop(),
     halt().
+
+%% On a node that is then attached to.
+start(Programs, Name, Health) ->
+    logger:set_primary_config(level, none),
+    persistent_term:put(run_ms, 60000),
+    spawn(Programs, run, [Name, Health =:= sick]),
+    timer:sleep(200).
 
 %% With a file, it traces itself as users of dbg do.
 start_trace([]) ->
@@ -73,7 +80,9 @@ run(distribution, IsSick) ->
     {Peer, Sink} = start_peer(),
     Chunk = binary:copy(<<7>>, 16000),
     named(uploader, fun() -> repeat(fun() -> [Sink ! Chunk || _ <- lists:seq(1, pick(IsSick, 100, 1))], timer:sleep(1) end) end),
-    repeat(fun() -> IsSick andalso os:cmd(lists:concat(["kill -STOP ", Peer, "; sleep 0.3; kill -CONT ", Peer])), timer:sleep(20) end);
+    %% Nobody waits for the shell, which would be a slow peer in its own right.
+    Freeze = lists:concat(["sh -c 'kill -STOP ", Peer, "; sleep 0.3; kill -CONT ", Peer, "'"]),
+    repeat(fun() -> IsSick andalso is_port(open_port({spawn, Freeze}, [])), timer:sleep(330) end);
 run(gc, IsSick) ->
     await([monitored(named(hoarder, fun() ->
         Hoard = lists:seq(1, pick(IsSick, 2000000, 100)),

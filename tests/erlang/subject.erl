@@ -1,7 +1,7 @@
 %% A node that the tests record. It answers each line on its standard input, an expression, with one line, and
 %% ends with that input.
 -module(subject).
--export([main/0, dirt/0, is_traced/0, refuse_files/0, storm/0]).
+-export([main/0, dirt/0, is_traced/0, refuse_files/0, storm/0, flood/0, join/1, calls/0, times_traced/1]).
 
 main() ->
     ok = recorded:serve(),
@@ -66,3 +66,30 @@ storm() ->
             fun() -> Heap = lists:seq(1, 200000), garbage_collect(), length(Heap) end,
             fun() -> {_, Monitor} = spawn_monitor(recorded, worker, [3]), receive {_, Monitor, _, _, _} -> ok end end],
     length([spawn(fun Loop() -> Step(), Loop() end) || Step <- Work, _ <- [1, 2]]).
+
+%% Clients that do nothing but call their servers.
+flood() ->
+    Calls = counters:new(1, [write_concurrency]),
+    persistent_term:put(calls, Calls),
+    length([begin
+                {ok, Server} = gen_server:start({local, Name}, recorded, 0, []),
+                spawn(fun Loop() -> recorded:client(Server, 100), counters:add(Calls, 1, 100), Loop() end)
+            end || Name <- [first, second, third, fourth]]).
+
+calls() -> counters:get(persistent_term:get(calls), 1).
+
+%% How often the flags come on within so many milliseconds.
+times_traced(Milliseconds) ->
+    times_traced(erlang:monotonic_time(millisecond) + Milliseconds, false, 0).
+
+times_traced(Deadline, Was, Count) ->
+    timer:sleep(2),
+    Is = is_traced(),
+    case erlang:monotonic_time(millisecond) < Deadline of
+        true -> times_traced(Deadline, Is, Count + length([on || Is, not Was]));
+        false -> Count
+    end.
+
+%% A light load, on a node that connects to that one.
+join([Node]) ->
+    spawn(fun Loop() -> net_adm:ping(list_to_atom(Node)), timer:sleep(100), Loop() end).

@@ -85,9 +85,9 @@ relay(Way, Guard, Ending) ->
         {frame, Sender, Frame} ->
             beamline_pipe:send(Way, Frame),
             _ = erlang:send(Sender, {passed_on, byte_size(Frame)}, [noconnect]),
-            case Frame of
-                <<Type, _/binary>> when Type =:= $E; Type =:= $F -> relay(Way, Guard, gave_up);
-                _ -> relay(Way, Guard, Ending)
+            case lists:member(binary:first(Frame), "EF") of
+                true -> relay(Way, Guard, gave_up);
+                false -> relay(Way, Guard, Ending)
             end;
         {switch, _} = Switch ->
             _ = erlang:send(Guard, Switch, [noconnect]),
@@ -117,12 +117,15 @@ follow(Way, Deadline, #{has_history := HasHistory} = Settings, Runs) ->
         _ when IsBehind ->
             warn(Way, node_lost, "sent more than could be passed on, so its part ends early."),
             beamline_pipe:send(Way, <<"E">>);
-        {frame, _, <<Type, _/binary>>} when Type =:= $R, Runs > 0, not HasHistory; Type =:= $E ->
-            warn(Way, node_lost, "was restarted or let go by its holder, so its part ends early."),
-            beamline_pipe:send(Way, <<"E">>);
-        {frame, _, <<Type, _/binary>> = Frame} ->
-            beamline_pipe:send(Way, Frame),
-            follow(Way, Deadline, Settings, Runs + length([Type || Type =:= $R]));
+        {frame, _, Frame} ->
+            case binary:first(Frame) of
+                Type when Type =:= $R, Runs > 0, not HasHistory; Type =:= $E ->
+                    warn(Way, node_lost, "was let go by its holder, so its part ends early."),
+                    beamline_pipe:send(Way, <<"E">>);
+                Type ->
+                    beamline_pipe:send(Way, Frame),
+                    follow(Way, Deadline, Settings, Runs + length([Type || Type =:= $R]))
+            end;
         {heartbeat, Heartbeat} when Heartbeat =:= <<"S">>; IsOver ->
             beamline_pipe:send(Way, <<"E">>);
         {'DOWN', _, _, _, _} ->

@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -32,11 +33,11 @@ typedef struct {
 
 static Trial trial;
 
+/* The kernel does the reading, so a bad address gives an error and no fault. */
 static bool peek(uintptr_t address, void *copy, size_t size) {
   int ends[2];
   bool is_piped = pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0;
-  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-  bool is_read = is_piped && write(ends[1], (const void *)address, size) == (ssize_t)size &&
+  bool is_read = is_piped && syscall(SYS_write, ends[1], address, size) == (long)size &&
                  read(ends[0], copy, size) == (ssize_t)size;
   for (int i = 0; is_piped && i < 2; i++)
     close(ends[i]);

@@ -1,5 +1,6 @@
 /* Each index against a plain scan of the rows that went in. */
 #include "core/store/tracks/tracks.h"
+#include "core/features/budget/streams.h"
 #include "core/features/messages/streams.h"
 #include "core/features/registry.h"
 #include "core/features/scheduling/streams.h"
@@ -104,6 +105,8 @@ static uint64_t first_value(const Fixture *fixture, const BlRow *row) {
     return !row->values[BL_MESSAGES_IS_RECEIVE];
   if (stream == &bl_load_stream)
     return row->values[BL_LOAD_RUNNING];
+  if (stream == &bl_pauses_stream)
+    return row->values[BL_PAUSED_EVENTS] != 0;
   return stream != &bl_scheduler_stream || row->values[BL_SCHEDULER_PROCESS] != 0;
 }
 
@@ -111,7 +114,7 @@ static uint64_t scan_total(const Fixture *fixture, BlSpan span) {
   uint64_t total = 0;
   for (int i = 0; i < ROWS; i++) {
     const BlRow *row = row_at(fixture, i);
-    bool is_point = fixture->track.stream->channels == 0;
+    bool is_point = fixture->track.stream->channels == 0 && fixture->track.stream->shape != BL_ROWS_INTERVALS;
     total += first_value(fixture, row) * (uint64_t)(is_point ? bl_span_contains(span, row->span.to_ns)
                                                              : bl_span_length(bl_span_clip(row->span, span)));
   }

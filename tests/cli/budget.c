@@ -1,0 +1,102 @@
+/* A busy node is traced in bursts, which are honest, and a quiet one throughout. */
+#include "tests/support/recording.h"
+
+static double read_summary(const char *key) {
+  g_autoptr(JsonNode) summary = REPORT("summary", OUT);
+  g_assert_false(json_object_get_null_member(json_node_get_object(summary), key));
+  return json_object_get_double_member(json_node_get_object(summary), key);
+}
+
+static TestNode *start_busy_node(const char *release) {
+  const char *erl = test_prepare_vm(release);
+  TestNode *node = erl ? test_node_start(erl, "-name " A) : NULL;
+  if (node)
+    test_node_ask(node, "subject:flood()");
+  return node;
+}
+
+static void assert_bursts(void) {
+  g_assert_cmpfloat(read_summary("traced_share"), >, 0);
+  g_assert_cmpfloat(read_summary("traced_share"), <, 0.7);
+  g_assert_cmpfloat(read_summary("recorder_cost"), >, 0.01);
+  g_assert_cmpfloat(query_number("SELECT count(*) FROM messages m JOIN pauses p ON p.events "
+                                 "AND m.time_ns > p.from_ns + 2e8 AND m.time_ns < p.to_ns - 2e8"),
+                    ==, 0);
+}
+
+static void test_busy_node(gconstpointer release) {
+  g_autoptr(TestNode) node = start_busy_node(release);
+  if (!node)
+    return;
+  g_autoptr(GSubprocess) recorder = START("--node", A);
+  test_node_await(node, "subject:is_traced()", "true");
+  test_node_await(node, "subject:is_traced()", "false");
+  test_node_ask(node, "register(latecomer, spawn(timer, sleep, [infinity])), exit(whereis(customer), kill)");
+  test_node_await(node, "subject:times_traced(500) > 0", "true");
+  test_node_await(node, "subject:is_traced()", "false");
+  g_subprocess_send_signal(recorder, SIGINT);
+  g_free(await_success(recorder));
+  await_clean(node);
+  assert_bursts();
+
+  g_autoptr(JsonNode) processes = REPORT("processes", OUT);
+  g_assert_cmpint(test_figure(test_row(processes, "name", "latecomer"), "end_ns"), ==, BL_UNKNOWN);
+  g_assert_cmpint(test_figure(test_row(processes, "name", "customer"), "end_ns"), >, 0);
+  g_autoptr(JsonNode) whole = REPORT("summary", OUT);
+  g_assert_cmpfloat(json_object_get_double_member(json_node_get_object(whole), "mean_active"), >, 3);
+
+  g_autofree char *from = g_strdup_printf("%.0fns", query_number("SELECT min(from_ns) + 1e8 FROM pauses"));
+  g_autofree char *to = g_strdup_printf("%.0fns", query_number("SELECT min(to_ns) - 1e8 FROM pauses"));
+  g_autoptr(JsonNode) functions = REPORT("functions", OUT, "--from", from, "--to", to);
+  g_assert_nonnull(test_row(functions, "name", "gen:do_call/4"));
+  g_autoptr(JsonNode) paused = REPORT("summary", OUT, "--from", from, "--to", to);
+  g_assert_true(json_object_get_null_member(json_node_get_object(paused), "mean_active"));
+}
+
+static void test_other_ways(gconstpointer option) {
+  g_autoptr(TestNode) node = start_busy_node("system");
+  if (!node)
+    return;
+  assert_ends(RECORD("--node", A, "--duration", "2s", option), 0, "saved");
+  await_clean(node);
+  assert_bursts();
+}
+
+static void test_whole_recordings(void) {
+  const char *erl = test_prepare_vm("system");
+  if (!erl)
+    return;
+  g_autoptr(TestNode) node = test_node_start(erl, "-name " A);
+  test_node_ask(node, "exit(whereis(customer), kill)");
+  assert_ends(RECORD("--node", A, "--duration", "1s"), 0, "The recorder took ");
+  g_assert_cmpfloat(read_summary("traced_share"), ==, 1);
+  test_node_ask(node, "subject:flood()");
+  assert_ends(RECORD("--node", A, "--duration", "500ms", "--budget", "off"), 0, "saved");
+  g_assert_cmpfloat(read_summary("traced_share"), ==, 1);
+  g_assert_cmpfloat(read_summary("recorder_cost"), >, 0.1);
+}
+
+static void test_commands(void) {
+  const char *erl = test_prepare_vm("system");
+  if (!erl)
+    return;
+  g_auto(TestRun) whole = record_call(erl, "", "recorded main calls 4 40000");
+  g_assert_cmpfloat(read_summary("traced_share"), ==, 1);
+  g_assert_cmpfloat(
+      query_number("SELECT count(*) FROM messages WHERE label = 'call add/1' AND direction = 'send'"), ==,
+      160000);
+  g_auto(TestRun) cut = record_call(erl, "--budget 2", "recorded main calls 4 200000");
+  g_assert_cmpfloat(read_summary("traced_share"), <, 0.7);
+  for (const char *const *bad = (const char *[]){"0", "101", "-3", "much", "nan", NULL}; *bad; bad++)
+    assert_ends(RECORD("--budget", *bad, "--", erl), 2, "--budget");
+}
+
+int main(int argc, char **argv) {
+  test_init(&argc, &argv);
+  add_on_releases("/budget/busy-node", (const char *[]){"system", "29", NULL}, test_busy_node);
+  g_test_add_data_func("/budget/bifs", "--backend=bifs", test_other_ways);
+  g_test_add_data_func("/budget/calls", "--calls=*", test_other_ways);
+  g_test_add_func("/budget/whole-recordings", test_whole_recordings);
+  g_test_add_func("/budget/commands", test_commands);
+  return g_test_run();
+}
