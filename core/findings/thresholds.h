@@ -86,6 +86,7 @@
 #define BL_CRASH_LOOP_SHARE 0.5
 
 #define BL_CYCLE_NS (5 * BL_MILLISECOND_NS)
+#define BL_STUCK_NS BL_SECOND_NS
 #define BL_LONGEST_CYCLE 64
 
 #define BL_HOT_SHARE 0.2 /* of a node's CPU time */

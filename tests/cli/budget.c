@@ -62,6 +62,18 @@ static void test_other_ways(gconstpointer option) {
   assert_bursts();
 }
 
+static void test_leak_between_bursts(void) {
+  const char *erl = test_prepare_module("system", "defects");
+  if (!erl)
+    return;
+  test_compile(erl, "memory_defects");
+  g_autoptr(TestNode) node = test_node_start(erl, "-name " A);
+  test_node_ask(node, "subject:flood(), defects:start(memory_defects, orphans, sick)");
+  assert_ends(RECORD("--node", A, "--duration", "10s"), 0, "saved");
+  assert_bursts();
+  assert_contains(find_finding(OUT, "process_leak"), "Processes of memory_defects:");
+}
+
 static void test_whole_recordings(void) {
   const char *erl = test_prepare_vm("system");
   if (!erl)
@@ -96,6 +108,7 @@ int main(int argc, char **argv) {
   add_on_releases("/budget/busy-node", (const char *[]){"system", "29", NULL}, test_busy_node);
   g_test_add_data_func("/budget/bifs", "--backend=bifs", test_other_ways);
   g_test_add_data_func("/budget/calls", "--calls=*", test_other_ways);
+  g_test_add_func("/budget/leak-between-bursts", test_leak_between_bursts);
   g_test_add_func("/budget/whole-recordings", test_whole_recordings);
   g_test_add_func("/budget/commands", test_commands);
   return g_test_run();

@@ -26,7 +26,7 @@ static void test_origin(void) {
     g_autoptr(JsonNode) states = REPORT("states", OUT, "--process", "sleeper", "--from", *time);
     g_assert_cmpfloat_with_epsilon((double)test_figure(test_nth(states, 0), "from_ns"), 5e8, 2e6);
   }
-  assert_ends(BEAMLINE("report", "summary", OUT, "--from", "2001-01-01 10:00"), 2, "--from");
+  assert_ends(BEAMLINE("report", "summary", OUT, "--from", "2101-01-01 10:00"), 1, "--from");
 }
 
 static char *ask_duckdb(const char *duckdb, const char *query) {

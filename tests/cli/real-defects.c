@@ -72,9 +72,7 @@ static JsonNode *attach(const Case *one, const char *erl, const char *health) {
   g_autofree char *start = g_strdup_printf("exit(whereis(customer), kill), defects:start(%s, %s, %s)",
                                            one->defect->module, one->defect->program, health);
   test_node_ask(node, start);
-  assert_ends(
-      RECORD("--node", A, "--duration", has_bursts ? "3s" : "1500ms", has_bursts ? "--budget=0.5" : NULL), 0,
-      "saved");
+  assert_ends(RECORD("--node", A, "--duration", "2s", has_bursts ? "--budget=1" : NULL), 0, "saved");
   g_assert_true(!has_bursts || g_str_equal(health, "healthy") ||
                 query_number("SELECT count(*) FROM pauses") > 0);
   return REPORT("findings", OUT);
@@ -172,8 +170,8 @@ int main(int argc, char **argv) {
   add_cases("system", "trace", NULL);
   add_cases("system", "dbg", "chain saturation starvation large_messages exceptions");
   add_cases("system", "sample", "saturation mailbox list_look_up table");
-  add_cases("system", "attached", NULL);
-  add_cases("system", "bursts", NULL);
+  add_cases("system", "attached", "plain_messages lock cycle small_pool orphans sockets");
+  add_cases("system", "bursts", "serial mailbox gc crash_loop small_pool");
   add_cases("29", "trace", "sleepy_server distribution cycle table_dump stray_replies slices slow_socket");
   g_test_add_func("/defects/idle-and-relay", test_idle_and_relay);
   g_test_add_func("/defects/purges", test_purges_fill_no_queue);

@@ -82,7 +82,7 @@ run(distribution, IsSick) ->
     named(uploader, fun() -> repeat(fun() -> [Sink ! Chunk || _ <- lists:seq(1, pick(IsSick, 100, 1))], timer:sleep(1) end) end),
     %% Nobody waits for the shell, which would be a slow peer in its own right.
     Freeze = lists:concat(["sh -c 'kill -STOP ", Peer, "; sleep 0.3; kill -CONT ", Peer, "'"]),
-    repeat(fun() -> IsSick andalso is_port(open_port({spawn, Freeze}, [])), timer:sleep(330) end);
+    repeat(fun() -> IsSick andalso open_port({spawn, Freeze}, []), timer:sleep(330) end);
 run(gc, IsSick) ->
     await([monitored(named(hoarder, fun() ->
         Hoard = lists:seq(1, pick(IsSick, 2000000, 100)),

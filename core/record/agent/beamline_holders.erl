@@ -300,11 +300,10 @@ table_rows(Tables, Selection) ->
      || Table <- Tables, {Name, Number, Owner, Bytes, Objects} <- beamline_tables:describe(Table)
     ].
 
-%% Where births are not traced, the recording has to be told who they are.
+%% Where births are not traced, as between bursts, the recording has to be told who they are.
 -spec list([pid()], beamline_agent:settings(), #state{}) -> #state{}.
-list(_, #{mode := trace}, State) ->
-    State;
-list(Pids, _, #state{context = #{link := Link}, listed = Listed} = State) ->
+list(All, #{mode := Mode}, #state{context = #{link := Link}, listed = Listed} = State) ->
+    Pids = [Pid || Pid <- All, Mode =/= trace orelse beamline_trace:flag_bits(Pid) =:= 0],
     beamline_link:records(Link, [
         beamline_describe:as_hint(Process)
      || Pid <- lists:usort(Pids),

@@ -1,4 +1,5 @@
 /* Processes of one role, or ports of one owner's role, that pile up. */
+#include "core/features/budget/bursts.h"
 #include "core/features/memory/findings/forecast.h"
 #include "core/features/scheduling/streams.h"
 
@@ -87,17 +88,36 @@ static void report(BlDetection *detection, uint32_t role, BlTrend trend, const B
           : "Give their wait a timeout, or have each monitor the process that it serves and end with it.";
 }
 
+/* Those who are born between bursts are all met at the next, which makes steps of a steady growth. So it is
+ * the node's own count that has to grow steadily, with this role making a good part of that. */
+static BlTrend find_trend_in_bursts(const BlRangeSummary *summary, const GArray *points,
+                                    const BlActor *youngest) {
+  const GArray *counts = bl_holders_node(summary->holders, youngest->node)
+                             ->of[youngest->is_port ? BL_COUNT_PORTS : BL_COUNT_PROCESSES];
+  g_autoptr(GArray) bursts = bl_bursts_find(summary->reader, youngest->node, summary->range);
+  if (bursts->len == 0 || !bl_trend_find(counts).to)
+    return (BlTrend){0};
+  BlSpan span = {summary->range.from_ns, g_array_index(bursts, BlSpan, bursts->len - 1).to_ns};
+  BlTrend trend = {span, bl_points_value_at(points, span.from_ns),
+                   bl_points_value_at(points, summary->range.to_ns)};
+  int64_t growth = bl_points_value_at(counts, span.to_ns) - bl_points_value_at(counts, span.from_ns);
+  return 3 * bl_trend_growth(trend) >= growth ? trend : (BlTrend){0};
+}
+
 /* Numbers that only waver change by about the root of the births. */
 static void judge_lives(BlDetection *detection, uint32_t role, const Lives *lives) {
   const BlRangeSummary *summary = detection->summary;
+  const BlActor *youngest = &summary->actor_list->actors[lives->youngest];
   g_autoptr(GArray) points = bl_points_new();
   int64_t alive = 0;
   for (int step = 0; step <= STEPS; step++)
     bl_points_add(points, summary->range.from_ns + bl_span_length(summary->range) / STEPS * step,
                   alive += lives->change[step]);
-  BlTrend trend = bl_trend_find(points);
+  BlTrend trend = summary->nodes[youngest->node].traced_share < 1
+                      ? find_trend_in_bursts(summary, points, youngest)
+                      : bl_trend_find(points);
   if ((double)bl_trend_growth(trend) >= MAX(BL_LEAK_COUNT, 3 * sqrt((double)lives->births)))
-    report(detection, role, trend, &summary->actor_list->actors[lives->youngest], lives->births);
+    report(detection, role, trend, youngest, lives->births);
 }
 
 static void conclude_lives(BlDetection *detection, bool are_ports) {

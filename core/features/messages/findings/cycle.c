@@ -1,5 +1,9 @@
 #include "core/findings/finding.h"
 
+static const char advice[] =
+    "Only a timeout ends this. Let calls go one way only: make one of them a cast, or pass along "
+    "what the callee will need.";
+
 typedef struct {
   uint32_t caller;
   BlBlock block;
@@ -8,11 +12,12 @@ typedef struct {
 typedef struct {
   GArray *calls; /* long ones, by caller and then in time order */
   BlIdSet *callees;
+  BlIdSet *stuck; /* servers that were in a call when the range began */
 } Calls;
 
 static gpointer begin(const BlRangeSummary *summary) {
   Calls *state = g_new(Calls, 1);
-  *state = (Calls){g_array_new(FALSE, FALSE, sizeof(Call)), bl_id_set_new()};
+  *state = (Calls){g_array_new(FALSE, FALSE, sizeof(Call)), bl_id_set_new(), bl_id_set_new()};
   return state;
 }
 
@@ -20,6 +25,7 @@ static void end(gpointer data) {
   Calls *state = data;
   g_array_unref(state->calls);
   bl_id_set_unref(state->callees);
+  bl_id_set_unref(state->stuck);
   g_free(state);
 }
 
@@ -30,6 +36,10 @@ static void see(gpointer data, const BlRangeSummary *summary, const BlProcessRun
     if (bl_run_message(process_run->run, i)->is_receive &&
         bl_role_is_request(bl_run_message(process_run->run, i)->role))
       bl_id_set_put(state->callees, process_run->process->id, true);
+  const BlRun *run = process_run->run;
+  if (process_run->process->behaviour && bl_span_contains(run->wait, summary->range.from_ns) &&
+      g_strcmp0(bl_reader_get_function_name(summary->reader, run->function), "gen:do_call/4") == 0)
+    bl_id_set_put(state->stuck, process_run->process->id, true);
   Call call = {process_run->process->id, process_run->block};
   if (call.block.callee && bl_span_length(call.block.span) >= BL_CYCLE_NS &&
       (bl_id_set_has(state->callees, call.caller) || !call.block.answerer))
@@ -87,10 +97,36 @@ static BlFinding *report(BlDetection *detection, const Cycle *cycle) {
   }
   bl_finding_say(finding, "%s waited for each other's replies, for %s.", ring->str,
                  bl_format_duration(bl_span_length(cycle->span)).text);
-  finding->advice =
-      "Only a timeout ends this. Let calls go one way only: make one of them a cast, or pass along "
-      "what the callee will need.";
+  finding->advice = advice;
   return finding;
+}
+
+/* A ring that closed before the recording shows only as servers that never come back from a call. */
+static void conclude_stuck(const Calls *state, BlDetection *detection) {
+  const BlRangeSummary *summary = detection->summary;
+  g_autoptr(BlIdSet) stuck = bl_id_set_new();
+  for (uint32_t id = 0; (id = bl_id_set_next(state->stuck, id));)
+    bl_id_set_put(stuck, id,
+                  summary->running_ns[id] == 0 && summary->actor_list->actors[id].end_ns == BL_UNKNOWN);
+  uint32_t first = bl_id_set_next(stuck, 0);
+  uint32_t count = bl_id_set_count(stuck);
+  int64_t length_ns = bl_span_length(summary->range);
+  if (count < 2 || length_ns < BL_STUCK_NS)
+    return;
+  BlFinding *finding =
+      bl_detection_add(detection, summary->actor_list->actors[first].node, first, summary->range, length_ns);
+  for (uint32_t id = 0; (id = bl_id_set_next(stuck, id));)
+    bl_id_set_put(finding->involved, id, true);
+  bl_finding_say(finding, "%s and %s waited for replies for all of %s, and served nobody.",
+                 bl_summary_name_process(summary, first),
+                 count == 2 ? bl_summary_name_process(summary, bl_id_set_next(stuck, first))
+                            : bl_format_plural(count - 1, "other server", "other servers").text,
+                 bl_format_duration(length_ns).text);
+  bl_finding_show(finding,
+                  "They made their calls earlier, so whom they wait for was not seen. It is each other, "
+                  "or someone who does not answer.");
+  finding->names_all_functions = true;
+  finding->advice = advice;
 }
 
 /* The same roles in the same ring are one finding, however often they meet and whoever starts. */
@@ -115,6 +151,8 @@ static void conclude(gpointer data, BlDetection *detection) {
     finding->cost_ns = MIN(finding->cost_ns + bl_span_length(span), bl_span_length(finding->span));
     bl_finding_grade(finding, summary->range, finding->cost_ns >= 2 * BL_CYCLE_NS);
   }
+  if (g_hash_table_size(by_least_role) == 0)
+    conclude_stuck(state, detection);
 }
 
 const BlDetector bl_cycle_detector = {

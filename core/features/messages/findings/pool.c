@@ -44,8 +44,19 @@ static void keep(Waits *waits, Wait wait) {
   waits->stride *= 2;
 }
 
+/* A recording or a burst may begin between a request and its answer, and then seems to show the server
+ * speaking first. So here any wait counts that was ended by the one who was last spoken to. */
+static BlBlock find_wait(const BlProcessRun *process_run) {
+  const BlRun *run = process_run->run;
+  if (process_run->block.answerer || run->wake != BL_WAKE_MESSAGE || run->waking.role != BL_ROLE_PLAIN ||
+      run->last_send.role != BL_ROLE_PLAIN || run->waking.peer != run->last_send.peer)
+    return process_run->block;
+  return (BlBlock){run->wait, run->waking.peer, .label = run->last_send.label};
+}
+
 static void see(gpointer by_server, const BlRangeSummary *summary, const BlProcessRun *process_run) {
-  const BlBlock *block = &process_run->block;
+  BlBlock wait = find_wait(process_run);
+  const BlBlock *block = &wait;
   BlSpan span = bl_span_clip(block->span, summary->range);
   if (!block->answerer || bl_span_length(span) < SHORTEST_WAIT_NS)
     return;
