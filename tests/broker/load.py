@@ -2,6 +2,7 @@
 
 It prints "ready" once the load has begun, and at each SIGUSR1 how many bytes the flood has sent.
 """
+import os
 import signal
 import socket
 import sys
@@ -63,8 +64,8 @@ JOBS = {
 threads = [threading.Thread(target=job, args=arguments) for job, *arguments in JOBS[KIND]]
 for thread in threads:
     thread.start()
-signal.signal(signal.SIGUSR1, lambda *_: print(sum(SENT.values()), flush=True))
+signal.signal(signal.SIGUSR1, lambda *_: os.write(1, b"%d\n" % sum(SENT.values())))
 time.sleep(0.5)
-print("ready", flush=True)
+os.write(1, b"ready\n")
 for thread in threads:
     thread.join()

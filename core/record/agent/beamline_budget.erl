@@ -27,7 +27,7 @@
 -opaque budget() :: #budget{} | off.
 
 %% The rest is for what cannot be timed, such as sending the events and the caches that they fill.
--define(TIMED_SHARE, 0.7).
+-define(TIMED_SHARE, 0.6).
 %% So long a time's credit makes a burst, but never less than this much.
 -define(SAVED_NS, 5.0e9).
 -define(LEAST_CREDIT_NS, 1.0e8).

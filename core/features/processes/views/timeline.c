@@ -55,11 +55,13 @@ static void add_concurrency_graph(BlLaneBuilder *builder, BlCoverage *load) {
 }
 
 static void add_schedulers_graph(BlLaneBuilder *builder, BlCoverage *load) {
-  static const BlStackStyle style = {1, {{BL_LOAD_SCHEDULERS, BL_COLOR_SCHEDULERS}}, false, 0};
+  static const BlStackStyle style = {1, {{BL_LOAD_SCHEDULERS, BL_COLOR_SCHEDULERS}}, false, BL_LOAD_UNTRACED};
+  double traced = 1 - bl_coverage_mean(load, BL_LOAD_UNTRACED) / MAX(builder->recording->nodes->len, 1);
   BlSceneRow *row = bl_lane_builder_add_graph(builder, "Active schedulers", SCHEDULERS_GRAPH_HEIGHT);
-  row->detail = bl_lane_builder_print(builder, "mean %s of %s",
-                                      bl_format_mean(bl_coverage_mean(load, BL_LOAD_SCHEDULERS)).text,
-                                      bl_format_count(builder->recording->schedulers).text);
+  row->detail = bl_lane_builder_print(
+      builder, "mean %s of %s",
+      traced > 1e-6 ? bl_format_mean(bl_coverage_mean(load, BL_LOAD_SCHEDULERS) / traced).text : "unknown",
+      bl_format_count(builder->recording->schedulers).text);
   row->coverage = bl_coverage_ref(load);
   row->style = &style;
   row->maximum = (double)MAX(builder->recording->schedulers, 1);
