@@ -255,7 +255,7 @@ static void add_trace(GtkBox *panel, const BlInspection *inspection, const BlRec
   bl_panel_add_fact(panel, "Paired messages", "%s", bl_format_count(recording->paired_messages).text);
   bl_panel_add_fact(panel, "Unpaired sends", "%s", bl_format_count(recording->unpaired_sends).text);
   bl_panel_add_fact(panel, "Unpaired receives", "%s", bl_format_count(recording->unpaired_receives).text);
-  if (bl_recording_is_timed(recording))
+  if (bl_recording_is_timed(recording) && inspection->concurrency.mean[BL_LOAD_ALIVE] >= 0)
     bl_panel_add_text(panel, "section", "On average in the range");
   for (unsigned column = 0; column < BL_LOAD_UNTRACED; column++)
     if (inspection->concurrency.mean[column] >= 0)

@@ -50,6 +50,9 @@ BlConcurrency bl_concurrency_measure(BlReader *reader, BlSpan range) {
     if (length_ns == 0 || !is_recorded(recording->contents, column) ||
         (!is_any_traced && column != BL_LOAD_ALIVE && recording->nodes->len > 0))
       concurrency.mean[column] = -1;
+  /* Samples show processes, but not their lives. */
+  if (concurrency.mean[BL_LOAD_ALIVE] == 0 && !(recording->contents & BL_HAS_RUNS))
+    concurrency.mean[BL_LOAD_ALIVE] = -1;
   return concurrency;
 }
 

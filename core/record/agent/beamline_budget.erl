@@ -14,6 +14,8 @@
     rate :: float(),
     full :: float(),
     credit :: float(),
+    %% For what cannot be paused. At most half of the earnings go to that, so bursts never cease.
+    owed = 0.0 :: float(),
     time :: integer(),
     %% It starts with full credit, and so earns none at the end of a recording.
     earns_until :: integer(),
@@ -59,9 +61,12 @@ spend(_, off) ->
 spend(#{events := Events, spans := Spans, other := Other}, #budget{time = Since} = Budget) ->
     Now = erlang:monotonic_time(),
     Earned = Budget#budget.rate * max(min(Now, Budget#budget.earns_until) - Since, 0),
+    Owed = min(Budget#budget.owed + Other, Budget#budget.full),
+    Paid = min(Owed, Earned / 2),
     Recent = fun(Share, Cost) -> (Share * ?RECENT_NS + Cost) / (?RECENT_NS + Now - Since) end,
     decide(Budget#budget{
-        credit = Budget#budget.credit + Earned - Events - Spans - Other,
+        credit = Budget#budget.credit + Earned - Events - Spans - Paid,
+        owed = Owed - Paid,
         time = Now,
         event_share = Recent(Budget#budget.event_share, Events),
         span_share = Recent(Budget#budget.span_share, Spans)

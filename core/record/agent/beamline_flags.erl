@@ -113,17 +113,24 @@ is_free(Trace, Who) ->
 -spec fold(fun((term(), Acc) -> Acc), Acc) -> {integer(), Acc}.
 fold(Fun, First) ->
     Since = erlang:monotonic_time(),
-    Step = fun
-        (Who, {?CHANGED_AT_ONCE, Rested, Acc}) -> {1, Rested + rest(), Fun(Who, Acc)};
-        (Who, {Count, Rested, Acc}) -> {Count + 1, Rested, Fun(Who, Acc)}
-    end,
-    OfNew = lists:foldl(Step, {0, 0, First}, [new_processes, new_ports]),
-    {_, Rested, Last} = beamline_process:fold(Step, lists:foldl(Step, OfNew, erlang:ports())),
+    Others = [new_processes, new_ports | erlang:ports()],
+    OfOthers = lists:foldl(fun(Who, State) -> step(Fun, Who, State) end, {1, 0, First}, Others),
+    {_, Rested, Last} = beamline_process:fold(
+        fun(Pid, State) -> step(Fun, Pid, State) end, OfOthers
+    ),
     {erlang:monotonic_time() - Since - Rested, Last}.
 
--spec rest() -> integer().
-rest() ->
+-spec step(fun((term(), Acc) -> Acc), term(), {pos_integer(), integer(), Acc}) ->
+    {pos_integer(), integer(), Acc}.
+step(Fun, Who, {Count, Rested, Acc}) ->
+    {Count + 1, Rested + rest(Count rem ?CHANGED_AT_ONCE), Fun(Who, Acc)}.
+
+%% Gives how long it rested.
+-spec rest(non_neg_integer()) -> integer().
+rest(0) ->
     Since = erlang:monotonic_time(),
     receive
     after 1 -> erlang:monotonic_time() - Since
-    end.
+    end;
+rest(_) ->
+    0.

@@ -257,8 +257,10 @@ void bl_feed_read(BlFeed *feed) {
       break;
     feed->heard_us = g_get_monotonic_time();
     /* A command's VM ends the recording by ending, and so does one that is followed. */
-    if (count <= 0 || !take_frames(feed))
+    if (count <= 0)
       bl_feed_close(feed, NULL);
+    else if (!take_frames(feed))
+      bl_feed_close(feed, "sent something that cannot be read, so its part ends early.");
   }
   drain_pool(feed);
 }

@@ -59,7 +59,7 @@ static void test_each_is_copied_and_in_the_key(void) {
     g_auto(BlRecordOptions) copy = bl_record_options_copy(&options);
     bl_record_options_clear(&options);
     g_assert_true(g_hash_table_add(keys, bl_record_options_dup_key(&copy)));
-    g_assert_nonnull(option->help[BL_FOR_RECORD]);
+    g_assert_nonnull(option->help[g_str_equal(option->name, "follow") ? BL_FOR_LIVE : BL_FOR_RECORD]);
   }
 }
 

@@ -114,7 +114,7 @@ static uint64_t scan_total(const Fixture *fixture, BlSpan span) {
   uint64_t total = 0;
   for (int i = 0; i < ROWS; i++) {
     const BlRow *row = row_at(fixture, i);
-    bool is_point = fixture->track.stream->channels == 0 && fixture->track.stream->shape != BL_ROWS_INTERVALS;
+    bool is_point = fixture->track.stream->channels == 0 && fixture->track.stream != &bl_pauses_stream;
     total += first_value(fixture, row) * (uint64_t)(is_point ? bl_span_contains(span, row->span.to_ns)
                                                              : bl_span_length(bl_span_clip(row->span, span)));
   }
