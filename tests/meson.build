@@ -125,7 +125,7 @@ foreach name : [
     depends: [beamline, beamline_window],
     timeout: 900,
     # Input that is typed into a window depends on the window keeping up, and a healthy program on having its cores.
-    is_parallel: not name.startswith('gui/') and name not in ['cli/budget', 'cli/rabbitmq', 'cli/real-defects', 'cli/requests', 'cli/runnable', 'cli/stacks'],
+    is_parallel: not name.startswith('gui/') and name not in ['cli/budget', 'cli/memory', 'cli/rabbitmq', 'cli/real-defects', 'cli/requests', 'cli/runnable', 'cli/stacks'],
   )
 endforeach
 

@@ -29,7 +29,8 @@ static void test_the_old_goes_and_the_living_keep_their_names(gconstpointer back
   if (!test_prepare_vm("system"))
     return;
   g_autoptr(TestNode) node = test_node_start("erl", "-name " A);
-  g_autoptr(GSubprocess) recording = START("--node", A, "--last", "2s", "--backend", backend);
+  g_autoptr(GSubprocess) recording =
+      START("--node", A, "--last", "2s", "--backend", backend, "--budget", "off");
   await_tracing(node);
   test_node_ask(node,
                 STUCK ", [stuck ! old || _ <- lists:seq(1, 9)], register(gone, spawn(timer, sleep, [50]))");

@@ -110,7 +110,8 @@ static void test_devo_logs(void) {
   g_auto(TestRun) traffic = BEAMLINE("report", "traffic", "traffic", "--csv");
   g_assert_cmpstr(traffic.out, ==, "from,to,count,bytes\nnode2,node10,5,150\nnode10,node10,1,7\n");
   g_auto(TestRun) nodes = BEAMLINE("report", "nodes", "traffic", "nodes", "groups", "--csv");
-  assert_contains(nodes.out, "\nnode2,named,,0,,,,a b,,,\nnode10,named,,0,,,,b,,,\nnode3,named,,0,,,,,,,\n");
+  assert_contains(nodes.out,
+                  "\nnode2,named,,0,,,,a b,,,,,\nnode10,named,,0,,,,b,,,,,\nnode3,named,,0,,,,,,,,,\n");
   g_assert_cmpstr(nodes.err, ==, "");
   write_text("moves", "{1.0e-3,{pid,{0,18,0}},3}.\n{0.002,{pid,{0,19,0}},1}.\n{0.5,{pid,{0,18,0}},4}.\n");
   g_auto(TestRun) moves = BEAMLINE("report", "migrations", "moves", "--csv");

@@ -31,7 +31,10 @@ static void test_holders(gconstpointer release) {
                     holders[i].most);
   }
   g_assert_cmpstr(test_text(find_holder(rows, "table", "books"), "owner"), ==, "librarian");
-  g_autoptr(JsonNode) late = REPORT("memory", OUT, "--from", "1500ms");
+  g_autofree char *filled = g_strdup_printf(
+      "%.0fns",
+      query_number("SELECT min(time_ns) + 1 FROM ets_tables WHERE name = 'books' AND objects = 5000"));
+  g_autoptr(JsonNode) late = REPORT("memory", OUT, "--from", filled);
   g_assert_cmpint(test_figure(find_holder(late, "table", "books"), "growth_bytes"), ==, 0);
   for (guint i = 1; i < test_count(rows); i++)
     g_assert_cmpint(test_figure(test_nth(rows, i), "growth_bytes"), <=,

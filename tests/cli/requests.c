@@ -1,4 +1,4 @@
-/* A web service under wrk, attached to with no options. Each planted cause has to be blamed. */
+/* A web service under wrk, attached to with no change to it. Each planted cause has to be blamed. */
 #include "tests/support/service.h"
 
 #include <signal.h>
@@ -65,7 +65,7 @@ static void test_causes(gconstpointer release) {
   g_autoptr(TestService) service = test_service_start(release);
   if (!service || !test_has_two_free_cores())
     return;
-  g_autoptr(GSubprocess) recorder = START("--node", A, "--node", B);
+  g_autoptr(GSubprocess) recorder = START("--node", A, "--node", B, "--budget", "off");
   test_node_await(service->ledger, "subject:is_traced()", "true");
   await_tracing(service->web);
   for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
@@ -92,6 +92,27 @@ static void test_causes(gconstpointer release) {
   check_exports();
 }
 
+/* With no options, on a node that is too busy to be traced throughout. */
+static void test_bursts(void) {
+  g_autoptr(TestService) service = test_service_start("system");
+  if (!service || !test_has_two_free_cores())
+    return;
+  g_autoptr(GSubprocess) recorder = START("--node", A);
+  test_node_await(service->web, "subject:is_traced()", "true");
+  test_node_ask(service->web,
+                "spawn(fun Loop() -> recorded:client(counter, 200), timer:sleep(1), Loop() end)");
+  for (int seconds = 0; seconds < 4; seconds++)
+    test_service_load(service, "cache", 8);
+  g_subprocess_send_signal(recorder, SIGINT);
+  g_free(await_success(recorder));
+  g_assert_cmpfloat(query_number("SELECT sum(duration_ns) FROM pauses WHERE events"), >, 1e9);
+  g_autoptr(JsonNode) routes = REPORT("requests", OUT);
+  check_percentiles(service, test_row(routes, "name", "GET /cache/:id"), "cache");
+  g_autoptr(JsonNode) tail = REPORT("request-time", OUT, "--request", "GET /cache/:id", "--tail");
+  g_assert_cmpstr(test_text(test_nth(tail, 0), "name"), ==, "cache");
+  g_assert_cmpint(test_sum(tail, "other_ns"), <, test_sum(tail, "queued_ns") / 10);
+}
+
 static void test_history_has_requests(void) {
   g_autoptr(TestService) service = test_service_start("system");
   if (!service)
@@ -113,6 +134,7 @@ static void test_history_has_requests(void) {
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   add_on_releases("/requests/causes", (const char *[]){"system", "29", NULL}, test_causes);
+  g_test_add_func("/requests/bursts", test_bursts);
   g_test_add_func("/requests/history", test_history_has_requests);
   return g_test_run();
 }

@@ -141,7 +141,7 @@ spin(Until) ->
 %% A node that is always at work, on dirty schedulers too.
 serve() ->
     {ok, _} = gen_server:start({local, counter}, ?MODULE, 0, []),
-    register(customer, spawn(fun Loop() -> client(counter, 20), prim_file:get_cwd(), timer:sleep(1), Loop() end)),
+    register(customer, spawn(fun Loop() -> client(counter, 8), prim_file:get_cwd(), timer:sleep(1), Loop() end)),
     ok.
 
 init(Count) -> {ok, Count}.

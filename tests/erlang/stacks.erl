@@ -19,6 +19,7 @@ run(frames) ->
     ets:insert(Table, [{N, N} || N <- List]),
     Map = maps:from_list([{{key, N}, N} || N <- lists:seq(1, 1000)]),
     Bytes = binary:copy(<<"abcdefgh">>, 500000),
+    Backlog = lists:seq(1, 5000),
     Jobs = [{plain, fun() -> fib(25) end},
             {append, fun() -> List ++ [end_of_list] end},
             {match, fun() -> ets:match_object(Table, {'_', none}) end},
@@ -28,7 +29,7 @@ run(frames) ->
             {nif, fun() -> zlib:compress(Bytes) end},
             {dirty, fun() -> erts_debug:dirty_cpu(wait, 0), erts_debug:dirty_cpu(reschedule, 2000) end},
             {deep, fun() -> descend(20000) end},
-            {search, fun() -> search(List) end}],
+            {search, fun() -> search(Backlog) end}],
     lists:foreach(fun({Name, Job}) -> await(start(Name, fun() -> repeat(Job, deadline(250)) end)) end, Jobs),
     timer:sleep(100);
 run(bursts) ->

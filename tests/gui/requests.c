@@ -8,7 +8,7 @@ static void test_finding_leads_to_a_request(void) {
   g_autoptr(TestService) service = test_service_start("system");
   if (!service || !test_has_two_free_cores())
     return;
-  g_autoptr(GSubprocess) recorder = START("--node", A);
+  g_autoptr(GSubprocess) recorder = START("--node", A, "--budget", "off");
   await_tracing(service->web);
   test_service_load(service, "cache", 8);
   g_subprocess_send_signal(recorder, SIGINT);

@@ -20,8 +20,10 @@ static void test_switches_leave_no_gap(gconstpointer release) {
     return;
   g_autoptr(TestNode) node = test_node_start(erl, "-name " A);
   test_node_ask(node, TICKER);
-  BlRecordOptions options = {
-      .nodes = (char *[]){A, NULL}, .mode = "trace", .without = (char *[]){"messages", NULL}};
+  BlRecordOptions options = {.nodes = (char *[]){A, NULL},
+                             .mode = "trace",
+                             .budget = "off",
+                             .without = (char *[]){"messages", NULL}};
   g_autoptr(BlWatchSwitches) switches = bl_watch_switches_new(&options, test_scratch(""), NULL);
   BlHistory *history = bl_watch_get_history(bl_watch_switches_get_watch(switches));
   await_tracing(node);

@@ -76,6 +76,16 @@ static bool follow(const GArray *calls, const Call *closing, Cycle *cycle) {
   return false;
 }
 
+/* Who waited last can be a matter of microseconds, so the ring is told from its oldest member. */
+static void rotate(Cycle *cycle) {
+  Cycle found = *cycle;
+  unsigned first = 0;
+  for (unsigned i = 1; i < found.length; i++)
+    first = found.calls[i]->block.callee < found.calls[first]->block.callee ? i : first;
+  for (unsigned i = 0; i < found.length; i++)
+    cycle->calls[i] = found.calls[(first + i) % found.length];
+}
+
 static BlFinding *report(BlDetection *detection, const Cycle *cycle) {
   const BlRangeSummary *summary = detection->summary;
   uint32_t first = cycle->calls[0]->block.callee;
@@ -138,6 +148,7 @@ static void conclude(gpointer data, BlDetection *detection) {
     Cycle cycle;
     if (!follow(state->calls, &g_array_index(state->calls, Call, i), &cycle))
       continue;
+    rotate(&cycle);
     uint32_t role = UINT32_MAX;
     for (unsigned member = 0; member < cycle.length; member++)
       role = MIN(role, bl_summary_role_of(summary, cycle.calls[member]->caller));
