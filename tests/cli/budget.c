@@ -108,7 +108,8 @@ int main(int argc, char **argv) {
   add_on_releases("/budget/busy-node", (const char *[]){"system", "29", NULL}, test_busy_node);
   g_test_add_data_func("/budget/bifs", "--backend=bifs", test_other_ways);
   g_test_add_data_func("/budget/calls", "--calls=*", test_other_ways);
-  g_test_add_func("/budget/leak-between-bursts", test_leak_between_bursts);
+  if (g_test_slow())
+    g_test_add_func("/budget/leak-between-bursts", test_leak_between_bursts);
   g_test_add_func("/budget/whole-recordings", test_whole_recordings);
   g_test_add_func("/budget/commands", test_commands);
   return g_test_run();

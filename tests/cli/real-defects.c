@@ -168,10 +168,12 @@ static void add_cases(const char *release, const char *way, const char *programs
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   add_cases("system", "trace", NULL);
-  add_cases("system", "dbg", "chain saturation starvation large_messages exceptions");
-  add_cases("system", "sample", "saturation mailbox list_look_up table");
-  add_cases("system", "attached", "plain_messages lock cycle small_pool orphans sockets");
-  add_cases("system", "bursts", "serial mailbox gc crash_loop small_pool");
+  if (g_test_slow()) {
+    add_cases("system", "dbg", "chain saturation starvation large_messages exceptions");
+    add_cases("system", "sample", "saturation mailbox list_look_up table");
+    add_cases("system", "attached", "plain_messages lock cycle small_pool orphans sockets");
+    add_cases("system", "bursts", "serial mailbox gc crash_loop small_pool");
+  }
   add_cases("29", "trace", "sleepy_server distribution cycle table_dump stray_replies slices slow_socket");
   g_test_add_func("/defects/idle-and-relay", test_idle_and_relay);
   g_test_add_func("/defects/purges", test_purges_fill_no_queue);

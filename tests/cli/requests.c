@@ -83,7 +83,7 @@ static void test_causes(gconstpointer release) {
   g_assert_cmpint(test_figure(test_row(routes, "name", "ledger: call post"), "count"), ==,
                   test_figure(test_row(routes, "name", "GET /remote/:id"), "count"));
   g_assert_cmpint(test_figure(test_row(routes, "name", "ledger: call post"), "p50_ns"), >=,
-                  10 * BL_MILLISECOND_NS);
+                  40 * BL_MILLISECOND_NS);
   g_auto(TestRun) findings = BEAMLINE("report", "findings", OUT, "--to", "1300ms");
   *strchr(findings.out, '\n') = '\0';
   assert_contains(findings.out,

@@ -186,6 +186,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/via/choice-of-vm", test_choice_of_vm);
   g_test_add_func("/via/commands-that-do-not-get-there", test_commands_that_do_not_get_there);
   g_test_add_data_func("/via/broken-pipe", "KILL", test_pipe);
-  g_test_add_data_func("/via/stalled-pipe", "STOP", test_pipe);
+  if (g_test_slow())
+    g_test_add_data_func("/via/stalled-pipe", "STOP", test_pipe);
   return g_test_run();
 }

@@ -9,6 +9,8 @@
 main([Programs, Name, Health | More]) ->
     [{module, _} = code:ensure_loaded(Module) || Module <- [gen_server, gen, timer, supervisor, maps, sys]],
     logger:set_primary_config(level, none),
+    %% Growth takes several scans to show, and a slow machine makes fewer.
+    Programs =:= "memory_defects" andalso persistent_term:put(run_ms, 2000),
     Stop = start_trace(More),
     (list_to_atom(Programs)):run(list_to_atom(Name), Health =:= "sick"),
     Stop(),

@@ -87,7 +87,7 @@ handle_call(touch, _, {Count, Hoard}) ->
     _ = [garbage_collect() || Count rem 40 =:= 39],
     {reply, ok, {Count + 1, Hoard}};
 handle_call(post, _, State) ->
-    timer:sleep(10),
+    timer:sleep(40),
     {reply, ok, State}.
 
 handle_cast(checkin, {Free, Waiting}) ->

@@ -171,8 +171,8 @@ static void test_a_recording_is_followed_to_a_flame_graph(void) {
   if (!test_prepare_vm("system"))
     return;
   g_autoptr(TestNode) node = test_node_start("erl", "-name " A);
-  test_node_ask(node,
-                "exit(whereis(customer), kill), spawn(fun L() -> recorded:fib(25), timer:sleep(5), L() end)");
+  test_node_ask(node, "exit(whereis(customer), kill), "
+                      "register(spinner, spawn(fun L() -> recorded:fib(25), timer:sleep(5), L() end))");
   g_autoptr(GSubprocess) recorder = START("--node", A, "--mode", "sample", "--with", "top");
   g_autoptr(GBytes) spool = gui_await_file(test_scratch(OUT ".1.spool"));
   g_autoptr(Gui) gui = gui_start(test_scratch(OUT));
@@ -181,7 +181,7 @@ static void test_a_recording_is_followed_to_a_flame_graph(void) {
   gui_await_state(gui, "live-shown", "'newest'");
   gui_await_other_range(gui, gui_await_other_range(gui, (BlSpan){0}));
   gui_activate(gui, "page", g_variant_new_string("table"));
-  g_free(await_top(gui, "recorded:"));
+  g_free(await_top(gui, ",spinner,"));
   gui_do_until(gui, "mousemove 300 210 click 1", "page", "'flame'");
   gui_locate(gui, "*recorded:fib/1");
   g_subprocess_send_signal(recorder, SIGINT);

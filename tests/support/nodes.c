@@ -69,7 +69,10 @@ const char *test_node_ask(TestNode *node, const char *expression) {
 }
 
 void test_node_await(TestNode *node, const char *expression, const char *value) {
-  for (int polls = 0; polls < PATIENCE_POLLS && !g_str_equal(test_node_ask(node, expression), value); polls++)
+  const char *answer = test_node_ask(node, expression);
+  for (int polls = 0; polls < PATIENCE_POLLS && !g_str_equal(answer, value); polls++) {
     g_usleep(POLL_US);
-  g_assert_cmpstr(test_node_ask(node, expression), ==, value);
+    answer = test_node_ask(node, expression);
+  }
+  g_assert_cmpstr(answer, ==, value);
 }
