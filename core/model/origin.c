@@ -15,7 +15,7 @@ int64_t bl_recording_find_start(const BlRecording *recording) {
   for (uint32_t id = 0; id < bl_recording_count_sources(recording); id++) {
     const BlNode *source = bl_recording_source(recording, id);
     __int128 start_ns = (__int128)source->origin_ns + source->clock_offset_ns - source->shift_ns;
-    if (source->clock == BL_CLOCK_WALL && source->duration_ns != BL_UNKNOWN && start_ns > DAY_NS &&
+    if (source->clock == BL_CLOCK_WALL && source->duration_ns != BL_UNKNOWN && start_ns > (int64_t)DAY_NS &&
         start_ns <= BL_WALL_CLOCK_MAX_NS)
       return (int64_t)start_ns;
   }
@@ -106,10 +106,11 @@ bool bl_recording_place_time_of_day(const BlRecording *recording, const char *te
   if (start_ns == BL_UNKNOWN)
     return bl_fail(error, BL_ERROR_INPUT,
                    "%s has no time of day, so give a time from its start, such as 1.5s.", recording->title);
+  int64_t start_seconds = start_ns / BL_SECOND_NS;
   double nearest_ns = G_MAXDOUBLE;
   for (int days = -1; parts && days <= 1; days++) {
     g_autoptr(GDateTime) time = new_time(parts, start_ns, days);
-    double place_ns = time ? (double)(g_date_time_to_unix(time) - start_ns / BL_SECOND_NS) * 1e9 +
+    double place_ns = time ? (double)(g_date_time_to_unix(time) - start_seconds) * 1e9 +
                                  g_date_time_get_microsecond(time) * 1e3 - (double)(start_ns % BL_SECOND_NS)
                            : G_MAXDOUBLE;
     double middle_ns = (double)recording->duration_ns / 2;

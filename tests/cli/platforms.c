@@ -25,16 +25,16 @@ static void test_musl(void) {
 
 /* A release can refuse an instruction that an older compiler makes, in a module that few recordings use. */
 static void test_every_module_loads(gconstpointer release) {
+  static const char load_all[] =
+      "Files = filelib:wildcard(\"beamline_*.beam\", filename:dirname(code:which(beamline_guard))),"
+      "Modules = [list_to_atom(filename:rootname(File)) || File <- Files],"
+      "io:write({length(Modules) > 40, element(1, code:prepare_loading(Modules))}), halt().";
   const char *erl = test_prepare_vm(release);
   if (!erl)
     return;
   g_autofree char *folder = g_path_get_dirname(test_beamline());
   g_autofree char *modules = g_strconcat(folder, "/../core/record", NULL);
-  g_auto(TestRun) run =
-      RUN(erl, "-noshell", "-pa", modules, "-eval",
-          "Files = filelib:wildcard(\"beamline_*.beam\", filename:dirname(code:which(beamline_guard))),"
-          "Modules = [list_to_atom(filename:rootname(File)) || File <- Files],"
-          "io:write({length(Modules) > 40, element(1, code:prepare_loading(Modules))}), halt().");
+  g_auto(TestRun) run = RUN(erl, "-noshell", "-pa", modules, "-eval", load_all);
   g_assert_cmpstr(run.out, ==, "{true,ok}");
 }
 

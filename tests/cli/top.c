@@ -18,16 +18,15 @@ static void test_one_screen(void) {
 }
 
 static void test_terminal(void) {
+  static const char script[] =
+      "{ timeout 60 sh -c 'until grep -qs spinner screen; do sleep 0.1; done'; printf mq; } | "
+      "TERM=xterm timeout 60 script -qefc \"stty rows 40 cols 120; $0 top --node " A "\" screen";
   const char *erl = test_prepare_vm("system");
   if (!erl)
     return;
   g_autoptr(TestNode) node = test_node_start(erl, "-name " A);
   test_node_ask(node, SPIN);
-  g_auto(TestRun) run =
-      RUN("sh", "-c",
-          "{ timeout 60 sh -c 'until grep -qs spinner screen; do sleep 0.1; done'; printf mq; } | "
-          "TERM=xterm timeout 60 script -qefc \"stty rows 40 cols 120; $0 top --node " A "\" screen",
-          test_beamline());
+  g_auto(TestRun) run = RUN("sh", "-c", script, test_beamline());
   g_assert_cmpint(run.status, ==, 0);
   assert_contains(run.out, "q quits");
   assert_contains(run.out, "\033[?1049l");
