@@ -72,8 +72,9 @@ static void test_causes(gconstpointer release) {
     if (g_str_equal(causes[i].route, "busy"))
       test_node_ask(service->web, "service:spin(1200)");
     test_service_load(service, causes[i].route, causes[i].connections);
+    /* The last requests are still under way, and the next cause would make them the slowest. */
+    test_node_ask(service->web, "timer:sleep(300)");
   }
-  test_node_ask(service->web, "timer:sleep(300)");
   g_subprocess_send_signal(recorder, SIGINT);
   g_free(await_success(recorder));
   assert_no_secret();

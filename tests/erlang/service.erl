@@ -26,7 +26,7 @@ start_ledger() ->
 
 %% Keeps the schedulers busy for so long.
 spin(Milliseconds) ->
-    Spinners = [spawn(fun Loop() -> recorded:fib(25), Loop() end) || _ <- lists:seq(1, 400)],
+    Spinners = [spawn(fun Loop() -> recorded:fib(25), Loop() end) || _ <- lists:seq(1, 2000)],
     [timer:kill_after(Milliseconds, Spinner) || Spinner <- Spinners],
     ok.
 
