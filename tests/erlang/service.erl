@@ -64,7 +64,7 @@ respond(Socket, Path) ->
 handle(<<"cache">>) -> gen_server:call(cache, {get, ?SECRET}), timer:sleep(1);
 handle(<<"pool">>) -> gen_server:call(pool, checkout), timer:sleep(5), gen_server:cast(pool, checkin);
 handle(<<"gc">>) -> gen_server:call(hoarder, touch), timer:sleep(1);
-handle(<<"busy">>) -> timer:sleep(1);
+handle(<<"busy">>) -> timer:sleep(1), lists:foreach(fun(_) -> erlang:yield() end, lists:seq(1, 8));
 handle(<<"remote">>) -> gen_server:call(persistent_term:get(ledger), post).
 
 query() ->
