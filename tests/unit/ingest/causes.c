@@ -49,11 +49,51 @@ static void test_cause(gconstpointer data) {
   g_assert_cmpstr(test_text(test_nth(rows, 0), "gap"), ==, one->gap);
 }
 
+static void test_first_wait(void) {
+  const char *trace = test_write_trace(
+      "first.trc", "{profile_start,@0} " OTHER_RUN(
+                       "{trace_ts,<2>,send,hi,<1>,1,@17}") "{trace_ts,<1>,in,{m,loop,0},1,@30} "
+                                                           "{trace_ts,<1>,'receive',hi,1,@31} "
+                                                           "{trace_ts,<1>,out,{timer,sleep,1},1,@40} "
+                                                           "{trace_ts,<1>,in,{timer,sleep,1},1,@90} "
+                                                           "{trace_ts,<1>,'receive',timeout,1,@91} "
+                                                           "{trace_ts,<1>,out,0,1,@95}");
+  const char *sql =
+      "SELECT function FROM states WHERE pid = '<0.1.0>' AND state = 'waiting' ORDER BY from_ns";
+  g_autoptr(JsonNode) rows =
+      test_json((const char *[]){test_beamline(), "query", trace, sql, "--json", NULL});
+  g_assert_cmpstr(test_text(test_nth(rows, 0), "function"), ==, "m:loop/0");
+  g_assert_cmpstr(test_text(test_nth(rows, 1), "function"), ==, "timer:sleep/1");
+}
+
+/* <2> runs out of turn at 50 µs. The three behind it were in the queue by 15 µs, and so was <1> by its turn.
+ */
+static void test_run_out_of_turn(void) {
+  static const struct {
+    int process, from_us, to_us;
+  } runs[] = {{3, 10, 11}, {4, 11, 12}, {5, 12, 15}, {2, 15, 50},
+              {2, 51, 60}, {3, 60, 70}, {4, 70, 80}, {5, 80, 90}};
+  g_autoptr(GString) records =
+      g_string_new("{profile_start,@0} {trace_ts,<1>,in,0,1,@0} {trace_ts,<1>,out,{timer,sleep,1},1,@10} ");
+  for (size_t i = 0; i < G_N_ELEMENTS(runs); i++)
+    g_string_append_printf(records, "{trace_ts,<%d>,in,0,1,@%d} {trace_ts,<%d>,out,{m,spin,0},1,@%d} ",
+                           runs[i].process, runs[i].from_us, runs[i].process, runs[i].to_us);
+  g_string_append(
+      records, "{trace_ts,<1>,in,0,1,@90} {trace_ts,<1>,'receive',timeout,1,@91} {trace_ts,<1>,out,0,1,@95}");
+  const char *sql =
+      "SELECT from_ns FROM states WHERE pid = '<0.1.0>' AND state = 'runnable' AND to_ns = 90000";
+  g_autoptr(JsonNode) rows = test_json((const char *[]){
+      test_beamline(), "query", test_write_trace("turn.trc", records->str), sql, "--json", NULL});
+  g_assert_cmpint(test_figure(test_nth(rows, 0), "from_ns"), ==, 15000);
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autofree char *path = g_strconcat("/causes/", cases[i].name, NULL);
     g_test_add_data_func(path, &cases[i], test_cause);
   }
+  g_test_add_func("/causes/first-wait-keeps-its-place", test_first_wait);
+  g_test_add_func("/causes/run-out-of-turn", test_run_out_of_turn);
   return g_test_run();
 }

@@ -12,10 +12,10 @@ enum { LEAST_SURE_IDLE_NS = 20000000 };
 enum { MOST_GUESSED_QUEUES = 64 };
 
 typedef struct {
-  int64_t joined_ns;  /* of the latest process to leave it */
-  int64_t changed_ns; /* when its latest run began or ended */
-  int64_t started_ns; /* when that run began */
-  int64_t idle_ns;    /* the end of the latest while in which it was surely idle */
+  int64_t joined_ns[2]; /* of the latest processes to leave it */
+  int64_t changed_ns;   /* when its latest run began or ended */
+  int64_t started_ns;   /* when that run began */
+  int64_t idle_ns;      /* the end of the latest while in which it was surely idle */
   uint32_t running;
   uint32_t queued;
   bool has_run;
@@ -61,7 +61,7 @@ int64_t bl_queues_earliest(const BlQueues *queues, uint16_t number, int64_t now_
   if (!queue->has_run || is_idle)
     return now_ns;
   return is_urgent ? queue->started_ns + (now_ns - queue->started_ns) / 2
-                   : MAX(queue->joined_ns, queue->idle_ns);
+                   : MAX(MAX(queue->joined_ns[0], queue->joined_ns[1]), queue->idle_ns);
 }
 
 bool bl_queues_has_run_since(const BlQueues *queues, uint16_t number, int64_t time_ns) {
@@ -73,8 +73,10 @@ uint32_t bl_queues_start_run(BlQueues *queues, uint16_t number, int64_t time_ns,
   if (number == BL_NO_QUEUE)
     return 0;
   uint32_t unfinished = queue->running;
-  *queue = (Queue){queue->joined_ns, time_ns,       time_ns, bl_queues_last_idle(queues, number, time_ns),
-                   process,          queue->queued, true};
+  queue->idle_ns = bl_queues_last_idle(queues, number, time_ns);
+  queue->changed_ns = queue->started_ns = time_ns;
+  queue->running = process;
+  queue->has_run = true;
   return unfinished;
 }
 
@@ -86,8 +88,12 @@ void bl_queues_end_run(BlQueues *queues, uint16_t number, int64_t time_ns, uint3
   }
 }
 
+/* A process can be taken ahead of the others with no sign of it, as when one of higher priority signals it.
+ * So only the latest two count: the greatest time so far would let one such run misdate the whole queue. */
 void bl_queues_pass(BlQueues *queues, uint16_t number, int64_t joined_ns) {
-  queues->of[number].joined_ns = MAX(queues->of[number].joined_ns, joined_ns);
+  Queue *queue = &queues->of[number];
+  queue->joined_ns[1] = queue->joined_ns[0];
+  queue->joined_ns[0] = joined_ns;
 }
 
 void bl_queues_count(BlQueues *queues, uint16_t number, int change) {

@@ -35,6 +35,7 @@ typedef struct {
   uint16_t normal_scheduler; /* the last that was not dirty, or 0 */
   uint16_t queue;
   uint32_t location;
+  uint32_t resumed_in; /* where its latest gap ended, which places a wait that began unseen */
   uint64_t ins;
   uint64_t trace_records_left; /* counted down from the input counts, if those are whole */
 } Actor;
@@ -162,8 +163,9 @@ static void close_gap(BlStateTracker *tracker, Actor *actor, int64_t now_ns) {
     tracker->context.node->contents |=
         BL_HAS_INFERRED_RUNNABLE | (tracker->has_out_states ? 0 : BL_HAS_GUESSED_STATES);
   }
+  uint32_t last_place = is_ended ? actor->resumed_in : actor->location;
   bl_state_rows_release(&tracker->rows, &actor->held, actor->id, &waking, actor->is_inferring,
-                        gap->function ? gap->function : actor->location);
+                        gap->function ? gap->function : last_place);
 }
 
 static void close_span(BlStateTracker *tracker, Actor *actor, int64_t time_ns, BlState next) {
@@ -198,8 +200,10 @@ static void settle(BlStateTracker *tracker, Actor *actor, int64_t time_ns, uint1
   if (!migrated_from && next.flags == actor->span.flags && next.scheduler == actor->span.scheduler)
     return;
   BlState before = bl_flags_state(actor->span.flags);
-  if (is_between_runs(before) && state >= BL_STATE_ACTIVE)
+  if (is_between_runs(before) && state >= BL_STATE_ACTIVE) {
     actor->gap.span.to_ns = time_ns;
+    actor->resumed_in = actor->location;
+  }
   close_span(tracker, actor, time_ns, state);
   if (state <= BL_STATE_ALIVE || (before >= BL_STATE_ACTIVE && state < BL_STATE_ACTIVE))
     close_gap(tracker, actor, time_ns);
