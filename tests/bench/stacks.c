@@ -62,10 +62,15 @@ static double cpu_ns(const char *program, const char *options) {
 }
 
 void measure_cost_of_stacks(const char *program) {
-  enum { PAIRS = 15 };
+  enum { PAIRS = 31 };
+  static const char *const options[] = {"", "--without stacks,memory"};
   double ratios[PAIRS];
-  for (int i = 0; i < PAIRS; i++)
-    ratios[i] = cpu_ns(program, "") / cpu_ns(program, "--without stacks,memory");
+  for (int i = 0; i < PAIRS; i++) {
+    double costs_ns[2];
+    for (int turn = i; turn < i + 2; turn++)
+      costs_ns[turn % 2] = cpu_ns(program, options[turn % 2]);
+    ratios[i] = costs_ns[0] / costs_ns[1];
+  }
   double added = 100 * (median(ratios, PAIRS) - 1);
   printf("CPU time that stacks and memory add to a default recording, in the median of %d pairs\n"
          "  %+6.1f%%                target 3%% or less   %s\n",

@@ -68,6 +68,20 @@ static void test_work_after_timers(void) {
   g_assert_cmpfloat_with_epsilon((double)test_sum(functions, "own_ns") / running_ns, 1, 0.5);
 }
 
+/* OTP 25 yields after each 100 bytes of an MD5, so its scheduler spends half of the time between runs. */
+static void test_switching(void) {
+  const char *erl = test_prepare_module("system", "stacks");
+  if (!test_has_two_free_cores())
+    return;
+  g_auto(TestRun) run = record_call(erl, "--mode sample", "stacks main yields");
+  g_autoptr(JsonNode) cpu = REPORT("functions", OUT);
+  g_autoptr(JsonNode) wall = REPORT("functions", OUT, "--profile", "wall");
+  g_assert_cmpint(test_figure(test_row(cpu, "name", "stacks:bifs/1"), "total_ns"), >,
+                  1300 * BL_MILLISECOND_NS);
+  g_assert_cmpint(test_figure(test_row(wall, "name", "stacks:bifs/1"), "total_ns"), <,
+                  2700 * BL_MILLISECOND_NS);
+}
+
 #define SIGNALS                                                                                              \
   "[L || L <- string:split(element(2, file:read_file(\"/proc/self/status\")), \"\\n\", all), "               \
   "re:run(L, \"^(SigCgt|SigIgn|Threads)\") =/= nomatch] ++ [file:read_file(\"/proc/self/timers\")]"
@@ -101,6 +115,7 @@ int main(int argc, char **argv) {
   add_on_releases("/stacks/waits", releases, test_waits);
   add_on_releases("/stacks/attaching-leaves-nothing", releases, test_attaching_leaves_nothing);
   g_test_add_func("/stacks/work-after-timers", test_work_after_timers);
+  g_test_add_func("/stacks/switching", test_switching);
   g_test_add_func("/stacks/fallback", test_fallback);
   return g_test_run();
 }

@@ -34,6 +34,9 @@ run(frames) ->
     timer:sleep(100);
 run(bursts) ->
     await(start(ticker, fun() -> repeat(fun() -> fib(24), timer:sleep(3) end, deadline(3000)) end));
+run(yields) ->
+    Bytes = binary:copy(<<"x">>, 200000),
+    repeat(fun() -> {bifs(Bytes)} end, deadline(2000));
 run(waits) ->
     {ok, _} = gen_server:start({local, slow}, ?MODULE, [], []),
     {ok, _} = gen_server:start({local, idle_server}, ?MODULE, [], []),

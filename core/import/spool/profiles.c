@@ -18,12 +18,23 @@ void bl_spool_define_profiles(BlSpoolDecoder *decoder) {
     decoder->profiles[kind] = new_sample(decoder, names[kind], BL_SHAPE_STACKS, BL_UNIT_NS).sample.profile;
 }
 
+/* The profiles that each kind of sample counts in. A process is in a run queue while its scheduler switches,
+ * so the wall time has that already. */
+static const struct {
+  const char *tag;
+  bool counts_in[BL_N_SAMPLED];
+} stack_kinds[] = {
+    {"cpu", {[BL_SAMPLED_CPU] = true, [BL_SAMPLED_WALL] = true}},
+    {"switching", {[BL_SAMPLED_CPU] = true}},
+    {"blocked", {[BL_SAMPLED_BLOCKED] = true, [BL_SAMPLED_WALL] = true}},
+    {"queued", {[BL_SAMPLED_WALL] = true}},
+};
+
 bool bl_spool_decode_stack(BlInterner *interner, const BlTerm *elements, BlEvent *event) {
-  static const char *const tags[BL_N_SAMPLED] = {"cpu", "blocked", "queued"};
-  BlSampled kind = 0;
-  while (kind < BL_N_SAMPLED && !bl_term_is(elements[1], tags[kind]))
+  uint32_t kind = 0;
+  while (kind < G_N_ELEMENTS(stack_kinds) && !bl_term_is(elements[1], stack_kinds[kind].tag))
     kind++;
-  if (kind == BL_N_SAMPLED)
+  if (kind == G_N_ELEMENTS(stack_kinds))
     return false;
   event->kind = BL_EVENT_SAMPLE;
   event->scheduler = BL_NO_SCHEDULER;
@@ -34,11 +45,10 @@ bool bl_spool_decode_stack(BlInterner *interner, const BlTerm *elements, BlEvent
 }
 
 void bl_spool_take_stack(BlSpoolDecoder *decoder, BlEvent event) {
-  BlSampled kind = event.sample.profile;
+  const bool *counts_in = stack_kinds[event.sample.profile].counts_in;
   for (BlSampled each = 0; each < BL_N_SAMPLED; each++) {
     event.sample.profile = decoder->profiles[each];
-    if ((each == kind || each == BL_SAMPLED_WALL) && event.sample.profile &&
-        bl_spool_take(decoder, event, false))
+    if (counts_in[each] && event.sample.profile && bl_spool_take(decoder, event, false))
       bl_definitions_count_samples(decoder->import.definitions, event.sample.profile, 1);
   }
 }

@@ -24,6 +24,7 @@ enum {
   STATE_SUSPENDED = 1 << 16,
   STATE_IN_GC = 1 << 17,
   STATE_RUNNING_SYSTEM_TASK = 1 << 21,
+  STATE_DIRTY_MASK = 31 << 26, /* It is on a dirty scheduler, or bound for one. */
   STATE_RUNNING_DIRTY = 1 << 29,
 };
 

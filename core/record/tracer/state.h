@@ -18,8 +18,8 @@ typedef ERL_NIF_TERM Term;
   X(out) X(out_runnable) X(out_suspended) X(out_waiting) X(probe) X(proc_lib) X(process_name) X(put_tag) \
   X(queued) X(ran) X(receive) X(reply) X(report_progress) X(return_from) X(sampled) X(scheduler_id) \
   X(set_cookie) X(set_label) X(skip_message) X(span) X(spawn_init) X(start) X(stop) X(supervisor) \
-  X(supervisor_bridge) X(tag) X(telemetry) X(telemetry_span_context) X(trace) X(trace_status) X(tracing) \
-  X(unchosen) X(undefined) X(whole)
+  X(supervisor_bridge) X(switching) X(tag) X(telemetry) X(telemetry_span_context) X(trace) X(trace_status) \
+  X(tracing) X(unchosen) X(undefined) X(whole)
 /* clang-format on */
 
 typedef struct {

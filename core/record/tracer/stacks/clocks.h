@@ -20,7 +20,8 @@ typedef struct {
   _Atomic int64_t owed_ns; /* the wall time that the signal on its way stands for, or 0 */
   /* These are the handler's. */
   int64_t sampled_cpu_ns;
-  int64_t unspent_ns; /* CPU time that no sample has been given */
+  int64_t unspent_ns;     /* CPU time that no sample has been given */
+  uintptr_t last_process; /* the latest that a sample found running */
   _Atomic uintptr_t scheduler;
   _Atomic int64_t cost_ns;
 } Clock;

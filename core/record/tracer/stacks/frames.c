@@ -119,6 +119,10 @@ void frames_of_sample(Frames *frames, const Sample *sample, bool shows_tracer) {
     add(frames, (Mfa){atoms.erlang, atoms.exit, 1});
     return;
   }
+  if (sample->is_switching) {
+    add_all(frames, process, process->resume, process->top, true);
+    return;
+  }
   bool is_in_rbp = copy_holds(process, registers.rbp) && code_map_keeps_stack_in_rbp(registers.rip);
   if (is_in_rbp && code_map_skips_message(registers.rip))
     add_name(frames, atoms.skip_message);

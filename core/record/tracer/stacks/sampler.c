@@ -97,7 +97,9 @@ static void keep(Stack stack, int64_t time_ns) {
 static void take_sample(const Sample *sample, void *data) {
   busy[mix(0, sample->process.pid) % BUSY_PLACES] = sample->process.pid;
   frames_of_sample(&sampler.frames, sample, true);
-  keep((Stack){sample->process.pid, atoms.cpu, sample->cpu_ns, &sampler.frames}, sample->time_ns);
+  keep((Stack){sample->process.pid, sample->is_switching ? atoms.switching : atoms.cpu, sample->cpu_ns,
+               &sampler.frames},
+       sample->time_ns);
 }
 
 static void take_wait(Term pid, Term kind, int64_t weight_ns, const Frames *frames) {

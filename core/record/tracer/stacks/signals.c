@@ -79,18 +79,30 @@ uintptr_t signals_peek_process(uintptr_t scheduler) {
   return peek_word(scheduler + stack_layout.running_process * sizeof(uintptr_t));
 }
 
-/* Time with no process is the scheduler's own, and mostly spent spinning. The self-test's clock has no
- * thread. */
+static bool is_in_run_queue(uintptr_t process) {
+  uint32_t state = 0;
+  return process && peek(process + layout.state * sizeof state, &state, sizeof state) &&
+         (state & (STATE_ACTIVE | STATE_RUNNING | STATE_SUSPENDED | STATE_FREE | STATE_EXITING |
+                   STATE_DIRTY_MASK)) == STATE_ACTIVE;
+}
+
+/* A scheduler with no process is mostly spinning, which is nobody's time. But if the process that it was last
+ * seen with is in a run queue, it is switching, and a BIF that yields often spends half of its time so. The
+ * self-test's clock has no thread. */
 static void take_sample(Clock *clock, const ucontext_t *context) {
   int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
   uintptr_t scheduler = peek_word(thread_pointer() + (uintptr_t)stack_layout.scheduler_slot);
   uintptr_t process = scheduler ? signals_peek_process(scheduler) : 0;
+  bool is_switching = !process && clock->kind == NORMAL_SCHEDULER && is_in_run_queue(clock->last_process);
+  process = is_switching ? clock->last_process : process;
+  clock->last_process = process ? process : clock->last_process;
   bool is_wanted = clock->thread == 0 || (gate_state == GATE_OPEN && !is_stopped());
   Slot *slot = process && is_wanted ? take_slot() : NULL;
   int64_t cpu_ns = clocks_weigh(clock, process);
   if (slot) {
     slot->sample.time_ns = start_ns;
     slot->sample.cpu_ns = cpu_ns;
+    slot->sample.is_switching = is_switching;
     slot->sample.use = fill(slot, process, registers_of(context)) ? SAMPLE_READY : SAMPLE_FREE;
   }
   int64_t own_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;

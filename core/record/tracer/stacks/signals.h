@@ -10,8 +10,9 @@
 
 typedef struct {
   _Atomic unsigned use;
-  int64_t time_ns; /* on CLOCK_MONOTONIC */
-  int64_t cpu_ns;  /* of the thread, since its last sample */
+  int64_t time_ns;   /* on CLOCK_MONOTONIC */
+  int64_t cpu_ns;    /* of the thread, since its last sample */
+  bool is_switching; /* The scheduler is between two runs, and the process is the one that it ran before. */
   ProcessCopy process;
   NativeStack native; /* only its registers, while the thread is on the Erlang stack */
 } Sample;
@@ -25,7 +26,6 @@ bool signals_open(unsigned rate);
 /* For the self-test: this thread takes a sample now. */
 void signals_raise(void);
 
-/* Above the rate of the kernel's tick it asks for perf's clock, and takes the tick if that is refused. */
 bool signals_start_clocks(unsigned rate);
 
 /* Gives each sample that has been taken since the last call. */
