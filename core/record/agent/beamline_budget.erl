@@ -28,8 +28,9 @@
 }).
 -opaque budget() :: #budget{} | off.
 
-%% The rest is for what cannot be timed, such as sending the events and the caches that they fill.
--define(TIMED_SHARE, 0.6).
+%% The rest is for what cannot be timed: sending the events, the caches that they fill, and reading
+%% them where Beamline shares the node's cores.
+-define(TIMED_SHARE, 0.5).
 %% So long a time's credit makes a burst, but never less than this much.
 -define(SAVED_NS, 5.0e9).
 -define(LEAST_CREDIT_NS, 1.0e8).
