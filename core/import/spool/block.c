@@ -5,7 +5,7 @@
 #include "core/import/spool/format.h"
 #include "core/model/event.h"
 
-enum { LONGEST_EVENT = 2 << 20, LONGEST_PLAIN_TOKEN = 11 };
+enum { LONGEST_EVENT = 2 << 20, LONGEST_PLAIN_TOKEN = 11, SHORT_TOKEN = 32 };
 
 struct BlBlockReader {
   void (*take)(const BlSpooledEvent *event, gpointer data);
@@ -13,7 +13,8 @@ struct BlBlockReader {
   BlTerm slots[BL_BLOCK_SLOTS];
   size_t spelled_size;
   uint8_t spelled[BL_TOKEN_MAX_BYTES];
-  uint8_t tuple[LONGEST_EVENT];
+  const uint8_t *block_end;
+  uint8_t tuple[LONGEST_EVENT + SHORT_TOKEN];
 };
 
 BlBlockReader *bl_block_reader_new(void (*take)(const BlSpooledEvent *event, gpointer data), gpointer data) {
@@ -60,9 +61,13 @@ static bool read_tuple(BlBlockReader *reader, const uint8_t *at, const uint8_t *
   size_t size = 0;
   while (at < end) {
     BlTerm term = read_token(reader, &at, end);
-    if (!term.bytes || size + term.size > sizeof reader->tuple)
+    if (!term.bytes || size + term.size > LONGEST_EVENT)
       return false;
-    memcpy(reader->tuple + size, term.bytes, term.size);
+    /* A copy of a fixed size needs no call. No token's bytes begin later in the block than `at`. */
+    if (term.size <= SHORT_TOKEN && reader->block_end - at >= SHORT_TOKEN)
+      memcpy(reader->tuple + size, term.bytes, SHORT_TOKEN);
+    else
+      memcpy(reader->tuple + size, term.bytes, term.size);
     size += term.size;
   }
   event->tuple = (BlTerm){reader->tuple, size};
@@ -72,6 +77,7 @@ static bool read_tuple(BlBlockReader *reader, const uint8_t *at, const uint8_t *
 bool bl_block_reader_read(BlBlockReader *reader, const uint8_t *bytes, size_t size) {
   memset(reader->slots, 0, sizeof reader->slots);
   reader->spelled_size = 0;
+  reader->block_end = bytes + size;
   uint64_t time_ns = 0;
   BlSpooledEvent event = {.scheduler = BL_NO_SCHEDULER};
   for (const uint8_t *at = bytes, *end = bytes + size; at < end;) {

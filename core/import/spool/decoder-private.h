@@ -101,12 +101,12 @@ bool bl_spool_read_going_on(BlSpoolDecoder *decoder, BlTerm time, int64_t *time_
 void bl_spool_add_mark(BlSpoolDecoder *decoder, BlEventKind kind, int64_t time_ns);
 
 /* Gives whether it is part of the recording. */
-bool bl_spool_take(BlSpoolDecoder *decoder, BlEvent event, bool is_early);
+bool bl_spool_take(BlSpoolDecoder *decoder, const BlEvent *event, bool is_early);
 
 /* An event is read in two steps. The first needs nothing but an interner, so any thread can do it. It leaves
  * the time on the VM's clock, or BL_EARLY. These, like the rest, are false for something that is damaged. */
 bool bl_spool_decode_event(BlInterner *interner, const BlSpooledEvent *spooled, BlEvent *event);
-bool bl_spool_accept_event(BlSpoolDecoder *decoder, BlEvent event);
+bool bl_spool_accept_event(BlSpoolDecoder *decoder, BlEvent *event);
 
 bool bl_spool_read_event(BlSpoolDecoder *decoder, const BlSpooledEvent *spooled);
 bool bl_spool_read_records(BlSpoolDecoder *decoder, BlTerm list);

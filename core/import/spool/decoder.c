@@ -45,13 +45,13 @@ BlSpoolDecoder *bl_spool_decoder_new(const BlImport *import, const char *name) {
 void bl_spool_decoder_free(BlSpoolDecoder *decoder) {
   BlIdSet *sets[] = {decoder->gone,    decoder->present, decoder->own,       decoder->unseen,
                      decoder->matched, decoder->called,  decoder->registered};
-  GArray *arrays[] = {decoder->existing, decoder->links, decoder->wanted, decoder->spellings,
-                      decoder->batch.events};
+  GArray *arrays[] = {decoder->existing, decoder->links, decoder->wanted, decoder->spellings};
   g_assert(!decoder->probes);
   for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
     bl_id_set_unref(sets[i]);
   for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
     g_array_unref(arrays[i]);
+  g_free(decoder->batch.events);
   g_clear_error(&decoder->batch.error);
   g_hash_table_unref(decoder->series);
   g_hash_table_unref(decoder->open_blocks);

@@ -19,33 +19,58 @@ bool bl_spool_place_in_time(const BlSpoolDecoder *decoder, int64_t monotonic_ns,
   return true;
 }
 
+/* Releases spell an atom's other letters in different ways. */
+static uint64_t hash_ascii(uint64_t hash, const uint8_t *text, size_t length) {
+  uint64_t letters = 0;
+  for (size_t i = 0; i < length; i++)
+    letters = text[i] < 0x80 ? (letters << 7 | letters >> 57) ^ text[i] : letters;
+  return hash ^ letters;
+}
+
+/* Takes in the term at `*at`, or the head of a tuple or a list, and moves past it. */
+static inline uint64_t hash_next(uint64_t hash, const uint8_t **at, const uint8_t *end) {
+  BlTerm term = {*at, 2};
+  BlPid pid;
+  switch (term.bytes[0]) {
+  case BL_TAG_TUPLE:
+    hash += term.bytes[1];
+    break;
+  case BL_TAG_BYTE:
+    break;
+  case BL_TAG_LIST:
+    term.size = 5;
+    break;
+  case BL_TAG_ATOM:
+  case BL_TAG_SHORT_LATIN1_ATOM:
+    term.size += term.bytes[1];
+    hash = hash_ascii(hash, term.bytes + 2, term.size - 2);
+    break;
+  case BL_TAG_LONG_ATOM:
+  case BL_TAG_LATIN1_ATOM:
+    term.size = 3 + (size_t)bl_read_u16(term.bytes + 1);
+    hash = hash_ascii(hash, term.bytes + 3, term.size - 3);
+    break;
+  default:
+    bl_term_measure(*at, (size_t)(end - *at), &term);
+    if (term.bytes[0] == BL_TAG_REFERENCE) {
+      size_t id_bytes = 4 * (size_t)bl_read_u16(term.bytes + 1);
+      hash ^= bl_hash(term.bytes + term.size - id_bytes, id_bytes);
+    } else if (bl_term_pid(term, &pid)) {
+      hash ^= pid.number;
+    }
+  }
+  *at += term.size;
+  return hash;
+}
+
 /* The same on every node and release, which spell atoms, nodes and blanks in different ways. */
 static uint64_t hash_shape(BlTerm shape) {
-  uint8_t essence[512];
-  size_t size = 0;
+  uint64_t hash = 0;
   for (const uint8_t *at = shape.bytes, *end = at + shape.size; at < end;) {
-    BlTerm term = {at, at[0] == BL_TAG_TUPLE ? 2 : 5};
-    BlTerm reference;
-    BlAtom atom;
-    BlPid pid;
-    if (at[0] != BL_TAG_TUPLE && at[0] != BL_TAG_LIST)
-      bl_term_measure(at, (size_t)(end - at), &term);
-    at += term.size;
-    BlTerm part = {0};
-    if (term.bytes[0] == BL_TAG_TUPLE || term.bytes[0] == BL_TAG_LIST)
-      part = (BlTerm){term.bytes, term.bytes[0] == BL_TAG_TUPLE ? 2 : 0};
-    else if (bl_term_atom(term, &atom))
-      part = (BlTerm){(const uint8_t *)atom.text, atom.length};
-    else if (bl_term_pid(term, &pid))
-      part = (BlTerm){(const uint8_t *)&pid.number, sizeof pid.number};
-    else if (term.bytes[0] == BL_TAG_REFERENCE && bl_term_reference(term, &reference))
-      part = (BlTerm){at - 4 * (size_t)bl_read_u16(term.bytes + 1), 4 * (size_t)bl_read_u16(term.bytes + 1)};
-    bool is_text = part.size > 0 && bl_term_is_atom(term);
-    for (size_t i = 0; i < part.size && size < sizeof essence; i++)
-      if (!is_text || part.bytes[i] < 0x80)
-        essence[size++] = part.bytes[i];
+    uint64_t next = hash_next(hash, &at, end);
+    hash = next == hash ? hash : bl_hash(&next, sizeof next);
   }
-  return bl_hash(essence, size);
+  return hash;
 }
 
 /* {Subject, Tag, Shape, Destination or Sender, Size, Digest}, where a size that was cut short is negative.
@@ -79,20 +104,20 @@ static void take_as_hint(BlSpoolDecoder *decoder, const BlEvent *event) {
     bl_definitions_add_hint(decoder->import.definitions, hint);
 }
 
-bool bl_spool_take(BlSpoolDecoder *decoder, BlEvent event, bool is_early) {
-  if (bl_id_set_has(decoder->own, event.subject) ||
-      (event.kind != BL_EVENT_SPAWNED && bl_id_set_has(decoder->own, event.peer)))
+bool bl_spool_take(BlSpoolDecoder *decoder, const BlEvent *event, bool is_early) {
+  if (bl_id_set_has(decoder->own, event->subject) ||
+      (event->kind != BL_EVENT_SPAWNED && bl_id_set_has(decoder->own, event->peer)))
     return false;
-  if (event.kind == BL_EVENT_CALL && !decoder->probes)
-    bl_id_set_put(decoder->called, event.function, true);
-  if (event.kind == BL_EVENT_REGISTER)
-    bl_id_set_put(decoder->registered, event.text, true);
+  if (event->kind == BL_EVENT_CALL && !decoder->probes)
+    bl_id_set_put(decoder->called, event->function, true);
+  if (event->kind == BL_EVENT_REGISTER)
+    bl_id_set_put(decoder->registered, event->text, true);
   if (is_early) {
-    take_as_hint(decoder, &event);
+    take_as_hint(decoder, event);
     return false;
   }
-  decoder->extent.to_ns = MAX(decoder->extent.to_ns, event.time_ns);
-  bl_batch_add(&decoder->batch, event);
+  decoder->extent.to_ns = MAX(decoder->extent.to_ns, event->time_ns);
+  bl_batch_add(&decoder->batch, *event);
   return true;
 }
 
@@ -197,25 +222,25 @@ static void count_unknowns(BlSpoolDecoder *decoder, const BlEvent *event) {
                         (event->message.is_unread || event->message.size > LARGEST_CUT_BY_A_FUN);
 }
 
-bool bl_spool_accept_event(BlSpoolDecoder *decoder, BlEvent event) {
-  bool is_early = event.time_ns == BL_EARLY;
+bool bl_spool_accept_event(BlSpoolDecoder *decoder, BlEvent *event) {
+  bool is_early = event->time_ns == BL_EARLY;
   if (!decoder->is_described ||
-      (!is_early && !bl_spool_place_in_time(decoder, event.time_ns, &event.time_ns)))
+      (!is_early && !bl_spool_place_in_time(decoder, event->time_ns, &event->time_ns)))
     return false;
-  if (bl_event_is(&event, BL_KIND(PAUSE) | BL_KIND(RESUME))) {
+  if (bl_event_is(event, BL_KIND(PAUSE) | BL_KIND(RESUME))) {
     if (!is_early)
-      read_gate(decoder, event.kind == BL_EVENT_RESUME, event);
-  } else if (event.kind == BL_EVENT_SAMPLE) {
+      read_gate(decoder, event->kind == BL_EVENT_RESUME, *event);
+  } else if (event->kind == BL_EVENT_SAMPLE) {
     if (!is_early)
-      bl_spool_take_stack(decoder, event);
-  } else if (event.kind != BL_EVENT_MARKER && (event.kind != BL_EVENT_ASKED || decoder->has_runs) &&
+      bl_spool_take_stack(decoder, *event);
+  } else if (event->kind != BL_EVENT_MARKER && (event->kind != BL_EVENT_ASKED || decoder->has_runs) &&
              bl_spool_take(decoder, event, is_early)) {
-    count_unknowns(decoder, &event);
+    count_unknowns(decoder, event);
   }
   return true;
 }
 
 bool bl_spool_read_event(BlSpoolDecoder *decoder, const BlSpooledEvent *spooled) {
   BlEvent event;
-  return bl_spool_decode_event(decoder->interner, spooled, &event) && bl_spool_accept_event(decoder, event);
+  return bl_spool_decode_event(decoder->interner, spooled, &event) && bl_spool_accept_event(decoder, &event);
 }

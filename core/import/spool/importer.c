@@ -26,6 +26,7 @@ typedef struct {
   GArray *events;
   GByteArray *frame;
   int64_t damaged;
+  guint count; /* of the events that are filled in */
 } Worker;
 
 static bool recognise(const uint8_t *head, size_t size) {
@@ -35,9 +36,11 @@ static bool recognise(const uint8_t *head, size_t size) {
 
 static void decode_event(const BlSpooledEvent *spooled, gpointer data) {
   Worker *worker = data;
-  BlEvent event;
-  if (bl_spool_decode_event(worker->interner, spooled, &event))
-    g_array_append_val(worker->events, event);
+  if (worker->count == worker->events->len)
+    g_array_set_size(worker->events, 2 * worker->count + 1);
+  if (bl_spool_decode_event(worker->interner, spooled,
+                            &g_array_index(worker->events, BlEvent, worker->count)))
+    worker->count++;
   else
     worker->damaged++;
 }
@@ -50,7 +53,7 @@ static gpointer new_worker(gpointer job) {
                      g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref),
                      g_array_new(FALSE, FALSE, sizeof(BlEvent)),
                      g_byte_array_new(),
-                     0};
+                     .damaged = 0};
   return worker;
 }
 
@@ -105,7 +108,7 @@ static bool read_frames(gpointer job_data, gpointer worker_data) {
 
 static void decode_blocks(gpointer data) {
   Worker *worker = data;
-  g_array_set_size(worker->events, 0);
+  worker->count = 0;
   for (guint i = 0; i < worker->blocks->len; i++) {
     const GByteArray *block = worker->blocks->pdata[i];
     worker->damaged += !bl_block_reader_read(worker->reader, block->data, block->len);
@@ -116,8 +119,8 @@ static bool hand_on(gpointer job, gpointer worker_data) {
   BlSpoolDecoder *decoder = ((Job *)job)->decoder;
   const Worker *worker = worker_data;
   decoder->damaged += worker->damaged;
-  for (guint i = 0; i < worker->events->len; i++)
-    decoder->damaged += !bl_spool_accept_event(decoder, g_array_index(worker->events, BlEvent, i));
+  for (guint i = 0; i < worker->count; i++)
+    decoder->damaged += !bl_spool_accept_event(decoder, &g_array_index(worker->events, BlEvent, i));
   if (worker->frame->len > 0)
     bl_spool_decoder_take(decoder, (BlTerm){worker->frame->data, worker->frame->len});
   return !decoder->batch.error;

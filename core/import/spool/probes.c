@@ -10,7 +10,7 @@ static bool take_event(BlEvent *event, gpointer data) {
       !bl_spool_place_in_time(decoder, monotonic_ns, &event->time_ns) ||
       (decoder->has_ended && event->time_ns > decoder->extent.to_ns))
     return false;
-  return bl_spool_take(decoder, *event, event->time_ns < decoder->extent.from_ns);
+  return bl_spool_take(decoder, event, event->time_ns < decoder->extent.from_ns);
 }
 
 bool bl_spool_read_probes(BlSpoolDecoder *decoder, const uint8_t *payload, size_t size) {

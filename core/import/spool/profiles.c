@@ -48,7 +48,7 @@ void bl_spool_take_stack(BlSpoolDecoder *decoder, BlEvent event) {
   const bool *counts_in = stack_kinds[event.sample.profile].counts_in;
   for (BlSampled each = 0; each < BL_N_SAMPLED; each++) {
     event.sample.profile = decoder->profiles[each];
-    if (counts_in[each] && event.sample.profile && bl_spool_take(decoder, event, false))
+    if (counts_in[each] && event.sample.profile && bl_spool_take(decoder, &event, false))
       bl_definitions_count_samples(decoder->import.definitions, event.sample.profile, 1);
   }
 }
@@ -108,7 +108,7 @@ static bool read_holders(BlSpoolDecoder *decoder, const BlTerm *data) {
         read_words(row[2]), read_words(row[3]), bl_term_is_atom(row[4]) ? 0 : read_words(row[4]) + 1,
         (uint32_t)bl_spool_bounded(row[5], UINT32_MAX), (uint32_t)bl_spool_bounded(row[1], UINT32_MAX)};
     if ((event.subject = bl_intern_pid(decoder->interner, row[0])))
-      bl_spool_take(decoder, event, false);
+      bl_spool_take(decoder, &event, false);
   }
   event.kind = BL_EVENT_TABLE;
   for (BlItems rows = bl_items_of(data[2]); bl_items_next_tuple(&rows, row, 5);) {
@@ -117,7 +117,7 @@ static bool read_holders(BlSpoolDecoder *decoder, const BlTerm *data) {
     event.table =
         (BlTablePayload){(uint32_t)bl_spool_bounded(row[1], UINT32_MAX),
                          bl_spool_bounded(row[3], BL_TIME_MAX), bl_spool_bounded(row[4], BL_TIME_MAX)};
-    bl_spool_take(decoder, event, false);
+    bl_spool_take(decoder, &event, false);
   }
   return true;
 }
