@@ -40,6 +40,7 @@ static const Defect defects[] = {
     {"table_lock", "polling", "code_defects:enter/2", "sleeping between tries", "code_defects"},
     {"global_lock", "polling", "code_defects:", "global:trans", "code_defects"},
     {"slow_socket", "slow_peer", "code_defects:fetch/1", "from 127.0.0.1:", "code_defects"},
+    {"slow_provider", "slow_peer", "code_defects:fetch/1", "from 127.0.0.1:", "code_defects"},
     {"slow_program", "slow_peer", "code_defects:fetch/2", "a port of /bin/sh", "code_defects"},
     {"history", "memory_growth", "keeper", "keeps growing in keeper", "memory_defects"},
     {"slices", "memory_growth", "keeper", "the binaries of keeper", "memory_defects"},

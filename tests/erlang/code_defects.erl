@@ -50,6 +50,15 @@ run(slow_socket, IsSick) ->
         {ok, Socket} = gen_tcp:connect({127, 0, 0, 1}, Port, [binary, {active, false}, {packet, 1}]),
         repeat(fun() -> {fetch(Socket), timer:sleep(10)} end)
     end) || _ <- lists:seq(1, 4)]);
+%% Those who answer sleep in step, and one more of them always waits for a connection.
+run(slow_provider, IsSick) ->
+    {ok, Listener} = gen_tcp:listen(0, [binary, {ip, loopback}, {active, false}, {packet, 1}, {backlog, 20}]),
+    {ok, Port} = inet:port(Listener),
+    spawn(fun Accept() -> {ok, Socket} = gen_tcp:accept(Listener), spawn(Accept), answer(Socket, pick(IsSick, 60, 0)) end),
+    await([spawn_monitor(fun() ->
+        {ok, Socket} = gen_tcp:connect({127, 0, 0, 1}, Port, [binary, {active, false}, {packet, 1}]),
+        repeat(fun() -> {fetch(Socket), timer:sleep(pick(IsSick, 0, 20))} end)
+    end) || _ <- lists:seq(1, 10)]);
 run(slow_program, IsSick) ->
     Script = "while read line; do " ++ pick(IsSick, "sleep 0.05; ", "") ++ "echo ok; done 2>/dev/null",
     await([spawn_monitor(fun() ->

@@ -30,6 +30,7 @@ typedef struct {
   uint32_t stack;
   int64_t slept_ns;
   GArray *times; /* of its samples */
+  GHashTable *sleepers;
 } Sleeps;
 
 typedef struct {
@@ -40,6 +41,7 @@ typedef struct {
 
 static void free_sleeps(gpointer sleeps) {
   g_array_unref(((Sleeps *)sleeps)->times);
+  g_hash_table_unref(((Sleeps *)sleeps)->sleepers);
   g_free(sleeps);
 }
 
@@ -53,12 +55,14 @@ static void see_sample(const BlStackSample *sample, gpointer data) {
   gint64 key = (gint64)role << 32 | sample->stack;
   Sleeps *sleeps = g_hash_table_lookup(search->sleeps, &key);
   if (!sleeps) {
-    sleeps = g_memdup2(&(Sleeps){key, role, sample->stack, 0, g_array_new(FALSE, FALSE, sizeof(int64_t))},
+    sleeps = g_memdup2(&(Sleeps){key, role, sample->stack, 0, g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                                 g_hash_table_new(NULL, NULL)},
                        sizeof *sleeps);
     g_hash_table_insert(search->sleeps, &sleeps->key, sleeps);
   }
   sleeps->slept_ns = bl_add_weights(sleeps->slept_ns, sample->weight_ns);
   g_array_append_val(sleeps->times, sample->time_ns);
+  g_hash_table_add(sleeps->sleepers, GUINT_TO_POINTER(sample->process));
 }
 
 /* The function that sleeps, unless it is the process's own loop. */
@@ -81,10 +85,22 @@ static int64_t count_alive(const BlRangeSummary *summary, const BlIdSet *members
   return count;
 }
 
+/* One that never sleeps there and does next to nothing, such as an acceptor, holds nothing. */
+static BlIdSet *dup_contenders(const BlRangeSummary *summary, const Sleeps *sleeps) {
+  BlIdSet *members = bl_roles_dup_members(summary->roles, sleeps->role);
+  for (uint32_t id = 0; (id = bl_id_set_next(members, id));) {
+    const int64_t *figures = summary->actor_list->actors[id].figures.of;
+    bool is_at_work = figures[BL_FIGURE_RECEIVED] >= FEWEST_ROUNDS ||
+                      figures[BL_FIGURE_RUNNING_NS] > bl_span_length(summary->range) / 10;
+    bl_id_set_put(members, id, is_at_work || g_hash_table_contains(sleeps->sleepers, GUINT_TO_POINTER(id)));
+  }
+  return members;
+}
+
 /* How many are elsewhere in most rounds; 0 if there is no such number. */
 static int count_holders(const BlRangeSummary *summary, const Sleeps *sleeps) {
   enum { MOST_ROUNDS = 500 };
-  g_autoptr(BlIdSet) members = bl_roles_dup_members(summary->roles, sleeps->role);
+  g_autoptr(BlIdSet) members = dup_contenders(summary, sleeps);
   g_array_sort(sleeps->times, compare_times);
   const int64_t *times = (const int64_t *)sleeps->times->data;
   int rounds = 0;
