@@ -112,16 +112,33 @@ static void add_schedulers(GArray *sections, BlReader *reader) {
   end(&draft, sections, 3);
 }
 
-static void add_findings(GArray *sections, const BlFindings *findings) {
+/* The lines after the first are indented. */
+static void write_wrapped(FILE *stream, const char *sentence, int columns) {
+  g_auto(GStrv) words = g_strsplit(sentence, " ", -1);
+  g_autoptr(GString) line = g_string_new(words[0]);
+  for (guint i = 1; words[0] && words[i]; i++) {
+    if (g_utf8_strlen(line->str, -1) + 1 + g_utf8_strlen(words[i], -1) > columns) {
+      bl_write_line(stream, "%s", line->str);
+      g_string_assign(line, " ");
+    }
+    g_string_append_printf(line, " %s", words[i]);
+  }
+  bl_write_line(stream, "%s", line->str);
+}
+
+static void add_findings(GArray *sections, const BlFindings *findings, int columns) {
   Draft draft;
   begin(&draft, NULL);
   fputs("Findings\n", draft.stream);
-  for (guint i = 0; i < findings->serious; i++)
-    bl_write_line(draft.stream, "%s: %s", bl_severity_names[bl_findings_get(findings, i)->severity],
-                  bl_findings_get(findings, i)->message);
+  for (guint i = 0; i < findings->serious; i++) {
+    const BlFinding *finding = bl_findings_get(findings, i);
+    g_autofree char *sentence =
+        g_strconcat(bl_severity_names[finding->severity], ": ", finding->message, NULL);
+    write_wrapped(draft.stream, sentence, columns);
+  }
   if (findings->serious == 0)
-    bl_write_line(draft.stream, "%s", bl_findings_verdict(findings));
-  end(&draft, sections, 4);
+    write_wrapped(draft.stream, bl_findings_verdict(findings), columns);
+  end(&draft, sections, 6);
 }
 
 static void add_routes(GArray *sections, const BlRoutes *routes) {
@@ -191,7 +208,7 @@ static void clear_section(gpointer section) {
   g_strfreev(((BlTopSection *)section)->lines);
 }
 
-GArray *bl_top_screen_new(BlReader *reader, BlTopOrder order) {
+GArray *bl_top_screen_new(BlReader *reader, BlTopOrder order, int columns) {
   GArray *sections = g_array_new(FALSE, FALSE, sizeof(BlTopSection));
   g_array_set_clear_func(sections, clear_section);
   BlSpan range = bl_recording_axis(bl_reader_get_recording(reader));
@@ -200,7 +217,7 @@ GArray *bl_top_screen_new(BlReader *reader, BlTopOrder order) {
   g_autoptr(BlRangeSummary) summary = bl_summary_new(reader, actor_list, range);
   add_nodes(sections, reader);
   add_schedulers(sections, reader);
-  add_findings(sections, findings);
+  add_findings(sections, findings, columns);
   add_routes(sections, summary->routes);
   add_functions(sections, summary);
   add_processes(sections, reader, order);

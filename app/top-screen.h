@@ -9,5 +9,5 @@ typedef struct {
   guint usual_lines; /* that it gets before any other section gets more */
 } BlTopSection;
 
-/* BlTopSection, from the top down. */
-GArray *bl_top_screen_new(BlReader *reader, BlTopOrder order);
+/* BlTopSection, from the top down. Sentences are wrapped to so many columns. */
+GArray *bl_top_screen_new(BlReader *reader, BlTopOrder order, int columns);

@@ -111,6 +111,7 @@ static void print(const Screen *screen) {
 typedef struct {
   BlHistory *history;
   BlTopOrder order;
+  int columns;
 } Order;
 
 static void make_screen(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
@@ -121,7 +122,7 @@ static void make_screen(GTask *task, gpointer source, gpointer data, GCancellabl
   if (screen) {
     double cost = bl_recorder_cost(reader, BL_SPAN_ALL);
     const BlRecording *recording = bl_reader_get_recording(reader);
-    *screen = (Screen){bl_top_screen_new(reader, order->order),
+    *screen = (Screen){bl_top_screen_new(reader, order->order, order->columns),
                        g_strdup_printf("%s · the last %s · the recorder takes %s", recording->title,
                                        bl_format_duration(recording->duration_ns).text,
                                        bl_format_ratio(cost).text)};
@@ -149,7 +150,9 @@ static gboolean order_screen(gpointer data) {
     return G_SOURCE_CONTINUE;
   top->is_working = true;
   g_autoptr(GTask) task = g_task_new(NULL, NULL, show_screen, top);
-  g_task_set_task_data(task, g_memdup2(&(Order){history, top->order}, sizeof(Order)), g_free);
+  g_task_set_task_data(
+      task, g_memdup2(&(Order){history, top->order, top->has_terminal ? COLS : G_MAXINT}, sizeof(Order)),
+      g_free);
   g_task_run_in_thread(task, make_screen);
   return G_SOURCE_CONTINUE;
 }

@@ -62,8 +62,11 @@ static BlPlotColumn merge_column(const BlPlotGroup *group, uint32_t index) {
 
 BlPlot *bl_plot_group_merge(const BlPlotGroup *group) {
   BlPlot *merged = bl_plot_new(group->plots[0]->span, group->plots[0]->columns);
-  for (uint32_t index = 0; index < merged->columns; index++)
+  for (uint32_t index = 0; index < merged->columns; index++) {
     merged->of[index] = merge_column(group, index);
+    merged->whole.min = MIN(merged->whole.min, merged->of[index].min);
+    merged->whole.max = MAX(merged->whole.max, merged->of[index].max);
+  }
   return merged;
 }
 

@@ -1,4 +1,5 @@
 /* A web service under wrk, attached to with no change to it. Each planted cause has to be blamed. */
+#include "core/features/requests/views/views.h"
 #include "tests/support/service.h"
 
 #include <signal.h>
@@ -93,6 +94,27 @@ static void test_causes(gconstpointer release) {
   check_exports();
 }
 
+/* A waterfall is of a request whose events were traced, however slow the others are. */
+static void check_slowest_are_traced(void) {
+  g_autoptr(BlWorkspace) workspace = bl_workspace_open(test_scratch(OUT), NULL);
+  g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
+  g_autoptr(BlActorList) actor_list = bl_actor_list_load(reader);
+  g_autoptr(BlRoutes) routes = bl_routes_find(reader, actor_list, BL_SPAN_ALL);
+  bool is_of_bursts = false;
+  g_autoptr(GArray) slowest =
+      bl_request_options_dup_slowest(&(BlRequestOptions){0}, reader, routes,
+                                     bl_routes_choose(routes, "GET /cache/:id", "", NULL), 5, &is_of_bursts);
+  g_assert_true(is_of_bursts);
+  for (guint i = 0; i < slowest->len; i++) {
+    BlSpan span = g_array_index(slowest, BlRequest, i).span;
+    g_autofree char *sql =
+        g_strdup_printf("SELECT count(*) FROM pauses WHERE events AND from_ns < %" G_GINT64_FORMAT
+                        " AND to_ns > %" G_GINT64_FORMAT,
+                        span.to_ns, span.from_ns);
+    g_assert_cmpfloat(query_number(sql), ==, 0);
+  }
+}
+
 /* With no options, on a node that is too busy to be traced throughout. */
 static void test_bursts(void) {
   g_autoptr(TestService) service = test_service_start("system");
@@ -112,6 +134,7 @@ static void test_bursts(void) {
   g_autoptr(JsonNode) tail = REPORT("request-time", OUT, "--request", "GET /cache/:id", "--tail");
   g_assert_cmpstr(test_text(test_nth(tail, 0), "name"), ==, "cache");
   g_assert_cmpint(test_sum(tail, "other_ns"), <, test_sum(tail, "queued_ns") / 10);
+  check_slowest_are_traced();
 }
 
 static void test_history_has_requests(void) {

@@ -131,8 +131,8 @@ static BlPage *create_flame(BlSession *session) {
       add_tick(page, controls, "Invert", false, "Start from the innermost functions", start_over);
   page->folded =
       add_tick(page, controls, "Fold recursion", true, "Let each function stand once in a stack", start_over);
-  page->by_module = add_tick(page, controls, "Colour by module", true,
-                             "Otherwise each function has its own colour", apply_options);
+  page->by_module = add_tick(page, controls, "By module", true, "Otherwise each function has its own colour",
+                             apply_options);
   page->of_route =
       add_tick(page, controls, "This route", false, "Only the time of the route’s requests", start_over);
   page->of_tail =

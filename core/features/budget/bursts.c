@@ -48,6 +48,16 @@ static int compare_to_burst(const void *span, const void *burst) {
   return time_ns < ((const BlSpan *)burst)->from_ns ? -1 : time_ns >= ((const BlSpan *)burst)->to_ns;
 }
 
+GPtrArray *bl_bursts_find_all(BlReader *reader) {
+  const BlRecording *recording = bl_reader_get_recording(reader);
+  if (!(recording->contents & BL_HAS_BURSTS))
+    return NULL;
+  GPtrArray *bursts = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+  for (uint32_t id = 0; id < bl_recording_count_sources(recording); id++)
+    g_ptr_array_add(bursts, bl_bursts_find(reader, id, BL_SPAN_ALL));
+  return bursts;
+}
+
 bool bl_bursts_hold(const GArray *bursts, BlSpan span) {
   const BlSpan *burst =
       bursts->len > 0 ? bsearch(&span, bursts->data, bursts->len, sizeof span, compare_to_burst) : NULL;

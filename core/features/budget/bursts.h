@@ -10,7 +10,10 @@ double bl_bursts_share(BlReader *reader, uint32_t node, BlPaused what, BlSpan ra
 /* BlSpan: the parts of the range in which a node's events were not paused, in order. */
 GArray *bl_bursts_find(BlReader *reader, uint32_t node, BlSpan range);
 
-/* Whether one of those holds all of the span. */
+/* Those of each source, over the whole recording. NULL if nothing was traced in bursts. */
+GPtrArray *bl_bursts_find_all(BlReader *reader);
+
+/* Whether one of the bursts holds all of the span. */
 bool bl_bursts_hold(const GArray *bursts, BlSpan span);
 
 /* The mean share of a scheduler's time that the recorder measured as its own, on the node where that is

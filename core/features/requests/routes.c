@@ -261,16 +261,11 @@ GArray *bl_route_dup_requests_within(BlReader *reader, const BlRoutes *routes, c
 
 GArray *bl_route_dup_requests(BlReader *reader, const BlRoutes *routes, const BlRoute *route,
                               BlRequestChoice choice, guint most) {
-  const BlRecording *recording = bl_reader_get_recording(reader);
   const BlSpan latencies[] = {
       BL_SPAN_ALL, {route->typical_ns[0], route->typical_ns[1] + 1}, {route->latency.p99_ns, BL_TIME_MAX}};
-  g_autoptr(GPtrArray) bursts = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-  for (uint32_t id = 0; recording->contents & BL_HAS_BURSTS && id < bl_recording_count_sources(recording);
-       id++)
-    g_ptr_array_add(bursts, bl_bursts_find(reader, id, BL_SPAN_ALL));
-  GArray *traced = take_sample(reader, routes, route,
-                               (Sample){latencies[choice], most, .bursts = bursts->len ? bursts : NULL});
-  if (traced->len > 0 || bursts->len == 0)
+  g_autoptr(GPtrArray) bursts = bl_bursts_find_all(reader);
+  GArray *traced = take_sample(reader, routes, route, (Sample){latencies[choice], most, .bursts = bursts});
+  if (traced->len > 0 || !bursts)
     return traced;
   g_array_unref(traced);
   return bl_route_dup_requests_within(reader, routes, route, latencies[choice], most);

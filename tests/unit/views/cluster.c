@@ -192,6 +192,16 @@ static void test_merged_plots_keep_their_spikes(void) {
   g_assert_false(bl_column_has_value(&mean->of[2]) || bl_column_has_value(&sum->of[2]));
 }
 
+static void test_merged_plot_has_a_scale(void) {
+  g_autoptr(BlPlot) first = bl_plot_new((BlSpan){0, 10}, 2);
+  g_autoptr(BlPlot) second = bl_plot_new((BlSpan){0, 10}, 2);
+  first->of[1] = (BlPlotColumn){300, 300, 1500, 5};
+  second->of[1] = (BlPlotColumn){500, 500, 2500, 5};
+  g_autoptr(BlPlot) sum =
+      bl_plot_group_merge(&(BlPlotGroup){(BlPlot *[]){first, second}, 2, .is_stacked = true});
+  g_assert_cmpfloat(bl_plot_group(&sum, 1, false).high, >=, 800);
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/cluster/an-outline-holds-its-members-only", test_an_outline_holds_its_members_only);
@@ -202,5 +212,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/cluster/run-queues-add-up", test_run_queues_add_up);
   g_test_add_func("/cluster/a-spike-survives", test_a_spike_survives);
   g_test_add_func("/cluster/merged-plots-keep-their-spikes", test_merged_plots_keep_their_spikes);
+  g_test_add_func("/cluster/merged-plot-has-a-scale", test_merged_plot_has_a_scale);
   return g_test_run();
 }

@@ -1,3 +1,4 @@
+#include "core/features/budget/bursts.h"
 #include "core/features/requests/views/views.h"
 
 const char *bl_requests_explain_lack(const BlRecording *recording) {
@@ -31,6 +32,7 @@ typedef struct {
   BlSpan latencies;
   guint count;
   GArray *kept;
+  const GPtrArray *bursts; /* by source, if only requests within one are wanted */
 } Ranking;
 
 static void rank(const BlRequest *request, gpointer data) {
@@ -38,6 +40,8 @@ static void rank(const BlRequest *request, gpointer data) {
   guint place = ranking->kept->len;
   if (bl_span_length(ranking->latencies) > 0 &&
       !bl_span_contains(ranking->latencies, bl_span_length(request->span)))
+    return;
+  if (ranking->bursts && !bl_bursts_hold(ranking->bursts->pdata[request->source], request->span))
     return;
   while (place > 0 && bl_span_length(g_array_index(ranking->kept, BlRequest, place - 1).span) <
                           bl_span_length(request->span))
@@ -47,8 +51,14 @@ static void rank(const BlRequest *request, gpointer data) {
 }
 
 GArray *bl_request_options_dup_slowest(const BlRequestOptions *options, BlReader *reader,
-                                       const BlRoutes *routes, const BlRoute *route, guint count) {
-  Ranking ranking = {options->latencies, count, g_array_new(FALSE, FALSE, sizeof(BlRequest))};
+                                       const BlRoutes *routes, const BlRoute *route, guint count,
+                                       bool *is_of_bursts) {
+  g_autoptr(GPtrArray) bursts = bl_bursts_find_all(reader);
+  Ranking ranking = {options->latencies, count, g_array_new(FALSE, FALSE, sizeof(BlRequest)), bursts};
   bl_route_visit(reader, routes, route, rank, &ranking);
+  *is_of_bursts = bursts && ranking.kept->len > 0;
+  ranking.bursts = NULL;
+  if (bursts && !*is_of_bursts)
+    bl_route_visit(reader, routes, route, rank, &ranking);
   return ranking.kept;
 }

@@ -38,7 +38,8 @@ typedef struct {
   BlSpan latencies;
   BlHeatMap *heat_map;
   GArray *slowest;
-  BlTail tail; /* all 0 in a quick scene */
+  bool is_of_bursts; /* Those are the slowest that were traced. */
+  BlTail tail;       /* all 0 in a quick scene */
 } Study;
 
 typedef struct {
@@ -59,7 +60,8 @@ static BlRect place_slowest(const BlViewport *viewport, guint line) {
 
 static void paint_slowest(const Study *study, BlPainter *painter, const BlViewport *viewport) {
   bl_paint_text(painter, place_slowest(viewport, 0),
-                (BlTextStyle){BL_FONT_BOLD, BL_COLOR_TEXT, PANGO_ALIGN_LEFT}, "The slowest");
+                (BlTextStyle){BL_FONT_BOLD, BL_COLOR_TEXT, PANGO_ALIGN_LEFT},
+                study->is_of_bursts ? "The slowest traced" : "The slowest");
   for (guint i = 0; i < study->slowest->len; i++) {
     const BlRequest *request = &g_array_index(study->slowest, BlRequest, i);
     g_autofree char *when = g_strdup_printf("%sat %s", request->has_failed ? "failed, " : "",
@@ -267,7 +269,8 @@ static Study *find_study(BlReader *reader, const BlViewRequest *request) {
   if (!route)
     return study;
   study->heat_map = bl_heat_map_new(reader, routes, route, request->viewport.range);
-  study->slowest = bl_request_options_dup_slowest(options, reader, routes, route, SLOWEST_SHOWN);
+  study->slowest =
+      bl_request_options_dup_slowest(options, reader, routes, route, SLOWEST_SHOWN, &study->is_of_bursts);
   /* A watch would have moved on before a second scene was ready. */
   if (!request->is_quick || bl_reader_get_recording(reader)->records < BL_RECORDS_READ_QUICKLY)
     compare_tail(study, reader);

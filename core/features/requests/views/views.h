@@ -24,9 +24,11 @@ const char *bl_requests_explain_lack(const BlRecording *recording);
 /* The route of that name, or else the first; NULL if no request ended. */
 const BlRoute *bl_request_options_choose(const BlRequestOptions *options, const BlRoutes *routes);
 
-/* BlRequest: so many of the route's slowest within the options' latencies, the slowest first. */
+/* BlRequest, the slowest first. Where events were traced in bursts it takes those within one, if any is,
+ * since only they have a waterfall. */
 GArray *bl_request_options_dup_slowest(const BlRequestOptions *options, BlReader *reader,
-                                       const BlRoutes *routes, const BlRoute *route, guint count);
+                                       const BlRoutes *routes, const BlRoute *route, guint count,
+                                       bool *is_of_bursts);
 
 /* What a scene of the first view shows. Each name is interned, and NULL if there is no such route. */
 const char *bl_requests_scene_get_route(const BlScene *scene, guint row);

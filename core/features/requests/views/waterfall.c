@@ -168,19 +168,21 @@ static const BlSceneClass class = {.paint = paint, .hit = hit, .describe = descr
 
 static void show_request(Shown *shown, BlReader *reader) {
   const BlRoute *route = bl_request_options_choose(&shown->options, shown->routes);
-  g_autoptr(GArray) slowest = route ? bl_request_options_dup_slowest(&shown->options, reader, shown->routes,
-                                                                     route, shown->options.rank + 1)
-                                    : NULL;
+  bool is_of_bursts = false;
+  g_autoptr(GArray) slowest =
+      route ? bl_request_options_dup_slowest(&shown->options, reader, shown->routes, route,
+                                             shown->options.rank + 1, &is_of_bursts)
+            : NULL;
   if (!slowest || slowest->len == 0) {
     shown->title = g_strdup("No request ended in this range");
     return;
   }
   const BlRequest *request = &g_array_index(slowest, BlRequest, slowest->len - 1);
   shown->waterfall = bl_waterfall_new(reader, shown->routes, route, request);
-  shown->title =
-      g_strdup_printf("%s took %s, at %s · number %s by latency", route->name,
-                      bl_format_duration(bl_span_length(request->span)).text,
-                      bl_format_duration(request->span.from_ns).text, bl_format_count(slowest->len).text);
+  shown->title = g_strdup_printf(
+      "%s took %s, at %s · number %s by latency%s", route->name,
+      bl_format_duration(bl_span_length(request->span)).text, bl_format_duration(request->span.from_ns).text,
+      bl_format_count(slowest->len).text, is_of_bursts ? " among those traced" : "");
 }
 
 static Shown *find_shown(BlReader *reader, const BlViewRequest *request) {
