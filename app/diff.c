@@ -71,7 +71,7 @@ static bool check_gate(const BlComparison *comparison, Gate *gate, GString *cros
       has_any(comparison->differences, &of_calls))
     *gate = of_calls;
   bool is_found = has_any(comparison->zeros, gate);
-  bool is_more_better = gate->measure == BL_COMPARE_PARALLELISM || gate->measure == BL_COMPARE_REQUEST_RATE;
+  bool is_more_better = bl_compared_is_better_high(gate->measure);
   for (guint i = 0; i < comparison->differences->len; i++) {
     const BlDifference *one = &g_array_index(comparison->differences, BlDifference, i);
     if (!is_about(one, gate))

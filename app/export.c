@@ -58,14 +58,14 @@ static void warn_of_omissions(const BlView *view, BlViewRequest *request) {
         "warning: ", "This picture has one process at its centre, and shows the first that --process names.");
 }
 
-static bool write_picture(BlPicture picture, BlViewport viewport, const BlFlags *flags, BlOptions *options,
+static bool write_picture(BlPicture picture, BlViewRequest asked, const BlFlags *flags, BlOptions *options,
                           GError **error) {
   g_autoptr(BlWorkspace) workspace = bl_command_load(options, options->words + 1, NULL, error);
   if (!workspace)
     return false;
   const BlRecording *recording = bl_workspace_get_recording(workspace);
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
-  g_autoptr(BlViewRequest) request = bl_view_request_dup(&(BlViewRequest){viewport, .columns_per_unit = 1});
+  g_autoptr(BlViewRequest) request = bl_view_request_dup(&asked);
   const BlView *view = picture.view;
   if (!choose_processes(view, options, reader, request, error) ||
       !bl_command_choose_range(options, recording, &request->viewport.range, error) ||
@@ -125,6 +125,7 @@ static char *describe_views(void) {
   g_string_append(text,
                   "  report      one HTML file with the summary, the findings and the main pictures\n"
                   "\nExamples:\n"
+                  "  beamline export overview run.beamline -o run.png\n"
                   "  beamline export report run.beamline -o run.html\n"
                   "  beamline export nodes ttb_upload/ --at 1.5s -o frame.png\n"
                   "  beamline export schedulers run.trc --topology 2x6x2 --at 40ms -o ring.svg\n"
@@ -140,10 +141,13 @@ bool bl_command_export(char **arguments, GError **error) {
   int width = DEFAULT_WIDTH;
   int height = NOT_GIVEN;
   g_autofree char *theme = NULL;
+  gboolean shows_all_boxes = FALSE;
   const GOptionEntry own[] = {
       {"width", 0, 0, G_OPTION_ARG_INT, &width, "Width in pixels (1600)", "N"},
       {"height", 0, 0, G_OPTION_ARG_INT, &height, "Height in pixels (what it needs, up to 900)", "N"},
       {"theme", 0, 0, G_OPTION_ARG_STRING, &theme, "light (the default) or dark", "THEME"},
+      {"more-boxes", 0, 0, G_OPTION_ARG_NONE, &shows_all_boxes,
+       "Draw more boxes of a graph than can be read at this size", NULL},
       {0},
   };
   g_autoptr(BlFlags) flags = bl_flags_new();
@@ -174,5 +178,9 @@ bool bl_command_export(char **arguments, GError **error) {
   height = picture.may_shrink ? DEFAULT_HEIGHT : height;
   return check_size("--width", width, error) && check_size("--height", height, error) &&
          bl_flags_check(flags, error) &&
-         write_picture(picture, (BlViewport){.width = width, .height = height}, flags, &options, error);
+         write_picture(picture,
+                       (BlViewRequest){{.width = width, .height = height},
+                                       .columns_per_unit = 1,
+                                       .shows_all_boxes = shows_all_boxes},
+                       flags, &options, error);
 }

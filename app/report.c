@@ -4,13 +4,16 @@
 #include "core/export/report.h"
 #include "core/store/catalog/bookmarks.h"
 
-enum { LAST_CALL = 10000 };
+enum { LAST_CALL = 10000, NO_LIMIT = G_MININT };
 
 typedef struct {
   const BlReport *report;
   BlTableFormat format;
   BlSeverity fails_on; /* BL_N_SEVERITIES for none */
   int call;
+  const char *sort;
+  int limit;
+  gboolean shows_all;
   const BlFlags *flags;
 } Order;
 
@@ -22,7 +25,7 @@ static char *describe_tables(void) {
                         "  beamline report findings run.beamline --fail-on warning\n"
                         "  beamline report request-time run.beamline --request 'GET /prices/:id' --tail\n"
                         "  beamline report critical-path run.beamline --process inventory --call 1\n"
-                        "  beamline report processes run.beamline --from 1.5s --to 2s --json\n"
+                        "  beamline report processes run.beamline --from 1.5s --to 2s --sort gc --limit 10\n"
                         "  beamline report waits run.trc --process counter --csv\n"
                         "  beamline report functions fprof.trace --on-scheduler\n");
   return g_string_free(text, FALSE);
@@ -87,8 +90,15 @@ static bool write_report(const Order *order, BlOptions *options, GError **error)
       report->input == BL_REPORT_ON_BOOKMARKS ? bl_bookmarks_read(workspace, error) : NULL;
   if (report->input == BL_REPORT_ON_BOOKMARKS && !bookmarks)
     return false;
-  BlReportQuery query = {options->range,         actor_list,           actors, profile,
-                         .bookmarks = bookmarks, .flags = order->flags};
+  BlReportQuery query = {options->range,
+                         actor_list,
+                         actors,
+                         profile,
+                         .bookmarks = bookmarks,
+                         .flags = order->flags,
+                         .order = order->sort,
+                         .most_rows = MAX(order->limit, 0),
+                         .hides_vm = !order->shows_all};
   /* A gate must not pass because its range missed the recording. */
   if (report->input == BL_REPORT_ON_FINDINGS)
     return (!options->from || bl_command_choose_range(options, recording, &(BlSpan){0}, error)) &&
@@ -106,6 +116,8 @@ static bool check_order(Order *order, const BlOptions *options, const char *fail
     order->fails_on++;
   if (fail_on && order->fails_on == BL_N_SEVERITIES)
     return bl_fail(error, BL_ERROR_USAGE, "--fail-on takes info, warning or critical.");
+  if (order->limit < 1 && order->limit != NO_LIMIT)
+    return bl_fail(error, BL_ERROR_USAGE, "--limit must be 1 or more.");
   if (order->call && (order->report->input != BL_REPORT_ON_PATH || !options->processes))
     return bl_fail(error, BL_ERROR_USAGE,
                    "--call goes with a critical path, and with --process for who was called.");
@@ -117,9 +129,15 @@ bool bl_command_report(char **arguments, GError **error) {
   g_autoptr(BlFlags) flags = bl_flags_new();
   for (const BlReport *const *report = bl_all_reports(); *report; report++)
     bl_flags_declare(flags, (*report)->name, (*report)->flags);
-  Order order = {.flags = flags};
+  Order order = {.limit = NO_LIMIT, .flags = flags};
+  g_autofree char *sort = NULL;
   g_autofree char *fail_on = NULL;
   const GOptionEntry own[] = {
+      {"sort", 0, 0, G_OPTION_ARG_STRING, &sort,
+       "Sort by this key or heading, largest first; KEY:asc reverses that", "KEY"},
+      {"limit", 0, 0, G_OPTION_ARG_INT, &order.limit, "Print only the first N rows", "N"},
+      {"all", 0, 0, G_OPTION_ARG_NONE, &order.shows_all,
+       "Keep the VM’s own processes in text, as JSON and CSV do", NULL},
       {"fail-on", 0, 0, G_OPTION_ARG_STRING, &fail_on,
        "findings: exit 3 if one is info, warning or critical, or worse", "SEVERITY"},
       {"call", 0, 0, G_OPTION_ARG_INT, &order.call,
@@ -142,6 +160,7 @@ bool bl_command_report(char **arguments, GError **error) {
     return false;
   if (!options.words[0])
     return bl_fail(error, BL_ERROR_USAGE, "Name a table, such as findings, summary or processes.");
+  order.sort = sort;
   order.report = bl_report_named(options.words[0]);
   if (!order.report)
     return bl_fail(error, BL_ERROR_USAGE, "There is no table “%s”.", options.words[0]);

@@ -144,7 +144,7 @@ static void add_findings(GArray *sections, const BlFindings *findings, int colum
 static void add_routes(GArray *sections, const BlRoutes *routes) {
   static const BlColumn columns[] = {{"rate", "Each s", BL_CELL_COUNT}, {"p50", "p50", BL_CELL_DURATION},
                                      {"p99", "p99", BL_CELL_DURATION},  {"errors", "Errors", BL_CELL_COUNT},
-                                     {"route", "Route", BL_CELL_TEXT},  {0}};
+                                     {"route", "Route", BL_CELL_NAME},  {0}};
   Draft draft;
   begin(&draft, columns);
   for (guint i = 0; i < MIN(routes->list->len, MOST_ROWS); i++) {
@@ -162,7 +162,7 @@ static void add_routes(GArray *sections, const BlRoutes *routes) {
 static void add_functions(GArray *sections, const BlRangeSummary *summary) {
   enum { MOST_FUNCTIONS = 8 };
   static const BlColumn columns[] = {
-      {"share", "CPU", BL_CELL_SHARE}, {"function", "Hot function", BL_CELL_TEXT}, {0}};
+      {"share", "CPU", BL_CELL_SHARE}, {"function", "Hot function", BL_CELL_NAME}, {0}};
   g_auto(BlHotSpots) spots = bl_hot_spots_find(summary, BL_CPU_PROFILE, NULL, summary->range);
   Draft draft;
   begin(&draft, columns);
@@ -183,8 +183,8 @@ static void add_processes(GArray *sections, BlReader *reader, BlTopOrder order) 
                               {"mailbox", "Mailbox", BL_CELL_COUNT},
                               {"pid", "Pid", BL_CELL_TEXT},
                               {"node", recording->logs->len > 1 ? "Node" : NULL, BL_CELL_TEXT},
-                              {"name", "Process", BL_CELL_TEXT},
-                              {"function", "Current function", BL_CELL_TEXT},
+                              {"name", "Process", BL_CELL_NAME},
+                              {"function", "Current function", BL_CELL_NAME},
                               {0}};
   bl_top_sort(rows, order);
   Draft draft;

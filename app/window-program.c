@@ -23,7 +23,8 @@ static bool hand_over(GError **error) {
                  shown, g_strerror(errno));
 }
 
-bool bl_application_run(const BlLoadRequest *request, const char *topology, GError **error) {
+bool bl_application_run(const BlLoadRequest *request, const char *topology, const char *page,
+                        GError **error) {
   return hand_over(error);
 }
 

@@ -9,14 +9,17 @@
 bool bl_command_window(char **arguments, GError **error) {
   gboolean shows_version = FALSE;
   g_autofree char *topology = NULL;
-  const GOptionEntry own[] = {{"topology", 0, 0, G_OPTION_ARG_FILENAME, &topology,
-                               "Processors, cores and threads, for the Schedulers page", "2x6x2"},
-                              {"version", 0, 0, G_OPTION_ARG_NONE, &shows_version, "Print the version", NULL},
-                              {0}};
+  g_autofree char *page = NULL;
+  const GOptionEntry own[] = {
+      {"page", 0, 0, G_OPTION_ARG_STRING, &page, "Open on this page, such as timeline or flame", "NAME"},
+      {"topology", 0, 0, G_OPTION_ARG_FILENAME, &topology,
+       "Processors, cores and threads, for the Schedulers page", "2x6x2"},
+      {"version", 0, 0, G_OPTION_ARG_NONE, &shows_version, "Print the version", NULL},
+      {0}};
   const BlSyntax syntax = {
       .usage = "[INPUT...]",
       .summary =
-          "Opens the window, which shows where an Erlang or Elixir system loses concurrency.\n"
+          "Opens the window, which says why an Erlang or Elixir system is slow, grows or does not scale.\n"
           "INPUT is a workspace, traces or logs, a folder or archive of them, or - for standard input.",
       .details =
           "Commands, each with its own --help. Only live needs a display.\n"
@@ -49,5 +52,5 @@ bool bl_command_window(char **arguments, GError **error) {
     return bl_fail(error, BL_ERROR_USAGE, "“%s” is neither a command nor a file.", first);
   BlLoadRequest request = bl_options_request(&options, options.words);
   return (!topology || bl_topology_parse(topology, &(BlTopology){0}, error)) &&
-         bl_application_run(&request, topology, error);
+         bl_application_run(&request, topology, page, error);
 }

@@ -8,6 +8,7 @@ core_dependencies = [
   dependency('libprotobuf-c', include_type: 'system'),
   dependency('libarchive'),
   dependency('libxxhash').partial_dependency(compile_args: true),
+  compiler.find_library('iberty'),
   compiler.find_library('m'),
 ]
 
@@ -47,6 +48,7 @@ core_sources = files(
   'export/query.c',
   'export/report.c',
   'export/table-html.c',
+  'export/table-sorter.c',
   'export/table-text.c',
   'export/table.c',
   'features/budget/bursts.c',
@@ -113,6 +115,8 @@ core_sources = files(
   'features/diagnosis/reports/findings.c',
   'features/diagnosis/reports/html.c',
   'features/diagnosis/significance.c',
+  'features/diagnosis/views/overview-paint.c',
+  'features/diagnosis/views/overview.c',
   'features/heaps/feature.c',
   'features/heaps/findings/gc.c',
   'features/heaps/heap-tracker.c',
@@ -163,6 +167,7 @@ core_sources = files(
   'features/processes/reports/processes.c',
   'features/processes/reports/summary.c',
   'features/processes/runs.c',
+  'features/processes/supervision.c',
   'features/processes/views/compare.c',
   'features/processes/views/range-bar.c',
   'features/processes/views/timeline.c',

@@ -3,9 +3,10 @@
   <gresource prefix="/org/beamline/Beamline">
     <file>gtk/help-overlay.ui</file>
     <file>icons/scalable/apps/org.beamline.Beamline.svg</file>
-    <file>samples/checkout.trc.xz</file>
-    <file>samples/cluster.tar.xz</file>
-    <file>samples/elixir-tasks.trc.xz</file>
+    <file>ui/context-menu.ui</file>
+    <file compressed="true">samples/hot-function.beamline</file>
+    <file compressed="true">samples/leak.beamline</file>
+    <file compressed="true">samples/slow-route.beamline</file>
     <file>style.css</file>
     <file>ui/live-bar.ui</file>
     <file>ui/record-dialog.ui</file>

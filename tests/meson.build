@@ -14,7 +14,7 @@ support = declare_dependency(
   link_whole: lock_wraps.length() > 0 ? [glib_locks] : [],
   link_args: lock_wraps,
   link_with: static_library('support',
-    files('fuzz/targets.c', 'fuzz/workspace.c', 'gui/driver.c', 'support/broker.c', 'support/cluster.c', 'support/container.c', 'support/nodes.c', 'support/program.c', 'support/recording.c', 'support/service.c', 'support/sketch.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
+    files('fuzz/targets.c', 'fuzz/workspace.c', 'gui/driver.c', 'support/broker.c', 'support/cluster.c', 'support/container.c', 'support/nodes.c', 'support/program.c', 'support/recording.c', 'support/service.c', 'support/sketch.c', 'support/storefront.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
     dependencies: core,
     build_by_default: false,
   ),
@@ -77,6 +77,7 @@ foreach name : [
   'cli/findings',
   'cli/fleet',
   'cli/gateways',
+  'cli/guides',
   'cli/history',
   'cli/html',
   'cli/inputs',
@@ -111,6 +112,7 @@ foreach name : [
   'gui/faults',
   'gui/live',
   'gui/messages',
+  'gui/overview',
   'gui/record',
   'gui/replays',
   'gui/requests',
@@ -125,7 +127,7 @@ foreach name : [
     depends: [beamline, beamline_window],
     timeout: 900,
     # Input that is typed into a window depends on the window keeping up, and a healthy program on having its cores.
-    is_parallel: not name.startswith('gui/') and name not in ['cli/budget', 'cli/memory', 'cli/rabbitmq', 'cli/real-defects', 'cli/requests', 'cli/runnable', 'cli/stacks'],
+    is_parallel: not name.startswith('gui/') and name not in ['cli/budget', 'cli/guides', 'cli/memory', 'cli/rabbitmq', 'cli/real-defects', 'cli/requests', 'cli/runnable', 'cli/stacks'],
   )
 endforeach
 
@@ -154,6 +156,8 @@ executable('window-benchmarks', files('bench/live.c', 'bench/measure.c', 'bench/
   dependencies: support,
   build_by_default: false,
 )
+
+executable('manual', 'manual/manual.c', dependencies: support, build_by_default: false)
 
 executable('node-benchmarks', files('bench/measure.c', 'bench/production.c'), dependencies: support, build_by_default: false)
 

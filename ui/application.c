@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/input.h"
 #include "core/base/path.h"
+#include "ui/pages/sections.h"
 #include "ui/window/window.h"
 
 #include <glib-unix.h>
@@ -12,14 +13,14 @@
 
 typedef struct {
   const BlLoadRequest *request;
-  const char *topology;
+  BlWindowOptions options;
   BlWatchSwitches *switches;
   const char *folder;
 } Launch;
 
 static BlWindow *show_window(GtkApplication *application, const BlLoadRequest *request,
-                             const char *topology) {
-  BlWindow *window = bl_window_new(application, topology);
+                             BlWindowOptions options) {
+  BlWindow *window = bl_window_new(application, options);
   if (request && request->paths[0])
     bl_window_open(window, request);
   gtk_window_present(GTK_WINDOW(window));
@@ -28,7 +29,7 @@ static BlWindow *show_window(GtkApplication *application, const BlLoadRequest *r
 
 /* The inputs are for the first window only. */
 static void activate(GtkApplication *application, Launch *launch) {
-  BlWindow *window = show_window(application, g_steal_pointer(&launch->request), launch->topology);
+  BlWindow *window = show_window(application, g_steal_pointer(&launch->request), launch->options);
   if (launch->switches)
     bl_window_watch(window, g_steal_pointer(&launch->switches), launch->folder);
 }
@@ -37,7 +38,7 @@ static void open_files(GtkApplication *application, GFile **files, int count) {
   g_auto(GStrv) paths = g_new0(char *, count + 1);
   for (int i = 0; i < count; i++)
     paths[i] = g_file_get_path(files[i]);
-  show_window(application, &(BlLoadRequest){.paths = (const char *const *)paths}, NULL);
+  show_window(application, &(BlLoadRequest){.paths = (const char *const *)paths}, (BlWindowOptions){0});
 }
 
 /* Closing the windows, and not just quitting, lets imports clean up and exports finish. */
@@ -54,7 +55,7 @@ static void quit(GSimpleAction *action, GVariant *parameter, gpointer applicatio
 
 static void show_about(GSimpleAction *action, GVariant *parameter, gpointer application) {
   gtk_show_about_dialog(gtk_application_get_active_window(application), "program-name", "Beamline", "version",
-                        BL_VERSION, "comments", "A profiler for Erlang and Elixir systems that do not scale",
+                        BL_VERSION, "comments", "A profiler that says why an Erlang or Elixir system is slow",
                         "logo-icon-name", APPLICATION_ID, NULL);
 }
 
@@ -76,6 +77,8 @@ static void start_up(GtkApplication *application) {
       {"win.add-bookmark", "<Control>b"},
       {"win.close", "<Control>w"},
       {"win.find", "<Control>f"},
+      {"win.go-to", "<Control>k"},
+      {"win.edit", "<Control><Shift>e"},
       {"win.inspector", "F9"},
       {"win.back", "<Alt>Left"},
       {"win.forward", "<Alt>Right"},
@@ -88,13 +91,13 @@ static void start_up(GtkApplication *application) {
   for (size_t i = 0; i < G_N_ELEMENTS(accelerators); i++)
     gtk_application_set_accels_for_action(application, accelerators[i][0],
                                           (const char *[]){accelerators[i][1], NULL});
-  const char *const numbered[] = {"findings", "timeline", "table",    "compare",   "tree",
-                                  "ports",    "graph",    "sequence", "functions", "flame"};
-  for (int i = 0; i < (int)G_N_ELEMENTS(numbered); i++) {
-    g_autofree char *action = g_strconcat("win.page::", numbered[i], NULL);
+  for (int i = 1; i <= BL_N_SECTIONS; i++) {
+    g_autofree char *action = g_strdup_printf("win.section(%d)", i);
     g_autofree char *key = g_strdup_printf("<Control>%d", i);
     gtk_application_set_accels_for_action(application, action, (const char *[]){key, NULL});
   }
+  /* A blinking cursor fades, which draws the window at its full rate. */
+  g_object_set(gtk_settings_get_default(), "gtk-cursor-blink", FALSE, NULL);
   gtk_window_set_default_icon_name(APPLICATION_ID);
   g_unix_signal_add(SIGINT, close_windows, application);
   g_unix_signal_add(SIGTERM, close_windows, application);
@@ -123,12 +126,22 @@ static bool run(Launch *launch, const char *const *inputs, GError **error) {
          bl_fail(error, BL_ERROR_INPUT, "The window could not be opened.");
 }
 
-bool bl_application_run(const BlLoadRequest *request, const char *topology, GError **error) {
+static bool check_page(const char *page, GError **error) {
+  g_autoptr(GString) names = g_string_new(NULL);
+  for (guint i = 0; bl_tab_at(i); i++)
+    g_string_append_printf(names, "%s%s", i ? ", " : "", bl_tab_at(i)->page->name);
+  return !page || bl_tab_named(page) ||
+         bl_fail(error, BL_ERROR_USAGE, "There is no page “%s”. The pages are %s.", page, names->str);
+}
+
+bool bl_application_run(const BlLoadRequest *request, const char *topology, const char *page,
+                        GError **error) {
   /* A running instance can be handed files, but not our standard input or options. */
-  bool stays_here = request->format || request->interval_ns || request->offsets || topology ||
+  bool stays_here = request->format || request->interval_ns || request->offsets || topology || page ||
                     g_strv_contains(request->paths, BL_STANDARD_STREAM);
-  return find_display(error) && run(&(Launch){.request = stays_here ? request : NULL, .topology = topology},
-                                    stays_here ? NULL : request->paths, error);
+  return check_page(page, error) && find_display(error) &&
+         run(&(Launch){.request = stays_here ? request : NULL, .options = {topology, page}},
+             stays_here ? NULL : request->paths, error);
 }
 
 bool bl_application_watch(const BlRecordOptions *options, const char *folder, GError **error) {

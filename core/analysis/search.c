@@ -10,7 +10,8 @@ GRegex *bl_search_new(const char *text) {
 }
 
 bool bl_search_matches(const GRegex *search, const BlActor *actor) {
-  const char *const texts[] = {actor->name, actor->entry, actor->label, actor->pid};
+  const char *const texts[] = {actor->name, actor->entry, actor->label, actor->pid,
+                               actor->readable_entry == actor->entry ? NULL : actor->readable_entry};
   for (size_t i = 0; search && i < G_N_ELEMENTS(texts); i++)
     if (texts[i] && g_regex_match(search, texts[i], 0, NULL))
       return true;
@@ -19,17 +20,22 @@ bool bl_search_matches(const GRegex *search, const BlActor *actor) {
 
 static bool is_called(const BlActor *actor, const char *word, const char *as_shown) {
   const char *const texts[] = {actor->pid, actor->name ? bl_atom_as_shown(actor->name) : NULL, actor->label,
-                               actor->entry};
+                               actor->entry, actor->readable_entry};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     if (g_strcmp0(texts[i], word) == 0 || g_strcmp0(texts[i], as_shown) == 0)
       return true;
   return false;
 }
 
+bool bl_search_matches_function(const GRegex *search, const BlCodeFunction *function) {
+  return g_regex_match(search, function->name, 0, NULL) ||
+         (function->title != function->name && g_regex_match(search, function->title, 0, NULL));
+}
+
 BlIdSet *bl_search_functions(const GRegex *search, const BlCode *code) {
   BlIdSet *matches = bl_id_set_new();
   for (uint32_t id = 1; id < code->function_limit; id++)
-    bl_id_set_put(matches, id, !search || g_regex_match(search, code->functions[id].name, 0, NULL));
+    bl_id_set_put(matches, id, !search || bl_search_matches_function(search, &code->functions[id]));
   return matches;
 }
 

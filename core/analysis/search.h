@@ -11,6 +11,9 @@ GRegex *bl_search_new(const char *text);
 /* Whether the text is part of the actor's pid, name, label or entry point, in any letter case. */
 bool bl_search_matches(const GRegex *search, const BlActor *actor);
 
+/* By its exact name or its title. `search` is not NULL. */
+bool bl_search_matches_function(const GRegex *search, const BlCodeFunction *function);
+
 /* The functions in whose name the text stands. */
 BlIdSet *bl_search_functions(const GRegex *search, const BlCode *code);
 

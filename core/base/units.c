@@ -68,6 +68,14 @@ BlText bl_format_exact(int64_t duration_ns) {
   return print_down_to(duration_ns, unit, place_ns);
 }
 
+BlText bl_format_instant(int64_t time_ns, int64_t range_ns) {
+  int64_t place_ns = 1;
+  while (place_ns * 10 <= range_ns / 1000)
+    place_ns *= 10;
+  return bl_format_exact(time_ns < 0 ? time_ns
+                                     : (MIN(time_ns, BL_TIME_MAX) + place_ns / 2) / place_ns * place_ns);
+}
+
 BlText bl_format_tick(int64_t time_ns, int64_t step_ns, int64_t largest_ns) {
   return time_ns == 0 ? print("0") : print_down_to(time_ns, unit_for(largest_ns), MAX(step_ns, 1));
 }
@@ -119,6 +127,15 @@ BlText bl_format_bytes(int64_t bytes) {
   return print_double("%.1f", value, suffixes[index]);
 }
 
+BlText bl_format_quantity(double value, const char *unit) {
+  if (g_str_equal(unit, "B") && value >= 0)
+    return bl_format_bytes((int64_t)MIN(value, 1e18));
+  BlText number = value > 0 && value < 1 ? print_double("%.3g", value, "") : bl_format_value(value);
+  return strlen(number.text) + strlen(unit) + 1 < sizeof number.text
+             ? print("%s%s%s", number.text, *unit ? " " : "", unit)
+             : number;
+}
+
 BlText bl_format_share(int64_t part, int64_t whole) {
   if (part < 0 || whole <= 0)
     return print(BL_DASH);
@@ -133,6 +150,8 @@ BlText bl_format_mean(double mean) {
     return print(BL_DASH);
   if (mean > 0 && mean < 0.001)
     return print("<0.001");
+  if (mean > 0 && mean < 0.1)
+    return print_double(mean < 0.01 ? "%.1g" : "%.2g", mean, "");
   return mean >= 999.5 ? bl_format_count((int64_t)MIN(mean + 0.5, 1e18)) : print_double("%.3g", mean, "");
 }
 

@@ -22,6 +22,12 @@ BlText bl_format_amount(double amount); /* as a count if it is whole, and else "
 BlText bl_format_value(double value);       /* of a counter, which can be negative */
 BlText bl_format_offset(int64_t offset_ns); /* exact, with a sign: "+1.5 s" */
 
+/* In the unit that is given, except that "B" becomes "93.3 MB". */
+BlText bl_format_quantity(double value, const char *unit);
+
+/* A time, with as many digits as matter in a view of so long a range: "47.76 s". */
+BlText bl_format_instant(int64_t time_ns, int64_t range_ns);
+
 BlText bl_format_bytes_change(int64_t bytes); /* "+1.2 MB", "0 B" */
 
 /* "1 process", "2 processes" */

@@ -15,7 +15,7 @@ static const BlColumn data_columns[] = {
 static const BlColumn text_columns[] = {
     {"measure", "Measure", BL_CELL_TEXT}, {"before", "Before", BL_CELL_FIGURE},
     {"after", "After", BL_CELL_FIGURE},   {"change", "Change", BL_CELL_FIGURE},
-    {"subject", "Of", BL_CELL_TEXT},      {0},
+    {"subject", "Of", BL_CELL_NAME},      {0},
 };
 
 static void add_data(BlTable *table, const BlComparison *comparison, const BlDifference *one) {

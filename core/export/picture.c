@@ -50,8 +50,10 @@ static void paint_title(BlPainter *painter, const BlView *view, const BlRecordin
   g_autofree char *facts = bl_recording_describe(recording);
   g_autofree char *subtitle =
       bl_recording_is_timed(recording)
-          ? g_strdup_printf("%s to %s · %s", bl_format_exact(viewport->range.from_ns).text,
-                            bl_format_exact(viewport->range.to_ns).text, facts)
+          ? g_strdup_printf("%s to %s · %s",
+                            bl_format_instant(viewport->range.from_ns, bl_span_length(viewport->range)).text,
+                            bl_format_instant(viewport->range.to_ns, bl_span_length(viewport->range)).text,
+                            facts)
           : g_strdup(facts);
   double width = viewport->width - 2 * MARGIN;
   bl_paint_text(painter, (BlRect){MARGIN, 8, width, 22},
@@ -156,6 +158,7 @@ GByteArray *bl_picture_render(BlReader *reader, const BlPicture *picture, GError
           : NULL;
   request.figures = figures ? figures : request.figures;
   request.is_quick = false;
+  request.shows_all_boxes |= picture->format == BL_PICTURE_DOT;
   request.font_family = NULL;
   request.viewport.is_exported = true;
   request.viewport.height -= BL_PICTURE_FRAME_HEIGHT;

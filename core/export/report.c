@@ -28,23 +28,32 @@ static bool write_prepared(const BlReport *report, BlReader *reader, const BlRep
   g_autoptr(BlOutput) output = bl_reader_check(reader, error) ? bl_output_open(path, error) : NULL;
   if (!output)
     return false;
-  if (format == BL_TABLE_TEXT && report->tell) {
+  if (format == BL_TABLE_TEXT && report->tell && !query->order && !query->most_rows) {
     report->tell(output->stream, reader, query);
     return bl_reader_check(reader, error) && bl_output_commit(output, error);
   }
   g_autofree BlColumn *columns = bl_report_dup_columns(report, recording, profile);
   g_autoptr(BlTable) table = bl_table_new(output->stream, format, columns, report->is_single);
+  const char *order = query->order || format != BL_TABLE_TEXT ? query->order : report->order;
+  if (order && !bl_table_sort(table, order, error))
+    return false;
+  if (query->most_rows)
+    bl_table_limit(table, query->most_rows);
   if (!obstacle)
     report->fill(table, reader, query);
   if (!bl_reader_check(reader, error))
     return false;
   bl_table_finish(table);
+  if (query->hides_vm)
+    bl_write_line(output->stream, "This leaves out the VM’s own processes, which --all adds.");
   return bl_output_commit(output, error);
 }
 
 bool bl_report_write(const BlReport *report, BlReader *reader, const BlReportQuery *query,
                      BlTableFormat format, const char *path, GError **error) {
   BlReportQuery whole = *query;
+  whole.hides_vm = query->hides_vm && format == BL_TABLE_TEXT && report->is_by_process && !query->actors &&
+                   bl_id_set_count(query->actor_list->of_the_vm) > 0;
   gpointer prepared = report->prepare ? report->prepare(reader, query, error) : NULL;
   whole.prepared = prepared;
   bool is_written =
@@ -67,7 +76,8 @@ const BlActor *bl_report_next_actor(BlReader *reader, const BlReportQuery *query
   while (*position < count && bl_reader_is_ok(reader)) {
     uint32_t id = query->actors ? g_array_index(query->actors, uint32_t, *position) : *position + 1;
     ++*position;
-    if (query->actor_list->actors[id].is_port == is_port)
+    if (query->actor_list->actors[id].is_port == is_port &&
+        !(query->hides_vm && bl_id_set_has(query->actor_list->of_the_vm, id)))
       return &query->actor_list->actors[id];
   }
   return NULL;

@@ -18,6 +18,9 @@ typedef struct {
   const BlPath *path;
   const GArray *bookmarks;
   const BlFlags *flags;   /* NULL in the window */
+  const char *order;      /* as bl_table_sort() takes it; NULL for the report's own */
+  int64_t most_rows;      /* 0 for all */
+  bool hides_vm;          /* Text leaves out the VM's own processes, in a report that is by process. */
   gconstpointer prepared; /* by the report itself */
 } BlReportQuery;
 
@@ -32,8 +35,10 @@ typedef struct BlReport {
   const char *name;
   const char *description;
   const BlColumn *columns;
+  const char *order; /* of its text, as bl_table_sort() takes it; NULL if it is filled in a useful one */
   bool is_single;
   bool needs_actor_list;
+  bool is_by_process;
   void (*fill)(BlTable *table, BlReader *reader, const BlReportQuery *query);
   BlCodeNeed need; /* A recording with no calls at all gives an empty table. */
   BlReportInput input;
@@ -61,7 +66,7 @@ BlProfileQuery bl_report_dup_profile_query(const BlReportQuery *query);
 
 /* The three cells that say whose row it is. */
 /* clang-format off */
-#define BL_PROCESS_COLUMNS {"node", NULL, BL_CELL_TEXT}, {"pid", "Pid", BL_CELL_TEXT}, {"name", "Name", BL_CELL_TEXT}
+#define BL_PROCESS_COLUMNS {"node", NULL, BL_CELL_TEXT}, {"pid", "Pid", BL_CELL_TEXT}, {"name", "Name", BL_CELL_NAME}
 #define BL_PROCESS_CELLS(reader, actor) \
   {.text = bl_recording_node(bl_reader_get_recording(reader), (actor)->node)->name}, {.text = (actor)->pid}, \
   {.text = (actor)->name}

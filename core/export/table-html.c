@@ -23,8 +23,6 @@ static void write_header(BlTable *table) {
 void bl_table_html_add_row(BlTable *table, const BlCell *cells) {
   if (table->rows == 0)
     write_header(table);
-  if (table->rows >= table->most_rows)
-    return;
   for (size_t i = 0, shown = 0; i < table->n_columns; i++) {
     if (!table->columns[i].heading)
       continue;
@@ -42,7 +40,7 @@ void bl_table_html_add_row(BlTable *table, const BlCell *cells) {
 void bl_table_html_finish(BlTable *table) {
   if (table->rows > 0)
     fputs("\n</table>\n", table->stream);
-  if (table->rows > table->most_rows)
+  if (table->offered > table->rows)
     fprintf(table->stream, "<p class=\"dim\">Showing %s of %s.</p>\n", bl_format_count(table->most_rows).text,
-            bl_format_count(table->rows).text);
+            bl_format_count(table->offered).text);
 }

@@ -2,6 +2,8 @@
 
 #include "core/export/table.h"
 
+typedef struct BlTableSorter BlTableSorter;
+
 struct BlTable {
   FILE *stream;
   BlTableFormat format;
@@ -14,11 +16,26 @@ struct BlTable {
   /* Text holds back its first rows, to find the columns' widths. */
   GPtrArray *held; /* GStrv */
   int *widths;
+  BlTableSorter *sorter; /* NULL unless it is sorted */
+  int64_t offered;       /* rows, whether within the limit or not */
 };
 
-static inline bool bl_cell_is_figure(BlCellType type) {
-  return type != BL_CELL_TEXT && type != BL_CELL_TEXTS;
+static inline bool bl_cell_is_text(BlCellType type) {
+  return type == BL_CELL_TEXT || type == BL_CELL_NAME;
 }
+
+static inline bool bl_cell_is_figure(BlCellType type) {
+  return !bl_cell_is_text(type) && type != BL_CELL_TEXTS;
+}
+
+bool bl_cell_is_null(BlCellType type, BlCell cell);
+
+/* Writes it at once, unless it is past the limit. */
+void bl_table_write_row(BlTable *table, const BlCell *cells);
+
+void bl_table_sorter_hold(BlTable *table, const BlCell *cells);
+void bl_table_sorter_write(BlTable *table);
+void bl_table_sorter_free(BlTableSorter *sorter);
 
 /* For people. */
 char *bl_cell_show(BlCellType type, BlCell cell);

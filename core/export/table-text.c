@@ -2,6 +2,7 @@
 #include "core/export/table-private.h"
 
 #include "core/base/units.h"
+#include "core/model/names.h"
 
 #include <math.h>
 
@@ -30,7 +31,10 @@ void bl_write_line(FILE *stream, const char *format, ...) {
 
 char *bl_cell_show(BlCellType type, BlCell cell) {
   g_autofree char *joined = type == BL_CELL_TEXTS ? g_strjoinv(" ", (char **)cell.texts->pdata) : NULL;
+  g_autofree char *readable = type == BL_CELL_NAME ? bl_dup_readable(cell.text ? cell.text : BL_DASH) : NULL;
   switch (type) {
+  case BL_CELL_NAME:
+    return bl_dup_printable(readable);
   case BL_CELL_TEXTS:
     return bl_dup_printable(joined);
   case BL_CELL_OFFSET:
@@ -121,4 +125,7 @@ void bl_table_text_add_row(BlTable *table, const BlCell *cells) {
 void bl_table_text_finish(BlTable *table) {
   if (!table->is_single && !table->widths)
     write_held_rows(table);
+  if (table->offered > table->rows)
+    fprintf(table->stream, "Showing %s of %s.\n", bl_format_count(table->rows).text,
+            bl_format_count(table->offered).text);
 }

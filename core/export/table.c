@@ -7,8 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_null(BlCellType type, BlCell cell) {
-  if (type == BL_CELL_TEXT)
+bool bl_cell_is_null(BlCellType type, BlCell cell) {
+  if (bl_cell_is_text(type))
     return !cell.text;
   if (type >= BL_CELL_WARNINGS)
     return type == BL_CELL_VALUE && isnan(cell.mean);
@@ -57,9 +57,9 @@ static void write_json_row(BlTable *table, const BlCell *cells) {
   for (size_t i = 0; i < table->n_columns; i++) {
     BlCellType type = table->columns[i].type;
     fprintf(table->stream, "%s%s: ", i ? ", " : "{", table->keys[i]);
-    if (is_null(type, cells[i]))
+    if (bl_cell_is_null(type, cells[i]))
       fputs("null", table->stream);
-    else if (type == BL_CELL_TEXT)
+    else if (bl_cell_is_text(type))
       bl_json_write_text(table->stream, cells[i].text);
     else if (type == BL_CELL_WARNINGS)
       write_json_warnings(table->stream, cells[i].warnings);
@@ -106,9 +106,9 @@ static void write_csv_row(BlTable *table, const BlCell *cells) {
       write_csv_warnings(table->stream, cells[i].warnings);
     else if (joined)
       write_csv_text(table->stream, joined);
-    else if (type == BL_CELL_TEXT && cells[i].text)
+    else if (bl_cell_is_text(type) && cells[i].text)
       write_csv_text(table->stream, cells[i].text);
-    else if (!is_null(type, cells[i]))
+    else if (!bl_cell_is_null(type, cells[i]))
       write_number(table->stream, type, cells[i]);
     fputc(i + 1 < table->n_columns ? ',' : '\n', table->stream);
   }
@@ -134,7 +134,9 @@ void bl_table_limit(BlTable *table, int64_t most_rows) {
   table->most_rows = most_rows;
 }
 
-void bl_table_add_row(BlTable *table, const BlCell *cells) {
+void bl_table_write_row(BlTable *table, const BlCell *cells) {
+  if (table->rows == table->most_rows)
+    return;
   if (table->format == BL_TABLE_JSON)
     write_json_row(table, cells);
   else if (table->format == BL_TABLE_CSV)
@@ -146,7 +148,14 @@ void bl_table_add_row(BlTable *table, const BlCell *cells) {
   table->rows++;
 }
 
+void bl_table_add_row(BlTable *table, const BlCell *cells) {
+  table->offered++;
+  (table->sorter ? bl_table_sorter_hold : bl_table_write_row)(table, cells);
+}
+
 void bl_table_finish(BlTable *table) {
+  if (table->sorter)
+    bl_table_sorter_write(table);
   if (table->format == BL_TABLE_TEXT)
     bl_table_text_finish(table);
   else if (table->format == BL_TABLE_HTML)
@@ -160,6 +169,7 @@ void bl_table_finish(BlTable *table) {
 }
 
 void bl_table_free(BlTable *table) {
+  g_clear_pointer(&table->sorter, bl_table_sorter_free);
   g_ptr_array_unref(table->held);
   g_free(table->widths);
   g_strfreev(table->keys);

@@ -10,6 +10,7 @@ typedef enum { BL_TABLE_TEXT, BL_TABLE_CSV, BL_TABLE_JSON, BL_TABLE_HTML } BlTab
 /* JSON and CSV have plain numbers; the type says how text shows them. */
 typedef enum {
   BL_CELL_TEXT,
+  BL_CELL_NAME, /* a text that people are shown as bl_dup_readable() gives it */
   BL_CELL_COUNT,
   BL_CELL_NUMBER, /* that names something, such as a scheduler */
   BL_CELL_DURATION,
@@ -48,7 +49,14 @@ typedef struct BlTable BlTable;
 /* `columns` ends with an empty one, and their types may change between rows. A table that `is_single` has one
  * row: an object, not an array. */
 BlTable *bl_table_new(FILE *stream, BlTableFormat format, const BlColumn *columns, bool is_single);
-void bl_table_limit(BlTable *table, int64_t most_rows); /* in HTML */
+
+/* Text and HTML say how many rows they left out. */
+void bl_table_limit(BlTable *table, int64_t most_rows);
+
+/* Sorts by columns' keys or headings, between commas. Figures descend and the rest ascend, unless ":asc" or
+ * ":desc" follows. The rows are then held until the end, though no more than the limit needs. */
+bool bl_table_sort(BlTable *table, const char *order, GError **error);
+
 void bl_table_add_row(BlTable *table, const BlCell *cells);
 void bl_table_finish(BlTable *table);
 void bl_table_free(BlTable *table);

@@ -22,15 +22,16 @@ BlFinding *bl_detection_add(BlDetection *detection, uint32_t node, uint32_t proc
   const BlRangeSummary *summary = detection->summary;
   const BlActor *actor = process ? &summary->actor_list->actors[process] : NULL;
   BlFinding *finding = g_new(BlFinding, 1);
-  *finding = (BlFinding){.detector = detection->detector,
-                         .node = node,
-                         .process = process,
-                         .involved = bl_id_set_new(),
-                         .span = bl_span_clip(span, summary->range),
-                         .cost_ns = CLAMP(cost_ns, 0, bl_span_length(summary->range)),
-                         .subject = g_strdup(actor ? bl_actor_title(actor) : summary->nodes[node].node->name),
-                         .pid = actor ? actor->pid : NULL,
-                         .evidence = g_ptr_array_new_null_terminated(4, g_free, TRUE)};
+  *finding =
+      (BlFinding){.detector = detection->detector,
+                  .node = node,
+                  .process = process,
+                  .involved = bl_id_set_new(),
+                  .span = bl_span_clip(span, summary->range),
+                  .cost_ns = CLAMP(cost_ns, 0, bl_span_length(summary->range)),
+                  .subject = g_strdup(actor ? bl_actor_exact_title(actor) : summary->nodes[node].node->name),
+                  .pid = actor ? actor->pid : NULL,
+                  .evidence = g_ptr_array_new_null_terminated(4, g_free, TRUE)};
   if (process)
     bl_id_set_put(finding->involved, process, true);
   double share = (double)cost_ns / (double)bl_span_length(summary->range);
@@ -56,15 +57,17 @@ void bl_finding_set_subject(BlFinding *finding, const char *subject) {
 void bl_finding_say(BlFinding *finding, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  finding->message = g_strdup_vprintf(format, arguments);
+  g_autofree char *message = g_strdup_vprintf(format, arguments);
   va_end(arguments);
+  finding->message = bl_dup_readable(message);
 }
 
 void bl_finding_show(BlFinding *finding, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  g_ptr_array_add(finding->evidence, g_strdup_vprintf(format, arguments));
+  g_autofree char *sentence = g_strdup_vprintf(format, arguments);
   va_end(arguments);
+  g_ptr_array_add(finding->evidence, bl_dup_readable(sentence));
 }
 
 static const char *keep_with_node(const BlRangeSummary *summary, char *name, uint32_t node) {

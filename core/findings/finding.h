@@ -17,6 +17,7 @@ typedef struct {
   uint32_t node;
   uint32_t process;  /* 0 if it is about a node, or about many */
   BlIdSet *involved; /* the processes that are part of the cause; empty for a whole node */
+  uint32_t function; /* that it is about, or 0 */
   uint32_t series;   /* that shows it, or 0 */
   BlSpan span;
   int64_t cost_ns;          /* an estimate of the elapsed time lost */
@@ -56,6 +57,7 @@ struct BlDetector {
               const BlProcessRun *process_run); /* a process at a time */
   void (*conclude)(gpointer state, BlDetection *detection);
   GDestroyNotify end;
+  bool is_of_memory;
   bool is_by_burst; /* It needs every event of a stretch, so it looks at each burst by itself. */
   int rank;         /* Detectors conclude in this order, so a cause has a lower one than its symptoms. */
 };

@@ -6,7 +6,6 @@
 #include "core/findings/detection.h"
 #include "core/findings/hot-spots.h"
 #include "core/findings/overhead.h"
-#include "core/findings/survey.h"
 
 static int compare_findings(gconstpointer first, gconstpointer second) {
   const BlFinding *a = *(BlFinding *const *)first;
@@ -76,9 +75,9 @@ static void give_verdict(BlFindings *findings, const BlRangeSummary *summary) {
                           ? g_strdup_printf("No warning, among the %s that could be checked.",
                                             bl_format_plural(checked, "kind of fault", "kinds of fault").text)
                           : g_strdup("This recording has too little to check for any kind of fault.");
-  bl_survey_add(summary, findings->survey);
+  bl_survey_tell(&findings->survey, findings->remarks);
   if (checked > 0)
-    g_ptr_array_add(findings->survey, g_strdup_printf("Checked for %s.", kinds->str));
+    g_ptr_array_add(findings->remarks, g_strdup_printf("Checked for %s.", kinds->str));
 }
 
 BlFindings *bl_findings_find(BlReader *reader, BlActorList *actor_list, BlSpan range) {
@@ -87,11 +86,12 @@ BlFindings *bl_findings_find(BlReader *reader, BlActorList *actor_list, BlSpan r
   *findings = (BlFindings){
       bl_actor_list_ref(actor_list), bl_span_clip(range, (BlSpan){0, recording->duration_ns}),
       g_ptr_array_new_with_free_func((GDestroyNotify)bl_finding_free),
-      .survey = g_ptr_array_new_with_free_func(g_free), .lacks = g_ptr_array_new_with_free_func(g_free)};
+      .remarks = g_ptr_array_new_with_free_func(g_free), .lacks = g_ptr_array_new_with_free_func(g_free)};
   if (!bl_recording_is_timed(recording))
     g_ptr_array_add(findings->lacks, g_strdup_printf("Findings need a time axis, and there is none: %s.",
                                                      bl_recording_explain_no_clock(recording)));
   if (bl_span_length(findings->range) == 0) {
+    findings->survey = bl_survey_take(NULL);
     findings->verdict = g_strdup("There is no time to look at.");
     return findings;
   }
@@ -102,6 +102,7 @@ BlFindings *bl_findings_find(BlReader *reader, BlActorList *actor_list, BlSpan r
   keep_the_weighty(findings);
   for (guint i = 0; i < findings->list->len; i++)
     bl_finding_show_functions(findings->list->pdata[i], summary);
+  findings->survey = bl_survey_take(summary);
   give_verdict(findings, summary);
   findings->health = bl_health_assess(summary);
   list_lacks(findings, summary);
@@ -120,8 +121,9 @@ static void clear_findings(gpointer data) {
   BlFindings *findings = data;
   g_ptr_array_unref(findings->list);
   g_free(findings->verdict);
-  g_ptr_array_unref(findings->survey);
+  g_ptr_array_unref(findings->remarks);
   g_ptr_array_unref(findings->lacks);
+  bl_survey_clear(&findings->survey);
   bl_health_clear(&findings->health);
   bl_actor_list_unref(findings->actor_list);
 }

@@ -4,6 +4,7 @@
 
 #include "core/findings/finding.h"
 #include "core/findings/health.h"
+#include "core/findings/survey.h"
 
 typedef struct {
   BlActorList *actor_list;
@@ -12,9 +13,9 @@ typedef struct {
   guint serious;   /* how many those are */
   BlHealth health;
   char *verdict;
-  GPtrArray *survey; /* With nothing serious: sentences on where the time and the memory went, and what was
-                        checked. */
-  GPtrArray *lacks;  /* sentences on what was not checked, and what to record for it */
+  BlSurvey survey;
+  GPtrArray *remarks; /* With nothing serious: sentences on the survey, and on what was checked. */
+  GPtrArray *lacks;   /* sentences on what was not checked, and what to record for it */
 } BlFindings;
 
 BlFindings *bl_findings_find(BlReader *reader, BlActorList *actor_list, BlSpan range);

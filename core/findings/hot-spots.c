@@ -88,11 +88,11 @@ void bl_hot_spots_clear(BlHotSpots *spots) {
 const char *bl_hot_spot_name(const BlRangeSummary *summary, BlHotSpot spot) {
   const BlCodeFunction *functions = summary->code->functions;
   bool is_own = !bl_function_is_of_library(&functions[spot.function]);
-  g_autofree char *name = g_strconcat(functions[spot.function].name,
+  g_autofree char *name = g_strconcat(functions[spot.function].title,
                                       !spot.caller ? NULL
                                       : is_own     ? " under "
                                                    : " in ",
-                                      functions[spot.caller].name, NULL);
+                                      functions[spot.caller].title, NULL);
   return g_string_chunk_insert(summary->texts, name);
 }
 

@@ -96,6 +96,9 @@ void bl_summary_see(BlRangeSummary *summary, const BlProcessRun *process_run) {
   role->running_ns += bl_span_length(running);
   role->dirty_ns += is_dirty ? bl_span_length(running) : 0;
   role->blocked_ns += bl_span_length(bl_span_clip(process_run->block.span, summary->range));
+  const BlBlock *block = &process_run->block;
+  summary->of_role[bl_summary_role_of(summary, block->callee ? block->callee : block->answerer)].awaited_ns +=
+      bl_span_length(bl_span_clip(block->span, summary->range));
   role->queued_ns += bl_span_length(bl_span_clip(run->queue, summary->range));
   role->busiest = summary->running_ns[id] >= summary->running_ns[role->busiest] ? id : role->busiest;
   BlStall stall = {id, running, bl_span_length(running) - run->gc_ns};

@@ -51,6 +51,7 @@ typedef struct {
   int64_t queued_ns;
   int64_t dirty_ns;
   int64_t blocked_ns; /* on answers */
+  int64_t awaited_ns; /* for which others were blocked on it */
   int64_t lived_ns;
   uint32_t busiest; /* a member */
 } BlRoleSummary;

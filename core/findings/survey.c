@@ -2,73 +2,124 @@
 
 #include "core/findings/hot-spots.h"
 
-enum { NAMED = 3 };
-
-typedef struct {
-  int64_t amount;
-  char *name;
-} Item;
+enum { TOLD = 3, LEAST_OF_THE_VM = 10 * 1000 * 1000 /* bytes */ };
 
 static void clear_item(gpointer item) {
-  g_free(((Item *)item)->name);
+  g_free(((BlTopItem *)item)->name);
 }
 
 static int compare_items(gconstpointer a, gconstpointer b) {
-  return BL_COMPARE(((const Item *)b)->amount, ((const Item *)a)->amount);
+  return BL_COMPARE(((const BlTopItem *)b)->amount, ((const BlTopItem *)a)->amount);
 }
 
-static GArray *new_items(void) {
-  GArray *items = g_array_new(FALSE, FALSE, sizeof(Item));
-  g_array_set_clear_func(items, clear_item);
-  return items;
+/* Counts the amount, and gives whether it is among the largest so far. */
+static bool count(BlTopList *list, int64_t amount) {
+  list->total = bl_add_weights(list->total, MAX(amount, 0));
+  return amount > (list->items->len < BL_TOP_LENGTH
+                       ? 0
+                       : g_array_index(list->items, BlTopItem, BL_TOP_LENGTH - 1).amount);
 }
 
-static void add_largest(GPtrArray *sentences, const char *start, GArray *items, BlText (*format)(int64_t)) {
-  g_array_sort(items, compare_items);
-  GString *text = g_string_new(start);
-  guint count = MIN(items->len, NAMED);
-  for (guint i = 0; i < count; i++) {
-    const Item *item = &g_array_index(items, Item, i);
-    g_string_append_printf(text, "%s%s (%s)",
-                           i == 0          ? " "
-                           : i + 1 < count ? ", "
-                                           : " and ",
-                           item->name, format(item->amount).text);
+static void keep(BlTopList *list, const char *name, BlTopItem item) {
+  item.name = bl_dup_readable(name);
+  g_array_sort(g_array_append_val(list->items, item), compare_items);
+  g_array_set_size(list->items, MIN(list->items->len, BL_TOP_LENGTH));
+}
+
+static void list_hot_spots(BlTopList *list, const BlRangeSummary *summary, const BlHotSpots *spots,
+                           const char *profile) {
+  list->profile = spots->list->len > 0 ? g_intern_string(profile) : NULL;
+  for (guint i = 0; i < spots->list->len; i++) {
+    BlHotSpot spot = g_array_index(spots->list, BlHotSpot, i);
+    if (count(list, spot.weight_ns))
+      keep(list, bl_hot_spot_name(summary, spot),
+           (BlTopItem){.amount = spot.weight_ns, .function = bl_hot_spot_own_function(summary->code, spot)});
   }
-  char *sentence = g_string_free(g_string_append_c(text, '.'), count == 0);
-  if (sentence)
-    g_ptr_array_add(sentences, sentence);
 }
 
-/* By function where there are samples, and else by role. */
-static void add_time(const BlRangeSummary *summary, GPtrArray *sentences, bool is_blocked) {
-  g_auto(BlHotSpots) spots =
-      bl_hot_spots_find(summary, is_blocked ? BL_BLOCKED_PROFILE : BL_CPU_PROFILE, NULL, summary->range);
-  g_autoptr(GArray) items = new_items();
-  for (guint i = 0; i < MIN(spots.list->len, NAMED); i++) {
-    BlHotSpot spot = g_array_index(spots.list, BlHotSpot, i);
-    g_array_append_vals(items, &(Item){spot.weight_ns, g_strdup(bl_hot_spot_name(summary, spot))}, 1);
+static void list_roles(BlTopList *list, const BlRangeSummary *summary, BlTopKind kind) {
+  for (uint32_t id = 1; id < summary->roles->all->len; id++) {
+    const BlRoleSummary *role = &summary->of_role[id];
+    int64_t time_ns = kind == BL_TOP_CPU ? role->running_ns : role->awaited_ns;
+    if (!bl_id_set_has(summary->actor_list->of_the_vm, role->busiest) && count(list, time_ns))
+      keep(list, bl_summary_name_role(summary, id), (BlTopItem){.amount = time_ns, .process = role->busiest});
   }
-  for (uint32_t role = 1; spots.list->len == 0 && role < summary->roles->all->len; role++) {
-    int64_t time_ns = is_blocked ? summary->of_role[role].blocked_ns : summary->of_role[role].running_ns;
-    if (time_ns > 0)
-      g_array_append_vals(items, &(Item){time_ns, g_strdup(bl_summary_name_role(summary, role))}, 1);
-  }
-  static const char *const starts[2][2] = {
-      {"The most running time was that of", "The most CPU time went to"},
-      {"The longest waits for answers were those of", "The longest waits were in"}};
-  add_largest(sentences, starts[is_blocked][spots.list->len > 0], items, bl_format_duration);
 }
 
-void bl_survey_add(const BlRangeSummary *summary, GPtrArray *sentences) {
-  add_time(summary, sentences, false);
-  add_time(summary, sentences, true);
-  g_autoptr(GArray) items = new_items();
+static void list_time(BlTopList *list, const BlRangeSummary *summary) {
+  g_auto(BlHotSpots) spots = bl_hot_spots_find(summary, BL_CPU_PROFILE, NULL, summary->range);
+  list_hot_spots(list, summary, &spots, BL_CPU_PROFILE);
+  if (list->items->len == 0)
+    list_roles(list, summary, BL_TOP_CPU);
+}
+
+/* Whom processes waited for says most. The samples also have idle waits, such as for a socket's next request.
+ */
+static void list_waits(BlTopList *list, const BlRangeSummary *summary) {
+  list_roles(list, summary, BL_TOP_WAITS);
+  if (list->items->len > 0)
+    return;
+  g_auto(BlHotSpots) spots = bl_hot_spots_find(summary, BL_BLOCKED_PROFILE, NULL, summary->range);
+  list_hot_spots(list, summary, &spots, BL_BLOCKED_PROFILE);
+}
+
+static void list_holders(BlSurvey *survey, const BlRangeSummary *summary) {
+  BlTopList *list = &survey->lists[BL_TOP_MEMORY];
   for (guint i = 0; i < summary->holders->list->len; i++) {
     const BlHolder *holder = summary->holders->list->pdata[i];
-    if (holder->kind <= BL_HOLDER_PERSISTENT_TERMS)
-      g_array_append_vals(items, &(Item){holder->bytes, bl_holder_dup_phrase(holder, summary->actor_list)},
-                          1);
+    if (holder->kind == BL_HOLDER_TABLE)
+      g_ptr_array_add(survey->tables, g_strdup(holder->name));
+    bool is_of_the_vm =
+        bl_id_set_has(summary->actor_list->of_the_vm, holder->process) && holder->bytes < LEAST_OF_THE_VM;
+    if (holder->kind > BL_HOLDER_PERSISTENT_TERMS || is_of_the_vm || !count(list, holder->bytes))
+      continue;
+    g_autofree char *phrase = bl_holder_dup_phrase(holder, summary->actor_list);
+    keep(list, phrase,
+         (BlTopItem){.amount = holder->bytes, .growth = holder->growth_bytes, .process = holder->process});
   }
-  add_largest(sentences, "The largest holders of memory are", items, bl_format_bytes);
+}
+
+BlSurvey bl_survey_take(const BlRangeSummary *summary) {
+  BlSurvey survey = {.tables = g_ptr_array_new_with_free_func(g_free)};
+  for (BlTopKind kind = 0; kind < BL_N_TOP_LISTS; kind++) {
+    survey.lists[kind].items = g_array_new(FALSE, FALSE, sizeof(BlTopItem));
+    g_array_set_clear_func(survey.lists[kind].items, clear_item);
+  }
+  if (!summary)
+    return survey;
+  list_time(&survey.lists[BL_TOP_CPU], summary);
+  list_waits(&survey.lists[BL_TOP_WAITS], summary);
+  list_holders(&survey, summary);
+  survey.routes = bl_routes_ref(summary->routes);
+  return survey;
+}
+
+void bl_survey_clear(BlSurvey *survey) {
+  for (BlTopKind kind = 0; kind < BL_N_TOP_LISTS; kind++)
+    g_array_unref(survey->lists[kind].items);
+  g_clear_pointer(&survey->routes, bl_routes_unref);
+  g_ptr_array_unref(survey->tables);
+}
+
+void bl_survey_tell(const BlSurvey *survey, GPtrArray *sentences) {
+  static const char *const starts[BL_N_TOP_LISTS][2] = {
+      {"The most running time was that of", "The most CPU time went to"},
+      {"The longest waits were for", "The longest waits were in"},
+      {"The largest holders of memory are"}};
+  for (BlTopKind kind = 0; kind < BL_N_TOP_LISTS; kind++) {
+    const BlTopList *list = &survey->lists[kind];
+    guint told = MIN(list->items->len, TOLD);
+    g_autoptr(GString) text = g_string_new(starts[kind][list->profile != NULL]);
+    for (guint i = 0; i < told; i++) {
+      const BlTopItem *item = &g_array_index(list->items, BlTopItem, i);
+      g_string_append_printf(
+          text, "%s%s (%s)",
+          i == 0         ? " "
+          : i + 1 < told ? ", "
+                         : " and ",
+          item->name, (kind == BL_TOP_MEMORY ? bl_format_bytes : bl_format_duration)(item->amount).text);
+    }
+    if (told > 0)
+      g_ptr_array_add(sentences, g_strconcat(text->str, ".", NULL));
+  }
 }

@@ -15,6 +15,7 @@ typedef struct {
   bool is_prominent;
   bool is_group;
   bool is_match;
+  bool is_rest;        /* It stands for the children that have no room, of the branch in `toggle`. */
   uint32_t actor;      /* that a click inspects, or 0 */
   uint32_t function;   /* likewise */
   uint32_t toggle;     /* the key of the branch or fold that a click opens or closes, or 0 */

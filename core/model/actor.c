@@ -39,12 +39,17 @@ int64_t bl_mean(int64_t total, int64_t count) {
   return total < 0 || count <= 0 ? BL_UNKNOWN : (total + count / 2) / count;
 }
 
-const char *bl_actor_title(const BlActor *actor) {
+const char *bl_actor_exact_title(const BlActor *actor) {
   if (actor->name)
     return bl_atom_as_shown(actor->name);
   if (actor->label)
     return actor->label;
   return actor->entry ? actor->entry : actor->pid;
+}
+
+const char *bl_actor_title(const BlActor *actor) {
+  const char *title = bl_actor_exact_title(actor);
+  return title == actor->entry && actor->readable_entry ? actor->readable_entry : title;
 }
 
 char *bl_actor_dup_full_title(const BlActor *actor) {
@@ -77,7 +82,15 @@ bool bl_actor_is_of_the_vm(const BlActor *actor) {
             "global(_group|_name_server)?|timer_server|elixir_(sup|config|code_server))(:|$))",
             G_REGEX_RAW, 0, NULL));
   const char *name = actor->name ? actor->name : actor->entry;
-  return !actor->is_port && name && g_regex_match(regex, name, 0, NULL);
+  return !actor->is_port &&
+         (name ? g_regex_match(regex, name, 0, NULL) : bl_actor_get_application(actor) != NULL);
+}
+
+const char *bl_actor_get_application(const BlActor *actor) {
+  static const char prefix[] = "application ";
+  bool is_master = !actor->name && (!actor->entry || g_str_has_prefix(actor->entry, "application_master:"));
+  return is_master && actor->label && g_str_has_prefix(actor->label, prefix) ? actor->label + strlen(prefix)
+                                                                             : NULL;
 }
 
 bool bl_actor_lives_in(const BlActor *actor, BlSpan span) {

@@ -74,6 +74,7 @@ typedef struct {
   const char *name;
   const char *label;
   const char *entry; /* for a port, its driver */
+  const char *readable_entry;
   const char *behaviour;
   const char *parent_pid;
   const char *parent_node;
@@ -91,6 +92,9 @@ typedef struct {
 /* Its registered name, else its label, else its entry point, else its pid. */
 const char *bl_actor_title(const BlActor *actor);
 
+/* The same with the entry point's exact name, for what programs read. */
+const char *bl_actor_exact_title(const BlActor *actor);
+
 /* "inventory <0.312.0>", or the pid alone. */
 char *bl_actor_dup_full_title(const BlActor *actor);
 
@@ -104,5 +108,8 @@ char *bl_actor_dup_life(const BlActor *actor);
 /* Whether it is one of the processes that every VM has, or that only serve its shell, its code and its logs.
  */
 bool bl_actor_is_of_the_vm(const BlActor *actor);
+
+/* The name of the application that it is the master of, where the recorder has noted that; else NULL. */
+const char *bl_actor_get_application(const BlActor *actor);
 
 bool bl_actor_lives_in(const BlActor *actor, BlSpan span);

@@ -1,6 +1,8 @@
 #include "core/model/names.h"
 
+#include <libiberty/demangle.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define ELIXIR_PREFIX "Elixir."
@@ -74,6 +76,73 @@ char *bl_name_dup_as_shown(const char *typed) {
   }
   g_autofree char *atom = dup_unquoted(text + (*text == ':'));
   return g_strdup(bl_atom_as_shown(atom));
+}
+
+/* The compiler names a fun or a comprehension after the function around it. A fun whose code was not at hand
+ * has only its number. */
+static const struct {
+  const char *pattern;
+  const char *replacement;
+} spellings[] = {
+    {"\\bElixir\\.([A-Z][\\w.]*):(?=\\S+/\\d)", "\\1."},
+    {"\\bElixir\\.(?=[A-Z])", ""},
+    {"(?<![\\w.])([A-Z][\\w.]*)\\.-([^\\s/]+/\\d+)-fun-\\d+-/\\d+", "anonymous fn in \\1.\\2"},
+    {"(?<![\\w.])([A-Z][\\w.]*)\\.fun-\\d+/\\d+", "anonymous fn in \\1"},
+    {"(\\w+):-([^\\s/]+/\\d+)-(?:fun-|[A-Z]\\w*/\\d+-)\\d+-/\\d+", "fun in \\1:\\2"},
+    {"(\\w+):fun-\\d+/\\d+", "fun in \\1"},
+    {"(?<![\\w.])([\\w.]+[:.])-([^\\s/]+/\\d+)-[lbm]b?c\\$\\^\\d+/\\d+-\\d+-/\\d+",
+     "comprehension in \\1\\2"},
+};
+
+static bool may_need_spelling(const char *text) {
+  return strstr(text, ":-") || strstr(text, ".-") || strstr(text, "fun-") || strstr(text, ELIXIR_PREFIX);
+}
+
+char *bl_dup_readable(const char *text) {
+  static GRegex *regexes[G_N_ELEMENTS(spellings)];
+  char *readable = g_strdup(text);
+  for (size_t i = 0; readable && i < G_N_ELEMENTS(spellings) && may_need_spelling(readable); i++) {
+    if (g_once_init_enter(&regexes[i]))
+      g_once_init_leave(&regexes[i], g_regex_new(spellings[i].pattern, G_REGEX_RAW, 0, NULL));
+    char *next = g_regex_replace(regexes[i], readable, -1, 0, spellings[i].replacement, 0, NULL);
+    if (next) {
+      g_free(readable);
+      readable = next;
+    }
+  }
+  return readable;
+}
+
+const char *bl_keep_readable(GStringChunk *texts, const char *text) {
+  g_autofree char *readable = text && may_need_spelling(text) ? bl_dup_readable(text) : NULL;
+  return readable ? g_string_chunk_insert_const(texts, readable) : text;
+}
+
+char *bl_dup_demangled(const char *symbol) {
+  enum { LONGEST_SYMBOL = 1024 };
+  bool is_mangled = g_str_has_prefix(symbol, "_Z") || g_str_has_prefix(symbol, "_R");
+  char *demangled = is_mangled && strlen(symbol) <= LONGEST_SYMBOL ? cplus_demangle(symbol, DMGL_AUTO) : NULL;
+  char *valid = demangled
+                    ? g_utf8_make_valid(demangled, LONGEST_SYMBOL > strlen(demangled) ? -1 : LONGEST_SYMBOL)
+                    : NULL;
+  free(demangled);
+  return valid;
+}
+
+static bool is_name_of_code(const char *word) {
+  return word && g_regex_match_simple("^[A-Za-z][\\w.]{0,60}$", word, G_REGEX_RAW, 0);
+}
+
+char *bl_command_dup_title(const char *const *words) {
+  g_autofree char *program = g_path_get_basename(words[0]);
+  if (g_str_equal(program, "mix") || g_str_equal(program, "rebar3"))
+    return is_name_of_code(words[1]) ? g_strjoin(" ", program, words[1], NULL) : NULL;
+  for (const char *const *word = words + 1;
+       g_str_equal(program, "erl") && *word && !g_str_equal(*word, "-extra"); word++)
+    if (g_strv_contains((const char *[]){"-s", "-run", "-S", NULL}, *word) && is_name_of_code(word[1]) &&
+        !g_str_equal(word[1], "init") && !g_str_equal(word[1], "erlang"))
+      return g_strconcat(word[1], ":", is_name_of_code(word[2]) ? word[2] : "start", NULL);
+  return NULL;
 }
 
 char *bl_command_dup_program(const char *command) {

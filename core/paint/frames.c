@@ -33,11 +33,12 @@ void bl_frame_colors_reserve(BlFrameColors *colors, const char *module) {
 
 /* Where there is little room, the function says more than its module. */
 static const char *choose_label(BlPainter *painter, const BlCodeFunction *function, double width) {
-  size_t prefix = strlen(bl_atom_as_shown(function->module)) + 1;
-  bool is_cut = function->kind == BL_FUNCTION_ERLANG && prefix < strlen(function->name) &&
-                bl_text_width(painter, BL_FONT_SMALL, function->name) > width;
-  return is_cut && g_str_has_prefix(function->name + prefix, function->function) ? function->name + prefix
-                                                                                 : function->name;
+  const char *module = bl_atom_as_shown(function->module);
+  size_t prefix = strlen(module) + 1;
+  bool is_cut = function->kind == BL_FUNCTION_ERLANG && prefix < strlen(function->title) &&
+                g_str_has_prefix(function->title, module) && strchr(":.", function->title[prefix - 1]) &&
+                bl_text_width(painter, BL_FONT_SMALL, function->title) > width;
+  return function->title + (is_cut ? prefix : 0);
 }
 
 static uint32_t color_of(const BlTheme *theme, const BlCodeFunction *function, const BlFrameColors *colors,

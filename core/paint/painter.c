@@ -110,6 +110,13 @@ double bl_paint_text(BlPainter *painter, BlRect box, BlTextStyle style, const ch
   return extent.width;
 }
 
+double bl_paint_name(BlPainter *painter, BlRect box, BlTextStyle style, const char *name) {
+  pango_layout_set_ellipsize(painter->layouts[style.font], PANGO_ELLIPSIZE_MIDDLE);
+  double width = bl_paint_text(painter, box, style, name);
+  pango_layout_set_ellipsize(painter->layouts[style.font], PANGO_ELLIPSIZE_END);
+  return width;
+}
+
 double bl_paint_lines(BlPainter *painter, BlRect box, BlTextStyle style, const char *text) {
   g_autoptr(PangoLayout) layout = pango_layout_copy(painter->layouts[style.font]);
   pango_layout_set_height(layout, (int)(box.height * PANGO_SCALE));

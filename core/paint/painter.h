@@ -49,6 +49,9 @@ double bl_text_width(BlPainter *painter, BlFont font, const char *text);
 /* One line, centred in the box's height and shortened to its width. Returns the width that it took. */
 double bl_paint_text(BlPainter *painter, BlRect box, BlTextStyle style, const char *text);
 
+/* Likewise, but a long one loses its middle, since its end may tell it from its neighbours. */
+double bl_paint_name(BlPainter *painter, BlRect box, BlTextStyle style, const char *name);
+
 /* Wrapped from the top of the box, and shortened to its height. Returns the height that it took. */
 double bl_paint_lines(BlPainter *painter, BlRect box, BlTextStyle style, const char *text);
 

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { NOTE_HEIGHT = 18, MARGIN = 12, NODE_HEIGHT = 38, NODE_PADDING = 10, WIDEST_NODE = 400, HEAD = 9 };
+enum { NOTE_HEIGHT = 18, MARGIN = 12, NODE_HEIGHT = 38, NODE_PADDING = 10, WIDEST_NODE = 520, HEAD = 9 };
 
 BlPoint bl_diagram_point_at(const BlDiagram *diagram, const BlViewport *viewport, double x, double y) {
   BlCamera camera = bl_scene_camera(&diagram->base, viewport);
@@ -16,7 +16,7 @@ void bl_diagram_begin_painting(const BlDiagram *diagram, BlPainter *painter, con
   bl_paint_rect(painter, (BlRect){0, 0, viewport->width, viewport->height}, BL_COLOR_BACKGROUND);
   for (guint i = 0; i < diagram->notes->len; i++)
     bl_paint_text(painter, (BlRect){MARGIN, 4 + i * NOTE_HEIGHT, viewport->width - 2 * MARGIN, NOTE_HEIGHT},
-                  (BlTextStyle){BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_LEFT},
+                  (BlTextStyle){BL_FONT_NORMAL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_LEFT},
                   diagram->notes->pdata[i]);
   BlCamera camera = bl_scene_camera(&diagram->base, viewport);
   bl_paint_push_clip(painter, (BlRect){0, top, viewport->width, viewport->height - top});
@@ -64,7 +64,7 @@ static void paint_label(BlPainter *painter, const BlGraphEdge *edge) {
                   box.height - 4);
   bl_paint_set_color(painter, BL_COLOR_BACKGROUND, 0.85);
   cairo_fill(painter->cr);
-  bl_paint_text(painter, box, (BlTextStyle){BL_FONT_SMALL, BL_COLOR_TEXT, PANGO_ALIGN_CENTER}, edge->label);
+  bl_paint_text(painter, box, (BlTextStyle){BL_FONT_NORMAL, BL_COLOR_TEXT, PANGO_ALIGN_CENTER}, edge->label);
 }
 
 static void paint_node(BlPainter *painter, const BlGraphNode *node, bool is_lit) {
@@ -85,8 +85,9 @@ static void paint_node(BlPainter *painter, const BlGraphNode *node, bool is_lit)
   }
   BlRect line = {box.x + 4, box.y + 3, box.width - 8, 17};
   bl_paint_text(painter, line, (BlTextStyle){BL_FONT_BOLD, BL_COLOR_TEXT, PANGO_ALIGN_CENTER}, node->title);
-  line.y += 15;
-  bl_paint_text(painter, line, (BlTextStyle){BL_FONT_SMALL, BL_COLOR_TEXT, PANGO_ALIGN_CENTER}, node->detail);
+  line.y += 16;
+  bl_paint_text(painter, line, (BlTextStyle){BL_FONT_NORMAL, BL_COLOR_TEXT, PANGO_ALIGN_CENTER},
+                node->detail);
 }
 
 /* Graphviz has kept each cluster's nodes together, with a margin that no other node enters. */
@@ -111,7 +112,7 @@ static void paint_cluster(BlPainter *painter, const BlGraph *graph, guint first)
   bl_paint_set_color(painter, BL_COLOR_GRID, 1);
   cairo_fill(painter->cr);
   bl_paint_text(painter, (BlRect){low.x, area.y + 2, high.x - low.x + 10, 18},
-                (BlTextStyle){BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_LEFT}, name);
+                (BlTextStyle){BL_FONT_NORMAL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_LEFT}, name);
 }
 
 static bool is_inspected(const BlGraph *graph, uint32_t node, const BlViewport *viewport) {
@@ -153,6 +154,8 @@ static BlHit hit(const BlScene *scene, const BlViewport *viewport, double x, dou
     return (BlHit){0};
   if (node->function)
     return (BlHit){.kind = BL_HIT_FUNCTION, .id = node->function};
+  if (node->is_rest)
+    return (BlHit){.kind = BL_HIT_MORE, .id = node->toggle};
   if (node->toggle)
     return (BlHit){.kind = node->is_group ? BL_HIT_FOLD : BL_HIT_BRANCH, .id = node->toggle};
   return (BlHit){.kind = node->actor ? BL_HIT_LINK : BL_HIT_NOTHING, .id = node->actor};
@@ -203,13 +206,13 @@ static void measure(BlGraph *graph, const char *font_family) {
   for (guint i = 0; i < graph->nodes->len; i++) {
     BlGraphNode *node = bl_graph_node(graph, i);
     double title = bl_text_width(painter, BL_FONT_BOLD, node->title);
-    double detail = bl_text_width(painter, BL_FONT_SMALL, node->detail);
+    double detail = bl_text_width(painter, BL_FONT_NORMAL, node->detail);
     node->width = MIN(MAX(title, detail) + 2 * NODE_PADDING, WIDEST_NODE);
     node->height = NODE_HEIGHT;
   }
   for (guint i = 0; i < graph->edges->len; i++) {
     BlGraphEdge *edge = bl_graph_edge(graph, i);
-    edge->label_width = edge->label ? bl_text_width(painter, BL_FONT_SMALL, edge->label) + NODE_PADDING : 0;
+    edge->label_width = edge->label ? bl_text_width(painter, BL_FONT_NORMAL, edge->label) + NODE_PADDING : 0;
   }
   cairo_destroy(cr);
   cairo_surface_destroy(surface);
@@ -240,4 +243,25 @@ BlScene *bl_diagram_finish(BlDiagram *diagram, BlReader *reader, const BlViewReq
   if (diagram->graph->nodes->len > 0)
     choose_centre(diagram);
   return &diagram->base;
+}
+
+/* Each try runs Graphviz, so it starts from as many boxes as could cover a third of the viewport. */
+BlDiagram *bl_diagram_fit(const BlViewRequest *request, guint most, BlDiagramFunc draw, gpointer data) {
+  enum { ROOM_FOR_A_BOX = 3 * 140 * NODE_HEIGHT, FEWEST = 2 };
+  if (request->shows_all_boxes)
+    return draw(most, data);
+  guint too_many =
+      (guint)CLAMP(request->viewport.width * request->viewport.height / ROOM_FOR_A_BOX, FEWEST, most) + 1;
+  guint enough = FEWEST - 1;
+  BlDiagram *best = NULL;
+  for (guint boxes = too_many - 1; enough + 1 < too_many; boxes = (enough + too_many) / 2) {
+    BlDiagram *diagram = draw(boxes, data);
+    bool fits = boxes == FEWEST || bl_scene_fits(&diagram->base, &request->viewport);
+    BlDiagram *worse = fits ? best : diagram;
+    best = fits ? diagram : best;
+    *(fits ? &enough : &too_many) = boxes;
+    if (worse)
+      bl_scene_unref(&worse->base);
+  }
+  return best;
 }

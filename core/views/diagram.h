@@ -10,6 +10,7 @@ typedef struct {
   BlGraph *graph;   /* It also holds the notes' texts. */
   GPtrArray *notes; /* the legend, and what was left out */
   BlFlows *flows;   /* kept for the next scene; may be NULL */
+  guint most_boxes; /* that it was drawn for, where its view keeps that */
   bool has_arrowheads;
 } BlDiagram;
 
@@ -28,6 +29,11 @@ void bl_diagram_set_size(BlDiagram *diagram, double width, double height);
 
 /* Measures the nodes, and lays the graph out. */
 BlScene *bl_diagram_finish(BlDiagram *diagram, BlReader *reader, const BlViewRequest *request);
+
+/* The diagram with the most boxes, up to `most`, that can be read whole in the request's viewport. `draw`
+ * gives a finished one with at most so many. */
+typedef BlDiagram *(*BlDiagramFunc)(guint boxes, gpointer data);
+BlDiagram *bl_diagram_fit(const BlViewRequest *request, guint most, BlDiagramFunc draw, gpointer data);
 
 /* Paints the background and the notes, then saves the context and moves it under the camera. */
 void bl_diagram_begin_painting(const BlDiagram *diagram, BlPainter *painter, const BlViewport *viewport);

@@ -23,16 +23,28 @@ static double place(double room, double size, double centre) {
   return size <= room ? (room - size) / 2 : CLAMP(room / 2 - centre, room - size, 0);
 }
 
+enum { MARGIN = 10 };
+
+/* At this zoom BL_FONT_NORMAL is 12 pixels, which is 9 pt. */
+#define LEAST_READABLE_ZOOM 0.96
+
+static double zoom_to_fit(const BlScene *scene, const BlViewport *viewport) {
+  return MIN((viewport->width - 2 * MARGIN) / scene->width,
+             (viewport->height - scene->pinned_height - 2 * MARGIN) / scene->height);
+}
+
+bool bl_scene_fits(const BlScene *scene, const BlViewport *viewport) {
+  return zoom_to_fit(scene, viewport) >= LEAST_READABLE_ZOOM;
+}
+
 BlCamera bl_scene_camera(const BlScene *scene, const BlViewport *viewport) {
-  const double margin = 16;
-  const double least_readable = viewport->is_exported ? 0.01 : 0.7;
   if (viewport->camera.zoom > 0 || scene->width <= 0)
     return viewport->camera;
-  double width = viewport->width - 2 * margin;
-  double height = viewport->height - scene->pinned_height - 2 * margin;
-  double zoom = CLAMP(MIN(width / scene->width, height / scene->height), least_readable, 1.2);
-  return (BlCamera){zoom, margin + place(width, zoom * scene->width, zoom * scene->centre_x),
-                    scene->pinned_height + margin +
+  double width = viewport->width - 2 * MARGIN;
+  double height = viewport->height - scene->pinned_height - 2 * MARGIN;
+  double zoom = CLAMP(zoom_to_fit(scene, viewport), viewport->is_exported ? 0.01 : LEAST_READABLE_ZOOM, 1.2);
+  return (BlCamera){zoom, MARGIN + place(width, zoom * scene->width, zoom * scene->centre_x),
+                    scene->pinned_height + MARGIN +
                         place(height, zoom * scene->height, zoom * scene->centre_y)};
 }
 

@@ -45,6 +45,8 @@ typedef enum {
   BL_HIT_FINDING,  /* id: its place in the list */
   BL_HIT_BOOKMARK, /* likewise */
   BL_HIT_ROUTE,    /* id: its row */
+  BL_HIT_HOLDER,   /* of memory; id: its process, or 0; position: its row */
+  BL_HIT_MORE,     /* id: the box whose hidden children it stands for, or 0 for the roots */
   BL_HIT_REQUEST,  /* id: its rank, from 0 for the slowest */
 } BlHitKind;
 
@@ -54,6 +56,11 @@ typedef struct {
   uint32_t position;
   BlSpan time; /* of the column, if the point is on the time axis; else empty */
 } BlHit;
+
+static inline bool bl_hit_is_of_actor(BlHit hit) {
+  return hit.kind == BL_HIT_ACTOR || hit.kind == BL_HIT_TICK_BOX || hit.kind == BL_HIT_LINK ||
+         hit.kind == BL_HIT_BRANCH || hit.kind == BL_HIT_STACK || (hit.kind == BL_HIT_HOLDER && hit.id);
+}
 
 typedef enum { BL_SECTION_SCHEDULERS = 1, BL_SECTION_PROCESSES = 2, BL_SECTION_PORTS = 4 } BlSection;
 
@@ -88,7 +95,8 @@ typedef struct {
   /* A sum over many processes, or a plot of many rows, takes time in proportion to them. A quick build takes
    * them from the previous scene, if it can, and says that it is unfinished. */
   bool is_quick;
-  BlScene *previous; /* of the same view */
+  bool shows_all_boxes; /* A diagram otherwise has as many as can be read in the viewport. */
+  BlScene *previous;    /* of the same view */
 } BlViewRequest;
 
 /* `get_axis`, `hit` and `dup_dot` may be NULL. */
@@ -121,8 +129,10 @@ BlScene *bl_scene_ref(BlScene *scene);
 void bl_scene_unref(BlScene *scene);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlScene, bl_scene_unref)
 
-/* The viewport's own, or else the one that fits the diagram. In the window that stops where text gets too
- * small to read. */
+/* Whether a diagram can be shown whole with no text under 9 pt. */
+bool bl_scene_fits(const BlScene *scene, const BlViewport *viewport);
+
+/* The viewport's own, or else the one that fits the diagram. In the window that stops at 9 pt. */
 BlCamera bl_scene_camera(const BlScene *scene, const BlViewport *viewport);
 
 /* A copy that holds its own references, for handing to a worker. */

@@ -45,7 +45,7 @@ static void test_runs_only_where_its_process_ran(void) {
 }
 
 static void test_crosses_nodes(void) {
-  g_autoptr(JsonNode) shares = REPORT("critical-path", test_source("data/samples/cluster.tar.xz"));
+  g_autoptr(JsonNode) shares = REPORT("critical-path", test_fixture("cluster.tar.xz"));
   g_assert_cmpint(test_sum(shares, "network_ns"), >, 0);
   bool leaves_its_node = false;
   for (guint i = 1; i < test_count(shares); i++)
@@ -86,12 +86,10 @@ static void test_does_not_start_from_the_vms_housekeeping(void) {
 
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
-  static const char *const inputs[] = {"tests/fixtures/bottleneck_otp25.trc.xz",
-                                       "tests/fixtures/dirty_otp29.trc.xz",
-                                       "tests/fixtures/percept_otp19.dat.xz",
-                                       "tests/fixtures/ports_otp25.trc.xz",
-                                       "data/samples/cluster.tar.xz",
-                                       "data/samples/elixir-tasks.trc.xz"};
+  static const char *const inputs[] = {
+      "tests/fixtures/bottleneck_otp25.trc.xz", "tests/fixtures/dirty_otp29.trc.xz",
+      "tests/fixtures/percept_otp19.dat.xz",    "tests/fixtures/ports_otp25.trc.xz",
+      "tests/fixtures/cluster.tar.xz",          "tests/fixtures/elixir-tasks.trc.xz"};
   for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {
     g_autofree char *name = g_strconcat("/critical-path/adds-up", strrchr(inputs[i], '/'), NULL);
     g_test_add_data_func(name, inputs[i], test_adds_up);

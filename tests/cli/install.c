@@ -13,10 +13,10 @@ static void install(void) {
 static void test_it_works_alone(void) {
   install();
   g_auto(TestRun) findings =
-      RUN(PROGRAM, "report", "findings", "moved/share/beamline/samples/checkout.trc.xz");
-  assert_contains(findings.out, "inventory");
+      RUN(PROGRAM, "report", "findings", "moved/share/beamline/samples/slow-route.beamline");
+  assert_contains(findings.out, "price_cache");
   assert_ends(RUN("env", "-u", "BEAMLINE_LAYOUT_PROGRAM", PROGRAM, "export", "tree",
-                  "moved/share/beamline/samples/checkout.trc.xz", "-o", "tree.svg"),
+                  "moved/share/beamline/samples/slow-route.beamline", "-o", "tree.svg"),
               0, "");
   if (!test_prepare_vm("system"))
     return;

@@ -55,10 +55,11 @@ static bool has_tools(void) {
   return true;
 }
 
-const char *const gui_pages[] = {
-    "timeline",  "findings", "table",     "compare",       "tree",       "ports", "graph",     "sequence",
-    "functions", "flame",    "callgraph", "activities",    "schedulers", "nodes", "traffic",   "counters",
-    "memory",    "requests", "waterfall", "critical-path", "changes",    "sql",   "bookmarks", NULL};
+const char *const gui_pages[] = {"timeline",      "findings",   "table",      "compare",   "tree",
+                                 "ports",         "graph",      "sequence",   "functions", "flame",
+                                 "callgraph",     "activities", "schedulers", "nodes",     "traffic",
+                                 "counters",      "overview",   "memory",     "requests",  "waterfall",
+                                 "critical-path", "changes",    "sql",        "bookmarks", NULL};
 
 /* A window with options of its own takes no well-known name. */
 static char *dup_bus_name(Gui *gui) {
@@ -80,13 +81,18 @@ Gui *gui_start(const char *input) {
   return gui_start_with((const char *[]){input, NULL});
 }
 
+Gui *gui_start_on(const char *input, const char *page) {
+  return gui_start_with((const char *[]){input, "--page", page, NULL});
+}
+
 Gui *gui_start_with(const char *const *arguments) {
   if (!has_tools())
     return NULL;
   Gui *gui = g_new0(Gui, 1);
-  g_autofree char *number = start_server(
-      &gui->display_server, (const char *[]){"Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24",
-                                             "-nolisten", "tcp", "-noreset", NULL});
+  g_autofree char *number =
+      start_server(&gui->display_server,
+                   (const char *[]){"Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten",
+                                    "tcp", "-noreset", "-fbdir", test_scratch(""), NULL});
   gui->display = g_strconcat("DISPLAY=:", number, NULL);
   g_autofree char *address = start_bus(gui);
   g_autofree char *bus = g_strconcat("DBUS_SESSION_BUS_ADDRESS=", address, NULL);

@@ -18,6 +18,7 @@ extern const char *const gui_pages[];
 
 /* The window is 1280 x 720, at the screen's corner. NULL, with the test skipped, if a tool is missing. */
 Gui *gui_start(const char *input);
+Gui *gui_start_on(const char *input, const char *page);
 Gui *gui_start_with(const char *const *arguments);
 
 /* Quits with Ctrl+Q, and asserts a clean exit. */

@@ -60,8 +60,8 @@ static void test_its_file_is_cut_short(void) {
     gui_activate(gui, "zoom-in", NULL);
     gui_await_state(gui, "busy", "false");
   }
-  gui_activate(gui, "open-sample", g_variant_new_string("elixir-tasks.trc.xz"));
-  gui_focus(gui, "^elixir-tasks");
+  gui_activate(gui, "open-sample", g_variant_new_string("leak.beamline"));
+  gui_focus(gui, "^shop@localhost");
 }
 
 int main(int argc, char **argv) {

@@ -55,7 +55,7 @@ static void drive_transport(Gui *gui, int64_t step_ns) {
 }
 
 static void test_nodes_play(void) {
-  g_autoptr(Gui) gui = start_on("data/samples/cluster.tar.xz", "nodes");
+  g_autoptr(Gui) gui = start_on("tests/fixtures/cluster.tar.xz", "nodes");
   if (!gui)
     return;
   drive_transport(gui, 60000000);
@@ -70,13 +70,13 @@ static void test_nodes_play(void) {
 }
 
 static void test_schedulers_play(void) {
-  g_autoptr(Gui) gui = start_on("data/samples/checkout.trc.xz", "schedulers");
+  g_autoptr(Gui) gui = start_on("tests/fixtures/checkout.trc.xz", "schedulers");
   if (gui)
     drive_transport(gui, 1000000);
 }
 
 static void test_a_log_is_added_and_a_clock_is_moved(void) {
-  g_autoptr(Gui) gui = start_on("data/samples/cluster.tar.xz", "nodes");
+  g_autoptr(Gui) gui = start_on("tests/fixtures/cluster.tar.xz", "nodes");
   if (!gui)
     return;
   const char *log = "time,load\n0,1\n9,5\n";
@@ -93,7 +93,7 @@ static void test_a_log_is_added_and_a_clock_is_moved(void) {
 }
 
 static void test_the_keyboard_reaches_what_is_drawn(void) {
-  g_autoptr(Gui) gui = start_on("data/samples/cluster.tar.xz", "nodes");
+  g_autoptr(Gui) gui = start_on("tests/fixtures/cluster.tar.xz", "nodes");
   if (!gui)
     return;
   gui_do_until(gui, "key n sleep 0.5 key Return", "page", "'traffic'");

@@ -83,7 +83,7 @@ static void test_moving_about(void) {
   g_assert_cmpint(gui_await_other_range(gui, dragged).from_ns, <, dragged.from_ns);
   gui_do_until(gui, "key 0", "range", WHOLE_STATE);
 
-  GuiRect whole = gui_locate(gui, "axis overview");
+  GuiRect whole = gui_locate(gui, "axis strip");
   gui_drag(gui, 1, gui_point_in(whole, 0.2, 20), gui_point_in(whole, 0.45, 20));
   g_assert_cmpint(bl_span_length(gui_await_other_range(gui, WHOLE)), <, WHOLE.to_ns / 3);
   gui_click(gui, "from", NULL);

@@ -158,17 +158,19 @@ static void finalize(GObject *object) {
   G_OBJECT_CLASS(bl_record_dialog_parent_class)->finalize(object);
 }
 
-void bl_record_dialog_show(BlWindow *window, bool is_for_watch) {
+void bl_record_dialog_show(BlWindow *window, bool is_for_watch, const char *option) {
   BlRecordDialog *dialog = g_object_new(BL_TYPE_RECORD_DIALOG, "transient-for", window, "application",
                                         gtk_window_get_application(GTK_WINDOW(window)), NULL);
   g_set_weak_pointer(&dialog->window, window);
   dialog->is_for_watch = is_for_watch;
   bl_record_form_set_up(dialog->form, is_for_watch);
   if (is_for_watch) {
-    g_object_set(dialog, "title", "Watch", "default-height", 480, NULL);
+    g_object_set(dialog, "title", "Watch", NULL);
     gtk_button_set_label(GTK_BUTTON(dialog->start_button), "_Watch");
   }
   gtk_window_present(GTK_WINDOW(dialog));
+  if (option)
+    bl_record_form_ask_for(dialog->form, option);
 }
 
 static void bl_record_dialog_class_init(BlRecordDialogClass *class) {

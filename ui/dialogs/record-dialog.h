@@ -3,5 +3,6 @@
 
 #include "ui/window/window.h"
 
-/* Closing it stops a recording, which is still saved. For a watch it only asks, and the window goes on. */
-void bl_record_dialog_show(BlWindow *window, bool is_for_watch);
+/* Closing it stops a recording, which is still saved. For a watch it only asks, and the window goes on.
+ * `option` names one of the recorder's to bring into view, and may be NULL. */
+void bl_record_dialog_show(BlWindow *window, bool is_for_watch, const char *option);

@@ -15,7 +15,9 @@ struct _BlRecordForm {
   GtkEditable *output;
   AdwPreferencesGroup *node_group;
   AdwPreferencesGroup *target;
-  AdwPreferencesGroup *aspect_group;
+  AdwPreferencesGroup *time_group;
+  GtkExpander *fold;
+  AdwExpanderRow *aspect_group;
   AdwPreferencesGroup *more;
   AdwComboRow *mode;
   GPtrArray *inputs;  /* for each of bl_record_option_table, a widget or NULL */
@@ -54,12 +56,15 @@ static void add_fields(BlRecordForm *form) {
     sections[section] = g_object_new(ADW_TYPE_EXPANDER_ROW, "title", titles[section], "visible",
                                      !form->is_for_watch || section >= BL_FORM_CONNECTION, "expanded",
                                      form->is_for_watch && section == BL_FORM_HISTORY, NULL);
-    adw_preferences_group_add(form->is_for_watch ? form->aspect_group : form->more,
-                              GTK_WIDGET(sections[section]));
+    adw_preferences_group_add(form->more, GTK_WIDGET(sections[section]));
   }
   for (const BlRecordOption *option = bl_record_option_table; option->name; option++) {
     GtkWidget *input = NULL;
-    if (option->section == BL_FORM_TARGET)
+    if (option->offset == offsetof(BlRecordOptions, duration))
+      adw_preferences_group_add(form->time_group, new_option_row(option, &input));
+    else if (option->offset == offsetof(BlRecordOptions, pid))
+      adw_expander_row_add_row(sections[BL_FORM_CONNECTION], new_option_row(option, &input));
+    else if (option->section == BL_FORM_TARGET)
       adw_preferences_group_add(form->target, new_option_row(option, &input));
     else if (option->section != BL_FORM_NONE)
       adw_expander_row_add_row(sections[option->section], new_option_row(option, &input));
@@ -69,8 +74,8 @@ static void add_fields(BlRecordForm *form) {
   }
   for (const BlAspect *aspect = bl_aspects; aspect->name && !form->is_for_watch; aspect++) {
     GtkWidget *input = NULL;
-    adw_preferences_group_add(form->aspect_group,
-                              new_switch_row(aspect->title, aspect->description, aspect->is_default, &input));
+    adw_expander_row_add_row(form->aspect_group,
+                             new_switch_row(aspect->title, aspect->description, aspect->is_default, &input));
     g_ptr_array_add(form->aspects, input);
   }
 }
@@ -197,9 +202,22 @@ void bl_record_form_set_up(BlRecordForm *form, bool is_for_watch) {
     return;
   gtk_widget_hide(gtk_widget_get_ancestor(GTK_WIDGET(form->command), ADW_TYPE_PREFERENCES_GROUP));
   gtk_widget_hide(GTK_WIDGET(form->mode));
-  gtk_widget_hide(GTK_WIDGET(form->more));
+  gtk_widget_hide(GTK_WIDGET(form->aspect_group));
+  gtk_widget_hide(GTK_WIDGET(form->time_group));
   adw_preferences_group_set_title(form->node_group, "Running Nodes");
   g_object_set(form->output, "title", "Save the history into", "text", "~/", NULL);
+}
+
+void bl_record_form_ask_for(BlRecordForm *form, const char *option) {
+  for (guint i = 0; i < form->inputs->len; i++) {
+    GtkWidget *input = form->inputs->pdata[i];
+    GtkWidget *section = input ? gtk_widget_get_ancestor(input, ADW_TYPE_EXPANDER_ROW) : NULL;
+    if (!section || !g_str_equal(bl_record_option_table[i].name, option))
+      continue;
+    gtk_expander_set_expanded(form->fold, TRUE);
+    adw_expander_row_set_expanded(ADW_EXPANDER_ROW(section), TRUE);
+    gtk_widget_grab_focus(input);
+  }
 }
 
 static void dispose(GObject *object) {
@@ -223,6 +241,8 @@ static void bl_record_form_class_init(BlRecordFormClass *class) {
   gtk_widget_class_bind_template_child(widget_class, BlRecordForm, target);
   gtk_widget_class_bind_template_child(widget_class, BlRecordForm, aspect_group);
   gtk_widget_class_bind_template_child(widget_class, BlRecordForm, more);
+  gtk_widget_class_bind_template_child(widget_class, BlRecordForm, time_group);
+  gtk_widget_class_bind_template_child(widget_class, BlRecordForm, fold);
   gtk_widget_class_bind_template_child(widget_class, BlRecordForm, mode);
   gtk_widget_class_bind_template_callback(widget_class, find_nodes);
   gtk_widget_class_bind_template_callback(widget_class, follow_choices);

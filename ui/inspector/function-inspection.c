@@ -110,7 +110,7 @@ static void add_calls(GtkBox *panel, const BlFunctionInspection *inspection, boo
   for (guint i = 0; i < calls->first->len; i++) {
     const BlCallFigures *call = bl_call_figures_at(calls->first, i);
     uint32_t other = are_callers ? call->caller : call->function;
-    add_entry(panel, bl_function_link_new(session, other, inspection->graph->code->functions[other].name),
+    add_entry(panel, bl_function_link_new(session, other, inspection->graph->code->functions[other].title),
               inspection->graph->profile, &call->weights);
   }
   bl_panel_add_rest(panel, MOST_LISTED, calls->count, "; File › Export Table › Calls has them all.");
@@ -138,12 +138,14 @@ GtkWidget *bl_function_inspection_lay_out(const BlFunctionInspection *inspection
   if (function->kind == BL_FUNCTION_NATIVE && *function->module)
     g_string_append_printf(scope, "In %s · ", function->module);
   bl_profile_describe_scope(scope, bl_session_get_recording(session), &inspection->query, graph->total);
-  bl_panel_add_text(panel, "title-4", function->name);
+  bl_panel_add_text(panel, "title-4", function->title);
   bl_panel_add_text(panel, "remark", scope->str);
   bl_panel_add_fact(panel, bl_function_is_pseudo(function) ? "Times" : "Calls", "%s",
                     bl_format_count(bl_known_weight(graph->profile, weights, BL_MEASURE_CALLS)).text);
   add_weight(panel, "Own", graph, bl_known_weight(graph->profile, weights, BL_MEASURE_OWN));
   add_weight(panel, "Total", graph, bl_known_weight(graph->profile, weights, BL_MEASURE_TOTAL));
+  if (function->kind == BL_FUNCTION_ERLANG)
+    bl_panel_add_action(panel, "Open in Editor", "win.edit");
   if (inspection->latency.count > 0) {
     bl_panel_add_text(panel, "section", "Latency");
     bl_panel_add_latency(panel, &inspection->latency);

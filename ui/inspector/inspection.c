@@ -65,6 +65,8 @@ static void add_figures(GtkBox *panel, const BlInspection *inspection) {
   if (!is_process || of[BL_FIGURE_RUNNING_NS] == BL_UNKNOWN)
     add_time(panel, "Active", of[BL_FIGURE_ACTIVE_NS], life_ns);
   add_time(panel, is_process ? "Waiting" : "Idle", of[BL_FIGURE_WAITING_NS], life_ns);
+  if (is_process)
+    add_time(panel, "of which blocked", inspection->blocked_ns, life_ns);
   add_messages(panel, "Received", of[BL_FIGURE_RECEIVED], of[BL_FIGURE_RECEIVED_BYTES]);
   add_messages(panel, "Sent", of[BL_FIGURE_SENT], of[BL_FIGURE_SENT_BYTES]);
   if (is_process)
@@ -88,8 +90,9 @@ static void add_life(GtkBox *panel, const BlInspection *inspection, BlSession *s
   const BlRecording *recording = bl_session_get_recording(session);
   bl_panel_add_text(panel, "section", "Life");
   bl_panel_add_fact(panel, actor->is_port ? "Opened" : "Started", "%s",
-                    bl_format_exact(actor->start_ns).text);
-  bl_panel_add_fact(panel, actor->is_port ? "Closed" : "Exited", "%s", bl_format_exact(actor->end_ns).text);
+                    bl_format_instant(actor->start_ns, bl_span_length(bl_session_get_range(session))).text);
+  bl_panel_add_fact(panel, actor->is_port ? "Closed" : "Exited", "%s",
+                    bl_format_instant(actor->end_ns, bl_span_length(bl_session_get_range(session))).text);
   if (actor->exit_reason)
     bl_panel_add_fact(panel, "Reason", "%s", actor->exit_reason);
   GtkLabel *parent = bl_actor_link_new(session);
@@ -192,7 +195,8 @@ static void add_stack(GtkBox *panel, const BlInspection *inspection, BlSession *
   for (guint i = 0; code && i < MIN(inspection->stack->len, FRAMES_LISTED); i++) {
     uint32_t function = g_array_index(inspection->stack, uint32_t, i);
     if (function < code->function_limit)
-      bl_panel_add_link(panel, bl_function_link_new(session, function, code->functions[function].name), NULL);
+      bl_panel_add_link(panel, bl_function_link_new(session, function, code->functions[function].title),
+                        NULL);
   }
   bl_panel_add_rest(panel, FRAMES_LISTED, inspection->stack->len, "; the flame graph has them all.");
   bl_panel_add_text(panel, "section", "In the range");
@@ -203,7 +207,7 @@ static void lay_out_actor(GtkBox *panel, const BlInspection *inspection, BlSessi
   const char *title = bl_actor_title(actor);
   const char *const facts[] = {actor->pid,
                                bl_recording_node(bl_session_get_recording(session), actor->node)->name,
-                               actor->behaviour, actor->entry};
+                               actor->behaviour, actor->readable_entry};
   g_autoptr(GString) subtitle = g_string_new(NULL);
   for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
     if (facts[i] && facts[i] != title)
@@ -252,9 +256,7 @@ static void add_trace(GtkBox *panel, const BlInspection *inspection, const BlRec
     return;
   bl_panel_add_fact(panel, "Processes", "%s", bl_format_count(recording->processes).text);
   bl_panel_add_fact(panel, "Ports", "%s", bl_format_count(recording->ports).text);
-  bl_panel_add_fact(panel, "Paired messages", "%s", bl_format_count(recording->paired_messages).text);
-  bl_panel_add_fact(panel, "Unpaired sends", "%s", bl_format_count(recording->unpaired_sends).text);
-  bl_panel_add_fact(panel, "Unpaired receives", "%s", bl_format_count(recording->unpaired_receives).text);
+  bl_panel_add_fact(panel, "Messages", "%s", bl_format_count(recording->paired_messages).text);
   if (bl_recording_is_timed(recording) && inspection->concurrency.mean[BL_LOAD_ALIVE] >= 0)
     bl_panel_add_text(panel, "section", "On average in the range");
   for (unsigned column = 0; column < BL_LOAD_UNTRACED; column++)

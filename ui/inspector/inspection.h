@@ -17,6 +17,7 @@ typedef struct {
   int64_t stack_ns;
   BlFigures figures;
   int64_t lifetime_ns;
+  int64_t blocked_ns;
   GArray *children; /* uint32_t: the first few */
   int64_t child_count;
   GArray *waits;      /* BlWait */

@@ -5,6 +5,7 @@
 #include "core/features/messages/traffic.h"
 #include "core/features/scheduling/migrations.h"
 #include "core/features/scheduling/waits.h"
+#include "ui/inspector/editor.h"
 #include "ui/inspector/function-inspection.h"
 #include "ui/inspector/inspection.h"
 #include "ui/session/job.h"
@@ -17,9 +18,11 @@ struct _BlInspector {
   BlSession *session;
   GtkScrolledWindow *scroller;
   uint64_t shown;      /* a function and an actor */
-  char *source_folder; /* NULL until the user names one */
+  char *source_folder; /* NULL until one is known */
   BlJob *job;
   BlJob *function_job;
+  BlJob *edit_job;
+  bool edits_once_found; /* The user is being asked where the source is. */
 };
 
 G_DEFINE_FINAL_TYPE(BlInspector, bl_inspector, ADW_TYPE_BIN)
@@ -89,13 +92,14 @@ static gpointer inspect(BlReader *reader, gpointer input) {
   }
   inspection->figures = bl_actor_figures(reader, actor, inspection->range);
   inspection->lifetime_ns = bl_actor_lifetime_ns(actor, bl_reader_get_recording(reader), inspection->range);
+  inspection->blocked_ns = bl_actor_blocked_ns(reader, actor, inspection->range);
   inspection->migrations = bl_migrations_find(reader, actor, inspection->range, MIGRATIONS_LISTED);
   inspection->waits = bl_waits_find(reader, actor, inspection->range);
   inspection->texts = g_string_chunk_new(256);
   for (guint i = 0; i < inspection->waits->len; i++) {
     BlWait *wait = &g_array_index(inspection->waits, BlWait, i);
-    wait->function =
-        g_string_chunk_insert(inspection->texts, wait->function ? wait->function : "an unknown place");
+    g_autofree char *place = bl_dup_readable(wait->function ? wait->function : "an unknown place");
+    wait->function = g_string_chunk_insert(inspection->texts, place);
   }
   find_calls(reader, inspection);
   find_children(inspection);
@@ -151,10 +155,52 @@ static void follow_session(BlInspector *inspector, BlChange change) {
     refresh(inspector);
 }
 
+typedef struct {
+  char *folder;
+  uint32_t function;
+} Sought;
+
+static void free_sought(gpointer sought) {
+  g_free(((Sought *)sought)->folder);
+  g_free(sought);
+}
+
+/* Gives a source with no path if there is none. */
+static gpointer find_source(BlReader *reader, gpointer input) {
+  const Sought *sought = input;
+  g_autoptr(BlCode) code = bl_code_get(reader);
+  BlSource *source = sought->function < code->function_limit
+                         ? bl_source_find(sought->folder, &code->functions[sought->function],
+                                          bl_reader_get_cancellable(reader))
+                         : NULL;
+  return source ? source : g_new0(BlSource, 1);
+}
+
+static void open_source(gpointer inspector, gpointer result) {
+  g_autoptr(BlSource) source = result;
+  g_autoptr(GError) error = NULL;
+  if (!source->path || !bl_editor_open(source, &error))
+    bl_session_report_failure(
+        BL_INSPECTOR(inspector)->session,
+        error ? error->message
+              : "Its module is not in the source folder. File › Choose Source Folder names another.");
+}
+
+void bl_inspector_edit(BlInspector *inspector) {
+  Sought sought = {g_strdup(inspector->source_folder), bl_session_get_function(inspector->session)};
+  inspector->edits_once_found = !sought.folder;
+  if (sought.folder)
+    bl_job_start(inspector->edit_job, g_memdup2(&sought, sizeof sought));
+  else
+    gtk_widget_activate_action(GTK_WIDGET(inspector), "win.choose-source-folder", NULL);
+}
+
 void bl_inspector_set_source_folder(BlInspector *inspector, const char *folder) {
   g_free(inspector->source_folder);
   inspector->source_folder = g_strdup(folder);
   refresh(inspector);
+  if (inspector->edits_once_found && bl_session_get_function(inspector->session))
+    bl_inspector_edit(inspector);
 }
 
 BlInspector *bl_inspector_new(BlSession *session) {
@@ -166,6 +212,10 @@ BlInspector *bl_inspector_new(BlSession *session) {
                                           (GDestroyNotify)bl_function_inspection_unref,
                                           (GDestroyNotify)bl_function_inspection_unref};
   inspector->function_job = bl_job_new(&function_kind, session, inspector);
+  inspector->edit_job =
+      bl_job_new(&(BlJobKind){find_source, open_source, free_sought, (GDestroyNotify)bl_source_free}, session,
+                 inspector);
+  inspector->source_folder = bl_source_dup_usual_folder();
   inspector->scroller =
       g_object_new(GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, "vexpand", TRUE, "child",
                    g_object_new(GTK_TYPE_VIEWPORT, "scroll-to-focus", TRUE, NULL), NULL);
@@ -179,6 +229,7 @@ BlInspector *bl_inspector_new(BlSession *session) {
 static void dispose(GObject *object) {
   g_clear_pointer(&BL_INSPECTOR(object)->job, bl_job_free);
   g_clear_pointer(&BL_INSPECTOR(object)->function_job, bl_job_free);
+  g_clear_pointer(&BL_INSPECTOR(object)->edit_job, bl_job_free);
   g_clear_pointer(&BL_INSPECTOR(object)->source_folder, g_free);
   g_clear_object(&BL_INSPECTOR(object)->session);
   G_OBJECT_CLASS(bl_inspector_parent_class)->dispose(object);

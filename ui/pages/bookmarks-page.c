@@ -61,7 +61,7 @@ static BlPage *create(BlSession *session) {
                                           {"From", "100.000001 ms", .is_figure = true},
                                           {"To", "100.000001 ms", .is_figure = true}};
   BlBookmarksPage *page = g_object_new(bl_bookmarks_page_get_type(), NULL);
-  page->table = bl_text_table_new("Bookmarks", (BlTextSource){dup_cell, go_to}, page);
+  page->table = bl_text_table_new("Bookmarks", (BlTextSource){dup_cell, .activate = go_to}, page);
   GtkBox *controls = bl_look_new_controls();
   bl_look_add_button(controls, "Show on _Timeline", NULL, G_CALLBACK(go_to_selected), page);
   bl_look_add_button(controls, "_Edit…", NULL, G_CALLBACK(edit), page);
@@ -86,5 +86,5 @@ static void bl_bookmarks_page_class_init(BlBookmarksPageClass *class) {
 static void bl_bookmarks_page_init(BlBookmarksPage *page) {
 }
 
-const BlPageInfo bl_bookmarks_page_info = {"bookmarks", "Bookmarks", NULL,
+const BlPageInfo bl_bookmarks_page_info = {"bookmarks", "Bookmarks",
                                            "Ctrl+B adds one · Double-click or Enter goes to it", create};

@@ -66,15 +66,29 @@ static gpointer compare(BlReader *reader, gpointer input) {
   return question;
 }
 
+static guint find_difference(const BlChangesPage *page, guint row) {
+  guint chosen = gtk_drop_down_get_selected(page->measure);
+  return chosen ? page->firsts[chosen - 1] + row : g_array_index(page->rows, guint, row);
+}
+
+static const char *get_css_class(gpointer owner, guint row, guint column) {
+  const BlChangesPage *page = owner;
+  const BlDifference *one =
+      &g_array_index(page->comparison->differences, BlDifference, find_difference(page, row));
+  if (column < 3 || !one->is_significant)
+    return NULL;
+  return (bl_difference_change(one) > 0) == bl_compared_is_better_high(one->measure) ? "success" : "error";
+}
+
 static char *dup_cell(gpointer owner, guint row, guint column) {
   const BlChangesPage *page = owner;
   guint chosen = gtk_drop_down_get_selected(page->measure);
-  guint index = chosen ? page->firsts[chosen - 1] + row : g_array_index(page->rows, guint, row);
+  guint index = find_difference(page, row);
   const BlDifference *one = &g_array_index(page->comparison->differences, BlDifference, index);
   if (column == 0)
     return g_strdup(index == page->firsts[one->measure] ? bl_compared[one->measure].title : "");
   if (column == 1)
-    return g_strdup(one->subject ? one->subject : "All");
+    return bl_dup_readable(one->subject ? one->subject : "All");
   if (column == 4 && !one->is_significant && !chosen && bl_difference_ratio(one) != 0)
     return g_strdup(BL_WITHIN_NOISE);
   return g_strdup(column == 4
@@ -135,7 +149,8 @@ static void take_comparison(gpointer owner, gpointer result) {
                     bl_comparison_title(page->comparison, BL_AFTER));
     for (guint i = 0; i < page->comparison->notes->len; i++)
       g_string_append_printf(text, " %s", (const char *)page->comparison->notes->pdata[i]);
-    gtk_label_set_text(page->verdict, page->comparison->verdict);
+    g_autofree char *verdict = bl_dup_readable(page->comparison->verdict);
+    gtk_label_set_text(page->verdict, verdict);
     gtk_label_set_text(page->summary, text->str);
     show_rows(page);
     adw_bin_set_child(page->flame_place, new_flame(page));
@@ -149,8 +164,9 @@ static void start(BlChangesPage *page) {
   if (!other) {
     bl_page_explain(
         BL_PAGE(page), "Nothing to Compare With",
-        "Choose an earlier recording with File › Compare With. Processes are matched by name, or else by "
+        "Choose an earlier recording of the same program. Processes are matched by name, or else by "
         "entry point and ancestry.");
+    bl_page_offer(BL_PAGE(page), "_Compare With…", "win.compare-with");
     return;
   }
   Question *question = g_atomic_rc_box_new0(Question);
@@ -209,7 +225,7 @@ static BlPage *create(BlSession *session) {
       bl_job_new(&(BlJobKind){compare, take_comparison, release_question, release_question}, session, page);
   page->verdict = GTK_LABEL(bl_look_new_paragraph("", "verdict"));
   page->summary = GTK_LABEL(bl_look_new_paragraph("", "prose"));
-  page->table = bl_text_table_new("Changes", (BlTextSource){.dup_cell = dup_cell}, page);
+  page->table = bl_text_table_new("Changes", (BlTextSource){dup_cell, .get_css_class = get_css_class}, page);
   page->flame_place = ADW_BIN(adw_bin_new());
   page->stack = GTK_STACK(gtk_stack_new());
   gtk_stack_add_titled(page->stack, GTK_WIDGET(page->table), "figures", "Figures");
@@ -255,6 +271,7 @@ static void bl_changes_page_init(BlChangesPage *page) {
   page->rows = g_array_new(FALSE, FALSE, sizeof(guint));
 }
 
-const BlPageInfo bl_changes_page_info = {
-    "changes", "Before, after", NULL,
-    "Both recordings are taken whole · In the flame graph, click zooms and Escape zooms out", create};
+const BlPageInfo bl_changes_page_info = {"changes", "Before and after",
+                                         "Green is better and red is worse · Both recordings are taken whole "
+                                         "· In the flame graph, click zooms and Escape zooms out",
+                                         create};

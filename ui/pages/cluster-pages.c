@@ -16,7 +16,6 @@ struct _BlClusterPage {
   const BlView *view;
   BlCanvas *canvas;
   GtkBox *controls;
-  const char *title_of_nothing;
   /* Each page has some of these. */
   BlTopology topology;
   GtkEditable *topology_entry;
@@ -82,8 +81,6 @@ static void list_rings(BlClusterPage *page, const BlRecording *recording) {
 
 static void follow_recording(BlClusterPage *page) {
   const BlRecording *recording = bl_session_get_recording(bl_page_get_session(BL_PAGE(page)));
-  const char *lack = page->view->explain_lack(recording);
-  bl_page_explain(BL_PAGE(page), lack ? page->title_of_nothing : NULL, lack);
   if (page->ring)
     list_rings(page, recording);
 }
@@ -146,8 +143,7 @@ static gboolean press_key(BlClusterPage *page, guint key, guint code, GdkModifie
   return !(modifiers & (GDK_ALT_MASK | GDK_CONTROL_MASK)) && bl_canvas_press_key(page->canvas, key);
 }
 
-static BlClusterPage *create(BlSession *session, const BlView *view, const char *title_of_nothing,
-                             bool is_replay) {
+static BlClusterPage *create(BlSession *session, const BlView *view, bool is_replay) {
   BlClusterPage *page = g_object_new(bl_cluster_page_get_type(), NULL);
   page->view = view;
   page->canvas =
@@ -172,7 +168,6 @@ static BlClusterPage *create(BlSession *session, const BlView *view, const char 
   gtk_box_append(GTK_BOX(body), picture);
   gtk_box_append(GTK_BOX(body), GTK_WIDGET(page->controls));
   bl_page_set_up(BL_PAGE(page), session, body, NULL);
-  page->title_of_nothing = title_of_nothing;
   follow_recording(page);
   return page;
 }
@@ -188,11 +183,11 @@ static BlPage *add_button(BlClusterPage *page, const char *label, const char *ac
 }
 
 static BlPage *create_nodes(BlSession *session) {
-  return add_button(create(session, &bl_nodes_view, "No Other Nodes", true), "Clock Offsets…", "win.clocks");
+  return add_button(create(session, &bl_nodes_view, true), "Clock Offsets…", "win.clocks");
 }
 
 static BlPage *create_traffic(BlSession *session) {
-  BlClusterPage *page = create(session, &bl_traffic_view, "No Traffic", false);
+  BlClusterPage *page = create(session, &bl_traffic_view, false);
   gtk_widget_hide(GTK_WIDGET(page->controls));
   return BL_PAGE(page);
 }
@@ -206,7 +201,7 @@ static void follow_topology(BlClusterPage *page, GtkEditable *entry) {
 }
 
 static BlPage *create_schedulers(BlSession *session) {
-  BlClusterPage *page = create(session, &bl_schedulers_view, "No Schedulers", true);
+  BlClusterPage *page = create(session, &bl_schedulers_view, true);
   page->ring = bl_code_controls_add(page->controls, gtk_drop_down_new(NULL, NULL), "notify::selected",
                                     "Whose schedulers", G_CALLBACK(apply_options), page);
   follow_recording(page);
@@ -226,7 +221,7 @@ static void untick_all(BlClusterPage *page) {
 }
 
 static BlPage *create_counters(BlSession *session) {
-  BlClusterPage *page = create(session, &bl_counters_view, "No Counters", false);
+  BlClusterPage *page = create(session, &bl_counters_view, false);
   page->stacked = add_tick(page, "Stack", "Stack the ticked series, and do not lay them over one another");
   bl_code_controls_add(page->controls, gtk_button_new_with_label("Untick All"), "clicked", "Plot no series",
                        G_CALLBACK(untick_all), page);
@@ -257,13 +252,13 @@ static void bl_cluster_page_init(BlClusterPage *page) {
 
 #define REPLAY_HINT "Space plays · Left and Right step · Drag the playhead on the overview · "
 
-const BlPageInfo bl_schedulers_page_info = {"schedulers", "Schedulers", "System",
+const BlPageInfo bl_schedulers_page_info = {"schedulers", "Schedulers",
                                             REPLAY_HINT "Drag on the plot to zoom", create_schedulers};
-const BlPageInfo bl_nodes_page_info = {"nodes", "Nodes", NULL,
+const BlPageInfo bl_nodes_page_info = {"nodes", "Nodes",
                                        REPLAY_HINT "Click a node or an edge for its traffic", create_nodes};
 const BlPageInfo bl_traffic_page_info = {
-    "traffic", "Traffic", NULL, "Click a cell to choose its pair · Drag on the plot to zoom", create_traffic};
-const BlPageInfo bl_counters_page_info = {"counters", "Counters", NULL,
+    "traffic", "Traffic", "Click a cell to choose its pair · Drag on the plot to zoom", create_traffic};
+const BlPageInfo bl_counters_page_info = {"counters", "Counters",
                                           "Tick series to plot them together · A pin puts one on the "
                                           "timeline · Chosen processes add their heaps · Search keeps some",
                                           create_counters};

@@ -97,7 +97,8 @@ static BlCodeCanvasPage *create(BlSession *session, const BlView *view, const ch
     bl_camera_gestures_attach(page->canvas, view->is_diagram, click, page);
   bl_look_add_keys(GTK_WIDGET(page->canvas), G_CALLBACK(press_key), page);
   GtkWidget *picture = view->is_diagram ? GTK_WIDGET(page->canvas) : bl_canvas_with_scrollbar(page->canvas);
-  bl_page_set_up(BL_PAGE(page), session, bl_look_above_controls(picture, controls), NULL);
+  bl_page_set_up(BL_PAGE(page), session, bl_look_above_controls(picture, controls),
+                 view->is_diagram ? bl_canvas_new_all_boxes_button(page->canvas) : NULL);
   bl_code_page_check(BL_PAGE(page), view->need, title_of_nothing);
   return page;
 }
@@ -150,12 +151,16 @@ static BlPage *create_activities(BlSession *session) {
   return BL_PAGE(page);
 }
 
-/* For the flame graph, the target is a route's name. */
-static void aim(BlPage *base, GVariant *route) {
+/* For the flame graph, the target is a route's name, or "" for all. The callgraph focuses on any target. */
+static void aim(BlPage *base, GVariant *target) {
   BlCodeCanvasPage *page = BL_CODE_CANVAS_PAGE(base);
-  g_object_set_data(G_OBJECT(page->of_route), "route",
-                    (gpointer)g_intern_string(g_variant_get_string(route, NULL)));
-  g_object_set(page->of_route, "visible", TRUE, "active", TRUE, NULL);
+  const char *route = g_intern_string(g_variant_get_string(target, NULL));
+  if (page->focus)
+    gtk_check_button_set_active(page->focus, TRUE);
+  if (page->of_route) {
+    g_object_set_data(G_OBJECT(page->of_route), "route", (gpointer)route);
+    g_object_set(page->of_route, "visible", *route != '\0', "active", *route != '\0', NULL);
+  }
   start_over(page);
 }
 
@@ -173,14 +178,14 @@ static void bl_code_canvas_page_init(BlCodeCanvasPage *page) {
 }
 
 const BlPageInfo bl_callgraph_page_info = {
-    "callgraph", "Callgraph", NULL,
+    "callgraph", "Callgraph",
     "Click inspects · Focus follows the inspected function · Drag pans · Ctrl+wheel zooms · 0 fits",
     create_callgraph};
 const BlPageInfo bl_flame_page_info = {
-    "flame", "Flame graph", NULL,
+    "flame", "Flame graph",
     "Click zooms · Ctrl+click only inspects · Enter follows the hot path · Escape zooms out · Search marks",
     create_flame};
-const BlPageInfo bl_activities_page_info = {"activities", "Activities", NULL,
+const BlPageInfo bl_activities_page_info = {"activities", "Activities",
                                             "Click inspects · Drag to zoom · Search keeps some functions · ≥ "
                                             "marks a call that was not recorded whole",
                                             create_activities};

@@ -12,8 +12,6 @@ struct _BlComparePage {
 G_DEFINE_FINAL_TYPE(BlComparePage, bl_compare_page, BL_TYPE_LANES_PAGE)
 
 static void update(BlPage *page, BlChange changes) {
-  if (!bl_lanes_page_check_clock(BL_LANES_PAGE(page)))
-    return;
   bool has_chosen = bl_id_set_count(bl_session_get_selection(bl_page_get_session(page))) > 0;
   bl_page_explain(
       page, has_chosen ? NULL : "Choose Processes to Compare",
@@ -45,5 +43,4 @@ static void bl_compare_page_init(BlComparePage *page) {
 }
 
 const BlPageInfo bl_compare_page_info = {
-    "compare", "Compare", NULL, "Drag to zoom · Click a process to inspect it · Untick it to take it out",
-    create};
+    "compare", "Compare", "Drag to zoom · Click a process to inspect it · Untick it to take it out", create};

@@ -13,6 +13,8 @@ struct _BlDiagramPage {
   BlCanvas *canvas;
   BlIdSet *closed_branches;
   BlIdSet *opened_folds;
+  BlIdSet *widened_branches;
+  bool shows_all_roots;
   /* Each page has some of these. */
   GtkCheckButton *links;
   GtkCheckButton *neighbours;
@@ -31,8 +33,9 @@ static int value_of(GtkSpinButton *button) {
 static GBytes *pack_options(BlDiagramPage *page) {
   const BlView *view = bl_canvas_get_view(page->canvas);
   if (view == &bl_tree_view)
-    return bl_tree_options_pack(
-        (BlTreeOptions){page->closed_branches, page->opened_folds, bl_look_is_ticked(page->links)});
+    return bl_tree_options_pack((BlTreeOptions){page->closed_branches, page->opened_folds,
+                                                bl_look_is_ticked(page->links), page->widened_branches,
+                                                page->shows_all_roots});
   if (view == &bl_sequence_view)
     return g_bytes_new(&(BlSequenceOptions){(uint32_t)value_of(page->chart)}, sizeof(BlSequenceOptions));
   uint32_t focus = bl_session_get_focus(bl_page_get_session(BL_PAGE(page)));
@@ -68,6 +71,10 @@ static void click(gpointer owner, BlHit hit, GdkModifierType modifiers) {
     BlIdSet *toggled = hit.kind == BL_HIT_FOLD ? page->opened_folds : page->closed_branches;
     bl_id_set_put(toggled, hit.id, !bl_id_set_has(toggled, hit.id));
     apply_options(page);
+  } else if (hit.kind == BL_HIT_MORE) {
+    page->shows_all_roots |= !hit.id;
+    bl_id_set_put(page->widened_branches, hit.id, hit.id != 0);
+    apply_options(page);
   }
 }
 
@@ -102,6 +109,8 @@ static BlDiagramPage *create(BlSession *session, const BlView *view, GtkWidget *
                    gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, bl_canvas_get_adjustment(page->canvas)));
   if (bar)
     gtk_box_append(GTK_BOX(body), bar);
+  if (view->is_diagram)
+    gtk_box_append(GTK_BOX(tools), bl_canvas_new_all_boxes_button(page->canvas));
   bl_page_set_up(BL_PAGE(page), session, body, tools);
   return page;
 }
@@ -126,8 +135,6 @@ static BlPage *create_graph(BlSession *session) {
       add_number(page, bar, "Least size", 0, G_MAXINT, "Hide arrows with a smaller mean size, in bytes");
   page->neighbours = add_tool(page, bar, gtk_check_button_new_with_label("Neighbours only"), "toggled",
                               "Show only the inspected process and those that it talks to");
-  if (!(bl_session_get_recording(session)->contents & (BL_HAS_SENDS | BL_HAS_RECEIVES)))
-    bl_page_explain(BL_PAGE(page), "No Messages", "Record with the trace flags “send” and “receive”.");
   return BL_PAGE(page);
 }
 
@@ -140,12 +147,6 @@ static BlPage *create_sequence(BlSession *session) {
     page->chart =
         add_number(page, tools, "Chart", has_messages ? 0 : 1, (double)recording->charts,
                    "0 is the chosen processes; each other number is a seq_trace label, or et:trace_me");
-  else if (!has_messages)
-    bl_page_explain(BL_PAGE(page), "No Messages",
-                    "Record with the trace flags “send” and “receive”, or with seq_trace.");
-  else if (!bl_recording_is_timed(recording))
-    bl_page_explain(BL_PAGE(page), "No Time Axis",
-                    "Without timestamps, the messages of several processes cannot be put in order.");
   return BL_PAGE(page);
 }
 
@@ -156,6 +157,7 @@ static BlExportable export(BlPage *base) {
 static void finalize(GObject *object) {
   bl_id_set_unref(BL_DIAGRAM_PAGE(object)->closed_branches);
   bl_id_set_unref(BL_DIAGRAM_PAGE(object)->opened_folds);
+  bl_id_set_unref(BL_DIAGRAM_PAGE(object)->widened_branches);
   G_OBJECT_CLASS(bl_diagram_page_parent_class)->finalize(object);
 }
 
@@ -168,15 +170,16 @@ static void bl_diagram_page_class_init(BlDiagramPageClass *class) {
 static void bl_diagram_page_init(BlDiagramPage *page) {
   page->closed_branches = bl_id_set_new();
   page->opened_folds = bl_id_set_new();
+  page->widened_branches = bl_id_set_new();
 }
 
 const BlPageInfo bl_tree_page_info = {
-    "tree", "Tree", NULL,
-    "Click opens or closes · Ctrl+click chooses · Drag pans · Ctrl+wheel zooms · 0 fits", create_tree};
+    "tree", "Tree", "Click opens or closes · Ctrl+click chooses · Drag pans · Ctrl+wheel zooms · 0 fits",
+    create_tree};
 const BlPageInfo bl_graph_page_info = {
-    "graph", "Graph", "Messages",
-    "Click inspects · Ctrl+click chooses · Drag pans · Ctrl+wheel zooms · 0 fits", create_graph};
+    "graph", "Messages", "Click inspects · Ctrl+click chooses · Drag pans · Ctrl+wheel zooms · 0 fits",
+    create_graph};
 const BlPageInfo bl_sequence_page_info = {
-    "sequence", "Sequence", NULL,
+    "sequence", "Sequence",
     "Choose processes on any page · Ctrl+click a heading to add or remove it · The wheel scrolls",
     create_sequence};

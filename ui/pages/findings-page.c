@@ -2,6 +2,7 @@
 #include "ui/pages/page.h"
 
 #include "core/features/scheduling/concurrency.h"
+#include "ui/pages/evidence.h"
 #include "ui/widgets/look.h"
 
 enum { WIDEST = 920 };
@@ -75,10 +76,8 @@ static void go_to_evidence(BlFindingsPage *page, GtkListBoxRow *row) {
   /* A watch may have moved on, and then the worst of that kind stands for it. */
   for (guint i = 0; whole && !finding && i < whole->list->len; i++)
     finding = bl_findings_get(whole, i)->detector == detector ? bl_findings_get(whole, i) : NULL;
-  if (shown->request)
-    bl_page_open(page, "requests", g_variant_new_string(shown->request));
-  else if (finding)
-    bl_session_show_finding(session, finding);
+  if (finding || shown->request)
+    bl_evidence_show_finding(page, session, shown->request ? shown : finding);
 }
 
 /* A watch makes the cards anew each second, and the keyboard is to stay where it was. */
@@ -100,9 +99,9 @@ static void show(gpointer owner, gpointer result) {
   GtkBox *body = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 10));
   gtk_widget_add_css_class(GTK_WIDGET(body), "prose");
   gtk_box_append(body, bl_look_new_paragraph(bl_findings_verdict(findings), "title-4"));
-  for (guint i = 0; i < findings->survey->len; i++)
-    gtk_box_append(body, bl_look_new_paragraph(findings->survey->pdata[i],
-                                               i + 1 < findings->survey->len ? "body" : "evidence"));
+  for (guint i = 0; i < findings->remarks->len; i++)
+    gtk_box_append(body, bl_look_new_paragraph(findings->remarks->pdata[i],
+                                               i + 1 < findings->remarks->len ? "body" : "evidence"));
   gtk_box_append(body, new_health(&findings->health));
   if (findings->health.parallelism)
     gtk_box_append(body, bl_look_new_paragraph(findings->health.parallelism, "body"));
@@ -211,5 +210,4 @@ static void bl_findings_page_init(BlFindingsPage *page) {
 }
 
 const BlPageInfo bl_findings_page_info = {
-    "findings", "Findings", NULL, "Click a finding to see its evidence · Export writes a report to share",
-    create};
+    "findings", "Findings", "Click a finding to see its evidence · Export writes a report to share", create};

@@ -208,6 +208,7 @@ static BlPage *create(BlSession *session) {
     column.sorts_first = column.key == page->order;
     bl_column_table_add(page->view, &column);
   }
+  bl_column_table_offer_menu(page->view);
   g_signal_connect_swapped(page->view, "activate", G_CALLBACK(toggle_row), page);
   g_signal_connect_object(page->selection, "notify::selected", G_CALLBACK(inspect_selected), page,
                           G_CONNECT_SWAPPED);
@@ -258,7 +259,7 @@ static void bl_functions_page_init(BlFunctionsPage *page) {
   page->opened_modules = bl_id_set_new();
 }
 
-const BlPageInfo bl_functions_page_info = {"functions", "Functions", "Code",
+const BlPageInfo bl_functions_page_info = {"functions", "Functions",
                                            "Click inspects · Click a heading to sort · Enter opens a module "
                                            "· Processes chosen on any page narrow it",
                                            create};

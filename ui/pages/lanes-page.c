@@ -123,9 +123,9 @@ static void click(gpointer owner, BlHit hit, GdkModifierType modifiers) {
 static void move_cursor(BlLanesPage *page, int step) {
   BlLanesPagePrivate *lanes = private_of(page);
   int64_t position =
-      lanes->cursor == BL_NO_POSITION ? lane_at(page, 0).heads_node > 0 : (int64_t)lanes->cursor + step;
+      lanes->cursor == BL_NO_POSITION ? lane_at(page, 0).heading != NULL : (int64_t)lanes->cursor + step;
   BlLane lane = lane_at(page, position);
-  while (lane.fold || lane.stack_of || lane.heads_node)
+  while (lane.fold || lane.stack_of || lane.heading)
     lane = lane_at(page, position += step);
   if (!lane.actor)
     return;
@@ -175,27 +175,10 @@ void bl_lanes_page_set_up(BlLanesPage *page, BlSession *session, const BlView *v
   bl_time_gestures_attach(canvas, click, page);
   bl_look_add_keys(GTK_WIDGET(canvas), G_CALLBACK(press_key), page);
   bl_page_set_up(BL_PAGE(page), session, bl_canvas_with_scrollbar(canvas), tools);
-  bl_lanes_page_check_clock(page);
 }
 
 BlCanvas *bl_lanes_page_get_canvas(BlLanesPage *page) {
   return private_of(page)->canvas;
-}
-
-bool bl_lanes_page_check_clock(BlLanesPage *page) {
-  const BlRecording *recording = bl_session_get_recording(bl_page_get_session(BL_PAGE(page)));
-  if (recording->nodes->len == 0) {
-    bl_page_explain(BL_PAGE(page), "No Processes",
-                    "This recording holds only logs. The pages under System show them.");
-    return false;
-  }
-  if (bl_recording_is_timed(recording))
-    return true;
-  g_autofree char *text = g_strdup_printf("%s cannot be drawn: %s. Its figures are on the %s page.",
-                                          recording->title, bl_recording_explain_no_clock(recording),
-                                          bl_recording_is_foreign(recording) ? "Functions" : "Table");
-  bl_page_explain(BL_PAGE(page), "No Timeline", text);
-  return false;
 }
 
 void bl_lanes_page_follow_order(BlLanesPage *page, uint32_t position) {

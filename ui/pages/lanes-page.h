@@ -21,9 +21,6 @@ void bl_lanes_page_set_up(BlLanesPage *page, BlSession *session, const BlView *v
 
 BlCanvas *bl_lanes_page_get_canvas(BlLanesPage *page);
 
-/* Says on the page why there is no time axis, if there is none. */
-bool bl_lanes_page_check_clock(BlLanesPage *page);
-
 /* The lanes have a new order, with the inspected process at `position`. If it was in view it stays so. */
 void bl_lanes_page_follow_order(BlLanesPage *page, uint32_t position);
 void bl_lanes_page_forget_cursor(BlLanesPage *page);

@@ -24,11 +24,6 @@ static gboolean press_key(BlMemoryPage *page, guint key) {
   return bl_canvas_press_key(page->canvas, key);
 }
 
-static void update(BlPage *page, BlChange changes) {
-  const char *lack = bl_memory_view.explain_lack(bl_session_get_recording(bl_page_get_session(page)));
-  bl_page_explain(page, lack ? "No Memory" : NULL, lack);
-}
-
 static BlExportable export(BlPage *page) {
   return bl_exportable_of_canvas(BL_MEMORY_PAGE(page)->canvas);
 }
@@ -45,7 +40,6 @@ static BlPage *create(BlSession *session) {
 }
 
 static void bl_memory_page_class_init(BlMemoryPageClass *class) {
-  BL_PAGE_CLASS(class)->update = update;
   BL_PAGE_CLASS(class)->stays = bl_page_always_stays;
   BL_PAGE_CLASS(class)->export = export;
 }
@@ -54,5 +48,5 @@ static void bl_memory_page_init(BlMemoryPage *page) {
 }
 
 const BlPageInfo bl_memory_page_info = {
-    "memory", "Memory", NULL,
-    "The largest growth comes first · Click a row to inspect its process · Drag to zoom", create};
+    "memory", "Memory", "The largest growth comes first · Click a row to inspect its process · Drag to zoom",
+    create};

@@ -59,7 +59,7 @@ GtkWidget *bl_outline_cell_new(BlSortKey key, BlSession *session) {
 
 static void show_name(GtkWidget *cell, const BlRecording *recording, const BlOutlineRow *row,
                       const BlActor *actor, guint position) {
-  const char *title = actor->is_port && !actor->name ? actor->pid : bl_actor_title(actor);
+  const char *title = actor->is_port && !actor->name && !actor->label ? actor->pid : bl_actor_title(actor);
   g_autofree char *detail = row->fold ? g_strconcat("× ", bl_format_count(row->fold->count).text, NULL)
                                       : bl_actor_dup_tag(actor, recording, title != actor->pid);
   bl_name_cell_show(cell, &(BlNameCell){title, detail, position, row->depth, row->can_open, row->is_open});
@@ -106,7 +106,7 @@ void bl_outline_cell_show(GtkWidget *cell, BlSortKey key, const BlRecording *rec
   } else if (key == BL_SORT_PARENT) {
     bl_actor_link_set_to_parent(GTK_LABEL(cell), actor_list, actor);
   } else if (key == BL_SORT_ENTRY || key == BL_SORT_EXIT_REASON) {
-    const char *text = key == BL_SORT_ENTRY ? actor->entry : actor->exit_reason;
+    const char *text = key == BL_SORT_ENTRY ? actor->readable_entry : actor->exit_reason;
     gtk_inscription_set_text(GTK_INSCRIPTION(cell), text ? text : BL_DASH);
     bl_look_set_tooltip(cell, text);
   } else {

@@ -52,7 +52,7 @@ static const Column process_columns[] = {
 };
 
 static const Column port_columns[] = {
-    {"Port", BL_SORT_NAME, "––– #Port<0.88888>"},
+    {"Port", BL_SORT_NAME, "––– from 127.0.0.1:58888 to :8888 #Port<0.888>"},
     {"Driver", BL_SORT_ENTRY, "/bin/sh -s unix:cmd"},
     {"Owner", BL_SORT_PARENT, "shop_server <0.8888.0>"},
     {"Lifetime", BL_SORT_START, "––––––––––––––––"},
@@ -107,25 +107,14 @@ static void show_cell(gpointer page, GtkWidget *cell, guint key, guint position)
     bl_outline_cell_show(cell, key, bl_session_get_recording(bl_page_get_session(page)), outline, position);
 }
 
-static void explain_emptiness(BlOutlinePage *page, const BlOutline *outline) {
-  const BlRecording *recording = bl_session_get_recording(bl_page_get_session(BL_PAGE(page)));
-  const char *title = page->lists_ports ? "No Ports" : "No Processes";
-  const char *advice =
-      page->lists_ports
-          ? "No record is about a port. Record with the trace flags “ports” and “running_ports”, or with "
-            "system_profile’s runnable_ports."
-          : "No record is about a process. Record with the trace flags “procs” and “running”.";
-  bool has_any = (page->lists_ports ? recording->ports : recording->processes) > 0;
-  bl_page_explain(BL_PAGE(page), outline->rows->len > 0 ? NULL : title,
-                  has_any ? "None is in this range and matches the search." : advice);
-}
-
 static void take_outline(gpointer owner, gpointer outline) {
   BlOutlinePage *page = owner;
   bool is_first = !bl_outline_model_get(page->model);
   bl_outline_model_take(page->model, outline);
   bl_column_table_refresh(page->view);
-  explain_emptiness(page, outline);
+  const char *title = page->lists_ports ? "No Ports" : "No Processes";
+  bl_page_explain(owner, ((const BlOutline *)outline)->rows->len > 0 ? NULL : title,
+                  "None is in this range and matches the search.");
   if (is_first && gtk_widget_get_mapped(owner))
     bl_page_focus_body(owner);
 }
@@ -195,6 +184,7 @@ static BlPage *create(BlSession *session, bool lists_ports) {
   for (const Column *column = lists_ports ? port_columns : process_columns; column->title; column++)
     if (column->key != BL_SORT_ACTIVE || page->sort.key == BL_SORT_ACTIVE)
       add_column(page, column, bl_session_get_recording(session));
+  bl_column_table_offer_menu(page->view);
   g_signal_connect_swapped(page->view, "activate", G_CALLBACK(toggle_row), page);
   bl_page_set_up(
       BL_PAGE(page), session,
@@ -254,9 +244,9 @@ static BlPage *create_ports(BlSession *session) {
   return create(session, true);
 }
 
-const BlPageInfo bl_table_page_info = {"table", "Table", "Processes",
+const BlPageInfo bl_table_page_info = {"table", "Table",
                                        "Click, Ctrl+click and Shift+click choose · Enter opens a row · Click "
                                        "a heading to sort · ≈ marks inferred time",
                                        create_table};
-const BlPageInfo bl_ports_page_info = {"ports", "Ports", NULL,
+const BlPageInfo bl_ports_page_info = {"ports", "Ports",
                                        "Click a port to inspect it · Click a heading to sort", create_ports};

@@ -1,21 +1,5 @@
 #include "ui/pages/page.h"
 
-extern const BlPageInfo bl_timeline_page_info, bl_table_page_info, bl_compare_page_info, bl_tree_page_info,
-    bl_ports_page_info, bl_graph_page_info, bl_sequence_page_info, bl_functions_page_info,
-    bl_callgraph_page_info, bl_flame_page_info, bl_activities_page_info, bl_schedulers_page_info,
-    bl_nodes_page_info, bl_traffic_page_info, bl_counters_page_info, bl_memory_page_info,
-    bl_requests_page_info, bl_waterfall_page_info, bl_findings_page_info, bl_path_page_info,
-    bl_changes_page_info, bl_sql_page_info, bl_bookmarks_page_info;
-
-const BlPageInfo *const bl_pages[] = {
-    &bl_findings_page_info,  &bl_timeline_page_info,   &bl_requests_page_info,   &bl_waterfall_page_info,
-    &bl_table_page_info,     &bl_compare_page_info,    &bl_tree_page_info,       &bl_ports_page_info,
-    &bl_graph_page_info,     &bl_sequence_page_info,   &bl_functions_page_info,  &bl_flame_page_info,
-    &bl_callgraph_page_info, &bl_activities_page_info, &bl_schedulers_page_info, &bl_nodes_page_info,
-    &bl_traffic_page_info,   &bl_counters_page_info,   &bl_memory_page_info,     &bl_path_page_info,
-    &bl_changes_page_info,   &bl_sql_page_info,        &bl_bookmarks_page_info,  NULL,
-};
-
 BlExportable bl_exportable_of_canvas(BlCanvas *canvas) {
   BlViewRequest request = bl_canvas_get_request(canvas);
   return (BlExportable){.view = bl_canvas_get_view(canvas), .request = bl_view_request_dup(&request)};
@@ -72,6 +56,14 @@ void bl_page_explain(BlPage *page, const char *title, const char *text) {
     adw_status_page_set_description(parts->message, markup);
   }
   gtk_stack_set_visible_child(parts->stack, title ? GTK_WIDGET(parts->message) : parts->body);
+}
+
+void bl_page_offer(BlPage *page, const char *label, const char *action) {
+  GtkWidget *button =
+      g_object_new(GTK_TYPE_BUTTON, "label", label, "use-underline", TRUE, "halign", GTK_ALIGN_CENTER, NULL);
+  gtk_widget_set_css_classes(button, (const char *[]){"pill", "suggested-action", NULL});
+  gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(button), action);
+  adw_status_page_set_child(private_of(page)->message, button);
 }
 
 void bl_page_set_hint(BlPage *page, const char *hint) {

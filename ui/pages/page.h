@@ -46,19 +46,18 @@ struct _BlPageClass {
 typedef struct {
   const char *name;
   const char *title;
-  const char *section; /* the sidebar heading that starts above it, or NULL */
-  const char *hint;    /* for the status bar */
+  const char *hint; /* for the status bar */
   BlPage *(*create)(BlSession *session);
 } BlPageInfo;
-
-/* In the sidebar's order; ends with NULL. */
-extern const BlPageInfo *const bl_pages[];
 
 /* For subclasses. `tools` may be NULL. */
 void bl_page_set_up(BlPage *page, BlSession *session, GtkWidget *body, GtkWidget *tools);
 
 /* Shows the message in place of the body; a NULL title brings the body back. */
 void bl_page_explain(BlPage *page, const char *title, const char *text);
+
+/* Puts a button under the message. `action` is a detailed name. */
+void bl_page_offer(BlPage *page, const char *label, const char *action);
 
 /* In place of its BlPageInfo's. It is not copied. */
 void bl_page_set_hint(BlPage *page, const char *hint);

@@ -167,7 +167,8 @@ static BlPage *create(BlSession *session) {
   page->bar = g_object_new(GTK_TYPE_DRAWING_AREA, "content-height", BAR_HEIGHT, NULL);
   gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(page->bar), draw_parts, page, NULL);
   bl_look_follow_theme(page->bar);
-  page->table = bl_text_table_new("Processes on the path", (BlTextSource){dup_cell, inspect}, page);
+  page->table =
+      bl_text_table_new("Processes on the path", (BlTextSource){dup_cell, .activate = inspect}, page);
   GtkBox *head = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 8));
   gtk_widget_add_css_class(GTK_WIDGET(head), "prose");
   gtk_box_append(head, GTK_WIDGET(page->summary));
@@ -209,5 +210,5 @@ static void bl_path_page_init(BlPathPage *page) {
 }
 
 const BlPageInfo bl_path_page_info = {
-    "critical-path", "Critical path", "Study",
+    "critical-path", "Critical path",
     "What the end had to wait for · Double-click or Enter inspects a process", create};

@@ -111,11 +111,6 @@ static void aim(BlPage *page, GVariant *route) {
   choose(BL_REQUESTS_PAGE(page), g_intern_string(g_variant_get_string(route, NULL)), (BlSpan){0});
 }
 
-static void update(BlPage *page, BlChange changes) {
-  const char *lack = bl_requests_explain_lack(bl_session_get_recording(bl_page_get_session(page)));
-  bl_page_explain(page, lack ? "No Requests" : NULL, lack);
-}
-
 static BlExportable export(BlPage *page) {
   return bl_exportable_of_canvas(BL_REQUESTS_PAGE(page)->canvas);
 }
@@ -144,7 +139,6 @@ static BlPage *create(BlSession *session) {
 }
 
 static void bl_requests_page_class_init(BlRequestsPageClass *class) {
-  BL_PAGE_CLASS(class)->update = update;
   BL_PAGE_CLASS(class)->stays = bl_page_always_stays;
   BL_PAGE_CLASS(class)->aim = aim;
   BL_PAGE_CLASS(class)->export = export;
@@ -154,5 +148,5 @@ static void bl_requests_page_init(BlRequestsPage *page) {
 }
 
 const BlPageInfo bl_requests_page_info = {
-    "requests", "Routes", NULL,
-    "Click a route, or a slow request · Drag a box on the heat map to choose requests", create};
+    "requests", "Routes", "Click a route, or a slow request · Drag a box on the heat map to choose requests",
+    create};

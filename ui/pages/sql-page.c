@@ -234,5 +234,5 @@ static void bl_sql_page_init(BlSqlPage *page) {
 }
 
 const BlPageInfo bl_sql_page_info = {
-    "sql", "SQL", NULL,
+    "sql", "SQL",
     "Ctrl+Enter runs · Escape cancels · A query sees the whole recording · Times are nanoseconds", create};

@@ -14,7 +14,9 @@ G_DECLARE_FINAL_TYPE(BlTimelinePage, bl_timeline_page, BL, TIMELINE_PAGE, BlLane
 struct _BlTimelinePage {
   BlLanesPage parent;
   GtkDropDown *sorting;
+  GtkDropDown *grouping;
   GtkCheckButton *folding;
+  GtkCheckButton *blocked;
   BlIdSet *opened_folds;
   BlIdSet *opened_stacks;
   BlLaneOrder *order;
@@ -91,6 +93,8 @@ static void reorder(BlTimelinePage *page) {
   Ordering *ordering = g_atomic_rc_box_new(Ordering);
   *ordering = (Ordering){.figures = bl_range_figures_ref(bl_session_get_figures(session)),
                          .options = {.sort = sortings[gtk_drop_down_get_selected(page->sorting)].sort,
+                                     .grouping = gtk_drop_down_get_selected(page->grouping),
+                                     .unfolded = page->reveals ? bl_session_get_focus(session) : 0,
                                      .search = g_strdup(bl_session_get_search(session)),
                                      .folds_crowds = gtk_check_button_get_active(page->folding),
                                      .opened_folds = bl_id_set_copy(page->opened_folds)},
@@ -151,6 +155,12 @@ static void toggle_stack(BlLanesPage *lanes_page, uint32_t process) {
   reorder(page);
 }
 
+static void show_blocked(BlTimelinePage *page) {
+  BlTimelineOptions options = {gtk_check_button_get_active(page->blocked)};
+  bl_canvas_take_options(bl_lanes_page_get_canvas(BL_LANES_PAGE(page)),
+                         g_bytes_new(&options, sizeof options));
+}
+
 static GtkWidget *new_tools(BlTimelinePage *page) {
   GtkStringList *titles = gtk_string_list_new(NULL);
   for (size_t i = 0; i < G_N_ELEMENTS(sortings); i++)
@@ -158,12 +168,22 @@ static GtkWidget *new_tools(BlTimelinePage *page) {
   page->sorting = GTK_DROP_DOWN(gtk_drop_down_new(G_LIST_MODEL(titles), NULL));
   bl_look_set_accessible_label(page->sorting, "Order of the lanes");
   page->folding = g_object_new(GTK_TYPE_CHECK_BUTTON, "label", "Fold", "active", TRUE, "tooltip-text",
-                               "Let many unnamed processes with one entry point share a lane", NULL);
+                               "Let many processes of one role share a lane, and the VM’s own another", NULL);
   g_signal_connect_object(page->sorting, "notify::selected", G_CALLBACK(reorder_from_top), page,
                           G_CONNECT_SWAPPED);
   g_signal_connect_object(page->folding, "toggled", G_CALLBACK(reorder_from_top), page, G_CONNECT_SWAPPED);
+  page->grouping = GTK_DROP_DOWN(
+      gtk_drop_down_new_from_strings((const char *[]){"Roles", "Supervisors", "Applications", NULL}));
+  bl_look_set_accessible_label(page->grouping, "Groups of the lanes");
+  g_signal_connect_object(page->grouping, "notify::selected", G_CALLBACK(reorder_from_top), page,
+                          G_CONNECT_SWAPPED);
+  page->blocked = g_object_new(GTK_TYPE_CHECK_BUTTON, "label", "Blocked", "tooltip-text",
+                               "Show how many processes waited for an answer", NULL);
+  g_signal_connect_object(page->blocked, "toggled", G_CALLBACK(show_blocked), page, G_CONNECT_SWAPPED);
   GtkWidget *tools = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
+  gtk_box_append(GTK_BOX(tools), GTK_WIDGET(page->blocked));
   gtk_box_append(GTK_BOX(tools), GTK_WIDGET(page->folding));
+  gtk_box_append(GTK_BOX(tools), GTK_WIDGET(page->grouping));
   gtk_box_append(GTK_BOX(tools), GTK_WIDGET(page->sorting));
   return tools;
 }
@@ -173,7 +193,6 @@ static BlPage *create(BlSession *session) {
   BlTimelinePage *page = g_object_new(bl_timeline_page_get_type(), NULL);
   page->job = bl_job_new(&kind, session, page);
   GtkWidget *tools = new_tools(page);
-  gtk_widget_set_visible(tools, bl_recording_is_timed(bl_session_get_recording(session)));
   bl_lanes_page_set_up(BL_LANES_PAGE(page), session, &bl_timeline_view, tools);
   if (bl_session_get_recording(session)->schedulers > MOST_SCHEDULERS_UNFOLDED)
     bl_canvas_toggle_section(bl_lanes_page_get_canvas(BL_LANES_PAGE(page)), BL_SECTION_SCHEDULERS);
@@ -205,7 +224,7 @@ static void bl_timeline_page_init(BlTimelinePage *page) {
   page->opened_stacks = bl_id_set_new();
 }
 
-const BlPageInfo bl_timeline_page_info = {"timeline", "Timeline", NULL,
+const BlPageInfo bl_timeline_page_info = {"timeline", "Timeline",
                                           "Drag to zoom · Ctrl+wheel zooms · Shift+wheel pans · Backspace "
                                           "goes back · Tick processes to compare them",
                                           create};

@@ -176,7 +176,7 @@ BlPage *bl_top_page_new(BlSession *session) {
   static const BlJobKind kind = {list_rows, show, free_question, (GDestroyNotify)g_ptr_array_unref};
   BlTopPage *page = g_object_new(bl_top_page_get_type(), NULL);
   page->job = bl_job_new(&kind, session, page);
-  page->table = bl_text_table_new("Top processes", (BlTextSource){dup_cell, show_flame}, page);
+  page->table = bl_text_table_new("Top processes", (BlTextSource){dup_cell, .activate = show_flame}, page);
   bl_text_table_set_columns(page->table, columns, G_N_ELEMENTS(columns));
   bl_text_table_activate_on_click(page->table);
   page->ranking = GTK_DROP_DOWN(gtk_drop_down_new_from_strings(rankings));

@@ -63,11 +63,6 @@ static void show_on_timeline(BlWaterfallPage *page) {
                     g_array_index(path->pieces, BlPathPiece, 0).process);
 }
 
-static void update(BlPage *page, BlChange changes) {
-  const char *lack = bl_requests_explain_lack(bl_session_get_recording(bl_page_get_session(page)));
-  bl_page_explain(page, lack ? "No Requests" : NULL, lack);
-}
-
 static BlExportable export(BlPage *page) {
   return bl_exportable_of_canvas(BL_WATERFALL_PAGE(page)->canvas);
 }
@@ -96,7 +91,6 @@ static BlPage *create(BlSession *session) {
 }
 
 static void bl_waterfall_page_class_init(BlWaterfallPageClass *class) {
-  BL_PAGE_CLASS(class)->update = update;
   BL_PAGE_CLASS(class)->aim = aim;
   BL_PAGE_CLASS(class)->export = export;
 }
@@ -105,4 +99,4 @@ static void bl_waterfall_page_init(BlWaterfallPage *page) {
 }
 
 const BlPageInfo bl_waterfall_page_info = {
-    "waterfall", "One request", NULL, "Click a sentence for its function, or a row for its process", create};
+    "waterfall", "One request", "Click a sentence for its function, or a row for its process", create};

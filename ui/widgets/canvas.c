@@ -3,10 +3,13 @@
 #include "core/base/units.h"
 #include "ui/session/discard.h"
 #include "ui/session/job.h"
+#include "ui/widgets/context-menu.h"
 #include "ui/widgets/hover-card.h"
 #include "ui/widgets/look.h"
 
 #include <math.h>
+
+enum { LEAST_STEP = 16 };
 
 struct _BlCanvas {
   GtkWidget parent;
@@ -19,6 +22,7 @@ struct _BlCanvas {
   BlScene *scene;
   BlWorkspace *shown; /* the scene's; a watch may have moved on from it */
   bool awaits_order;
+  bool shows_all_boxes;
   BlJob *quick_job;
   BlJob *thorough_job;
   guint rebuild_source;
@@ -94,6 +98,7 @@ BlViewRequest bl_canvas_get_request(BlCanvas *canvas) {
                          .options = canvas->options,
                          .notes = *bl_session_get_annotations(canvas->session),
                          .closed_sections = canvas->closed_sections,
+                         .shows_all_boxes = canvas->shows_all_boxes,
                          .previous = get_current_scene(canvas)};
 }
 
@@ -124,7 +129,8 @@ static void fit_adjustment(BlCanvas *canvas) {
   const BlScene *scene = canvas->scene;
   double page = MAX(gtk_widget_get_height(GTK_WIDGET(canvas)) - scene->pinned_height, 1);
   gtk_adjustment_configure(canvas->adjustment, gtk_adjustment_get_value(canvas->adjustment), 0,
-                           MAX(scene->scrolling_height, page), scene->row_height, page * 0.9, page);
+                           MAX(scene->scrolling_height, page), MAX(scene->row_height, LEAST_STEP), page * 0.9,
+                           page);
 }
 
 static void take_scene(gpointer owner, gpointer scene) {
@@ -196,6 +202,7 @@ BlCanvas *bl_canvas_new(BlSession *session, const BlView *view, BlChange rebuild
   bl_look_follow_theme(GTK_WIDGET(canvas));
   bl_look_set_accessible_label(canvas, view->title);
   bl_hover_card_attach(canvas);
+  bl_context_menu_attach(canvas);
   return canvas;
 }
 
@@ -215,6 +222,19 @@ void bl_canvas_take_options(BlCanvas *canvas, GBytes *options) {
   BL_DISCARD(&canvas->options, g_bytes_unref);
   canvas->options = options;
   invalidate(canvas);
+}
+
+static void toggle_all_boxes(GtkCheckButton *button, BlCanvas *canvas) {
+  canvas->shows_all_boxes = gtk_check_button_get_active(button);
+  canvas->camera = (BlCamera){0};
+  invalidate(canvas);
+}
+
+GtkWidget *bl_canvas_new_all_boxes_button(BlCanvas *canvas) {
+  GtkWidget *button = g_object_new(GTK_TYPE_CHECK_BUTTON, "label", "More boxes", "tooltip-text",
+                                   "Draw more than fit in the window; drag to reach them", NULL);
+  g_signal_connect_object(button, "toggled", G_CALLBACK(toggle_all_boxes), canvas, 0);
+  return button;
 }
 
 BlCamera bl_canvas_get_camera(BlCanvas *canvas) {
@@ -333,7 +353,7 @@ static void size_allocate(GtkWidget *widget, int width, int height, int baseline
   canvas->ring = (BlRect){0};
   canvas->built_width = width;
   canvas->built_height = height;
-  if (!canvas->view->is_diagram || !canvas->scene)
+  if (!canvas->view->is_diagram || !canvas->scene || canvas->camera.zoom == 0)
     invalidate(canvas);
 }
 

@@ -28,6 +28,9 @@ void bl_canvas_toggle_section(BlCanvas *canvas, BlSection section);
 /* As BlViewRequest.options. */
 void bl_canvas_take_options(BlCanvas *canvas, GBytes *options);
 
+/* A tick box for BlViewRequest.shows_all_boxes. */
+GtkWidget *bl_canvas_new_all_boxes_button(BlCanvas *canvas);
+
 /* The getter never gives the fitted camera as a zoom of 0, once there is a scene. */
 BlCamera bl_canvas_get_camera(BlCanvas *canvas);
 void bl_canvas_set_camera(BlCanvas *canvas, BlCamera camera);

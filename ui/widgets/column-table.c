@@ -1,5 +1,6 @@
 #include "ui/widgets/column-table.h"
 
+#include "ui/widgets/context-menu.h"
 #include "ui/widgets/look.h"
 
 enum { INDENT = 9, DEEPEST_INDENT = 10 };
@@ -10,6 +11,7 @@ typedef struct {
   gpointer owner;
   GHashTable *bound_items; /* GtkListItem → its key */
   bool is_adding;
+  bool offers_menu;
 } Table;
 
 static void clear_table(gpointer table) {
@@ -34,12 +36,29 @@ static void show_item(gpointer item, gpointer key, gpointer data) {
                              gtk_list_item_get_position(item));
 }
 
+static void open_menu(GtkGestureClick *gesture, int presses, double x, double y, GtkListItem *item) {
+  GtkWidget *cell = gtk_list_item_get_child(item);
+  GtkWidget *view = gtk_widget_get_ancestor(cell, GTK_TYPE_COLUMN_VIEW);
+  if (!table_of(view)->offers_menu)
+    return;
+  gtk_selection_model_select_item(gtk_column_view_get_model(GTK_COLUMN_VIEW(view)),
+                                  gtk_list_item_get_position(item), TRUE);
+  bl_context_menu_open(cell, x, y);
+}
+
+void bl_column_table_offer_menu(GtkColumnView *view) {
+  table_of(view)->offers_menu = true;
+}
+
 static void set_up_item(GtkListItemFactory *factory, GtkListItem *item) {
   /* In GTK 4.8 a click goes to the cell and then to its row, so Ctrl+click would toggle twice. */
   gtk_list_item_set_selectable(item, FALSE);
   gtk_list_item_set_activatable(item, FALSE);
   gtk_list_item_set_child(item,
                           table_of(factory)->delegate->new_cell(table_of(factory)->owner, key_of(factory)));
+  GtkGesture *click = g_object_new(GTK_TYPE_GESTURE_CLICK, "button", GDK_BUTTON_SECONDARY, NULL);
+  g_signal_connect_object(click, "pressed", G_CALLBACK(open_menu), item, 0);
+  gtk_widget_add_controller(gtk_list_item_get_child(item), GTK_EVENT_CONTROLLER(click));
 }
 
 static void bind_item(GtkListItemFactory *factory, GtkListItem *item) {
@@ -81,7 +100,7 @@ GtkColumnView *bl_column_table_new(GtkSelectionModel *model, const BlTableDelega
                                    gpointer owner) {
   GtkColumnView *view = GTK_COLUMN_VIEW(gtk_column_view_new(model));
   Table *table = g_rc_box_new(Table);
-  *table = (Table){delegate, owner, g_hash_table_new(NULL, NULL), false};
+  *table = (Table){delegate, owner, .bound_items = g_hash_table_new(NULL, NULL)};
   g_object_set_data_full(G_OBJECT(view), "table", table, release_table);
   gtk_widget_add_css_class(GTK_WIDGET(view), "data-table");
   g_signal_connect_object(gtk_column_view_get_sorter(view), "changed", G_CALLBACK(follow_header), view,

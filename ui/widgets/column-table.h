@@ -24,6 +24,9 @@ typedef struct {
 GtkColumnView *bl_column_table_new(GtkSelectionModel *model, const BlTableDelegate *delegate, gpointer owner);
 void bl_column_table_add(GtkColumnView *view, const BlTableColumn *spec);
 
+/* For a table whose selection inspects a row: a right click selects it, and opens its menu. */
+void bl_column_table_offer_menu(GtkColumnView *view);
+
 /* Shows the cells on screen again, after the rows have changed in place. */
 void bl_column_table_refresh(GtkColumnView *view);
 

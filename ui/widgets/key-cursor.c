@@ -45,6 +45,10 @@ static void step(Cursor *cursor, int steps) {
   bl_job_start(cursor->job, bl_view_request_dup(&request));
 }
 
+void bl_key_cursor_step(BlCanvas *canvas, int steps) {
+  step(g_object_get_data(G_OBJECT(canvas), "key-cursor"), steps);
+}
+
 static void leave(Cursor *cursor) {
   bl_job_cancel(cursor->job);
   cursor->steps = 0;

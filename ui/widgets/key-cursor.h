@@ -5,3 +5,6 @@
 #include "ui/widgets/time-gestures.h"
 
 void bl_key_cursor_attach(BlCanvas *canvas, BlClickFunc click, gpointer owner);
+
+/* As N does for 1, and Shift+N for -1. */
+void bl_key_cursor_step(BlCanvas *canvas, int steps);

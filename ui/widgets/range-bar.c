@@ -7,7 +7,7 @@
 
 #include <adwaita.h>
 
-enum { OVERVIEW_HEIGHT = 48 };
+enum { STRIP_HEIGHT = 38 };
 
 struct _BlRangeBar {
   GtkBox parent;
@@ -23,8 +23,8 @@ G_DEFINE_FINAL_TYPE(BlRangeBar, bl_range_bar, GTK_TYPE_BOX)
 
 static void show_range(BlRangeBar *bar) {
   BlSpan range = bl_session_get_range(bar->session);
-  gtk_editable_set_text(bar->from, bl_format_exact(range.from_ns).text);
-  gtk_editable_set_text(bar->to, bl_format_exact(range.to_ns).text);
+  gtk_editable_set_text(bar->from, bl_format_instant(range.from_ns, bl_span_length(range)).text);
+  gtk_editable_set_text(bar->to, bl_format_instant(range.to_ns, bl_span_length(range)).text);
   gtk_label_set_text(bar->length, bl_format_duration(bl_span_length(range)).text);
   gtk_widget_remove_css_class(GTK_WIDGET(bar->from), "error");
   gtk_widget_remove_css_class(GTK_WIDGET(bar->to), "error");
@@ -35,15 +35,18 @@ static void refuse(BlRangeBar *bar, GtkEditable *entry, const char *message) {
   bl_session_report_failure(bar->session, message);
 }
 
+/* An entry shows its time rounded, so one that has not been changed keeps the exact time. */
 static bool read_entry(BlRangeBar *bar, GtkEditable *entry, int64_t *time_ns) {
   g_autoptr(GError) error = NULL;
-  if (!bl_parse_time(gtk_editable_get_text(entry), time_ns, &error))
+  BlText shown = bl_format_instant(*time_ns, bl_span_length(bl_session_get_range(bar->session)));
+  if (!g_str_equal(shown.text, gtk_editable_get_text(entry)) &&
+      !bl_parse_time(gtk_editable_get_text(entry), time_ns, &error))
     refuse(bar, entry, error->message);
   return !error;
 }
 
 static void apply_range(BlRangeBar *bar, GtkEditable *entry) {
-  BlSpan range;
+  BlSpan range = bl_session_get_range(bar->session);
   if (!read_entry(bar, bar->from, &range.from_ns) || !read_entry(bar, bar->to, &range.to_ns))
     return;
   range = bl_span_clip(range, bl_recording_axis(bl_session_get_recording(bar->session)));
@@ -70,10 +73,10 @@ BlRangeBar *bl_range_bar_new(BlSession *session) {
     gtk_widget_set_visible(bar->time_controls, FALSE);
     return bar;
   }
-  BlCanvas *overview = bl_canvas_new(session, &bl_range_bar_view, 0);
-  gtk_widget_set_size_request(GTK_WIDGET(overview), -1, OVERVIEW_HEIGHT);
-  bl_time_gestures_attach_to_overview(overview);
-  gtk_box_prepend(GTK_BOX(bar), GTK_WIDGET(overview));
+  BlCanvas *strip = bl_canvas_new(session, &bl_range_bar_view, 0);
+  gtk_widget_set_size_request(GTK_WIDGET(strip), -1, STRIP_HEIGHT);
+  bl_time_gestures_attach_to_strip(strip);
+  gtk_box_prepend(GTK_BOX(bar), GTK_WIDGET(strip));
   g_signal_connect_object(session, "changed", G_CALLBACK(follow_session), bar, G_CONNECT_SWAPPED);
   show_range(bar);
   return bar;

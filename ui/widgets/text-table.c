@@ -24,6 +24,13 @@ static void show_cell(gpointer owner, GtkWidget *cell, guint key, guint position
   const BlTextTable *table = owner;
   g_autofree char *text =
       position < table->row_count ? table->source.dup_cell(table->owner, position, key / 2) : NULL;
+  const char *css_class = text && table->source.get_css_class
+                              ? table->source.get_css_class(table->owner, position, key / 2)
+                              : NULL;
+  gtk_widget_remove_css_class(cell, "error");
+  gtk_widget_remove_css_class(cell, "success");
+  if (css_class)
+    gtk_widget_add_css_class(cell, css_class);
   bl_look_set_tooltip(cell, key % 2 ? NULL : text);
   gtk_inscription_set_text(GTK_INSCRIPTION(cell), text ? g_strdelimit(text, "\n\r\t", ' ') : NULL);
 }

@@ -8,10 +8,11 @@
 #define BL_TYPE_TEXT_TABLE (bl_text_table_get_type())
 G_DECLARE_FINAL_TYPE(BlTextTable, bl_text_table, BL, TEXT_TABLE, AdwBin)
 
-/* `activate` may be NULL. */
+/* All but the first may be NULL. */
 typedef struct {
   char *(*dup_cell)(gpointer owner, guint row, guint column);
   void (*activate)(gpointer owner, guint row);
+  const char *(*get_css_class)(gpointer owner, guint row, guint column); /* "error", "success" or NULL */
 } BlTextSource;
 
 BlTextTable *bl_text_table_new(const char *label, BlTextSource source, gpointer owner);

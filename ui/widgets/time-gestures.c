@@ -10,7 +10,7 @@ enum { SHORTEST_DRAG = 4, PLAYHEAD_GRIP = 8, ROWS_PER_NOTCH = 3, UNITS_PER_NOTCH
 typedef struct {
   BlCanvas *canvas;
   BlSession *session;
-  BlClickFunc click; /* NULL on the overview */
+  BlClickFunc click; /* NULL on the strip */
   gpointer owner;
   double pointer_x;
   double last_pinch;
@@ -19,7 +19,7 @@ typedef struct {
   BlSpan range_at_start;
 } Gestures;
 
-static bool is_overview(const Gestures *gestures) {
+static bool is_strip(const Gestures *gestures) {
   return !gestures->click;
 }
 
@@ -34,7 +34,7 @@ static void begin_drag(GtkGestureDrag *gesture, double x, double y, Gestures *ge
 
 static void decide_drag(Gestures *gestures, const BlTimeAxis *axis, double x) {
   BlSpan range = gestures->range_at_start;
-  bool is_on_marked_range = is_overview(gestures) && !bl_span_equal(range, axis->range) &&
+  bool is_on_marked_range = is_strip(gestures) && !bl_span_equal(range, axis->range) &&
                             x >= bl_time_axis_x(axis, range.from_ns) - SHORTEST_DRAG &&
                             x <= bl_time_axis_x(axis, range.to_ns) + SHORTEST_DRAG;
   const BlPlayer *player = bl_session_get_player(gestures->session);
@@ -64,7 +64,7 @@ static void update_drag(GtkGestureDrag *gesture, double dx, double dy, Gestures 
   if (gestures->drag == MOVE) {
     double by_ns = CLAMP(dx / axis.width, -1, 1) * (double)bl_span_length(axis.range);
     bl_session_move_range(gestures->session, gestures->range_at_start,
-                          (int64_t)(is_overview(gestures) ? by_ns : -by_ns));
+                          (int64_t)(is_strip(gestures) ? by_ns : -by_ns));
   }
 }
 
@@ -75,7 +75,7 @@ static void end_drag(GtkGestureDrag *gesture, double dx, double dy, Gestures *ge
   bl_canvas_set_band(gestures->canvas, (BlSpan){0, 0});
   bool has_axis = bl_canvas_get_axis(gestures->canvas, &axis);
   if (!gtk_gesture_drag_get_start_point(gesture, &x, &y) ||
-      (!has_axis && (is_overview(gestures) || gestures->drag != UNDECIDED)))
+      (!has_axis && (is_strip(gestures) || gestures->drag != UNDECIDED)))
     return;
   BlPlayer *player = bl_session_get_player(gestures->session);
   BlSpan range = gestures->range_at_start;
@@ -83,7 +83,7 @@ static void end_drag(GtkGestureDrag *gesture, double dx, double dy, Gestures *ge
     bl_session_set_range(gestures->session, band_of(&axis, x, round(dx)), BL_MOVE_JUMP);
   else if (gestures->drag == UNDECIDED && has_axis && player->shown > 0 && x >= axis.x)
     bl_player_seek(player, bl_time_axis_time(&axis, x));
-  else if (gestures->drag == UNDECIDED && is_overview(gestures))
+  else if (gestures->drag == UNDECIDED && is_strip(gestures))
     bl_session_move_range(gestures->session, range,
                           bl_time_axis_time(&axis, x) - range.from_ns - bl_span_length(range) / 2);
   else if (gestures->drag == UNDECIDED)
@@ -97,7 +97,7 @@ static void ignore_drag(Gestures *gestures) {
 
 static void zoom_at(Gestures *gestures, double factor, double x) {
   BlTimeAxis axis;
-  bool is_at_pointer = !is_overview(gestures) && bl_canvas_get_axis(gestures->canvas, &axis);
+  bool is_at_pointer = !is_strip(gestures) && bl_canvas_get_axis(gestures->canvas, &axis);
   bl_session_zoom(gestures->session, factor,
                   is_at_pointer ? CLAMP((x - axis.x) / axis.width, 0, 1)
                                 : bl_session_get_anchor(gestures->session));
@@ -110,7 +110,7 @@ static gboolean turn_wheel(GtkEventControllerScroll *controller, double dx, doub
   GtkAdjustment *rows = bl_canvas_get_adjustment(gestures->canvas);
   if (modifiers & GDK_CONTROL_MASK)
     zoom_at(gestures, pow(ZOOM_PER_NOTCH, -dy / notch), gestures->pointer_x);
-  else if (modifiers & GDK_SHIFT_MASK || fabs(dx) > fabs(dy) || is_overview(gestures))
+  else if (modifiers & GDK_SHIFT_MASK || fabs(dx) > fabs(dy) || is_strip(gestures))
     bl_session_pan(gestures->session, (dx + dy) / notch * PAN_PER_NOTCH);
   else
     gtk_adjustment_set_value(rows, gtk_adjustment_get_value(rows) +
@@ -163,6 +163,6 @@ void bl_time_gestures_attach(BlCanvas *canvas, BlClickFunc click, gpointer owner
     gtk_widget_add_controller(GTK_WIDGET(canvas), controllers[i]);
 }
 
-void bl_time_gestures_attach_to_overview(BlCanvas *canvas) {
+void bl_time_gestures_attach_to_strip(BlCanvas *canvas) {
   bl_time_gestures_attach(canvas, NULL, NULL);
 }

@@ -11,4 +11,4 @@ void bl_time_gestures_attach(BlCanvas *canvas, BlClickFunc click, gpointer owner
 
 /* The same on a canvas that shows the whole recording, where dragging the marked range moves it and a
  * click centres it. Above a replay, a click moves the playhead, and so does dragging it. */
-void bl_time_gestures_attach_to_overview(BlCanvas *canvas);
+void bl_time_gestures_attach_to_strip(BlCanvas *canvas);

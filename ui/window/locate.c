@@ -26,12 +26,11 @@ static char *dup_target_name(BlSession *session, BlHit hit) {
       [BL_HIT_FOLD] = "fold",         [BL_HIT_BRANCH] = "branch", [BL_HIT_SECTION] = "section",
       [BL_HIT_FUNCTION] = "function", [BL_HIT_STACK] = "stack",   [BL_HIT_PAIR] = "pair",
       [BL_HIT_SERIES] = "series",     [BL_HIT_PIN] = "pin",       [BL_HIT_FINDING] = "finding",
-      [BL_HIT_BOOKMARK] = "bookmark", [BL_HIT_ROUTE] = "route",   [BL_HIT_REQUEST] = "request"};
+      [BL_HIT_BOOKMARK] = "bookmark", [BL_HIT_ROUTE] = "route",   [BL_HIT_REQUEST] = "request",
+      [BL_HIT_HOLDER] = "holder",     [BL_HIT_MORE] = "more"};
   const BlRangeFigures *figures = bl_session_get_figures(session);
   const BlCode *code = bl_session_get_code(session);
-  bool is_of_actor = hit.kind == BL_HIT_ACTOR || hit.kind == BL_HIT_TICK_BOX || hit.kind == BL_HIT_LINK ||
-                     hit.kind == BL_HIT_BRANCH || hit.kind == BL_HIT_STACK;
-  if (is_of_actor && figures && hit.id < figures->actor_list->limit)
+  if (bl_hit_is_of_actor(hit) && figures && hit.id < figures->actor_list->limit)
     return g_strjoin(" ", kinds[hit.kind], figures->actor_list->actors[hit.id].pid, NULL);
   if (hit.kind == BL_HIT_FUNCTION && code && hit.id < code->function_limit)
     return g_strjoin(" ", kinds[hit.kind], code->functions[hit.id].name, NULL);

@@ -1,7 +1,10 @@
 #include "ui/window/view-actions.h"
 
 #include "core/analysis/search.h"
+#include "ui/dialogs/finder.h"
+#include "ui/pages/sections.h"
 #include "ui/window/finding-actions.h"
+#include "ui/window/inspected-actions.h"
 #include "ui/window/replay-actions.h"
 
 /* The state of "selection" lists no more pids than this, so that keeping it costs the UI thread little. */
@@ -11,9 +14,19 @@ enum { PIDS_IN_STATE = 200 };
 #define PAN_STEP 0.15
 
 static void go_to_page(GSimpleAction *action, GVariant *name, gpointer window) {
-  for (const BlPageInfo *const *info = bl_pages; *info; info++)
-    if (g_str_equal((*info)->name, g_variant_get_string(name, NULL)))
-      bl_session_set_page(bl_window_get_session(window), (*info)->name);
+  const BlTab *tab = bl_tab_named(g_variant_get_string(name, NULL));
+  if (tab)
+    bl_session_set_page(bl_window_get_session(window), tab->page->name);
+}
+
+static void go_to_section(GSimpleAction *action, GVariant *number, gpointer window) {
+  bl_workbench_go_to_section(bl_window_get_workbench(window),
+                             CLAMP(g_variant_get_int32(number), 1, BL_N_SECTIONS) - 1);
+}
+
+static void open_finder(GSimpleAction *action, GVariant *parameter, gpointer window) {
+  if (!bl_window_defer(window, action))
+    bl_finder_show(window);
 }
 
 static void go_to_range(GSimpleAction *action, GVariant *value, gpointer window) {
@@ -58,10 +71,10 @@ static void pan(GSimpleAction *action, GVariant *parameter, gpointer window) {
 
 static void turn_page(GSimpleAction *action, GVariant *parameter, gpointer window) {
   BlSession *session = bl_window_get_session(window);
-  for (const BlPageInfo *const *info = bl_pages; info[1]; info++) {
-    bool is_forward = is_named(action, "next-page");
-    if (g_str_equal(info[!is_forward]->name, bl_session_get_page(session))) {
-      bl_session_set_page(session, info[is_forward]->name);
+  guint is_forward = is_named(action, "next-page");
+  for (guint i = 0; bl_tab_at(i + 1); i++) {
+    if (g_str_equal(bl_tab_at(i + !is_forward)->page->name, bl_session_get_page(session))) {
+      bl_session_set_page(session, bl_tab_at(i + is_forward)->page->name);
       return;
     }
   }
@@ -92,6 +105,8 @@ static const GActionEntry actions[] = {
     {.name = "selection", .parameter_type = "as", .state = "@as []", .change_state = choose_by_name},
     {.name = "inspected", .state = "''"}, /* only to be read */
     {.name = "inspector", .state = "true", .change_state = show_inspector},
+    {.name = "section", .activate = go_to_section, .parameter_type = "i"},
+    {.name = "go-to", .activate = open_finder},
     {.name = "zoom-in", .activate = zoom},
     {.name = "zoom-out", .activate = zoom},
     {.name = "pan-left", .activate = pan},
@@ -115,6 +130,7 @@ static void add_plain_keys(GtkWidget *window) {
       {"<Shift>BackSpace", "win.forward"},
       {"<Control>a", "win.select-all"},
       {"Escape", "win.select-none"},
+      {"Menu|<Shift>F10", "win.context-menu"},
   };
   GtkEventController *controller = gtk_shortcut_controller_new();
   for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
@@ -129,6 +145,7 @@ void bl_view_actions_add(BlWindow *window) {
   add_plain_keys(GTK_WIDGET(window));
   bl_replay_actions_add(window);
   bl_finding_actions_add(window);
+  bl_inspected_actions_add(window);
 }
 
 static GVariant *list_pids(BlSession *session) {
@@ -171,6 +188,7 @@ void bl_view_actions_update(BlWindow *window) {
                             g_variant_new_string(name_inspected(session)));
   bl_replay_actions_update(window);
   bl_finding_actions_update(window);
+  bl_inspected_actions_update(window);
   g_autoptr(GVariant) shows_inspector =
       g_action_get_state(G_ACTION(bl_window_get_action(window, "inspector")));
   if (session)

@@ -2,6 +2,7 @@
 #include "ui/window/window-private.h"
 
 #include "core/base/input.h"
+#include "core/features/diagnosis/views/views.h"
 #include "core/load/file-list.h"
 #include "core/load/recovery.h"
 #include "ui/pages/changes-page.h"
@@ -13,7 +14,12 @@ static const char *choose_page_for_logs(BlContents contents) {
   return contents & (BL_HAS_LOGGED_MIGRATIONS | BL_HAS_LOGGED_EXCHANGES) ? "schedulers" : "counters";
 }
 
-static const char *choose_first_page(const BlRecording *recording) {
+static const char *choose_first_page(const BlWindow *window, const BlRecording *recording) {
+  if (window->first_page)
+    return window->first_page;
+  if (recording->nodes->len > 0 && bl_recording_node(recording, 0)->facts.recorder &&
+      !(recording->contents & BL_HAS_CALL_COUNTERS) && !bl_overview_view.explain_lack(recording))
+    return "overview";
   if (recording->nodes->len == 0)
     return choose_page_for_logs(recording->contents);
   if (bl_recording_is_foreign(recording) ||
@@ -22,7 +28,9 @@ static const char *choose_first_page(const BlRecording *recording) {
     return bl_recording_profile(recording, 0) && bl_recording_profile(recording, 0)->shape == BL_SHAPE_GRAPH
                ? "functions"
                : "flame";
-  return recording->processes == 0 && recording->charts > 0 ? "sequence" : "timeline";
+  if (recording->processes == 0 && recording->charts > 0)
+    return "sequence";
+  return bl_recording_is_timed(recording) ? "overview" : "table";
 }
 
 static bool shows_import(BlWindow *window) {
@@ -58,13 +66,15 @@ static BlChoice dup_choice(gpointer window) {
   return shows_import(window) ? bl_session_dup_choice(BL_WINDOW(window)->session) : (BlChoice){0};
 }
 
-/* Only the timeline is worth showing early. A page that would be made anew waits for the whole. */
+/* Only the Overview and the timeline are worth showing early. A page that would be made anew waits for the
+ * whole. */
 static void show_snapshot(gpointer owner, const BlSnapshot *snapshot) {
   BlWindow *window = owner;
   bool is_whole = snapshot->state == BL_WORKSPACE_WHOLE;
-  const char *page = choose_first_page(bl_workspace_get_recording(snapshot->workspace));
-  if (shows_import(window) ? !is_whole && !bl_workbench_can_follow(window->workbench)
-                           : is_whole || !g_str_equal(page, "timeline"))
+  const char *page = choose_first_page(window, bl_workspace_get_recording(snapshot->workspace));
+  if (shows_import(window)
+          ? !is_whole && !bl_workbench_can_follow(window->workbench)
+          : is_whole || !g_strv_contains((const char *[]){"overview", "timeline", NULL}, page))
     return;
   if (!shows_import(window))
     bl_window_show_workspace(window, NULL, NULL);
@@ -101,7 +111,7 @@ static void finish_opening(gpointer owner, const BlLoadRequest *request, BlWorks
            !g_str_has_prefix(paths[0], g_get_user_cache_dir()))
     bl_welcome_remember(paths[0]);
   if (!window->session || bl_session_get_workspace(window->session) != workspace)
-    bl_window_show_workspace(window, workspace, choose_first_page(recording));
+    bl_window_show_workspace(window, workspace, choose_first_page(window, recording));
 }
 
 static void finish_opening_other(gpointer owner, const BlLoadRequest *request, BlWorkspace *workspace,

@@ -10,7 +10,8 @@ struct _BlWindow {
   BlOpening *opening;
   BlLive *live;
   GSimpleAction *deferred;
-  const char *topology; /* interned */
+  const char *topology;   /* interned */
+  const char *first_page; /* NULL for the one that suits each recording */
   AdwToast *toast;
   AdwWindowTitle *heading;
   GtkSearchEntry *search;
@@ -26,6 +27,7 @@ struct _BlWindow {
   GtkProgressBar *progress_bar;
   GtkWidget *import_bar; /* above a session that shows what has been imported so far */
   GtkProgressBar *import_progress;
+  GMenuModel *menus;
   GMenu *page_menu;
   GMenu *table_menu;
   GMenu *format_menu;

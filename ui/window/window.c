@@ -3,6 +3,7 @@
 #include "ui/dialogs/record-dialog.h"
 #include "ui/live/live-actions.h"
 #include "ui/live/live-bar.h"
+#include "ui/pages/sections.h"
 #include "ui/window/file-actions.h"
 #include "ui/window/locate.h"
 #include "ui/window/view-actions.h"
@@ -115,7 +116,10 @@ void bl_window_show_snapshot(BlWindow *window, const BlSnapshot *snapshot) {
   if (window->session) {
     bl_session_advance(window->session, snapshot);
   } else {
-    BlSession *session = bl_session_new(snapshot->workspace, snapshot->state, "timeline");
+    BlSession *session = bl_session_new(snapshot->workspace, snapshot->state,
+                                        window->first_page ? window->first_page
+                                        : window->live     ? "timeline"
+                                                           : "overview");
     bl_session_advance(session, snapshot);
     show_session(window, session);
     if (window->live)
@@ -175,7 +179,8 @@ static void close_recording(GSimpleAction *action, GVariant *parameter, gpointer
 }
 
 static void record(GSimpleAction *action, GVariant *parameter, gpointer window) {
-  bl_record_dialog_show(window, g_str_equal(g_action_get_name(G_ACTION(action)), "watch"));
+  bl_record_dialog_show(window, g_str_equal(g_action_get_name(G_ACTION(action)), "watch"),
+                        parameter ? g_variant_get_string(parameter, NULL) : NULL);
 }
 
 static void open_page(GSimpleAction *action, GVariant *parameter, gpointer data) {
@@ -183,8 +188,9 @@ static void open_page(GSimpleAction *action, GVariant *parameter, gpointer data)
   const char *name = NULL;
   g_autoptr(GVariant) target = NULL;
   g_variant_get(parameter, "(&sv)", &name, &target);
-  if (!window->session)
+  if (!window->session || !bl_tab_named(name))
     return;
+  name = bl_tab_named(name)->page->name;
   bl_session_set_page(window->session, name);
   bl_workbench_aim(window->workbench, name, target);
 }
@@ -203,15 +209,23 @@ static void leave_search(BlWindow *window) {
     bl_page_focus_body(bl_workbench_get_page(window->workbench));
 }
 
+void bl_window_search_for(BlWindow *window, const char *text) {
+  gtk_editable_set_text(GTK_EDITABLE(window->search), text);
+}
+
 static void clear_search(BlWindow *window) {
-  gtk_editable_set_text(GTK_EDITABLE(window->search), "");
+  bl_window_search_for(window, "");
   leave_search(window);
 }
 
 static void fill_menus(BlWindow *window) {
-  for (const BlPageInfo *const *page = bl_pages; *page; page++) {
-    g_autofree char *action = g_strconcat("win.page::", (*page)->name, NULL);
-    g_menu_append(window->page_menu, (*page)->title, action);
+  for (int section = 0; section < BL_N_SECTIONS; section++) {
+    g_autoptr(GMenu) pages = g_menu_new();
+    for (const BlTab *tab = bl_sections[section].tabs; tab->page; tab++) {
+      g_autofree char *action = g_strconcat("win.page::", tab->page->name, NULL);
+      g_menu_append(pages, tab->page->title, action);
+    }
+    g_menu_append_submenu(window->page_menu, bl_sections[section].title, G_MENU_MODEL(pages));
   }
   for (const BlReport *const *report = bl_all_reports(); *report; report++) {
     g_autofree char *action = g_strconcat("win.export-table::", (*report)->name, NULL);
@@ -226,13 +240,18 @@ static void fill_menus(BlWindow *window) {
   }
 }
 
-BlWindow *bl_window_new(GtkApplication *application, const char *topology) {
+GMenuModel *bl_window_get_menus(BlWindow *window) {
+  return window->menus;
+}
+
+BlWindow *bl_window_new(GtkApplication *application, BlWindowOptions options) {
   static const GActionEntry actions[] = {
       {.name = "busy", .state = "false"}, /* only to be read */
       {.name = "cancel", .activate = cancel},
       {.name = "close", .activate = close_recording},
       {.name = "find", .activate = find},
       {.name = "record", .activate = record},
+      {.name = "record-with", .activate = record, .parameter_type = "s"},
       {.name = "watch", .activate = record},
       {.name = "open-page", .activate = open_page, .parameter_type = "(sv)"},
   };
@@ -244,7 +263,8 @@ BlWindow *bl_window_new(GtkApplication *application, const char *topology) {
   bl_locate_action_add(window);
   fill_menus(window);
   bl_window_size_remember(GTK_WINDOW(window));
-  window->topology = g_intern_string(topology);
+  window->topology = g_intern_string(options.topology);
+  window->first_page = options.page ? bl_tab_named(options.page)->page->name : NULL;
   bl_window_show_workspace(window, NULL, NULL);
   return window;
 }
@@ -278,6 +298,7 @@ static void bl_window_class_init(BlWindowClass *class) {
   gtk_widget_class_bind_template_child(widget_class, BlWindow, import_bar);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, import_progress);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, page_menu);
+  gtk_widget_class_bind_template_child(widget_class, BlWindow, menus);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, table_menu);
   gtk_widget_class_bind_template_child(widget_class, BlWindow, format_menu);
   gtk_widget_class_bind_template_callback(widget_class, follow_search);

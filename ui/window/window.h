@@ -8,8 +8,14 @@
 #define BL_TYPE_WINDOW (bl_window_get_type())
 G_DECLARE_FINAL_TYPE(BlWindow, bl_window, BL, WINDOW, GtkApplicationWindow)
 
-/* `topology` is for every recording that it opens, and may be NULL. */
-BlWindow *bl_window_new(GtkApplication *application, const char *topology);
+/* For every recording that a window opens. Each may be NULL. */
+typedef struct {
+  const char *topology;
+  const char *page; /* one that there is */
+} BlWindowOptions;
+
+BlWindow *bl_window_new(GtkApplication *application, BlWindowOptions options);
+GMenuModel *bl_window_get_menus(BlWindow *window);
 
 /* What was open stays so until there is something of the new recording to show. */
 void bl_window_open(BlWindow *window, const BlLoadRequest *request);
@@ -30,6 +36,8 @@ bool bl_window_defer(BlWindow *window, GSimpleAction *action);
 /* Both are NULL while nothing is open. */
 BlSession *bl_window_get_session(BlWindow *window);
 BlWorkbench *bl_window_get_workbench(BlWindow *window);
+
+void bl_window_search_for(BlWindow *window, const char *text);
 
 GSimpleAction *bl_window_get_action(BlWindow *window, const char *name);
 

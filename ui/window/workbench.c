@@ -4,6 +4,7 @@
 #include "core/base/warnings.h"
 #include "ui/widgets/look.h"
 #include "ui/widgets/range-bar.h"
+#include "ui/window/navigator.h"
 
 enum { WARNINGS_IN_NOTICE = 3, MESSAGES_PER_CUT_SIZE = 20 };
 
@@ -12,6 +13,7 @@ struct _BlWorkbench {
   BlSession *session;
   BlRangeBar *range_bar;
   GtkListBox *sidebar;
+  GtkBox *tabs;
   GtkBox *middle;
   GtkWidget *notice;
   GtkBox *notice_lines;
@@ -19,7 +21,7 @@ struct _BlWorkbench {
   GtkLabel *hint;
   GtkBox *side_panel;
   GtkButton *compare_button;
-  GtkWidget *badge;
+  BlNavigator *navigator;
   BlInspector *inspector;
   GVariantDict *targets; /* for pages that have not been made yet */
   bool is_notice_dismissed;
@@ -31,20 +33,21 @@ BlPage *bl_workbench_get_page(BlWorkbench *workbench) {
   return BL_PAGE(gtk_stack_get_visible_child(workbench->pages));
 }
 
-void bl_workbench_show_inspector(BlWorkbench *workbench, bool is_shown) {
-  gtk_widget_set_visible(GTK_WIDGET(workbench->side_panel), is_shown);
+static bool shows_page(BlWorkbench *workbench, const char *name) {
+  return g_str_equal(bl_session_get_page(workbench->session), name);
 }
 
-static int find_page(BlWorkbench *workbench) {
-  int index = 0;
-  while (bl_pages[index + 1] && !g_str_equal(bl_pages[index]->name, bl_session_get_page(workbench->session)))
-    index++;
-  return index;
+/* The Overview needs the room, and all that is on it leads to another page. */
+void bl_workbench_show_inspector(BlWorkbench *workbench, bool is_shown) {
+  gtk_widget_set_visible(GTK_WIDGET(workbench->side_panel), is_shown && !shows_page(workbench, "overview"));
+}
+
+void bl_workbench_go_to_section(BlWorkbench *workbench, int section) {
+  bl_navigator_go_to_section(workbench->navigator, section);
 }
 
 bool bl_workbench_can_follow(BlWorkbench *workbench) {
-  return BL_PAGE_GET_CLASS(bl_workbench_get_page(workbench))->stays ||
-         g_str_equal(bl_pages[find_page(workbench)]->name, "table");
+  return BL_PAGE_GET_CLASS(bl_workbench_get_page(workbench))->stays || shows_page(workbench, "table");
 }
 
 BlInspector *bl_workbench_get_inspector(BlWorkbench *workbench) {
@@ -60,8 +63,9 @@ void bl_workbench_aim(BlWorkbench *workbench, const char *name, GVariant *target
     BL_PAGE_GET_CLASS(page)->aim(BL_PAGE(page), owned);
 }
 
-static void make_page(BlWorkbench *workbench, const BlPageInfo *info) {
-  gtk_stack_add_named(workbench->pages, GTK_WIDGET(info->create(workbench->session)), info->name);
+static void make_page(BlWorkbench *workbench, const BlTab *tab) {
+  const BlPageInfo *info = tab->page;
+  gtk_stack_add_named(workbench->pages, GTK_WIDGET(bl_tab_new_page(tab, workbench->session)), info->name);
   g_autoptr(GVariant) target = g_variant_dict_lookup_value(workbench->targets, info->name, NULL);
   if (target)
     bl_workbench_aim(workbench, info->name, target);
@@ -70,28 +74,15 @@ static void make_page(BlWorkbench *workbench, const BlPageInfo *info) {
 
 /* A page is made when it is first shown. */
 static void show_page(BlWorkbench *workbench) {
-  int index = find_page(workbench);
-  const BlPageInfo *info = bl_pages[index];
+  const BlTab *tab = bl_tab_named(bl_session_get_page(workbench->session));
+  const BlPageInfo *info = tab->page;
   if (!gtk_stack_get_child_by_name(workbench->pages, info->name))
-    make_page(workbench, info);
+    make_page(workbench, tab);
   gtk_stack_set_visible_child_name(workbench->pages, info->name);
-  gtk_list_box_select_row(workbench->sidebar, gtk_list_box_get_row_at_index(workbench->sidebar, index));
   const char *own_hint = bl_page_get_hint(bl_workbench_get_page(workbench));
   gtk_label_set_text(workbench->hint, own_hint ? own_hint : info->hint);
   bl_range_bar_set_tools(workbench->range_bar, bl_page_get_tools(bl_workbench_get_page(workbench)));
   bl_page_focus_body(bl_workbench_get_page(workbench));
-}
-
-static void show_badge(BlWorkbench *workbench) {
-  const BlFindings *findings = bl_session_get_annotations(workbench->session)->findings;
-  if (!findings || findings->serious == 0) {
-    gtk_widget_set_visible(workbench->badge, FALSE);
-    return;
-  }
-  g_object_set(workbench->badge, "label", bl_format_count(findings->serious).text, "visible", TRUE,
-               "tooltip-text", bl_findings_verdict(findings), "css-classes",
-               (const char *[]){"badge", bl_severity_names[bl_findings_get(findings, 0)->severity], NULL},
-               NULL);
 }
 
 /* Nearly every program sends a few messages whose size is cut, so those are left to the inspector. */
@@ -125,9 +116,9 @@ static void show_warnings(BlWorkbench *workbench) {
 
 /* Gives whether the one that is shown went. */
 static bool drop_pages(BlWorkbench *workbench) {
-  for (const BlPageInfo *const *info = bl_pages; *info; info++) {
-    GtkWidget *page = gtk_stack_get_child_by_name(workbench->pages, (*info)->name);
-    if (page && !(BL_PAGE_GET_CLASS(page)->stays && BL_PAGE_GET_CLASS(page)->stays(BL_PAGE(page))))
+  for (guint i = 0; bl_tab_at(i); i++) {
+    GtkWidget *page = gtk_stack_get_child_by_name(workbench->pages, bl_tab_at(i)->page->name);
+    if (page && !bl_tab_keeps_page(bl_tab_at(i), BL_PAGE(page)))
       gtk_stack_remove(workbench->pages, page);
   }
   return !gtk_stack_get_child_by_name(workbench->pages, bl_session_get_page(workbench->session));
@@ -138,8 +129,6 @@ static void follow_session(BlWorkbench *workbench, BlChange change) {
     show_warnings(workbench);
     change |= drop_pages(workbench) ? BL_CHANGE_PAGE : 0;
   }
-  if (change & BL_CHANGE_NOTES)
-    show_badge(workbench);
   if (change & BL_CHANGE_PAGE)
     show_page(workbench);
   if (change & (BL_CHANGE_SELECTION | BL_CHANGE_PAGE)) {
@@ -147,21 +136,8 @@ static void follow_session(BlWorkbench *workbench, BlChange change) {
     g_autofree char *label = g_strdup_printf("Compare (%s)", bl_format_count(chosen).text);
     gtk_button_set_label(workbench->compare_button, label);
     gtk_widget_set_visible(GTK_WIDGET(workbench->compare_button),
-                           chosen > 0 && !g_str_equal(bl_session_get_page(workbench->session), "compare"));
+                           chosen > 0 && !shows_page(workbench, "compare"));
   }
-}
-
-static void choose_page(BlWorkbench *workbench, GtkListBoxRow *row) {
-  bl_session_set_page(workbench->session, bl_pages[gtk_list_box_row_get_index(row)]->name);
-}
-
-static void add_heading(GtkListBoxRow *row, GtkListBoxRow *before, gpointer data) {
-  const char *section = bl_pages[gtk_list_box_row_get_index(row)]->section;
-  if (!section || gtk_list_box_row_get_header(row))
-    return;
-  GtkWidget *heading = g_object_new(GTK_TYPE_LABEL, "label", section, "xalign", 0.0, NULL);
-  gtk_widget_add_css_class(heading, "sidebar-heading");
-  gtk_list_box_row_set_header(row, heading);
 }
 
 static void dismiss_notice(BlWorkbench *workbench) {
@@ -177,15 +153,7 @@ BlWorkbench *bl_workbench_new(BlSession *session) {
   workbench->targets = g_variant_dict_new(NULL);
   workbench->inspector = bl_inspector_new(session);
   gtk_box_prepend(workbench->side_panel, GTK_WIDGET(workbench->inspector));
-  workbench->badge = g_object_new(GTK_TYPE_LABEL, "visible", FALSE, "valign", GTK_ALIGN_CENTER, NULL);
-  for (const BlPageInfo *const *info = bl_pages; *info; info++) {
-    GtkBox *row = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6));
-    gtk_box_append(row, gtk_label_new((*info)->title));
-    if (g_str_equal((*info)->name, "findings"))
-      gtk_box_append(row, workbench->badge);
-    gtk_list_box_append(workbench->sidebar, GTK_WIDGET(row));
-  }
-  gtk_list_box_set_header_func(workbench->sidebar, add_heading, NULL, NULL);
+  workbench->navigator = bl_navigator_attach(session, workbench->sidebar, workbench->tabs);
   g_signal_connect_object(session, "changed", G_CALLBACK(follow_session), workbench, G_CONNECT_SWAPPED);
   follow_session(workbench, BL_CHANGE_WORKSPACE);
   return workbench;
@@ -202,6 +170,7 @@ static void bl_workbench_class_init(BlWorkbenchClass *class) {
   G_OBJECT_CLASS(class)->finalize = finalize;
   gtk_widget_class_set_template_from_resource(widget_class, "/org/beamline/Beamline/ui/workbench.ui");
   gtk_widget_class_bind_template_child(widget_class, BlWorkbench, sidebar);
+  gtk_widget_class_bind_template_child(widget_class, BlWorkbench, tabs);
   gtk_widget_class_bind_template_child(widget_class, BlWorkbench, middle);
   gtk_widget_class_bind_template_child(widget_class, BlWorkbench, notice);
   gtk_widget_class_bind_template_child(widget_class, BlWorkbench, notice_lines);
@@ -209,7 +178,6 @@ static void bl_workbench_class_init(BlWorkbenchClass *class) {
   gtk_widget_class_bind_template_child(widget_class, BlWorkbench, hint);
   gtk_widget_class_bind_template_child(widget_class, BlWorkbench, side_panel);
   gtk_widget_class_bind_template_child(widget_class, BlWorkbench, compare_button);
-  gtk_widget_class_bind_template_callback(widget_class, choose_page);
   gtk_widget_class_bind_template_callback(widget_class, dismiss_notice);
 }
 

@@ -17,4 +17,5 @@ void bl_workbench_aim(BlWorkbench *workbench, const char *name, GVariant *target
 /* Whether the page that it shows can follow a workspace that grows. */
 bool bl_workbench_can_follow(BlWorkbench *workbench);
 
+void bl_workbench_go_to_section(BlWorkbench *workbench, int section);
 void bl_workbench_show_inspector(BlWorkbench *workbench, bool is_shown);

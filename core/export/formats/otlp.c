@@ -105,7 +105,7 @@ static bool see_call(const BlRow *row, gpointer data) {
   if (!callee || !row->values[BL_CALLS_IS_ANSWERED] || !is_chosen(writing, callee->id))
     return true;
   g_autofree char *name =
-      g_strconcat(bl_atom_as_shown(bl_actor_title(callee)), ": ",
+      g_strconcat(bl_atom_as_shown(bl_actor_exact_title(callee)), ": ",
                   bl_reader_spell_label(writing->reader, row->values[BL_CALLS_LABEL]), NULL);
   write_span(writing, (Span){bl_row_span(row), name, callee->id, id, .request = id});
   return true;

@@ -36,7 +36,7 @@ static GArray *list_functions(const BlCallGraph *graph, const BlFunctionListOpti
   for (guint i = 0; i < graph->functions->len; i++) {
     const BlCallFigures *figures = bl_call_figures_at(graph->functions, i);
     BlFunctionRow row = {.function = figures->function,
-                         .title = graph->code->functions[figures->function].name,
+                         .title = graph->code->functions[figures->function].title,
                          .weights = figures->weights};
     forget_unknown(&row, graph->profile);
     if (bl_id_set_has(matches, row.function))

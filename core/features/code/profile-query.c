@@ -127,7 +127,8 @@ char *bl_function_dup_spelling(const BlCodeFunction *function) {
 uint32_t bl_code_find_function(const BlCode *code, const char *name) {
   g_autofree char *as_shown = bl_name_dup_as_shown(name);
   for (uint32_t id = 1; id < code->function_limit; id++)
-    if (g_str_equal(name, code->functions[id].name) || g_str_equal(as_shown, code->functions[id].name))
+    if (g_str_equal(name, code->functions[id].name) || g_str_equal(name, code->functions[id].title) ||
+        g_str_equal(as_shown, code->functions[id].name))
       return id;
   return 0;
 }

@@ -154,3 +154,13 @@ BlSource *bl_source_find(const char *folder, const BlCodeFunction *function, GCa
   end_query(&query);
   return best;
 }
+
+char *bl_source_dup_usual_folder(void) {
+  enum { MOST_ENTRIES = 1000 };
+  g_autoptr(GDir) entries = g_dir_open(".", 0, NULL);
+  int count = 0;
+  for (const char *name; entries && count++ < MOST_ENTRIES && (name = g_dir_read_name(entries));)
+    if (g_regex_match_simple("^(rebar\\.config|erlang\\.mk|[^.].*\\.(erl|exs?))$", name, G_REGEX_RAW, 0))
+      return g_get_current_dir();
+  return NULL;
+}

@@ -27,7 +27,7 @@ int64_t bl_known_weight(const BlProfile *profile, const BlWeights *weights, BlMe
 
 char *bl_weights_describe(const BlProfile *profile, const BlCodeFunction *function, const BlWeights *weights,
                           int64_t whole, const char *of_whole) {
-  GString *text = g_string_new(function->name);
+  GString *text = g_string_new(function->title);
   int64_t total = weights->of[BL_MEASURE_TOTAL];
   int64_t own = bl_known_weight(profile, weights, BL_MEASURE_OWN);
   int64_t calls = bl_known_weight(profile, weights, BL_MEASURE_CALLS);

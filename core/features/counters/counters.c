@@ -70,7 +70,8 @@ static bool add_heap(GArray *list, BlReader *reader, uint32_t id) {
   if (!actor || actor->is_port ||
       !(bl_recording_source(bl_reader_get_recording(reader), actor->node)->contents & BL_HAS_HEAP_SIZES))
     return false;
-  g_autofree char *title = bl_actor_dup_full_title(actor);
+  const char *name = bl_actor_exact_title(actor);
+  g_autofree char *title = g_strconcat(name, name == actor->pid ? NULL : " ", actor->pid, NULL);
   add(list, (BlSeries){.kind = BL_SERIES_HEAP, .source = actor->node, .owner = id, .id = FIRST_HEAP_ID + id},
       "words", g_strconcat("Heap of ", title, NULL));
   return true;

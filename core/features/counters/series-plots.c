@@ -164,13 +164,12 @@ void bl_series_describe(GString *text, BlReader *reader, const BlSeries *series,
   g_autoptr(BlPlot) plot = bl_series_plot(reader, series, span, 1);
   const BlPlotColumn *whole = &plot->whole;
   g_string_append_printf(text, "\n%s: ", series->name);
-  const char *space = *series->unit ? " " : "";
   if (!bl_column_has_value(whole))
     g_string_append(text, "no value");
   else if (whole->min == whole->max)
-    g_string_append_printf(text, "%s%s%s", bl_format_value(whole->max).text, space, series->unit);
+    g_string_append(text, bl_format_quantity(whole->max, series->unit).text);
   else
-    g_string_append_printf(text, "%s to %s%s%s, mean %s", bl_format_value(whole->min).text,
-                           bl_format_value(whole->max).text, space, series->unit,
-                           bl_format_value(bl_column_mean(whole)).text);
+    g_string_append_printf(text, "%s to %s, mean %s", bl_format_quantity(whole->min, series->unit).text,
+                           bl_format_quantity(whole->max, series->unit).text,
+                           bl_format_quantity(bl_column_mean(whole), series->unit).text);
 }

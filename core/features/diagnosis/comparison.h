@@ -40,6 +40,10 @@ static inline bool bl_compared_is_of_requests(BlCompared measure) {
   return measure <= BL_COMPARE_REQUEST_MEMORY;
 }
 
+static inline bool bl_compared_is_better_high(BlCompared measure) {
+  return measure == BL_COMPARE_REQUEST_RATE || measure == BL_COMPARE_PARALLELISM;
+}
+
 enum { BL_BEFORE, BL_AFTER, BL_SIDES };
 
 typedef struct {

@@ -152,10 +152,10 @@ static void name_holder(const Search *search, BlHolder *holder) {
         role->parent ? g_strdup(bl_atom_as_shown(bl_role(search->roles, role->parent)->title)) : NULL;
   } else if (holder->kind == BL_HOLDER_PROCESS) {
     const BlActor *process = &actors[holder->process];
-    holder->name = g_strdup(bl_actor_title(process));
-    holder->owner = process->parent ? g_strdup(bl_actor_title(&actors[process->parent])) : NULL;
+    holder->name = g_strdup(bl_actor_exact_title(process));
+    holder->owner = process->parent ? g_strdup(bl_actor_exact_title(&actors[process->parent])) : NULL;
   } else if (holder->process) {
-    holder->owner = g_strdup(bl_actor_title(&actors[holder->process]));
+    holder->owner = g_strdup(bl_actor_exact_title(&actors[holder->process]));
     holder->name = holder->name ? holder->name : g_strdup(holder->owner);
   }
 }

@@ -76,3 +76,13 @@ bool bl_recording_has_memory(const BlRecording *recording) {
       return true;
   return false;
 }
+
+BlPlot *bl_memory_plot(const GArray *points, const BlNode *node, BlSpan range, uint32_t columns) {
+  BlPlot *plot = bl_plot_new(range, columns);
+  const BlTimedValue *all = (const BlTimedValue *)points->data;
+  for (guint i = 0; i < points->len; i++) {
+    int64_t until_ns = i + 1 < points->len ? all[i + 1].time_ns : node->shift_ns + node->duration_ns;
+    bl_plot_add(plot, (BlSpan){all[i].time_ns, MAX(until_ns, all[i].time_ns)}, (double)all[i].value);
+  }
+  return plot;
+}

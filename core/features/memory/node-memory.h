@@ -1,6 +1,7 @@
 /* A node's memory as the VM counts it, and its counts against their limits. */
 #pragma once
 
+#include "core/analysis/plot.h"
 #include "core/analysis/trend.h"
 #include "core/store/workspace.h"
 
@@ -34,5 +35,8 @@ typedef struct {
 
 BlNodeMemory bl_node_memory_read(BlReader *reader, uint32_t node, BlSpan range);
 void bl_node_memory_clear(BlNodeMemory *memory);
+
+/* Of BlTimedValue. The last holds until its node ends. */
+BlPlot *bl_memory_plot(const GArray *points, const BlNode *node, BlSpan range, uint32_t columns);
 
 bool bl_recording_has_memory(const BlRecording *recording);

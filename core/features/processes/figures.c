@@ -83,3 +83,11 @@ int64_t bl_actor_lifetime_ns(const BlActor *actor, const BlRecording *recording,
                  actor->end_ns == BL_UNKNOWN ? node->shift_ns + node->duration_ns : actor->end_ns};
   return bl_span_length(bl_span_clip(life, range));
 }
+
+int64_t bl_actor_blocked_ns(BlReader *reader, const BlActor *actor, BlSpan range) {
+  if (actor->figures.of[BL_FIGURE_WAITING_NS] == BL_UNKNOWN ||
+      actor->figures.of[BL_FIGURE_SENT] == BL_UNKNOWN)
+    return BL_UNKNOWN;
+  BlTotals totals = bl_track_total(reader, bl_actor_track(actor, &bl_states_stream), range);
+  return (int64_t)MIN(totals.of[BL_STATES_TOTAL_BLOCKED], (uint64_t)BL_TIME_MAX);
+}

@@ -25,3 +25,6 @@ static inline const BlFigures *bl_range_figures_get(const BlRangeFigures *figure
 
 /* How long the actor lived within the range and the recording; unknown with no time axis. */
 int64_t bl_actor_lifetime_ns(const BlActor *actor, const BlRecording *recording, BlSpan range);
+
+/* The part of its waiting time in which it awaited an answer. BL_UNKNOWN without its states and its sends. */
+int64_t bl_actor_blocked_ns(BlReader *reader, const BlActor *actor, BlSpan range);

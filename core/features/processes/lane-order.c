@@ -6,6 +6,9 @@
 enum { SMALLEST_CROWD = 25, SHOWN_OF_A_CROWD = 3, COLUMNS_PROBED = 2000 };
 
 typedef struct {
+  const char *entry;
+  uint32_t node;
+  uint32_t head;
   uint32_t first_id;
   GArray *members; /* uint32_t, in order */
   BlFigures sum;
@@ -16,8 +19,10 @@ typedef struct {
   const BlRecording *recording;
   const BlRangeFigures *figures;
   const BlLaneOptions *options;
-  GPtrArray *crowds; /* for each node, a table: entry point → Crowd */
+  GHashTable *crowds; /* Crowd, as its own key */
   BlLaneOrder *order;
+  uint32_t *heads;   /* of each actor's group; may be NULL */
+  GArray *of_the_vm; /* uint32_t, in order */
 } Builder;
 
 static void free_crowd(gpointer crowd) {
@@ -35,18 +40,35 @@ static BlLaneOrder *new_order(void) {
   order->processes.lanes = g_array_new(FALSE, FALSE, sizeof(BlLane));
   order->ports.lanes = g_array_new(FALSE, FALSE, sizeof(BlLane));
   order->listed_processes = bl_id_set_new();
+  order->texts = g_string_chunk_new(256);
   order->folds = g_ptr_array_new_with_free_func(free_fold);
   return order;
+}
+
+static guint hash_crowd(gconstpointer key) {
+  const Crowd *crowd = key;
+  return g_direct_hash(crowd->entry) + 31 * crowd->node + 961 * crowd->head;
+}
+
+static gboolean equal_crowds(gconstpointer first, gconstpointer second) {
+  const Crowd *a = first;
+  const Crowd *b = second;
+  return a->entry == b->entry && a->node == b->node && a->head == b->head;
+}
+
+static uint32_t head_of(const Builder *builder, uint32_t id) {
+  return builder->heads ? builder->heads[id] : 0;
 }
 
 static Crowd *crowd_of(Builder *builder, const BlActor *actor) {
   if (!builder->options->folds_crowds || !actor->entry || actor->name || actor->label)
     return NULL;
-  Crowd *crowd = g_hash_table_lookup(builder->crowds->pdata[actor->node], actor->entry);
+  Crowd key = {actor->entry, actor->node, head_of(builder, actor->id), .first_id = actor->id};
+  Crowd *crowd = g_hash_table_lookup(builder->crowds, &key);
   if (!crowd) {
-    crowd = g_new(Crowd, 1);
-    *crowd = (Crowd){actor->id, g_array_new(FALSE, FALSE, sizeof(uint32_t)), bl_figures_unknown(), 0};
-    g_hash_table_insert(builder->crowds->pdata[actor->node], (gpointer)actor->entry, crowd);
+    key.members = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    key.sum = bl_figures_unknown();
+    g_hash_table_add(builder->crowds, crowd = g_memdup2(&key, sizeof key));
   }
   return crowd;
 }
@@ -81,6 +103,26 @@ static size_t rank_actors(Builder *builder, BlRanked *ranked) {
   }
   bl_ranking_sort(ranked, count, options->sort.is_descending);
   return count;
+}
+
+/* They stay if they are all that there is, or have been searched for. */
+static size_t take_out_vm(Builder *builder, BlRanked *ranked, size_t count) {
+  const BlLaneOptions *options = builder->options;
+  const BlActorList *actor_list = builder->figures->actor_list;
+  bool has_others = false;
+  for (size_t i = 0; i < count; i++)
+    has_others |=
+        !bl_id_set_has(actor_list->of_the_vm, ranked[i].item) && !actor_list->actors[ranked[i].item].is_port;
+  if (!has_others || !options->folds_crowds || (options->search && *options->search))
+    return count;
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (bl_id_set_has(actor_list->of_the_vm, ranked[i].item) && ranked[i].item != options->unfolded)
+      g_array_append_val(builder->of_the_vm, ranked[i].item);
+    else
+      ranked[kept++] = ranked[i];
+  }
+  return kept;
 }
 
 static Crowd *large_crowd_of(Builder *builder, const BlActor *actor) {
@@ -119,54 +161,90 @@ static int compare_ids(gconstpointer a, gconstpointer b) {
   return BL_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-static void add_crowd(Builder *builder, BlLaneList *list, const Crowd *crowd, const char *entry) {
-  const uint32_t *members = (const uint32_t *)crowd->members->data;
-  BlLaneFold *fold = g_new(BlLaneFold, 1);
-  *fold = (BlLaneFold){crowd->first_id, entry, bl_id_set_has(builder->options->opened_folds, crowd->first_id),
-                       g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+/* The first `shown` members stand above the fold. */
+static void add_folded(Builder *builder, BlLaneList *list, const GArray *all, guint shown, BlLaneFold about) {
+  const uint32_t *members = (const uint32_t *)all->data;
+  BlLaneFold *fold = g_memdup2(&about, sizeof about);
+  fold->is_open = bl_id_set_has(builder->options->opened_folds, fold->key);
+  fold->members =
+      g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(uint32_t)), members + shown, all->len - shown);
   g_ptr_array_add(builder->order->folds, fold);
-  g_array_append_vals(fold->members, members + SHOWN_OF_A_CROWD, crowd->members->len - SHOWN_OF_A_CROWD);
   /* Neighbouring ids share packs, so this is the fastest order to read them in. */
   g_array_sort(fold->members, compare_ids);
-  for (guint i = 0; i < crowd->members->len; i++) {
-    if (i == SHOWN_OF_A_CROWD)
+  list->actors += all->len;
+  for (guint i = 0; i < all->len; i++) {
+    if (i == shown)
       add_lane(list, (BlLane){.fold = fold});
-    if (i < SHOWN_OF_A_CROWD || fold->is_open)
+    if (i < shown || fold->is_open)
       add_lane(list, (BlLane){.actor = members[i]});
   }
 }
 
-static int compare_nodes(gconstpointer a, gconstpointer b, gpointer actor_list) {
-  const BlActor *actors = ((const BlActorList *)actor_list)->actors;
-  return BL_COMPARE(actors[((const BlRanked *)a)->item].node, actors[((const BlRanked *)b)->item].node);
+static int compare_places(gconstpointer first, gconstpointer second, gpointer unused) {
+  const BlRanked *a = first;
+  const BlRanked *b = second;
+  return a->number != b->number ? BL_COMPARE(a->number, b->number) : BL_COMPARE(a->tie_break, b->tie_break);
+}
+
+/* By node, and within that each group stands where its first member did. */
+static void bring_groups_together(const Builder *builder, BlRanked *ranked, size_t count) {
+  const BlActorList *actor_list = builder->figures->actor_list;
+  g_autofree uint32_t *places = builder->heads ? g_new0(uint32_t, actor_list->limit) : NULL;
+  for (size_t i = 0; i < count; i++) {
+    uint32_t head = head_of(builder, ranked[i].item);
+    if (places && !places[head])
+      places[head] = (uint32_t)i + 1;
+    ranked[i].number = actor_list->actors[ranked[i].item].node;
+    ranked[i].tie_break = places ? places[head] : 0;
+  }
+  if (places || builder->recording->nodes->len > 1)
+    g_qsort_with_data(ranked, (int)count, sizeof *ranked, compare_places, NULL);
+}
+
+/* `before` is the list's last actor, or NULL. */
+static void add_heading(Builder *builder, BlLaneList *list, const BlActor *actor, const BlActor *before) {
+  uint32_t head = head_of(builder, actor->id);
+  if (before && before->node == actor->node && head_of(builder, before->id) == head)
+    return;
+  g_autofree char *group = builder->heads ? bl_supervision_dup_heading(builder->figures->actor_list,
+                                                                       builder->options->grouping, head)
+                                          : g_strdup("");
+  const char *node =
+      builder->recording->nodes->len > 1 ? bl_recording_node(builder->recording, actor->node)->name : "";
+  g_autofree char *heading = g_strconcat(group, *group && *node ? " · " : "", node, NULL);
+  if (*heading)
+    add_lane(list, (BlLane){.heading = g_string_chunk_insert(builder->order->texts, heading)});
 }
 
 BlLaneOrder *bl_lane_order_new(const BlRecording *recording, const BlRangeFigures *figures,
                                const BlLaneOptions *options) {
-  g_autoptr(GPtrArray) crowds = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
-  while (crowds->len < recording->nodes->len)
-    g_ptr_array_add(crowds, g_hash_table_new_full(NULL, NULL, NULL, free_crowd));
+  g_autoptr(GHashTable) crowds = g_hash_table_new_full(hash_crowd, equal_crowds, free_crowd, NULL);
+  g_autofree uint32_t *heads = bl_supervision_dup_heads(figures->actor_list, options->grouping);
+  g_autoptr(GArray) of_the_vm = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   BlLaneOrder *order = new_order();
   order->actor_list = bl_actor_list_ref(figures->actor_list);
-  Builder builder = {recording, figures, options, crowds, order};
+  Builder builder = {recording, figures, options, crowds, order, heads, of_the_vm};
   g_autofree BlRanked *ranked = g_new(BlRanked, figures->actor_list->limit);
-  size_t count = gather_crowds(&builder, ranked, rank_actors(&builder, ranked));
-  bool has_headings = recording->nodes->len > 1;
-  uint32_t headed[2] = {0};
-  if (has_headings)
-    g_qsort_with_data(ranked, (int)count, sizeof *ranked, compare_nodes, figures->actor_list);
+  size_t count =
+      gather_crowds(&builder, ranked, take_out_vm(&builder, ranked, rank_actors(&builder, ranked)));
+  bring_groups_together(&builder, ranked, count);
+  const BlActor *last[2] = {0};
   for (size_t i = 0; i < count; i++) {
     const BlActor *actor = &figures->actor_list->actors[ranked[i].item];
     const Crowd *crowd = large_crowd_of(&builder, actor);
     BlLaneList *list = actor->is_port ? &order->ports : &order->processes;
-    if (has_headings && headed[actor->is_port] != actor->node + 1)
-      add_lane(list, (BlLane){.heads_node = headed[actor->is_port] = actor->node + 1});
-    list->actors += crowd ? crowd->members->len : 1;
+    add_heading(&builder, list, actor, last[actor->is_port]);
+    last[actor->is_port] = actor;
+    list->actors += !crowd;
     if (crowd)
-      add_crowd(&builder, list, crowd, actor->entry);
+      add_folded(&builder, list, crowd->members, SHOWN_OF_A_CROWD,
+                 (BlLaneFold){crowd->first_id, .entry = actor->readable_entry});
     else
       add_lane(list, (BlLane){.actor = actor->id});
   }
+  if (of_the_vm->len > 0)
+    add_folded(&builder, &order->processes, of_the_vm, 0,
+               (BlLaneFold){.key = bl_id_set_next(figures->actor_list->of_the_vm, 0)});
   return order;
 }
 
@@ -214,6 +292,7 @@ static void clear_order(gpointer data) {
   g_array_unref(order->ports.lanes);
   bl_id_set_unref(order->listed_processes);
   g_ptr_array_unref(order->folds);
+  g_string_chunk_free(order->texts);
 }
 
 void bl_lane_order_unref(BlLaneOrder *order) {

@@ -1,13 +1,17 @@
 /* Which processes and ports get a lane on the timeline, and in what order. Immutable.
  * Several nodes each have theirs under a heading. A crowd of unnamed ones with one entry point stays
- * together, placed by its sum. Its first few get their own lanes, and the rest share one. */
+ * together, placed by its sum. Its first few get their own lanes, and the rest share one. The VM's own
+ * processes share the last lane. */
 #pragma once
 
 #include "core/features/code/profile-query.h"
 #include "core/features/processes/ranking.h"
+#include "core/features/processes/supervision.h"
 
 typedef struct {
   BlSort sort;
+  BlGroupKind grouping;
+  uint32_t unfolded; /* one of the VM's own processes that keeps its place, or 0 */
   const char *search;
   const BlIdSet *only; /* NULL for everyone who lives in the range */
   bool folds_crowds;
@@ -15,8 +19,8 @@ typedef struct {
 } BlLaneOptions;
 
 typedef struct {
-  uint32_t key; /* the same in every range */
-  const char *entry;
+  uint32_t key;      /* the same in every range */
+  const char *entry; /* NULL for the VM's own */
   bool is_open;
   GArray *members; /* uint32_t */
 } BlLaneFold;
@@ -28,7 +32,7 @@ typedef struct {
   const BlLaneFold *fold;
   uint32_t stack_of; /* a process, of whose call stack this is one level */
   uint32_t level;
-  uint32_t heads_node; /* one more than the node whose lanes follow */
+  const char *heading; /* of the node or the group whose lanes follow */
 } BlLane;
 
 typedef struct {
@@ -42,6 +46,7 @@ typedef struct {
   BlLaneList ports;
   BlIdSet *listed_processes;
   GPtrArray *folds;
+  GStringChunk *texts;
 } BlLaneOrder;
 
 BlLaneOrder *bl_lane_order_new(const BlRecording *recording, const BlRangeFigures *figures,

@@ -15,12 +15,13 @@ typedef struct {
   BlOutline *outline;
   bool is_tree;
   uint32_t *first_child; /* by parent id, into outline->children; the roots are the children of 0 */
+  const BlIdSet *hidden; /* the VM's own, or NULL */
   GArray *stack;         /* Pending. A chain of spawns can be far deeper than the C stack. */
 } Builder;
 
 static uint32_t parent_of(const Builder *builder, uint32_t id) {
   uint32_t parent = builder->is_tree ? builder->actor_list->actors[id].parent : 0;
-  return builder->actor_list->actors[parent].is_port ? 0 : parent;
+  return builder->actor_list->actors[parent].is_port || bl_id_set_has(builder->hidden, parent) ? 0 : parent;
 }
 
 /* Those that are listed, and in a tree their ancestors too. */
@@ -32,6 +33,10 @@ static BlIdSet *choose_actors(const Builder *builder, const GRegex *search) {
         !bl_actor_lives_in(actor, builder->outline->figures->range) || !bl_search_matches(search, actor))
       continue;
     bl_id_set_put(builder->outline->listed_set, id, true);
+    if (bl_id_set_has(builder->hidden, id)) {
+      g_array_append_val(builder->outline->of_the_vm, id);
+      continue;
+    }
     for (uint32_t kin = id; kin && !bl_id_set_has(chosen, kin); kin = parent_of(builder, kin))
       bl_id_set_put(chosen, kin, true);
   }
@@ -48,15 +53,9 @@ static void group_by_parent(Builder *builder, const BlIdSet *chosen) {
     builder->outline->children[first[parent_of(builder, id) + 1]++] = id;
 }
 
-/* These are alike only in name: one row for them would hide every supervision tree. */
-static bool heads_application(const char *entry) {
-  return entry && (g_str_has_prefix(entry, "application_master:") ||
-                   g_str_has_prefix(entry, "application_controller:init_starter/"));
-}
-
 static const char *fold_key(const BlActorList *actor_list, uint32_t id) {
   const BlActor *actor = &actor_list->actors[id];
-  return actor->name || actor->label || heads_application(actor->entry) ? NULL : actor->entry;
+  return actor->name || actor->label ? NULL : actor->entry;
 }
 
 static int compare_fold_keys(gconstpointer a, gconstpointer b, gpointer actor_list) {
@@ -72,9 +71,10 @@ static int compare_nodes(gconstpointer a, gconstpointer b, gpointer nodes) {
                     ((uint32_t *)nodes)[((const BlRanked *)b)->item]);
 }
 
-static const BlOutlineFold *new_fold(Builder *builder, const uint32_t *members, uint32_t count) {
+static BlOutlineFold *new_fold(Builder *builder, const uint32_t *members, uint32_t count) {
   BlOutlineFold *fold = g_new(BlOutlineFold, 1);
-  *fold = (BlOutlineFold){builder->actor_list->actors[members[0]], bl_figures_unknown(), 0, members, count};
+  *fold = (BlOutlineFold){builder->actor_list->actors[members[0]], bl_figures_unknown(), 0, members,
+                          .count = count};
   BlActor *all = &fold->actor;
   double lifetimes_ns = 0;
   for (uint32_t i = 0; i < count; i++) {
@@ -159,6 +159,19 @@ static void place(Builder *builder, BlOutlineRow row, bool is_shown) {
     push_children(builder, row.actor, row.depth + 1, is_shown && row.is_open);
 }
 
+static void push_vm(Builder *builder, bool is_all) {
+  const GArray *members = builder->outline->of_the_vm;
+  const uint32_t *ids = (const uint32_t *)members->data;
+  if (is_all) {
+    push_siblings(builder, ids, members->len, false, 0, true);
+    return;
+  }
+  BlOutlineFold *fold = new_fold(builder, ids, members->len);
+  fold->actor.name = BL_VM_FOLD_TITLE;
+  fold->actor.entry = fold->actor.readable_entry = fold->actor.behaviour = NULL;
+  g_array_append_vals(builder->stack, &(Pending){{.actor = ids[0], .fold = fold}, true}, 1);
+}
+
 BlOutline *bl_outline_new(const BlRecording *recording, BlRangeFigures *figures,
                           const BlOutlineOptions *options) {
   uint32_t limit = figures->actor_list->limit;
@@ -168,14 +181,23 @@ BlOutline *bl_outline_new(const BlRecording *recording, BlRangeFigures *figures,
                          .listed = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                          .listed_set = bl_id_set_new(),
                          .folds = g_ptr_array_new_with_free_func(g_free),
-                         .children = g_new(uint32_t, limit)};
+                         .children = g_new(uint32_t, limit),
+                         .of_the_vm = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
   g_autoptr(GRegex) search = bl_search_new(options->search);
   g_autofree uint32_t *first_child = g_new0(uint32_t, limit + 2);
   g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(Pending));
-  Builder builder = {recording,   options, figures->actor_list, outline, options->is_tree && !search,
-                     first_child, stack};
+  Builder builder = {recording,
+                     options,
+                     figures->actor_list,
+                     outline,
+                     options->is_tree && !search,
+                     first_child,
+                     search ? NULL : figures->actor_list->of_the_vm,
+                     stack};
   g_autoptr(BlIdSet) chosen = choose_actors(&builder, search);
   group_by_parent(&builder, chosen);
+  if (outline->of_the_vm->len > 0)
+    push_vm(&builder, bl_id_set_count(chosen) == 0);
   push_children(&builder, 0, 0, true);
   while (stack->len > 0) {
     Pending next = g_array_index(stack, Pending, stack->len - 1);
@@ -193,6 +215,7 @@ static void clear_outline(gpointer data) {
   bl_id_set_unref(outline->listed_set);
   g_ptr_array_unref(outline->folds);
   g_free(outline->children);
+  g_array_unref(outline->of_the_vm);
 }
 
 void bl_outline_unref(BlOutline *outline) {

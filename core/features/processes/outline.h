@@ -1,5 +1,6 @@
 /* The rows of a table of processes or of ports: flat, or as the tree of who spawned whom. Immutable.
- * In the tree, unnamed siblings with one entry point fold into a row that sums them. */
+ * In the tree, unnamed siblings with one entry point fold into a row that sums them. The VM's own
+ * processes fold into the last row, and what they spawned stands at the top. */
 #pragma once
 
 #include "core/base/id-set.h"
@@ -38,6 +39,7 @@ typedef struct {
   BlIdSet *listed_set;
   GPtrArray *folds;
   uint32_t *children;
+  GArray *of_the_vm; /* uint32_t */
 } BlOutline;
 
 BlOutline *bl_outline_new(const BlRecording *recording, BlRangeFigures *figures,

@@ -3,6 +3,9 @@
 
 #include "core/features/processes/figures.h"
 
+/* Of the row that the VM's own processes share. */
+#define BL_VM_FOLD_TITLE "The VM’s own"
+
 typedef enum {
   BL_SORT_PID,
   BL_SORT_NAME,

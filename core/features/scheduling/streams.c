@@ -12,7 +12,9 @@ static unsigned state_channel(const BlRows *rows, uint32_t i) {
       [BL_STATE_WAITING] = BL_CHANNEL_WAITING, [BL_STATE_RUNNABLE] = BL_CHANNEL_RUNNABLE,
       [BL_STATE_ACTIVE] = BL_CHANNEL_ACTIVE,   [BL_STATE_RUNNING] = BL_CHANNEL_RUNNING};
   uint64_t flags = rows->columns[BL_STATES_FLAGS][i];
-  return flags & BL_FLAG_IN_GC ? BL_CHANNEL_GC : channels[bl_flags_state(flags)];
+  if (flags & BL_FLAG_IN_GC)
+    return BL_CHANNEL_GC;
+  return flags & BL_FLAG_BLOCKED ? BL_CHANNEL_BLOCKED : channels[bl_flags_state(flags)];
 }
 
 static unsigned scheduler_channel(const BlRows *rows, uint32_t i) {
@@ -62,6 +64,8 @@ static void total_states(const BlRows *rows, BlSpan span, BlTotals *totals) {
     in_state[bl_flags_state(flags)] += length_ns;
     if (flags & BL_FLAG_IN_GC)
       totals->of[BL_FIGURE_GC_NS] += length_ns;
+    if (flags & BL_FLAG_BLOCKED)
+      totals->of[BL_STATES_TOTAL_BLOCKED] += length_ns;
     if (rows->columns[BL_STATES_MIGRATED_FROM][i] && bl_span_contains(span, rows->times[i]))
       totals->of[BL_FIGURE_MIGRATIONS]++;
   }
@@ -115,6 +119,9 @@ static const BlSqlColumn state_columns[] = {
     {"waker_pid", BL_STATES_WAKER, .show = BL_SHOW_PID},
     {"waker_name", BL_STATES_WAKER, .show = BL_SHOW_NAME},
     {"label", BL_STATES_LABEL, BL_SHOW_TEXT, .spell = bl_reader_get_label},
+    {"blocked", BL_STATES_FLAGS, BL_SHOW_FLAG, .flag = BL_FLAG_BLOCKED},
+    {"awaited_pid", BL_STATES_AWAITED, .show = BL_SHOW_PID},
+    {"awaited_name", BL_STATES_AWAITED, .show = BL_SHOW_NAME},
     {0},
 };
 

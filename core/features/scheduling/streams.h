@@ -12,12 +12,16 @@ enum {
   BL_STATES_FUNCTION,      /* where it waits */
   BL_STATES_MIGRATED_FROM, /* the scheduler that it left, if the span starts with a migration */
   /* The rest is on the waiting and the runnable span of a gap between two runs. */
-  BL_STATES_CAUSE, /* a BlCause, with a flag if the moment at which it became runnable is inferred */
-  BL_STATES_WAKER, /* the sender, the port, the process that exited or the parent; or 0 */
-  BL_STATES_LABEL, /* of the message */
+  BL_STATES_CAUSE,   /* a BlCause, with a flag if the moment at which it became runnable is inferred */
+  BL_STATES_WAKER,   /* the sender, the port, the process that exited or the parent; or 0 */
+  BL_STATES_LABEL,   /* of the message */
+  BL_STATES_AWAITED, /* of a blocked wait: the process that has to answer, or 0 */
   BL_STATES_COLUMNS,
 };
-enum { BL_FLAGS_STATE_MASK = 7, BL_FLAG_IN_GC = 8 };
+enum { BL_FLAGS_STATE_MASK = 7, BL_FLAG_IN_GC = 8, BL_FLAG_BLOCKED = 16 /* a wait for an answer */ };
+
+/* Its totals are the actor's figures, and then the part of the waiting time in which it was blocked. */
+enum { BL_STATES_TOTAL_BLOCKED = BL_FIGURE_SENT };
 enum { BL_CAUSE_FLAG_INFERRED = 16 };
 
 /* Its channels, of which one holds at a time. */
@@ -28,6 +32,7 @@ enum {
   BL_CHANNEL_ACTIVE,
   BL_CHANNEL_WAITING,
   BL_CHANNEL_ALIVE,
+  BL_CHANNEL_BLOCKED,
   BL_STATES_CHANNELS,
 };
 

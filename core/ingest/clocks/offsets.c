@@ -170,6 +170,15 @@ static Time correct_drifts(const Solver *solver, GArray *trips, Time slack_ns) {
   return find_slack(solver, trips);
 }
 
+/* The VM stamps a send to another node once it is made, and the system may pause the sender before that. On
+ * one host there is one clock, so that is all that a little slack can mean. */
+static bool is_only_a_late_stamp(const BlRecording *recording, Time slack_ns) {
+  const char *host = bl_recording_node(recording, 0)->facts.host;
+  for (uint32_t id = 1; host && id < recording->nodes->len; id++)
+    host = bl_recording_node(recording, id)->facts.host == host ? host : NULL;
+  return host && slack_ns < 20 * (Time)BL_MILLISECOND_NS;
+}
+
 void bl_offsets_estimate(BlRecording *recording, GArray *trips) {
   uint32_t count = trips->len > 0 ? recording->nodes->len : 0;
   g_autofree Time *leads = g_new(Time, (size_t)count * count + 1);
@@ -180,7 +189,7 @@ void bl_offsets_estimate(BlRecording *recording, GArray *trips) {
     slack_ns = correct_drifts(&solver, trips, slack_ns);
   for (uint32_t reference; (reference = choose_reference(&solver)) < count;)
     place_around(&solver, reference, slack_ns);
-  if (slack_ns > 0)
+  if (slack_ns > 0 && !is_only_a_late_stamp(recording, slack_ns))
     bl_warn(recording->warnings, "clock_drift", 1,
             "The nodes’ clocks drift or jump, so some messages seem to arrive up to %s before they are sent.",
             bl_format_duration((int64_t)MIN(slack_ns, (Time)BL_TIME_MAX)).text);

@@ -1,4 +1,4 @@
-%% The addresses at the far ends of TCP sockets, as the labels of their ports. It looks for new
+%% The two ends of each TCP socket, as the label of its port. It looks for new
 %% sockets as often as takes a five-hundredth of one scheduler.
 -module(beamline_peers).
 -export([run/2]).
@@ -34,8 +34,8 @@ look(#{link := Link, selection := Selection}, Before) ->
     ),
     Listened = [Number || {listens, Number} <- maps:values(Known)],
     beamline_link:records(Link, [
-        {event, early, undefined, {Port, label, spell(lists:member(Own, Listened), Peer)}}
-     || {Port, {Own, {_, _} = Peer}} <- Ends
+        {event, early, undefined, {Port, label, spell(lists:member(Own, Listened), Own, Peer)}}
+     || {Port, {Own, Peer}} <- Ends
     ]),
     Known.
 
@@ -70,10 +70,15 @@ ends(Port) ->
 is_listening({ok, Status}) -> lists:member(listen, Status);
 is_listening({error, _}) -> false.
 
--spec spell(WasAccepted :: boolean(), {inet:ip_address(), inet:port_number()}) -> binary().
-spell(true, Peer) ->
-    <<"from ", (spell(false, Peer))/binary>>;
-spell(false, {{_, _, _, _} = Address, Number}) ->
+-spec spell(
+    WasAccepted :: boolean(), inet:port_number(), listens | {inet:ip_address(), inet:port_number()}
+) -> binary().
+spell(_, Own, listens) -> beamline_link:text("listening on :~b", [Own]);
+spell(true, Own, Peer) -> beamline_link:text("from ~s to :~b", [address(Peer), Own]);
+spell(false, Own, Peer) -> beamline_link:text("~s from :~b", [address(Peer), Own]).
+
+-spec address({inet:ip_address(), inet:port_number()}) -> binary().
+address({{_, _, _, _} = Address, Number}) ->
     beamline_link:text("~s:~b", [inet:ntoa(Address), Number]);
-spell(false, {Address, Number}) ->
+address({Address, Number}) ->
     beamline_link:text("[~s]:~b", [inet:ntoa(Address), Number]).

@@ -1,6 +1,7 @@
 #include "core/record/session/spool-import.h"
 
 #include "core/base/error.h"
+#include "core/model/names.h"
 #include "core/record/session/feed.h"
 #include "core/record/session/side-log.h"
 
@@ -120,6 +121,14 @@ static BlWorkspace *save_history(BlHistory *history, const char *title, const ch
   return NULL;
 }
 
+/* Where only the program is known, the name that the user gave the file says more. */
+static char *dup_command_title(const char *const *command, const char *target) {
+  char *title = bl_command_dup_title(command);
+  g_autofree char *program = g_path_get_basename(command[0]);
+  g_autofree char *name = g_filename_display_basename(target);
+  return title ? title : g_strdup_printf("%.*s (%s)", (int)strcspn(name, "."), name, program);
+}
+
 BlWorkspace *bl_spool_import_save(const BlSpoolImport *import, const char *target, BlProgress *progress,
                                   GCancellable *cancellable, GError **error) {
   g_autoptr(GPtrArray) feeds = choose_feeds(import, error);
@@ -127,10 +136,10 @@ BlWorkspace *bl_spool_import_save(const BlSpoolImport *import, const char *targe
     return NULL;
   warn_of_others(import, feeds);
   warn_of_logs(import, feeds->pdata[0]);
-  /* A command's arguments can hold a cookie. */
-  g_autofree char *title = import->sources->plan->command
-                               ? g_path_get_basename(import->sources->plan->command[0])
-                               : bl_spool_dup_title(((BlFeed *)feeds->pdata[0])->name, feeds->len);
+  g_autofree char *title =
+      import->sources->plan->command
+          ? dup_command_title((const char *const *)import->sources->plan->command, target)
+          : bl_spool_dup_title(((BlFeed *)feeds->pdata[0])->name, feeds->len);
   if (import->sources->plan->history)
     return save_history(import->sources->plan->history, title, target, progress, cancellable, error);
   guint count = feeds->len + import->logs->len;

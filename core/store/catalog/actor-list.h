@@ -2,11 +2,14 @@
  * their number, so no frame waits for it. Equal entry points are the same pointer. */
 #pragma once
 
+#include "core/base/id-set.h"
 #include "core/store/workspace.h"
 
 typedef struct {
   BlActor *actors; /* by id; the first is unused */
   uint32_t limit;  /* one more than the largest id */
+  BlIdSet
+      *of_the_vm; /* as bl_actor_is_of_the_vm(), with those children of theirs of which nothing is known */
   GStringChunk *texts;
 } BlActorList;
 

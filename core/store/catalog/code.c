@@ -27,6 +27,34 @@ static void load_functions(BlDatabase *database, GArray *functions, GStringChunk
   }
 }
 
+/* Functions that would share a title are numbered, in the order of their names. */
+static int compare_titles(gconstpointer first, gconstpointer second) {
+  const BlCodeFunction *a = *(BlCodeFunction *const *)first;
+  const BlCodeFunction *b = *(BlCodeFunction *const *)second;
+  return a->title == b->title ? strcmp(a->name, b->name) : strcmp(a->title, b->title);
+}
+
+static void give_titles(GArray *functions, GStringChunk *texts) {
+  g_autoptr(GPtrArray) renamed = g_ptr_array_new();
+  for (guint id = 0; id < functions->len; id++) {
+    BlCodeFunction *function = &g_array_index(functions, BlCodeFunction, id);
+    g_autofree char *demangled = bl_dup_demangled(function->name);
+    function->title =
+        demangled ? g_string_chunk_insert_const(texts, demangled) : bl_keep_readable(texts, function->name);
+    if (function->title != function->name)
+      g_ptr_array_add(renamed, function);
+  }
+  g_ptr_array_sort(renamed, compare_titles);
+  BlCodeFunction **all = (BlCodeFunction **)renamed->pdata;
+  const char *title = NULL;
+  for (guint i = 0, number = 1; i < renamed->len; i++) {
+    number = all[i]->title != title ? 1 : number + !g_str_equal(all[i]->name, all[i - 1]->name);
+    title = all[i]->title;
+    g_autofree char *numbered = number > 1 ? g_strdup_printf("%s #%u", title, number) : NULL;
+    all[i]->title = numbered ? g_string_chunk_insert(texts, numbered) : title;
+  }
+}
+
 static void load_nodes(BlDatabase *database, GArray *nodes, uint32_t function_limit) {
   sqlite3_stmt *row = bl_database_prepare(
       database, "SELECT id, parent, function, recursion FROM stacks ORDER BY id", NULL, 0);
@@ -45,12 +73,14 @@ static BlCode *load(BlReader *reader) {
   BlCode *code = g_atomic_rc_box_new0(BlCode);
   GArray *functions = g_array_new(FALSE, FALSE, sizeof(BlCodeFunction));
   GArray *nodes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(BlCallNode)), 1);
-  g_array_append_vals(functions, &(BlCodeFunction){BL_FUNCTION_NATIVE, "", "all", "all", BL_UNKNOWN}, 1);
+  g_array_append_vals(functions, &(BlCodeFunction){BL_FUNCTION_NATIVE, "", "all", "all", .arity = BL_UNKNOWN},
+                      1);
   code->texts = g_string_chunk_new(16384);
   if (bl_reader_get_recording(reader)->profiles->len > 0) {
     load_functions(reader->database, functions, code->texts);
     load_nodes(reader->database, nodes, functions->len);
   }
+  give_titles(functions, code->texts);
   code->function_limit = functions->len;
   code->node_limit = reader->database->error ? 1 : nodes->len;
   code->functions = (BlCodeFunction *)g_array_free(functions, FALSE);

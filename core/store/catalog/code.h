@@ -8,8 +8,9 @@ typedef struct {
   BlFunctionKind kind;
   const char *module; /* for native code its object file; may be empty. Equal ones are the same pointer. */
   const char *function;
-  const char *name; /* as shown */
-  int64_t arity;    /* BL_UNKNOWN unless it is Erlang's */
+  const char *name;  /* exact: "cpu:-main/0-fun-1-/0" */
+  const char *title; /* as shown: "fun in cpu:main/0" */
+  int64_t arity;     /* BL_UNKNOWN unless it is Erlang's */
 } BlCodeFunction;
 
 typedef struct {

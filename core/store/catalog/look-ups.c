@@ -1,6 +1,7 @@
 /* What a reader fetches by id from the catalog. */
 #include "core/store/workspace.h"
 
+#include "core/model/names.h"
 #include "core/store/catalog/catalog.h"
 #include "core/store/reader-private.h"
 
@@ -17,6 +18,7 @@ const BlActor *bl_reader_get_actor(BlReader *reader, uint64_t id) {
     actor = g_new0(BlActor, 1);
     actor->is_port = table == 1;
     bl_catalog_read_actor(reader->database, bl_reader_get_recording(reader), row, reader->texts, actor);
+    actor->readable_entry = bl_keep_readable(reader->texts, actor->entry);
     g_hash_table_insert(reader->actors, GUINT_TO_POINTER(id), actor);
   }
   return actor;

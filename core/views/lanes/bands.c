@@ -32,7 +32,8 @@ static void add_findings(BlLaneBuilder *builder, const BlFindings *findings) {
   for (guint i = findings->serious; i-- > 0;) {
     const BlFinding *finding = bl_findings_get(findings, i);
     BlBand band = {finding->span,
-                   bl_lane_builder_print(builder, "%s: %s", finding->detector->title, finding->subject),
+                   bl_lane_builder_print(builder, "%s: %s", finding->detector->title,
+                                         bl_keep_readable(builder->scene->texts, finding->subject)),
                    bl_lane_builder_print(builder, "%s\n%s", finding->detector->title, finding->message),
                    finding->severity == BL_SEVERITY_CRITICAL ? BL_COLOR_CRITICAL : BL_COLOR_WARNING,
                    {.kind = BL_HIT_FINDING, .id = i}};

@@ -15,11 +15,12 @@
 enum { MESSAGES_COLUMN_NS = 2000 };
 enum { SPARE_ROWS = 6, COLUMNS_PER_MARK = 5, COLUMNS_PER_MESSAGE = 10, QUICK_SUM = 48, SUM_BATCH = 512 };
 
-const BlStackStyle bl_lane_style = {6,
+const BlStackStyle bl_lane_style = {7,
                                     {{BL_CHANNEL_RUNNING, BL_COLOR_RUNNING},
                                      {BL_CHANNEL_GC, BL_COLOR_GC},
                                      {BL_CHANNEL_RUNNABLE, BL_COLOR_RUNNABLE},
                                      {BL_CHANNEL_ACTIVE, BL_COLOR_ACTIVE},
+                                     {BL_CHANNEL_BLOCKED, BL_COLOR_BLOCKED},
                                      {BL_CHANNEL_WAITING, BL_COLOR_WAITING},
                                      {BL_CHANNEL_ALIVE, BL_COLOR_ALIVE}},
                                     false,
@@ -55,8 +56,10 @@ static void add_state_legend(BlLaneBuilder *builder, BlContents contents) {
     bl_lane_builder_add_legend(builder, "Runnable", BL_COLOR_RUNNABLE);
   if (contents & BL_HAS_UNSPLIT_ACTIVE)
     bl_lane_builder_add_legend(builder, "Active", BL_COLOR_ACTIVE);
+  if (contents & (BL_HAS_RUNS | BL_HAS_PROCESS_PROFILE) && contents & BL_HAS_SENDS)
+    bl_lane_builder_add_legend(builder, "Blocked", BL_COLOR_BLOCKED);
   if (contents & (BL_HAS_RUNS | BL_HAS_PROCESS_PROFILE))
-    bl_lane_builder_add_legend(builder, "Waiting", BL_COLOR_WAITING);
+    bl_lane_builder_add_legend(builder, contents & BL_HAS_SENDS ? "Idle" : "Waiting", BL_COLOR_WAITING);
   if (contents & BL_HAS_GC)
     bl_lane_builder_add_legend(builder, "GC", BL_COLOR_GC);
   if (has_runs && contents & BL_HAS_UNKNOWN_STATES)
@@ -70,11 +73,10 @@ static const char *explain_states(BlContents contents) {
     return "Active means running or runnable: this recording cannot tell them apart. Record with the trace "
            "flag “running”.";
   if (contents & BL_HAS_GUESSED_STATES)
-    return "Runnable time is inferred from spawns, sends and the order of runs. "
-           "system_profile’s runnable_procs records it exactly.";
+    return "In this trace, runnable time is inferred from spawns, sends and the order of runs.";
   if (!(contents & (BL_HAS_PROCESS_PROFILE | BL_HAS_INFERRED_RUNNABLE)))
     return "This recording cannot tell runnable from waiting, so both count as waiting. "
-           "system_profile’s runnable_procs records the difference.";
+           "Beamline’s own recorder tells them apart.";
   return NULL;
 }
 
@@ -197,8 +199,13 @@ static GArray *mark_states(BlLaneBuilder *builder, const GArray *spans) {
     const char *function = bl_reader_get_function_name(builder->reader, span->values[BL_STATES_FUNCTION]);
     if (span->values[BL_STATES_FLAGS] & BL_FLAG_IN_GC) {
       mark.text = "GC";
+    } else if (span->values[BL_STATES_FLAGS] & BL_FLAG_BLOCKED) {
+      const BlActor *awaited = bl_reader_get_actor(builder->reader, span->values[BL_STATES_AWAITED]);
+      mark.text =
+          bl_lane_builder_print(builder, "waiting for %s", awaited ? bl_actor_title(awaited) : "a reply");
+      mark.text_color = BL_COLOR_ON_LIGHT;
     } else if (function) {
-      mark.text = bl_lane_builder_print(builder, "%s", function);
+      mark.text = bl_lane_builder_print(builder, "%s", bl_keep_readable(builder->scene->texts, function));
       mark.text_color = BL_COLOR_DIM_TEXT;
     } else if (span->values[BL_STATES_SCHEDULER]) {
       mark.text =

@@ -84,6 +84,7 @@ static void paint_graph(const Canvas *canvas, const BlSceneRow *row, double top)
   bl_paint_text(painter, label, small_left, row->detail);
   if (row->plot) {
     BlPlotGroup group = bl_plot_group(&row->plot, 1, false);
+    group.is_of_bytes = row->is_of_bytes;
     bl_paint_plot_scale(painter, &canvas->axis, (BlRect){0, top + GRAPH_INSET, canvas->axis.x, height},
                         &group);
     bl_paint_plots(painter, &canvas->axis, top + GRAPH_INSET, height, &group, 0);
@@ -165,7 +166,7 @@ static void paint_label(const Canvas *canvas, const BlSceneRow *row, double top)
                        row->kind == BL_ROW_REMARK || row->hit.kind == BL_HIT_FOLD ? BL_COLOR_DIM_TEXT
                                                                                   : BL_COLOR_TEXT,
                        PANGO_ALIGN_LEFT};
-  bl_paint_text(painter, box, style, row->title);
+  (row->kind == BL_ROW_LANE ? bl_paint_name : bl_paint_text)(painter, box, style, row->title);
 }
 
 static void paint_marks(const Canvas *canvas, const BlSceneRow *row, double top) {

@@ -63,6 +63,7 @@ struct BlSceneRow {
   bool has_stack;
   BlCoverage *coverage;
   BlPlot *plot; /* of the series in `hit.id`, in place of a coverage */
+  bool is_of_bytes;
   const BlStackStyle *style;
   double maximum; /* as bl_paint_stack() takes it */
   double guide;   /* a level to draw a line at, or 0 */

@@ -1,4 +1,4 @@
-/* The node-wide counts, as the overview and the timeline both draw them. */
+/* The node-wide counts, as the strip and the timeline both draw them. */
 #pragma once
 
 #include "core/paint/stack.h"

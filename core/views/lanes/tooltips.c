@@ -47,15 +47,18 @@ static void add_one_state(GString *text, BlReader *reader, const BlActor *actor,
   static const char *const names[BL_N_STATES] = {
       "Gone", "State unknown for", "Waiting", "Runnable", "Active", "Running"};
   BlState state = bl_flags_state(row->values[BL_STATES_FLAGS]);
-  const char *function = bl_reader_get_function_name(reader, row->values[BL_STATES_FUNCTION]);
+  g_autofree char *function =
+      bl_dup_readable(bl_reader_get_function_name(reader, row->values[BL_STATES_FUNCTION]));
+  const char *name = row->values[BL_STATES_FLAGS] & BL_FLAG_BLOCKED ? "Blocked" : names[state];
   g_string_append_printf(text, "\n%s %s",
-                         row->values[BL_STATES_FLAGS] & BL_FLAG_IN_GC ? "Collecting garbage" : names[state],
+                         row->values[BL_STATES_FLAGS] & BL_FLAG_IN_GC ? "Collecting garbage" : name,
                          bl_format_exact(bl_span_length(row->span)).text);
   BlStoredCause cause = bl_cause_of_row(row);
   if (state == BL_STATE_RUNNABLE && cause.is_inferred)
     g_string_append(text, " (inferred)");
   if (function)
     g_string_append_printf(text, " in %s", function);
+  add_actor(text, ", waiting for ", reader, row->values[BL_STATES_AWAITED]);
   if (row->values[BL_STATES_SCHEDULER])
     g_string_append_printf(text, " · %s", bl_name_scheduler(row->values[BL_STATES_SCHEDULER] - 1).text);
   if (row->values[BL_STATES_MIGRATED_FROM])
@@ -71,7 +74,8 @@ static void add_one_state(GString *text, BlReader *reader, const BlActor *actor,
                            state == BL_STATE_WAITING && cause.waker ? "\nClick to go there" : "");
 }
 
-static void add_state_times(GString *text, const BlActor *actor, const BlFigures *figures, BlSpan span) {
+static void add_state_times(GString *text, BlReader *reader, const BlActor *actor, const BlFigures *figures,
+                            BlSpan span) {
   int64_t whole_ns = bl_span_length(span);
   add_span(text, span);
   add_time(text, figures->of[BL_FIGURE_RUNNING_NS] < 0 ? "Active" : "Running", bl_figures_busy_ns(figures),
@@ -80,6 +84,7 @@ static void add_state_times(GString *text, const BlActor *actor, const BlFigures
   add_time(text, actor->is_runnable_inferred ? "Runnable (partly inferred)" : "Runnable",
            figures->of[BL_FIGURE_RUNNABLE_NS], whole_ns);
   add_time(text, "Waiting", figures->of[BL_FIGURE_WAITING_NS], whole_ns);
+  add_time(text, "of which blocked", bl_actor_blocked_ns(reader, actor, span), whole_ns);
 }
 
 static void add_message_counts(GString *text, const BlFigures *figures) {
@@ -131,7 +136,7 @@ void bl_describe_actor(GString *text, BlReader *reader, const BlSceneRow *row, B
   else if (find_only_row(reader, bl_actor_track(actor, &bl_states_stream), span, &only))
     add_one_state(text, reader, actor, &only);
   else
-    add_state_times(text, actor, &figures, span);
+    add_state_times(text, reader, actor, &figures, span);
   g_autoptr(GArray) messages =
       bl_span_length(near) > 0
           ? bl_track_dup_rows(reader, bl_actor_track(actor, &bl_messages_stream), near, MESSAGES_LISTED)
@@ -149,12 +154,14 @@ static void add_mean(GString *text, const char *name, double mean) {
 
 void bl_describe_sum(GString *text, BlReader *reader, const BlSceneRow *row, BlSpan span, BlSpan near) {
   BlFigures sum = bl_figures_unknown();
+  double blocked_ns = 0;
   for (guint i = 0; i < row->members->len && bl_reader_is_ok(reader); i++) {
     const BlActor *actor = bl_reader_get_actor(reader, g_array_index(row->members, uint32_t, i));
     if (!actor || !bl_actor_lives_in(actor, span))
       continue;
     BlFigures figures = bl_actor_figures(reader, actor, span);
     bl_figures_add(&sum, &figures);
+    blocked_ns += (double)MAX(bl_actor_blocked_ns(reader, actor, span), 0);
   }
   double length_ns = (double)bl_span_length(span);
   g_string_append_printf(text, "%s, on average", row->title);
@@ -163,6 +170,7 @@ void bl_describe_sum(GString *text, BlReader *reader, const BlSceneRow *row, BlS
            (double)bl_figures_busy_ns(&sum) / length_ns);
   add_mean(text, "Runnable", (double)sum.of[BL_FIGURE_RUNNABLE_NS] / length_ns);
   add_mean(text, "Waiting", (double)sum.of[BL_FIGURE_WAITING_NS] / length_ns);
+  add_mean(text, "of which blocked", blocked_ns > 0 ? blocked_ns / length_ns : -1);
 }
 
 void bl_describe_scheduler(GString *text, BlReader *reader, const BlSceneRow *row, BlSpan span, BlSpan near) {

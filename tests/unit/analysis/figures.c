@@ -24,7 +24,7 @@ static void check_actor(TestRecording *test, const BlActor *actor, BlSpan range,
 }
 
 static void test_random_ranges(void) {
-  g_auto(TestRecording) test = test_recording(test_import(test_source("data/samples/checkout.trc.xz"), NULL));
+  g_auto(TestRecording) test = test_recording(test_import(test_fixture("checkout.trc.xz"), NULL));
   g_autoptr(GRand) random = g_rand_new_with_seed(4);
   for (int round = 0; round < 20; round++) {
     int32_t from_ns = g_rand_int_range(random, 0, (int32_t)test.recording->duration_ns - 1);

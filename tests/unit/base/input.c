@@ -54,7 +54,7 @@ static void test_archives_of_a_wrap_set(void) {
 }
 
 static void test_cut_compressed_file(void) {
-  g_autoptr(GBytes) whole = test_read(test_source("data/samples/checkout.trc.xz"));
+  g_autoptr(GBytes) whole = test_read(test_fixture("checkout.trc.xz"));
   const char *cut = test_write("cut.xz", g_bytes_get_data(whole, NULL), g_bytes_get_size(whole) / 2);
   g_auto(TestRecording) test = test_recording(test_import(cut, NULL));
   g_assert_cmpint(test.recording->records, >, 5000);

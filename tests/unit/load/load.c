@@ -87,7 +87,7 @@ static void test_cancel_leaves_what_was_there(void) {
     g_autoptr(GCancellable) cancellable = g_cancellable_new();
     Canceller canceller = {progress, cancellable, percent / 100.0, 0};
     GThread *thread = g_thread_new("cancel", cancel_at_fraction, &canceller);
-    BlLoadRequest request = {(const char *[]){test_source("data/samples/checkout.trc.xz"), NULL},
+    BlLoadRequest request = {(const char *[]){test_fixture("checkout.trc.xz"), NULL},
                              NULL,
                              {512, 512, 4096, 64, 512},
                              progress,

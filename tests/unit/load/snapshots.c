@@ -5,7 +5,7 @@
 #include "core/store/tracks/tracks.h"
 #include "tests/support/support.h"
 
-#define TRACE test_source("data/samples/checkout.trc.xz")
+#define TRACE test_fixture("checkout.trc.xz")
 
 static void keep(BlWorkspace *snapshot, gpointer snapshots) {
   g_assert_false(g_file_test(test_scratch("out.beamline"), G_FILE_TEST_EXISTS));

@@ -12,7 +12,7 @@
 
 #include <math.h>
 
-#define SAMPLE test_source("data/samples/cluster.tar.xz")
+#define SAMPLE test_fixture("cluster.tar.xz")
 
 static bool is_inside(const GPtrArray *loops, BlPoint point) {
   bool inside = false;
@@ -126,7 +126,7 @@ static GBytes *paint_at(const BlScene *scene, BlViewport viewport, int64_t playh
 static void test_a_frame_depends_only_on_the_playhead(void) {
   for (int i = 0; i < 2; i++) {
     g_auto(TestRecording) test =
-        test_recording(test_import(i ? test_source("data/samples/checkout.trc.xz") : SAMPLE, NULL));
+        test_recording(test_import(i ? test_fixture("checkout.trc.xz") : SAMPLE, NULL));
     const BlView *view = i ? &bl_schedulers_view : &bl_nodes_view;
     int64_t third_ns = test.recording->duration_ns / 3;
     BlViewRequest request = {.viewport = {.width = 900,
@@ -147,7 +147,7 @@ static void test_a_frame_depends_only_on_the_playhead(void) {
 
 /* Every wait in this trace ends in a run, so the queues add up to the runnable processes, in any range. */
 static void test_run_queues_add_up(void) {
-  g_auto(TestRecording) test = test_recording(test_import(test_source("data/samples/checkout.trc.xz"), NULL));
+  g_auto(TestRecording) test = test_recording(test_import(test_fixture("checkout.trc.xz"), NULL));
   for (int64_t part = 1; part <= 10000; part *= 10) {
     BlSpan range = {test.recording->duration_ns / 3,
                     test.recording->duration_ns / 3 + test.recording->duration_ns / 3 / part};

@@ -86,8 +86,8 @@ static void report(BlDetection *detection, const int64_t *awaited_ns, const BlId
   bl_finding_grade(finding, summary->range,
                    (is_walk || is_awaited) && (double)spot.weight_ns >= BL_HOT_WARNING_CORES * range_ns &&
                        spot.weight_ns >= 2 * BL_WARNING_LEAST_NS);
-  bl_finding_set_subject(finding,
-                         summary->code->functions[bl_hot_spot_own_function(summary->code, spot)].name);
+  finding->function = bl_hot_spot_own_function(summary->code, spot);
+  bl_finding_set_subject(finding, summary->code->functions[finding->function].name);
   bl_finding_say(finding, "%s took %s of the CPU time, in %s%s.", bl_hot_spot_name(summary, spot),
                  bl_format_share(spot.weight_ns, total_ns).text,
                  is_of_one ? bl_summary_name_process(summary, users.busiest)

@@ -9,7 +9,7 @@ static const BlColumn columns[] = {
     {"duration_ns", "Duration", BL_CELL_DURATION},
     {"has_call", "Call seen", BL_CELL_FLAG},
     {"has_return", "Return seen", BL_CELL_FLAG},
-    {"function", "Function", BL_CELL_TEXT},
+    {"function", "Function", BL_CELL_NAME},
     {0},
 };
 

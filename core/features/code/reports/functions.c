@@ -24,7 +24,7 @@ static const BlColumn function_columns[] = {
     {"calls", "Calls", BL_CELL_COUNT},       {"own_ns", "Own", BL_CELL_DURATION},
     {"total_ns", "Total", BL_CELL_DURATION}, {"own", "Own", BL_CELL_AMOUNT},
     {"total", "Total", BL_CELL_AMOUNT},      {"unit", NULL, BL_CELL_TEXT},
-    {"name", "Function", BL_CELL_TEXT},      {0},
+    {"name", "Function", BL_CELL_NAME},      {0},
 };
 
 static void fill_functions(BlTable *table, BlReader *reader, const BlReportQuery *query) {
@@ -61,8 +61,8 @@ static const BlColumn call_columns[] = {
     {"total_ns", "Total", BL_CELL_DURATION},
     {"total", "Total", BL_CELL_AMOUNT},
     {"unit", NULL, BL_CELL_TEXT},
-    {"caller", "Caller", BL_CELL_TEXT},
-    {"callee", "Callee", BL_CELL_TEXT},
+    {"caller", "Caller", BL_CELL_NAME},
+    {"callee", "Callee", BL_CELL_NAME},
     {0},
 };
 

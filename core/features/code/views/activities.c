@@ -68,7 +68,7 @@ static void add_heading(BlLaneBuilder *builder, uint32_t index, uint32_t process
 
 static void add_call(BlLaneBuilder *builder, uint32_t index, const BlActivation *call) {
   const BlCodeFunction *function = &builder->scene->code->functions[call->function];
-  BlSceneRow *row = bl_lane_builder_add_row(builder, index, BL_ROW_LANE, function->name);
+  BlSceneRow *row = bl_lane_builder_add_row(builder, index, BL_ROW_LANE, function->title);
   row->detail = bl_lane_builder_print(builder, "%s%s", call->has_start && call->has_end ? "" : "≥ ",
                                       bl_format_duration(bl_span_length(call->span)).text);
   row->hit = (BlHit){.kind = BL_HIT_FUNCTION, .id = call->function};

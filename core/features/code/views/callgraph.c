@@ -11,6 +11,10 @@ typedef struct {
   const char *of_whole;  /* its name */
   int64_t largest_total; /* among those that are shown */
   GHashTable *nodes;     /* a function → its index */
+  BlReader *reader;
+  const BlViewRequest *request;
+  const BlProfileQuery *query;
+  BlCodeOptions options;
 } Drawing;
 
 /* Of the processes that made calls. */
@@ -37,7 +41,7 @@ static void add_node(Drawing *drawing, const BlCallFigures *figures, bool is_foc
   g_autofree char *tooltip =
       bl_weights_describe(profile, function, &figures->weights, drawing->whole, drawing->of_whole);
   BlGraphNode node = {
-      .title = bl_graph_print(graph, "%s", function->name),
+      .title = bl_graph_print(graph, "%s", function->title),
       .detail =
           profile->unit == BL_UNIT_CALLS
               ? bl_graph_print(graph, "%s", bl_format_plural(of[BL_MEASURE_CALLS], "call", "calls").text)
@@ -59,9 +63,9 @@ static void add_edge(Drawing *drawing, const BlCallFigures *call) {
   BlGraph *graph = drawing->diagram->graph;
   const BlProfile *profile = drawing->graph->profile;
   const BlCodeFunction *functions = drawing->graph->code->functions;
-  BlCodeFunction both = {
-      .module = "",
-      .name = bl_graph_print(graph, "%s → %s", functions[call->caller].name, functions[call->function].name)};
+  BlCodeFunction both = {.module = "",
+                         .title = bl_graph_print(graph, "%s → %s", functions[call->caller].title,
+                                                 functions[call->function].title)};
   BlWeights weights = call->weights;
   weights.of[BL_MEASURE_OWN] = BL_UNKNOWN;
   g_autofree char *tooltip = bl_weights_describe(profile, &both, &weights, drawing->whole, drawing->of_whole);
@@ -85,54 +89,63 @@ static void add_notes(const Drawing *drawing, const BlRecording *recording, cons
   const BlCallGraph *graph = drawing->graph;
   g_autoptr(GString) scope = g_string_new(NULL);
   bl_profile_describe_scope(scope, recording, query, graph->total);
-  bl_diagram_note(diagram, "%s. Shade and %%: a function’s total, as a share %s. Arrows: %s.", scope->str,
-                  drawing->of_whole, graph->profile->has_calls ? "calls" : "the weight below them");
+  bl_diagram_note(diagram, "%s.", scope->str);
+  bl_diagram_note(diagram, "A box’s shade is its total, as a share %s. An arrow has %s.", drawing->of_whole,
+                  graph->profile->has_calls ? "its calls" : "the weight below it");
   BlText share = bl_format_amount(100 * options->threshold);
   if (graph->functions->len == 0)
     bl_diagram_note(diagram, "%s", bl_profile_explain_nothing(query));
   else if (options->function && pruned->functions->len == 0)
     bl_diagram_note(diagram, "The function in focus has no call or sample here.");
   else if (options->function)
-    bl_diagram_note(diagram,
-                    "Showing %s, its path to the root, and its callers and callees from %s%% of it%s.",
-                    graph->code->functions[options->function].name, share.text,
+    bl_diagram_note(diagram, "Showing %s, with its callers and callees from %s%% of it%s.",
+                    graph->code->functions[options->function].title, share.text,
                     pruned->functions->len < pruned->candidates ? ", but only the heaviest" : "");
   else if (pruned->functions->len < graph->functions->len)
-    bl_diagram_note(diagram,
-                    "Showing %s of %s functions: %s a total of %s%% or more, and their heavier calls.",
-                    bl_format_count(pruned->functions->len).text, bl_format_count(graph->functions->len).text,
-                    pruned->functions->len < pruned->candidates ? "the heaviest of those with" : "those with",
-                    share.text);
+    bl_diagram_note(diagram, "Showing %s of %s functions: %s.", bl_format_count(pruned->functions->len).text,
+                    bl_format_count(graph->functions->len).text,
+                    pruned->functions->len < pruned->candidates
+                        ? "those with the most own weight, and their callers"
+                        : bl_graph_print(diagram->graph, "those with a total of %s%% or more", share.text));
   if (bl_profile_caveat(recording, graph->profile))
     bl_diagram_note(diagram, "%s", bl_profile_caveat(recording, graph->profile));
 }
 
+static BlDiagram *draw(guint boxes, gpointer data) {
+  Drawing *drawing = data;
+  const BlCallGraph *graph = drawing->graph;
+  const BlCodeOptions *options = &drawing->options;
+  g_auto(BlPrunedGraph) pruned = bl_call_graph_prune(graph, options->threshold, options->function, boxes);
+  g_autoptr(GRegex) search = bl_search_new(drawing->request->search);
+  drawing->diagram = bl_diagram_new();
+  drawing->largest_total = 1;
+  for (guint i = 0; i < pruned.functions->len; i++) {
+    const BlCallFigures *figures = bl_call_figures_at(pruned.functions, i);
+    drawing->largest_total = MAX(drawing->largest_total, figures->weights.of[BL_MEASURE_TOTAL]);
+    add_node(drawing, figures, figures->function == options->function,
+             search && bl_search_matches_function(search, &graph->code->functions[figures->function]));
+  }
+  for (guint i = 0; i < pruned.calls->len; i++)
+    add_edge(drawing, bl_call_figures_at(pruned.calls, i));
+  drawing->diagram->has_arrowheads = drawing->diagram->graph->is_top_down = true;
+  add_notes(drawing, bl_reader_get_recording(drawing->reader), drawing->query, &pruned, options);
+  bl_diagram_finish(drawing->diagram, drawing->reader, drawing->request);
+  return drawing->diagram;
+}
+
 static BlScene *build(BlReader *reader, const BlViewRequest *request) {
-  const BlRecording *recording = bl_reader_get_recording(reader);
-  BlProfileQuery query = bl_view_request_query(request, recording);
+  BlProfileQuery query = bl_view_request_query(request, bl_reader_get_recording(reader));
   g_autoptr(BlCallGraph) graph = bl_call_graph_find(reader, &query);
   BlCodeOptions options = *BL_VIEW_OPTIONS(BlCodeOptions, request);
   options.function = options.function < graph->code->function_limit ? options.function : 0;
-  g_auto(BlPrunedGraph) pruned = bl_call_graph_prune(graph, options.threshold, options.function);
   g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
-  Drawing drawing = {bl_diagram_new(), graph, graph->total, "of all", 1, nodes};
+  Drawing drawing = {NULL, graph, graph->total, "of all", 1, nodes, reader, request, &query, options};
   if (graph->profile->shape == BL_SHAPE_TRACE && graph->profile->unit == BL_UNIT_NS) {
     drawing.whole = add_up_lives(reader, request->figures->actor_list, &query);
     drawing.of_whole =
         bl_id_set_count(query.processes) == 1 ? "of the process’s life" : "of the processes’ lives";
   }
-  g_autoptr(GRegex) search = bl_search_new(request->search);
-  for (guint i = 0; i < pruned.functions->len; i++) {
-    const BlCallFigures *figures = bl_call_figures_at(pruned.functions, i);
-    drawing.largest_total = MAX(drawing.largest_total, figures->weights.of[BL_MEASURE_TOTAL]);
-    add_node(&drawing, figures, figures->function == options.function,
-             search && g_regex_match(search, graph->code->functions[figures->function].name, 0, NULL));
-  }
-  for (guint i = 0; i < pruned.calls->len; i++)
-    add_edge(&drawing, bl_call_figures_at(pruned.calls, i));
-  drawing.diagram->has_arrowheads = drawing.diagram->graph->is_top_down = true;
-  add_notes(&drawing, recording, &query, &pruned, &options);
-  return bl_diagram_finish(drawing.diagram, reader, request);
+  return &bl_diagram_fit(request, BL_MOST_PRUNED, draw, &drawing)->base;
 }
 
 static const BlFlag flags[] = {

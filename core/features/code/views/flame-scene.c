@@ -34,7 +34,8 @@ static void paint_legend(const BlFlameScene *scene, BlPainter *painter, BlRect l
 }
 
 static void paint(const BlScene *base, BlPainter *painter, const BlViewport *viewport) {
-  static const BlCodeFunction root = {.kind = BL_FUNCTION_THREAD, .module = "", .name = "all"};
+  static const BlCodeFunction root = {
+      .kind = BL_FUNCTION_THREAD, .module = "", .name = "all", .title = "all"};
   const BlFlameScene *scene = (const BlFlameScene *)base;
   const BlFlameBasis *basis = scene->basis;
   const BlFlameTree *flame = basis->tree;

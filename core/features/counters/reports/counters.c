@@ -5,7 +5,7 @@
 #include <math.h>
 
 static const BlColumn columns[] = {
-    {"name", "Name", BL_CELL_TEXT},
+    {"name", "Name", BL_CELL_NAME},
     {"source", "Source", BL_CELL_TEXT},
     {"samples", "Samples", BL_CELL_COUNT},
     {"min", "Least", BL_CELL_VALUE},

@@ -6,7 +6,7 @@ static const BlColumn columns[] = {
     {"reductions_per_second", "Reductions a second", BL_CELL_COUNT},
     {"memory_bytes", "Memory", BL_CELL_BYTES},
     {"mailbox", "Mailbox", BL_CELL_COUNT},
-    {"function", "Current function", BL_CELL_TEXT},
+    {"function", "Current function", BL_CELL_NAME},
     {"time_ns", NULL, BL_CELL_TIME},
     {0},
 };

@@ -44,9 +44,14 @@ static BlPlot *plot_of(const Counters *counters, const BlSeries *series) {
   return g_hash_table_lookup(counters->plots, GUINT_TO_POINTER(series->id));
 }
 
+static bool is_of_bytes(const BlSeries *series) {
+  return g_str_equal(series->unit, "B");
+}
+
 static char *dup_title(const Counters *counters, const BlSeries *series) {
-  return g_strconcat(series->name, *series->unit ? ", " : "", series->unit,
-                     counters->sources_differ ? " · " : NULL, counters->sources->pdata[series->source], NULL);
+  const char *unit = is_of_bytes(series) ? "" : series->unit;
+  return g_strconcat(series->name, *unit ? ", " : "", unit, counters->sources_differ ? " · " : NULL,
+                     counters->sources->pdata[series->source], NULL);
 }
 
 static void paint_chosen(const Counters *counters, BlPainter *painter, const BlTimeAxis *axis) {
@@ -87,13 +92,15 @@ static void paint_controls(const Counters *counters, BlPainter *painter, const B
   cairo_fill(cr);
 }
 
-static char *dup_extremes(const BlPlot *plot, BlSpan range) {
+static char *dup_extremes(const BlSeries *series, const BlPlot *plot, BlSpan range) {
   if (!plot || plot->is_rough || !bl_span_equal(plot->span, range))
     return g_strdup("…");
   if (!bl_column_has_value(&plot->whole))
     return g_strdup("no value in this range");
-  return g_strconcat(bl_format_value(plot->whole.min).text, plot->whole.min < plot->whole.max ? " to " : NULL,
-                     bl_format_value(plot->whole.max).text, NULL);
+  const char *unit = is_of_bytes(series) ? series->unit : "";
+  return g_strconcat(bl_format_quantity(plot->whole.min, unit).text,
+                     plot->whole.min < plot->whole.max ? " to " : NULL,
+                     bl_format_quantity(plot->whole.max, unit).text, NULL);
 }
 
 static void paint_row(const Counters *counters, BlPainter *painter, const BlViewport *viewport,
@@ -109,7 +116,7 @@ static void paint_row(const Counters *counters, BlPainter *painter, const BlView
   bl_paint_text(painter, (BlRect){left, top + 3, axis.x - left - PIN_WIDTH, 18},
                 (BlTextStyle){BL_FONT_NORMAL, BL_COLOR_TEXT, PANGO_ALIGN_LEFT}, title);
   bl_paint_rect(painter, (BlRect){0, top + ROW - 1, viewport->width, 1}, BL_COLOR_GRID);
-  g_autofree char *figures = dup_extremes(plot, counters->range);
+  g_autofree char *figures = dup_extremes(series, plot, counters->range);
   bl_paint_text(painter, (BlRect){left, top + 19, axis.x - left - PIN_WIDTH, 16},
                 (BlTextStyle){BL_FONT_SMALL, BL_COLOR_DIM_TEXT, PANGO_ALIGN_LEFT}, figures);
   if (!plot)
@@ -263,7 +270,7 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
                                   BL_VIEW_OPTIONS(BlCountersOptions, request)->is_stacked);
   counters->group.is_of_bytes = counters->chosen->len > 0;
   for (guint i = 0; i < counters->chosen->len; i++)
-    counters->group.is_of_bytes &= g_str_equal(((const BlSeries *)counters->chosen->pdata[i])->unit, "B");
+    counters->group.is_of_bytes &= is_of_bytes(counters->chosen->pdata[i]);
   return &counters->base;
 }
 

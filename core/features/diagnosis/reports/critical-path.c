@@ -4,7 +4,7 @@ extern const BlReport bl_critical_path_report;
 
 static const BlColumn share_columns[] = {
     BL_PROCESS_COLUMNS,
-    {"entry", "Entry point", BL_CELL_TEXT},
+    {"entry", "Entry point", BL_CELL_NAME},
     {"total_ns", "On the path", BL_CELL_DURATION},
     {"running_ns", "Running", BL_CELL_DURATION},
     {"runnable_ns", "Runnable", BL_CELL_DURATION},

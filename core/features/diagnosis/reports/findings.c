@@ -3,7 +3,7 @@
 
 static const BlColumn finding_columns[] = {
     {"kind", "Kind", BL_CELL_TEXT},       {"severity", "Severity", BL_CELL_TEXT},
-    {"subject", "Subject", BL_CELL_TEXT}, {"node", NULL, BL_CELL_TEXT},
+    {"subject", "Subject", BL_CELL_NAME}, {"node", NULL, BL_CELL_TEXT},
     {"pid", "Pid", BL_CELL_TEXT},         {"from_ns", "From", BL_CELL_TIME},
     {"to_ns", "To", BL_CELL_TIME},        {"cost_ns", "Cost", BL_CELL_DURATION},
     {"message", "Message", BL_CELL_TEXT}, {"evidence", NULL, BL_CELL_TEXTS},
@@ -60,8 +60,8 @@ static void fill_health(BlTable *table, BlReader *reader, const BlReportQuery *q
 static void tell_findings(FILE *stream, BlReader *reader, const BlReportQuery *query) {
   const BlFindings *findings = query->findings;
   bl_write_line(stream, "%s", bl_findings_verdict(findings));
-  for (guint i = 0; i < findings->survey->len; i++)
-    bl_write_line(stream, "%s", (const char *)findings->survey->pdata[i]);
+  for (guint i = 0; i < findings->remarks->len; i++)
+    bl_write_line(stream, "%s", (const char *)findings->remarks->pdata[i]);
   if (findings->health.count > 0) {
     fputc('\n', stream);
     g_autoptr(BlTable) table = bl_table_new(stream, BL_TABLE_TEXT, health_columns, false);

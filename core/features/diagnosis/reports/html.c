@@ -8,6 +8,7 @@
 #include "core/features/cluster/views/views.h"
 #include "core/features/code/views/views.h"
 #include "core/features/counters/views/views.h"
+#include "core/features/diagnosis/views/views.h"
 #include "core/features/memory/views/views.h"
 #include "core/features/messages/views/views.h"
 #include "core/features/processes/views/views.h"
@@ -58,8 +59,8 @@ static void put_head(const Page *page) {
         bl_format_exact(page->request.viewport.range.from_ns).text,
         bl_format_exact(page->request.viewport.range.to_ns).text);
   put(page, "<p class=\"verdict\">%s</p>", bl_findings_verdict(page->query.findings));
-  for (guint i = 0; i < page->query.findings->survey->len; i++)
-    put(page, "<p>%s</p>", (const char *)page->query.findings->survey->pdata[i]);
+  for (guint i = 0; i < page->query.findings->remarks->len; i++)
+    put(page, "<p>%s</p>", (const char *)page->query.findings->remarks->pdata[i]);
   for (guint i = 0; i < recording->warnings->len; i++)
     put(page, "<p>Warning: %s</p>", ((const BlWarning *)recording->warnings->pdata[i])->message);
 }
@@ -149,6 +150,8 @@ static bool put_body(const Page *page, GError **error) {
       {&bl_counters_view, recording->series->len > 0},
   };
   put_head(page);
+  if (!bl_overview_view.explain_lack(recording) && !put_picture(page, &bl_overview_view, error))
+    return false;
   put_findings(page);
   if (recording->contents & BL_HAS_SPANS) {
     put(page, "<h2>Routes</h2>");

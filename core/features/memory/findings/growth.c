@@ -169,6 +169,7 @@ static const char *explain_lack(const BlNodeSummary *node) {
 
 const BlDetector bl_growth_detector = {
     .kind = "memory_growth",
+    .is_of_memory = true,
     .title = "Memory growth",
     .rank = 66,
     .symptoms = "gc_pressure",

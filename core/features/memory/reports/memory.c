@@ -8,8 +8,8 @@ static const BlColumn columns[] = {
     {"estimated", NULL, BL_CELL_FLAG},
     {"node", NULL, BL_CELL_TEXT},
     {"pid", "Pid", BL_CELL_TEXT},
-    {"name", "Name", BL_CELL_TEXT},
-    {"owner", "Owner", BL_CELL_TEXT},
+    {"name", "Name", BL_CELL_NAME},
+    {"owner", "Owner", BL_CELL_NAME},
     {0},
 };
 

@@ -177,17 +177,6 @@ static void clear(BlScene *scene) {
   g_array_unref(memory->rows);
 }
 
-/* The last value holds until its node ends. */
-static BlPlot *plot_points(const GArray *points, const BlNode *node, BlSpan range, uint32_t columns) {
-  BlPlot *plot = bl_plot_new(range, columns);
-  const BlTimedValue *all = (const BlTimedValue *)points->data;
-  for (guint i = 0; i < points->len; i++) {
-    int64_t until_ns = i + 1 < points->len ? all[i + 1].time_ns : node->shift_ns + node->duration_ns;
-    bl_plot_add(plot, (BlSpan){all[i].time_ns, MAX(until_ns, all[i].time_ns)}, (double)all[i].value);
-  }
-  return plot;
-}
-
 static void sum_nodes(Memory *memory, const BlRecording *recording, const BlHolders *holders, BlSpan range,
                       uint32_t columns) {
   for (size_t figure = 0; figure < G_N_ELEMENTS(memory->plots); figure++) {
@@ -195,7 +184,7 @@ static void sum_nodes(Memory *memory, const BlRecording *recording, const BlHold
     memory->latest[figure] = BL_UNKNOWN;
     for (uint32_t node = 0; node < holders->nodes->len; node++) {
       const GArray *points = bl_holders_node(holders, node)->of[figure];
-      g_ptr_array_add(plots, plot_points(points, bl_recording_node(recording, node), range, columns));
+      g_ptr_array_add(plots, bl_memory_plot(points, bl_recording_node(recording, node), range, columns));
       if (points->len > 0)
         memory->latest[figure] = MAX(memory->latest[figure], 0) + bl_points_last(points);
     }
@@ -241,7 +230,7 @@ static char *dup_detail(const BlHolder *holder, const BlRecording *recording, co
   static const char *const counted[][2] = {[BL_HOLDER_PROCESS] = {"message", "messages"},
                                            [BL_HOLDER_ROLE] = {"process", "processes"},
                                            [BL_HOLDER_TABLE] = {"object", "objects"}};
-  GString *text = g_string_new(kinds[holder->kind]);
+  g_autoptr(GString) text = g_string_new(kinds[holder->kind]);
   if (holder->kind == BL_HOLDER_TABLE && holder->owner)
     g_string_append_printf(text, " of %s", holder->owner);
   if (holder->kind == BL_HOLDER_BINARIES)
@@ -257,7 +246,7 @@ static char *dup_detail(const BlHolder *holder, const BlRecording *recording, co
     g_string_append_printf(text, " · under %s", holder->owner);
   if (recording->nodes->len > 1)
     g_string_append_printf(text, " · %s", bl_recording_node(recording, holder->node)->name);
-  return g_string_free(text, FALSE);
+  return bl_dup_readable(text->str);
 }
 
 static BlScene *build(BlReader *reader, const BlViewRequest *request) {
@@ -276,17 +265,18 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   g_array_set_clear_func(memory->rows, clear_row);
   for (guint i = 0; i < holders->list->len && memory->rows->len < MOST_ROWS; i++) {
     const BlHolder *holder = holders->list->pdata[i];
+    g_autofree char *title = bl_dup_readable(holder->name);
     g_autofree char *detail = dup_detail(holder, recording, roles->actor_list);
-    if (search && !g_regex_match(search, holder->name, 0, NULL) && !g_regex_match(search, detail, 0, NULL))
+    if (search && !g_regex_match(search, title, 0, NULL) && !g_regex_match(search, detail, 0, NULL))
       continue;
-    Row row = {g_strdup(holder->name),
+    Row row = {g_steal_pointer(&title),
                g_steal_pointer(&detail),
                holder->kind,
                holder->process,
                holder->bytes,
                holder->growth_bytes,
                holder->is_estimate,
-               plot_points(holder->sizes, bl_recording_node(recording, holder->node), range, columns)};
+               bl_memory_plot(holder->sizes, bl_recording_node(recording, holder->node), range, columns)};
     g_array_append_val(memory->rows, row);
   }
   memory->base.row_height = ROW;

@@ -38,7 +38,9 @@ typedef struct {
 static bool is_outgoing(const BlActor *port) {
   const char *driver = port->entry ? port->entry : "";
   return port->is_port && !g_str_equal(driver, "accepted") && !g_str_has_prefix(driver, "tty_sl") &&
-         !g_str_has_prefix(driver, "0/") && !(port->label && g_str_has_prefix(port->label, "from "));
+         !g_str_has_prefix(driver, "0/") &&
+         !(port->label &&
+           (g_str_has_prefix(port->label, "from ") || g_str_has_prefix(port->label, "listening ")));
 }
 
 static gpointer begin(const BlRangeSummary *summary) {
@@ -164,9 +166,10 @@ static void judge(BlDetection *detection, uint32_t role, const Waits *waits) {
     bl_finding_set_subject(finding,
                            summary->code->functions[bl_hot_spot_own_function(summary->code, spot)].name);
   }
+  g_autofree char *address = peer->label ? g_strndup(peer->label, strcspn(peer->label, " ")) : NULL;
   bl_finding_say(finding, "%s waited %s for each answer from %s%s%s%s.", bl_summary_name_role(summary, role),
                  bl_format_duration(waits->total_ns / waits->count).text, peer->label ? "" : "a port of ",
-                 peer->label ? peer->label : bl_actor_title(peer), where ? ", at " : "", where ? where : "");
+                 address ? address : bl_actor_title(peer), where ? ", at " : "", where ? where : "");
   bl_finding_show(finding, "That was %s of %s time, in %s of up to %s. One such port is %s.",
                   bl_format_ratio(MIN(share, 1)).text, is_one ? "its" : "their",
                   bl_format_plural(waits->count, "wait", "waits").text,

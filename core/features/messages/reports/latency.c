@@ -35,5 +35,7 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
 const BlReport bl_latency_report = {.name = "latency",
                                     .description = "how long each process took to answer each kind of call",
                                     .columns = columns,
+                                    .order = "p99_ns",
+                                    .is_by_process = true,
                                     .needs_actor_list = true,
                                     .fill = fill};

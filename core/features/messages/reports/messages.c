@@ -4,10 +4,10 @@
 static const BlColumn columns[] = {
     {"node", NULL, BL_CELL_TEXT},
     {"from", "From", BL_CELL_TEXT},
-    {"from_name", "Name", BL_CELL_TEXT},
+    {"from_name", "Name", BL_CELL_NAME},
     {"to_node", NULL, BL_CELL_TEXT},
     {"to", "To", BL_CELL_TEXT},
-    {"to_name", "Name", BL_CELL_TEXT},
+    {"to_name", "Name", BL_CELL_NAME},
     {"count", "Messages", BL_CELL_COUNT},
     {"bytes", "Size", BL_CELL_BYTES},
     {"mean_bytes", "Mean size", BL_CELL_BYTES},
@@ -45,5 +45,6 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
 const BlReport bl_messages_report = {.name = "messages",
                                      .description = "how many messages each process sent to each other",
                                      .columns = columns,
+                                     .order = "count",
                                      .needs_actor_list = true,
                                      .fill = fill};

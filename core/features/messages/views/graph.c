@@ -14,6 +14,10 @@ typedef struct {
   const BlRangeFigures *figures;
   const BlMessageGraphOptions *options;
   const GRegex *search;
+  BlReader *reader;
+  const BlViewRequest *request;
+  const GArray *flows; /* between groups, the most frequent first */
+  int64_t to_unknown;
   BlDiagram *diagram;
   /* By actor. A group goes by its first member. */
   uint32_t *leaders;
@@ -45,6 +49,14 @@ static void form_groups(Builder *builder) {
   }
 }
 
+static bool is_of_the_vm(const BlFlow *flow, const BlIdSet *of_the_vm) {
+  return bl_id_set_has(of_the_vm, flow->from) || bl_id_set_has(of_the_vm, flow->to);
+}
+
+static int put_vm_last(gconstpointer a, gconstpointer b, gpointer of_the_vm) {
+  return BL_COMPARE(is_of_the_vm(a, of_the_vm), is_of_the_vm(b, of_the_vm));
+}
+
 static GArray *sum_flows(const Builder *builder, const BlFlows *flows) {
   uint32_t centre = builder->options->centre;
   g_autoptr(GHashTable) table = bl_flow_table_new();
@@ -54,7 +66,9 @@ static GArray *sum_flows(const Builder *builder, const BlFlows *flows) {
       bl_flow_table_add(
           table, (BlFlow){builder->leaders[flow.from], builder->leaders[flow.to], flow.count, flow.bytes});
   }
-  return bl_flow_table_dup_sorted(table);
+  GArray *summed = bl_flow_table_dup_sorted(table);
+  g_array_sort_with_data(summed, put_vm_last, builder->figures->actor_list->of_the_vm);
+  return summed;
 }
 
 static bool has_node(const Builder *builder, uint32_t leader) {
@@ -99,24 +113,25 @@ static void add_edge(Builder *builder, const BlFlow *flow, int64_t largest) {
   BlGraph *graph = builder->diagram->graph;
   BlText mean = bl_format_bytes(bl_mean(flow->bytes, flow->count));
   BlGraphEdge edge = {.label = bl_graph_print(graph, "%s × %s", bl_format_count(flow->count).text, mean.text),
-                      .weight = sqrt((double)flow->count / (double)largest)};
+                      .weight = sqrt(MIN((double)flow->count / (double)largest, 1))};
   edge.from = node_for(builder, flow->from);
   edge.to = node_for(builder, flow->to);
-  edge.tooltip = bl_graph_print(graph, "%s → %s\n%s, %s B in all", bl_graph_node(graph, edge.from)->title,
+  edge.tooltip = bl_graph_print(graph, "%s → %s\n%s, %s in all", bl_graph_node(graph, edge.from)->title,
                                 bl_graph_node(graph, edge.to)->title,
                                 bl_format_plural(flow->count, "message", "messages").text,
-                                bl_format_count(flow->bytes).text);
+                                bl_format_bytes(flow->bytes).text);
   g_array_append_val(graph->edges, edge);
 }
 
-static void add_edges(Builder *builder, const GArray *flows) {
+static void add_edges(Builder *builder, guint boxes) {
+  const GArray *flows = builder->flows;
   BlGraph *graph = builder->diagram->graph;
-  for (guint i = 0; i < flows->len && graph->edges->len < MOST_EDGES; i++) {
+  for (guint i = 0; i < flows->len && graph->edges->len < boxes * MOST_EDGES / MOST_NODES; i++) {
     const BlFlow *flow = &g_array_index(flows, BlFlow, i);
     guint new_nodes = !has_node(builder, flow->from) + !has_node(builder, flow->to);
     if (flow->count >= builder->options->least_count &&
         bl_mean(flow->bytes, flow->count) >= builder->options->least_bytes &&
-        graph->nodes->len + new_nodes <= MOST_NODES &&
+        graph->nodes->len + new_nodes <= boxes &&
         (!builder->search || is_match(builder, flow->from) || is_match(builder, flow->to)))
       add_edge(builder, flow, g_array_index(flows, BlFlow, 0).count);
   }
@@ -127,6 +142,28 @@ static void add_edges(Builder *builder, const GArray *flows) {
     bl_graph_node(graph, i)->heat = sqrt(bl_graph_node(graph, i)->heat / busiest);
 }
 
+static BlDiagram *draw(guint boxes, gpointer data) {
+  Builder *builder = data;
+  BlDiagram *diagram = builder->diagram = bl_diagram_new();
+  g_hash_table_remove_all(builder->nodes);
+  add_edges(builder, boxes);
+  diagram->has_arrowheads = true;
+  bl_diagram_note(diagram, "An arrow is messages × their mean size. A greener box ran for longer.");
+  if (diagram->graph->edges->len < builder->flows->len)
+    bl_diagram_note(diagram, "Showing %u of %s arrows: the most frequent, with the VM’s own last.",
+                    diagram->graph->edges->len, bl_format_count(builder->flows->len).text);
+  if (builder->to_unknown > 0)
+    bl_diagram_note(diagram, "Left out: %s to receivers that are not in the recording.",
+                    bl_format_plural(builder->to_unknown, "message", "messages").text);
+  if (builder->flows->len == 0)
+    bl_diagram_note(diagram,
+                    builder->recording->contents & BL_HAS_SENDS
+                        ? "No message between known processes is in this range."
+                        : "No sends were recorded. Record with the trace flags “send” and “receive”.");
+  bl_diagram_finish(diagram, builder->reader, builder->request);
+  return diagram;
+}
+
 static BlDiagram *build_graph(BlReader *reader, const BlViewRequest *request, const BlFlows *flows) {
   uint32_t limit = request->figures->actor_list->limit;
   g_autofree uint32_t *leaders = g_new0(uint32_t, limit);
@@ -134,36 +171,21 @@ static BlDiagram *build_graph(BlReader *reader, const BlViewRequest *request, co
   g_autofree int64_t *busy_ns = g_new0(int64_t, limit);
   g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
   g_autoptr(GRegex) search = bl_search_new(request->search);
-  BlDiagram *diagram = bl_diagram_new();
   Builder builder = {bl_reader_get_recording(reader),
                      request->figures,
                      BL_VIEW_OPTIONS(BlMessageGraphOptions, request),
                      search,
-                     diagram,
-                     leaders,
-                     sizes,
-                     busy_ns,
-                     nodes};
+                     reader,
+                     request,
+                     .to_unknown = flows->to_unknown,
+                     .leaders = leaders,
+                     .sizes = sizes,
+                     .busy_ns = busy_ns,
+                     .nodes = nodes};
   form_groups(&builder);
   g_autoptr(GArray) summed = sum_flows(&builder, flows);
-  add_edges(&builder, summed);
-  diagram->has_arrowheads = true;
-  bl_diagram_note(diagram, "An arrow is messages × their mean size. Green: running or else active time.");
-  if (diagram->graph->edges->len < summed->len)
-    bl_diagram_note(diagram,
-                    "Showing %u of %s arrows: the most frequent that pass the thresholds and the search, "
-                    "among %d boxes at most.",
-                    diagram->graph->edges->len, bl_format_count(summed->len).text, MOST_NODES);
-  if (flows->to_unknown > 0)
-    bl_diagram_note(diagram, "Left out: %s to receivers that are not known, or not in the recording.",
-                    bl_format_plural(flows->to_unknown, "message", "messages").text);
-  if (summed->len == 0)
-    bl_diagram_note(diagram,
-                    builder.recording->contents & BL_HAS_SENDS
-                        ? "No message between known processes is in this range."
-                        : "No sends were recorded. Record with the trace flags “send” and “receive”.");
-  bl_diagram_finish(diagram, reader, request);
-  return diagram;
+  builder.flows = summed;
+  return bl_diagram_fit(request, MOST_NODES, draw, &builder);
 }
 
 static BlScene *build(BlReader *reader, const BlViewRequest *request) {

@@ -44,5 +44,6 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
 const BlReport bl_ports_report = {.name = "ports",
                                   .description = "each port's lifetime, driver, owner and activity",
                                   .columns = columns,
+                                  .order = "active_ns,sent",
                                   .needs_actor_list = true,
                                   .fill = fill};

@@ -4,7 +4,7 @@
 static const BlColumn columns[] = {
     BL_PROCESS_COLUMNS,
     {"label", NULL, BL_CELL_TEXT},
-    {"entry", "Entry point", BL_CELL_TEXT},
+    {"entry", "Entry point", BL_CELL_NAME},
     {"behaviour", NULL, BL_CELL_TEXT},
     {"parent", "Parent", BL_CELL_TEXT},
     {"parent_node", NULL, BL_CELL_TEXT},
@@ -59,5 +59,7 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
 const BlReport bl_processes_report = {.name = "processes",
                                       .description = "each process's times and messages",
                                       .columns = columns,
+                                      .order = "running_ns,active_ns,sent",
+                                      .is_by_process = true,
                                       .needs_actor_list = true,
                                       .fill = fill};

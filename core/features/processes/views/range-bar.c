@@ -17,20 +17,20 @@ typedef struct {
   const BlStackStyle *style;
   double maximum;
   BlPlot *plot; /* in its place, for logs alone */
-} Overview;
+} Strip;
 
 static BlTimeAxis get_axis(const BlScene *scene, const BlViewport *viewport) {
-  return (BlTimeAxis){((const Overview *)scene)->coverage->span, BL_MARGIN,
+  return (BlTimeAxis){((const Strip *)scene)->coverage->span, BL_MARGIN,
                       MAX(viewport->width - 2 * BL_MARGIN, 1)};
 }
 
 static void paint(const BlScene *scene, BlPainter *painter, const BlViewport *viewport) {
-  const Overview *overview = (const Overview *)scene;
+  const Strip *strip = (const Strip *)scene;
   BlTimeAxis axis = get_axis(scene, viewport);
   double height = viewport->height - TOP - BOTTOM;
   bl_paint_rect(painter, (BlRect){0, 0, viewport->width, viewport->height}, BL_COLOR_BACKGROUND);
-  bl_paint_stack(painter, &axis, TOP, height, overview->coverage, overview->style, overview->maximum);
-  BlPlotGroup group = bl_plot_group(&overview->plot, overview->plot != NULL, true);
+  bl_paint_stack(painter, &axis, TOP, height, strip->coverage, strip->style, strip->maximum);
+  BlPlotGroup group = bl_plot_group(&strip->plot, strip->plot != NULL, true);
   bl_paint_plots(painter, &axis, TOP, height, &group, 0);
   double left = floor(bl_time_axis_x(&axis, viewport->range.from_ns));
   double right = MAX(ceil(bl_time_axis_x(&axis, viewport->range.to_ns)), left + 1);
@@ -56,8 +56,8 @@ static char *describe(const BlScene *scene, BlReader *reader, const BlViewport *
 }
 
 static void clear(BlScene *scene) {
-  bl_coverage_unref(((Overview *)scene)->coverage);
-  g_clear_pointer(&((Overview *)scene)->plot, bl_plot_unref);
+  bl_coverage_unref(((Strip *)scene)->coverage);
+  g_clear_pointer(&((Strip *)scene)->plot, bl_plot_unref);
 }
 
 static bool count_transfer(const BlRow *row, gpointer sampler) {
@@ -77,18 +77,18 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   const BlRecording *recording = bl_reader_get_recording(reader);
   double columns = MAX((request->viewport.width - 2 * BL_MARGIN) * request->columns_per_unit, 1);
   g_autoptr(BlSampler) sampler = bl_sampler_new(bl_recording_axis(recording), (uint32_t)columns);
-  Overview *overview = (Overview *)bl_scene_new(&class, sizeof(Overview));
+  Strip *strip = (Strip *)bl_scene_new(&class, sizeof(Strip));
   const BlStream *const transfers[] = {&bl_traffic_stream, &bl_migrations_stream, &bl_exchanges_stream};
   for (size_t i = 0; shows_transfers(recording) && i < G_N_ELEMENTS(transfers); i++)
     bl_stream_visit(reader, transfers[i], BL_SPAN_ALL, count_transfer, sampler);
-  overview->coverage =
+  strip->coverage =
       shows_transfers(recording) ? bl_sampler_take(sampler) : bl_load_sample(reader, request, sampler);
-  overview->style = shows_transfers(recording) ? &bl_samples_style : bl_load_style(recording, false);
+  strip->style = shows_transfers(recording) ? &bl_samples_style : bl_load_style(recording, false);
   if (recording->nodes->len == 0 && recording->series->len > 0 && !shows_transfers(recording))
-    overview->plot = bl_series_plot(reader, &g_array_index(recording->series, BlSeries, 0),
-                                    bl_recording_axis(recording), (uint32_t)columns);
-  overview->maximum = bl_stack_choose_maximum(overview->coverage, overview->style, 1);
-  return &overview->base;
+    strip->plot = bl_series_plot(reader, &g_array_index(recording->series, BlSeries, 0),
+                                 bl_recording_axis(recording), (uint32_t)columns);
+  strip->maximum = bl_stack_choose_maximum(strip->coverage, strip->style, 1);
+  return &strip->base;
 }
 
-const BlView bl_range_bar_view = {.name = "overview", .title = "Overview", .build = build};
+const BlView bl_range_bar_view = {.name = "strip", .title = "The whole recording", .build = build};

@@ -13,7 +13,7 @@
 
 #include <math.h>
 
-enum { SCHEDULERS_GRAPH_HEIGHT = 50, SERIES_GRAPH_HEIGHT = 70, SECTIONS = 3 };
+enum { SCHEDULERS_GRAPH_HEIGHT = 50, BLOCKED_GRAPH_HEIGHT = 60, SERIES_GRAPH_HEIGHT = 70, SECTIONS = 3 };
 
 #define HAS_SCHEDULERS (BL_HAS_SCHEDULER_RUNS | BL_HAS_SCHEDULER_PROFILE)
 
@@ -54,6 +54,17 @@ static void add_concurrency_graph(BlLaneBuilder *builder, BlCoverage *load) {
     bl_lane_builder_add_legend(builder, "Peak", BL_COLOR_PEAK);
 }
 
+/* No node counts its blocked processes, so this is a sum over all of them. */
+static void add_blocked_graph(BlLaneBuilder *builder) {
+  static const BlStackStyle style = {1, {{BL_CHANNEL_BLOCKED, BL_COLOR_BLOCKED}}, false, 0};
+  g_autoptr(GArray) members = bl_id_set_dup_array(builder->request->order->listed_processes);
+  BlSceneRow *row = bl_lane_builder_add_graph(builder, "Blocked", BLOCKED_GRAPH_HEIGHT);
+  row->detail = "processes that wait for an answer";
+  row->style = &style;
+  bl_lane_builder_sum(builder, row, members);
+  row->maximum = row->coverage ? bl_stack_choose_maximum(row->coverage, &style, 1) : 1;
+}
+
 static void add_schedulers_graph(BlLaneBuilder *builder, BlCoverage *load) {
   static const BlStackStyle style = {1, {{BL_LOAD_SCHEDULERS, BL_COLOR_SCHEDULERS}}, false, BL_LOAD_UNTRACED};
   double traced = 1 - bl_coverage_mean(load, BL_LOAD_UNTRACED) / MAX(builder->recording->nodes->len, 1);
@@ -85,7 +96,9 @@ static void add_pinned_series(BlLaneBuilder *builder, uint32_t id) {
   const BlSeries *series = &g_array_index(found, BlSeries, 0);
   BlSceneRow *row = bl_lane_builder_add_graph(builder, bl_lane_builder_print(builder, "%s", series->name),
                                               SERIES_GRAPH_HEIGHT);
-  row->detail = bl_lane_builder_print(builder, "%s%s%s", series->unit, *series->unit ? " · " : "",
+  row->is_of_bytes = g_str_equal(series->unit, "B");
+  const char *unit = row->is_of_bytes ? "" : series->unit;
+  row->detail = bl_lane_builder_print(builder, "%s%s%s", unit, *unit ? " · " : "",
                                       bl_recording_source(builder->recording, series->source)->name);
   row->hit.id = id;
   row->describe = describe_series;
@@ -181,9 +194,11 @@ static void add_scheduler_lane(BlLaneBuilder *builder, uint32_t index, uint32_t 
 }
 
 static void add_fold_lane(BlLaneBuilder *builder, uint32_t index, const BlLaneFold *fold) {
+  BlText count = bl_format_count(fold->members->len);
   BlSceneRow *row = bl_lane_builder_add_row(
       builder, index, BL_ROW_LANE,
-      bl_lane_builder_print(builder, "%s more %s", bl_format_count(fold->members->len).text, fold->entry));
+      fold->entry ? bl_lane_builder_print(builder, "%s more %s", count.text, fold->entry)
+                  : bl_lane_builder_print(builder, BL_VM_FOLD_TITLE " %s", count.text));
   row->hit = (BlHit){.kind = BL_HIT_FOLD, .id = fold->key};
   row->is_open = fold->is_open;
   row->style = &bl_lane_style;
@@ -223,11 +238,9 @@ static void add_section_row(BlLaneBuilder *builder, const Section *section, uint
     const BlLane *lane = &g_array_index(section->list->lanes, BlLane, place - 1);
     if (lane->fold)
       add_fold_lane(builder, index, lane->fold);
-    else if (lane->heads_node)
-      bl_lane_builder_add_row(
-          builder, index, BL_ROW_HEADING,
-          bl_lane_builder_print(builder, "%s",
-                                bl_recording_node(builder->recording, lane->heads_node - 1)->name));
+    else if (lane->heading)
+      bl_lane_builder_add_row(builder, index, BL_ROW_HEADING,
+                              bl_lane_builder_print(builder, "%s", lane->heading));
     else if (lane->stack_of)
       bl_lane_builder_add_level(builder, index, lane->stack_of, lane->level);
     else
@@ -294,6 +307,8 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   g_autoptr(BlCoverage) load = bl_load_sample(reader, request, builder.sampler);
   bl_lane_builder_add_bands(&builder);
   add_concurrency_graph(&builder, load);
+  if (BL_VIEW_OPTIONS(BlTimelineOptions, request)->shows_blocked && request->order)
+    add_blocked_graph(&builder);
   if (contents & HAS_SCHEDULERS)
     add_schedulers_graph(&builder, load);
   if (request->notes.pinned)
@@ -306,6 +321,7 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
 
 static const BlFlag flags[] = {
     {"stacks", NULL, "open each lane into its call stack", NULL},
+    {"blocked", NULL, "show how many processes were blocked", NULL},
     {"findings", NULL, "mark the findings", NULL},
     {"critical-path", NULL, "draw the critical path", NULL},
     {"pin", "NAME", "show this series too", NULL},
@@ -321,6 +337,8 @@ static bool read_flags(const BlFlags *given, BlReader *reader, BlViewRequest *re
   if (pin && !bl_counters_match(reader, request->viewport.selection, pin, pinned, error))
     return false;
   request->notes.pinned = bl_id_set_next(pinned, 0);
+  request->options =
+      g_bytes_new(&(BlTimelineOptions){bl_flags_has(given, "blocked")}, sizeof(BlTimelineOptions));
   g_clear_pointer(&request->viewport.selection, bl_id_set_unref);
   if (bl_flags_has(given, "stacks"))
     bl_lane_order_open_stacks(request->order, reader,

@@ -16,7 +16,7 @@ static const BlColumn route_columns[] = {
     {"unstarted", "No start", BL_CELL_COUNT},
     {"ended_twice", "Ended twice", BL_CELL_COUNT},
     {"not_nested", "Not nested", BL_CELL_COUNT},
-    {"name", "Name", BL_CELL_TEXT},
+    {"name", "Name", BL_CELL_NAME},
     {0},
 };
 
@@ -65,7 +65,7 @@ static const BlColumn time_columns[] = {
     {"other_ns", "Other", BL_CELL_DURATION},
     {"node", NULL, BL_CELL_TEXT},
     {"pid", "Pid", BL_CELL_TEXT},
-    {"name", "Name", BL_CELL_TEXT},
+    {"name", "Name", BL_CELL_NAME},
     {0},
 };
 

@@ -12,11 +12,13 @@ static const BlColumn columns[] = {
     {"to_ns", "To", BL_CELL_TIME},
     {"duration_ns", "Duration", BL_CELL_DURATION},
     {"scheduler", "Scheduler", BL_CELL_NUMBER},
-    {"function", "Waits in", BL_CELL_TEXT},
+    {"function", "Waits in", BL_CELL_NAME},
     {"cause", "Cause", BL_CELL_TEXT},
     {"waker_pid", "Waker", BL_CELL_TEXT},
-    {"waker_name", "Its name", BL_CELL_TEXT},
+    {"waker_name", "Its name", BL_CELL_NAME},
     {"label", "Message", BL_CELL_TEXT},
+    {"blocked", "Blocked", BL_CELL_FLAG},
+    {"awaited_pid", "On", BL_CELL_TEXT},
     {0},
 };
 
@@ -34,6 +36,8 @@ static bool add_span(const BlRow *row, gpointer data) {
   if (state == BL_STATE_ABSENT || bl_span_length(span) == 0)
     return true;
   BlStoredCause cause = bl_cause_of_row(row);
+  const BlActor *awaited = bl_reader_get_actor(listing->reader, row->values[BL_STATES_AWAITED]);
+  const char *awaited_pid = awaited ? awaited->pid : NULL;
   const BlActor *waker = bl_reader_get_actor(listing->reader, cause.waker);
   const BlCell cells[] = {
       BL_PROCESS_CELLS(listing->reader, listing->process),
@@ -50,6 +54,8 @@ static bool add_span(const BlRow *row, gpointer data) {
       {.text = waker ? waker->pid : NULL},
       {.text = waker ? waker->name : NULL},
       {.text = bl_reader_get_label(listing->reader, cause.label)},
+      {.number = (row->values[BL_STATES_FLAGS] & BL_FLAG_BLOCKED) != 0},
+      {.text = awaited_pid},
   };
   bl_table_add_row(listing->table, cells);
   return true;

@@ -3,7 +3,7 @@
 
 static const BlColumn columns[] = {
     BL_PROCESS_COLUMNS,
-    {"function", "Waited in", BL_CELL_TEXT},
+    {"function", "Waited in", BL_CELL_NAME},
     {"count", "Times", BL_CELL_COUNT},
     {"total_ns", "Total", BL_CELL_DURATION},
     {"mean_ns", "Mean", BL_CELL_DURATION},
@@ -30,5 +30,7 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
 const BlReport bl_waits_report = {.name = "waits",
                                   .description = "where each process waited, how often and how long",
                                   .columns = columns,
+                                  .order = "count,total_ns",
+                                  .is_by_process = true,
                                   .needs_actor_list = true,
                                   .fill = fill};

@@ -122,3 +122,11 @@ BlWaking bl_gap_explain_last(const BlGap *gap, const BlPlaces *places) {
   return (BlWaking){gap->span.to_ns,
                     .cause = gap->out_state == BL_OUT_SUSPENDED ? BL_CAUSE_SUSPENSION : BL_CAUSE_UNKNOWN};
 }
+
+void bl_gap_tell_blocked(const BlGap *gap, const BlPlaces *places, BlWaking *waking) {
+  bool is_answered = waking->cause == BL_CAUSE_MESSAGE && waking->waker && waking->waker == gap->awaited.peer;
+  waking->was_blocked = (is_answered || (gap->awaited.is_call && places->has_receives)) &&
+                        waking->cause != BL_CAUSE_SUSPENSION &&
+                        !bl_id_set_has(places->names->sleeps, gap->function);
+  waking->awaited = gap->awaited.peer;
+}

@@ -2,6 +2,7 @@
  * docs/figures.md. */
 #pragma once
 
+#include "core/features/scheduling/tracking/awaited.h"
 #include "core/features/scheduling/tracking/known-names.h"
 #include "core/model/actor.h"
 
@@ -12,6 +13,9 @@ typedef struct {
   uint32_t label;
   uint8_t cause; /* BlCause; unknown if there is nothing */
   bool is_inferred;
+  /* Of the waking that explains a gap. */
+  bool was_blocked;
+  uint32_t awaited;
 } BlWaking;
 
 typedef struct {
@@ -20,6 +24,7 @@ typedef struct {
   BlWaking send;       /* the first to it in the gap, or its spawn */
   BlWaking receive;    /* the first that can have ended the gap */
   uint32_t function;   /* where it stopped */
+  BlAwaited awaited;   /* when it stopped */
   uint8_t out_state;   /* BlOutState */
   bool has_idled;      /* Its scheduler has, for long. */
   bool is_alone;       /* Nothing else ran on its scheduler meanwhile. */
@@ -42,6 +47,9 @@ void bl_gap_see_receive(BlGap *gap, BlWaking receive);
 
 /* The time is within the gap. */
 BlWaking bl_gap_explain(const BlGap *gap, BlPlaces *places);
+
+/* Adds whether the wait was for an answer. */
+void bl_gap_tell_blocked(const BlGap *gap, const BlPlaces *places, BlWaking *waking);
 
 /* For a gap that no run ends. Its end is the time for one that was still waiting. */
 BlWaking bl_gap_explain_last(const BlGap *gap, const BlPlaces *places);

@@ -32,6 +32,10 @@ static void write_row(const BlStateRows *rows, uint32_t actor, const Row *row, c
     values[BL_STATES_WAKER] = waking->waker;
     values[BL_STATES_LABEL] = waking->label;
   }
+  if (waking && waking->was_blocked && bl_flags_state(row->values.flags) == BL_STATE_WAITING) {
+    values[BL_STATES_FLAGS] |= BL_FLAG_BLOCKED;
+    values[BL_STATES_AWAITED] = waking->awaited;
+  }
   bl_track_writer_append(rows->writer, (BlTrack){&bl_states_stream, actor, rows->node}, row->span, values);
 }
 

@@ -34,6 +34,7 @@ typedef struct {
   uint16_t scheduler;        /* of its latest run */
   uint16_t normal_scheduler; /* the last that was not dirty, or 0 */
   uint16_t queue;
+  BlAwaited awaited;
   uint32_t location;
   uint32_t resumed_in; /* where its latest gap ended, which places a wait that began unseen */
   uint64_t ins;
@@ -118,6 +119,7 @@ static void open_gap(BlStateTracker *tracker, Actor *actor, int64_t time_ns) {
   actor->gap = (BlGap){{time_ns, BL_TIME_MAX},
                        .earliest_ns = BL_TIME_MAX,
                        .function = actor->location,
+                       .awaited = actor->awaited,
                        .out_state = actor->out_state,
                        .is_dirty = actor->scheduler == BL_DIRTY_SCHEDULER,
                        .has_sent_afar = actor->has_sent_afar};
@@ -163,6 +165,7 @@ static void close_gap(BlStateTracker *tracker, Actor *actor, int64_t now_ns) {
     tracker->context.node->contents |=
         BL_HAS_INFERRED_RUNNABLE | (tracker->has_out_states ? 0 : BL_HAS_GUESSED_STATES);
   }
+  bl_gap_tell_blocked(gap, &tracker->places, &waking);
   uint32_t last_place = is_ended ? actor->resumed_in : actor->location;
   bl_state_rows_release(&tracker->rows, &actor->held, actor->id, &waking, actor->is_inferring,
                         gap->function ? gap->function : last_place);
@@ -319,6 +322,7 @@ static void lose(BlStateTracker *tracker, Actor *actor, int64_t time_ns) {
   bl_queues_end_run(tracker->queues, actor->queue, time_ns, actor->id);
   actor->is_running = actor->is_in_gc = actor->is_active = false;
   actor->is_lost = true;
+  actor->awaited = (BlAwaited){0};
   tracker->context.node->contents |= time_ns < tracker->context.node->duration_ns ? BL_HAS_UNKNOWN_STATES : 0;
   settle(tracker, actor, time_ns, 0);
 }
@@ -365,6 +369,8 @@ static void track_out(BlStateTracker *tracker, Actor *actor, const BlEvent *even
 static void track_send(BlStateTracker *tracker, Actor *sender, const BlEvent *event) {
   Actor *receiver = find_actor(tracker, event->peer);
   bool is_port = sender->member->is_port;
+  if (!is_port)
+    bl_awaited_see_send(&sender->awaited, receiver ? &receiver->awaited : NULL, event);
   sender->has_sent_afar = !receiver && tracker->context.node->contents & BL_HAS_TRAFFIC;
   /* It has done something, so what it receives from now on did not wake it. */
   if (sender->gap.span.to_ns != BL_TIME_MAX && sender->gap.receive.cause)
@@ -377,6 +383,7 @@ static void track_send(BlStateTracker *tracker, Actor *sender, const BlEvent *ev
 
 static void track_receive(BlStateTracker *tracker, Actor *actor, const BlEvent *event) {
   actor->has_sent_afar = false;
+  bl_awaited_see_receive(&actor->awaited, event);
   if (!actor->is_gap_open)
     return;
   const BlActorEntry *peer = &tracker->context.actor_table->members[event->peer];
@@ -557,6 +564,7 @@ void bl_state_tracker_write_open(const BlStateTracker *tracker, BlTrackWriter *w
       waking = (BlWaking){.cause = BL_CAUSE_PREEMPTION};
     else if (!waking.cause)
       waking = actor->gap.receive;
+    bl_gap_tell_blocked(&actor->gap, &tracker->places, &waking);
     BlStateValues values = actor->span;
     if (bl_flags_state(values.flags) == BL_STATE_WAITING && !values.function)
       values.function = actor->location;
