@@ -1,4 +1,4 @@
--- A Beamline workspace. docs/workspace.md describes it for users.
+-- A Beamline workspace. docs/reference/workspace.md describes it for users.
 -- Times are nanoseconds from their node's origin_ns. NULL means that a figure was not recorded.
 
 CREATE TABLE recording (

@@ -56,6 +56,7 @@ foreach name : [
   'unit/ingest/states',
   'unit/load/load',
   'unit/load/snapshots',
+  'unit/model/names',
   'unit/record/feed',
   'unit/record/options',
   'unit/record/watch',
@@ -66,6 +67,7 @@ foreach name : [
   'unit/views/code',
   'unit/views/diagrams',
   'unit/views/lanes',
+  'unit/views/samples',
   'cli/bookmarks',
   'cli/budget',
   'cli/commands',
@@ -103,6 +105,7 @@ foreach name : [
   'cli/released',
   'cli/requests',
   'cli/runnable',
+  'cli/samples',
   'cli/secrets',
   'cli/spans',
   'cli/stacks',
@@ -152,7 +155,7 @@ endif
 # It links only in the build that ./dev fuzz sets up.
 executable('fuzzer', 'fuzz/fuzzer.c', dependencies: support, link_args: '-fsanitize=fuzzer', build_by_default: false)
 
-executable('window-benchmarks', files('bench/live.c', 'bench/measure.c', 'bench/pages.c', 'bench/stalls.c', 'bench/window.c'),
+executable('window-benchmarks', files('bench/live.c', 'bench/measure.c', 'bench/overview.c', 'bench/pages.c', 'bench/stalls.c', 'bench/window.c'),
   dependencies: support,
   build_by_default: false,
 )

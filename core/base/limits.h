@@ -1,4 +1,4 @@
-/* Bounds on what is read from files. docs/formats.md lists them for users. */
+/* Bounds on what is read from files. docs/reference/formats.md lists them for users. */
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,4 @@
-/* The thresholds that decide a finding. docs/findings.md lists them for users. */
+/* The thresholds that decide a finding. docs/reference/findings.md lists them for users. */
 #pragma once
 
 #include "core/base/span.h"

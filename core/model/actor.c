@@ -79,7 +79,8 @@ bool bl_actor_is_of_the_vm(const BlActor *actor) {
             "^(init$|(erl_init|erts_\\w+|erl_prim_loader|erl_signal_\\w+|erl_epmd|prim_\\w+|socket_registry|"
             "application_(controller|master)|code_server|file_server(_2)?|kernel\\w*|logger\\w*|"
             "standard_error\\w*|user(_sup|_drv\\w*)?|group|inet_db|rex|rpc|net_kernel|net_sup|auth|"
-            "global(_group|_name_server)?|timer_server|elixir_(sup|config|code_server))(:|$))",
+            "inet_gethost_native\\w*|inet6?_(tcp|tls)_dist|dist_util|"
+            "global(_group(_check)?|_name_server)?|timer_server|elixir_(sup|config|code_server))(:|$))",
             G_REGEX_RAW, 0, NULL));
   const char *name = actor->name ? actor->name : actor->entry;
   return !actor->is_port &&

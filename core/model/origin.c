@@ -61,7 +61,10 @@ char *bl_recording_describe_origin(const BlRecording *recording) {
   g_auto(BlOrigin) origin = bl_recording_dup_origin(recording);
   if (!origin.started)
     return NULL;
-  GString *text = g_string_append(g_string_new("Recorded "), origin.started);
+  g_autoptr(GDateTime) time =
+      g_date_time_new_from_unix_local(bl_recording_find_start(recording) / BL_SECOND_NS);
+  g_autofree char *started = g_date_time_format(time, "%F %T %Z");
+  GString *text = g_string_append(g_string_new("Recorded "), started);
   const char *const parts[][2] = {
       {" on ", origin.hosts}, {": ", origin.programs}, {", OTP ", origin.releases}};
   for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)

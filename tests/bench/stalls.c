@@ -30,6 +30,8 @@ void measure_stalls(const char *workspace) {
   double slowest_ms = 0;
   const char *worst = "opening";
   const char *slowest = "";
+  gui_go_to(gui, "timeline");
+  settle(gui, &(double){0});
   gui_activate(gui, "select-all", NULL);
   for (size_t i = 0; gui_pages[i]; i++) {
     double took_ms = 0;

@@ -34,6 +34,8 @@ int main(int argc, char **argv) {
   test_init(&argc, &argv);
   folder = argc > 1 ? argv[1] : test_scratch("");
   setvbuf(stdout, NULL, _IOLBF, 0);
+  g_autofree char *large = g_build_filename(folder, "10m.beamline", NULL);
+  g_test_add_data_func("/overview", large, measure_overview);
   g_test_add_func("/live/slowdown", measure_live_slowdown);
   g_test_add_func("/live/growth", measure_live_growth);
   for (size_t i = 0; i < G_N_ELEMENTS(extremes); i++) {

@@ -8,3 +8,4 @@ void measure_live_slowdown(void);
 void measure_live_growth(void);
 void measure_pages(const char *path);
 void measure_stalls(const char *workspace);
+void measure_overview(gconstpointer workspace);

@@ -59,7 +59,7 @@ static void test_dataset(void) {
       duckdb, "SELECT count(DISTINCT recording) FROM read_parquet('fleet/*/*/*/*', union_by_name = true)");
   g_assert_cmpstr(recordings, ==, "2");
 
-  g_auto(TestRun) query = RUN("sed", "-n", "/^```sql/,/^```$/{/^```/!p}", test_source("docs/production.md"));
+  g_auto(TestRun) query = RUN("sed", "-n", "/^```sql/,/^```$/{/^```/!p}", test_source("docs/reference/production.md"));
   g_autofree char *answer = ask_duckdb(duckdb, query.out);
   assert_contains(answer, "counter");
 }

@@ -128,7 +128,7 @@ static void test_cancel_and_examples(void) {
 static void test_schema_is_documented(void) {
   g_auto(TestRun) run = BEAMLINE("query", BOTTLENECK, "--schema");
   g_autofree char *manual = NULL;
-  g_assert_true(g_file_get_contents(test_source("docs/workspace.md"), &manual, NULL, NULL));
+  g_assert_true(g_file_get_contents(test_source("docs/reference/workspace.md"), &manual, NULL, NULL));
   *strstr(run.out, "\nprocesses: ") = '\0';
   g_auto(GStrv) words = g_regex_split_simple("[:,\n] ?", run.out, 0, 0);
   g_assert_cmpuint(g_strv_length(words), >, 50);

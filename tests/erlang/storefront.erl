@@ -66,7 +66,7 @@ respond(Route, Id) ->
     Conn = #{method => case Route of <<"orders">> -> <<"POST">>; _ -> <<"GET">> end},
     Dispatch = #{conn => Conn, route => <<"/", Route/binary, "/:id">>},
     telemetry:span([bandit, request], #{conn => Conn}, fun() ->
-        Body = telemetry:span([plug, router_dispatch], Dispatch, fun() -> {render(route(Route, Id)), #{}} end),
+        Body = telemetry:span([plug, router_dispatch], Dispatch, fun() -> {render(route(Route, Id)), Dispatch} end),
         {Body, #{conn => Conn#{status => 200}}}
     end).
 

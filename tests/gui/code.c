@@ -7,7 +7,7 @@ static void test_flame_graph_follows_the_hot_path(void) {
   g_autoptr(Gui) gui = gui_start(FPROF);
   if (!gui)
     return;
-  gui_do_until(gui, "key ctrl+9", "page", "'flame'");
+  gui_go_to(gui, "flame");
   gui_do_until(gui, "key Return sleep 0.3", "inspected", "'calls:fib/1'");
   gui_do(gui, "key Escape");
   gui_click_until(gui, "function calls:garbage/0", "inspected", "'calls:garbage/0'");
@@ -21,7 +21,7 @@ static void test_function_table_inspects_and_exports(void) {
   g_autoptr(Gui) gui = gui_start(FPROF);
   if (!gui)
     return;
-  gui_do_until(gui, "key ctrl+8", "page", "'functions'");
+  gui_go_to(gui, "functions");
   gui_click_until(gui, "calls:fib/1", "inspected", "'calls:fib/1'");
   gui_do_until(gui, "key Down", "inspected", "'lists:seq_loop/3'");
   gui_click(gui, "Total", NULL);
@@ -35,7 +35,7 @@ static void test_callgraph_focuses(void) {
   g_autoptr(Gui) gui = gui_start(FPROF);
   if (!gui)
     return;
-  gui_do_until(gui, "key ctrl+8", "page", "'functions'");
+  gui_go_to(gui, "functions");
   gui_click_until(gui, "calls:fib/1", "inspected", "'calls:fib/1'");
   gui_do(gui, "key ctrl+Page_Down ctrl+Page_Down");
   gui_await_state(gui, "page", "'callgraph'");

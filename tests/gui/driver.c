@@ -277,6 +277,13 @@ void gui_await_state(Gui *gui, const char *action, const char *expected) {
   gui_do_until(gui, NULL, action, expected);
 }
 
+void gui_go_to(Gui *gui, const char *page) {
+  g_autofree char *state = g_strdup_printf("'%s'", page);
+  gui_await_state(gui, "page", "'?*'");
+  gui_activate(gui, "page", g_variant_new_string(page));
+  gui_await_state(gui, "page", state);
+}
+
 BlSpan gui_await_other_range(Gui *gui, BlSpan before) {
   BlSpan range = before;
   for (int polls = 0; bl_span_equal(range, before); polls++) {

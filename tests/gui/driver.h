@@ -36,6 +36,9 @@ typedef struct {
 GuiRect gui_locate_nth(Gui *gui, const char *name, guint index);
 GuiRect gui_locate(Gui *gui, const char *name);
 
+/* Waits for a recording to be open, if it has to. */
+void gui_go_to(Gui *gui, const char *page);
+
 /* A wide thing is clicked near its left end. `modifier` may be NULL. */
 void gui_click_at(Gui *gui, GuiRect place, const char *modifier);
 void gui_click(Gui *gui, const char *name, const char *modifier);

@@ -25,7 +25,7 @@ static void test_closing_on_every_page(void) {
     gui_await_state(gui, "page", "''");
     gui_activate(gui, "open-paths",
                  g_variant_new_bytestring_array((const char *[]){test_scratch("big.beamline")}, 1));
-    gui_await_state(gui, "page", "'timeline'");
+    gui_await_state(gui, "page", "'overview'");
   }
 }
 

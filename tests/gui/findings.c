@@ -6,11 +6,11 @@
 #define MAIN_WINDOW ". Beamline$"
 
 static void test_finding_leads_to_its_evidence(void) {
-  g_autoptr(Gui) gui = gui_start(BOTTLENECK);
+  g_autoptr(Gui) gui = gui_start_on(BOTTLENECK, "timeline");
   if (!gui)
     return;
   gui_await_state(gui, "findings", "['serial_bottleneck']");
-  gui_do_until(gui, "key ctrl+0", "page", "'findings'");
+  gui_go_to(gui, "findings");
   g_autofree char *report = gui_export(gui, "Export Report", "report.html");
   assert_contains(report, "is a serial bottleneck");
   gui_click_until(gui, "Serial bottleneck", "page", "'timeline'");
@@ -27,7 +27,7 @@ static void test_finding_leads_to_its_evidence(void) {
 }
 
 static void test_sql(void) {
-  g_autoptr(Gui) gui = gui_start(BOTTLENECK);
+  g_autoptr(Gui) gui = gui_start_on(BOTTLENECK, "timeline");
   if (!gui)
     return;
   gui_activate(gui, "page", g_variant_new_string("sql"));
@@ -54,13 +54,13 @@ static void test_compare_with(void) {
   g_auto(TestRun) expected =
       BEAMLINE("diff", test_fixture("fprof_otp19.trace.xz"), test_fixture("fprof_otp25.trace.xz"), "--csv");
   g_assert_cmpstr(table, ==, expected.out);
-  gui_click_at(gui, gui_locate_nth(gui, "Flame graph", 1), NULL);
+  gui_click_at(gui, gui_locate(gui, "Flame graph"), NULL);
   g_autofree char *flame = gui_export(gui, "Export Picture", "changes.svg");
   assert_contains(flame, "<svg");
 }
 
 static void test_bookmark(void) {
-  Gui *gui = gui_start(BOTTLENECK);
+  Gui *gui = gui_start_on(BOTTLENECK, "timeline");
   if (!gui)
     return;
   gui_click_until(gui, "lane <0.101.0>", "inspected", "'<0.101.0>'");

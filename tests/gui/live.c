@@ -63,7 +63,7 @@ static void test_a_cluster_is_watched(void) {
   assert_contains(top, ",stuck,");
   assert_contains(top, ",4000,timer:sleep/1");
 
-  gui_do_until(gui, "key ctrl+1", "page", "'timeline'");
+  gui_go_to(gui, "timeline");
   gui_do(gui, "key plus");
   gui_await_state(gui, "live-shown", "'history'");
   gui_await_state(gui, "live-pause", "true");
@@ -148,7 +148,7 @@ static void test_the_dialog_starts_a_watch_and_a_busy_node_gives_counters(void) 
   g_autoptr(Gui) gui = gui_start(test_fixture("bottleneck_otp25.trc.xz"));
   if (!gui)
     return;
-  gui_do_until(gui, "key ctrl+2", "page", "'table'");
+  gui_go_to(gui, "table");
   gui_do(gui, "key ctrl+l");
   gui_focus(gui, "^Watch$");
   gui_do(gui, "sleep 1.5 key alt+w");

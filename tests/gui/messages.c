@@ -5,7 +5,7 @@
 #define COUNTER "'<0.89.0>'"
 
 static void test_wait_leads_to_the_server(void) {
-  g_autoptr(Gui) gui = gui_start(BOTTLENECK);
+  g_autoptr(Gui) gui = gui_start_on(BOTTLENECK, "timeline");
   if (!gui)
     return;
   gui_click_until(gui, "lane <0.101.0>", "inspected", "'<0.101.0>'");
@@ -16,10 +16,10 @@ static void test_wait_leads_to_the_server(void) {
 }
 
 static void test_tree(void) {
-  g_autoptr(Gui) gui = gui_start(BOTTLENECK);
+  g_autoptr(Gui) gui = gui_start_on(BOTTLENECK, "timeline");
   if (!gui)
     return;
-  gui_do_until(gui, "key ctrl+4", "page", "'tree'");
+  gui_go_to(gui, "tree");
   gui_click_until(gui, "* <0.89.0>", "inspected", COUNTER);
   g_autofree char *folded = gui_export(gui, "Export Picture", "folded.dot");
   assert_contains(folded, "× 20");
@@ -30,10 +30,10 @@ static void test_tree(void) {
 }
 
 static void test_graph(void) {
-  g_autoptr(Gui) gui = gui_start(BOTTLENECK);
+  g_autoptr(Gui) gui = gui_start_on(BOTTLENECK, "timeline");
   if (!gui)
     return;
-  gui_do_until(gui, "key ctrl+6", "page", "'graph'");
+  gui_go_to(gui, "graph");
   gui_click_until(gui, "link <0.89.0>", "inspected", COUNTER);
   GuiRect before = gui_locate(gui, "link <0.88.0>");
   GuiRect body = gui_locate(gui, "pages");
@@ -48,10 +48,10 @@ static void test_graph(void) {
 }
 
 static void test_sequence(void) {
-  g_autoptr(Gui) gui = gui_start(BOTTLENECK);
+  g_autoptr(Gui) gui = gui_start_on(BOTTLENECK, "timeline");
   if (!gui)
     return;
-  gui_do_until(gui, "key ctrl+7", "page", "'sequence'");
+  gui_go_to(gui, "sequence");
   gui_click_until(gui, "link <0.90.0>", "inspected", "'<0.90.0>'");
   gui_click(gui, "link <0.90.0>", "ctrl");
   gui_await_state(gui, "selection", "['<0.90.0>']");

@@ -16,7 +16,7 @@ static void test_a_local_node_is_found_recorded_and_shown(void) {
   g_autoptr(Gui) gui = gui_start(test_fixture("bottleneck_otp25.trc.xz"));
   if (!gui)
     return;
-  gui_do_until(gui, "key ctrl+2", "page", "'table'");
+  gui_go_to(gui, "table");
   gui_do(gui, "key ctrl+r");
   gui_focus(gui, "^Record$");
   name_output(gui, "made.beamline");
@@ -26,7 +26,7 @@ static void test_a_local_node_is_found_recorded_and_shown(void) {
   gui_focus(gui, "^Recording$");
   gui_do(gui, "key alt+s");
   gui_focus(gui, "^shop@localhost – Beamline$");
-  gui_await_state(gui, "page", "'timeline'");
+  gui_await_state(gui, "page", "'overview'");
   g_assert_cmpstr(test_node_ask(node, "subject:dirt()"), ==, "[]");
   g_autoptr(JsonNode) processes = REPORT("processes", "made.beamline");
   g_assert_cmpint(test_figure(test_row(processes, "name", "counter"), "received"), >, 0);
@@ -41,7 +41,7 @@ static void test_a_gateway_is_used_and_remembered(void) {
   g_autoptr(Gui) gui = gui_start(test_fixture("bottleneck_otp25.trc.xz"));
   if (!gui)
     return;
-  gui_do_until(gui, "key ctrl+2", "page", "'table'");
+  gui_go_to(gui, "table");
   gui_do(gui, "key ctrl+r");
   gui_focus(gui, "^Record$");
   gui_click(gui, "Via, *", NULL);

@@ -4,7 +4,7 @@
 static Gui *start_on(const char *sample, const char *page) {
   Gui *gui = gui_start(test_source(sample));
   if (gui) {
-    gui_await_state(gui, "page", "'timeline'");
+    gui_await_state(gui, "page", "'overview'");
     gui_activate(gui, "page", g_variant_new_string(page));
     gui_await_state(gui, "page", "'*s'");
   }

@@ -16,7 +16,7 @@ static void test_finding_leads_to_a_request(void) {
   g_autoptr(Gui) gui = gui_start(test_scratch(OUT));
   if (!gui)
     return;
-  gui_do_until(gui, "key ctrl+0", "page", "'findings'");
+  gui_go_to(gui, "findings");
   gui_click_until(gui, "Slow tail", "page", "'requests'");
   GuiRect axis = gui_locate(gui, "axis requests");
   GuiRect slowest = gui_locate(gui, "request 0");

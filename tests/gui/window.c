@@ -43,6 +43,7 @@ static void test_open_zoom_compare_export(void) {
   gui_do(gui, "sleep 0.7 key Return");
   gui_choose_file(gui, "Open Traces", BOTTLENECK);
   gui_await_state(gui, "range", WHOLE_STATE);
+  gui_click(gui, "What happened, when?", NULL);
   choose_first_lane(gui);
 
   gui_drag(gui, 1, point_at(gui, 0.55), point_at(gui, 0.9));
@@ -64,7 +65,7 @@ static void test_open_zoom_compare_export(void) {
 }
 
 static void test_moving_about(void) {
-  g_autoptr(Gui) gui = gui_start(BOTTLENECK);
+  g_autoptr(Gui) gui = gui_start_on(BOTTLENECK, "timeline");
   if (!gui)
     return;
   choose_first_lane(gui);
@@ -93,7 +94,7 @@ static void test_moving_about(void) {
 }
 
 static void test_choosing_lanes(void) {
-  g_autoptr(Gui) gui = gui_start(BOTTLENECK);
+  g_autoptr(Gui) gui = gui_start_on(BOTTLENECK, "timeline");
   if (!gui)
     return;
   choose_first_lane(gui);
@@ -110,12 +111,12 @@ static void test_choosing_lanes(void) {
 }
 
 static void test_table_and_saving(void) {
-  g_autoptr(Gui) gui = gui_start(BOTTLENECK);
+  g_autoptr(Gui) gui = gui_start_on(BOTTLENECK, "timeline");
   if (!gui)
     return;
   choose_first_lane(gui);
   gui_do_until(gui, "key Escape", "selection", "[]");
-  gui_do_until(gui, "key ctrl+2", "page", "'table'");
+  gui_go_to(gui, "table");
   gui_do_until(gui, "key Down", "selection", "['<0.*");
   gui_click_until(gui, "*× 20*", "selection", "['<0.87.0>', *, '<0.106.0>']");
   gui_do(gui, "key Return");
@@ -138,17 +139,17 @@ static void test_table_and_saving(void) {
 }
 
 static void test_samples_and_every_page(void) {
-  static const char *const samples[] = {"checkout.trc.xz", "elixir-tasks.trc.xz", "cluster.tar.xz"};
+  static const char *const samples[] = {"slow-route.beamline", "hot-function.beamline", "leak.beamline"};
   static const char *const pages[] = {"table", "ports", "compare", "tree", "graph", "sequence", "timeline"};
   g_autoptr(Gui) gui = gui_start(NULL);
   if (!gui)
     return;
-  gui_click(gui, "*heckout*", NULL);
-  gui_focus(gui, "checkout");
+  gui_click(gui, "A slow route", NULL);
+  gui_await_state(gui, "findings", "['tail_latency']");
   for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
     gui_do_until(gui, "key ctrl+w", "page", "''");
     gui_activate(gui, "open-sample", g_variant_new_string(samples[i]));
-    gui_focus(gui, samples[i]);
+    gui_go_to(gui, "timeline");
     gui_do_until(gui, "key ctrl+a", "selection", "['*']");
     for (size_t page = 0; page < G_N_ELEMENTS(pages); page++) {
       gui_activate(gui, "page", g_variant_new_string(pages[page]));
@@ -160,7 +161,7 @@ static void test_samples_and_every_page(void) {
 }
 
 static void test_bad_file_and_cancel_keep_the_recording(void) {
-  g_autoptr(Gui) gui = gui_start(BOTTLENECK);
+  g_autoptr(Gui) gui = gui_start_on(BOTTLENECK, "timeline");
   if (!gui)
     return;
   gui_activate(gui, "open-paths",
@@ -185,7 +186,7 @@ static void test_many_schedulers_start_folded(void) {
   assert_ends(BEAMLINE("record", "-o", "wide.beamline", "--", erl, "-noshell", "+S", "32:32", "-eval",
                        "lists:seq(1, 1000000), halt()."),
               0, "saved");
-  g_autoptr(Gui) gui = gui_start(test_scratch("wide.beamline"));
+  g_autoptr(Gui) gui = gui_start_on(test_scratch("wide.beamline"), "timeline");
   if (gui)
     gui_click_until(gui, "lane *", "selection", "['<0.*>']");
 }

@@ -146,6 +146,8 @@ GtkWidget *bl_function_inspection_lay_out(const BlFunctionInspection *inspection
   add_weight(panel, "Total", graph, bl_known_weight(graph->profile, weights, BL_MEASURE_TOTAL));
   if (function->kind == BL_FUNCTION_ERLANG)
     bl_panel_add_action(panel, "Open in Editor", "win.edit");
+  if (inspection->source)
+    bl_panel_add_source(panel, inspection->source_folder, inspection->source);
   if (inspection->latency.count > 0) {
     bl_panel_add_text(panel, "section", "Latency");
     bl_panel_add_latency(panel, &inspection->latency);
@@ -153,7 +155,7 @@ GtkWidget *bl_function_inspection_lay_out(const BlFunctionInspection *inspection
   add_calls(panel, inspection, true, session);
   add_calls(panel, inspection, false, session);
   add_processes(panel, inspection, session);
-  if (function->kind == BL_FUNCTION_ERLANG)
-    bl_panel_add_source(panel, inspection->source_folder, inspection->source);
+  if (function->kind == BL_FUNCTION_ERLANG && !inspection->source)
+    bl_panel_add_source(panel, inspection->source_folder, NULL);
   return GTK_WIDGET(panel);
 }

@@ -214,6 +214,8 @@ static void lay_out_actor(GtkBox *panel, const BlInspection *inspection, BlSessi
       g_string_append_printf(subtitle, "%s%s", subtitle->len ? " · " : "", facts[i]);
   bl_panel_add_text(panel, "title-4", title);
   bl_panel_add_text(panel, "remark", subtitle->str);
+  if (actor->entry && !actor->is_port)
+    bl_panel_add_action(panel, "Open in Editor", "win.edit");
   if (inspection->stack->len > 0)
     add_stack(panel, inspection, session);
   add_figures(panel, inspection);

@@ -22,7 +22,7 @@ struct _BlInspector {
   BlJob *job;
   BlJob *function_job;
   BlJob *edit_job;
-  bool edits_once_found; /* The user is being asked where the source is. */
+  char *to_edit; /* a function, while the user is being asked where the source is */
 };
 
 G_DEFINE_FINAL_TYPE(BlInspector, bl_inspector, ADW_TYPE_BIN)
@@ -157,22 +157,25 @@ static void follow_session(BlInspector *inspector, BlChange change) {
 
 typedef struct {
   char *folder;
-  uint32_t function;
+  char *name; /* of a function, exactly */
 } Sought;
 
 static void free_sought(gpointer sought) {
   g_free(((Sought *)sought)->folder);
+  g_free(((Sought *)sought)->name);
   g_free(sought);
 }
 
 /* Gives a source with no path if there is none. */
 static gpointer find_source(BlReader *reader, gpointer input) {
   const Sought *sought = input;
-  g_autoptr(BlCode) code = bl_code_get(reader);
-  BlSource *source = sought->function < code->function_limit
-                         ? bl_source_find(sought->folder, &code->functions[sought->function],
-                                          bl_reader_get_cancellable(reader))
-                         : NULL;
+  g_auto(BlFunctionPattern) parts = {0};
+  BlSource *source = NULL;
+  if (bl_function_pattern_parse(sought->name, &parts) && parts.function)
+    source = bl_source_find(
+        sought->folder,
+        &(BlCodeFunction){.module = parts.module, .function = parts.function, .arity = parts.arity},
+        bl_reader_get_cancellable(reader));
   return source ? source : g_new0(BlSource, 1);
 }
 
@@ -186,21 +189,24 @@ static void open_source(gpointer inspector, gpointer result) {
               : "Its module is not in the source folder. File › Choose Source Folder names another.");
 }
 
-void bl_inspector_edit(BlInspector *inspector) {
-  Sought sought = {g_strdup(inspector->source_folder), bl_session_get_function(inspector->session)};
-  inspector->edits_once_found = !sought.folder;
-  if (sought.folder)
+void bl_inspector_edit(BlInspector *inspector, const char *function) {
+  g_autofree char *name = g_strdup(function);
+  g_clear_pointer(&inspector->to_edit, g_free);
+  if (inspector->source_folder) {
+    Sought sought = {g_strdup(inspector->source_folder), g_steal_pointer(&name)};
     bl_job_start(inspector->edit_job, g_memdup2(&sought, sizeof sought));
-  else
-    gtk_widget_activate_action(GTK_WIDGET(inspector), "win.choose-source-folder", NULL);
+    return;
+  }
+  inspector->to_edit = g_steal_pointer(&name);
+  gtk_widget_activate_action(GTK_WIDGET(inspector), "win.choose-source-folder", NULL);
 }
 
 void bl_inspector_set_source_folder(BlInspector *inspector, const char *folder) {
   g_free(inspector->source_folder);
   inspector->source_folder = g_strdup(folder);
   refresh(inspector);
-  if (inspector->edits_once_found && bl_session_get_function(inspector->session))
-    bl_inspector_edit(inspector);
+  if (inspector->to_edit)
+    bl_inspector_edit(inspector, inspector->to_edit);
 }
 
 BlInspector *bl_inspector_new(BlSession *session) {
@@ -230,6 +236,7 @@ static void dispose(GObject *object) {
   g_clear_pointer(&BL_INSPECTOR(object)->job, bl_job_free);
   g_clear_pointer(&BL_INSPECTOR(object)->function_job, bl_job_free);
   g_clear_pointer(&BL_INSPECTOR(object)->edit_job, bl_job_free);
+  g_clear_pointer(&BL_INSPECTOR(object)->to_edit, g_free);
   g_clear_pointer(&BL_INSPECTOR(object)->source_folder, g_free);
   g_clear_object(&BL_INSPECTOR(object)->session);
   G_OBJECT_CLASS(bl_inspector_parent_class)->dispose(object);

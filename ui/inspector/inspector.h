@@ -13,5 +13,6 @@ BlInspector *bl_inspector_new(BlSession *session);
 /* Where it looks for the source of a function. */
 void bl_inspector_set_source_folder(BlInspector *inspector, const char *folder);
 
-/* Opens the inspected function in the user's editor. It asks for the source folder if none is known. */
-void bl_inspector_edit(BlInspector *inspector);
+/* Opens the function of this exact name in the user's editor. It asks for the source folder if none is known.
+ */
+void bl_inspector_edit(BlInspector *inspector, const char *function);

@@ -3,7 +3,14 @@
 #include "ui/inspector/panel.h"
 #include "ui/widgets/code-view.h"
 
-enum { HEIGHT = 320 };
+enum { HEIGHT = 200 };
+
+/* Only once the view has its size. */
+static gboolean scroll_to_cursor(gpointer view) {
+  gtk_text_view_scroll_to_mark(view, gtk_text_buffer_get_insert(gtk_text_view_get_buffer(view)), 0, TRUE, 0,
+                               0.15);
+  return G_SOURCE_REMOVE;
+}
 
 static GtkWidget *new_view(const BlSource *source) {
   GtkTextView *view = bl_code_view_new(source->path, source->text);
@@ -15,7 +22,7 @@ static GtkWidget *new_view(const BlSource *source) {
   GtkTextIter start;
   gtk_text_buffer_get_iter_at_line(buffer, &start, MAX(source->line - 1, 0));
   gtk_text_buffer_place_cursor(buffer, &start);
-  gtk_text_view_scroll_to_mark(view, gtk_text_buffer_get_insert(buffer), 0, TRUE, 0, 0.15);
+  g_idle_add_full(G_PRIORITY_LOW, scroll_to_cursor, g_object_ref(view), g_object_unref);
   return scroller;
 }
 

@@ -19,7 +19,7 @@ static void conclude(BlWindow *window, GError *error) {
 static void pause_or_resume(GSimpleAction *action, GVariant *pauses, gpointer window) {
   BlWorkbench *workbench = bl_window_get_workbench(window);
   if (!g_variant_get_boolean(pauses) && workbench && !bl_workbench_can_follow(workbench))
-    bl_session_set_page(bl_window_get_session(window), "timeline");
+    bl_session_set_page(bl_window_get_session(window), "overview");
   bl_live_pause(bl_window_get_live(window), g_variant_get_boolean(pauses));
 }
 

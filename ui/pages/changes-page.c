@@ -75,7 +75,8 @@ static const char *get_css_class(gpointer owner, guint row, guint column) {
   const BlChangesPage *page = owner;
   const BlDifference *one =
       &g_array_index(page->comparison->differences, BlDifference, find_difference(page, row));
-  if (column < 3 || !one->is_significant)
+  /* Parallelism also falls when there is less to do. */
+  if (column < 3 || !one->is_significant || one->measure == BL_COMPARE_PARALLELISM)
     return NULL;
   return (bl_difference_change(one) > 0) == bl_compared_is_better_high(one->measure) ? "success" : "error";
 }
@@ -149,8 +150,7 @@ static void take_comparison(gpointer owner, gpointer result) {
                     bl_comparison_title(page->comparison, BL_AFTER));
     for (guint i = 0; i < page->comparison->notes->len; i++)
       g_string_append_printf(text, " %s", (const char *)page->comparison->notes->pdata[i]);
-    g_autofree char *verdict = bl_dup_readable(page->comparison->verdict);
-    gtk_label_set_text(page->verdict, verdict);
+    gtk_label_set_text(page->verdict, page->comparison->verdict);
     gtk_label_set_text(page->summary, text->str);
     show_rows(page);
     adw_bin_set_child(page->flame_place, new_flame(page));

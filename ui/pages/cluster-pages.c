@@ -250,7 +250,7 @@ static void bl_cluster_page_init(BlClusterPage *page) {
   bl_id_set_put(page->ticked, 1, true);
 }
 
-#define REPLAY_HINT "Space plays · Left and Right step · Drag the playhead on the overview · "
+#define REPLAY_HINT "Space plays · Left and Right step · Drag the playhead on the strip · "
 
 const BlPageInfo bl_schedulers_page_info = {"schedulers", "Schedulers",
                                             REPLAY_HINT "Drag on the plot to zoom", create_schedulers};

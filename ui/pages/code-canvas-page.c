@@ -85,7 +85,7 @@ static gboolean press_key(BlCodeCanvasPage *page, guint key, guint code, GdkModi
 }
 
 static BlCodeCanvasPage *create(BlSession *session, const BlView *view, const char *title_of_nothing,
-                                GtkBox *controls) {
+                                GtkBox *controls, GtkBox *tools) {
   BlCodeCanvasPage *page = g_object_new(bl_code_canvas_page_get_type(), NULL);
   page->view = view;
   page->title_of_nothing = title_of_nothing;
@@ -97,8 +97,7 @@ static BlCodeCanvasPage *create(BlSession *session, const BlView *view, const ch
     bl_camera_gestures_attach(page->canvas, view->is_diagram, click, page);
   bl_look_add_keys(GTK_WIDGET(page->canvas), G_CALLBACK(press_key), page);
   GtkWidget *picture = view->is_diagram ? GTK_WIDGET(page->canvas) : bl_canvas_with_scrollbar(page->canvas);
-  bl_page_set_up(BL_PAGE(page), session, bl_look_above_controls(picture, controls),
-                 view->is_diagram ? bl_canvas_new_all_boxes_button(page->canvas) : NULL);
+  bl_page_set_up(BL_PAGE(page), session, bl_look_above_controls(picture, controls), GTK_WIDGET(tools));
   bl_code_page_check(BL_PAGE(page), view->need, title_of_nothing);
   return page;
 }
@@ -112,11 +111,13 @@ static GtkCheckButton *add_tick(BlCodeCanvasPage *page, GtkBox *controls, const 
 
 static BlPage *create_callgraph(BlSession *session) {
   GtkBox *controls = bl_code_controls_new(session);
-  BlCodeCanvasPage *page = create(session, &bl_callgraph_view, "No Callgraph", controls);
+  GtkBox *tools = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6));
+  BlCodeCanvasPage *page = create(session, &bl_callgraph_view, "No Callgraph", controls, tools);
+  gtk_box_append(tools, bl_canvas_new_all_boxes_button(page->canvas));
   GtkWidget *threshold = gtk_spin_button_new_with_range(0, 100, 0.5);
   g_object_set(threshold, "digits", 2, "value", 100 * BL_USUAL_THRESHOLD, "width-chars", 5, NULL);
   page->focus = add_tick(
-      page, controls, "Focus", false,
+      page, tools, "Focus", false,
       "Show only the inspected function, its callers, its callees and its path to the root", apply_options);
   gtk_box_append(controls, gtk_label_new("Threshold, %"));
   page->threshold =
@@ -127,13 +128,13 @@ static BlPage *create_callgraph(BlSession *session) {
 
 static BlPage *create_flame(BlSession *session) {
   GtkBox *controls = bl_code_controls_new(session);
-  BlCodeCanvasPage *page = create(session, &bl_flame_view, "No Flame Graph", controls);
-  page->inverted =
-      add_tick(page, controls, "Invert", false, "Start from the innermost functions", start_over);
+  GtkBox *tools = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6));
+  BlCodeCanvasPage *page = create(session, &bl_flame_view, "No Flame Graph", controls, tools);
+  page->inverted = add_tick(page, tools, "Invert", false, "Start from the innermost functions", start_over);
   page->folded =
-      add_tick(page, controls, "Fold recursion", true, "Let each function stand once in a stack", start_over);
-  page->by_module = add_tick(page, controls, "By module", true, "Otherwise each function has its own colour",
-                             apply_options);
+      add_tick(page, tools, "Fold recursion", true, "Let each function stand once in a stack", start_over);
+  page->by_module =
+      add_tick(page, tools, "By module", true, "Otherwise each function has its own colour", apply_options);
   page->of_route =
       add_tick(page, controls, "This route", false, "Only the time of the route’s requests", start_over);
   page->of_tail =
@@ -145,7 +146,7 @@ static BlPage *create_flame(BlSession *session) {
 
 static BlPage *create_activities(BlSession *session) {
   GtkBox *controls = bl_code_controls_new(session);
-  BlCodeCanvasPage *page = create(session, &bl_activities_view, "No Activities", controls);
+  BlCodeCanvasPage *page = create(session, &bl_activities_view, "No Activities", controls, NULL);
   page->by_start = add_tick(page, controls, "In order of start", false,
                             "Otherwise the longest call comes first", start_over);
   return BL_PAGE(page);

@@ -99,7 +99,7 @@ GtkBox *bl_code_controls_new(BlSession *session) {
     const BlProfile *profile = bl_recording_profile(recording, i);
     g_autofree char *name =
         g_utf8_substring(bl_profile_title(profile), 0, MIN(g_utf8_strlen(bl_profile_title(profile), -1), 32));
-    if (bl_profile_is_sampled_time(profile))
+    if (bl_profile_is_sampled_time(profile) || profile->shape == BL_SHAPE_TRACE)
       name[0] = g_ascii_toupper(name[0]);
     gtk_string_list_append(names, name);
   }

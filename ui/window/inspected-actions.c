@@ -38,10 +38,6 @@ static void tick(GSimpleAction *action, GVariant *parameter, gpointer window) {
   bl_session_take_selection(session, selection);
 }
 
-static void edit(GSimpleAction *action, GVariant *parameter, gpointer window) {
-  bl_inspector_edit(bl_workbench_get_inspector(bl_window_get_workbench(window)));
-}
-
 static const BlCodeFunction *get_function(BlSession *session) {
   const BlCode *code = session ? bl_session_get_code(session) : NULL;
   uint32_t id = code ? bl_session_get_function(session) : 0;
@@ -52,6 +48,16 @@ static const BlActor *get_actor(BlSession *session) {
   const BlRangeFigures *figures = session ? bl_session_get_figures(session) : NULL;
   uint32_t id = figures ? bl_session_get_focus(session) : 0;
   return id && id < figures->actor_list->limit ? &figures->actor_list->actors[id] : NULL;
+}
+
+/* A process opens at its entry point. */
+static void edit(GSimpleAction *action, GVariant *parameter, gpointer window) {
+  BlSession *session = bl_window_get_session(window);
+  const char *name = get_function(session) ? get_function(session)->name : get_actor(session)->entry;
+  if (name)
+    bl_inspector_edit(bl_workbench_get_inspector(bl_window_get_workbench(window)), name);
+  else
+    bl_window_say(window, "This process never ran in the recording, so its code is not known.");
 }
 
 static void copy_name(GSimpleAction *action, GVariant *parameter, gpointer window) {
@@ -79,7 +85,7 @@ static const struct {
     {{.name = "show-messages", .activate = show_messages}, OF_ACTOR, "sequence"},
     {{.name = "show-callers", .activate = show_callers}, OF_FUNCTION, "callgraph"},
     {{.name = "tick", .activate = tick}, OF_PROCESS, NULL},
-    {{.name = "edit", .activate = edit}, OF_ERLANG, NULL},
+    {{.name = "edit", .activate = edit}, OF_ERLANG | OF_PROCESS, NULL},
     {{.name = "copy-name", .activate = copy_name}, OF_ACTOR | OF_FUNCTION, NULL},
     {{.name = "context-menu", .activate = open_menu}, OF_ACTOR | OF_FUNCTION | OF_NOTHING, NULL},
 };

@@ -117,9 +117,7 @@ void bl_window_show_snapshot(BlWindow *window, const BlSnapshot *snapshot) {
     bl_session_advance(window->session, snapshot);
   } else {
     BlSession *session = bl_session_new(snapshot->workspace, snapshot->state,
-                                        window->first_page ? window->first_page
-                                        : window->live     ? "timeline"
-                                                           : "overview");
+                                        window->first_page ? window->first_page : "overview");
     bl_session_advance(session, snapshot);
     show_session(window, session);
     if (window->live)

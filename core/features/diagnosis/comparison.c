@@ -365,6 +365,8 @@ BlText bl_difference_format(const BlDifference *difference) {
     g_strlcpy(text.text, difference->value[BL_AFTER] < 0 ? "gone" : "new", sizeof text.text);
   else if (ratio >= 9)
     g_snprintf(text.text, sizeof text.text, "×%.30s", bl_format_mean(ratio + 1).text);
+  else if (ratio > -1 && ratio <= -0.99)
+    g_snprintf(text.text, sizeof text.text, "÷%.30s", bl_format_mean(1 / (ratio + 1)).text);
   else if (ratio != 0 && fabs(ratio) < 0.001)
     g_strlcpy(text.text, BL_WITHIN_NOISE, sizeof text.text);
   else if (ratio != 0)

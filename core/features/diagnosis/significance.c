@@ -111,7 +111,8 @@ static char *dup_verdict(const BlComparison *comparison) {
     g_string_append(text, "no change is larger than noise");
   }
   text->str[0] = g_ascii_toupper(text->str[0]);
-  return g_string_free(g_string_append_c(text, '.'), FALSE);
+  g_autofree char *verdict = g_string_free(g_string_append_c(text, '.'), FALSE);
+  return bl_dup_readable(verdict);
 }
 
 void bl_comparison_judge(BlComparison *comparison) {

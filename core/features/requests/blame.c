@@ -158,7 +158,9 @@ BlBlame bl_blame_part(BlReader *reader, const BlRoutes *routes, const BlBreakdow
       bl_charge_name(&charge, routes->roles), charge.role && recording->nodes->len > 1 ? " on " : NULL,
       charge.role ? bl_recording_node(recording, bl_role(routes->roles, charge.role)->node)->name : NULL,
       NULL);
-  blame.phrase = dup_phrase(&doings, &blame, who, bl_reader_get_function_name(reader, blame.function));
+  g_autofree char *phrase =
+      dup_phrase(&doings, &blame, who, bl_reader_get_function_name(reader, blame.function));
+  blame.phrase = bl_dup_readable(phrase);
   return blame;
 }
 

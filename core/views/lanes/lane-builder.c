@@ -243,7 +243,10 @@ BlSceneRow *bl_lane_builder_add_actor(BlLaneBuilder *builder, uint32_t index, ui
     return NULL;
   BlSceneRow *row = bl_lane_builder_add_row(builder, index, BL_ROW_LANE,
                                             bl_lane_builder_print(builder, "%s", bl_actor_title(actor)));
-  g_autofree char *tag = bl_actor_dup_tag(actor, builder->recording, bl_actor_title(actor) != actor->pid);
+  /* Only the timeline has its lanes under their nodes. */
+  bool has_pid = bl_actor_title(actor) != actor->pid;
+  g_autofree char *tag = builder->scene->has_shares ? bl_actor_dup_tag(actor, builder->recording, has_pid)
+                                                    : g_strdup(has_pid ? actor->pid : "");
   row->detail = *tag ? bl_lane_builder_print(builder, "%s", tag) : NULL;
   row->hit = (BlHit){.kind = BL_HIT_ACTOR, .id = id, .position = position};
   row->describe = bl_describe_actor;

@@ -9,7 +9,7 @@ enum { NEAR_UNITS = 4, RIGHT_MARGIN = 16 };
 BlTimeAxis bl_lane_scene_axis(const BlScene *base, const BlViewport *viewport) {
   double labels =
       floor(((const BlLaneScene *)base)->has_long_titles ? CLAMP(viewport->width * 0.44, 120, 480)
-                                                         : CLAMP(viewport->width * 0.3, 120, 290));
+                                                         : CLAMP(viewport->width * 0.33, 120, 320));
   double shares = ((const BlLaneScene *)base)->has_shares ? floor(CLAMP(viewport->width * 0.3, 120, 320)) : 0;
   return (BlTimeAxis){viewport->range, labels, MAX(viewport->width - labels - shares - RIGHT_MARGIN, 16)};
 }

@@ -1,4 +1,4 @@
-/* The rules of docs/figures.md at the edges of what was recorded. */
+/* The rules of docs/reference/figures.md at the edges of what was recorded. */
 #include "core/features/scheduling/concurrency.h"
 #include "core/features/scheduling/streams.h"
 #include "tests/support/terms.h"

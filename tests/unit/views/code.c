@@ -63,8 +63,8 @@ static void test_flame_zooms_and_searches(void) {
 
 static void assert_pruned(const BlCallGraph *graph, double threshold, const char *focus,
                           const char *expected) {
-  g_auto(BlPrunedGraph) pruned =
-      bl_call_graph_prune(graph, threshold, focus ? bl_code_find_function(graph->code, focus) : 0);
+  g_auto(BlPrunedGraph) pruned = bl_call_graph_prune(
+      graph, threshold, focus ? bl_code_find_function(graph->code, focus) : 0, BL_MOST_PRUNED);
   g_autoptr(GString) text = g_string_new(NULL);
   for (guint i = 0; i < pruned.calls->len; i++)
     g_string_append_printf(text, "%s%s>%s", i ? " " : "",

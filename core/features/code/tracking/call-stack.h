@@ -1,4 +1,4 @@
-/* One process's call stack, rebuilt from its records by the rules in docs/figures.md. */
+/* One process's call stack, rebuilt from its records by the rules in docs/reference/call-stacks.md. */
 #pragma once
 
 #include "core/features/code/streams.h"

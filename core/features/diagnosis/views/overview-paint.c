@@ -117,8 +117,9 @@ static void paint_memory(const BlOverview *overview, BlPainter *painter, const B
 }
 
 static void paint_card(BlPainter *painter, BlRect box, BlTopKind kind, const BlTopList *list) {
-  static const char *const titles[BL_N_TOP_LISTS][2] = {
-      {"The busiest processes", "CPU went to"}, {"Blocked on", "Blocked in"}, {"Memory is held by"}};
+  static const char *const titles[BL_N_TOP_LISTS][2] = {{"The busiest processes", "CPU went to"},
+                                                        {"Blocked on", "The longest waits were in"},
+                                                        {"Memory is held by"}};
   static const BlColor colors[BL_N_TOP_LISTS] = {BL_COLOR_RUNNING, BL_COLOR_BLOCKED, BL_COLOR_ACCENT};
   const BlTopItem *items = (const BlTopItem *)list->items->data;
   paint_heading(painter, box, titles[kind][list->profile != NULL], NULL);

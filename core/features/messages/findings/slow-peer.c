@@ -141,6 +141,15 @@ static const BlActor *find_peer(const BlRangeSummary *summary, const Waits *wait
   return 3 * writes.count >= count ? peer : NULL;
 }
 
+/* Then the peer may be in the recording too, and a finding about it says more. */
+static bool is_listened_on(const BlActorList *actor_list, const char *address) {
+  g_autofree char *label = g_strconcat("listening on ", strrchr(address, ':'), NULL);
+  for (uint32_t id = 1; id < actor_list->limit; id++)
+    if (actor_list->actors[id].is_port && g_strcmp0(actor_list->actors[id].label, label) == 0)
+      return true;
+  return false;
+}
+
 static void judge(BlDetection *detection, uint32_t role, const Waits *waits) {
   const BlRangeSummary *summary = detection->summary;
   double share = (double)waits->total_ns / (double)MAX(summary->of_role[role].lived_ns, 1);
@@ -167,6 +176,7 @@ static void judge(BlDetection *detection, uint32_t role, const Waits *waits) {
                            summary->code->functions[bl_hot_spot_own_function(summary->code, spot)].name);
   }
   g_autofree char *address = peer->label ? g_strndup(peer->label, strcspn(peer->label, " ")) : NULL;
+  finding->comes_last = address && is_listened_on(summary->actor_list, address);
   bl_finding_say(finding, "%s waited %s for each answer from %s%s%s%s.", bl_summary_name_role(summary, role),
                  bl_format_duration(waits->total_ns / waits->count).text, peer->label ? "" : "a port of ",
                  address ? address : bl_actor_title(peer), where ? ", at " : "", where ? where : "");

@@ -35,8 +35,9 @@ static void form_groups(Builder *builder) {
     /* A node's ids are neighbours, and no group spans two nodes. */
     if (actor->node != actor_list->actors[id - 1].node)
       g_hash_table_remove_all(by_entry);
-    if (builder->options->grouping == BL_BY_ENTRY && actor->entry && !actor->name && !actor->label &&
-        id != builder->options->centre && bl_actor_lives_in(actor, builder->figures->range)) {
+    if (builder->options->grouping == BL_BY_ENTRY && actor->entry && !actor->name &&
+        (!actor->label || actor->is_port) && id != builder->options->centre &&
+        bl_actor_lives_in(actor, builder->figures->range)) {
       if (!g_hash_table_contains(by_entry, actor->entry))
         g_hash_table_insert(by_entry, (gpointer)actor->entry, GUINT_TO_POINTER(id));
       leader = GPOINTER_TO_UINT(g_hash_table_lookup(by_entry, actor->entry));
@@ -89,16 +90,16 @@ static uint32_t node_for(Builder *builder, uint32_t leader) {
         is_group
             ? g_strchug(g_strconcat(node_name, " × ", bl_format_count(builder->sizes[leader]).text, NULL))
             : bl_actor_dup_tag(actor, builder->recording, bl_actor_title(actor) != actor->pid);
-    BlGraphNode node = {.title = bl_graph_print(graph, "%s", bl_actor_title(actor)),
-                        .detail = bl_graph_print(graph, "%s", tag),
-                        .heat = (double)builder->busy_ns[leader], /* scaled once all are known */
-                        .cluster =
-                            builder->recording->nodes->len > 1
-                                ? g_intern_string(bl_recording_node(builder->recording, actor->node)->name)
-                                : NULL,
-                        .is_group = is_group,
-                        .is_match = is_match(builder, leader),
-                        .actor = is_group ? 0 : leader};
+    BlGraphNode node = {
+        .title = bl_graph_print(graph, "%s", is_group ? actor->readable_entry : bl_actor_title(actor)),
+        .detail = bl_graph_print(graph, "%s", tag),
+        .heat = (double)builder->busy_ns[leader], /* scaled once all are known */
+        .cluster = builder->recording->nodes->len > 1
+                       ? g_intern_string(bl_recording_node(builder->recording, actor->node)->name)
+                       : NULL,
+        .is_group = is_group,
+        .is_match = is_match(builder, leader),
+        .actor = is_group ? 0 : leader};
     node.tooltip = bl_graph_print(
         graph, "%s %s\nBusy %s", node.title, tag,
         bl_format_exact(bl_figures_busy_ns(&actor->figures) < 0 ? BL_UNKNOWN : builder->busy_ns[leader])

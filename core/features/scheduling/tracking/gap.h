@@ -1,5 +1,5 @@
 /* Decides why and when a process became runnable, in the gap between two of its runs. The rules are in
- * docs/figures.md. */
+ * docs/reference/figures.md. */
 #pragma once
 
 #include "core/features/scheduling/tracking/awaited.h"

@@ -1,5 +1,5 @@
 /* Follows whether each of one node's processes and ports runs, could run or waits, and why, by the rules in
- * docs/figures.md, and writes their tracks. Nothing else decides a state. */
+ * docs/reference/figures.md, and writes their tracks. Nothing else decides a state. */
 #pragma once
 
 #include "core/features/scheduling/tracking/gap.h"
