@@ -245,17 +245,23 @@ BlScene *bl_diagram_finish(BlDiagram *diagram, BlReader *reader, const BlViewReq
   return &diagram->base;
 }
 
+static BlDiagram *draw_with(guint boxes, BlDiagramFunc draw, gpointer data) {
+  BlDiagram *diagram = draw(boxes, data);
+  diagram->most_boxes = boxes;
+  return diagram;
+}
+
 /* Each try runs Graphviz, so it starts from as many boxes as could cover a third of the viewport. */
 BlDiagram *bl_diagram_fit(const BlViewRequest *request, guint most, BlDiagramFunc draw, gpointer data) {
   enum { ROOM_FOR_A_BOX = 3 * 140 * NODE_HEIGHT, FEWEST = 2 };
   if (request->shows_all_boxes)
-    return draw(most, data);
+    return draw_with(most, draw, data);
   guint too_many =
       (guint)CLAMP(request->viewport.width * request->viewport.height / ROOM_FOR_A_BOX, FEWEST, most) + 1;
   guint enough = FEWEST - 1;
   BlDiagram *best = NULL;
   for (guint boxes = too_many - 1; enough + 1 < too_many; boxes = (enough + too_many) / 2) {
-    BlDiagram *diagram = draw(boxes, data);
+    BlDiagram *diagram = draw_with(boxes, draw, data);
     bool fits = boxes == FEWEST || bl_scene_fits(&diagram->base, &request->viewport);
     BlDiagram *worse = fits ? best : diagram;
     best = fits ? diagram : best;

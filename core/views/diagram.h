@@ -10,7 +10,7 @@ typedef struct {
   BlGraph *graph;   /* It also holds the notes' texts. */
   GPtrArray *notes; /* the legend, and what was left out */
   BlFlows *flows;   /* kept for the next scene; may be NULL */
-  guint most_boxes; /* that it was drawn for, where its view keeps that */
+  guint most_boxes; /* that bl_diagram_fit() drew it for */
   bool has_arrowheads;
 } BlDiagram;
 

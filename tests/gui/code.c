@@ -37,7 +37,7 @@ static void test_callgraph_focuses(void) {
     return;
   gui_go_to(gui, "functions");
   gui_click_until(gui, "calls:fib/1", "inspected", "'calls:fib/1'");
-  gui_do(gui, "key ctrl+Page_Down ctrl+Page_Down");
+  gui_do(gui, "key ctrl+Page_Down");
   gui_await_state(gui, "page", "'callgraph'");
   g_autofree char *all = gui_export(gui, "Export Picture", "all.dot");
   assert_contains(all, "calls:garbage/0");
@@ -49,7 +49,7 @@ static void test_callgraph_focuses(void) {
 }
 
 static void test_activities_and_an_opened_lane(void) {
-  g_autoptr(Gui) gui = gui_start(FPROF);
+  g_autoptr(Gui) gui = gui_start_on(FPROF, "timeline");
   if (!gui)
     return;
   gui_do_until(gui, "key Down", "inspected", "'<0.9.0>'");

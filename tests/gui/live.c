@@ -182,7 +182,7 @@ static void test_a_recording_is_followed_to_a_flame_graph(void) {
   gui_await_other_range(gui, gui_await_other_range(gui, (BlSpan){0}));
   gui_activate(gui, "page", g_variant_new_string("table"));
   g_free(await_top(gui, ",spinner,"));
-  gui_do_until(gui, "mousemove 300 210 click 1", "page", "'flame'");
+  gui_click_until(gui, "spinner", "page", "'flame'");
   gui_locate(gui, "*recorded:fib/1");
   g_subprocess_send_signal(recorder, SIGINT);
   g_free(await_success(recorder));

@@ -138,7 +138,8 @@ static void test_menu_of_a_process(void) {
     return;
   GuiRect row = gui_locate(gui, "link *");
   gui_do(gui, "mousemove %d %d sleep 0.1 click 3", row.x + 20, row.y + 5);
-  gui_click(gui, "Show Its Messages", NULL);
+  gui_locate(gui, "Show Its Messages");
+  gui_do(gui, "key m");
   gui_await_state(gui, "page", "'sequence'");
   gui_await_state(gui, "selection", "['<0.*>']");
 }
@@ -161,7 +162,7 @@ static void test_every_page_of_a_sample_has_data(void) {
 }
 
 static void test_a_page_without_data_offers_to_record_it(void) {
-  g_autoptr(Gui) gui = gui_start_on(test_fixture("bottleneck_otp25.trc.xz"), "activities");
+  g_autoptr(Gui) gui = gui_start_on(test_fixture("ring_monotonic_otp25.trc.xz"), "activities");
   if (!gui)
     return;
   gui_locate(gui, "Activities: No Data");

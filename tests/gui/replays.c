@@ -60,7 +60,7 @@ static void test_nodes_play(void) {
     return;
   drive_transport(gui, 60000000);
   seek(gui, 0);
-  GuiRect whole = gui_locate(gui, "axis overview");
+  GuiRect whole = gui_locate(gui, "axis strip");
   gui_drag(gui, 1, gui_point_in(whole, 0, 20), gui_point_in(whole, 0.57, 20));
   gui_await_state(gui, "playhead", "3?????????");
   gui_await_state(gui, "range", "(0, 6000000000)");

@@ -48,19 +48,15 @@ static void test_tree_folds_sorts_and_searches(void) {
               "top named m:w/0 m:w/0 m:leaf/0");
 }
 
-static void test_applications_are_not_folded(void) {
+static void test_the_vm_is_folded_away(void) {
   g_auto(TestRecording) test = test_import_text(
       "{trace_ts,<1>,register,top,@0} {trace_ts,<1>,spawn,<2>,{application_master,init,[]},@1} "
       "{trace_ts,<1>,spawn,<3>,{application_master,init,[]},@2} {trace_ts,<3>,spawn,<4>,{m,leaf,[]},@3} "
       "{trace_ts,<2>,send,a,<1>,@4} {trace_ts,<3>,exit,a,@5} {trace_ts,<4>,exit,a,@6}");
   assert_rows(&test, BL_SPAN_ALL, (BlOutlineOptions){.is_tree = true, .sort = {BL_SORT_SENT, true}},
-              "top .application_master:init/0 .application_master:init/0 ..m:leaf/0");
-  g_auto(TestRecording) late = test_import_text(
-      "{trace_ts,<1>,register,top,@0} {trace_ts,<1>,spawn,<2>,{application_controller,init_starter,[]},@1} "
-      "{trace_ts,<1>,spawn,<3>,{application_controller,init_starter,[]},@2} "
-      "{trace_ts,<2>,exit,a,@3} {trace_ts,<3>,exit,a,@4}");
-  assert_rows(&late, BL_SPAN_ALL, (BlOutlineOptions){.is_tree = true},
-              "top .application_controller:init_starter/0 .application_controller:init_starter/0");
+              "top m:leaf/0 application_master:init/0*2");
+  assert_rows(&test, BL_SPAN_ALL, (BlOutlineOptions){.is_tree = true, .search = "master"},
+              "application_master:init/0 application_master:init/0");
 }
 
 static void test_fold_sums_its_members(void) {
@@ -109,7 +105,7 @@ static void test_lanes_fold_a_crowd(void) {
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/listing/tree-folds-sorts-and-searches", test_tree_folds_sorts_and_searches);
-  g_test_add_func("/listing/applications-are-not-folded", test_applications_are_not_folded);
+  g_test_add_func("/listing/the-vm", test_the_vm_is_folded_away);
   g_test_add_func("/listing/fold-sums-its-members", test_fold_sums_its_members);
   g_test_add_func("/listing/long-chain-of-spawns", test_long_chain_of_spawns);
   g_test_add_func("/listing/lanes-fold-a-crowd", test_lanes_fold_a_crowd);

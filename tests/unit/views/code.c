@@ -87,7 +87,7 @@ static void test_a_lane_opens_into_its_stack(void) {
       test_import_text("{trace_ts,<10>,call,{m,f,0},undefined,@0} {trace_ts,<10>,call,{m,g,0},{m,f,0},@100} "
                        "{trace_ts,<10>,call,{m,g,0},{m,f,0},@300} {trace_ts,<10>,return_to,{m,f,0},@400} "
                        "{trace_ts,<10>,exit,normal,@1000}");
-  BlViewport view = {.width = 1306, .height = 700, .range = {0, US(1000)}};
+  BlViewport view = {.width = 1336, .height = 700, .range = {0, US(1000)}};
   g_autoptr(BlRangeFigures) figures = bl_range_figures_new(test.reader, test.actor_list, BL_SPAN_ALL);
   g_autoptr(BlLaneOrder) order = bl_lane_order_new(test.recording, figures, &(BlLaneOptions){0});
   bl_lane_order_open_stacks(order, test.reader,

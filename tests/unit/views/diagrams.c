@@ -28,6 +28,13 @@ static bool has_note(const BlScene *scene, const char *part) {
   return false;
 }
 
+static const BlGraphNode *find_rest(const BlScene *scene) {
+  for (guint i = 0; i < graph_of(scene)->nodes->len; i++)
+    if (bl_graph_node(graph_of(scene), i)->is_rest)
+      return bl_graph_node(graph_of(scene), i);
+  return NULL;
+}
+
 static void assert_no_overlap(const BlGraph *graph) {
   for (guint i = 0; i < graph->nodes->len; i++) {
     for (guint k = 0; k < i; k++) {
@@ -46,11 +53,11 @@ static void test_tree_folds_opens_and_says_what_it_left_out(void) {
   for (guint i = 0; i < graph_of(folded)->nodes->len; i++)
     if (bl_graph_node(graph_of(folded), i)->is_group)
       bl_id_set_put(folds, bl_graph_node(graph_of(folded), i)->toggle, true);
-  g_assert_false(has_note(folded, "Showing"));
+  g_assert_null(find_rest(folded));
   g_autoptr(BlScene) opened =
       build(&test, &bl_tree_view, bl_tree_options_pack((BlTreeOptions){.opened_folds = folds}));
-  g_assert_cmpuint(graph_of(opened)->nodes->len, ==, graph_of(folded)->nodes->len + 30);
-  g_assert_true(has_note(opened, "Showing"));
+  g_assert_cmpuint(graph_of(opened)->nodes->len, ==, graph_of(folded)->nodes->len + 30 + 1);
+  g_assert_cmpstr(find_rest(opened)->detail, ==, "in the Table");
   g_assert_false(has_note(opened, "Graphviz"));
   assert_no_overlap(graph_of(opened));
 }
@@ -64,7 +71,11 @@ static void test_tree_keeps_the_busiest_of_any_node(void) {
       test_write_trace("a.trc", idle->str),
       test_write_trace("b.trc", "{trace_ts,<99:b@h>,in,0,@10} {trace_ts,<99:b@h>,out,0,@70}"), NULL));
   g_autoptr(BlScene) scene = build(&test, &bl_tree_view, NULL);
-  g_assert_true(has_note(scene, "Showing 30 of 41"));
+  g_autofree char *rest = g_strdup_printf("%u more", 41 - (graph_of(scene)->nodes->len - 1));
+  g_assert_cmpstr(find_rest(scene)->title, ==, rest);
+  g_autoptr(BlScene) widened =
+      build(&test, &bl_tree_view, bl_tree_options_pack((BlTreeOptions){.shows_all_roots = true}));
+  g_assert_cmpstr(find_rest(widened)->title, ==, "11 more");
   g_assert_cmpstr(bl_graph_node(graph_of(scene), 0)->cluster, ==, "b@h");
 }
 

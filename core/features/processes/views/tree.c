@@ -11,6 +11,7 @@ enum { MOST_NODES = 120, MOST_CHILDREN = 30, MOST_LINKS = 120 };
 typedef struct {
   guint parent; /* its row */
   guint children;
+  bool is_in_fold;
   int64_t claim_ns; /* to a box: the most busy time of it or of any below it */
   /* In the diagram that is being drawn. */
   guint shown_children;
@@ -28,6 +29,7 @@ typedef struct {
   const BlTreeOptions *options;
   Branch *branches; /* by row, and then one for the roots */
   GArray *by_claim; /* guint: rows, each after its parent */
+  bool adds_opened; /* to the boxes that fit */
 } Builder;
 
 static const BlFigures *figures_of(const Builder *builder, const BlOutlineRow *row) {
@@ -92,6 +94,8 @@ static void rank_rows(Builder *builder) {
     bool is_of_the_vm = is_vm_fold(row) || bl_id_set_has(outline->figures->actor_list->of_the_vm, row->actor);
     branches[i] =
         (Branch){parent, .claim_ns = is_of_the_vm ? 0 : MAX(bl_figures_busy_ns(figures_of(builder, row)), 0)};
+    branches[i].is_in_fold =
+        parent != roots && (branches[parent].is_in_fold || bl_outline_row(outline, parent)->fold);
     branches[parent].children++;
     g_array_append_val(builder->by_claim, i);
   }
@@ -135,12 +139,13 @@ static void add_nodes(Builder *builder, guint boxes) {
   guint roots = builder->outline->rows->len;
   for (guint i = 0; i <= roots; i++)
     builder->branches[i].node = builder->branches[i].shown_children = 0;
-  for (guint i = 0; i < roots && graph->nodes->len < MOST_NODES; i++) {
+  for (guint i = 0, place = 0; i < roots && graph->nodes->len < MOST_NODES; i++) {
     guint position = g_array_index(builder->by_claim, guint, i);
     Branch *branch = &builder->branches[position];
     Branch *parent = &builder->branches[branch->parent];
-    if ((parent->node || branch->parent == roots) && parent->shown_children < MOST_CHILDREN &&
-        (i < boxes || is_widened(builder, branch->parent))) {
+    bool is_wanted = (!branch->is_in_fold && place++ < boxes) ||
+                     (builder->adds_opened && is_widened(builder, branch->parent));
+    if (is_wanted && (parent->node || branch->parent == roots) && parent->shown_children < MOST_CHILDREN) {
       branch->node = add_node(builder, bl_outline_row(builder->outline, position)) + 1;
       parent->shown_children++;
       add_edge(builder, parent, branch->node - 1);
@@ -181,7 +186,6 @@ static BlDiagram *draw(guint boxes, gpointer data) {
   BlDiagram *diagram = builder->diagram = bl_diagram_new();
   g_hash_table_remove_all(builder->nodes);
   builder->busiest_ns = 0;
-  diagram->most_boxes = boxes;
   add_nodes(builder, boxes);
   bl_diagram_note(
       diagram,
@@ -205,17 +209,23 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
   g_autofree Branch *branches = g_new0(Branch, outline->rows->len + 1);
   g_autoptr(GArray) by_claim = g_array_new(FALSE, FALSE, sizeof(guint));
-  Builder builder = {
-      bl_reader_get_recording(reader), outline, NULL, nodes, 0, reader, request, asked, branches, by_claim};
+  Builder builder = {bl_reader_get_recording(reader),
+                     outline,
+                     NULL,
+                     nodes,
+                     0,
+                     reader,
+                     request,
+                     asked,
+                     branches,
+                     .by_claim = by_claim};
   rank_rows(&builder);
-  /* What the user opens is added to what fitted, and may then need panning. */
-  bool has_opened = asked->shows_all_roots ||
-                    bl_id_set_count(asked->widened_branches) + bl_id_set_count(asked->opened_folds) > 0;
-  guint boxes = request->previous ? ((const BlDiagram *)request->previous)->most_boxes : 0;
-  BlDiagram *diagram = has_opened && boxes && !request->shows_all_boxes
-                           ? draw(boxes, &builder)
-                           : bl_diagram_fit(request, MOST_NODES, draw, &builder);
-  return &diagram->base;
+  g_autoptr(BlScene) fitted = &bl_diagram_fit(request, MOST_NODES, draw, &builder)->base;
+  /* What the user has opened may then need panning. */
+  builder.adds_opened = asked->shows_all_roots ||
+                        bl_id_set_count(asked->widened_branches) + bl_id_set_count(asked->opened_folds) > 0;
+  return builder.adds_opened ? &draw(((BlDiagram *)fitted)->most_boxes, &builder)->base
+                             : g_steal_pointer(&fitted);
 }
 
 static void release_options(gpointer options) {
