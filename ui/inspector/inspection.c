@@ -59,7 +59,7 @@ static void add_figures(GtkBox *panel, const BlInspection *inspection) {
   add_time(panel, "Running", of[BL_FIGURE_RUNNING_NS], life_ns);
   if (is_process) {
     add_time(panel, "of which GC", of[BL_FIGURE_GC_NS], life_ns);
-    add_time(panel, inspection->actor->is_runnable_inferred ? "Runnable, partly inferred" : "Runnable",
+    add_time(panel, inspection->actor->is_runnable_inferred ? "Runnable, estimated" : "Runnable",
              of[BL_FIGURE_RUNNABLE_NS], life_ns);
   }
   if (!is_process || of[BL_FIGURE_RUNNING_NS] == BL_UNKNOWN)
