@@ -102,7 +102,7 @@ static BlFinding *report(BlDetection *detection, const Cycle *cycle) {
                     bl_actor_title(&summary->actor_list->actors[call->caller]),
                     bl_reader_spell_label(summary->reader, call->block.label),
                     bl_actor_title(&summary->actor_list->actors[call->block.callee]),
-                    bl_format_exact(call->block.span.from_ns).text,
+                    bl_format_instant(call->block.span.from_ns, call->block.span.from_ns).text,
                     bl_format_duration(bl_span_length(call->block.span)).text);
   }
   bl_finding_say(finding, "%s waited for each other's replies, for %s.", ring->str,
