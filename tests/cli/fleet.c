@@ -37,7 +37,8 @@ static char *ask_duckdb(const char *duckdb, const char *query) {
 
 static void assert_equals_sqlite(const char *duckdb, const char *table, const char *columns) {
   g_autofree char *ours = g_strdup_printf("SELECT %s FROM %s", columns, table);
-  g_autofree char *theirs = g_strdup_printf("SELECT %s FROM 'fleet/%s/*/*erl*/*.parquet'", columns, table);
+  g_autofree char *theirs =
+      g_strdup_printf("SELECT %s FROM 'fleet/%s/*/*recorded*/*.parquet'", columns, table);
   g_autofree char *answer = ask_duckdb(duckdb, theirs);
   g_assert_cmpfloat_with_epsilon(g_ascii_strtod(answer, NULL), query_number(ours), 1e-9 * query_number(ours));
 }
@@ -59,7 +60,8 @@ static void test_dataset(void) {
       duckdb, "SELECT count(DISTINCT recording) FROM read_parquet('fleet/*/*/*/*', union_by_name = true)");
   g_assert_cmpstr(recordings, ==, "2");
 
-  g_auto(TestRun) query = RUN("sed", "-n", "/^```sql/,/^```$/{/^```/!p}", test_source("docs/reference/production.md"));
+  g_auto(TestRun) query =
+      RUN("sed", "-n", "/^```sql/,/^```$/{/^```/!p}", test_source("docs/reference/production.md"));
   g_autofree char *answer = ask_duckdb(duckdb, query.out);
   assert_contains(answer, "counter");
 }

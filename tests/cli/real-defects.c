@@ -29,7 +29,7 @@ static const Defect defects[] = {
     {"large_messages", "large_messages", "loader", "large messages", "defects"},
     {"churn", "process_churn", "defects:", "came and went", "defects"},
     {"crash_loop", "crash_loop", "connection", "econnrefused", "defects"},
-    {"exceptions", "crash_loop", "defects:", "{'Elixir.KeyError',_}", "defects"},
+    {"exceptions", "crash_loop", "defects:", "{'KeyError',_}", "defects"},
     {"cycle", "call_cycle", "orders", "and billing", "defects"},
     {"list_look_up", "hot_function", "code_defects:price/3", "lists:keyfind/3", "code_defects"},
     {"table_dump", "hot_function", "code_defects:count_sessions/2", "ets:", "code_defects"},
