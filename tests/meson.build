@@ -164,7 +164,7 @@ executable('manual', 'manual/manual.c', dependencies: support, build_by_default:
 
 executable('node-benchmarks', files('bench/measure.c', 'bench/production.c'), dependencies: support, build_by_default: false)
 
-executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/harm.c', 'bench/import.c', 'bench/measure.c', 'bench/recorder.c', 'bench/requests.c', 'bench/stacks.c', 'support/cluster.c'),
+executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/harm.c', 'bench/import.c', 'bench/measure.c', 'bench/recorder.c', 'bench/requests.c', 'bench/stacks.c', 'bench/what-if.c', 'support/cluster.c'),
   dependencies: core,
   build_by_default: false,
 )

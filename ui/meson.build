@@ -42,6 +42,7 @@ ui_sources = files(
   'pages/timeline-page.c',
   'pages/top-page.c',
   'pages/waterfall-page.c',
+  'pages/what-if-page.c',
   'session/annotations.c',
   'session/discard.c',
   'session/following.c',

@@ -6,7 +6,7 @@
 #define FEATURES(X)                                                                                          \
   X(scheduling)                                                                                              \
   X(messages)                                                                                                \
-  X(code) X(heaps) X(counters) X(budget) X(memory) X(cluster) X(processes) X(requests) X(diagnosis)
+  X(code) X(heaps) X(counters) X(budget) X(memory) X(cluster) X(processes) X(requests) X(what_if) X(diagnosis)
 
 #define DECLARE(name) extern const BlFeature bl_##name##_feature;
 FEATURES(DECLARE)

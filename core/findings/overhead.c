@@ -1,17 +1,11 @@
 #include "core/findings/overhead.h"
 
-static int64_t event_ns(const BlNode *node) {
-  if (!node->facts.recorder)
-    return BL_TRACE_PORT_EVENT_NS;
-  if (g_str_equal(node->facts.recorder, "bifs"))
-    return BL_BIFS_EVENT_NS;
-  return g_str_equal(node->facts.recorder, "nif") ? BL_NIF_EVENT_NS : 0;
-}
+#include "core/features/budget/event-cost.h"
 
 /* The tracer's share of the time that a node's schedulers worked. Half of the events at a run's ends fall
  * between the runs. Events are not counted by range, so the range has its share of them by running time. */
 static double tracer_share(const BlRangeSummary *summary, const BlNodeSummary *node, int64_t all_running_ns) {
-  double each_ns = (double)event_ns(node->node);
+  double each_ns = (double)bl_event_cost_ns(node->node);
   double events =
       (double)summary->recording->records * (double)node->running_ns / (double)MAX(all_running_ns, 1);
   double work_ns = (double)node->running_ns + (double)node->runs * each_ns;

@@ -15,11 +15,6 @@
 /* A cause takes in its symptom if it accounts for this much of the symptom's cost. */
 #define BL_CAUSE_LEAST_SHARE 0.3
 
-/* What one event costs a node, by what traced it. docs/performance.md has the method. */
-#define BL_NIF_EVENT_NS 600
-#define BL_BIFS_EVENT_NS 1400
-#define BL_TRACE_PORT_EVENT_NS 1500
-#define BL_LARGEST_TRACER_SHARE 0.9
 #define BL_MENTIONED_TRACER_SHARE 0.2
 
 #define BL_SERIAL_WAITERS 2.5

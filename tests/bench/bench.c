@@ -148,15 +148,14 @@ int main(int argc, char **argv) {
   static const struct {
     const char *part;
     void (*measure)(const char *program);
-  } of_vms[] = {{"harm", measure_harm},
-                {"stacks", measure_split},
-                {"stacks", measure_cost_of_stacks},
-                {"requests", measure_requests},
-                {"soak", measure_soak}};
+  } of_vms[] = {{"harm", measure_harm},         {"stacks", measure_split}, {"stacks", measure_cost_of_stacks},
+                {"requests", measure_requests}, {"soak", measure_soak},    {"what-if", measure_predictions}};
   g_autofree char *quoted = g_shell_quote(program);
   for (size_t i = 0; i < G_N_ELEMENTS(of_vms); i++)
     if (g_str_equal(argv[1], of_vms[i].part))
       of_vms[i].measure(quoted);
+  if (g_str_equal(argv[1], "what-if"))
+    measure_replay(program);
   if (!g_str_equal(argv[1], "core") && !g_str_equal(argv[1], "scale"))
     return all_met ? 0 : 1;
   cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, WIDTH, HEIGHT);

@@ -49,6 +49,7 @@ void measure_pairing(void);
 void measure_cluster(cairo_t *cr);
 void measure_code(const char *program, cairo_t *cr);
 void measure_recorder(const char *program);
+void measure_replay(const char *beamline);
 
 /* These take the program quoted for a shell. */
 void measure_split(const char *program);
@@ -56,3 +57,4 @@ void measure_requests(const char *program);
 void measure_soak(const char *program);
 void measure_cost_of_stacks(const char *program);
 void measure_harm(const char *program);
+void measure_predictions(const char *beamline);

@@ -2,6 +2,7 @@
 #include "ui/pages/page.h"
 
 #include "core/features/scheduling/concurrency.h"
+#include "core/features/what-if/findings/gains.h"
 #include "ui/pages/evidence.h"
 #include "ui/widgets/look.h"
 
@@ -16,6 +17,7 @@ struct _BlFindingsPage {
   GtkCheckButton *of_range;
   BlJob *job;
   BlJob *load_job; /* says what it can while the findings are being looked for */
+  BlJob *gains_job;
   BlFindings *shown;
 };
 
@@ -91,6 +93,20 @@ static void replace_body(BlFindingsPage *page, GtkWidget *body, GtkListBox *list
     gtk_widget_grab_focus(GTK_WIDGET(row));
 }
 
+static gpointer predict_gains(BlReader *reader, gpointer findings) {
+  return bl_gains_predict(reader, findings);
+}
+
+static void show_gains(gpointer owner, gpointer result) {
+  g_autoptr(GPtrArray) gains = result;
+  for (guint i = 0; i < gains->len; i++) {
+    GtkListBoxRow *row = gtk_list_box_get_row_at_index(BL_FINDINGS_PAGE(owner)->list, (int)i);
+    g_autofree char *text = g_strconcat("Gain: ", gains->pdata[i], NULL);
+    if (gains->pdata[i])
+      gtk_box_append(GTK_BOX(gtk_list_box_row_get_child(row)), bl_look_new_paragraph(text, "advice"));
+  }
+}
+
 static void show(gpointer owner, gpointer result) {
   BlFindingsPage *page = owner;
   bl_job_cancel(page->load_job);
@@ -117,6 +133,9 @@ static void show(gpointer owner, gpointer result) {
     gtk_box_append(body, bl_look_new_paragraph(findings->lacks->pdata[i], "evidence"));
   replace_body(page, GTK_WIDGET(body), list);
   bl_page_explain(owner, NULL, NULL);
+  bl_job_cancel(page->gains_job);
+  if (!bl_session_is_live(bl_page_get_session(owner)))
+    bl_job_start(page->gains_job, bl_findings_ref(page->shown));
 }
 
 #define LOOKING "Every state and every message is being read."
@@ -180,6 +199,9 @@ static BlPage *create(BlSession *session) {
   BlFindingsPage *page = g_object_new(bl_findings_page_get_type(), NULL);
   page->job = bl_findings_job_new(session, show, page);
   page->load_job = bl_job_new(&(BlJobKind){describe_load, show_load, g_free, g_free}, session, page);
+  page->gains_job = bl_job_new(&(BlJobKind){predict_gains, show_gains, (GDestroyNotify)bl_findings_unref,
+                                            (GDestroyNotify)g_ptr_array_unref},
+                               session, page);
   page->clamp = g_object_new(ADW_TYPE_CLAMP, "maximum-size", WIDEST, "tightening-threshold", WIDEST, NULL);
   page->of_range = g_object_new(GTK_TYPE_CHECK_BUTTON, "label", "Only this range", "tooltip-text",
                                 "Otherwise the findings are of the whole recording", NULL);
@@ -195,6 +217,7 @@ static BlPage *create(BlSession *session) {
 static void dispose(GObject *object) {
   g_clear_pointer(&BL_FINDINGS_PAGE(object)->job, bl_job_free);
   g_clear_pointer(&BL_FINDINGS_PAGE(object)->load_job, bl_job_free);
+  g_clear_pointer(&BL_FINDINGS_PAGE(object)->gains_job, bl_job_free);
   g_clear_pointer(&BL_FINDINGS_PAGE(object)->shown, bl_findings_unref);
   G_OBJECT_CLASS(bl_findings_page_parent_class)->dispose(object);
 }

@@ -1,16 +1,25 @@
 #include "core/export/report.h"
+#include "core/features/what-if/findings/gains.h"
 #include "core/model/origin.h"
 
 static const BlColumn finding_columns[] = {
-    {"kind", "Kind", BL_CELL_TEXT},       {"severity", "Severity", BL_CELL_TEXT},
-    {"subject", "Subject", BL_CELL_NAME}, {"node", NULL, BL_CELL_TEXT},
-    {"pid", "Pid", BL_CELL_TEXT},         {"from_ns", "From", BL_CELL_TIME},
-    {"to_ns", "To", BL_CELL_TIME},        {"cost_ns", "Cost", BL_CELL_DURATION},
-    {"message", "Message", BL_CELL_TEXT}, {"evidence", NULL, BL_CELL_TEXTS},
-    {"advice", NULL, BL_CELL_TEXT},       {0},
+    {"kind", "Kind", BL_CELL_TEXT},
+    {"severity", "Severity", BL_CELL_TEXT},
+    {"subject", "Subject", BL_CELL_NAME},
+    {"node", NULL, BL_CELL_TEXT},
+    {"pid", "Pid", BL_CELL_TEXT},
+    {"from_ns", "From", BL_CELL_TIME},
+    {"to_ns", "To", BL_CELL_TIME},
+    {"cost_ns", "Cost", BL_CELL_DURATION},
+    {"message", "Message", BL_CELL_TEXT},
+    {"evidence", NULL, BL_CELL_TEXTS},
+    {"advice", NULL, BL_CELL_TEXT},
+    {"gain", NULL, BL_CELL_TEXT},
+    {0},
 };
 
 static void fill_findings(BlTable *table, BlReader *reader, const BlReportQuery *query) {
+  g_autoptr(GPtrArray) gains = bl_gains_predict(reader, query->findings);
   for (guint i = 0; i < query->findings->list->len; i++) {
     const BlFinding *finding = bl_findings_get(query->findings, i);
     const BlCell cells[] = {
@@ -25,6 +34,7 @@ static void fill_findings(BlTable *table, BlReader *reader, const BlReportQuery 
         {.text = finding->message},
         {.texts = finding->evidence},
         {.text = finding->advice},
+        {.text = gains->pdata[i]},
     };
     bl_table_add_row(table, cells);
   }
@@ -70,6 +80,8 @@ static void tell_findings(FILE *stream, BlReader *reader, const BlReportQuery *q
   }
   if (findings->health.parallelism)
     bl_write_line(stream, "%s", findings->health.parallelism);
+  fflush(stream);
+  g_autoptr(GPtrArray) gains = bl_gains_predict(reader, findings);
   for (guint i = 0; i < findings->list->len; i++) {
     const BlFinding *finding = bl_findings_get(findings, i);
     g_autofree char *extent = bl_findings_dup_extent(findings, finding);
@@ -79,6 +91,8 @@ static void tell_findings(FILE *stream, BlReader *reader, const BlReportQuery *q
     for (guint line = 0; line < finding->evidence->len; line++)
       bl_write_line(stream, "   - %s", (const char *)finding->evidence->pdata[line]);
     bl_write_line(stream, "   Try: %s", finding->advice);
+    if (gains->pdata[i])
+      bl_write_line(stream, "   Gain: %s", (const char *)gains->pdata[i]);
   }
   for (guint i = 0; i < findings->lacks->len; i++)
     fprintf(stream, "%s%s\n", i ? "" : "\n", (const char *)findings->lacks->pdata[i]);

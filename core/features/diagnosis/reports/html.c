@@ -14,6 +14,7 @@
 #include "core/features/processes/views/views.h"
 #include "core/features/registry.h"
 #include "core/features/requests/views/views.h"
+#include "core/features/what-if/findings/gains.h"
 #include "core/model/origin.h"
 #include "core/store/catalog/bookmarks.h"
 #include "resources/schema-resource.h"
@@ -77,6 +78,7 @@ static void put_table(const Page *page, const char *name, int64_t most_rows) {
 
 static void put_findings(const Page *page) {
   const BlFindings *findings = page->query.findings;
+  g_autoptr(GPtrArray) gains = bl_gains_predict(page->reader, findings);
   put(page, "<h2>Findings</h2>");
   put_table(page, "health", BL_RESOURCES);
   if (findings->health.parallelism)
@@ -90,7 +92,10 @@ static void put_findings(const Page *page) {
         severity, i + 1, finding->detector->title, severity, finding->message, extent);
     for (guint line = 0; line < finding->evidence->len; line++)
       put(page, "<li>%s</li>", (const char *)finding->evidence->pdata[line]);
-    put(page, "</ul>\n<p><b>Try:</b> %s</p>\n</section>", finding->advice);
+    put(page, "</ul>\n<p><b>Try:</b> %s</p>", finding->advice);
+    if (gains->pdata[i])
+      put(page, "<p><b>Gain:</b> %s</p>", (const char *)gains->pdata[i]);
+    put(page, "</section>");
   }
   for (guint i = 0; i < findings->lacks->len; i++)
     put(page, "<p class=\"dim\">%s</p>", (const char *)findings->lacks->pdata[i]);

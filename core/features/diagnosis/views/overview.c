@@ -3,6 +3,7 @@
 #include "core/features/budget/bursts.h"
 #include "core/features/memory/node-memory.h"
 #include "core/model/origin.h"
+#include "core/paint/measure.h"
 #include "core/views/lanes/load.h"
 #include "core/views/lanes/tooltips.h"
 
@@ -203,17 +204,6 @@ static char *dup_facts(BlReader *reader, BlSpan range) {
   return g_strchug(g_strconcat(origin ? origin : "", " ", budget, NULL));
 }
 
-static double measure_verdict(const char *verdict, double width, const char *font_family) {
-  cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, 1, 1);
-  cairo_t *cr = cairo_create(surface);
-  g_autoptr(BlPainter) painter = bl_painter_new(cr, &bl_light_theme, font_family, 1, false);
-  double height = bl_paint_lines(painter, (BlRect){0, 0, width, MOST_VERDICT_HEIGHT},
-                                 (BlTextStyle){BL_FONT_TITLE, BL_COLOR_TEXT, PANGO_ALIGN_LEFT}, verdict);
-  cairo_destroy(cr);
-  cairo_surface_destroy(surface);
-  return height;
-}
-
 /* Gives their height. */
 static double lay_out_cards(BlOverview *overview, double width) {
   const BlTopList *lists = overview->findings ? overview->findings->survey.lists : NULL;
@@ -236,8 +226,10 @@ static double lay_out_cards(BlOverview *overview, double width) {
 static void lay_out(BlOverview *overview, const BlViewRequest *request) {
   const BlViewport *viewport = &request->viewport;
   double width = viewport->width - 2 * BL_OVERVIEW_MARGIN;
-  overview->verdict_box = (BlRect){BL_OVERVIEW_MARGIN, *overview->facts ? FACTS_HEIGHT : 10, width,
-                                   measure_verdict(overview->verdict, width, request->font_family) + 1};
+  overview->verdict_box = (BlRect){
+      BL_OVERVIEW_MARGIN, *overview->facts ? FACTS_HEIGHT : 10, width,
+      bl_measure_lines(request->font_family, BL_FONT_TITLE, width, MOST_VERDICT_HEIGHT, overview->verdict) +
+          1};
   double top = overview->verdict_box.y + overview->verdict_box.height + 6;
   double cards_height = lay_out_cards(overview, width);
   double middle =
