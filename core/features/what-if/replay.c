@@ -6,6 +6,10 @@
  * of the messages is done, and nothing is under way but waits of a millisecond or more. */
 #define BULK_SHARE 0.98
 
+/* What a message costs more when it goes from one scheduler to another. docs/reference/what-if.md has the
+ * method. */
+#define CROSSING_NS 700.0
+
 enum { MOST_TRIES = 4, EVENTS_PER_CHECK = 1 << 16 };
 
 typedef enum { RUN, WAKE, WAKE_SOON, ARRIVE, ALLOW } EventKind;
@@ -21,6 +25,7 @@ typedef struct {
 typedef struct {
   uint32_t schedulers, idle;
   int64_t switch_ns;
+  double local_share;
   double busy_ns;
   BlQueue runnable;
 } Node;
@@ -112,9 +117,11 @@ static void draw_running(Player *player) {
 }
 
 static void schedule_in(Player *player, Node *node, uint32_t id) {
-  job_at(player, id)->slice_ns = player->base.script->parts[job_at(player, id)->process].slice_ns;
-  node->busy_ns += (double)node->switch_ns;
-  push(player, node->switch_ns, RUN, id, 0);
+  BlJobState *job = job_at(player, id);
+  int64_t switch_ns = job->left_ns > 0 ? 0 : node->switch_ns;
+  job->slice_ns = player->base.script->parts[job->process].slice_ns;
+  node->busy_ns += (double)switch_ns;
+  push(player, switch_ns, RUN, id, 0);
 }
 
 static void make_runnable(Player *player, uint32_t id) {
@@ -246,13 +253,24 @@ static bool must_wait(Player *player, uint32_t id) {
   return job->is_woken = true;
 }
 
+/* A sender is as likely to be on one busy scheduler as on another. The recorded work has the cost of the
+ * crossings that there were, so this is the difference. */
+static double find_crossing_ns(const Player *player, const BlJobState *job, const BlStep *step) {
+  const Node *node = node_of(player, job);
+  if (!bl_step_is_receive(step) || !step->link || player->base.conditions->is_traced)
+    return 0;
+  return CROSSING_NS * (node->local_share - 1.0 / MAX(node->schedulers - node->idle, 1));
+}
+
 static void pass_step(Player *player, uint32_t id) {
   BlSimulation *simulation = &player->base;
   BlJobState *job = job_at(player, id);
   uint32_t index = job->step++;
   const BlStep *step = &simulation->steps[index];
   const BlGrant *grant = step->kind == BL_STEP_SEND ? bl_simulation_grant(simulation, index) : NULL;
-  job->left_ns = (int64_t)(step->work_ns * bl_simulation_scale(simulation, job->process));
+  double work_ns =
+      step->work_ns * bl_simulation_scale(simulation, job->process) + find_crossing_ns(player, job, step);
+  job->left_ns = (int64_t)CLAMP(work_ns, 0, 1e18);
   job->is_woken = false;
   player->work_ns += step->work_ns;
   player->recorded_ns = MAX(player->recorded_ns, step->time_ns + step->work_ns);
@@ -405,9 +423,11 @@ static BlLatency measure_requests(const BlSimulation *simulation) {
 static Node *new_nodes(const BlScript *script, const BlConditions *conditions) {
   Node *nodes = g_new0(Node, script->n_nodes);
   for (uint32_t id = 0; id < script->n_nodes; id++) {
-    BlScriptNode node = script->nodes[id];
-    nodes[id].schedulers = nodes[id].idle = conditions->schedulers ? conditions->schedulers : node.schedulers;
-    nodes[id].switch_ns = node.switch_ns - (conditions->is_traced ? 0 : node.tracer_switch_ns);
+    const BlScriptNode *node = &script->nodes[id];
+    nodes[id].schedulers = nodes[id].idle =
+        conditions->schedulers ? conditions->schedulers : node->schedulers;
+    nodes[id].switch_ns = bl_simulation_switch_ns(conditions, node);
+    nodes[id].local_share = node->local_share;
   }
   return nodes;
 }

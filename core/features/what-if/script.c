@@ -178,6 +178,7 @@ static void read_runs(Reading *reading, const BlActor *process) {
   }
   /* A few preemptions are of runs that had been long, and say little about the rest. */
   int64_t slice_ns = preemptions ? preempted_ns / preemptions : MAX(longest_ns, BL_MILLISECOND_NS);
+  reading->draft.part->preemptions = preemptions;
   reading->draft.part->slice_ns = MAX(slice_ns, SHORTEST_SLICE_NS);
 }
 
@@ -265,28 +266,33 @@ static void link_steps(BlScript *script, const BlActor *process) {
 typedef struct {
   BlSpan span;
   uint64_t schedulers;
-  double unused_ns;
-} Unused;
+  double switching_ns;
+  double busy_ns;     /* summed over the schedulers */
+  double any_busy_ns; /* while at least one of them was */
+} Usage;
 
-static void add_unused(BlRows *rows, gpointer data) {
-  Unused *unused = data;
+/* A scheduler that runs no process while one is runnable is switching, polling or serving a port. */
+static void add_usage(BlRows *rows, gpointer data) {
+  Usage *usage = data;
   for (uint32_t i = 0; i < rows->count; i++) {
-    uint64_t running = rows->columns[BL_LOAD_RUNNING][i];
-    uint64_t idle =
-        unused->schedulers - MIN(running - MIN(rows->columns[BL_LOAD_DIRTY][i], running), unused->schedulers);
-    unused->unused_ns += (double)MIN(idle, rows->columns[BL_LOAD_RUNNABLE][i]) *
-                         (double)bl_rows_length_within(rows, i, unused->span);
+    uint64_t all = rows->columns[BL_LOAD_RUNNING][i];
+    uint64_t running = MIN(all - MIN(rows->columns[BL_LOAD_DIRTY][i], all), usage->schedulers);
+    uint64_t switching = MIN(usage->schedulers - running, rows->columns[BL_LOAD_RUNNABLE][i]);
+    double length_ns = (double)bl_rows_length_within(rows, i, usage->span);
+    usage->switching_ns += (double)switching * length_ns;
+    usage->busy_ns += (double)(running + switching) * length_ns;
+    usage->any_busy_ns += running + switching > 0 ? length_ns : 0;
   }
 }
 
-/* A scheduler that runs no process while one is runnable is switching, polling or serving a port. */
 static BlScriptNode measure_node(const Reading *reading, uint32_t id) {
   const BlNode *node = bl_recording_node(bl_reader_get_recording(reading->reader), id);
-  Unused unused = {reading->script->span, MAX(node->schedulers, 1), 0};
-  bl_track_visit_chunks(reading->reader, bl_load_track(id), reading->script->span, add_unused, &unused);
-  int64_t switch_ns = (int64_t)MIN(unused.unused_ns / (double)MAX(reading->runs_of_node[id], 1), 1e6);
-  return (BlScriptNode){(uint32_t)unused.schedulers, switch_ns,
-                        MIN(bl_event_cost_ns(node), (int64_t)((double)switch_ns * BL_LARGEST_TRACER_SHARE))};
+  Usage usage = {reading->script->span, .schedulers = MAX(node->schedulers, 1)};
+  bl_track_visit_chunks(reading->reader, bl_load_track(id), reading->script->span, add_usage, &usage);
+  int64_t switch_ns = (int64_t)MIN(usage.switching_ns / (double)MAX(reading->runs_of_node[id], 1), 1e6);
+  return (BlScriptNode){(uint32_t)usage.schedulers, switch_ns,
+                        MIN(bl_event_cost_ns(node), (int64_t)((double)switch_ns * BL_LARGEST_TRACER_SHARE)),
+                        usage.busy_ns > 0 ? usage.any_busy_ns / usage.busy_ns : 1};
 }
 
 static void read_steps(BlScript *script, BlReader *reader, BlActorList *actor_list) {

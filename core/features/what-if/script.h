@@ -60,6 +60,7 @@ typedef struct {
   uint32_t jobs;
   uint32_t cuts;
   int64_t work_ns;
+  int64_t preemptions;
   int64_t slice_ns;    /* for which it runs until it is preempted */
   double tracer_share; /* of its work */
   bool is_server;      /* It takes its jobs as they arrive. Any other process keeps their order. */
@@ -91,6 +92,7 @@ typedef struct {
   uint32_t schedulers;
   int64_t switch_ns;        /* from one run to the next */
   int64_t tracer_switch_ns; /* the part of that which tracing adds */
+  double local_share;       /* of its messages: those that can be expected to have stayed on one scheduler */
 } BlScriptNode;
 
 typedef struct {

@@ -69,10 +69,20 @@ static inline const BlGrant *bl_simulation_grant(const BlSimulation *simulation,
   return grant && simulation->pools[grant->pool].size ? grant : NULL;
 }
 
+static inline int64_t bl_simulation_switch_ns(const BlConditions *conditions, const BlScriptNode *node) {
+  return node->switch_ns - (conditions->is_traced ? 0 : node->tracer_switch_ns);
+}
+
+/* The switches of a process's preemptions count as its work. */
 static inline double bl_simulation_scale(const BlSimulation *simulation, uint32_t process) {
   const BlConditions *conditions = simulation->conditions;
+  const BlScript *script = simulation->script;
+  const BlPart *part = &script->parts[process];
+  const BlScriptNode *node = &script->nodes[script->roles->actor_list->actors[process].node];
+  double switching_ns = (double)part->preemptions * (double)bl_simulation_switch_ns(conditions, node);
   return (conditions->scale ? conditions->scale[process] : 1) *
-         (conditions->is_traced ? 1 : 1 - simulation->script->parts[process].tracer_share);
+         (1 + switching_ns / (double)MAX(part->work_ns, 1) -
+          (conditions->is_traced ? 0 : part->tracer_share));
 }
 
 void bl_simulation_plan(BlSimulation *simulation);
