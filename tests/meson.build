@@ -38,6 +38,7 @@ foreach name : [
   'unit/analysis/listing',
   'unit/analysis/source',
   'unit/analysis/stacks',
+  'unit/analysis/what-if',
   'unit/base/id-set',
   'unit/base/input',
   'unit/base/stage',
@@ -111,6 +112,7 @@ foreach name : [
   'cli/stacks',
   'cli/top',
   'cli/via',
+  'cli/what-if',
   'gui/code',
   'gui/faults',
   'gui/live',
@@ -130,7 +132,7 @@ foreach name : [
     depends: [beamline, beamline_window],
     timeout: 900,
     # Input that is typed into a window depends on the window keeping up, and a healthy program on having its cores.
-    is_parallel: not name.startswith('gui/') and name not in ['cli/budget', 'cli/guides', 'cli/memory', 'cli/rabbitmq', 'cli/real-defects', 'cli/requests', 'cli/runnable', 'cli/stacks'],
+    is_parallel: not name.startswith('gui/') and name not in ['cli/budget', 'cli/guides', 'cli/memory', 'cli/rabbitmq', 'cli/real-defects', 'cli/requests', 'cli/runnable', 'cli/stacks', 'cli/what-if'],
   )
 endforeach
 

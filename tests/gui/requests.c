@@ -41,9 +41,27 @@ static void test_a_watch_shows_requests(void) {
   gui_await_state(gui, "live-shown", "'newest'");
 }
 
+static void test_a_change_is_tried(void) {
+  g_autoptr(Gui) gui = gui_start_on(test_source("data/samples/slow-route.beamline"), "what-if");
+  if (!gui)
+    return;
+  gui_click(gui, "route 0", NULL);
+  gui_click(gui, "How many each node would have*", NULL);
+  gui_do(gui, "type 12");
+  gui_do(gui, "key Return");
+  gui_await_state(gui, "busy", "false");
+  gui_click(gui, "A factor for the rate*", NULL);
+  gui_do(gui, "type lots");
+  gui_do(gui, "key Return");
+  gui_locate(gui, "--load takes*");
+  gui_click(gui, "Reset", NULL);
+  gui_locate(gui, "A factor for the rate*");
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/requests/finding-leads-to-a-request", test_finding_leads_to_a_request);
   g_test_add_func("/requests/watch", test_a_watch_shows_requests);
+  g_test_add_func("/requests/what-if", test_a_change_is_tried);
   return g_test_run();
 }

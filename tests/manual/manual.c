@@ -88,6 +88,8 @@ static void take_bottleneck(void) {
                g_variant_new("(xx)", 2 * BL_SECOND_NS, 2 * BL_SECOND_NS + 150 * BL_MILLISECOND_NS));
   gui_click(gui, "section 1", NULL);
   take(gui, "timeline");
+  gui_activate(gui, "fit", NULL);
+  take_page(gui, "what-if");
   gui_activate(gui, "open-paths",
                g_variant_new_bytestring_array((const char *[]){test_scratch("after.beamline")}, 1));
   gui_await_state(gui, "page", "'overview'");

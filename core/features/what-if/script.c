@@ -207,6 +207,11 @@ static void read_process(Reading *reading, const BlActor *process) {
   bl_draft_find_pace(draft);
   part->first = script->steps->len;
   bl_draft_append_jobs(draft, script->steps);
+  /* The check has to know when its last work ended, if that took several runs. */
+  const BlStep *last = bl_step(script->steps, script->steps->len - 1);
+  BlStep end = {MAX(reading->now_ns, last->time_ns), .kind = BL_STEP_WORK};
+  if (last->work_ns > part->slice_ns)
+    g_array_append_val(script->steps, end);
   part->end = script->steps->len;
 }
 

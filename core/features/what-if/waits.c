@@ -114,6 +114,15 @@ static bool goes_on_waiting(const GArray *steps, const BlStep *wait, Turn turn) 
          (wait->flags & BL_STEP_IS_SLEEP || !turn.has_answer);
 }
 
+/* A signal, such as a link's exit, woke it for the last time, and it did nothing more but perhaps exit. */
+static bool is_last_signal(const GArray *steps, uint32_t wait) {
+  const BlStep *step = bl_step(steps, wait);
+  if (step->peer || is_ended_by_no_process(step) || step->flags & BL_STEP_IS_SLEEP)
+    return false;
+  bool exits = bl_step(steps, steps->len - 1)->flags & BL_STEP_IS_EXIT;
+  return wait + exits == steps->len - 1 && step->work_ns < LONGEST_LOOK_NS;
+}
+
 /* The waits from `first` to this one are a single one. If no recorded process ended it, it is a delay. */
 static void end_wait(const GArray *steps, uint32_t first, const BlStep *last) {
   BlStep *delay = bl_step(steps, first);
@@ -152,7 +161,8 @@ static void explain_each_wait(const BlDraft *draft, uint32_t idle_function) {
       first = first ? first : i;
       if (!is_idle && goes_on_waiting(draft->steps, step, read_turn(draft->steps, i)))
         continue;
-      end_wait(draft->steps, first, step);
+      if (!is_last_signal(draft->steps, i))
+        end_wait(draft->steps, first, step);
       first = 0;
     }
   }

@@ -72,7 +72,7 @@ static void tell(FILE *stream, BlReader *reader, const BlReportQuery *query) {
   bl_table_finish(table);
   fputc('\n', stream);
   if (baseline->replay.latency.count > 0)
-    bl_write_line(stream, "The latencies are those of %s, which now has a p50 of %s and a p99 of %s.",
+    bl_write_line(stream, "The latencies are those of %s. With no change, the p50 is %s and the p99 is %s.",
                   baseline->script->route, bl_format_duration(baseline->replay.latency.p50_ns).text,
                   bl_format_duration(baseline->replay.latency.p99_ns).text);
   g_autofree char *check = bl_baseline_describe(baseline);

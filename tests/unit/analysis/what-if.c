@@ -1,0 +1,122 @@
+/* Replays of built recordings, whose outcome under each change can be worked out by hand. */
+#include "core/features/what-if/prediction.h"
+#include "tests/support/sketch.h"
+
+enum { DURATION_MS = 1000 };
+
+static BlBaseline *replay_all(const TestRecording *test) {
+  return bl_baseline_new(test->reader, test->actor_list, bl_recording_axis(test->recording));
+}
+
+static BlPrediction predict(const TestRecording *test, const BlBaseline *baseline, BlIfKind kind,
+                            const char *text) {
+  BlWhatIf what_if = {0};
+  BlPrediction prediction;
+  g_autoptr(GError) error = NULL;
+  g_assert_cmpstr(baseline->obstacle, ==, NULL);
+  g_assert_true(bl_what_if_add(&what_if, kind, text, NULL));
+  bl_predict(baseline, test->reader, &what_if, &prediction, &error);
+  g_assert_no_error(error);
+  return prediction;
+}
+
+#define assert_speedup(prediction, expected)                                                                 \
+  g_assert_cmpfloat_with_epsilon((prediction).speedup, expected, 0.04 * (expected))
+
+/* Six processes take turns on two schedulers. */
+static void test_schedulers(void) {
+  TestSketch *sketch = sketch_new(2, DURATION_MS);
+  for (int i = 0; i < 6; i++) {
+    uint32_t process = sketch_process(sketch, NULL, "worker:spin");
+    for (int ms = i % 3; ms < DURATION_MS; ms += 3)
+      sketch_run(sketch, (SketchRun){process, ms, ms + 0.999, 1 + i / 3, .then = BL_OUT_RUNNABLE});
+  }
+  g_auto(TestRecording) test = sketch_finish(sketch);
+  g_autoptr(BlBaseline) baseline = replay_all(&test);
+  assert_speedup(predict(&test, baseline, BL_IF_SCHEDULERS, "1"), 0.5);
+  BlPrediction four = predict(&test, baseline, BL_IF_SCHEDULERS, "4");
+  assert_speedup(four, 2);
+  g_assert_cmpstr(four.limit, ==, "schedulers");
+  BlPrediction many = predict(&test, baseline, BL_IF_SCHEDULERS, "256");
+  assert_speedup(many, 3);
+  g_assert_cmpstr(many.limit, ==, "worker:spin/1");
+  BlPrediction again = predict(&test, baseline, BL_IF_SCHEDULERS, "256");
+  g_assert_cmpint(again.duration_ns, ==, many.duration_ns);
+  g_assert_cmpmem(again.replay.running, sizeof again.replay.running, many.replay.running,
+                  sizeof many.replay.running);
+}
+
+/* Eight clients each call again as soon as they are answered. A call takes the server 1 ms. Beside them a
+ * process that nobody waits for runs for the first tenth of the time. */
+static TestRecording build_server(void) {
+  enum { CLIENTS = 8 };
+  TestSketch *sketch = sketch_new(8, DURATION_MS);
+  uint32_t server = sketch_process(sketch, "price_server", "prices:init");
+  uint32_t auditor = sketch_process(sketch, "auditor", "audit:run");
+  sketch_run(sketch, (SketchRun){auditor, 0, DURATION_MS / 10.0, 3, .where = "audit:run"});
+  sketch_run(sketch, (SketchRun){server, 0.1, DURATION_MS - 7.9, .where = "gen_server:loop"});
+  for (int client = 0; client < CLIENTS; client++) {
+    uint32_t process = sketch_process(sketch, NULL, "client:run");
+    double sent_ms = 0.005 + 0.01 * client;
+    sketch_run(sketch, (SketchRun){process, sent_ms - 0.004, sent_ms + 0.001, 2, .where = "gen:do_call"});
+    for (int ms = client; ms < DURATION_MS - CLIENTS; ms += CLIENTS) {
+      sketch_message(sketch, (SketchMessage){process, server, sent_ms, ms + 0.101, "call get",
+                                             .role = BL_ROLE_GEN_CALL});
+      sketch_message(
+          sketch, (SketchMessage){server, process, ms + 1.099, ms + 1.101, "reply", .role = BL_ROLE_REPLY});
+      sketch_run(sketch, (SketchRun){process, ms + 1.1, ms + 1.105, 2, .where = "gen:do_call"});
+      sent_ms = ms + 1.104;
+    }
+  }
+  return sketch_finish(sketch);
+}
+
+static void test_server(void) {
+  g_auto(TestRecording) test = build_server();
+  g_autoptr(BlBaseline) baseline = replay_all(&test);
+  BlPrediction wider = predict(&test, baseline, BL_IF_SCHEDULERS, "64");
+  assert_speedup(wider, 1);
+  g_assert_cmpstr(wider.limit, ==, "price_server");
+  g_assert_cmpfloat_with_epsilon(wider.replay.latency.p50_ns, 8e6, 0.4e6);
+  BlPrediction four = predict(&test, baseline, BL_IF_INSTANCES, "price_server:4");
+  assert_speedup(four, 4);
+  g_assert_cmpfloat_with_epsilon(four.replay.latency.p50_ns, 2e6, 0.1e6);
+  assert_speedup(predict(&test, baseline, BL_IF_FASTER, "price_server:2,5"), 2.5);
+  assert_speedup(predict(&test, baseline, BL_IF_FASTER, "auditor:10"), 1);
+  BlPrediction busier = predict(&test, baseline, BL_IF_LOAD, "2x");
+  assert_speedup(busier, 1);
+  g_assert_cmpfloat_with_epsilon(busier.replay.latency.p50_ns, 16e6, 1e6);
+}
+
+static void test_best_change(void) {
+  g_auto(TestRecording) test = build_server();
+  g_autoptr(BlBaseline) baseline = replay_all(&test);
+  g_autoptr(GArray) best = bl_predict_best_changes(baseline, test.reader);
+  g_autofree char *options = bl_what_if_dup_options(&g_array_index(best, BlPrediction, 0).what_if);
+  g_assert_cmpstr(options, ==, "--instances price_server:4");
+  assert_speedup(g_array_index(best, BlPrediction, best->len - 1), 1);
+}
+
+/* Two processes take turns on four schedulers, for no cause that was recorded. */
+static void test_declines_what_it_cannot_repeat(void) {
+  TestSketch *sketch = sketch_new(4, DURATION_MS);
+  for (int i = 0; i < 2; i++) {
+    uint32_t process = sketch_process(sketch, NULL, "worker:spin");
+    for (int ms = i; ms < DURATION_MS; ms += 2)
+      sketch_run(sketch, (SketchRun){process, ms, ms + (ms < 100 ? 0.999 : 0.1), .then = BL_OUT_RUNNABLE});
+    sketch_run(sketch,
+               (SketchRun){sketch_process(sketch, NULL, "idle:run"), 0, 0.01, 2, .where = "idle:run"});
+  }
+  g_auto(TestRecording) test = sketch_finish(sketch);
+  g_autoptr(BlBaseline) baseline = replay_all(&test);
+  assert_contains(baseline->obstacle, "It has to come within 10%");
+}
+
+int main(int argc, char **argv) {
+  test_init(&argc, &argv);
+  g_test_add_func("/what-if/schedulers", test_schedulers);
+  g_test_add_func("/what-if/server", test_server);
+  g_test_add_func("/what-if/best-change", test_best_change);
+  g_test_add_func("/what-if/declines", test_declines_what_it_cannot_repeat);
+  return g_test_run();
+}
