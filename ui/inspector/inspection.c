@@ -174,7 +174,8 @@ static void add_migrations(GtkBox *panel, const BlInspection *inspection) {
   bl_panel_add_text(panel, "section", "Migrations");
   for (guint i = 0; i < inspection->migrations->len; i++) {
     const BlMigration *migration = &g_array_index(inspection->migrations, BlMigration, i);
-    g_autofree char *text = g_strdup_printf("%s: scheduler %u → %u", bl_format_instant(migration->time_ns, migration->time_ns).text,
+    g_autofree char *text = g_strdup_printf("%s: scheduler %u → %u",
+                                            bl_format_instant(migration->time_ns, migration->time_ns).text,
                                             migration->from, migration->to);
     if (migration->time_ns == BL_UNKNOWN)
       bl_panel_add_fact(panel, "Scheduler", "%u → %u", migration->from, migration->to);

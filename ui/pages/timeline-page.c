@@ -30,12 +30,9 @@ static const struct {
   const char *title;
   BlSort sort;
 } sortings[] = {
-    {"By running", {BL_SORT_BUSY, true}},
-    {"By runnable", {BL_SORT_RUNNABLE, true}},
-    {"By waiting", {BL_SORT_WAITING, true}},
-    {"By GC", {BL_SORT_GC, true}},
-    {"By start", {BL_SORT_START, false}},
-    {"By name", {BL_SORT_NAME, false}},
+    {"By running", {BL_SORT_BUSY, true}},    {"By runnable", {BL_SORT_RUNNABLE, true}},
+    {"By waiting", {BL_SORT_WAITING, true}}, {"By GC", {BL_SORT_GC, true}},
+    {"By start", {BL_SORT_START, false}},    {"By name", {BL_SORT_NAME, false}},
     {"By pid", {BL_SORT_PID, false}},
 };
 

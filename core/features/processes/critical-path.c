@@ -218,7 +218,8 @@ char *bl_path_describe(const BlPath *path) {
     return g_strdup(path->obstacle);
   GString *text = g_string_new(NULL);
   g_string_printf(text, "The path to %s is %s long, from %s to %s, through %s.", path->origin,
-                  bl_format_duration(path->whole.total_ns).text, bl_format_instant(path->span.from_ns, bl_span_length(path->span)).text,
+                  bl_format_duration(path->whole.total_ns).text,
+                  bl_format_instant(path->span.from_ns, bl_span_length(path->span)).text,
                   bl_format_instant(path->span.to_ns, bl_span_length(path->span)).text,
                   bl_format_plural(path->shares->len, "process", "processes").text);
   if (path->pieces->len == BL_MOST_PATH_PIECES)

@@ -1,6 +1,7 @@
 /* Where one request's time went. It walks back from the request's end. At each wait it goes over to the
  * process that ended it, and comes back at the moment at which that one was asked. So the pieces cover the
- * request with no gap. docs/reference/requests.md has the rules by which time at a server counts as queued. */
+ * request with no gap. docs/reference/requests.md has the rules by which time at a server counts as queued.
+ */
 #pragma once
 
 #include "core/features/requests/lives.h"

@@ -53,7 +53,8 @@ static void conclude_role(BlDetection *detection, uint32_t role, const Collectio
                  bl_format_duration(bl_span_length(sum->longest)).text);
   bl_finding_show(finding, "%s took %s in all. The longest began at %s.",
                   bl_format_plural(sum->count, "collection", "collections").text,
-                  bl_format_duration(sum->total_ns).text, bl_format_instant(sum->longest.from_ns, sum->longest.from_ns).text);
+                  bl_format_duration(sum->total_ns).text,
+                  bl_format_instant(sum->longest.from_ns, sum->longest.from_ns).text);
   finding->advice =
       bl_span_length(sum->longest) >= BL_LONG_RUN_NS
           ? "Its heap is large. Keep the data in ETS or persistent_term, or split it among processes, "

@@ -36,7 +36,8 @@ static void report(BlDetection *detection, uint32_t role, const LongRuns *runs, 
   bl_track_visit(summary->reader, bl_actor_track(process, &bl_states_stream),
                  (BlSpan){runs->longest.run.to_ns, BL_TIME_MAX}, find_next_stop, &function);
   const char *stop = bl_reader_get_function_name(summary->reader, function);
-  bl_finding_show(finding, "The longest began at %s%s%s.", bl_format_instant(runs->longest.run.from_ns, runs->longest.run.from_ns).text,
+  bl_finding_show(finding, "The longest began at %s%s%s.",
+                  bl_format_instant(runs->longest.run.from_ns, runs->longest.run.from_ns).text,
                   stop ? ", and ended in " : "", stop ? stop : "");
   finding->advice =
       summary->nodes[finding->node].node->contents & BL_HAS_CALLS
