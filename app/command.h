@@ -22,6 +22,7 @@ bool bl_command_bookmark(char **arguments, GError **error);
 bool bl_command_convert(char **arguments, GError **error);
 bool bl_command_live(char **arguments, GError **error);
 bool bl_command_top(char **arguments, GError **error);
+bool bl_command_migrate(char **arguments, GError **error);
 bool bl_command_probes(char **arguments, GError **error);
 
 /* With a command, it ends the program as that ended. */

@@ -12,12 +12,19 @@ static const struct {
   const char *name;
   bool (*run)(char **arguments, GError **error);
 } commands[] = {
-    {"import", bl_command_import},     {"report", bl_command_report},
-    {"export", bl_command_export},     {"convert", bl_command_convert},
-    {"record", bl_command_record},     {"live", bl_command_live},
-    {"top", bl_command_top},           {"probes", bl_command_probes},
-    {"query", bl_command_query},       {"diff", bl_command_diff},
-    {"bookmark", bl_command_bookmark}, {BL_LAYOUT_COMMAND, bl_command_lay_out},
+    {"import", bl_command_import},
+    {"report", bl_command_report},
+    {"export", bl_command_export},
+    {"convert", bl_command_convert},
+    {"record", bl_command_record},
+    {"live", bl_command_live},
+    {"top", bl_command_top},
+    {"probes", bl_command_probes},
+    {"query", bl_command_query},
+    {"diff", bl_command_diff},
+    {"bookmark", bl_command_bookmark},
+    {"migrate", bl_command_migrate},
+    {BL_LAYOUT_COMMAND, bl_command_lay_out},
 };
 
 static int report_failure(const GError *error) {

@@ -34,6 +34,7 @@ bool bl_command_window(char **arguments, GError **error) {
           "  beamline bookmark INPUT... --note TEXT     keep a note on a range or a process\n"
           "  beamline convert FORMAT INPUT... -o FILE   write for another tool\n"
           "  beamline probes TOOL                       write a script for bpftrace, SystemTap or DTrace\n"
+          "  beamline migrate --adapter FILE SOURCE     move Erlang code from one API to another\n"
           "\nExamples:\n"
           "  beamline run.trc\n"
           "  beamline report findings run.trc\n"

@@ -22,7 +22,7 @@ CREATE TABLE IF NOT EXISTS clocks (
   is_given    INTEGER NOT NULL
 );
 
--- What the recorder learnt of a node. Cores are for each processor, and threads for each core.
+-- What the recorder learnt of a node, or its crash dump says. Cores are for each processor, and threads for each core.
 CREATE TABLE IF NOT EXISTS vms (
   node        INTEGER PRIMARY KEY,
   otp_release TEXT NOT NULL,
@@ -31,7 +31,8 @@ CREATE TABLE IF NOT EXISTS vms (
   cores       INTEGER,
   threads     INTEGER,
   host        TEXT,
-  program     TEXT
+  program     TEXT,
+  slogan      TEXT
 );
 
 -- Nodes that were named but not recorded. A site is either kind: these ids go on from the recorded nodes'.
@@ -72,7 +73,7 @@ CREATE TABLE IF NOT EXISTS top (
   time_ns    INTEGER NOT NULL,
   pid        TEXT    NOT NULL,
   name       TEXT    NOT NULL,
-  reductions INTEGER NOT NULL,
+  reductions INTEGER,
   memory     INTEGER,
   mailbox    INTEGER NOT NULL,
   function   TEXT    NOT NULL

@@ -7,6 +7,9 @@ ui_resource = gnome.compile_resources('ui-resource', 'ui.gresource.xml',
   source_dir: ['.', '../data'],
 )
 
-otlp_messages = custom_target(input: 'otlp.proto', output: ['otlp.pb-c.c', 'otlp.pb-c.h'],
-  command: [find_program('protoc-c'), '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
-)
+protobuf_messages = []
+foreach name : ['otlp', 'pprof']
+  protobuf_messages += custom_target(input: name + '.proto', output: [name + '.pb-c.c', name + '.pb-c.h'],
+    command: [find_program('protoc-c'), '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
+  )
+endforeach

@@ -72,6 +72,7 @@ foreach name : [
   'cli/bookmarks',
   'cli/budget',
   'cli/commands',
+  'cli/crash-dumps',
   'cli/critical-path',
   'cli/diff',
   'cli/false-alarms',
@@ -79,16 +80,20 @@ foreach name : [
   'cli/figures',
   'cli/findings',
   'cli/fleet',
+  'cli/foreign',
   'cli/gateways',
   'cli/guides',
   'cli/history',
   'cli/html',
   'cli/inputs',
   'cli/install',
+  'cli/locks',
   'cli/logs',
   'cli/memory',
   'cli/messages',
+  'cli/migrate',
   'cli/otlp',
+  'cli/patterns',
   'cli/platforms',
   'cli/probes',
   'cli/profiles',
@@ -132,7 +137,7 @@ foreach name : [
     depends: [beamline, beamline_window],
     timeout: 900,
     # Input that is typed into a window depends on the window keeping up, and a healthy program on having its cores.
-    is_parallel: not name.startswith('gui/') and name not in ['cli/budget', 'cli/guides', 'cli/memory', 'cli/rabbitmq', 'cli/real-defects', 'cli/requests', 'cli/runnable', 'cli/stacks', 'cli/what-if'],
+    is_parallel: not name.startswith('gui/') and name not in ['cli/budget', 'cli/guides', 'cli/locks', 'cli/memory', 'cli/rabbitmq', 'cli/real-defects', 'cli/requests', 'cli/runnable', 'cli/stacks', 'cli/what-if'],
   )
 endforeach
 
@@ -166,7 +171,7 @@ executable('manual', 'manual/manual.c', dependencies: support, build_by_default:
 
 executable('node-benchmarks', files('bench/measure.c', 'bench/production.c'), dependencies: support, build_by_default: false)
 
-executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/harm.c', 'bench/import.c', 'bench/measure.c', 'bench/recorder.c', 'bench/requests.c', 'bench/stacks.c', 'bench/what-if.c', 'support/cluster.c'),
+executable('benchmarks', files('bench/bench.c', 'bench/cluster.c', 'bench/code.c', 'bench/files.c', 'bench/harm.c', 'bench/import.c', 'bench/measure.c', 'bench/recorder.c', 'bench/requests.c', 'bench/stacks.c', 'bench/what-if.c', 'support/cluster.c'),
   dependencies: core,
   build_by_default: false,
 )

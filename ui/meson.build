@@ -29,6 +29,7 @@ ui_sources = files(
   'pages/functions-page.c',
   'pages/lack-page.c',
   'pages/lanes-page.c',
+  'pages/locks-page.c',
   'pages/memory-page.c',
   'pages/outline-cells.c',
   'pages/outline-model.c',

@@ -189,6 +189,7 @@ static struct archive *new_archive(void) {
   /* Only these: with every format on, libarchive takes some traces for LZMA. */
   struct archive *archive = archive_read_new();
   archive_read_support_filter_bzip2(archive);
+  archive_read_support_filter_lz4(archive);
   archive_read_support_filter_xz(archive);
   archive_read_support_filter_zstd(archive);
   archive_read_support_format_tar(archive);

@@ -55,7 +55,7 @@ char *bl_cell_show(BlCellType type, BlCell cell) {
   case BL_CELL_BYTES:
     return g_strdup(bl_format_bytes(cell.number).text);
   case BL_CELL_BYTES_CHANGE:
-    return g_strdup(bl_format_bytes_change(cell.number).text);
+    return g_strdup(cell.number == INT64_MIN ? BL_DASH : bl_format_bytes_change(cell.number).text);
   case BL_CELL_MEAN:
     return g_strdup(bl_format_mean(cell.mean).text);
   case BL_CELL_SHARE:

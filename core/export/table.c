@@ -11,7 +11,8 @@ bool bl_cell_is_null(BlCellType type, BlCell cell) {
   if (bl_cell_is_text(type))
     return !cell.text;
   if (type >= BL_CELL_WARNINGS)
-    return type == BL_CELL_VALUE && isnan(cell.mean);
+    return type == BL_CELL_VALUE ? isnan(cell.mean)
+                                 : type == BL_CELL_BYTES_CHANGE && cell.number == INT64_MIN;
   return type >= BL_CELL_MEAN && type <= BL_CELL_AMOUNT ? cell.mean < 0 : cell.number < 0;
 }
 

@@ -25,7 +25,7 @@ typedef enum {
   BL_CELL_VALUE,  /* in `mean`; it may be negative, and is NAN if it was not recorded */
   BL_CELL_TEXTS,
   BL_CELL_INTEGER,      /* of any sign, with no unit */
-  BL_CELL_BYTES_CHANGE, /* likewise */
+  BL_CELL_BYTES_CHANGE, /* likewise; INT64_MIN was not recorded */
   BL_CELL_FIGURE,       /* in `text`, already as it is shown; for text and HTML only */
 } BlCellType;
 

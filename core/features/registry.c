@@ -6,7 +6,10 @@
 #define FEATURES(X)                                                                                          \
   X(scheduling)                                                                                              \
   X(messages)                                                                                                \
-  X(code) X(heaps) X(counters) X(budget) X(memory) X(cluster) X(processes) X(requests) X(what_if) X(diagnosis)
+  X(code)                                                                                                    \
+  X(heaps)                                                                                                   \
+  X(counters)                                                                                                \
+  X(budget) X(memory) X(crash_dump) X(locks) X(cluster) X(processes) X(requests) X(what_if) X(diagnosis)
 
 #define DECLARE(name) extern const BlFeature bl_##name##_feature;
 FEATURES(DECLARE)

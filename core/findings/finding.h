@@ -58,6 +58,7 @@ struct BlDetector {
   void (*conclude)(gpointer state, BlDetection *detection);
   GDestroyNotify end;
   bool is_of_memory;
+  bool is_of_dumps; /* so nobody is told to record for it, and its lack is an empty text */
   bool is_by_burst; /* It needs every event of a stretch, so it looks at each burst by itself. */
   int rank;         /* Detectors conclude in this order, so a cause has a lower one than its symptoms. */
 };

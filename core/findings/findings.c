@@ -36,7 +36,7 @@ static void keep_the_weighty(BlFindings *findings) {
 
 /* A kind counts as checked if any node shows it. */
 static const char *find_lack(const BlRangeSummary *summary, const BlDetector *detector) {
-  const char *lack = "a trace or samples of a node, with beamline record";
+  const char *lack = detector->is_of_dumps ? "" : "a trace or samples of a node, with beamline record";
   for (uint32_t id = 0; lack && id < summary->recording->nodes->len; id++)
     lack = detector->explain_lack(&summary->nodes[id]);
   return lack;
@@ -45,6 +45,12 @@ static const char *find_lack(const BlRangeSummary *summary, const BlDetector *de
 static void list_lacks(BlFindings *findings, const BlRangeSummary *summary) {
   const BlDetector *const *detectors = bl_all_detectors();
   const char *lacks[BL_MOST_DETECTORS] = {0};
+  if (bl_recording_is_of_dumps(summary->recording)) {
+    g_ptr_array_add(
+        findings->lacks,
+        g_strdup("A crash dump is one moment. For what grew or waited, record a node that runs."));
+    return;
+  }
   for (int i = 0; detectors[i]; i++)
     lacks[i] = find_lack(summary, detectors[i]);
   for (int i = 0; detectors[i]; i++) {
@@ -56,7 +62,7 @@ static void list_lacks(BlFindings *findings, const BlRangeSummary *summary) {
         lacks[other] = NULL;
       }
     }
-    if (lack)
+    if (lack && *lack)
       g_ptr_array_add(findings->lacks, g_strdup_printf("To check for %s, record %s.", kinds->str, lack));
   }
 }
@@ -104,7 +110,8 @@ BlFindings *bl_findings_find(BlReader *reader, BlActorList *actor_list, BlSpan r
     bl_finding_show_functions(findings->list->pdata[i], summary);
   findings->survey = bl_survey_take(summary);
   give_verdict(findings, summary);
-  findings->health = bl_health_assess(summary);
+  if (!bl_recording_is_of_dumps(recording))
+    findings->health = bl_health_assess(summary);
   list_lacks(findings, summary);
   g_autofree char *budget =
       recording->contents & BL_HAS_BURSTS ? bl_budget_describe(reader, findings->range) : NULL;
@@ -137,6 +144,8 @@ void bl_findings_unref(BlFindings *findings) {
 }
 
 char *bl_findings_dup_extent(const BlFindings *findings, const BlFinding *finding) {
+  if (finding->detector->is_of_dumps)
+    return g_strdup("At the time of the dump.");
   if (finding->costs_no_time)
     return g_strdup_printf("From %s to %s.", bl_format_duration(finding->span.from_ns).text,
                            bl_format_duration(finding->span.to_ns).text);

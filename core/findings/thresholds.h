@@ -122,3 +122,14 @@
 #define BL_TAIL_LEAST_NS (15 * BL_MILLISECOND_NS)
 #define BL_TAIL_RATIO 8 /* of the p99 to the p50 */
 #define BL_TAIL_EPISODES 2
+
+/* memory_holder: of a crash dump's largest holders, one with this share or with so many messages. It is a
+ * warning from so many bytes on, and a smaller part of the VM itself is not named. */
+#define BL_DUMP_HOLDERS_JUDGED 100
+#define BL_DUMP_SHARE 0.15
+#define BL_DUMP_MESSAGES 10000
+#define BL_DUMP_LEAST_BYTES 100000000
+
+/* lock_contention: this share of a node's CPU time. It is a warning from so many cores on. */
+#define BL_LOCK_SHARE 0.2
+#define BL_LOCK_WARNING_CORES 0.2

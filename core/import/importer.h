@@ -34,6 +34,7 @@ typedef struct {
   bool (*recognise)(const uint8_t *head, size_t size);
   bool (*import)(const BlImport *import, GError **error);
   BlInputKind kind;
+  bool never_wraps; /* Its numbered files are no wrap set. */
 } BlImporter;
 
 /* Each returns NULL if there is none. */

@@ -134,6 +134,7 @@ void bl_input_counts_add(BlInputCounts *input_counts, uint32_t source_id, const 
       [BL_EVENT_RETURN_FROM] = BL_HAS_RETURNS, [BL_EVENT_SAMPLE] = BL_HAS_SAMPLES,
       [BL_EVENT_GROUP_CALL] = BL_HAS_GROUPS,   [BL_EVENT_SPAN_START] = BL_HAS_SPANS,
       [BL_EVENT_SPAN_STOP] = BL_HAS_SPANS,     [BL_EVENT_SPAN] = BL_HAS_SPANS,
+      [BL_EVENT_LOCK] = BL_HAS_LOCKS,
   };
   BlSourceCounts source = *bl_input_counts_source(input_counts, source_id);
   for (const BlEvent *event = events; event < events + count; event++) {

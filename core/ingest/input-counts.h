@@ -44,6 +44,7 @@ typedef struct {
   uint32_t schedulers;
   uint32_t local_address; /* a pid that is local, though not a subject */
   BlContents contents;
+  bool never_wraps;
 } BlSourceCounts;
 
 typedef struct {

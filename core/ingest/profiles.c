@@ -47,7 +47,7 @@ void bl_profiles_describe(BlRecording *recording, const BlInputCounts *input_cou
     profile.decimals = choose_decimals(&profile, seen);
     profile.has_calls = seen->has_calls;
     profile.is_timed = is_on_an_axis(recording, seen);
-    profile.samples = profile.shape == BL_SHAPE_STACKS ? profile.samples : -1;
+    profile.samples = profile.shape == BL_SHAPE_STACKS && !profile.has_calls ? profile.samples : -1;
     g_array_append_val(recording->profiles, profile);
   }
 }

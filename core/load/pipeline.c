@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/units.h"
 #include "core/base/warnings.h"
-#include "core/import/text/lines.h"
+#include "core/import/importer.h"
 #include "core/import/unread.h"
 #include "core/ingest/sort/wrap-set.h"
 #include "core/load/amend.h"
@@ -122,14 +122,10 @@ static bool import_input(BlInput *input, gpointer data, GError **error) {
     g_autofree char *cause = g_strconcat("is ", unread, "; Beamline does not read that", NULL);
     return refuse_or_skip(run, input, cause, error);
   }
-  if (!importer)
-    return refuse_or_skip(run, input,
-                          bl_lines_head_is_text(head, size)
-                              ? "is not an Erlang trace file or a Beamline workspace, and its text is in no "
-                                "format that Beamline reads"
-                              : "is not an Erlang trace file or a Beamline workspace, and it is not UTF-8 "
-                                "text; save a profile in UTF-16 or another encoding as UTF-8",
-                          error);
+  if (!importer) {
+    g_autofree char *cause = bl_unread_describe(head, size);
+    return refuse_or_skip(run, input, cause, error);
+  }
   if (importer->kind != BL_INPUT_EVENTS)
     return import_log(run, importer, input, error);
   if (run->request->base)
@@ -147,6 +143,7 @@ static bool import_input(BlInput *input, gpointer data, GError **error) {
                      .emit = push,
                      .sink = run,
                      .log = log};
+  bl_input_counts_source(run->ingest->input_counts, import.source)->never_wraps = importer->never_wraps;
   bool ok = importer->import(&import, error);
   if (log->records > 0 || log->series->len > 0)
     g_ptr_array_add(run->logs, g_steal_pointer(&log));

@@ -288,12 +288,12 @@ char *bl_definitions_dup_function_name(const BlDefinitions *definitions, uint32_
   const BlFunction *function = bl_definitions_get_function(definitions, id);
   if (!function)
     return NULL;
-  if (function->kind != BL_FUNCTION_ERLANG)
-    return g_strdup(bl_definitions_get_text(definitions, function->name));
+  const char *name = bl_definitions_get_text(definitions, function->name);
+  if (function->kind != BL_FUNCTION_ERLANG || g_str_has_prefix(name, BL_ANONYMOUS_PREFIX))
+    return g_strdup(name);
   const char *module = bl_definitions_get_text(definitions, function->module);
   const char *shown = bl_atom_as_shown(module);
-  return g_strdup_printf("%s%c%s/%u", shown, shown == module ? ':' : '.',
-                         bl_definitions_get_text(definitions, function->name), function->arity);
+  return g_strdup_printf("%s%c%s/%u", shown, shown == module ? ':' : '.', name, function->arity);
 }
 
 uint32_t bl_definitions_text_limit(const BlDefinitions *definitions) {

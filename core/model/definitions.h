@@ -18,6 +18,9 @@ typedef enum {
 
 extern const char *const bl_function_kind_names[BL_N_FUNCTION_KINDS];
 
+/* Elixir prints a fun as "anonymous fn/1 in Shop.total/1". With no other name known, all that is its name. */
+#define BL_ANONYMOUS_PREFIX "anonymous fn/"
+
 typedef struct {
   uint32_t module; /* a text */
   uint32_t name;   /* a text */

@@ -38,6 +38,9 @@ typedef enum {
   BL_EVENT_MEMORY, /* memory */
   BL_EVENT_TABLE,  /* table; text: its name */
 
+  /* One figure of a lock, summed since the counters were cleared. */
+  BL_EVENT_LOCK, /* lock; text: its class */
+
   /* The ends of a span, in the process that marked them. */
   BL_EVENT_SPAN_START, /* span; text: its name */
   BL_EVENT_SPAN_STOP,  /* likewise */
@@ -182,6 +185,22 @@ typedef struct BL_PAYLOAD {
   int64_t objects;
 } BlTablePayload;
 
+/* Slot N of the histogram counts the waits of about 2 to the N nanoseconds. These numbers are stored. */
+enum { BL_LOCK_SLOTS = 30 };
+enum {
+  BL_LOCK_TRIES,
+  BL_LOCK_COLLISIONS,
+  BL_LOCK_WAIT_NS,
+  BL_LOCK_FIRST_SLOT,
+  BL_N_LOCK_FIGURES = BL_LOCK_FIRST_SLOT + BL_LOCK_SLOTS
+};
+
+typedef struct BL_PAYLOAD {
+  uint32_t name; /* a text, or 0 */
+  int64_t value;
+  uint32_t figure;
+} BlLockPayload;
+
 typedef enum {
   BL_SPAN_PLAIN,    /* It is a request unless it is inside another span. */
   BL_SPAN_REQUEST,  /* It is never inside another. */
@@ -226,6 +245,7 @@ typedef struct {
     BlEndPayload end;
     BlMemoryPayload memory;
     BlTablePayload table;
+    BlLockPayload lock;
     BlSpanPayload span;
     struct {
       bool is_for_budget; /* so it lies between two bursts, and births and exits went unseen too */

@@ -15,6 +15,13 @@ GArray *bl_profiles_new(void) {
   return profiles;
 }
 
+bool bl_profile_is_counted(const BlProfile *profile) {
+  return profile->shape == BL_SHAPE_GRAPH && profile->name &&
+         g_regex_match_simple("^(" BL_COUNTED_PROFILE "|" BL_CALL_COUNTS_PROFILE "|" BL_WORDS_PROFILE
+                              "|" BL_PERCENT_PROFILE ")( \\d+)?$",
+                              profile->name, G_REGEX_RAW, 0);
+}
+
 bool bl_profile_is_sampled_time(const BlProfile *profile) {
   return profile->shape == BL_SHAPE_STACKS && profile->unit == BL_UNIT_NS &&
          g_strv_contains((const char *[]){BL_CPU_PROFILE, BL_BLOCKED_PROFILE, BL_WALL_PROFILE, NULL},

@@ -28,8 +28,11 @@ typedef enum {
 
 #define BL_MAX_DECIMALS 9
 
-/* The name of the profile that the VM's call counters give. */
+/* The profiles that the VM's call counters give. A file with several of one kind numbers the later ones. */
 #define BL_COUNTED_PROFILE "call times"
+#define BL_CALL_COUNTS_PROFILE "call counts"
+#define BL_WORDS_PROFILE "allocated words"
+#define BL_PERCENT_PROFILE "percent of time"
 
 /* The recorder's samples. Wall time is the other two and the time in run queues. */
 #define BL_CPU_PROFILE "cpu"
@@ -57,6 +60,9 @@ GArray *bl_profiles_new(void);
 static inline int64_t bl_add_weights(int64_t a, int64_t b) {
   return MIN(a + b, BL_TIME_MAX);
 }
+
+/* Whether it is one of those of the call counters, which have no callers and no totals. */
+bool bl_profile_is_counted(const BlProfile *profile);
 
 /* Whether it is one of the three that the recorder samples. */
 bool bl_profile_is_sampled_time(const BlProfile *profile);

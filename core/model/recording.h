@@ -44,6 +44,7 @@ enum {
 };
 #define BL_HAS_SPANS (UINT64_C(1) << 31)
 #define BL_HAS_BURSTS (UINT64_C(1) << 32) /* The recorder paused, to keep to its budget. */
+#define BL_HAS_LOCKS (UINT64_C(1) << 33)
 
 /* How a source's clock offset was estimated. */
 typedef enum {
@@ -72,6 +73,8 @@ typedef struct {
   BlTopology topology;
   const char *host;
   const char *program; /* never its arguments */
+  const char
+      *slogan; /* of a crash dump, with its terms reduced to their shapes; NULL for a node that lived */
 } BlVmFacts;
 
 /* One run of one VM, or one log: a source. Its times are stored from its own first timestamp. */
@@ -172,6 +175,10 @@ const BlProfile *bl_recording_find_profile(const BlRecording *recording, const c
 /* Whether all of it comes from other profilers' files. */
 static inline bool bl_recording_is_foreign(const BlRecording *recording) {
   return (recording->contents & (BL_HAS_SAMPLES | BL_HAS_TRACE)) == BL_HAS_SAMPLES;
+}
+
+static inline bool bl_recording_is_of_dumps(const BlRecording *recording) {
+  return recording->nodes->len > 0 && bl_recording_node(recording, 0)->facts.slogan;
 }
 
 /* Whether its processes were counted one by one: false for logs, and for nodes that gave only counters. */

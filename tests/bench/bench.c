@@ -156,6 +156,10 @@ int main(int argc, char **argv) {
       of_vms[i].measure(quoted);
   if (g_str_equal(argv[1], "what-if"))
     measure_replay(program);
+  if (g_str_equal(argv[1], "dump"))
+    measure_crash_dump(program);
+  if (g_str_equal(argv[1], "migrate"))
+    measure_migration(program);
   if (!g_str_equal(argv[1], "core") && !g_str_equal(argv[1], "scale"))
     return all_met ? 0 : 1;
   cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, WIDTH, HEIGHT);

@@ -49,6 +49,8 @@ void measure_pairing(void);
 void measure_cluster(cairo_t *cr);
 void measure_code(const char *program, cairo_t *cr);
 void measure_recorder(const char *program);
+void measure_crash_dump(const char *program);
+void measure_migration(const char *program);
 void measure_replay(const char *beamline);
 
 /* These take the program quoted for a shell. */

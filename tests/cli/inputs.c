@@ -33,19 +33,6 @@ static void test_changed_byte_in_gzip(void) {
               "changed.csv.gz");
 }
 
-static void test_tables_of_profilers_are_no_logs(void) {
-  g_autofree char *list = test_list(test_fixture("tables"));
-  g_auto(GStrv) names = g_strsplit(list, " ", -1);
-  g_assert_cmpuint(g_strv_length(names), ==, 21);
-  for (char **name = names; *name; name++) {
-    g_autofree char *path = g_build_filename(test_fixture("tables"), *name, NULL);
-    g_autofree char *tool = g_strndup(*name, strcspn(*name, "-"));
-    g_auto(TestRun) run = BEAMLINE("report", "summary", path);
-    g_assert_cmpint(run.status, ==, 1);
-    assert_contains(strstr(run.err, *name) + strlen(*name), tool);
-  }
-}
-
 static void test_logs_as_spreadsheets_save_them(void) {
   g_autofree char *list = test_list(test_fixture("logs"));
   g_auto(GStrv) names = g_strsplit(list, " ", -1);
@@ -112,7 +99,6 @@ int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/inputs/parent-of-a-linked-folder", test_parent_of_a_linked_folder);
   g_test_add_func("/inputs/changed-byte-in-gzip", test_changed_byte_in_gzip);
-  g_test_add_func("/inputs/tables-of-profilers", test_tables_of_profilers_are_no_logs);
   g_test_add_func("/inputs/logs-from-spreadsheets", test_logs_as_spreadsheets_save_them);
   g_test_add_func("/inputs/threads-with-numbers", test_threads_with_a_number_in_their_name);
   g_test_add_func("/inputs/names-and-times", test_names_and_times);

@@ -27,6 +27,16 @@ const FuzzTarget fuzz_targets[] = {
     {"table", {"table"}},
     {"otlp", {"otlp", "otlp-protobuf"}},
     {"zones", {"groups", "nodes"}},
+    {"crash-dump", {"crash-dump"}},
+    {"eprof", {"eprof"}},
+    {"cprof", {"cprof"}},
+    {"msacc", {"msacc"}},
+    {"dbg", {"dbg"}},
+    {"looking-glass", {"looking-glass"}},
+    {"speedscope", {"speedscope"}},
+    {"chrome", {"chrome"}},
+    {"pprof", {"pprof"}},
+    {"lcnt", {"lcnt"}},
     {0},
 };
 

@@ -59,7 +59,7 @@ const char *const gui_pages[] = {
     "timeline",      "findings",  "table",    "compare",   "tree",       "ports",      "graph",
     "sequence",      "functions", "flame",    "callgraph", "activities", "schedulers", "nodes",
     "traffic",       "counters",  "overview", "memory",    "requests",   "waterfall",  "what-if",
-    "critical-path", "changes",   "sql",      "bookmarks", NULL};
+    "critical-path", "changes",   "sql",      "bookmarks", "locks",      NULL};
 
 /* A window with options of its own takes no well-known name. */
 static char *dup_bus_name(Gui *gui) {

@@ -98,6 +98,11 @@ static void take_bottleneck(void) {
   take(gui, "changes");
 }
 
+static void take_locks(void) {
+  g_autoptr(Gui) gui = gui_start(test_fixture("locks/ets.lcnt.xz"));
+  take(gui, "locks");
+}
+
 static void take_watch(void) {
   g_autoptr(TestStorefront) storefront = test_storefront_open("slow_route");
   g_autoptr(Gui) gui = gui_start_with((const char *[]){"live", "--node", SHOP, "--node", LEDGER, NULL});
@@ -114,6 +119,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/screenshots/hot-function", take_hot_function);
   g_test_add_func("/screenshots/leak", take_leak);
   g_test_add_func("/screenshots/bottleneck", take_bottleneck);
+  g_test_add_func("/screenshots/locks", take_locks);
   g_test_add_func("/screenshots/watch", take_watch);
   return g_test_run();
 }

@@ -3,6 +3,7 @@
 #include "core/features/cluster/views/views.h"
 #include "core/features/counters/views/views.h"
 #include "core/features/diagnosis/views/views.h"
+#include "core/features/locks/views/views.h"
 #include "core/features/memory/views/views.h"
 #include "core/features/requests/views/views.h"
 #include "core/features/what-if/views/views.h"
@@ -13,8 +14,9 @@ extern const BlPageInfo bl_overview_page_info, bl_timeline_page_info, bl_table_p
     bl_compare_page_info, bl_tree_page_info, bl_ports_page_info, bl_graph_page_info, bl_sequence_page_info,
     bl_functions_page_info, bl_callgraph_page_info, bl_flame_page_info, bl_activities_page_info,
     bl_schedulers_page_info, bl_nodes_page_info, bl_traffic_page_info, bl_counters_page_info,
-    bl_memory_page_info, bl_requests_page_info, bl_waterfall_page_info, bl_findings_page_info,
-    bl_what_if_page_info, bl_path_page_info, bl_changes_page_info, bl_sql_page_info, bl_bookmarks_page_info;
+    bl_locks_page_info, bl_memory_page_info, bl_requests_page_info, bl_waterfall_page_info,
+    bl_findings_page_info, bl_what_if_page_info, bl_path_page_info, bl_changes_page_info, bl_sql_page_info,
+    bl_bookmarks_page_info;
 
 #define LACK_OF_VIEW(name)                                                                                   \
   static const char *lack_of_##name(BlSession *session) {                                                    \
@@ -28,6 +30,7 @@ LACK_OF_VIEW(schedulers)
 LACK_OF_VIEW(nodes)
 LACK_OF_VIEW(traffic)
 LACK_OF_VIEW(counters)
+LACK_OF_VIEW(locks)
 LACK_OF_VIEW(what_if)
 
 static const char *keep(char *text) {
@@ -132,7 +135,8 @@ const BlSectionInfo bl_sections[BL_N_SECTIONS] = {
      {{&bl_schedulers_page_info, .explain_lack = lack_of_schedulers},
       {&bl_nodes_page_info, .explain_lack = lack_of_nodes},
       {&bl_traffic_page_info, .explain_lack = lack_of_traffic},
-      {&bl_counters_page_info, .explain_lack = lack_of_counters}}},
+      {&bl_counters_page_info, .explain_lack = lack_of_counters},
+      {&bl_locks_page_info, .explain_lack = lack_of_locks}}},
     {"Study",
      "What would help?",
      {{&bl_what_if_page_info, .explain_lack = lack_of_what_if},

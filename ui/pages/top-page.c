@@ -165,7 +165,8 @@ static void show_flame(gpointer page, guint index) {
 
 bool bl_top_page_is_wanted(BlSession *session) {
   const BlRecording *recording = bl_session_get_recording(session);
-  return bl_session_is_live(session) || (recording->contents & BL_HAS_TOP && recording->processes == 0);
+  return bl_session_is_live(session) || (recording->contents & BL_HAS_TOP &&
+                                         (recording->processes == 0 || bl_recording_is_of_dumps(recording)));
 }
 
 static bool stays(BlPage *page) {

@@ -20,6 +20,8 @@ static const char *choose_first_page(const BlWindow *window, const BlRecording *
   if (recording->nodes->len > 0 && bl_recording_node(recording, 0)->facts.recorder &&
       !(recording->contents & BL_HAS_CALL_COUNTERS) && !bl_overview_view.explain_lack(recording))
     return "overview";
+  if (recording->contents & BL_HAS_LOCKS)
+    return "locks";
   if (recording->nodes->len == 0)
     return choose_page_for_logs(recording->contents);
   if (bl_recording_is_foreign(recording) ||

@@ -5,6 +5,7 @@
 
 /* Frames of the recorder's samples that are no functions. */
 #define BL_TRACING_FRAME "tracing"
+#define BL_LOCK_FRAME "lock"
 #define BL_SKIPPING_FRAME "skip_message"
 
 /* Whether it is in one of their most used modules, or is no Erlang function at all. */

@@ -30,8 +30,8 @@ static const char *name_lack(const BlRecording *recording, const BlProfile *prof
     return "has no stacks and no traced calls. beamline record samples stacks with no options. For a trace, "
            "use the flags “call” and “return_to” and a trace pattern, or fprof";
   if (profile->lacks_totals && need >= BL_NEEDS_CALLERS)
-    return "has only each function’s count and own time, which its functions show. Record without --mode "
-           "count";
+    return "has only each function’s own figures, which its functions show. For callers, use beamline record "
+           "without --mode count";
   if (profile->shape == BL_SHAPE_GRAPH && need >= BL_NEEDS_STACKS)
     return "has only each function’s callers and callees, and neither whole stacks nor single calls. Its "
            "functions and its callgraph can be shown";
@@ -57,6 +57,8 @@ const char *bl_profile_caveat(const BlRecording *recording, const BlProfile *pro
     return "These stacks are of running and runnable processes, asked where they can yield. So time in BIFs "
            "and NIFs is "
            "missing or falls to their callers, and recursion is folded.";
+  if (profile->lacks_totals && profile->unit != BL_UNIT_NS)
+    return "Counters give no callers and no totals.";
   if (profile->lacks_totals)
     return "Counters give no callers and no totals. Own time includes callees that were not counted, and the "
            "cost of counting.";

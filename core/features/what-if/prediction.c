@@ -134,7 +134,9 @@ BlText bl_format_speedup(double speedup) {
 }
 
 char *bl_prediction_dup_limit(const BlPrediction *prediction) {
-  static const char *const phrases[] = {[BL_LIMIT_SCHEDULERS] = "the number of schedulers",
+  static const char *const phrases[] = {[BL_LIMIT_PROCESS] = "a process",
+                                        [BL_LIMIT_POOL] = "a pool",
+                                        [BL_LIMIT_SCHEDULERS] = "the number of schedulers",
                                         [BL_LIMIT_CLOCK] = "the rate at which the load arrives",
                                         [BL_LIMIT_OUTSIDE] = "what lies outside the recording"};
   BlLimit limit = prediction->replay.limit;

@@ -124,16 +124,22 @@ static bool is_last_signal(const GArray *steps, uint32_t wait) {
 }
 
 /* The waits from `first` to this one are a single one. If no recorded process ended it, it is a delay. */
-static void end_wait(const GArray *steps, uint32_t first, const BlStep *last) {
+static void end_wait(const GArray *steps, uint32_t first, uint32_t wait) {
   BlStep *delay = bl_step(steps, first);
+  const BlStep *last = bl_step(steps, wait);
   bool is_signalled = !last->peer && !is_ended_by_no_process(last);
-  if (last->peer || (is_signalled && last->flags & BL_STEP_IS_IDLE))
+  if (last->peer || (is_signalled && last->flags & BL_STEP_IS_IDLE) || is_last_signal(steps, wait))
     return;
   delay->delay_ns += last->time_ns - delay->time_ns;
   delay->time_ns = last->time_ns;
   delay->flags = last->flags;
   delay->role = last->role;
   delay->kind = BL_STEP_DELAY;
+}
+
+static bool is_idle_wait(const BlDraft *draft, const BlStep *wait, uint32_t idle_function, bool is_calling) {
+  return idle_function && wait->function == idle_function &&
+         (!is_calling || bl_id_set_has(draft->loops, idle_function));
 }
 
 static void explain_each_wait(const BlDraft *draft, uint32_t idle_function) {
@@ -148,12 +154,11 @@ static void explain_each_wait(const BlDraft *draft, uint32_t idle_function) {
     } else if (step->kind == BL_STEP_AWAIT || step->kind == BL_STEP_RECEIVE) {
       bool is_inner = step->kind == BL_STEP_AWAIT &&
                       (step->peer == awaited || (is_calling && step->role == BL_ROLE_REPLY));
-      step->flags |= (is_inner ? BL_STEP_IS_INNER : 0) | (has_waited ? BL_STEP_FOLLOWS_WAIT : 0);
+      step->flags |= is_inner * BL_STEP_IS_INNER | has_waited * BL_STEP_FOLLOWS_WAIT;
       is_calling &= !is_inner;
       has_waited = false;
     } else if (step->kind == BL_STEP_WAIT) {
-      bool is_idle = idle_function && step->function == idle_function &&
-                     (!is_calling || bl_id_set_has(draft->loops, idle_function));
+      bool is_idle = is_idle_wait(draft, step, idle_function, is_calling);
       step->flags |= is_idle ? BL_STEP_IS_IDLE : 0;
       awaited = is_idle ? 0 : awaited;
       is_calling &= !is_idle && !is_ended_by_no_process(step);
@@ -161,8 +166,7 @@ static void explain_each_wait(const BlDraft *draft, uint32_t idle_function) {
       first = first ? first : i;
       if (!is_idle && goes_on_waiting(draft->steps, step, read_turn(draft->steps, i)))
         continue;
-      if (!is_last_signal(draft->steps, i))
-        end_wait(draft->steps, first, step);
+      end_wait(draft->steps, first, i);
       first = 0;
     }
   }

@@ -171,4 +171,5 @@ static bool import_callgrind(const BlImport *import, GError **error) {
   return bl_stack_file_close(&reading.file, error);
 }
 
-const BlImporter bl_callgrind_importer = {"callgrind", "cost", recognise, import_callgrind, BL_INPUT_EVENTS};
+const BlImporter bl_callgrind_importer = {"callgrind", "cost", recognise, import_callgrind,
+                                          .kind = BL_INPUT_EVENTS};

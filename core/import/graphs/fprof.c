@@ -110,4 +110,5 @@ static bool import_analysis(const BlImport *import, GError **error) {
   return bl_stack_file_close(&reading.file, error);
 }
 
-const BlImporter bl_fprof_importer = {"fprof", "function", recognise, import_analysis, BL_INPUT_EVENTS};
+const BlImporter bl_fprof_importer = {"fprof", "function", recognise, import_analysis,
+                                      .kind = BL_INPUT_EVENTS};

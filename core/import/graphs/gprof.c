@@ -77,4 +77,4 @@ static bool import_report(const BlImport *import, GError **error) {
 
 const BlImporter bl_gprof_importer = {
     "gprof", "call graph; run gprof without --flat-profile, on a program built with -pg", recognise,
-    import_report, BL_INPUT_EVENTS};
+    import_report, .kind = BL_INPUT_EVENTS};

@@ -153,6 +153,6 @@ static bool recognise_bare(const uint8_t *head, size_t size) {
 }
 
 const BlImporter bl_sampling_importer = {"sampling", "row of seconds and values", recognise_named,
-                                         import_samples, BL_INPUT_LOG};
+                                         import_samples, .kind = BL_INPUT_LOG};
 const BlImporter bl_run_queues_importer = {"run-queues", "row of seconds and values", recognise_bare,
-                                           import_samples, BL_INPUT_LOOSE_LOG};
+                                           import_samples, .kind = BL_INPUT_LOOSE_LOG};

@@ -315,4 +315,4 @@ static bool import_table(const BlImport *import, GError **error) {
 }
 
 const BlImporter bl_table_importer = {"table", "table of numbers under a header", recognise, import_table,
-                                      BL_INPUT_LOOSE_LOG};
+                                      .kind = BL_INPUT_LOOSE_LOG};

@@ -143,8 +143,8 @@ static bool recognise_traffic(const uint8_t *head, size_t size) {
 }
 
 const BlImporter bl_migrations_importer = {"migrations", "migration", recognise_migrations, import_migrations,
-                                           BL_INPUT_LOG};
+                                           .kind = BL_INPUT_LOG};
 const BlImporter bl_exchanges_importer = {"inter-scheduler", "message between schedulers",
-                                          recognise_exchanges, import_exchanges, BL_INPUT_LOG};
+                                          recognise_exchanges, import_exchanges, .kind = BL_INPUT_LOG};
 const BlImporter bl_traffic_importer = {"inter-node", "interval of traffic", recognise_traffic,
-                                        import_traffic, BL_INPUT_LOG};
+                                        import_traffic, .kind = BL_INPUT_LOG};

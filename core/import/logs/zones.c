@@ -102,6 +102,6 @@ static bool import_nodes(const BlImport *import, GError **error) {
 }
 
 const BlImporter bl_zones_importer = {"groups", "zone of groups", recognise_zones, import_zones,
-                                      BL_INPUT_LOOSE_LOG};
+                                      .kind = BL_INPUT_LOOSE_LOG};
 const BlImporter bl_zone_nodes_importer = {"nodes", "node with a zone", recognise_nodes, import_nodes,
-                                           BL_INPUT_LOOSE_LOG};
+                                           .kind = BL_INPUT_LOOSE_LOG};

@@ -65,4 +65,4 @@ static bool recognise(const uint8_t *head, size_t size) {
   return g_regex_match_simple("\\{\\s*\"resource(S|_s)pans\"\\s*:", text, G_REGEX_RAW, 0);
 }
 
-const BlImporter bl_otlp_importer = {"otlp", "span", recognise, import_json, BL_INPUT_LOG};
+const BlImporter bl_otlp_importer = {"otlp", "span", recognise, import_json, .kind = BL_INPUT_LOG};

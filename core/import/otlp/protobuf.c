@@ -77,4 +77,4 @@ static bool recognise(const uint8_t *head, size_t size) {
 }
 
 const BlImporter bl_otlp_protobuf_importer = {"otlp-protobuf", "span", recognise, import_protobuf,
-                                              BL_INPUT_LOG};
+                                              .kind = BL_INPUT_LOG};

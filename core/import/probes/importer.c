@@ -75,4 +75,4 @@ static bool import_probes(const BlImport *import, GError **error) {
 }
 
 const BlImporter bl_probes_importer = {"probes", "line from a probe", recognise, import_probes,
-                                       BL_INPUT_EVENTS};
+                                       .kind = BL_INPUT_EVENTS};

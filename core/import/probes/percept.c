@@ -79,4 +79,4 @@ static bool import_log(const BlImport *import, GError **error) {
 }
 
 const BlImporter bl_percept_log_importer = {"percept-log", "trace record as text", recognise, import_log,
-                                            BL_INPUT_EVENTS};
+                                            .kind = BL_INPUT_EVENTS};

@@ -149,4 +149,5 @@ static bool import_spool(const BlImport *import, GError **error) {
   return is_read;
 }
 
-const BlImporter bl_spool_importer = {"spool", "recorded node", recognise, import_spool, BL_INPUT_EVENTS};
+const BlImporter bl_spool_importer = {"spool", "recorded node", recognise, import_spool,
+                                      .kind = BL_INPUT_EVENTS};

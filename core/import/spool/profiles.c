@@ -1,6 +1,7 @@
-/* What the recorder says of where time and memory went: stacks, call counts, and who holds memory. */
+/* What the recorder says of where time and memory went: stacks, call counts, locks, and who holds memory. */
 #include "core/import/spool/decoder-private.h"
 
+#include "core/import/lcnt/locks.h"
 #include "core/term/items.h"
 
 enum { WORD_BYTES = 8 };
@@ -122,5 +123,23 @@ static bool read_holders(BlSpoolDecoder *decoder, const BlTerm *data) {
   return true;
 }
 
-const BlSpoolRecordKind bl_spool_profile_kinds[] = {
-    {"stacks", 2, read_stacks}, {"counts", 2, read_counts}, {"holders", 3, read_holders}, {0}};
+/* Time, [{Class, Id, [{Tries, Collisions, Nanoseconds, Histogram}]}] */
+static bool read_locks(BlSpoolDecoder *decoder, const BlTerm *data) {
+  BlEvent event = {0};
+  BlTerm row[3], site[4];
+  if (!bl_spool_read_going_on(decoder, data[0], &event.time_ns))
+    return false;
+  for (BlItems rows = bl_items_of(data[1]); bl_items_next_tuple(&rows, row, 3);) {
+    BlLock lock = {row[0], row[1], {0}};
+    for (BlItems sites = bl_items_of(row[2]); bl_items_next_tuple(&sites, site, 4);)
+      bl_lock_add_site(&lock, site, 1, site[3]);
+    bl_lock_emit(&lock, event, decoder->interner, &decoder->batch);
+  }
+  return true;
+}
+
+const BlSpoolRecordKind bl_spool_profile_kinds[] = {{"locks", 2, read_locks},
+                                                    {"stacks", 2, read_stacks},
+                                                    {"counts", 2, read_counts},
+                                                    {"holders", 3, read_holders},
+                                                    {0}};

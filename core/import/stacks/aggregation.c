@@ -57,4 +57,4 @@ static bool import_aggregation(const BlImport *import, GError **error) {
 }
 
 const BlImporter bl_aggregation_importer = {"dtrace", "stack", recognise, import_aggregation,
-                                            BL_INPUT_EVENTS};
+                                            .kind = BL_INPUT_EVENTS};

@@ -73,4 +73,5 @@ static bool import_bpftrace(const BlImport *import, GError **error) {
   return bl_stack_file_close(&reading.file, error);
 }
 
-const BlImporter bl_bpftrace_importer = {"bpftrace", "stack", recognise, import_bpftrace, BL_INPUT_EVENTS};
+const BlImporter bl_bpftrace_importer = {"bpftrace", "stack", recognise, import_bpftrace,
+                                         .kind = BL_INPUT_EVENTS};

@@ -49,4 +49,4 @@ static bool import_samples(const BlImport *import, GError **error) {
 }
 
 const BlImporter bl_erlang_samples_importer = {"erlang-stacks", "stack", recognise, import_samples,
-                                               BL_INPUT_EVENTS};
+                                               .kind = BL_INPUT_EVENTS};

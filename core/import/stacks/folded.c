@@ -70,4 +70,4 @@ static bool import_folded(const BlImport *import, GError **error) {
   return bl_stack_file_close(&file, error);
 }
 
-const BlImporter bl_folded_importer = {"folded", "stack", recognise, import_folded, BL_INPUT_EVENTS};
+const BlImporter bl_folded_importer = {"folded", "stack", recognise, import_folded, .kind = BL_INPUT_EVENTS};

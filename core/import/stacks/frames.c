@@ -9,6 +9,7 @@
 struct BlFrames {
   BlDefinitions *definitions;
   GRegex *erlang_name;
+  GRegex *shown_name;
   GHashTable *known; /* an object and a name → a function */
   GString *key;
   GArray *functions; /* uint32_t */
@@ -19,15 +20,22 @@ BlFrames *bl_frames_new(BlDefinitions *definitions) {
   static const char pattern[] =
       "^(?|\\$?(" QUOTED "|[[:alpha:]][\\w.@]*):(?!:)(" QUOTED "|\\S+)/(\\d{1,3})(?:-CodeInfoPrologue)?"
       "|\\{ ?(" QUOTED "|\\w[\\w@]*), ?(" QUOTED "|\\w[\\w@]*), ?(\\d{1,3})\\})$";
+  static const char shown[] = "^(?:" BL_ANONYMOUS_PREFIX "(\\d{1,3}) in )?"
+                              "(?|([A-Z]\\w*(?:\\.[A-Z]\\w*)*)()\\.|:?()([a-z]\\w*)[.:]|:\"()([^\"]+)\"\\.)(?"
+                              "|\"(.+)\"|([^:'].*))/(\\d{1,3})$";
   BlFrames *frames = g_new(BlFrames, 1);
-  *frames = (BlFrames){definitions, g_regex_new(pattern, 0, 0, NULL),
-                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), g_string_new(NULL),
+  *frames = (BlFrames){definitions,
+                       g_regex_new(pattern, 0, 0, NULL),
+                       g_regex_new(shown, 0, 0, NULL),
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       g_string_new(NULL),
                        g_array_new(FALSE, FALSE, sizeof(uint32_t))};
   return frames;
 }
 
 void bl_frames_free(BlFrames *frames) {
   g_regex_unref(frames->erlang_name);
+  g_regex_unref(frames->shown_name);
   g_hash_table_unref(frames->known);
   g_string_free(frames->key, TRUE);
   g_array_unref(frames->functions);
@@ -82,6 +90,22 @@ uint32_t bl_frames_erlang_function(BlFrames *frames, const char *name) {
   if (g_strv_contains((const char *[]){"garbage_collect", "GARBAGE-COLLECTION", NULL}, name))
     return bl_definitions_intern_named(frames->definitions, BL_FUNCTION_GC, "", name);
   return bl_frames_function(frames, name, "");
+}
+
+uint32_t bl_frames_shown_function(BlFrames *frames, const char *name) {
+  enum { FUN_ARITY = 1, ALIAS, ATOM, FUNCTION, ARITY };
+  g_autofree char *bounded = dup_bounded(name);
+  g_autoptr(GMatchInfo) match = NULL;
+  if (!g_regex_match(frames->shown_name, bounded, 0, &match))
+    return bl_frames_erlang_function(frames, bounded + (bounded[0] == ':' && g_ascii_islower(bounded[1])));
+  g_auto(GStrv) parts = g_match_info_fetch_all(match);
+  g_autofree char *module = g_strconcat(*parts[ALIAS] ? "Elixir." : "", parts[ALIAS], parts[ATOM], NULL);
+  bool is_fun = *parts[FUN_ARITY];
+  BlFunction function = {bl_definitions_intern_text(frames->definitions, module),
+                         bl_definitions_intern_text(frames->definitions, is_fun ? bounded : parts[FUNCTION]),
+                         (uint32_t)g_ascii_strtoull(parts[is_fun ? FUN_ARITY : ARITY], NULL, 10),
+                         BL_FUNCTION_ERLANG};
+  return bl_definitions_intern_function(frames->definitions, function);
 }
 
 uint32_t bl_frames_thread(BlFrames *frames, const char *name) {

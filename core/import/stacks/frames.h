@@ -15,6 +15,10 @@ uint32_t bl_frames_function(BlFrames *frames, const char *name, const char *obje
  */
 uint32_t bl_frames_erlang_function(BlFrames *frames, const char *name);
 
+/* As that, but also for a name as Elixir or Beamline shows it: `Shop.total/1`, `:lists.sum/1`, `m:odd
+ * name/0`. */
+uint32_t bl_frames_shown_function(BlFrames *frames, const char *name);
+
 uint32_t bl_frames_thread(BlFrames *frames, const char *name);
 
 /* Frames are added from the innermost out. */

@@ -141,4 +141,4 @@ static bool import_perf(const BlImport *import, GError **error) {
   return bl_stack_file_close(&reading.file, error);
 }
 
-const BlImporter bl_perf_importer = {"perf", "sample", recognise, import_perf, BL_INPUT_EVENTS};
+const BlImporter bl_perf_importer = {"perf", "sample", recognise, import_perf, .kind = BL_INPUT_EVENTS};

@@ -58,6 +58,34 @@ uint32_t bl_stack_file_thread(BlStackFile *file, uint64_t number) {
   return intern_process(file, number, BL_THREAD_SERIAL);
 }
 
+uint32_t bl_stack_file_named_thread(BlStackFile *file, const char *name, uint64_t number) {
+  g_autofree char *valid = g_utf8_make_valid(name, (gssize)strnlen(name, BL_MAX_NAME_BYTES));
+  g_auto(GStrv) parts = g_regex_split_simple(" ?(<0\\.\\d+\\.\\d+>)", valid, 0, 0);
+  uint32_t address = g_strv_length(parts) > 1 ? bl_stack_file_process(file, parts[1]) : 0;
+  address = address ? address : bl_stack_file_thread(file, number);
+  BlDefinitions *definitions = file->import->definitions;
+  if (parts[0] && *parts[0])
+    bl_definitions_add_hint(definitions,
+                            (BlHint){address, .name = bl_definitions_intern_text(definitions, parts[0])});
+  return address;
+}
+
+double bl_unit_in_ns(const char *unit) {
+  static const char *const names[] = {"nanoseconds", "microseconds", "milliseconds", "seconds"};
+  double scale = 1;
+  for (size_t i = 0; unit && i < G_N_ELEMENTS(names); i++, scale *= 1000)
+    if (g_ascii_strcasecmp(unit, names[i]) == 0)
+      return scale;
+  return 0;
+}
+
+bool bl_stack_file_close_at(BlStackFile *file, const char *fault, GError **error) {
+  if (fault && !file->batch.error)
+    bl_fail(&file->batch.error, BL_ERROR_INPUT, "%s cannot be read: %s.", bl_input_name(file->import->input),
+            fault);
+  return bl_stack_file_close(file, error);
+}
+
 void bl_stack_file_add(BlStackFile *file, BlStackFigure figure) {
   if (!figure.profile)
     return;

@@ -28,6 +28,17 @@ uint32_t bl_stack_file_profile(BlStackFile *file, const char *name, BlProfileSha
 
 /* The address of "<0.85.0>" or "(0.85.0)"; 0 for any other text. */
 uint32_t bl_stack_file_process(BlStackFile *file, const char *pid);
+
+/* Of a thread that a file names: the process if the name has a pid in it, and else a thread of this number.
+ */
+uint32_t bl_stack_file_named_thread(BlStackFile *file, const char *name, uint64_t number);
+
+/* The nanoseconds in a unit such as "milliseconds"; 0 for one that is no time. */
+double bl_unit_in_ns(const char *unit);
+
+/* For a file that is not read by lines. `fault` is why it could not be read to its end, or NULL. */
+bool bl_stack_file_close_at(BlStackFile *file, const char *fault, GError **error);
+
 uint32_t bl_stack_file_thread(BlStackFile *file, uint64_t number);
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* The parser recurses without a bound of its own. */
 enum { DEEPEST = 200 };
@@ -70,6 +71,22 @@ JsonObject *bl_json_get_object(JsonObject *object, const char *name) {
 const char *bl_json_get_text(JsonObject *object, const char *name) {
   JsonNode *node = bl_json_get_value(object, name);
   return node ? json_node_get_string(node) : NULL;
+}
+
+JsonArray *bl_json_get_array(JsonObject *object, const char *name) {
+  JsonNode *node = get_member(object, name, JSON_NODE_ARRAY);
+  return node ? json_node_get_array(node) : NULL;
+}
+
+double bl_json_as_number(JsonNode *node) {
+  GType type = node && JSON_NODE_HOLDS_VALUE(node) ? json_node_get_value_type(node) : G_TYPE_INVALID;
+  return type == G_TYPE_INT64 || type == G_TYPE_DOUBLE ? json_node_get_double(node) : NAN;
+}
+
+bool bl_json_head_has(const uint8_t *head, size_t size, const char *key) {
+  g_autofree char *text = g_strndup((const char *)head, size);
+  g_autofree char *pattern = g_strdup_printf("^(\\xef\\xbb\\xbf)?\\s*[[{].*\"%s\"\\s*:", key);
+  return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_DOTALL, 0);
 }
 
 void bl_json_visit_array(JsonObject *object, const char *name, BlJsonFunc take, gpointer data) {

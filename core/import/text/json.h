@@ -15,5 +15,13 @@ JsonNode *bl_json_get_value(JsonObject *object, const char *name);
 JsonObject *bl_json_get_object(JsonObject *object, const char *name);
 const char *bl_json_get_text(JsonObject *object, const char *name);
 
+JsonArray *bl_json_get_array(JsonObject *object, const char *name);
+
+/* NAN for what is no number. */
+double bl_json_as_number(JsonNode *node);
+
+/* Whether the head of a file is JSON with this key. */
+bool bl_json_head_has(const uint8_t *head, size_t size, const char *key);
+
 /* Visits the objects in the array of that name, if there is one. */
 void bl_json_visit_array(JsonObject *object, const char *name, BlJsonFunc take, gpointer data);

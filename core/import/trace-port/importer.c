@@ -128,4 +128,4 @@ static bool import_trace(const BlImport *import, GError **error) {
 }
 
 const BlImporter bl_trace_port_importer = {"trace", "whole trace record", bl_framer_recognise, import_trace,
-                                           BL_INPUT_EVENTS};
+                                           .kind = BL_INPUT_EVENTS};

@@ -62,4 +62,4 @@ static bool import_info(const BlImport *import, GError **error) {
 }
 
 const BlImporter bl_ttb_info_importer = {"ttb-info", "whole trace record", recognise, import_info,
-                                         BL_INPUT_EVENTS};
+                                         .kind = BL_INPUT_EVENTS};

@@ -142,7 +142,8 @@ static GArray *join_wrap_sets(const Grouping *grouping, GPtrArray *warnings) {
     const BlWrapSet *set = &g_array_index(sets, BlWrapSet, i);
     const uint32_t *members = (const uint32_t *)set->members->data;
     if (join_wrap_set(grouping, set->members) && set->has_wrapped &&
-        group_of(grouping, members[0])->has_subjects)
+        group_of(grouping, members[0])->has_subjects &&
+        !bl_input_counts_source(grouping->input_counts, members[0])->never_wraps)
       bl_warn(warnings, "wrapped", 1,
               "The wrap set has overwritten its beginning; the oldest file left is %s.", names[members[0]]);
     g_array_append_vals(order, members, set->members->len);

@@ -156,6 +156,7 @@ start(Link, Others, Asked, Parts) ->
         count -> beamline_counts:check_memory(Safe);
         _ -> ok
     end,
+    beamline_locks:start(Safe),
     Cost = beamline_cost:new(),
     Idle = beamline_samplers:new(Cost),
     Children = beamline_children:start(Link, Safe),
@@ -199,13 +200,12 @@ start(Link, Others, Asked, Parts) ->
 -spec hold_at_halt(
     beamline_link:link(), settings(), beamline_backend:backend(), beamline_guard:parts()
 ) -> [pid()].
-hold_at_halt(Link, #{booting := _, mode := Mode, aspects := Aspects}, Backend, #{int := Beam}) when
-    Mode =:= trace; Mode =:= count
-->
-    case beamline_backend:has_shared_memory(Backend) andalso not lists:member(runnable, Aspects) of
-        true -> [];
-        false -> [beamline_halt:hold(Link, Beam)]
-    end;
+hold_at_halt(Link, #{booting := _, mode := Mode, aspects := Aspects}, Backend, #{int := Beam}) ->
+    IsShared =
+        beamline_backend:has_shared_memory(Backend) andalso not lists:member(runnable, Aspects),
+    HasEvents = Mode =:= trace orelse Mode =:= count,
+    IsHeld = (HasEvents andalso not IsShared) orelse lists:member(locks, Aspects),
+    [beamline_halt:hold(Link, Beam) || IsHeld];
 hold_at_halt(_, _, _, _) ->
     [].
 
@@ -332,6 +332,7 @@ finish(Noticed, #run{link = Link, backend = Backend} = Stopping) ->
             _ -> Noticed
         end,
     tell_reason(Link, Reason),
+    beamline_locks:send(Link, Stopping#run.settings),
     %% A tracer that stopped itself did so a little earlier, and its last event tells when.
     case IsOpen andalso not lists:member(Reason, [memory, size, rate]) of
         true -> beamline_link:records(Link, [{ended, erlang:monotonic_time()}]);

@@ -122,26 +122,47 @@ flags(#{backend := Backend, aspects := Aspects, calls := Calls, dropped_kinds :=
         end,
     {[Flag || {Flag, true} <- OfProcesses], [Flag || {Flag, true} <- OfPorts]}.
 
-%% Has each receive name its sender. A pattern that another tool sets meanwhile stays.
+%% Has each receive name its sender, and leaves out the messages that the filters do.
 -spec trace_senders(beamline_agent:settings(), beamline_trace:trace()) -> ok.
-trace_senders(#{aspects := Aspects}, Trace) ->
-    Ours = [
-        {[clock_service, '_', '_'], [], [{message, clock_service}]},
-        {['_', '$1', '_'], [], [{message, '$1'}]}
-    ],
-    Before = beamline_trace:info(Trace, 'receive', match_spec),
+trace_senders(#{aspects := Aspects, message_filters := Filters}, Trace) ->
+    Dropped = [Clause || {false, Clauses} <- Filters, Clause <- Clauses],
+    Kept =
+        case [Clause || {true, Clauses} <- Filters, Clause <- Clauses] of
+            [] -> [{'_', []}];
+            Some -> Some
+        end,
+    Receives =
+        [{['_', '_', Message], Guards, [{message, false}]} || {Message, Guards} <- Dropped] ++
+            [
+                {[Node, Sender, Message], Guards, [{message, Named}]}
+             || {Node, Sender, Named} <- [{clock_service, '_', clock_service}, {'_', '$1', '$1'}],
+                {Message, Guards} <- Kept
+            ],
+    Sends =
+        [{['_', Message], Guards, [{message, false}]} || {Message, Guards} <- Dropped] ++
+            [{['_', Message], Guards, []} || {Message, Guards} <- Kept],
+    Wanted = [{'receive', Receives} | [{send, Sends} || Filters =/= []]],
+    lists:foreach(
+        fun({Kind, Ours}) -> match_messages(Trace, Kind, Ours) end,
+        [One || lists:member(messages, Aspects), One <- Wanted]
+    ).
+
+%% A pattern that another tool sets meanwhile stays.
+-spec match_messages(beamline_trace:trace(), send | 'receive', list()) -> ok.
+match_messages(Trace, Kind, Ours) ->
+    Before = beamline_trace:info(Trace, Kind, match_spec),
     Undo = fun() ->
-        case beamline_trace:info(Trace, 'receive', match_spec) of
-            Ours -> beamline_trace:receives(Trace, Before);
+        case beamline_trace:info(Trace, Kind, match_spec) of
+            Ours -> beamline_trace:messages(Trace, Kind, Before);
             _ -> ok
         end
     end,
-    case lists:member(messages, Aspects) andalso Before =/= Ours of
-        true ->
+    case Before of
+        Ours ->
+            ok;
+        _ ->
             beamline_guard:on_end(Undo),
-            beamline_trace:receives(Trace, Ours);
-        false ->
-            ok
+            beamline_trace:messages(Trace, Kind, Ours)
     end.
 
 %% For the aspects that need the VM's one profiler, or its one tracer of sequences.

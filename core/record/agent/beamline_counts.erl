@@ -20,7 +20,7 @@ check_memory(#{calls := Calls, max_memory := MaxMemory}) ->
             true -> erlang:system_info(schedulers) + 1;
             false -> 1
         end,
-    Functions = lists:sum([count_functions(Pattern) || {_, Pattern} <- Calls]),
+    Functions = lists:sum([count_functions(Pattern) || {_, Pattern, _} <- Calls]),
     case Functions * Tables * ?BYTES_PER_COUNTER of
         Bytes when Bytes > MaxMemory ->
             throw(
@@ -36,6 +36,9 @@ check_memory(#{calls := Calls, max_memory := MaxMemory}) ->
     end.
 
 -spec count_functions(beamline_patterns:pattern()) -> non_neg_integer().
+count_functions({like, Name, Function, Arity}) ->
+    Modules = [Module || Module <- erlang:loaded(), beamline_matches:is_like(Module, Name)],
+    lists:sum([count_functions({Module, Function, Arity}) || Module <- Modules]);
 count_functions({app, App}) ->
     case application:get_key(App, modules) of
         {ok, Modules} -> lists:sum([count_functions({Module, '_', '_'}) || Module <- Modules]);

@@ -89,7 +89,8 @@ facts(Settings) ->
     IsUnconfirmed = fun(Part) -> not lists:member(Part, maps:get(layout, Settings, [])) end,
     Facts = [
         {traces_gc, Traces(gc, [gc])},
-        {traces_messages, Traces(messages, [send, 'receive'])},
+        {traces_messages,
+            Traces(messages, [send, 'receive']) andalso map_get(message_filters, Settings) =:= []},
         {samples_stacks, map_get(sampler, Settings) =:= signals},
         {never_spins, never_spins()},
         {guesses_states, IsTraced andalso Backend =:= nif andalso IsUnconfirmed(states)},

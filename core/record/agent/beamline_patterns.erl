@@ -15,7 +15,8 @@
 ]).
 -export_type([patterns/0, pattern/0]).
 
--type pattern() :: {app, atom()} | beamline_claims:which().
+-type pattern() ::
+    {app, atom()} | {like, string(), atom(), arity() | '_'} | beamline_claims:which().
 
 %% The user's patterns are numbered from 1.
 -record(patterns, {
@@ -23,43 +24,87 @@
     link :: beamline_link:link(),
     kind :: local | count,
     %% The functions whose entries and returns are seen: those of --around and of --span.
-    gates :: [mfa()],
+    gates :: [{mfa(), beamline_matches:clauses()}],
+    %% What a new module is traced with, and the functions that have patterns for their arguments.
+    wide :: term(),
+    matched :: [{mfa(), pos_integer() | around, beamline_matches:clauses()}],
     notes :: [{mfa(), Specification :: list()}],
     seen :: #{module() => true},
     apps :: [{pos_integer(), atom()}],
+    likes :: [{pos_integer(), pattern()}],
+    compared = #{} :: #{module() => true},
     unmatched :: [pos_integer()],
     wanted = #{} :: #{atom() => [{pos_integer(), atom(), arity() | '_'}]}
 }).
 -opaque patterns() :: #patterns{}.
 
-%% A guard that always holds, by which our patterns are told from those of other tools.
--define(MARK, [{is_atom, beamline}]).
-
 -spec start(beamline_trace:trace(), beamline_link:link(), beamline_agent:settings()) -> patterns().
-start(Trace, Link, #{mode := Mode, calls := Calls, around := Around} = Settings) ->
-    Numbered = lists:enumerate([Pattern || {_, Pattern} <- Calls]),
-    Kind =
+start(Trace, Link, #{mode := Mode, calls := Calls, around_gates := Arounds} = Settings) ->
+    Numbered = lists:enumerate([Pattern || {_, Pattern, _} <- Calls]),
+    {Kind, Wide} =
         case Mode of
-            count -> count;
-            _ -> local
+            count -> {count, true};
+            _ -> {local, beamline_matches:of_calls([Clauses || {_, _, Clauses} <- Calls])}
         end,
+    Gates = Arounds ++ span_gates(Settings),
+    Matched =
+        [{Which, Number, Own} || {Number, {_, Which, [_ | _] = Own}} <- lists:enumerate(Calls)] ++
+            [{Which, around, Own} || {Which, [_ | _] = Own} <- Arounds],
+    %% Only a module that is there can have a pattern for each function from its first call on.
+    _ = code:ensure_modules_loaded(
+        [Module || {{Module, _, _}, _, _} <- Matched] ++
+            [Module || {{Module, _, _}, [_ | _]} <- Gates]
+    ),
     Patterns = #patterns{
         trace = Trace,
         link = Link,
         kind = Kind,
-        gates = [Around || Around =/= none] ++ span_functions(Settings),
+        gates = Gates,
+        wide = Wide,
+        matched = Matched,
         notes = notes(Settings),
         seen = maps:from_keys(erlang:loaded(), true),
         apps = [{Number, App} || {Number, {app, App}} <- Numbered],
+        likes = [Like || {_, {like, _, _, _}} = Like <- Numbered],
         unmatched = [Number || {Number, _} <- Numbered]
     },
-    beamline_link:records(Link, [{pattern, Text} || {Text, _} <- Calls]),
+    beamline_link:records(Link, [{pattern, Text} || {Text, _, _} <- Calls]),
     case Calls of
         [] -> ok;
-        _ -> beamline_claims:set_on_load(Trace, specification(Kind), Kind)
+        _ -> beamline_claims:set_on_load(Trace, Wide, Kind)
     end,
-    set_gates(Trace, Patterns#patterns.gates),
-    refresh(lists:foldl(fun want/2, Patterns, [Pattern || {_, {_, _, _}} = Pattern <- Numbered])).
+    set_gates(Trace, Gates),
+    Named = lists:foldl(fun want/2, Patterns, [Pattern || {_, {_, _, _}} = Pattern <- Numbered]),
+    Found = find_modules(Named),
+    lists:foreach(
+        fun({Function, Own}) -> beamline_claims:set(Trace, Function, Own, local) end,
+        own_specifications(Found)
+    ),
+    refresh(Found).
+
+%% A call of the function of --around opens the gate, so it has to fit that pattern. Any other
+%% function is traced whole if a pattern with no arguments wants it too.
+-spec own_specifications(patterns()) -> [{mfa(), list()}].
+own_specifications(#patterns{matched = Matched} = Patterns) ->
+    [
+        {Function, beamline_matches:of_calls(Clauses)}
+     || Function <- lists:usort([Which || {Which, _, _} <- Matched]),
+        [_ | _] = Numbers <- [wanting(Function, Patterns)],
+        Own <- [[{Number, Its} || {Which, Number, Its} <- Matched, Which =:= Function]],
+        Clauses <- [
+            case lists:keyfind(around, 1, Own) of
+                {around, OfGate} -> [OfGate];
+                false -> [proplists:get_value(Number, Own, any) || Number <- Numbers]
+            end
+        ]
+    ].
+
+-spec set_own_specifications(patterns()) -> ok.
+set_own_specifications(#patterns{trace = Trace} = Patterns) ->
+    lists:foreach(
+        fun({Function, Own}) -> beamline_trace:function(Trace, Function, Own, [local]) end,
+        own_specifications(Patterns)
+    ).
 
 -spec switch(beamline_agent:settings(), patterns()) -> patterns().
 switch(Settings, #patterns{trace = Trace, notes = Before} = Patterns) ->
@@ -82,59 +127,62 @@ set_paused(events, IsPaused, _, #patterns{trace = Trace, wanted = Wanted} = Patt
         {Module, Name, Arity}
      || {Module, Functions} <- maps:to_list(Wanted), {_, Name, Arity} <- Functions
     ],
-    Specification = not IsPaused andalso specification(local),
-    lists:foreach(
-        fun(Which) -> beamline_trace:function(Trace, Which, Specification, [local]) end, [
-            on_load | All
-        ]
-    ),
+    Set = fun(Which, Specification) ->
+        beamline_trace:function(Trace, Which, not IsPaused andalso Specification, [local])
+    end,
+    Set(on_load, Patterns#patterns.wide),
+    lists:foreach(fun(Which) -> Set(Which, specification(Which, Patterns)) end, All),
+    _ = IsPaused orelse set_own_specifications(Patterns),
     Patterns;
 set_paused(spans, IsPaused, #{aspects := Aspects, around := Around} = Settings, Patterns) ->
-    Set = fun({_, _, Arity} = Function) ->
-        Specification = not IsPaused andalso [gate_clause(Arity)],
+    Set = fun({Function, _}) ->
+        Specification = not IsPaused andalso gate_of(Function, Patterns#patterns.gates),
         beamline_trace:function(Patterns#patterns.trace, Function, Specification, [meta])
     end,
-    lists:foreach(Set, span_functions(Settings) -- [Around]),
+    lists:foreach(Set, [Gate || {Which, _} = Gate <- span_gates(Settings), Which =/= Around]),
     switch(Settings#{aspects := Aspects -- [requests || IsPaused]}, Patterns).
 
--spec note_specification(term()) -> term().
-note_specification(Arguments) -> [{Arguments, ?MARK, [{message, note}]}].
+-spec specification(beamline_claims:which(), patterns()) -> term().
+specification(_, #patterns{kind = count}) ->
+    true;
+specification(Which, #patterns{matched = Matched}) ->
+    case [Its || {Function, Number, Its} <- Matched, Function =:= Which, Number =/= around] of
+        [] -> beamline_matches:of_calls([any]);
+        Own -> beamline_matches:of_calls(Own)
+    end.
 
--spec specification(local | count) -> term().
-specification(count) -> true;
-specification(local) -> [{'_', ?MARK, [{message, {caller}}]}].
+-spec span_gates(beamline_agent:settings()) -> [{mfa(), beamline_matches:clauses()}].
+span_gates(#{aspects := Aspects, span_gates := Gates}) ->
+    [Gate || lists:member(requests, Aspects), Gate <- Gates].
 
--spec span_functions(beamline_agent:settings()) -> [mfa()].
-span_functions(#{aspects := Aspects, span_functions := Functions}) ->
-    [Function || lists:member(requests, Aspects), Function <- Functions].
+-spec gate_of(mfa(), [{mfa(), beamline_matches:clauses()}]) -> list().
+gate_of(Function, Gates) ->
+    beamline_matches:of_gates([Gate || {Which, _} = Gate <- Gates, Which =:= Function]).
 
--spec set_gates(beamline_trace:trace(), [mfa()]) -> ok.
+-spec set_gates(beamline_trace:trace(), [{mfa(), beamline_matches:clauses()}]) -> ok.
 set_gates(_, []) ->
     ok;
-set_gates(Trace, Functions) ->
-    Gate = lists:usort([gate_clause(Arity) || {_, _, Arity} <- Functions]),
-    beamline_claims:set_on_load(Trace, Gate, meta),
+set_gates(Trace, Gates) ->
+    beamline_claims:set_on_load(Trace, beamline_matches:of_gates(Gates), meta),
     lists:foreach(
-        fun(One) -> beamline_claims:set(Trace, One, Gate, meta) end, lists:usort(Functions)
+        fun(One) -> beamline_claims:set(Trace, One, gate_of(One, Gates), meta) end,
+        proplists:get_keys(Gates)
     ).
-
--spec gate_clause(arity()) -> tuple().
-gate_clause(Arity) ->
-    {lists:duplicate(Arity, '_'), ?MARK, [{message, gate}, {exception_trace}]}.
 
 %% Calls that say something by their arguments, in whichever process they are made.
 -spec notes(beamline_agent:settings()) -> [{mfa(), list()}].
 notes(#{aspects := Aspects} = Settings) ->
     OfSpans = [Note || lists:member(requests, Aspects), Note <- span_notes(Settings)],
     Traced = traced_notes(Settings),
-    [{Function, note_specification(Arguments)} || {Function, Arguments} <- Traced] ++
+    [{Function, beamline_matches:of_notes(Arguments, note)} || {Function, Arguments} <- Traced] ++
         OfSpans.
 
 %% The return of finish_loading/1 tells that telemetry may have been loaded, or loaded again. A
 %% command would load it by its first event, which would then be missed.
 -spec span_notes(beamline_agent:settings()) -> [{mfa(), list()}].
 span_notes(#{backend := Backend, span_probes := Marks} = Settings) ->
-    Specification = [{'_', ?MARK, [{message, span}]} || Backend =/= nif],
+    Specification = [Clause || Backend =/= nif, Clause <- beamline_matches:of_notes('_', span)],
+    Loading = {erlang, finish_loading, 1},
     Probes =
         [{dyntrace, put_tag, 1} | [{dyntrace, p, Arity} || Arity <- lists:seq(1, 8)]] ++
             [{dyntrace, pn, Arity} || Arity <- lists:seq(1, 9)],
@@ -142,7 +190,7 @@ span_notes(#{backend := Backend, span_probes := Marks} = Settings) ->
     _ = [code:ensure_loaded(dyntrace) || Marks =/= []],
     Functions = [{telemetry, execute, 3} | [Probe || Marks =/= [], Probe <- Probes]],
     [
-        {{erlang, finish_loading, 1}, [gate_clause(1)]}
+        {Loading, beamline_matches:of_gates([{Loading, any}])}
         | [{Function, Specification} || Function <- Functions]
     ].
 
@@ -181,7 +229,7 @@ want({Number, {Module, Name, Arity} = Which}, #patterns{trace = Trace, kind = Ki
     %% Setting a counter twice resets it, which can crash the VM.
     case is_covered(Module, Patterns) of
         true -> ok;
-        false -> beamline_claims:set(Trace, Which, specification(Kind), Kind)
+        false -> beamline_claims:set(Trace, Which, specification(Which, Patterns), Kind)
     end,
     Wanted = Patterns#patterns.wanted,
     Functions = [{Number, Name, Arity} | maps:get(Module, Wanted, [])],
@@ -195,8 +243,8 @@ is_covered(Module, Patterns) ->
     wanting({Module, module_info, 0}, Patterns) =/= [] orelse is_wide(Module, Patterns).
 
 -spec is_wide(module(), patterns()) -> boolean().
-is_wide(Module, #patterns{trace = Trace, kind = local}) ->
-    beamline_trace:info(Trace, {Module, module_info, 0}, match_spec) =:= specification(local);
+is_wide(Module, #patterns{trace = Trace, kind = local, wide = Wide}) ->
+    beamline_trace:info(Trace, {Module, module_info, 0}, match_spec) =:= Wide;
 is_wide(Module, #patterns{trace = Trace, kind = count}) ->
     beamline_claims:is_set(Trace, {Module, module_info, 0}, count) andalso
         is_list(beamline_trace:info(Trace, {Module, module_info, 0}, call_time)).
@@ -228,7 +276,7 @@ wanted_functions(Patterns) ->
 
 -spec narrow(module(), patterns()) -> patterns().
 narrow(Module, #patterns{trace = Trace, gates = Gates, kind = Kind} = Before) ->
-    Patterns = find_apps(Before),
+    Patterns = find_modules(Before),
     Marker = {Module, module_info, 0},
     %% It may yet turn out to be part of an application that is not loaded.
     IsUndecided =
@@ -242,15 +290,23 @@ narrow(Module, #patterns{trace = Trace, gates = Gates, kind = Kind} = Before) ->
         false ->
             ok
     end,
-    case Gates =/= [] andalso is_gate(beamline_trace:info(Trace, Marker, meta_match_spec)) of
-        true -> keep_only(Trace, Module, fun(Function) -> lists:member(Function, Gates) end, meta);
-        false -> ok
-    end,
+    HasOwn = lists:keymember(Module, 1, [Which || {Which, _, _} <- Patterns#patterns.matched]),
+    _ =
+        HasOwn andalso beamline_trace:info(Trace, on_load, match_spec) =/= false andalso
+            set_own_specifications(Patterns),
+    IsGated =
+        Gates =/= [] andalso
+            beamline_matches:is_gate(beamline_trace:info(Trace, Marker, meta_match_spec)),
+    _ = IsGated andalso narrow_gates(Trace, Module, Gates),
     Patterns.
 
--spec is_gate(term()) -> boolean().
-is_gate([{_, ?MARK, [{message, gate} | _]} | _]) -> true;
-is_gate(_) -> false.
+-spec narrow_gates(beamline_trace:trace(), module(), [{mfa(), beamline_matches:clauses()}]) -> ok.
+narrow_gates(Trace, Module, Gates) ->
+    keep_only(Trace, Module, fun(Function) -> lists:keymember(Function, 1, Gates) end, meta),
+    lists:foreach(
+        fun(One) -> beamline_trace:function(Trace, One, gate_of(One, Gates), [meta]) end,
+        [Function || {{Own, _, _} = Function, _} <- Gates, Own =:= Module]
+    ).
 
 %% What is wanted is never turned off, even for a moment.
 -spec keep_only(
@@ -267,9 +323,20 @@ keep_only(Trace, Module, IsWanted, Kind) ->
         end,
     lists:foreach(fun(Which) -> beamline_claims:unset(Trace, Which, Kind) end, Unwanted).
 
--spec find_apps(patterns()) -> patterns().
-find_apps(#patterns{apps = Apps} = Patterns) ->
-    lists:foldl(fun find_app/2, Patterns, Apps).
+%% Those of the applications and of the wildcards.
+-spec find_modules(patterns()) -> patterns().
+find_modules(#patterns{apps = Apps, likes = []} = Patterns) ->
+    lists:foldl(fun find_app/2, Patterns, Apps);
+find_modules(#patterns{apps = Apps, likes = Likes, compared = Compared} = Patterns) ->
+    New = [Module || Module <- erlang:loaded(), not is_map_key(Module, Compared)],
+    Found = [
+        {Number, {Module, Function, Arity}}
+     || {Number, {like, Name, Function, Arity}} <- Likes,
+        Module <- New,
+        beamline_matches:is_like(Module, Name)
+    ],
+    Seen = Patterns#patterns{compared = maps:merge(Compared, maps:from_keys(New, true))},
+    lists:foldl(fun find_app/2, lists:foldl(fun want/2, Seen, Found), Apps).
 
 %% Once it is loaded, its modules are wanted.
 -spec find_app({pos_integer(), atom()}, patterns()) -> patterns().
@@ -286,7 +353,7 @@ find_app({Number, App}, #patterns{apps = Apps} = Patterns) ->
 -spec refresh(patterns()) -> patterns().
 refresh(Patterns) ->
     set_notes(Patterns),
-    report_matches(narrow_new_modules(find_apps(Patterns))).
+    report_matches(narrow_new_modules(find_modules(Patterns))).
 
 -spec set_notes(patterns()) -> ok.
 set_notes(#patterns{trace = Trace, notes = Notes}) ->

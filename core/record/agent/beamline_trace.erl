@@ -12,7 +12,7 @@
     is_gc_traced/0,
     set/4,
     function/4,
-    receives/2,
+    messages/3,
     info/3,
     tracer_flags/1,
     is_ours/2,
@@ -206,13 +206,13 @@ function(Trace, Which, Specification, Kinds) ->
     ok.
 
 %% OTP 25's own type for trace_pattern/3 leaves out 'receive'.
--dialyzer({nowarn_function, receives/2}).
--spec receives(trace(), term()) -> ok.
-receives({session, Session}, Specification) ->
-    _ = sessions(recv, [Session, Specification, []]),
+-dialyzer({nowarn_function, messages/3}).
+-spec messages(trace(), send | 'receive', term()) -> ok.
+messages({session, Session}, Kind, Specification) ->
+    _ = sessions(map_get(Kind, #{send => send, 'receive' => recv}), [Session, Specification, []]),
     ok;
-receives({shared, _}, Specification) ->
-    _ = erlang:trace_pattern('receive', Specification, []),
+messages({shared, _}, Kind, Specification) ->
+    _ = erlang:trace_pattern(Kind, Specification, []),
     ok.
 
 %% Comes back once every normal scheduler has been between two processes. So each has left any
@@ -224,6 +224,6 @@ await_delivery() ->
         {trace_delivered, all, Delivered} -> ok
     end.
 
--spec info(trace(), mfa() | on_load | 'receive', atom()) -> term().
+-spec info(trace(), mfa() | on_load | send | 'receive', atom()) -> term().
 info({session, Session}, Which, Item) -> element(2, sessions(info, [Session, Which, Item]));
 info({shared, _}, Which, Item) -> element(2, erlang:trace_info(Which, Item)).

@@ -20,6 +20,7 @@ const BlAspect bl_aspects[] = {
      false},
     {"migrations", "Migrations", "Summed on the node. Costs a busy program up to a fifth more CPU time",
      false, false},
+    {"locks", "Locks", "Their counters, on a VM that is built to count them", false, false},
     {0},
 };
 

@@ -1,6 +1,7 @@
 #include "core/record/options/filter.h"
 
 #include "core/base/error.h"
+#include "core/record/options/match.h"
 #include "core/record/options/settings.h"
 
 #include <inttypes.h>
@@ -12,6 +13,8 @@ static const char *const kinds[] = {"run",     "spawn", "exit", "link",      "re
 
 void bl_filter_clear(BlFilter *filter) {
   g_strfreev(filter->labels);
+  if (filter->messages)
+    g_string_free(filter->messages, TRUE);
   g_strfreev(filter->processes);
   g_strfreev(filter->other_processes);
 }
@@ -61,12 +64,14 @@ static bool read_labels(BlFilter *filter, char **labels, bool keeps, GError **er
 
 static bool read_condition(BlFilter *filter, const char *condition, GError **error) {
   g_autofree char *valid = g_utf8_make_valid(condition, -1);
-  g_auto(GStrv) parts = g_regex_split_simple(
-      "^\\s*(?|(kind|label|process)\\s*(!?=)=?|(size)\\s*([<>]=?))\\s*(?=\\S)", valid, G_REGEX_CASELESS, 0);
+  g_auto(GStrv) parts =
+      g_regex_split_simple("^\\s*(?|(kind|label|message|process)\\s*(!?=)=?|(size)\\s*([<>]=?))\\s*(?=\\S)",
+                           valid, G_REGEX_CASELESS, 0);
   if (g_strv_length(parts) != 4)
-    return bl_fail(error, BL_ERROR_USAGE,
-                   "“%s” is not a filter: write kind, label or process with = or !=, or size with < or >.",
-                   valid);
+    return bl_fail(
+        error, BL_ERROR_USAGE,
+        "“%s” is not a filter: write kind, label, message or process with = or !=, or size with < or >.",
+        valid);
   g_auto(GStrv) values = bl_settings_split((char *[]){parts[3], NULL});
   bool keeps = *parts[2] == '=';
   switch (g_ascii_tolower(*parts[1])) {
@@ -74,6 +79,11 @@ static bool read_condition(BlFilter *filter, const char *condition, GError **err
     return read_kinds(filter, values, keeps, error);
   case 's':
     return read_size(filter, parts[2], parts[3], error);
+  case 'm':
+    g_string_append_printf(filter->messages, "%s{%s,", filter->messages->len ? "," : "",
+                           keeps ? "true" : "false");
+    return bl_match_put_message(filter->messages, valid, valid + strlen(valid) - strlen(parts[3]), error) &&
+           g_string_append_c(filter->messages, '}');
   case 'l':
     return read_labels(filter, values, keeps, error);
   default:
@@ -84,6 +94,7 @@ static bool read_condition(BlFilter *filter, const char *condition, GError **err
 
 bool bl_filter_read(BlFilter *filter, char **conditions, GError **error) {
   *filter = (BlFilter){.labels = g_new0(char *, 1),
+                       .messages = g_string_new(NULL),
                        .processes = g_new0(char *, 1),
                        .other_processes = g_new0(char *, 1),
                        .max_bytes = BL_TIME_MAX};
@@ -105,7 +116,8 @@ void bl_filter_put(const BlFilter *filter, GString *terms) {
   for (guint kind = 0; kinds[kind]; kind++)
     if (bl_filter_drops(filter, kinds[kind]))
       g_string_append_printf(terms, ",'%s'", kinds[kind]);
-  bl_settings_put_names(g_string_append(terms, "], labels => "), filter->labels);
+  g_string_append_printf(terms, "], message_filters => [%s], labels => ", filter->messages->str);
+  bl_settings_put_names(terms, filter->labels);
   g_string_append_printf(terms,
                          ", keeps_labels => %s, min_message => %" PRId64 ", max_message => %" PRId64 ",\n",
                          filter->keeps_labels ? "true" : "false", filter->min_bytes, filter->max_bytes);

@@ -1,4 +1,5 @@
-/* Filters that the node applies to events: "kind=send,receive", "label!=tick", "size>1kB", "process=db". */
+/* Filters that the node applies to events: "kind=send,receive", "label!=tick", "size>1kB", "process=db",
+ * "message={order, _}". */
 #pragma once
 
 #include "core/base/units.h"
@@ -7,6 +8,7 @@ typedef struct {
   guint dropped_kinds;
   GStrv labels;
   bool keeps_labels; /* or else drops them */
+  GString *messages; /* {IsKept, Clauses} between commas */
   GStrv processes;
   GStrv other_processes; /* that are left out */
   int64_t min_bytes;

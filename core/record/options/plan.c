@@ -4,6 +4,7 @@
 #include "core/base/limits.h"
 #include "core/record/options/aspects.h"
 #include "core/record/options/bridge-plan.h"
+#include "core/record/options/call-patterns.h"
 #include "core/record/options/filter.h"
 #include "core/record/options/probe-script.h"
 #include "core/record/options/settings.h"
@@ -68,7 +69,7 @@ static void put_lists(GString *terms, const BlRecordOptions *options) {
 static bool put_calls(GString *terms, const BlRecordOptions *options, const char *mode, GError **error) {
   bool is_count = g_str_equal(mode, "count");
   g_auto(GStrv) calls =
-      bl_settings_split(options->calls || !is_count ? options->calls : (char *[]){"*", NULL});
+      bl_call_patterns_split(options->calls || !is_count ? options->calls : (char *[]){"*", NULL});
   int64_t one_in = 1;
   if (options->around && g_str_equal(mode, "counters"))
     return bl_fail(error, BL_ERROR_USAGE, "--around needs --mode trace or --mode sample.");
@@ -82,15 +83,19 @@ static bool put_calls(GString *terms, const BlRecordOptions *options, const char
   g_string_append(terms, "calls => [");
   for (char **call = calls; *call; call++) {
     bl_settings_put_binary(g_string_append(terms, call == calls ? "{" : ",{"), *call);
-    if (!bl_settings_put_pattern(g_string_append_c(terms, ','), *call, error))
+    if (is_count && strchr(*call, '('))
+      return bl_fail(error, BL_ERROR_USAGE,
+                     "A pattern for arguments needs --mode trace, since the VM's counters take none.");
+    if (!bl_call_patterns_put(g_string_append_c(terms, ','), *call, error))
       return false;
     g_string_append_c(terms, '}');
   }
   g_string_append(terms, options->around ? "], around => " : "], around => none");
-  if ((options->around && !bl_settings_put_function(terms, "--around", options->around, error)) ||
+  g_autoptr(GString) gates = g_string_new(NULL);
+  if ((options->around && !bl_call_patterns_put_function(terms, gates, "--around", options->around, error)) ||
       !bl_settings_read_amount("--one-in", options->one_in, 1, &one_in, error))
     return false;
-  g_string_append_printf(terms, ", one_in => %" PRId64 ",\n", one_in);
+  g_string_append_printf(terms, ", around_gates => [%s], one_in => %" PRId64 ",\n", gates->str, one_in);
   return true;
 }
 
@@ -113,8 +118,10 @@ static bool put_selection(GString *terms, const BlRecordOptions *options, bool i
   if (!!families[0] + !!filter.processes[0] + !!options->takes_only_new > 1)
     return bl_fail(error, BL_ERROR_USAGE,
                    "Choose processes by only one of --process, --new and --filter process=.");
-  if (!is_trace && (filter.dropped_kinds || filter.labels[0] || bl_filter_is_by_size(&filter)))
-    return bl_fail(error, BL_ERROR_USAGE, "Only --mode trace has events to filter by kind, label or size.");
+  if (!is_trace &&
+      (filter.dropped_kinds || filter.labels[0] || filter.messages->len > 0 || bl_filter_is_by_size(&filter)))
+    return bl_fail(error, BL_ERROR_USAGE,
+                   "Only --mode trace has events to filter by kind, label, message or size.");
   if (options->last && bl_filter_drops(&filter, "exit"))
     return bl_fail(error, BL_ERROR_USAGE,
                    "A history needs the events of the kind “exit”, to forget processes that have ended.");
@@ -206,6 +213,9 @@ static bool plan_history(BlRecordPlan *plan, const BlRecordOptions *options, GSt
     return !options->triggers || bl_fail(error, BL_ERROR_USAGE, "--trigger needs --last.");
   if (options->around || options->logs || g_str_equal(mode, "count"))
     return bl_fail(error, BL_ERROR_USAGE, "A history cannot go with --around, --log or --mode count.");
+  if (bl_aspects_have(aspects, "locks"))
+    return bl_fail(error, BL_ERROR_USAGE,
+                   "A history cannot go with --with locks, whose sums come at the end.");
   if (options->triggers && !bl_aspects_have(aspects, "samples"))
     return bl_fail(error, BL_ERROR_USAGE, "--trigger needs the aspect “samples”.");
   if (!bl_settings_read_time("--last", options->last, &length_ns, error))

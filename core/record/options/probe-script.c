@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/model/names.h"
 #include "core/record/options/aspects.h"
+#include "core/record/options/call-patterns.h"
 #include "core/record/options/settings.h"
 #include "core/record/options/spans.h"
 
@@ -203,7 +204,7 @@ char *bl_probe_script_new(const char *tool, const BlRecordOptions *options, cons
                           GError **error) {
   const Dialect *dialect = dialect_of(tool);
   g_auto(GStrv) aspects = bl_aspects_choose(options, error);
-  g_auto(GStrv) patterns = bl_settings_split(options->calls);
+  g_auto(GStrv) patterns = bl_call_patterns_split(options->calls);
   g_autoptr(GString) calls = g_string_new(NULL);
   g_autoptr(GString) tag = g_string_new(NULL);
   if (!aspects || !check_wishes(aspects, node, error))

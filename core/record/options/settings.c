@@ -101,37 +101,6 @@ bool bl_settings_read_percent(const char *option, const char *text, double *perc
          refuse(error, option, text, "write a percentage from 1 to 100, or off");
 }
 
-static void put_atom_or_any(GString *terms, const char *atom) {
-  bl_settings_put_quoted(terms, '\'', atom ? atom : "_");
-}
-
-static void put_function(GString *terms, BlFunctionPattern pattern) {
-  put_atom_or_any(g_string_append_c(terms, '{'), pattern.module);
-  put_atom_or_any(g_string_append_c(terms, ','), pattern.function);
-  if (pattern.arity != BL_ANY_ARITY)
-    g_string_append_printf(terms, ",%d", pattern.arity);
-  else if (g_strcmp0(pattern.module, "app") != 0 || !pattern.function)
-    g_string_append(terms, ",'_'");
-  g_string_append_c(terms, '}');
-}
-
-bool bl_settings_put_pattern(GString *terms, const char *text, GError **error) {
-  g_auto(BlFunctionPattern) pattern = {0};
-  if (!bl_function_pattern_parse(text, &pattern))
-    return refuse(error, "--calls", text,
-                  "write app:NAME, a module, or a function such as shop:total/1 or Shop.total");
-  put_function(terms, pattern);
-  return true;
-}
-
-bool bl_settings_put_function(GString *terms, const char *option, const char *text, GError **error) {
-  g_auto(BlFunctionPattern) pattern = {0};
-  if (!bl_function_pattern_parse(text, &pattern) || pattern.arity == BL_ANY_ARITY)
-    return refuse(error, option, text, "write a function, such as shop:checkout/1 or Shop.checkout/1");
-  put_function(terms, pattern);
-  return true;
-}
-
 /* Shop.Cache may be an alias, or an atom that starts with a capital, so both are looked for. */
 void bl_settings_put_names(GString *terms, char **names) {
   g_string_append_c(terms, '[');

@@ -23,12 +23,6 @@ bool bl_settings_read_time(const char *option, const char *text, int64_t *time_n
 bool bl_settings_read_amount(const char *option, const char *text, int64_t least, int64_t *amount,
                              GError **error);
 
-/* {app, App} for "app:shop", or {M, F, A} for "m", "m:f", "m:f/1", "Shop.Cart" or "Shop.Cart.total/1". */
-bool bl_settings_put_pattern(GString *terms, const char *text, GError **error);
-
-/* The same for just one function. */
-bool bl_settings_put_function(GString *terms, const char *option, const char *text, GError **error);
-
 /* Each spelling of each name or pid, as a list. */
 void bl_settings_put_names(GString *terms, char **names);
 

@@ -1,6 +1,7 @@
 #include "core/record/options/spans.h"
 
 #include "core/base/error.h"
+#include "core/record/options/call-patterns.h"
 #include "core/record/options/settings.h"
 #include "core/record/span-limits.h"
 #include "resources/schema-resource.h"
@@ -115,7 +116,8 @@ GStrv bl_spans_read_probes(const BlRecordOptions *options, GError **error) {
 }
 
 bool bl_spans_put(GString *terms, const BlRecordOptions *options, GError **error) {
-  g_auto(GStrv) functions = bl_settings_split(options->spans);
+  g_auto(GStrv) functions = bl_call_patterns_split(options->spans);
+  g_autoptr(GString) gates = g_string_new(NULL);
   g_auto(GStrv) marks = bl_spans_read_probes(options, error);
   if (!marks)
     return false;
@@ -123,10 +125,10 @@ bool bl_spans_put(GString *terms, const BlRecordOptions *options, GError **error
     return bl_fail(error, BL_ERROR_USAGE, "--span can name %d functions at most.", BL_MOST_SPAN_SOURCES);
   g_string_append(terms, "span_functions => [");
   for (char **function = functions; *function; function++)
-    if (!bl_settings_put_function(g_string_append(terms, function == functions ? "" : ","), "--span",
-                                  *function, error))
+    if (!bl_call_patterns_put_function(g_string_append(terms, function == functions ? "" : ","), gates,
+                                       "--span", *function, error))
       return false;
-  g_string_append(terms, "], span_probes => [");
+  g_string_append_printf(terms, "], span_gates => [%s], span_probes => [", gates->str);
   for (char **mark = marks; *mark; mark++)
     bl_settings_put_binary(g_string_append(terms, mark == marks ? "" : ","), *mark);
   g_string_append(terms, "],\n");

@@ -14,7 +14,7 @@ typedef ERL_NIF_TERM Term;
   X(duration) X(dyntrace) X(elixir_compiler_file) X(erlang) X(error) X(erts_internal) X(et) X(exception) \
   X(exception_from) X(exit) X(extra) X(finish_loading) X(function) X(garbage_collect) X(gate) \
   X(gate_closed) X(gate_opened) X(gen) X(in) X(in_urgent) X(init_it) X(init_p) X(label) X(lambda) \
-  X(length) X(loaded) X(match_spec_result) X(method) X(module) X(nil) X(none) X(noreply) X(note) X(ok) \
+  X(length) X(loaded) X(lock) X(match_spec_result) X(method) X(module) X(nil) X(none) X(noreply) X(note) X(ok) \
   X(out) X(out_runnable) X(out_suspended) X(out_waiting) X(probe) X(proc_lib) X(process_name) X(put_tag) \
   X(queued) X(ran) X(receive) X(reply) X(report_progress) X(return_from) X(sampled) X(scheduler_id) \
   X(set_cookie) X(set_label) X(skip_message) X(span) X(spawn_init) X(start) X(stop) X(supervisor) \

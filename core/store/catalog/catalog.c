@@ -232,8 +232,7 @@ static void read_profiles(BlDatabase *database, BlRecording *recording) {
                          .has_calls = sqlite3_column_int(row, 5),
                          .is_timed = sqlite3_column_int(row, 6),
                          .samples = MIN(sqlite3_column_double(row, 7), (double)BL_TIME_MAX)};
-    profile.lacks_totals =
-        profile.shape == BL_SHAPE_GRAPH && g_strcmp0(profile.name, BL_COUNTED_PROFILE) == 0;
+    profile.lacks_totals = bl_profile_is_counted(&profile);
     g_array_append_val(recording->profiles, profile);
   }
 }

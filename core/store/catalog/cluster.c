@@ -12,15 +12,17 @@ void bl_cluster_create(BlDatabase *database) {
 }
 
 static void write_facts(BlDatabase *database, uint32_t id, const BlVmFacts *facts) {
-  sqlite3_stmt *insert = BL_QUERY(
-      database,
-      "INSERT OR REPLACE INTO vms (node, processors, cores, threads, otp_release, recorder, host, program) "
-      "VALUES (?, nullif(?, 0), nullif(?, 0), nullif(?, 0), ?, ?, ?, ?)",
-      id, facts->topology.processors, facts->topology.cores, facts->topology.threads);
+  sqlite3_stmt *insert =
+      BL_QUERY(database,
+               "INSERT OR REPLACE INTO vms (node, processors, cores, threads, otp_release, recorder, host, "
+               "program, slogan) "
+               "VALUES (?, nullif(?, 0), nullif(?, 0), nullif(?, 0), ?, ?, ?, ?, ?)",
+               id, facts->topology.processors, facts->topology.cores, facts->topology.threads);
   bl_bind_text(insert, 5, facts->otp_release);
   bl_bind_text(insert, 6, facts->recorder);
   bl_bind_text(insert, 7, facts->host);
   bl_bind_text(insert, 8, facts->program);
+  bl_bind_text(insert, 9, facts->slogan);
   bl_database_step(database, insert);
 }
 
@@ -126,8 +128,9 @@ static void read_clocks(BlDatabase *database, BlRecording *recording) {
 
 static void read_facts(BlDatabase *database, BlRecording *recording) {
   sqlite3_stmt *row = bl_database_prepare(
-      database, "SELECT node, otp_release, recorder, processors, cores, threads, host, program FROM vms",
-      NULL, 0);
+      database,
+      "SELECT node, otp_release, recorder, processors, cores, threads, host, program, slogan FROM vms", NULL,
+      0);
   while (bl_recording_count_sources(recording) > 0 && bl_database_step(database, row)) {
     uint32_t sizes[3];
     for (int i = 0; i < 3; i++)
@@ -136,7 +139,9 @@ static void read_facts(BlDatabase *database, BlRecording *recording) {
         g_intern_string(bl_column_required_text(database, row, 1)),
         g_intern_string(bl_column_required_text(database, row, 2)),
         sizes[0] && sizes[1] && sizes[2] ? (BlTopology){sizes[0], sizes[1], sizes[2]} : (BlTopology){0},
-        g_intern_string(bl_column_text(database, row, 6)), g_intern_string(bl_column_text(database, row, 7))};
+        g_intern_string(bl_column_text(database, row, 6)),
+        g_intern_string(bl_column_text(database, row, 7)),
+        g_intern_string(bl_column_text(database, row, 8))};
   }
 }
 

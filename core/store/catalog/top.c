@@ -10,7 +10,7 @@ void bl_top_write(BlDatabase *database, uint32_t source, const GArray *rows) {
     sqlite3_stmt *insert =
         BL_QUERY(database,
                  "INSERT INTO top (source, time_ns, reductions, memory, mailbox, pid, name, function) "
-                 "VALUES (?, ?, ?, nullif(?, -1), ?, ?, ?, ?)",
+                 "VALUES (?, ?, nullif(?, -1), nullif(?, -1), ?, ?, ?, ?)",
                  source, row->time_ns, row->reductions, row->memory, row->mailbox);
     bl_bind_text(insert, 6, row->pid);
     bl_bind_text(insert, 7, row->name);

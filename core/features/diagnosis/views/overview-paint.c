@@ -165,7 +165,7 @@ void bl_overview_paint(const BlScene *scene, BlPainter *painter, const BlViewpor
     paint_memory(overview, painter, &axis);
   if (overview->findings)
     paint_findings(overview, painter);
-  for (BlTopKind kind = 0; kind < BL_N_TOP_LISTS; kind++)
+  for (BlTopKind kind = 0; overview->findings && kind < BL_N_TOP_LISTS; kind++)
     if (overview->card_boxes[kind].width > 0)
       paint_card(painter, overview->card_boxes[kind], kind, &overview->findings->survey.lists[kind]);
   cairo_restore(painter->cr);

@@ -24,7 +24,9 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
     const BlCell cells[] = {
         {.text = bl_holder_kind_names[holder->kind]},
         {.number = holder->bytes},
-        {.number = holder->growth_bytes},
+        {.number = bl_recording_node(bl_reader_get_recording(reader), holder->node)->facts.slogan
+                       ? INT64_MIN
+                       : holder->growth_bytes},
         {.number = holder->is_estimate},
         {.text = bl_recording_node(bl_reader_get_recording(reader), holder->node)->name},
         {.text = holder->process ? query->actor_list->actors[holder->process].pid : NULL},

@@ -35,6 +35,7 @@ typedef struct {
   int64_t growth_bytes;
   bool is_estimate;
   BlPlot *plot;
+  bool is_of_dump; /* so its growth is not known */
 } Row;
 
 typedef struct {
@@ -99,7 +100,9 @@ static void paint_row(const Row *row, BlPainter *painter, const BlViewport *view
   g_autofree char *size = g_strconcat(row->is_estimate ? "≈" : "", bl_format_bytes(row->bytes).text, NULL);
   paint_figure(painter, (BlRect){figures_x, top + 3, FIGURE_WIDTH, 18}, BL_FONT_NORMAL, BL_COLOR_TEXT, size);
   paint_figure(painter, (BlRect){figures_x, top + 19, FIGURE_WIDTH, 16}, BL_FONT_SMALL, BL_COLOR_DIM_TEXT,
-               row->growth_bytes ? bl_format_bytes_change(row->growth_bytes).text : "no change");
+               row->growth_bytes ? bl_format_bytes_change(row->growth_bytes).text
+               : row->is_of_dump ? ""
+                                 : "no change");
   bl_paint_rect(painter, (BlRect){0, top + ROW - 1, viewport->width, 1}, BL_COLOR_GRID);
   BlPlotGroup group = {&row->plot, 1, true, .high = MAX(row->plot->whole.max, 1)};
   bl_paint_plots(painter, axis, top + 5, ROW - 9, &group, parts_of_kinds[row->kind]);
@@ -276,7 +279,8 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
                holder->bytes,
                holder->growth_bytes,
                holder->is_estimate,
-               bl_memory_plot(holder->sizes, bl_recording_node(recording, holder->node), range, columns)};
+               bl_memory_plot(holder->sizes, bl_recording_node(recording, holder->node), range, columns),
+               bl_recording_node(recording, holder->node)->facts.slogan != NULL};
     g_array_append_val(memory->rows, row);
   }
   memory->base.row_height = ROW;

@@ -117,6 +117,8 @@ static void paint_cells(BlPainter *painter, BlRect row, const char *const cells[
 }
 
 static void paint_best(const BlWhatIfScene *scene, BlPainter *painter) {
+  if (!scene->baseline)
+    return;
   bool has_requests = scene->baseline->replay.latency.count > 0;
   BlRect heading = {scene->table_box.x, scene->table_box.y, scene->table_box.width, BL_WHAT_IF_HEADING};
   paint_cells(painter, heading,

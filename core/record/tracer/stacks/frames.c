@@ -115,6 +115,8 @@ void frames_of_sample(Frames *frames, const Sample *sample, bool shows_tracer) {
     add_name(frames, atoms.tracing);
   else if (process->state & STATE_IN_GC)
     add_name(frames, atoms.garbage_collect);
+  else if (unwound.is_in_lock && !sample->is_switching)
+    add_name(frames, atoms.lock);
   if (process->state & STATE_EXITING) {
     add(frames, (Mfa){atoms.erlang, atoms.exit, 1});
     return;

@@ -6,7 +6,7 @@
 enum { MOST_FRAMES = 200 };
 
 /* From the innermost out, with direct recursion folded. A frame that is no function has only a name:
- * garbage_collect, receive, skip_message, tracing, or '...' for the middle of a deep stack. */
+ * garbage_collect, receive, skip_message, lock, tracing, or '...' for the middle of a deep stack. */
 typedef struct {
   unsigned count;
   Mfa of[MOST_FRAMES];

@@ -5,6 +5,7 @@
 #include "core/record/tracer/pid-set.h"
 #include "core/record/tracer/stacks/clocks.h"
 #include "core/record/tracer/stacks/code-map.h"
+#include "core/record/tracer/stacks/lock-code.h"
 #include "core/record/tracer/stacks/waits.h"
 #include "core/term/tags.h"
 
@@ -118,6 +119,7 @@ static void sample_waits(int64_t *credit_ns) {
 }
 
 static void *run(void *data) {
+  lock_code_find();
   int64_t credit_ns = 0;
   int64_t described_ns = sampler.now_ns = clock_ns(CLOCK_MONOTONIC);
   sampler.lacks_waits = !waits_start(sampler.writer->env, sampler.process_limit, sampler.agent_process);

@@ -1,6 +1,7 @@
 #include "core/record/tracer/stacks/unwind.h"
 
 #include "core/record/tracer/stacks/code-map.h"
+#include "core/record/tracer/stacks/lock-code.h"
 
 #include <link.h>
 #include <string.h>
@@ -149,7 +150,7 @@ static bool read_rule(const uint8_t *entry, Bytes segment, uint64_t offset, Rule
 }
 
 /* .eh_frame_hdr is a sorted table of each function's start and entry, as distances from itself. */
-static bool search_table(Bytes header, Bytes segment, uintptr_t address, Rule *rule) {
+static bool search_table(Bytes header, Bytes segment, uintptr_t address, Rule *rule, uintptr_t *start) {
   enum { USUAL_ENCODINGS = 0x3b031b01 };
   const uint8_t *base = header.at;
   bool is_usual = read_fixed(&header, 4) == USUAL_ENCODINGS;
@@ -165,7 +166,8 @@ static bool search_table(Bytes header, Bytes segment, uintptr_t address, Rule *r
     *((uintptr_t)base + (uintptr_t)(intptr_t)row[0] <= address ? &low : &high) = middle;
   }
   memcpy(row, header.at + low * sizeof row, sizeof row);
-  return read_rule(base + row[1], segment, address - (uintptr_t)base - (uintptr_t)(intptr_t)row[0], rule);
+  *start = (uintptr_t)base + (uintptr_t)(intptr_t)row[0];
+  return read_rule(base + row[1], segment, address - *start, rule);
 }
 
 static Bytes find_segment(const struct dl_phdr_info *object, uint32_t type, uintptr_t address) {
@@ -185,6 +187,7 @@ typedef struct {
   bool is_found;
   bool is_own;
   Rule rule;
+  uintptr_t start; /* of its function */
 } Search;
 
 /* No object is unloaded during this call, so its segments can be read in place. */
@@ -195,7 +198,8 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *data) {
   Bytes header = find_segment(object, PT_GNU_EH_FRAME, 0);
   Bytes segment = header.at ? find_segment(object, PT_LOAD, (uintptr_t)header.at) : header;
   search->is_own = find_segment(object, PT_LOAD, (uintptr_t)unwind_to_jit).at != NULL;
-  search->is_found = segment.at && search_table(header, segment, search->address, &search->rule);
+  search->is_found =
+      segment.at && search_table(header, segment, search->address, &search->rule, &search->start);
   return 1;
 }
 
@@ -213,6 +217,7 @@ Unwound unwind_to_jit(const NativeStack *stack) {
     Search search = {.address = registers.rip - (depth > 0)};
     dl_iterate_phdr(search_object, &search);
     unwound.is_in_tracer |= search.is_own;
+    unwound.is_in_lock |= lock_code_has(search.start, depth > 0);
     if (!search.is_found || (search.rule.base != DWARF_RSP && search.rule.base != DWARF_RBP))
       return unwound;
     uintptr_t frame =

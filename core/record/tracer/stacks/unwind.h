@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
   Registers registers; /* at the return into the JIT's code; all 0 if that was not reached */
   bool is_in_tracer;   /* A frame on the way was this library's. */
+  bool is_in_lock;     /* It was waiting for one of the VM's locks, or waking those who were. */
 } Unwound;
 
 Unwound unwind_to_jit(const NativeStack *stack);

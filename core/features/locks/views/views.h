@@ -1,0 +1,5 @@
+#pragma once
+
+#include "core/views/view.h"
+
+extern const BlView bl_locks_view;
