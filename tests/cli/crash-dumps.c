@@ -2,6 +2,8 @@
 #include "core/import/crash-dump/slogan.h"
 #include "tests/support/recording.h"
 
+#include <glib/gstdio.h>
+
 static void test_figures(void) {
   static const struct {
     const char *file;
@@ -64,6 +66,7 @@ static void test_slogans(void) {
 }
 
 static void dump(const char *erl, const char *flag, const char *value, const char *expression) {
+  g_unlink(test_scratch("erl_crash.dump"));
   g_auto(TestRun) run =
       RUN(erl, "-noshell", flag, value, "-env", "ERL_CRASH_DUMP", "erl_crash.dump", "-eval", expression);
   assert_ends(BEAMLINE("import", "erl_crash.dump", "-f", "-o", OUT), 0, "");
@@ -95,6 +98,9 @@ static void test_real_deaths(gconstpointer release) {
        "application:start(runtime_tools, permanent), exit(whereis(runtime_tools_sup), kill), "
        "timer:sleep(9000).");
   assert_contains(find_finding(OUT, "node_crash"), "the permanent application runtime_tools ended");
+  /* OTP 18 writes no dump for this. */
+  if (g_str_equal(release, "18"))
+    return;
   dump(erl, "+S", "2",
        "register(hoarder, self()), L = lists:seq(1, 300000), binary:copy(<<0>>, 1 bsl 46), length(L).");
   assert_contains(find_finding(OUT, "node_crash"), "ran out of memory: hoarder");

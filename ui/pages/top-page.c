@@ -28,6 +28,7 @@ static const BlTableColumn columns[] = {
     {"Current function", "gen_server:loop/7 and more", .expands = true},
 };
 
+enum { BY_MEMORY = 1 };
 static const char *const rankings[] = {"By reductions", "By memory", "By mailbox", NULL};
 
 /* After its cells, a row has the id of its process, or 0; and how old the look at it is, if that is much. */
@@ -130,7 +131,7 @@ static void refresh(BlTopPage *page) {
 }
 
 static void update(BlPage *page, BlChange changes) {
-  if (changes & (BL_CHANGE_RANGE | BL_CHANGE_SEARCH))
+  if (changes & (BL_CHANGE_RANGE | BL_CHANGE_SEARCH | BL_CHANGE_FIGURES))
     refresh(BL_TOP_PAGE(page));
 }
 
@@ -181,6 +182,8 @@ BlPage *bl_top_page_new(BlSession *session) {
   bl_text_table_set_columns(page->table, columns, G_N_ELEMENTS(columns));
   bl_text_table_activate_on_click(page->table);
   page->ranking = GTK_DROP_DOWN(gtk_drop_down_new_from_strings(rankings));
+  if (bl_recording_is_of_dumps(bl_session_get_recording(session)))
+    gtk_drop_down_set_selected(page->ranking, BY_MEMORY);
   bl_look_set_accessible_label(page->ranking, "Order of the processes");
   g_signal_connect_object(page->ranking, "notify::selected", G_CALLBACK(refresh), page, G_CONNECT_SWAPPED);
   bl_page_set_up(BL_PAGE(page), session, GTK_WIDGET(page->table), GTK_WIDGET(page->ranking));

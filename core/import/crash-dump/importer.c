@@ -285,6 +285,9 @@ static void add_stack(Reading *reading, Process *process, BlSections *sections) 
       bl_frames_add(frames, last = function);
   }
   process->has_stack = true;
+  /* That of a fun says nothing, so its outermost frame stands in. */
+  if (last && process->hint.entry == bl_frames_function(frames, "erlang:apply/2", ""))
+    process->hint.entry = last;
   if (bl_frames_count(frames) == 0)
     return;
   uint32_t profile = bl_stack_file_profile(&reading->file, "processes", BL_SHAPE_STACKS, BL_UNIT_SAMPLES);
@@ -386,9 +389,9 @@ static void finish_processes(Reading *reading) {
   guint count = reading->processes->len;
   bl_heaps_visit(reading->heaps, take_entry, reading);
   for (guint i = 0; i < count; i++) {
-    bl_definitions_add_hint(reading->file.import->definitions, all[i].hint);
     if (!all[i].has_stack)
       add_stack(reading, &all[i], NULL);
+    bl_definitions_add_hint(reading->file.import->definitions, all[i].hint);
   }
   g_array_sort(reading->processes, compare_sizes);
   if (count > TOP_ROWS)

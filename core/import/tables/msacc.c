@@ -58,6 +58,15 @@ static bool read_row(Reading *reading, const char *line) {
   return true;
 }
 
+/* The normal schedulers matter most, though msacc prints them last. */
+static int rank(const BlLogSeries *series) {
+  return series->metric ? 0 : g_str_has_prefix(series->name, "scheduler") ? 1 : 2;
+}
+
+static int compare_series(gconstpointer a, gconstpointer b) {
+  return rank(*(BlLogSeries *const *)a) - rank(*(BlLogSeries *const *)b);
+}
+
 static bool import_tables(const BlImport *import, GError **error) {
   g_autoptr(BlLines) lines = bl_lines_new(import);
   g_autoptr(GHashTable) series = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -80,6 +89,7 @@ static bool import_tables(const BlImport *import, GError **error) {
   for (guint i = 0; i < import->log->series->len; i++)
     g_array_append_vals(((BlLogSeries *)import->log->series->pdata[i])->readings,
                         &(BlReading){reading.start_ns + reading.length_ns, NAN}, 1);
+  g_ptr_array_sort(import->log->series, compare_series);
   g_strfreev(reading.states);
   return bl_lines_finish(lines, error);
 }
