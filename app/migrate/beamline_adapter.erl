@@ -39,10 +39,6 @@ read(Source) ->
 checked({ok, Value}) -> Value;
 checked({error, Line, Cause}) -> throw({refuse, Line, Cause}).
 
--spec require(boolean(), term(), io_lib:chars()) -> ok.
-require(true, _, _) -> ok;
-require(false, Line, Rule) -> throw({refuse, Line, Rule}).
-
 -spec read_forms([[beamline_tokens:token()]]) -> adapter().
 read_forms(Forms) ->
     Functions = [
@@ -62,25 +58,25 @@ read_forms(Forms) ->
 
 -spec read_function(tuple(), [beamline_tokens:token()], {module(), list()}) -> rule().
 read_function({function, Line, Name, Arity, [Clause | More]}, Form, Own) ->
-    Require = fun(Holds, Where, Rule) ->
-        require(Holds, Where, io_lib:format("~tw/~w: ~ts", [Name, Arity, Rule]))
-    end,
     {clause, _, Patterns, Guards, [Body | Later]} = Clause,
     Parameters = [Variable || {var, _, Variable} <- Patterns],
     Named = [Variable || Variable <- Parameters, Variable =/= '_'],
-    _ = [Require(false, element(2, Second), "it must have one clause") || Second <- More],
-    Require(Guards =:= [], Line, "its head must have no guard"),
-    Require(
-        length(Parameters) =:= Arity andalso length(lists:usort(Named)) =:= length(Named),
-        Line,
-        "its parameters must be different variables"
-    ),
-    _ = [Require(false, element(2, Second), ?ONE_EXPRESSION) || Second <- Later],
-    _ = [
-        Require(false, Where, "its body can use no macro and no record, which a client would lack")
-     || #token{category = Category, line = Where} <- Form, Category =:= '?'
-    ],
-    _ = [Require(false, Where, Rule) || {Where, Rule} <- find_faults(Body, Own)],
+    AreDifferent = length(Parameters) =:= Arity andalso Named -- lists:usort(Named) =:= [],
+    Faults = lists:append([
+        [{element(2, Second), "it must have one clause"} || Second <- More],
+        [{Line, "its head must have no guard"} || Guards =/= []],
+        [{Line, "its parameters must be different variables"} || not AreDifferent],
+        [{element(2, Second), ?ONE_EXPRESSION} || Second <- Later],
+        [
+            {Where, "its body can use no macro and no record, which a client would lack"}
+         || #token{category = '?', line = Where} <- Form
+        ],
+        find_faults(Body, Own)
+    ]),
+    case Faults of
+        [] -> ok;
+        [{At, Rule} | _] -> throw({refuse, At, io_lib:format("~tw/~w: ~ts", [Name, Arity, Rule])})
+    end,
     {ok, [_, _, _ | Rest]} = beamline_tokens:nest(Form),
     Items = lists:droplast(Rest),
     #{

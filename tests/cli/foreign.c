@@ -46,20 +46,23 @@ static const char *write_text(const char *text) {
   return test_write("in.txt", text, strlen(text));
 }
 
-/* Indented, with Windows' line endings, and between prompts. */
-static const char *paste(const char *path) {
+/* After a mark on each line, with Windows' line endings, and between prompts. */
+static const char *paste(const char *path, const char *mark) {
   g_autofree char *text = dup_text(path);
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-  g_autofree char *joined = g_strjoinv("\r\n    ", lines);
-  g_autofree char *pasted = g_strconcat("Eshell V13.1.5\r\n1> run().\r\n<0.99.0>\r\n2> analyze().\r\n    ",
-                                        joined, "ok\r\n3> 1 + 2.\r\n3\r\n", NULL);
+  g_autofree char *line_break = g_strconcat("\r\n", mark, NULL);
+  g_autofree char *joined = g_strjoinv(line_break, lines);
+  g_autofree char *pasted = g_strconcat("Eshell V13.1.5\r\n1> run().\r\n<0.99.0>\r\n2> analyze().",
+                                        line_break, joined, "\r\nok\r\n3> 1 + 2.\r\n3\r\n", NULL);
   return write_text(pasted);
 }
 
 static void test_tables(void) {
-  for (size_t i = 0; i < 2 * G_N_ELEMENTS(tables); i++) {
-    size_t place = i / 2;
-    const char *path = i % 2 ? paste(table(tables[place].file)) : table(tables[place].file);
+  const char *marks[] = {NULL, "    ", "> ", "%% ", "# "};
+  for (size_t i = 0; i < G_N_ELEMENTS(marks) * G_N_ELEMENTS(tables); i++) {
+    size_t place = i / G_N_ELEMENTS(marks);
+    const char *mark = marks[i % G_N_ELEMENTS(marks)];
+    const char *path = mark ? paste(table(tables[place].file), mark) : table(tables[place].file);
     g_test_message("%s", tables[place].file);
     g_auto(TestRun) run = BEAMLINE("report", "functions", path);
     g_assert_null(strstr(run.err, "could not be read"));

@@ -7,7 +7,7 @@
 #include "core/term/scan.h"
 
 /* A shell's prompt may stand before it. */
-#define START "^\\s*(?:\\S*>\\s*)*\\((?=(?:#Port)?<(\\d+)\\.[\\d.]+>\\) \\S)"
+#define START "^[%#\\s]*(?:\\S*>\\s*)*\\((?=(?:#Port)?<(\\d+)\\.[\\d.]+>\\) \\S)"
 #define TIMESTAMP "(Timestamp:"
 
 enum { MOST_ELEMENTS = 9, LONGEST_RECORD = 16 << 20 };
@@ -23,7 +23,13 @@ typedef struct {
 } Reading;
 
 static bool recognise(const uint8_t *head, size_t size) {
-  return bl_lines_head_matches(head, size, G_MAXINT, START);
+  g_autoptr(BlLines) lines = bl_lines_new_for_head(head, size);
+  g_autoptr(GRegex) start = g_regex_new(START, 0, 0, NULL);
+  bl_lines_keep_layout(lines);
+  for (char *line; (line = bl_lines_next(lines));)
+    if (g_regex_match(start, g_strdelimit(line, "\t", ' '), 0, NULL))
+      return true;
+  return false;
 }
 
 static const char *add_term(Reading *reading, const char *at) {
@@ -107,6 +113,13 @@ static bool read_record(Reading *reading) {
   return true;
 }
 
+/* Those before a line that is quoted in a mail or kept in a comment. A map starts with # too. */
+static const char *skip_marks(const char *line) {
+  while (*line && (strchr(">% ", *line) || g_str_has_prefix(line, "# ")))
+    line++;
+  return line;
+}
+
 static void end_record(Reading *reading) {
   if (reading->text->len > 0 && !read_record(reading))
     bl_lines_skip(reading->lines, reading->first_line, 1);
@@ -128,7 +141,7 @@ static bool import_text(const BlImport *import, GError **error) {
     int end = 0;
     if (!g_regex_match(start, g_strdelimit(line, "\t", ' '), 0, &match)) {
       if (text->len > 0 && text->len < LONGEST_RECORD)
-        g_string_append_printf(text, "\n%s", bl_skip_spaces(line));
+        g_string_append_printf(text, "\n%s", skip_marks(line));
       continue;
     }
     end_record(&reading);

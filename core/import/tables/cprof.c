@@ -9,12 +9,18 @@
 #define ATOM "\\s*('(?:[^'\\\\]|\\\\.){0,255}'|:\"[^\"]{0,255}\"|:?[\\w.@?!]{1,255})\\s*"
 #define ENTRY "\\{\\s*\\{" ATOM "," ATOM ",\\s*(\\d{1,3})\\s*\\}\\s*,\\s*(\\d+)\\s*\\}"
 
+/* Without what stands before a line that is quoted in a mail or kept in a comment. */
+static void append_line(GString *text, const char *line) {
+  g_string_append(text, line + strspn(line, ">%# \t"));
+}
+
 /* A module, the sum of its calls, and its first function. */
 static bool recognise(const uint8_t *head, size_t size) {
   g_autoptr(BlLines) lines = bl_lines_new_for_head(head, size);
   g_autoptr(GString) text = g_string_new(NULL);
+  bl_lines_keep_layout(lines);
   for (const char *line; (line = bl_lines_next(lines));)
-    g_string_append(text, line);
+    append_line(text, line);
   return g_regex_match_simple("\\{" ATOM ",\\s*\\d+\\s*,\\s*\\[\\s*" ENTRY, text->str, 0, 0);
 }
 
@@ -29,8 +35,9 @@ static bool import_result(const BlImport *import, GError **error) {
   g_autoptr(GRegex) entry = g_regex_new(ENTRY, G_REGEX_RAW, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
   g_autoptr(BlIdSet) seen = bl_id_set_new();
+  bl_lines_keep_layout(file.lines);
   for (const char *line; text->len < BL_MAX_LINE_BYTES && (line = bl_stack_file_next(&file));)
-    g_string_append(text, line);
+    append_line(text, line);
   guint results = 1;
   for (g_regex_match_full(entry, text->str, (gssize)text->len, 0, 0, &match, NULL);
        g_match_info_matches(match); g_match_info_next(match, NULL)) {

@@ -7,13 +7,14 @@
 #define SHARE "[\\d.,]+%?"
 #define OWN "(?<own>\\d+)"
 
+/* What stands before a line that is quoted in a mail or kept in a comment. */
+#define MARK "[>%#\\s]"
 /* Mix cuts a name at its sixtieth character. */
-#define ROW                                                                                                  \
-  "^[>\\s]*?(?<indent> "                                                                                     \
-  "*+)(?<name>[^>\\s].*?/\\d+|[^>\\s].{58}.+?|:suspend|:garbage_collect|:undefined)\\s+(?<calls>\\d+)"
+#define NAME "(?!" MARK ")(?<name>.+?/\\d+|.{59}.+?|:suspend|:garbage_collect|:undefined)"
+#define ROW "^" MARK "*?(?<indent> *+)" NAME "\\s+(?<calls>\\d+)"
 #define PROCESS                                                                                              \
-  "(?:\\*{3} +Process |Profile results of #PID|^\\s*(?:#PID)?)(<\\d+\\.\\d+\\.\\d+>)(?:\\s+--\\s+([\\d.]+) " \
-  "?%|$|\\s+\\d+\\s+[\\d.,]+$)"
+  "(?:\\*{3} +Process |Profile results of #PID|^" MARK "*(?:PID)?)(<\\d+\\.\\d+\\.\\d+>)"                    \
+  "(?:\\s+--\\s+([\\d.]+) ?%|$|\\s+\\d+\\s+[\\d.,]+$)"
 
 typedef struct {
   const char *header;
@@ -35,7 +36,7 @@ static const Layout layouts[] = {
     {"\\bCALLS\\s+%\\s+WORDS\\s+PER CALL$", "\\s+" SHARE "\\s+" OWN "\\s+" SHARE "$", BL_WORDS_PROFILE,
      BL_UNIT_EVENTS, 1},
     {"#\\s+CALLS\\s+%$", "\\s+" SHARE "$", BL_CALL_COUNTS_PROFILE, BL_UNIT_CALLS, 1},
-    {"^[>\\s]*CNT$", "$", BL_CALL_COUNTS_PROFILE, BL_UNIT_CALLS, 1},
+    {"^" MARK "*CNT$", "$", BL_CALL_COUNTS_PROFILE, BL_UNIT_CALLS, 1},
     {"\\bCNT\\s+ACC \\(ms\\)\\s+OWN \\(ms\\)$",
      "\\s+(?<total>[\\d.,]+)\\s+(?<own>[\\d.,]+)(?<mark>\\s+<--)?$", "fprof", BL_UNIT_NS, 1e6},
 };

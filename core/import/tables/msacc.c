@@ -38,8 +38,8 @@ static void add_share(Reading *reading, const char *thread, const char *state, d
 
 /* With the option `system`, each share is followed by another in brackets. */
 static bool read_row(Reading *reading, const char *line) {
-  g_auto(GStrv) parts =
-      g_regex_split_simple("^[>\\s]*([a-z_]{1,30}) ?(?:\\( *(\\d{1,4})\\)|())\\s+([\\d.,]+%.*)$", line, 0, 0);
+  g_auto(GStrv) parts = g_regex_split_simple(
+      "^[>%\\s]*([a-z_]{1,30}) ?(?:\\( *(\\d{1,4})\\)|())\\s+([\\d.,]+%.*)$", line, 0, 0);
   if (!reading->states || g_strv_length(parts) < 5)
     return !g_str_has_suffix(line, "%");
   const char *cells = parts[g_strv_length(parts) - 2];
