@@ -114,10 +114,10 @@ static void test_dbg_keeps_no_value(gconstpointer release) {
   const char *erl = test_prepare_module(release, "orders");
   if (!erl)
     return;
-  g_auto(TestRun) run = RUN(erl, "-noshell", "-eval",
-                            "dbg:tracer(), dbg:tpl(orders, x), dbg:p(new, [c, m, p, r, timestamp]), {_, R} = "
-                            "spawn_monitor(orders, run, []),"
-                            "receive {'DOWN', R, _, _, _} -> timer:sleep(1500) end, halt().");
+  const char *trace = "dbg:tracer(), dbg:tpl(orders, x), dbg:p(new, [c, m, p, r, timestamp]),"
+                      "{_, R} = spawn_monitor(orders, run, []),"
+                      "receive {'DOWN', R, _, _, _} -> timer:sleep(1500) end, halt().";
+  g_auto(TestRun) run = RUN(erl, "-noshell", "-eval", trace);
   assert_contains(run.out, "secret-sku");
   g_auto(TestRun) import = BEAMLINE("import", write_text(run.out), "-o", OUT);
   g_assert_null(strstr(import.err, "warning"));

@@ -65,7 +65,7 @@ static bool read_number(char *line, const char *key, int64_t *number) {
 static char *dup_name(const char *text) {
   size_t length = strnlen(text, BL_MAX_NAME_BYTES);
   bool is_quoted = length > 1 && text[0] == '\'' && text[length - 1] == '\'';
-  return g_utf8_make_valid(text + is_quoted, (gssize)length - 2 * is_quoted);
+  return g_utf8_make_valid(text + is_quoted, (gssize)length - (is_quoted ? 2 : 0));
 }
 
 static uint32_t intern_name(const Reading *reading, const char *text) {

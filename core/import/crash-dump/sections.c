@@ -48,7 +48,7 @@ static char peek(BlSections *sections) {
   }
   if (sections->at == sections->end && !refill(sections))
     return 0;
-  return *sections->at ? *sections->at : ' ';
+  return (char)(*sections->at ? *sections->at : ' ');
 }
 
 static char *take_line(BlSections *sections) {
@@ -57,11 +57,13 @@ static char *take_line(BlSections *sections) {
     continue;
   char *line = sections->at;
   sections->is_in_line = !end && sections->end - line > LONGEST_LINE;
-  end = sections->is_in_line ? line + LONGEST_LINE : end;
-  sections->at = end ? end + 1 : sections->end;
-  if (!end && *line != '=')
+  bool is_cut = !end && !sections->is_in_line;
+  if (!end)
+    end = is_cut ? sections->end : line + LONGEST_LINE;
+  sections->at = is_cut ? end : end + 1;
+  if (is_cut && *line != '=')
     return NULL;
-  for (end = end ? end : sections->end; end > line && (end[-1] == '\r' || end[-1] == ' ');)
+  while (end > line && (end[-1] == '\r' || end[-1] == ' '))
     end--;
   *end = '\0';
   return line;

@@ -27,8 +27,8 @@ static void add_figure(BlOpenFrames *frames, BlMeasure measure, double weight) {
 
 static void go_on(BlOpenFrames *frames, double at) {
   double before = frames->now;
-  frames->now =
-      fmax(before, fmin(fmax(at, -BL_MONOTONIC_CLOCK_MAX_NS / 2.0), BL_MONOTONIC_CLOCK_MAX_NS / 2.0));
+  const double farthest = (double)BL_MONOTONIC_CLOCK_MAX_NS / 2;
+  frames->now = fmax(before, fmin(fmax(at, -farthest), farthest));
   if (frames->stacks->len > 0 && frames->now > before)
     add_figure(frames, BL_MEASURE_OWN, frames->now - before);
 }
