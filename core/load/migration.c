@@ -180,14 +180,12 @@ static bool upgrade_tables(const char *path, const BlStagedFile *file, GCancella
   g_autoptr(BlDatabase) copy = bl_database_open(file->path, path, true);
   if (!bl_database_copy(old, copy, cancellable, error))
     return false;
-  bl_database_execute(
-      copy,
-      "PRAGMA user_version = " G_STRINGIFY(
-          BL_FORMAT_VERSION) "; "
-                             "ALTER TABLE vms ADD host TEXT; ALTER TABLE vms ADD program TEXT; "
-                             "ALTER TABLE series ADD metric TEXT; ALTER TABLE series ADD subject TEXT; "
-                             "UPDATE series SET metric = 'run_queue', subject = run_queue WHERE run_queue; "
-                             "UPDATE series SET metric = 'mailbox' WHERE name GLOB '*message_queue_len*'");
+  bl_database_execute(copy, "PRAGMA user_version = " G_STRINGIFY(BL_FORMAT_VERSION));
+  bl_database_execute(copy, "ALTER TABLE vms ADD host TEXT; ALTER TABLE vms ADD program TEXT; "
+                            "ALTER TABLE vms ADD slogan TEXT; "
+                            "ALTER TABLE series ADD metric TEXT; ALTER TABLE series ADD subject TEXT; "
+                            "UPDATE series SET metric = 'run_queue', subject = run_queue WHERE run_queue; "
+                            "UPDATE series SET metric = 'mailbox' WHERE name GLOB '*message_queue_len*'");
   for (size_t i = 0; i < G_N_ELEMENTS(old_titles); i++) {
     const char *title = old_titles[i].title;
     int64_t before = (int64_t)strcspn(title, "*");

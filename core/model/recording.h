@@ -73,8 +73,7 @@ typedef struct {
   BlTopology topology;
   const char *host;
   const char *program; /* never its arguments */
-  const char
-      *slogan; /* of a crash dump, with its terms reduced to their shapes; NULL for a node that lived */
+  const char *slogan;  /* of a crash dump, with its terms reduced to their shapes; else NULL */
 } BlVmFacts;
 
 /* One run of one VM, or one log: a source. Its times are stored from its own first timestamp. */

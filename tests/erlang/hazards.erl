@@ -121,8 +121,12 @@ wakes() ->
     Latest = reductions(),
     length([woken || {Before, Now} <- lists:zip(put(reductions, Latest), Latest), Before =/= Now]).
 
+%% On one scheduler, since two that ask about a process at the same moment wake it.
 reductions() ->
-    [element(2, process_info(Pid, reductions)) || Pid <- get(resting)].
+    erlang:system_flag(multi_scheduling, block_normal),
+    Reductions = [element(2, process_info(Pid, reductions)) || Pid <- get(resting)],
+    erlang:system_flag(multi_scheduling, unblock_normal),
+    Reductions.
 
 %% The server answers each ping. Its client adds up the answers that took over 5 ms, and gives that when asked.
 hold_heap(Bytes) ->

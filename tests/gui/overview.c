@@ -156,6 +156,11 @@ static void test_every_page_of_a_sample_has_data(void) {
     gui_await_state(gui, "busy", "false");
     g_assert_cmpint(gui_locate(gui, "Export").x, ==, button.x);
     g_assert_cmpint(gui_locate(gui, "hint").y, ==, hint.y);
+    /* The samples are of a stock VM, which counts no locks. */
+    if (g_str_equal(*page, "locks")) {
+      gui_locate(gui, "Locks: No Data");
+      continue;
+    }
     gui_activate(gui, "locate", g_variant_new_string("*No Data"));
     gui_await_state(gui, "locate", "[]");
   }

@@ -130,6 +130,10 @@ static void build_hot_function(TestSketch *sketch, bool is_sick) {
   compute(sketch, is_sick ? "lists:keyfind cart:find" : "cart:total");
 }
 
+static void build_contention(TestSketch *sketch, bool is_sick) {
+  compute(sketch, is_sick ? BL_LOCK_FRAME " ets:insert cart:add" : "cart:add");
+}
+
 static void build_selective_receive(TestSketch *sketch, bool is_sick) {
   compute(sketch, is_sick ? BL_SKIPPING_FRAME " cart:await" : "cart:await");
 }
@@ -230,6 +234,7 @@ static const Case cases[] = {
     {"process_churn", build_churn, "job:run/1", "20,000 processes"},
     {"crash_loop", build_crash_loop, "job:run/1", "crashed 20 times"},
     {"hot_function", build_hot_function, "cart:find/1", "lists:keyfind/1 in cart:find/1 took 100%"},
+    {"lock_contention", build_contention, "cart:add/1", "mostly for ets:insert/1 in cart:add/1"},
     {"selective_receive", build_selective_receive, "culprit", "in a receive in cart:await/1"},
     {"pool_exhausted", build_pool, "culprit", "is exhausted"},
     {"polling", build_polling, "stock:retry/1", "(8 processes) spent 100%"},
@@ -258,10 +263,14 @@ static void test_detector(gconstpointer data) {
   }
 }
 
-/* So that no detector is without a case, and each cause is judged before its symptoms. */
+/* So that no detector is without a case, and each cause is judged before its symptoms. Those of crash dumps
+ * have theirs in cli/crash-dumps.c. */
 static void test_all_are_ranked_and_tested(void) {
   const BlDetector *const *detectors = bl_all_detectors();
-  g_assert_cmpuint(g_strv_length((char **)detectors), ==, G_N_ELEMENTS(cases));
+  size_t of_recordings = 0;
+  for (size_t i = 0; detectors[i]; i++)
+    of_recordings += !detectors[i]->is_of_dumps;
+  g_assert_cmpuint(of_recordings, ==, G_N_ELEMENTS(cases));
   for (size_t cause = 0; detectors[cause]; cause++)
     for (size_t earlier = 0; detectors[cause]->symptoms && earlier < cause; earlier++)
       g_assert_null(strstr(detectors[cause]->symptoms, detectors[earlier]->kind));

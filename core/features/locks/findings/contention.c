@@ -117,7 +117,7 @@ static void conclude(gpointer state, BlDetection *detection) {
 const BlDetector bl_lock_contention_detector = {
     .kind = "lock_contention",
     .title = "Lock contention",
-    .rank = 44,
+    .rank = 9,
     .symptoms = "hot_function long_schedule scheduler_saturation cpu_starvation",
     .explain_lack = bl_explain_lack_of_stacks,
     .conclude = conclude,
