@@ -5,13 +5,14 @@
 
 void measure_crash_dump(const char *program) {
   const char *hoard =
-      "[proc_lib:spawn(fun() -> L = lists:seq(1, 200), receive _ -> L end end) || _ <- lists:seq(1, 20000)],"
-      "[proc_lib:spawn(fun() -> L = lists:seq(1, 5000000), receive _ -> L end end) || _ <- lists:seq(1, 26)],"
+      "Hold = fun(N) -> proc_lib:spawn(fun() -> put(list, lists:seq(1, N)), timer:sleep(infinity) end) end,"
+      "[Hold(N) || N <- lists:duplicate(20000, 200) ++ lists:duplicate(26, 5000000)],"
       "timer:sleep(30000), erlang:halt(\"full\").";
   g_spawn_sync(NULL, (char *[]){"erl", "-noshell", "-eval", (char *)hoard, NULL}, NULL,
                G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, NULL, NULL, NULL, NULL);
   GStatBuf status = {0};
   g_stat("erl_crash.dump", &status);
+  g_assert_cmpfloat((double)status.st_size, >, 4.5e9);
   g_free(dup_output("sync erl_crash.dump"));
   Cost ours =
       run_once((const char *[]){program, "import", "--force", "erl_crash.dump", "-o", "dump.beamline", NULL});

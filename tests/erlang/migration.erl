@@ -28,13 +28,19 @@ compare([Before, After]) ->
     Read = fun(Folder, Name) -> element(2, file:read_file(filename:join(Folder, Name))) end,
     Changed = [Name || Name <- filelib:wildcard("**/*.[eh]rl", After), Read(Before, Name) =/= Read(After, Name)],
     [] = [Name || Name <- Changed, binary:match(Read(Before, Name), <<"dict">>) =:= nomatch],
+    %% Some sources include a header by its path in OTP's own tree, where folders have no version.
+    [ok = file:make_symlink(Name, filename:join(After, hd(string:split(Name, "-")))) || Name <- filelib:wildcard("*-*", After)],
+    %% EUnit's header asks for this parse transform, whose package may not be installed.
+    {_, {ok, _, _} = Transform} = compile_in(After, "eunit/src/eunit_autoexport.erl"),
+    load(Transform),
     [compile_in(After, Name) || Name <- Changed, filename:extension(Name) =:= ".erl"],
     io:format("~w files~n", [length(Changed)]),
     halt().
 
 compile_in(Folder, Name) ->
     Application = filename:join(Folder, hd(filename:split(Name))),
-    Includes = [{i, Path} || Path <- filelib:wildcard(Application ++ "/{include,src,src/*}") ++ filelib:wildcard(Folder ++ "/*/include")],
+    Patterns = [Folder ++ "/*/include" | [Application ++ Part || Part <- ["/src", "/src/*"]]],
+    Includes = [{i, Path} || Path <- lists:flatmap(fun filelib:wildcard/1, Patterns)],
     Versions = [{d, Macro, "1"} || Macro <- ['VSN', vsn, version]],
     {Name, {ok, _, _}} = {Name, compile:file(filename:join(Folder, Name), [binary, report_errors | Includes ++ Versions])}.
 
