@@ -41,6 +41,8 @@ char *bl_unread_describe(const uint8_t *head, size_t size) {
   for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
     if (size >= strlen(own[i].signature) && memcmp(head, own[i].signature, strlen(own[i].signature)) == 0)
       return g_strdup_printf("is %s: it seems to be %s", known, own[i].name);
+  /* GIO leaks its tables if it looks for its folders after its first guess. */
+  g_content_type_get_mime_dirs();
   g_autofree char *type = g_content_type_guess(NULL, head, size, NULL);
   g_autofree char *name = g_content_type_get_description(type);
   if (!g_content_type_is_unknown(type) && !g_str_equal(type, "text/plain"))

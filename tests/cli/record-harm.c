@@ -41,6 +41,12 @@ static void test_the_debugger_is_not_shadowed(void) {
   }
 }
 
+static void test_a_shared_port_does_not_deadlock(void) {
+  const char *erl = test_prepare_module("system", "hazards");
+  g_auto(TestRun) run = record_call(erl, "--with runnable", "hazards main shared_port");
+  g_assert_cmpstr(run.out, ==, "written\n");
+}
+
 static TestNode *start_node(const char *release) {
   const char *erl = test_prepare_module(release, "hazards");
   return erl ? test_node_start(erl, "-name " A) : NULL;
@@ -136,6 +142,7 @@ int main(int argc, char **argv) {
   add_on_releases("/record-harm/second-tracer", (const char *[]){"27", "29", NULL},
                   test_second_tracer_of_collections);
   g_test_add_func("/record-harm/debugger", test_the_debugger_is_not_shadowed);
+  g_test_add_func("/record-harm/shared-port", test_a_shared_port_does_not_deadlock);
   add_on_releases("/record-harm/nobody-is-woken", releases, test_nobody_is_woken);
   add_on_releases("/record-harm/long-mailbox", releases, test_a_long_mailbox_is_not_walked);
   add_on_releases("/record-harm/patterns", releases, test_other_tools_keep_their_patterns);

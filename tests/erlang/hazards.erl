@@ -65,6 +65,14 @@ run(literals) ->
 run(copies) ->
     Rows = lists:seq(1, 50000),
     send_all(fun() -> Rows end);
+%% With system_profile's runnable_ports, a call that finds the port busy can deadlock the VM.
+run(shared_port) ->
+    Port = open_port({spawn, "cat >/dev/null"}, [binary, out]),
+    Write = fun() -> [port_command(Port, <<0:8192>>) || _ <- lists:seq(1, 5000)] end,
+    {_, Flags} = erlang:system_profile(),
+    false = lists:member(runnable_ports, Flags),
+    lists:foreach(fun await/1, [spawn_monitor(Write) || _ <- lists:seq(1, 8)]),
+    io:format("written~n");
 run(churn) ->
     Before = erlang:monotonic_time(),
     lists:foreach(fun(_) -> await(spawn_monitor(fun() -> ok end)) end, lists:seq(1, 100000)),

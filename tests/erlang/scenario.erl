@@ -45,7 +45,7 @@ run(Output, Flags, Profile, Workload, Sizes) ->
 -spec open_trace(term(), [atom()] | none) -> port().
 open_trace(Output, Profile) ->
     Port = (dbg:trace_port(file, Output))(),
-    _ = Profile =:= none orelse erlang:system_profile(Port, [runnable_procs, runnable_ports, scheduler | Profile]),
+    _ = Profile =:= none orelse erlang:system_profile(Port, [runnable_procs, scheduler | Profile]),
     Port.
 
 %% Profile records that are still queued when profiling stops are lost, hence the pause.

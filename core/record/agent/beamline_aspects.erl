@@ -185,8 +185,10 @@ set_system(_, _, _, _) ->
 
 %% Not the schedulers: one counts as active while it only spins, and each of its messages would wake
 %% the profiler, and so a scheduler again.
+%% Never with runnable_ports: the VM then fails to release a port's lock when a call finds the port
+%% busy, and its schedulers wait for that lock for ever.
 -spec profile(beamline_agent:settings(), pid()) -> ok.
-profile(#{aspects := Aspects, backend := Backend}, Profiler) ->
+profile(#{backend := Backend}, Profiler) ->
     case Backend of
         nif ->
             beamline_tracer:expect_profile(),
@@ -194,12 +196,7 @@ profile(#{aspects := Aspects, backend := Backend}, Profiler) ->
         _ ->
             ok
     end,
-    Ports =
-        case lists:member(ports, Aspects) of
-            true -> [runnable_ports];
-            false -> []
-        end,
-    _ = erlang:system_profile(Profiler, [runnable_procs, monotonic_timestamp | Ports]),
+    _ = erlang:system_profile(Profiler, [runnable_procs, monotonic_timestamp]),
     ok.
 
 -spec stop_profile(pid()) -> ok.

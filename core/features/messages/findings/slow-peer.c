@@ -150,6 +150,14 @@ static bool is_listened_on(const BlActorList *actor_list, const char *address) {
   return false;
 }
 
+/* The trace knows in which function they waited. Among few samples, another wait can be the heaviest. */
+static BlHotSpot find_spot(const BlHotSpots *blocked, uint32_t function) {
+  for (guint i = 0; i < blocked->list->len; i++)
+    if (g_array_index(blocked->list, BlHotSpot, i).function == function)
+      return g_array_index(blocked->list, BlHotSpot, i);
+  return g_array_index(blocked->list, BlHotSpot, 0);
+}
+
 static void judge(BlDetection *detection, uint32_t role, const Waits *waits) {
   const BlRangeSummary *summary = detection->summary;
   double share = (double)waits->total_ns / (double)MAX(summary->of_role[role].lived_ns, 1);
@@ -170,7 +178,7 @@ static void judge(BlDetection *detection, uint32_t role, const Waits *waits) {
   bl_finding_widen(finding, summary, role);
   const char *where = bl_reader_get_function_name(summary->reader, waits->function);
   if (blocked.list->len > 0) {
-    BlHotSpot spot = g_array_index(blocked.list, BlHotSpot, 0);
+    BlHotSpot spot = find_spot(&blocked, waits->function);
     where = bl_hot_spot_name(summary, spot);
     bl_finding_set_subject(finding,
                            summary->code->functions[bl_hot_spot_own_function(summary->code, spot)].name);
