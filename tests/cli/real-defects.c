@@ -66,13 +66,15 @@ static const char *prepare(const char *release) {
   return erl;
 }
 
-/* These programs make too few events to pass the usual budget. */
+/* These programs make too few events to pass the usual budget, and some too few to pass the least. */
 static JsonNode *attach(const Case *one, const char *erl, const char *health) {
   bool has_bursts = g_str_equal(one->way, "bursts");
   g_autoptr(TestNode) node = test_node_start(erl, "-name " A);
   g_autofree char *start = g_strdup_printf("exit(whereis(customer), kill), defects:start(%s, %s, %s)",
                                            one->defect->module, one->defect->program, health);
   test_node_ask(node, start);
+  if (has_bursts)
+    test_node_ask(node, "spawn(defects, chatter, [])");
   assert_ends(RECORD("--node", A, "--duration", "2s", has_bursts ? "--budget=1" : NULL), 0, "saved");
   g_assert_true(!has_bursts || g_str_equal(health, "healthy") ||
                 query_number("SELECT count(*) FROM pauses") > 0);

@@ -1,7 +1,7 @@
 %% Programs with one planted defect each, and their healthy twins: `-run defects main MODULE NAME sick|healthy'.
 %% They are meant for two schedulers.
 -module(defects).
--export([run/2, pick/3, named/2, together/2, repeat/1, work/1, await/1, monitored/1]).
+-export([chatter/0, run/2, pick/3, named/2, together/2, repeat/1, work/1, await/1, monitored/1]).
 -export([main/1, start/3, init/1, handle_call/3, handle_cast/2, handle_info/2, start_link/1, sink/0]).
 
 -define(RUN_MS, persistent_term:get(run_ms, 1000)).
@@ -186,3 +186,8 @@ handle_call({keep, _}, _, State) -> {reply, ok, State}.
 
 handle_cast({work, Microseconds}, State) -> work(Microseconds), {noreply, State}.
 handle_info(timeout, frail) -> error(econnrefused).
+
+%% Harmless messages, some thousands a second.
+chatter() ->
+    [receive Tick -> ok end || Tick <- [self() ! N || N <- lists:seq(1, 10)]],
+    receive after 1 -> chatter() end.

@@ -37,7 +37,7 @@ run(Output, Flags, Profile, Workload, Sizes) ->
     {Root, _} = Child = spawn_monitor(fun() -> receive go -> apply(workloads, Workload, Sizes) end end),
     1 = erlang:trace(Root, true, [{tracer, Port}, set_on_spawn | Flags]),
     NewPorts = case erlang:system_info(otp_release) of "18" -> new; _ -> new_ports end,
-    _ = Workload =:= echo_ports andalso erlang:trace(NewPorts, true, [{tracer, Port}, timestamp, ports]),
+    _ = Workload =:= echo_ports andalso erlang:trace(NewPorts, true, [{tracer, Port}, timestamp, ports, running_ports]),
     Root ! go,
     workloads:await([Child]),
     close_trace(Port).
