@@ -95,9 +95,10 @@ new_scope(Forms, #{old := Old, rules := Rules} = Adapter, Macros, HasReturns) ->
         {ok, [?ATOM(Name), #group{items = Given} | _]} <- [beamline_tokens:nest(Form)]
     ],
     Bodies = beamline_tokens:flatten(lists:append([Body || #{body := Body} <- maps:values(Rules)])),
+    NamesOld = lists:any(fun(Form) -> lists:keymember(Old, #token.value, Form) end, Forms),
     Adapter#{
         %% A macro can use a variable of the function around it.
-        taken => lists:usort([Name || {_, Tokens} <- Macros, Name <- free_variables(Tokens)]),
+        taken => lists:usort([Name || NamesOld, {_, Rest} <- Macros, Name <- free_variables(Rest)]),
         tokens => [],
         locals => [],
         is_repeated => false,

@@ -84,7 +84,7 @@ const char *bl_lock_class_describe(const char *class) {
   static const char *const meanings[][2] = {{"db_tab", "a whole ETS table"},
                                             {"db_hash_slot", "a part of an ETS table"},
                                             {"erl_db_catree_base_node", "a part of an ordered ETS table"},
-                                            {"meta_name_tab", "the names of ETS tables"},
+                                            {"meta_name_tab", "tables’ names"},
                                             {"proc_main", "a process"},
                                             {"proc_msgq", "a process’s mailbox"},
                                             {"proc_status", "a process’s state"},
