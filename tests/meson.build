@@ -38,6 +38,7 @@ foreach name : [
   'unit/analysis/listing',
   'unit/analysis/source',
   'unit/analysis/stacks',
+  'unit/analysis/trend',
   'unit/analysis/what-if',
   'unit/base/id-set',
   'unit/base/input',

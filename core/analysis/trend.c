@@ -7,6 +7,11 @@ enum { QUARTERS = 4, FEWEST_POINTS = 5 };
 #define LEAST_QUARTER_SHARE 0.06
 #define LEAST_HALF_SHARE 0.3
 
+/* The least of a few points may still hold much garbage. So the growth has to pass the largest fall, times
+ * the first figure divided by the number of points, and at most times the second. */
+#define GARBAGE_POINTS 48.0
+#define MOST_FALLS 3
+
 GArray *bl_points_new(void) {
   return g_array_new(FALSE, FALSE, sizeof(BlTimedValue));
 }
@@ -40,6 +45,22 @@ static int64_t find_least_from(const GArray *points, guint first) {
   return least;
 }
 
+static int64_t find_largest_fall(const GArray *points, guint first) {
+  int64_t peak = 0, fall = 0;
+  for (guint i = first; i < points->len; i++) {
+    int64_t value = g_array_index(points, BlTimedValue, i).value;
+    peak = MAX(peak, value);
+    fall = MAX(fall, peak - value);
+  }
+  return fall;
+}
+
+/* The last point is left out, since nothing after it shows how much of it is garbage. */
+static bool passes_garbage(const GArray *points, guint first, const int64_t *floors) {
+  double falls = MIN(GARBAGE_POINTS / (points->len - first), MOST_FALLS);
+  return (double)(floors[QUARTERS - 1] - floors[0]) > falls * (double)find_largest_fall(points, first);
+}
+
 static BlTrend find_within(const GArray *points, BlSpan span) {
   int64_t floors[QUARTERS + 1];
   for (int i = 0; i <= QUARTERS; i++) {
@@ -48,8 +69,9 @@ static BlTrend find_within(const GArray *points, BlSpan span) {
   }
   double growth = (double)(floors[QUARTERS] - floors[0]);
   int64_t late_growth = floors[QUARTERS] - floors[QUARTERS / 2];
-  bool is_steady = points->len - index_at(points, span.from_ns) >= FEWEST_POINTS && growth > 0 &&
-                   (double)late_growth >= LEAST_HALF_SHARE * growth;
+  guint first = index_at(points, span.from_ns);
+  bool is_steady = points->len - first >= FEWEST_POINTS && growth > 0 &&
+                   (double)late_growth >= LEAST_HALF_SHARE * growth && passes_garbage(points, first, floors);
   for (int i = 1; i < QUARTERS; i++)
     is_steady &= (double)(floors[i + 1] - floors[i]) >= LEAST_QUARTER_SHARE * growth;
   return is_steady ? (BlTrend){span, floors[0], floors[QUARTERS]} : (BlTrend){0};

@@ -131,5 +131,5 @@
 #define BL_DUMP_LEAST_BYTES 100000000
 
 /* lock_contention: this share of a node's CPU time. It is a warning from so many cores on. */
-#define BL_LOCK_SHARE 0.2
+#define BL_LOCK_SHARE 0.1
 #define BL_LOCK_WARNING_CORES 0.2

@@ -1,5 +1,6 @@
 %% Processes that use ETS for a second. Four write to one table, or to one each; or a single one uses a table
-%% that is made for many, whose locks cost more though nobody waits.
+%% that is made for many, whose locks cost more though nobody waits. A row is long enough for its copying to hold
+%% the lock: with tiny rows, some processors spend the time on moving the lock between caches instead.
 -module(locks).
 -export([main/1, write/2]).
 
@@ -14,8 +15,8 @@ main([Kind]) ->
     halt().
 
 write(Table, Until) ->
-    insert(Table, erlang:phash2(self()) * 10000, 10000),
+    insert(Table, {erlang:phash2(self()) * 10000, lists:seq(1, 100)}, 10000),
     erlang:monotonic_time(millisecond) < Until andalso write(Table, Until).
 
 insert(_, _, 0) -> ok;
-insert(Table, Base, Count) -> ets:insert(Table, {Base + Count, Count}), insert(Table, Base, Count - 1).
+insert(Table, {Base, Row} = Rows, Count) -> ets:insert(Table, {Base + Count, Row}), insert(Table, Rows, Count - 1).

@@ -21,12 +21,17 @@ static int64_t growth_within(const GArray *points, BlSpan span) {
 }
 
 /* Garbage fills the room that a heap already has, and binaries count once for each reference. So the heap's
- * blocks, or the node's binaries, have to grow too. */
+ * blocks, or the node's binaries, have to grow too. The blocks that a new process was first seen with do not
+ * count. */
 static BlTrend find_trend(const BlHolder *holder, const BlNodeMemory *memory) {
-  BlTrend trend = bl_trend_find(holder->used ? holder->used : holder->sizes);
+  const GArray *part = holder->used ? holder->used : holder->sizes;
   const GArray *whole = holder->kind == BL_HOLDER_BINARIES ? memory->of[BL_MEMORY_BINARIES] : holder->sizes;
-  return whole->len == 0 || growth_within(whole, trend.span) >= bl_trend_growth(trend) / 2 ? trend
-                                                                                           : (BlTrend){0};
+  BlTrend trend = bl_trend_find(part);
+  if (!trend.to || whole->len == 0)
+    return trend;
+  const BlTimedValue *points = (const BlTimedValue *)part->data;
+  BlSpan seen = {MAX(trend.span.from_ns, points[points[0].value == 0].time_ns), trend.span.to_ns};
+  return growth_within(whole, seen) > MAX(growth_within(part, seen), 0) / 2 ? trend : (BlTrend){0};
 }
 
 static bool is_serious(BlTrend trend, int64_t total_bytes) {
