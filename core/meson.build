@@ -215,6 +215,7 @@ core_sources = files(
   'features/scheduling/reports/waits.c',
   'features/scheduling/run-queues.c',
   'features/scheduling/streams.c',
+  'features/scheduling/tracking/actor-state.c',
   'features/scheduling/tracking/gap.c',
   'features/scheduling/tracking/known-names.c',
   'features/scheduling/tracking/load-tracker.c',

@@ -87,6 +87,37 @@ static void test_run_out_of_turn(void) {
   g_assert_cmpint(test_figure(test_nth(rows, 0), "from_ns"), ==, 15000);
 }
 
+/* Each word of `messages` is the sender of a plain message and its receiver. Returns who was blocked. */
+static char *dup_blocked(const char *births, const char *messages) {
+  g_autoptr(GString) records = g_string_new("{profile_start,@0} ");
+  g_string_append(records, births);
+  g_auto(GStrv) words = g_strsplit(messages, " ", -1);
+  for (int i = 0; words[i]; i++) {
+    int at = 10 * (i + 1);
+    char sender = words[i][0];
+    g_string_append_printf(records, "{trace_ts,<%c>,in,{m,f,0},1,@%d} ", sender, at);
+    g_string_append_printf(records, "{trace_ts,<%c>,'receive',hi,1,@%d} ", sender, at + 1);
+    g_string_append_printf(records, "{trace_ts,<%c>,send,hi,<%c>,1,@%d} ", sender, words[i][1], at + 2);
+    g_string_append_printf(records, "{trace_ts,<%c>,out,{m,f,0},1,@%d} ", sender, at + 3);
+  }
+  const char *sql = "SELECT ifnull(group_concat(pid), '') AS pids "
+                    "FROM (SELECT DISTINCT pid FROM states WHERE blocked ORDER BY pid)";
+  g_autoptr(JsonNode) rows = test_json((const char *[]){
+      test_beamline(), "query", test_write_trace("turns.trc", records->str), sql, "--json", NULL});
+  return g_strdup(test_text(test_nth(rows, 0), "pids"));
+}
+
+/* <2> is the server, and the first message that is seen may be its answer. */
+static void test_who_is_blocked(void) {
+  g_autofree char *from_birth =
+      dup_blocked("{trace_ts,<1>,spawn,<2>,{m,f,[]},1,@1} ", "12 21 12 21 12 21 12");
+  g_assert_cmpstr(from_birth, ==, "<0.1.0>");
+  g_autofree char *pair = dup_blocked("", "21 12 21 12 21 12 21");
+  g_assert_cmpstr(pair, ==, "");
+  g_autofree char *clients = dup_blocked("", "21 32 23 12 21 32 23 12 21 32 23 12");
+  g_assert_cmpstr(clients, ==, "<0.1.0>,<0.3.0>");
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -95,5 +126,6 @@ int main(int argc, char **argv) {
   }
   g_test_add_func("/causes/first-wait-keeps-its-place", test_first_wait);
   g_test_add_func("/causes/run-out-of-turn", test_run_out_of_turn);
+  g_test_add_func("/causes/who-is-blocked", test_who_is_blocked);
   return g_test_run();
 }

@@ -124,7 +124,8 @@ BlWaking bl_gap_explain_last(const BlGap *gap, const BlPlaces *places) {
 }
 
 void bl_gap_tell_blocked(const BlGap *gap, const BlPlaces *places, BlWaking *waking) {
-  bool is_answered = waking->cause == BL_CAUSE_MESSAGE && waking->waker && waking->waker == gap->awaited.peer;
+  bool is_answered = waking->cause == BL_CAUSE_MESSAGE && waking->waker &&
+                     waking->waker == gap->awaited.peer && gap->awaited.is_certain;
   waking->was_blocked = (is_answered || (gap->awaited.is_call && places->has_receives)) &&
                         waking->cause != BL_CAUSE_SUSPENSION &&
                         !bl_id_set_has(places->names->sleeps, gap->function);
