@@ -13,6 +13,7 @@ modules = [
   'agent/beamline_children',
   'agent/beamline_claims',
   'agent/beamline_collector',
+  'agent/beamline_control',
   'agent/beamline_cost',
   'agent/beamline_counts',
   'agent/beamline_describe',

@@ -22,13 +22,19 @@ void bl_caption_paint_frame(BlPainter *painter, const BlViewport *viewport, cons
                     bl_format_tick(viewport->playhead_ns, bl_span_length(viewport->range) / BL_REPLAY_STEPS,
                                    viewport->range.to_ns)
                         .text);
-  g_string_append(text, bl_format_plural(frame->sum.count, one, many).text);
+  int64_t window_ns = bl_span_length(frame->window);
+  bool is_unseen = frame->paused_ns > 0 && frame->paused_ns >= window_ns && frame->sum.count == 0;
+  g_string_append(text,
+                  is_unseen ? "nothing was traced" : bl_format_plural(frame->sum.count, one, many).text);
   if (frame->sum.bytes > 0)
     g_string_append_printf(text, " (%s)", bl_format_bytes(frame->sum.bytes).text);
   if (viewport->has_playhead)
-    g_string_append_printf(text, " in the last %s", bl_format_duration(bl_span_length(frame->window)).text);
+    g_string_append_printf(text, " in the last %s", bl_format_duration(window_ns).text);
   else
     g_string_append(text, " in the whole range");
+  if (frame->paused_ns > 0 && !is_unseen)
+    g_string_append_printf(text, ", of which %s was not traced",
+                           bl_format_share(frame->paused_ns, window_ns).text);
   if (frame->flights->len > 0)
     g_string_append_printf(text, ", %s under way", bl_format_count(frame->flights->len).text);
   bl_caption_paint_title(painter, viewport, text->str);

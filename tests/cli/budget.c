@@ -1,4 +1,5 @@
 /* A busy node is traced in bursts, which are honest, and a quiet one throughout. */
+#include "core/features/cluster/transfer-sums.h"
 #include "tests/support/recording.h"
 
 static double read_summary(const char *key) {
@@ -22,6 +23,16 @@ static void assert_bursts(void) {
   g_assert_cmpfloat(query_number("SELECT count(*) FROM messages m JOIN pauses p ON p.events "
                                  "AND m.time_ns > p.from_ns + 2e8 AND m.time_ns < p.to_ns - 2e8"),
                     ==, 0);
+}
+
+static void assert_replay_is_unseen(BlSpan pause) {
+  g_auto(TestRecording) test = test_recording(bl_workspace_open(test_scratch(OUT), NULL));
+  g_autoptr(BlTransferSums) sums = bl_transfer_sums_new(pause, 0, BL_UNKNOWN);
+  bl_transfer_sums_add_traffic(sums, test.reader);
+  g_auto(BlFrame) whole = bl_transfer_sums_frame(sums, BL_UNKNOWN);
+  g_assert_cmpint(whole.paused_ns, ==, bl_span_length(pause));
+  g_auto(BlFrame) last = bl_transfer_sums_frame(sums, pause.to_ns);
+  g_assert_cmpint(last.paused_ns, ==, bl_span_length(last.window));
 }
 
 static void test_busy_node(gconstpointer release) {
@@ -51,6 +62,7 @@ static void test_busy_node(gconstpointer release) {
   g_assert_nonnull(test_row(functions, "name", "gen:do_call/4"));
   g_autoptr(JsonNode) paused = REPORT("summary", OUT, "--from", from, "--to", to);
   g_assert_true(json_object_get_null_member(json_node_get_object(paused), "mean_active"));
+  assert_replay_is_unseen((BlSpan){g_ascii_strtoll(from, NULL, 10), g_ascii_strtoll(to, NULL, 10)});
 }
 
 static void test_other_ways(gconstpointer option) {

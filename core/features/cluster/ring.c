@@ -181,6 +181,8 @@ BlRing *bl_ring_new(BlReader *reader, uint32_t subject, BlSpan range, bool is_of
                    NULL,
                    g_new0(int64_t, (size_t)BL_REPLAY_STEPS * schedulers)};
   (ring->is_traced ? read_trace : read_logs)(ring, reader, range);
+  if (ring->is_traced)
+    bl_transfer_sums_add_pauses(ring->sums, reader, subject);
   for (size_t i = schedulers; i < (size_t)BL_REPLAY_STEPS * schedulers; i++)
     ring->spawned[i] += ring->spawned[i - schedulers];
   return ring;

@@ -1,6 +1,7 @@
 #include "core/features/cluster/transfer-sums.h"
 
 #include "core/base/hash.h"
+#include "core/features/budget/bursts.h"
 #include "core/features/cluster/streams.h"
 
 enum { MOST_FLIGHTS = 50000, SHORTEST_FLIGHT_STEPS = 3, ALL_STEPS = BL_REPLAY_STEPS + BL_WINDOW_STEPS + 1 };
@@ -30,6 +31,8 @@ struct BlTransferSums {
   GArray *flights;
   GStringChunk *labels;
   GArray *cells[ALL_STEPS];
+  int64_t paused_ns[ALL_STEPS]; /* of the node that was traced least in each */
+  int64_t range_paused_ns;
 };
 
 static int64_t start_of(const BlTransferSums *sums, int64_t step) {
@@ -163,6 +166,25 @@ static bool add_row(const BlRow *row, gpointer data) {
   return true;
 }
 
+static int64_t find_paused(BlReader *reader, uint32_t node, BlSpan span) {
+  return (int64_t)((1 - bl_bursts_share(reader, node, BL_PAUSED_EVENTS, span)) *
+                   (double)bl_span_length(span));
+}
+
+void bl_transfer_sums_add_pauses(BlTransferSums *sums, BlReader *reader, uint32_t node) {
+  if (!(bl_recording_source(bl_reader_get_recording(reader), node)->contents & BL_HAS_BURSTS))
+    return;
+  int64_t paused_ns = find_paused(reader, node, sums->range);
+  sums->range_paused_ns = MAX(sums->range_paused_ns, paused_ns);
+  for (int64_t step = 0; step < ALL_STEPS; step++) {
+    BlSpan span = bl_span_clip((BlSpan){start_of(sums, step), start_of(sums, step + 1)},
+                               (BlSpan){0, sums->range.to_ns});
+    if (span.to_ns >= sums->wanted.from_ns && span.from_ns <= sums->wanted.to_ns &&
+        (paused_ns = find_paused(reader, node, span)) > sums->paused_ns[step])
+      sums->paused_ns[step] = paused_ns;
+  }
+}
+
 void bl_transfer_sums_add_traffic(BlTransferSums *sums, BlReader *reader) {
   /* A message that was sent this long before the window is still found under way. */
   const int64_t longest_flight_ns = BL_SECOND_NS / 4;
@@ -171,8 +193,10 @@ void bl_transfer_sums_add_traffic(BlTransferSums *sums, BlReader *reader) {
   BlSpan span = sums->wanted;
   span.from_ns =
       MAX(MIN(span.from_ns, span.from_ns + BL_WINDOW_STEPS * sums->step_ns - longest_flight_ns), 0);
-  for (uint32_t id = 0; id < bl_recording_count_sources(filling.recording); id++)
+  for (uint32_t id = 0; id < bl_recording_count_sources(filling.recording); id++) {
     bl_track_visit(reader, bl_node_track(&bl_traffic_stream, id), span, add_row, &filling);
+    bl_transfer_sums_add_pauses(sums, reader, id);
+  }
 }
 
 /* Breaks ties, so that a page that draws only the first edges does not favour the low numbers. */
@@ -195,6 +219,7 @@ static void sum_window(const BlTransferSums *sums, int64_t playhead_ns, BlFrame 
                                (BlSpan){0, sums->range.to_ns});
   for (int64_t age = 0; age < BL_WINDOW_STEPS; age++) {
     const GArray *cells = sums->cells[end - 1 - age];
+    frame->paused_ns += sums->paused_ns[end - 1 - age];
     for (guint i = 0; i < cells->len; i++) {
       const Cell *cell = &g_array_index(cells, Cell, i);
       BlFrameEdge *edge = &g_array_index(frame->edges, BlFrameEdge, cell->edge);
@@ -210,6 +235,7 @@ static void sum_window(const BlTransferSums *sums, int64_t playhead_ns, BlFrame 
 
 BlFrame bl_transfer_sums_frame(const BlTransferSums *sums, int64_t playhead_ns) {
   BlFrame frame = {.window = sums->range,
+                   .paused_ns = playhead_ns == BL_UNKNOWN ? sums->range_paused_ns : 0,
                    .edges = g_array_sized_new(FALSE, FALSE, sizeof(BlFrameEdge), sums->edges->len),
                    .flights = g_ptr_array_new()};
   for (guint i = 0; i < sums->edges->len; i++) {

@@ -30,7 +30,10 @@ bool bl_transfer_sums_is_whole(const BlTransferSums *sums);
 
 void bl_transfer_sums_add(BlTransferSums *sums, int64_t time_ns, BlFlow flow);
 
-/* Adds the traffic between nodes. */
+/* Notes when a node was between bursts, so that its transfers went unseen. */
+void bl_transfer_sums_add_pauses(BlTransferSums *sums, BlReader *reader, uint32_t node);
+
+/* Adds the traffic between nodes, and their pauses. */
 void bl_transfer_sums_add_traffic(BlTransferSums *sums, BlReader *reader);
 
 typedef struct {
@@ -41,6 +44,7 @@ typedef struct {
 
 typedef struct {
   BlSpan window;
+  int64_t paused_ns;  /* of that */
   GArray *edges;      /* BlFrameEdge, the most frequent first */
   GPtrArray *flights; /* const BlFlight, under way at the playhead */
   BlFlow sum;

@@ -114,6 +114,9 @@ tracer(_, #backend{collector = Collector}) -> beamline_collector:pid(Collector).
 -spec collector(backend()) -> beamline_collector:collector().
 collector(#backend{collector = Collector}) -> Collector.
 
+-spec control(backend()) -> beamline_control:control().
+control(#backend{collector = Collector}) -> beamline_collector:control(Collector).
+
 -spec uses_probes(backend()) -> boolean().
 uses_probes(#backend{probes = Probes}) -> Probes =/= undefined.
 
@@ -125,7 +128,7 @@ has_shared_memory(#backend{has_nif = HasNif}) ->
 %% The agent is told when this process next runs.
 -spec await_run(pid(), backend()) -> ok.
 await_run(Pid, #backend{has_nif = true}) -> beamline_tracer:await_run(Pid);
-await_run(Pid, #backend{collector = Collector}) -> beamline_collector:await_run(Collector, Pid).
+await_run(Pid, Backend) -> beamline_control:await_run(Pid, control(Backend)).
 
 %% With --one-in, the calls of this process are kept.
 -spec choose_caller(pid(), backend()) -> ok.
@@ -141,21 +144,21 @@ begin_recording(#{around := none}, #backend{link = Link, probes = Probes} = Back
         #backend{probes = undefined} -> ok;
         _ -> beamline_probes:open_gate(Probes)
     end,
-    beamline_collector:open_gate(Backend#backend.collector);
+    beamline_control:open_gate(control(Backend));
 begin_recording(_, _) ->
     ok.
 
 %% The NIF reads the clock before it looks whether to keep an event. So none is later than the
 %% start of a pause.
 -spec set_paused(beamline_budget:kind(), boolean(), backend()) -> ok.
-set_paused(Kind, true, #backend{link = Link, collector = Collector} = Backend) ->
+set_paused(Kind, true, #backend{link = Link} = Backend) ->
     set_nif_paused(Kind, true, Backend),
     beamline_link:records(Link, [
-        {paused, Kind, beamline_collector:set_paused(Collector, Kind, true)}
+        {paused, Kind, beamline_control:set_paused(Kind, true, control(Backend))}
     ]);
-set_paused(Kind, false, #backend{link = Link, collector = Collector} = Backend) ->
+set_paused(Kind, false, #backend{link = Link} = Backend) ->
     beamline_link:records(Link, [
-        {resumed, Kind, beamline_collector:set_paused(Collector, Kind, false)}
+        {resumed, Kind, beamline_control:set_paused(Kind, false, control(Backend))}
     ]),
     set_nif_paused(Kind, false, Backend).
 
@@ -179,11 +182,11 @@ take_cost(#backend{has_nif = HasNif, collector = Collector}) ->
 -spec status(backend()) -> status().
 status(#backend{probes = Probes}) when Probes =/= undefined ->
     #{stop => none, events => beamline_probes:events(Probes), is_open => true};
-status(#backend{has_nif = false, collector = Collector}) ->
-    beamline_collector:status(Collector);
-status(#backend{collector = Collector}) ->
+status(#backend{has_nif = false} = Backend) ->
+    beamline_control:status(control(Backend));
+status(Backend) ->
     #{stop := NifStop, events := Events, is_open := IsOpen} = beamline_tracer:status(),
-    #{stop := OtherStop, events := OtherEvents} = beamline_collector:status(Collector),
+    #{stop := OtherStop, events := OtherEvents} = beamline_control:status(control(Backend)),
     Stop =
         case NifStop of
             none -> OtherStop;
@@ -231,12 +234,12 @@ drain(#backend{link = Link}) ->
 
 %% The last four steps of a recording are these, in this order. No event after this one is kept.
 -spec stop(backend()) -> ok.
-stop(#backend{has_nif = HasNif, collector = Collector}) ->
+stop(#backend{has_nif = HasNif} = Backend) ->
     case HasNif of
         true -> beamline_tracer:stop();
         false -> ok
     end,
-    beamline_collector:stop(Collector).
+    beamline_control:stop(asked, control(Backend)).
 
 -spec detach(backend()) -> ok.
 detach(#backend{probes = undefined}) -> ok;

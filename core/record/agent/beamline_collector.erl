@@ -5,48 +5,13 @@
 %% Events are kept while the gate is open: from the start of the recording, or with --around, while
 %% some process is inside that function.
 -module(beamline_collector).
--export([
-    start/2,
-    pid/1,
-    select/2,
-    switch/2,
-    open_gate/1,
-    set_paused/3,
-    take_cost/1,
-    choose/2,
-    await_run/2,
-    stop/1,
-    status/1,
-    flush/1
-]).
+-export([start/2, pid/1, control/1, select/2, switch/2, choose/2, take_cost/1, flush/1]).
 -export_type([collector/0]).
 -include("beamline_event.hrl").
 
-%% The array is shared with the agent, which cannot wait for a turn in this process's mailbox.
--opaque collector() :: {pid(), atomics:atomics_ref()}.
+-opaque collector() :: {pid(), beamline_control:control()}.
 
-%% The places in that array. After them comes a bit for each hash of a pid that is awaited.
--define(FROM, 1).
--define(UNTIL, 2).
--define(IS_OPEN, 3).
--define(EVENTS, 4).
--define(WORK, 5).
--define(SPAN_WORK, 6).
--define(WAITING, 7).
-%% Each of these is the start of the last pause, and is followed by its end.
--define(EVENTS_PAUSE, 8).
--define(SPANS_PAUSE, 10).
--define(STOP, 12).
--define(AWAITED_BITS, (1 bsl 23)).
--define(BITS_IN_A_WORD, 32).
-
-%% What ?STOP holds.
--define(GOING_ON, 0).
--define(ASKED, 1).
--define(OUT_OF_MEMORY, 2).
--define(TOO_FAST, 3).
-
--define(NEVER, (1 bsl 62)).
+-define(BEFORE_ALL, -(1 bsl 62)).
 -define(BATCH, 512).
 -define(MESSAGE_BYTES, 200).
 %% What a trace message costs its sender, and about what it will cost here.
@@ -58,7 +23,7 @@
 -record(state, {
     link :: beamline_link:link(),
     settings :: beamline_agent:settings(),
-    shared :: atomics:atomics_ref(),
+    control :: beamline_control:control(),
     is_selected = fun(_) -> true end :: fun((term()) -> boolean()),
     time_offset = erlang:time_offset() :: integer(),
     first_binary_bytes = binary_bytes() :: non_neg_integer(),
@@ -80,34 +45,17 @@
 
 -spec start(beamline_link:link(), beamline_agent:settings()) -> collector().
 start(Link, Settings) ->
-    Shared = atomics:new(?STOP + awaited_words(Settings), []),
-    atomics:put(Shared, ?FROM, ?NEVER),
-    atomics:put(Shared, ?UNTIL, ?NEVER),
+    Control = beamline_control:new(Settings),
     State = #state{
-        link = Link, settings = Settings, shared = Shared, spans = beamline_spans:new(Settings)
+        link = Link, settings = Settings, control = Control, spans = beamline_spans:new(Settings)
     },
-    {beamline_guard:start_helper(fun() -> loop([], State) end), Shared}.
-
--spec awaited_words(beamline_agent:settings()) -> non_neg_integer().
-awaited_words(#{backend := bifs, mode := trace}) -> ?AWAITED_BITS div ?BITS_IN_A_WORD;
-awaited_words(_) -> 0.
-
--spec awaited_bit(pid()) -> {Word :: pos_integer(), Bit :: pos_integer()}.
-awaited_bit(Pid) ->
-    Hash = erlang:phash2(Pid, ?AWAITED_BITS),
-    {?STOP + 1 + Hash div ?BITS_IN_A_WORD, 1 bsl (Hash rem ?BITS_IN_A_WORD)}.
-
-%% The agent is told when this process next runs, if runs come here.
--spec await_run(collector(), pid()) -> ok.
-await_run({_, Shared}, Pid) ->
-    {Word, Bit} = awaited_bit(Pid),
-    case atomics:info(Shared) of
-        #{size := ?STOP} -> ok;
-        _ -> atomics:put(Shared, Word, atomics:get(Shared, Word) bor Bit)
-    end.
+    {beamline_guard:start_helper(fun() -> loop([], State) end), Control}.
 
 -spec pid(collector()) -> pid().
 pid({Pid, _}) -> Pid.
+
+-spec control(collector()) -> beamline_control:control().
+control({_, Control}) -> Control.
 
 %% Profile messages come for every process, selected or not.
 -spec select(collector(), fun((term()) -> boolean())) -> ok.
@@ -122,77 +70,23 @@ choose(Collector, Pid) -> command(Collector, choose, Pid).
 %% A command waits its turn among the events, as one from before them all.
 -spec command(collector(), atom(), term()) -> ok.
 command({Pid, _}, Tag, Argument) ->
-    Pid ! #event{time = -?NEVER, tag = Tag, data = [Argument]},
+    Pid ! #event{time = ?BEFORE_ALL, tag = Tag, data = [Argument]},
     ok.
-
--spec open_gate(collector()) -> ok.
-open_gate({_, Shared}) ->
-    atomics:put(Shared, ?FROM, erlang:monotonic_time()),
-    atomics:put(Shared, ?IS_OPEN, 1).
-
-%% Gives the time of the change.
--spec set_paused(collector(), beamline_budget:kind(), boolean()) -> integer().
-set_paused({_, Shared}, Kind, IsPaused) ->
-    Now = erlang:monotonic_time(),
-    case IsPaused of
-        true ->
-            atomics:put(Shared, pause_of(Kind), Now),
-            atomics:put(Shared, pause_of(Kind) + 1, ?NEVER);
-        false ->
-            atomics:put(Shared, pause_of(Kind) + 1, Now)
-    end,
-    Now.
-
--spec pause_of(beamline_budget:kind()) -> pos_integer().
-pause_of(events) -> ?EVENTS_PAUSE;
-pause_of(spans) -> ?SPANS_PAUSE.
-
--spec is_paused(beamline_budget:kind(), integer(), #state{}) -> boolean().
-is_paused(Kind, Time, #state{shared = Shared}) ->
-    Time < atomics:get(Shared, pause_of(Kind) + 1) andalso
-        Time > atomics:get(Shared, pause_of(Kind)).
 
 %% The nanoseconds for events and for spans since the last call. Messages that are still waiting
 %% are paid for in advance, since a node can send them faster than they are read.
 -spec take_cost(collector()) -> {integer(), integer()}.
-take_cost({Pid, Shared}) ->
+take_cost({Pid, Control}) ->
     Waiting =
         case process_info(Pid, message_queue_len) of
             {_, Length} -> Length;
             undefined -> 0
         end,
-    Growth = Waiting - atomics:exchange(Shared, ?WAITING, Waiting),
-    {
-        atomics:exchange(Shared, ?WORK, 0) + Growth * (?SEND_NS + ?READ_NS),
-        atomics:exchange(Shared, ?SPAN_WORK, 0)
-    }.
+    beamline_control:take_cost(Waiting * (?SEND_NS + ?READ_NS), Control).
 
-%% Events up to now are still kept, however late they are read.
--spec stop(collector()) -> ok.
-stop({_, Shared}) ->
-    stop_if(true, ?ASKED, Shared).
-
--spec stop_if(boolean(), ?ASKED..?TOO_FAST, atomics:atomics_ref()) -> ok.
-stop_if(IsDue, Reason, Shared) ->
-    case IsDue andalso atomics:compare_exchange(Shared, ?STOP, ?GOING_ON, Reason) of
-        ok -> atomics:put(Shared, ?UNTIL, erlang:monotonic_time());
-        _ -> ok
-    end.
-
--spec status(collector()) -> #{stop := atom(), events := integer(), is_open := boolean()}.
-status({_, Shared}) ->
-    Stop =
-        case atomics:get(Shared, ?STOP) of
-            ?GOING_ON -> none;
-            ?ASKED -> asked;
-            ?OUT_OF_MEMORY -> memory;
-            ?TOO_FAST -> rate
-        end,
-    #{
-        stop => Stop,
-        events => atomics:get(Shared, ?EVENTS),
-        is_open => atomics:get(Shared, ?IS_OPEN) =:= 1
-    }.
+-spec stop_if(boolean(), memory | rate, beamline_control:control()) -> ok.
+stop_if(true, Reason, Control) -> beamline_control:stop(Reason, Control);
+stop_if(false, _, _) -> ok.
 
 %% Waits until all the events so far have been passed to the link.
 -spec flush(collector()) -> ok.
@@ -232,11 +126,11 @@ loop(Held, #state{settings = #{around := Around}} = State) ->
     loop(Later, Next).
 
 -spec count_work([beamline_event:event()], integer(), #state{}) -> ok.
-count_work(Events, Work, #state{shared = Shared}) ->
+count_work(Events, Work, #state{control = Control}) ->
     Each = ?SEND_NS + Work div max(length(Events), 1),
     Spans = length([Tag || #event{tag = Tag} <- Events, lists:member(Tag, [span, gate, left])]),
-    atomics:add(Shared, ?SPAN_WORK, Spans * Each),
-    atomics:add(Shared, ?WORK, (length(Events) - Spans) * Each).
+    beamline_control:add_cost(spans, Spans * Each, Control),
+    beamline_control:add_cost(events, (length(Events) - Spans) * Each, Control).
 
 -spec take(non_neg_integer()) -> list().
 take(0) ->
@@ -280,9 +174,9 @@ read(Messages, State) ->
 read_one(#event{} = Command, _) ->
     Command;
 %% With no stamp, it is dated when it is read, which can be after the stop.
-read_one({seq_trace, Label, Info}, #state{shared = Shared}) ->
+read_one({seq_trace, Label, Info}, #state{control = Control}) ->
     beamline_event:read(
-        {seq_trace, Label, Info, min(erlang:monotonic_time(), atomics:get(Shared, ?UNTIL))}, 0
+        {seq_trace, Label, Info, beamline_control:clamp(erlang:monotonic_time(), Control)}, 0
     );
 read_one(Message, #state{time_offset = Offset}) ->
     beamline_event:read(Message, Offset).
@@ -301,13 +195,13 @@ handle_all(Events, Count, State) ->
 
 %% Sends the batch, for which it read so many events, and checks the limits.
 -spec send(non_neg_integer(), #state{}) -> #state{}.
-send(Read, #state{shared = Shared, kept = Kept, second = Second} = State) ->
+send(Read, #state{control = Control, kept = Kept, second = Second} = State) ->
     #{max_rate := MaxRate} = State#state.settings,
     beamline_link:records(State#state.link, lists:reverse(Kept)),
-    Events = atomics:add_get(Shared, ?EVENTS, length(Kept)),
-    IsGoingOn = atomics:get(Shared, ?STOP) =:= ?GOING_ON,
-    stop_if(IsGoingOn andalso is_over_memory(Read, State), ?OUT_OF_MEMORY, Shared),
-    stop_if(Events - State#state.events_before > MaxRate, ?TOO_FAST, Shared),
+    Events = beamline_control:add_events(length(Kept), Control),
+    IsGoingOn = beamline_control:is_going_on(Control),
+    stop_if(IsGoingOn andalso is_over_memory(Read, State), memory, Control),
+    stop_if(Events - State#state.events_before > MaxRate, rate, Control),
     Sent = State#state{kept = [], bytes = 0},
     case erlang:monotonic_time(second) of
         Second -> Sent;
@@ -351,13 +245,15 @@ keep(
     Opened#state{depths = #{Pid => 0}};
 keep(
     #event{time = Time, tag = Tag} = Event,
-    #state{shared = Shared, settings = #{dropped_kinds := Dropped}} = State
+    #state{control = Control, settings = #{dropped_kinds := Dropped}} = State
 ) ->
     Kind = beamline_event:kind(Tag),
-    IsWanted = not lists:member(Kind, [none | Dropped]) andalso Time =< atomics:get(Shared, ?UNTIL),
+    IsWanted =
+        not (lists:member(Kind, [none | Dropped]) orelse beamline_control:has_ended(Time, Control)),
     TellsIdentity = lists:member(Tag, [spawned, exit, register, open, closed, note]),
     IsOpen = is_open(Time, State),
-    case IsWanted andalso {IsOpen andalso not is_paused(events, Time, State), TellsIdentity} of
+    IsKept = IsOpen andalso not beamline_control:is_paused(events, Time, Control),
+    case IsWanted andalso {IsKept, TellsIdentity} of
         {true, _} -> keep(Kind, Event, State);
         {false, true} when IsOpen, Tag =/= note -> keep(Kind, Event, State);
         {false, true} when State#state.has_opened -> keep(Kind, Event, State);
@@ -366,15 +262,15 @@ keep(
     end.
 
 -spec keep_span(beamline_event:event(), #state{}) -> #state{}.
-keep_span(#event{tag = Tag, time = Time} = Event, #state{shared = Shared} = State) when
+keep_span(#event{tag = Tag, time = Time} = Event, #state{control = Control} = State) when
     Tag =:= span; Tag =:= gate; Tag =:= left
 ->
     {Ends, Spans} = beamline_spans:see(Event, State#state.spans),
     Bytes = beamline_spans:count_calls_under_way(Spans) * ?CALL_BYTES,
-    stop_if(Bytes > map_get(max_memory, State#state.settings), ?OUT_OF_MEMORY, Shared),
+    stop_if(Bytes > map_get(max_memory, State#state.settings), memory, Control),
     IsKept =
-        is_open(Time, State) andalso not is_paused(spans, Time, State) andalso
-            Time =< atomics:get(Shared, ?UNTIL),
+        is_open(Time, State) andalso not beamline_control:is_paused(spans, Time, Control) andalso
+            not beamline_control:has_ended(Time, Control),
     Read = State#state{spans = Spans, bytes = State#state.bytes + 8 * erts_debug:flat_size(Event)},
     lists:foldl(fun add/2, Read, [Event#event{tag = span, data = End} || IsKept, End <- Ends]);
 keep_span(_, State) ->
@@ -383,8 +279,8 @@ keep_span(_, State) ->
 -spec is_open(integer(), #state{}) -> boolean().
 is_open(_, #state{settings = #{around := Around, backend := nif}}) when Around =/= none ->
     map_get(is_open, beamline_tracer:status());
-is_open(Time, #state{depths = Depths, shared = Shared}) ->
-    map_size(Depths) > 0 orelse Time >= atomics:get(Shared, ?FROM).
+is_open(Time, #state{depths = Depths, control = Control}) ->
+    map_size(Depths) > 0 orelse beamline_control:has_begun(Time, Control).
 
 -spec keep(atom(), beamline_event:event(), #state{}) -> #state{}.
 keep(
@@ -454,16 +350,9 @@ follow(
 follow(#event{tag = exit, subject = Pid} = Event, #state{chosen = Chosen} = State) ->
     set_depth(Event, 0, State#state{chosen = maps:remove(Pid, Chosen)});
 follow(
-    #event{tag = in, subject = Pid}, #state{shared = Shared, settings = #{agent := Agent}} = State
+    #event{tag = in, subject = Pid}, #state{control = Control, settings = #{agent := Agent}} = State
 ) when is_pid(Pid) ->
-    {Word, Bit} = awaited_bit(Pid),
-    case atomics:get(Shared, Word) band Bit of
-        0 ->
-            ok;
-        _ ->
-            Agent ! {ran, Pid},
-            atomics:sub(Shared, Word, Bit)
-    end,
+    _ = beamline_control:take_awaited(Pid, Control) andalso (Agent ! {ran, Pid}),
     State;
 follow(
     #event{tag = spawned, subject = Pid, data = [_, Call]},
@@ -496,23 +385,22 @@ add_chosen(Pid, #state{chosen = Chosen} = State) ->
 set_depth(
     #event{time = Time, subject = Pid} = Event,
     Depth,
-    #state{depths = Before, shared = Shared} = State
+    #state{depths = Before, control = Control} = State
 ) ->
-    stop_if(
-        Depth * ?CALL_BYTES > map_get(max_memory, State#state.settings), ?OUT_OF_MEMORY, Shared
-    ),
+    stop_if(Depth * ?CALL_BYTES > map_get(max_memory, State#state.settings), memory, Control),
     After =
         case Depth of
             0 -> maps:remove(Pid, Before);
             _ -> Before#{Pid => Depth}
         end,
     Next = State#state{depths = After, has_opened = State#state.has_opened orelse Depth > 0},
-    case Time =< atomics:get(Shared, ?UNTIL) andalso {map_size(Before) > 0, map_size(After) > 0} of
+    HasEnded = beamline_control:has_ended(Time, Control),
+    case HasEnded orelse {map_size(Before) > 0, map_size(After) > 0} of
         {false, true} ->
-            atomics:put(Shared, ?IS_OPEN, 1),
+            beamline_control:show_open(true, Control),
             add(Event#event{tag = gate_opened, data = []}, Next);
         {true, false} ->
-            atomics:put(Shared, ?IS_OPEN, 0),
+            beamline_control:show_open(false, Control),
             add(Event#event{tag = gate_closed, data = []}, Next);
         _ ->
             Next
