@@ -100,6 +100,7 @@ tracer_sources = files(
   'tracer/stacks/stack-test.c',
   'tracer/stacks/unwind.c',
   'tracer/stacks/waits.c',
+  'tracer/usage.c',
   'tracer/writer.c',
 )
 tracer_arguments = ['-isystem', erlang_root / 'usr/include', '-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE']

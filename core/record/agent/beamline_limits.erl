@@ -1,9 +1,10 @@
 %% What the node may use, and the counters of memory that are too slow to read at every interval.
 -module(beamline_limits).
--export([new/0, sample/1]).
+-export([new/1, sample/1]).
 -export_type([limits/0]).
 
 -record(limits, {
+    backend :: atom(),
     fixed :: [beamline_samples:reading()],
     slow = [] :: [beamline_samples:reading()],
     due :: integer()
@@ -16,8 +17,8 @@
 -define(TERM_NS, 50).
 -define(REST_PER_READING, 500).
 
--spec new() -> limits().
-new() ->
+-spec new(Backend :: atom()) -> limits().
+new(Backend) ->
     Counts = [
         {{Limit, ?NODE}, erlang:system_info(Limit)}
      || Limit <- [process_limit, port_limit, atom_limit]
@@ -26,6 +27,7 @@ new() ->
         [1024 * Size || Size <- read_number("/proc/meminfo", <<"MemTotal:">>)] ++
             lists:flatmap(fun(File) -> read_number(File, <<>>) end, cgroup_files()),
     #limits{
+        backend = Backend,
         fixed = Counts ++ [{{memory_limit, ?NODE}, lists:min(Memories)} || Memories =/= []],
         due = erlang:monotonic_time()
     }.
@@ -71,11 +73,12 @@ sample(#limits{due = Due} = Before) ->
 -spec read_slow(integer(), limits()) -> limits().
 read_slow(Now, Limits) ->
     #{memory := Terms, count := Count} = persistent_term:info(),
-    Resident = [
-        {{resident_memory, ?NODE}, 1024 * Size}
-     || Size <- read_number("/proc/self/status", <<"VmRSS:">>)
-    ],
+    Resident = [{{resident_memory, ?NODE}, Bytes} || Bytes <- resident_bytes(Limits), Bytes > 0],
     Limits#limits{
         slow = [{{memory, persistent_term}, Terms} | Resident],
         due = Now + max(?SHORTEST_INTERVAL_NS, ?REST_PER_READING * ?TERM_NS * Count)
     }.
+
+-spec resident_bytes(limits()) -> [integer()].
+resident_bytes(#limits{backend = nif}) -> [beamline_tracer:resident_bytes()];
+resident_bytes(_) -> [1024 * Size || Size <- read_number("/proc/self/status", <<"VmRSS:">>)].

@@ -21,6 +21,7 @@
     largest :: beamline_largest:largest(),
     limits :: beamline_limits:limits(),
     cost :: beamline_cost:cost() | unknown,
+    backend :: atom(),
     totals :: #totals{} | undefined,
     numbers = #{} :: #{key() => non_neg_integer()},
     next_number = 0 :: non_neg_integer()
@@ -32,7 +33,7 @@
 
 %% It looks at the largest processes now, while waking them shows nowhere.
 -spec prepare(beamline_agent:context(), beamline_agent:settings()) -> samples().
-prepare(Context, #{mailboxes := Names} = Settings) ->
+prepare(Context, #{mailboxes := Names, backend := Backend} = Settings) ->
     WasOn = erlang:system_flag(microstate_accounting, true),
     beamline_guard:on_end(fun() -> erlang:system_flag(microstate_accounting, WasOn) end),
     %% The kernel turns this off again when the agent ends, unless someone else wants it.
@@ -43,7 +44,8 @@ prepare(Context, #{mailboxes := Names} = Settings) ->
             true -> map_get(cost, Context);
             false -> unknown
         end,
-    #samples{context = Context, largest = Largest, limits = beamline_limits:new(), cost = Cost}.
+    Limits = beamline_limits:new(Backend),
+    #samples{context = Context, largest = Largest, limits = Limits, cost = Cost, backend = Backend}.
 
 %% Call counters, probes and sums of migrations do their work where it cannot be timed.
 -spec is_cost_measured(beamline_agent:settings()) -> boolean().
@@ -67,7 +69,7 @@ sample(#samples{context = #{own := Own}, totals = Before} = Samples) ->
     Time = erlang:monotonic_time(),
     {Limits, NextLimits} = beamline_limits:sample(Samples#samples.limits),
     Levels = run_queues() ++ counts(Own) ++ memory() ++ Limits ++ distribution(Own),
-    Totals = totals(Samples#samples.cost),
+    Totals = totals(Samples),
     {Sizes, Largest} = beamline_largest:sample(Samples#samples.largest),
     Rates =
         case Before of
@@ -160,8 +162,8 @@ distribution_queue(Node) ->
         error:_ -> []
     end.
 
--spec totals(beamline_cost:cost() | unknown) -> #totals{}.
-totals(Cost) ->
+-spec totals(samples()) -> #totals{}.
+totals(#samples{cost = Cost, backend = Backend}) ->
     Add = fun(One, Sum) -> maps:merge_with(fun(_, A, B) -> A + B end, One, Sum) end,
     Microstates = [
         Counters
@@ -169,7 +171,7 @@ totals(Cost) ->
     ],
     #totals{
         time = erlang:monotonic_time(),
-        cpu_seconds = cpu_seconds(),
+        cpu_seconds = cpu_seconds(Backend),
         cost =
             case Cost of
                 unknown -> unknown;
@@ -185,8 +187,10 @@ list_if_on(undefined) -> [];
 list_if_on(List) -> List.
 
 %% statistics(runtime) leaves out the system's time, and resets a figure that the program may read.
--spec cpu_seconds() -> float().
-cpu_seconds() ->
+-spec cpu_seconds(atom()) -> float().
+cpu_seconds(nif) ->
+    beamline_tracer:cpu_ns() / 1.0e9;
+cpu_seconds(_) ->
     case prim_file:read_file("/proc/self/stat") of
         {ok, Stat} ->
             AfterName = lists:last(binary:split(Stat, <<") ">>, [global])),

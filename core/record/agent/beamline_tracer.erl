@@ -11,6 +11,8 @@
     open_gate/0,
     set_paused/2,
     take_cost/0,
+    cpu_ns/0,
+    resident_bytes/0,
     choose/1,
     await_run/1,
     hide/1,
@@ -64,6 +66,13 @@ set_paused(_, _) -> erlang:nif_error(not_loaded).
 %% In nanoseconds since the last call.
 -spec take_cost() -> {Events :: integer(), Spans :: integer(), Stacks :: integer()}.
 take_cost() -> erlang:nif_error(not_loaded).
+
+%% These two are described in usage.h.
+-spec cpu_ns() -> non_neg_integer().
+cpu_ns() -> erlang:nif_error(not_loaded).
+
+-spec resident_bytes() -> non_neg_integer().
+resident_bytes() -> erlang:nif_error(not_loaded).
 
 -spec choose(pid()) -> ok.
 choose(_) -> erlang:nif_error(not_loaded).

@@ -10,6 +10,7 @@
 #include "core/record/tracer/spans.h"
 #include "core/record/tracer/stacks/sampler.h"
 #include "core/record/tracer/stacks/stack-test.h"
+#include "core/record/tracer/usage.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -270,6 +271,8 @@ static ErlNifFunc functions[] = {
     {"open_gate", 0, open_gate, 0},
     {"set_paused", 2, set_paused, 0},
     {"take_cost", 0, cost_take, 0},
+    {"cpu_ns", 0, usage_cpu_ns, 0},
+    {"resident_bytes", 0, usage_resident_bytes, 0},
     {"choose", 1, choose, 0},
     {"expect_profile", 0, expect_profile, 0},
     {"stop", 0, stop, 0},
