@@ -37,21 +37,37 @@ void measure_split(const char *program) {
   }
 }
 
-void measure_soak(const char *program) {
+static void soak(const char *program, const char *bin) {
   enum { WANTED = 1000000 };
   double samples = 0;
   g_autofree char *release =
-      dup_output("erl -noshell -eval 'io:put_chars(erlang:system_info(otp_release)), halt().'");
+      dup_output("%serl -noshell -eval 'io:put_chars(erlang:system_info(otp_release)), halt().'", bin);
+  g_free(dup_output("mkdir -p soak"));
+  g_free(dup_output("%serlc -o soak %s/tests/erlang/stacks.erl", bin, g_getenv("BEAMLINE_SOURCE")));
   while (samples < WANTED) {
-    g_free(dup_output("%s record -f -o stacks.beamline --mode sample --rate 10000 -- erl -noshell -pa . -run "
-                      "stacks main soak 20",
-                      program));
+    g_free(dup_output(
+        "%s record -f -o stacks.beamline --mode sample --rate 10000 -- %serl -noshell -pa soak -run "
+        "stacks main soak 20",
+        program, bin));
     g_autoptr(JsonNode) profiles = report(program, "profiles");
     g_assert_cmpfloat(find_figure(profiles, "cpu", "samples"), >, 0);
     samples += find_figure(profiles, "cpu", "samples");
   }
   printf("OTP %s bore %.0f samples while it loaded, purged, spawned, collected and ran NIFs\n", release,
          samples);
+}
+
+void measure_soak(const char *program) {
+  const char *others = g_getenv("BEAMLINE_OTP_FOLDER");
+  soak(program, "");
+  for (const char *const *release = (const char *[]){"27", "29", NULL}; *release; release++) {
+    g_autofree char *bin = g_strdup_printf("%s/%s/bin/", others ? others : "", *release);
+    g_autofree char *quoted = g_shell_quote(bin);
+    if (g_file_test(bin, G_FILE_TEST_IS_DIR))
+      soak(program, quoted);
+    else
+      printf("OTP %s is skipped, since it is not installed\n", *release);
+  }
 }
 
 static double cpu_ns(const char *program, const char *options) {

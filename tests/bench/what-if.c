@@ -69,7 +69,10 @@ static double predict_speedup(const char *beamline, const Trial *trial) {
   int status = 0;
   if (!g_spawn_command_line_sync(report, &output, NULL, &status, NULL) || status != 0)
     return NAN;
-  return first_member(output, "speedup");
+  double least = first_member(output, "least_speedup"), most = first_member(output, "most_speedup");
+  if (least < most)
+    printf("The next is declined, with a range from %.2f to %.2f\n", least, most);
+  return least < most ? NAN : first_member(output, "speedup");
 }
 
 void measure_predictions(const char *beamline) {

@@ -1,5 +1,6 @@
 #include "core/features/memory/holders.h"
 
+#include "core/base/hash.h"
 #include "core/base/units.h"
 #include "core/features/memory/streams.h"
 #include "core/model/names.h"
@@ -45,16 +46,30 @@ static void add_point(const Search *search, GArray *points, int64_t time_ns, int
     bl_points_add(time_ns <= search->range.from_ns ? g_array_set_size(points, 0) : points, time_ns, value);
 }
 
+typedef struct {
+  uint64_t id;
+  uint32_t kind;
+  uint32_t role;
+} Key;
+
+static guint hash_key(gconstpointer key) {
+  return (guint)bl_hash(key, sizeof(Key));
+}
+
+static gboolean are_keys_equal(gconstpointer one, gconstpointer other) {
+  return memcmp(one, other, sizeof(Key)) == 0;
+}
+
 static BlHolder *find_holder(const Search *search, BlHolder wanted, uint64_t id) {
-  g_autofree char *key = g_strdup_printf("%d %u %" G_GUINT64_FORMAT, wanted.kind, wanted.role, id);
-  BlHolder *holder = g_hash_table_lookup(search->holders, key);
+  Key key = {id, wanted.kind, wanted.role};
+  BlHolder *holder = g_hash_table_lookup(search->holders, &key);
   if (!holder) {
     holder = g_memdup2(&wanted, sizeof wanted);
     holder->node = search->node;
     holder->sizes = bl_points_new();
     holder->used = wanted.kind <= BL_HOLDER_ROLE ? bl_points_new() : NULL;
     holder->counts = wanted.kind != BL_HOLDER_BINARIES ? bl_points_new() : NULL;
-    g_hash_table_insert(search->holders, g_steal_pointer(&key), holder);
+    g_hash_table_insert(search->holders, g_memdup2(&key, sizeof key), holder);
   }
   return holder;
 }
@@ -228,7 +243,7 @@ static bool has_ended(const Search *search, const BlHolder *holder) {
 static void search_node(Search *search, GPtrArray *list) {
   BlSpan until = {0, search->range.to_ns};
   g_autoptr(GHashTable) holders = search->holders =
-      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_holder);
+      g_hash_table_new_full(hash_key, are_keys_equal, g_free, free_holder);
   bl_track_visit(search->reader, bl_node_track(&bl_holdings_stream, search->node), until, see_holding,
                  search);
   bl_track_visit(search->reader, bl_node_track(&bl_tables_stream, search->node), until, see_table, search);

@@ -8,6 +8,9 @@
 /* A smaller change in speed is none. */
 #define LEAST_GAIN 0.02
 
+/* Where slow crossings would change the gain by more than this, only a range is predicted. */
+#define MOST_DOUBT 0.2
+
 /* What follows the bulk is either the last of the same work, and scales with it, or is idle time, and stays.
  */
 static double find_duration_ns(const BlBaseline *baseline, const BlReplay *replay) {
@@ -33,6 +36,22 @@ static const char *name_limit(const BlBaseline *baseline, BlLimit limit) {
   return limit.process ? name_role(baseline, limit.process) : names[limit.kind];
 }
 
+static void find_range(const BlBaseline *baseline, BlReader *reader, BlConditions *conditions,
+                       BlPrediction *prediction) {
+  const BlReplay *replay = &prediction->replay;
+  prediction->least_speedup = prediction->speedup;
+  if (prediction->what_if.count == 0 || replay->crossing_doubt_ns < MOST_DOUBT * (double)replay->bulk_ns)
+    return;
+  conditions->has_slow_crossings = true;
+  BlReplay slow = bl_replay_play(baseline->script, conditions, bl_reader_get_cancellable(reader));
+  double other = find_duration_ns(baseline, &baseline->replay) / find_duration_ns(baseline, &slow);
+  double least = MIN(other, prediction->speedup), most = MAX(other, prediction->speedup);
+  if (!slow.is_stuck && most > least * (1 + MOST_DOUBT)) {
+    prediction->least_speedup = least;
+    prediction->speedup = most;
+  }
+}
+
 bool bl_predict(const BlBaseline *baseline, BlReader *reader, const BlWhatIf *what_if,
                 BlPrediction *prediction, GError **error) {
   g_auto(BlConditions) conditions = {0};
@@ -50,6 +69,7 @@ bool bl_predict(const BlBaseline *baseline, BlReader *reader, const BlWhatIf *wh
   prediction->duration_ns = (int64_t)MIN(duration_ns, (double)BL_TIME_MAX);
   prediction->speedup = find_duration_ns(baseline, &baseline->replay) / duration_ns;
   prediction->limit = name_limit(baseline, prediction->replay.limit);
+  find_range(baseline, reader, &conditions, prediction);
   return true;
 }
 
@@ -94,7 +114,7 @@ static void try_role(const BlBaseline *baseline, BlReader *reader, uint32_t proc
 static int compare_gains(gconstpointer first, gconstpointer second) {
   const BlPrediction *a = first;
   const BlPrediction *b = second;
-  int order = BL_COMPARE(round(b->speedup / LEAST_GAIN), round(a->speedup / LEAST_GAIN));
+  int order = BL_COMPARE(round(b->least_speedup / LEAST_GAIN), round(a->least_speedup / LEAST_GAIN));
   return order ? order : BL_COMPARE(a->replay.latency.p99_ns, b->replay.latency.p99_ns);
 }
 
@@ -133,6 +153,14 @@ BlText bl_format_speedup(double speedup) {
   return text;
 }
 
+BlText bl_format_speedups(double least, double most) {
+  BlText text = bl_format_speedup(most);
+  if (least < most)
+    g_snprintf(text.text, sizeof text.text, "%s to %s", bl_format_speedup(least).text,
+               bl_format_speedup(most).text);
+  return text;
+}
+
 char *bl_prediction_dup_limit(const BlPrediction *prediction) {
   static const char *const phrases[] = {[BL_LIMIT_PROCESS] = "a process",
                                         [BL_LIMIT_POOL] = "a pool",
@@ -147,8 +175,11 @@ char *bl_prediction_dup_limit(const BlPrediction *prediction) {
 
 static void describe_gain(GString *text, const BlPrediction *prediction) {
   double speedup = prediction->speedup;
+  BlText range = bl_format_speedups(prediction->least_speedup, speedup);
   if (bl_what_if_find(&prediction->what_if, BL_IF_LOAD))
-    g_string_append_printf(text, "would get through %s times as much", bl_format_speedup(speedup).text);
+    g_string_append_printf(text, "would get through %s times as much", range.text);
+  else if (bl_prediction_is_range(prediction))
+    g_string_append_printf(text, "would be %s times as fast", range.text);
   else if (fabs(speedup - 1) < LEAST_GAIN)
     g_string_append(text, "would be no faster");
   else
@@ -166,6 +197,11 @@ char *bl_prediction_describe(const BlPrediction *prediction, const BlBaseline *b
   }
   g_string_printf(text, "With %s, this ", change);
   describe_gain(text, prediction);
+  if (bl_prediction_is_range(prediction))
+    return g_string_free(
+        g_string_append(text, ". Its processes do so little work for each message that locks and caches "
+                              "decide, so no closer prediction can be made."),
+        FALSE);
   bool is_same = prediction->limit == name_limit(baseline, baseline->replay.limit);
   g_string_append_printf(text, is_same ? ", and %s is still the limit." : ", and then %s is the limit.",
                          limit);

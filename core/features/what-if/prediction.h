@@ -32,11 +32,16 @@ char *bl_baseline_describe(const BlBaseline *baseline);
 
 typedef struct {
   BlWhatIf what_if;
-  double speedup;      /* for the same work */
-  int64_t duration_ns; /* of the range's work, untraced */
-  const char *limit;   /* a role's exact title, "schedulers", "load" or "outside"; it lasts as the baseline */
+  double speedup;       /* for the same work */
+  double least_speedup; /* the same, unless only a range up to that can be predicted */
+  int64_t duration_ns;  /* of the range's work, untraced */
+  const char *limit; /* a role's exact title, "schedulers", "load" or "outside"; it lasts as the baseline */
   BlReplay replay;
 } BlPrediction;
+
+static inline bool bl_prediction_is_range(const BlPrediction *prediction) {
+  return prediction->least_speedup < prediction->speedup;
+}
 
 bool bl_predict(const BlBaseline *baseline, BlReader *reader, const BlWhatIf *what_if,
                 BlPrediction *prediction, GError **error);
@@ -58,3 +63,6 @@ char *bl_prediction_dup_limit(const BlPrediction *prediction);
 
 /* "3.8", "1.04" or "17" */
 BlText bl_format_speedup(double speedup);
+
+/* "1.1 to 1.7", or one figure if they are equal. */
+BlText bl_format_speedups(double least, double most);

@@ -2,13 +2,16 @@
  * schedulers, which share one run queue. */
 #include "core/features/what-if/simulation.h"
 
+#include <math.h>
+
 /* Timers of no importance go on to the end of any recording. So the bulk ends once this share of the work and
  * of the messages is done, and nothing is under way but waits of a millisecond or more. */
 #define BULK_SHARE 0.98
 
-/* What a message costs more when it goes from one scheduler to another. docs/reference/what-if.md has the
- * method. */
+/* What a message costs more when it goes from one scheduler to another: usually, and where each wakes a
+ * scheduler or meets a lock. docs/reference/what-if.md has the method. */
 #define CROSSING_NS 700.0
+#define SLOW_CROSSING_NS 5000.0
 
 enum { MOST_TRIES = 4, EVENTS_PER_CHECK = 1 << 16 };
 
@@ -259,7 +262,9 @@ static double find_crossing_ns(const Player *player, const BlJobState *job, cons
   const Node *node = node_of(player, job);
   if (!bl_step_is_receive(step) || !step->link || player->base.conditions->is_traced)
     return 0;
-  return CROSSING_NS * (node->local_share - 1.0 / MAX(node->schedulers - node->idle, 1));
+  double crossings = node->local_share - 1.0 / MAX(node->schedulers - node->idle, 1);
+  player->replay->crossing_doubt_ns += fabs(crossings) * (SLOW_CROSSING_NS - CROSSING_NS);
+  return crossings * (player->base.conditions->has_slow_crossings ? SLOW_CROSSING_NS : CROSSING_NS);
 }
 
 static void pass_step(Player *player, uint32_t id) {

@@ -15,8 +15,9 @@ enum { BL_MOST_CHANGES = 8, BL_REPLAY_COLUMNS = 512 };
 typedef struct {
   uint32_t schedulers; /* of each node; 0 for as many as it had */
   double load;
-  bool is_traced; /* The tracer's cost stays in. */
-  float *scale;   /* of each process's work; may be NULL */
+  bool is_traced;          /* The tracer's cost stays in. */
+  bool has_slow_crossings; /* A message to another scheduler costs the most that it may. */
+  float *scale;            /* of each process's work; may be NULL */
   BlSharing sharings[BL_MOST_CHANGES];
   guint n_sharings;
 } BlConditions;
@@ -42,6 +43,7 @@ typedef struct {
   int64_t end_ns;
   int64_t bulk_ns;          /* when nearly all was done, and only timers were left */
   int64_t recorded_bulk_ns; /* when as much had been done in the recording */
+  double crossing_doubt_ns; /* the most that slow crossings could add, or take away */
   BlLatency latency;
   BlLimit limit;
   uint32_t on_path[BL_ROLES_ON_PATH]; /* a process of each role that the end waited longest for; or 0 */

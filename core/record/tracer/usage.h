@@ -1,5 +1,5 @@
 /* What the VM's OS process uses. Erlang could read that from /proc, but each file would wake a dirty
- * scheduler, which then spins for milliseconds. */
+ * scheduler, which then spins for a while. */
 #pragma once
 
 #include "core/record/tracer/state.h"

@@ -112,11 +112,47 @@ static void test_declines_what_it_cannot_repeat(void) {
   assert_contains(baseline->obstacle, "It has to come within 10%");
 }
 
+/* Two pairs play ping-pong on one scheduler, with so many microseconds of work for each message. */
+static BlPrediction predict_ping_pong(double work_us, char **sentence) {
+  enum { TURNS = 8000 };
+  double step_ms = work_us / 1000;
+  TestSketch *sketch = sketch_new(1, TURNS * step_ms);
+  uint32_t players[4];
+  for (int i = 0; i < 4; i++)
+    players[i] = sketch_process(sketch, NULL, "player:loop");
+  for (int turn = 0; turn < TURNS; turn++) {
+    sketch_run(sketch,
+               (SketchRun){players[turn % 4], turn * step_ms, (turn + 0.999) * step_ms, .scheduler = 1});
+    if (turn + 2 < TURNS)
+      sketch_message(sketch,
+                     (SketchMessage){players[turn % 4], players[(turn + 2) % 4], (turn + 0.99) * step_ms,
+                                     (turn + 2.01) * step_ms, "ball", .role = BL_ROLE_PLAIN});
+  }
+  g_auto(TestRecording) test = sketch_finish(sketch);
+  g_autoptr(BlBaseline) baseline = replay_all(&test);
+  BlPrediction prediction = predict(&test, baseline, BL_IF_SCHEDULERS, "2");
+  *sentence = bl_prediction_describe(&prediction, baseline);
+  return prediction;
+}
+
+static void test_little_work_gives_a_range(void) {
+  g_autofree char *close = NULL;
+  g_autofree char *wide = NULL;
+  BlPrediction heavy = predict_ping_pong(200, &close);
+  assert_speedup(heavy, 2);
+  g_assert_false(bl_prediction_is_range(&heavy));
+  BlPrediction light = predict_ping_pong(5, &wide);
+  g_assert_cmpfloat(light.least_speedup, <, 1.3);
+  g_assert_cmpfloat(light.speedup, >, 1.6);
+  assert_contains(wide, "no closer prediction");
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/what-if/schedulers", test_schedulers);
   g_test_add_func("/what-if/server", test_server);
   g_test_add_func("/what-if/best-change", test_best_change);
   g_test_add_func("/what-if/declines", test_declines_what_it_cannot_repeat);
+  g_test_add_func("/what-if/range", test_little_work_gives_a_range);
   return g_test_run();
 }

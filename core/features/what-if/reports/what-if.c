@@ -15,6 +15,8 @@ static const BlColumn columns[] = {
     {"p99_ns", "p99", BL_CELL_DURATION},
     {"options", NULL, BL_CELL_TEXT},
     {"replay_error", NULL, BL_CELL_VALUE},
+    {"least_speedup", NULL, BL_CELL_MEAN},
+    {"most_speedup", NULL, BL_CELL_MEAN},
     {0},
 };
 
@@ -46,14 +48,17 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
     const BlPrediction *prediction = &g_array_index(prepared->predictions, BlPrediction, i);
     g_autofree char *change = bl_what_if_describe(&prediction->what_if);
     g_autofree char *options = bl_what_if_dup_options(&prediction->what_if);
+    bool is_range = bl_prediction_is_range(prediction);
     const BlCell cells[] = {{.text = change},
-                            {.mean = prediction->speedup},
-                            {.number = prediction->duration_ns},
+                            {.mean = is_range ? -1 : prediction->speedup},
+                            {.number = is_range ? BL_UNKNOWN : prediction->duration_ns},
                             {.text = prediction->limit},
-                            {.number = prediction->replay.latency.p50_ns},
-                            {.number = prediction->replay.latency.p99_ns},
+                            {.number = is_range ? BL_UNKNOWN : prediction->replay.latency.p50_ns},
+                            {.number = is_range ? BL_UNKNOWN : prediction->replay.latency.p99_ns},
                             {.text = options},
-                            {.mean = prepared->baseline->error}};
+                            {.mean = prepared->baseline->error},
+                            {.mean = prediction->least_speedup},
+                            {.mean = prediction->speedup}};
     bl_table_add_row(table, cells);
   }
 }
@@ -61,11 +66,13 @@ static void fill(BlTable *table, BlReader *reader, const BlReportQuery *query) {
 static void tell(FILE *stream, BlReader *reader, const BlReportQuery *query) {
   const Prepared *prepared = query->prepared;
   const BlBaseline *baseline = prepared->baseline;
-  if (prepared->predictions->len > 0) {
-    g_autofree char *best =
-        bl_prediction_describe((const BlPrediction *)prepared->predictions->data, baseline);
-    bl_write_line(stream, "%s", best);
-    fputc('\n', stream);
+  for (guint i = 0; i < prepared->predictions->len; i++) {
+    const BlPrediction *prediction = &g_array_index(prepared->predictions, BlPrediction, i);
+    g_autofree char *sentence = bl_prediction_describe(prediction, baseline);
+    if (i == 0 || bl_prediction_is_range(prediction)) {
+      bl_write_line(stream, "%s", sentence);
+      fputc('\n', stream);
+    }
   }
   g_autoptr(BlTable) table = bl_table_new(stream, BL_TABLE_TEXT, columns, false);
   fill(table, reader, query);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { FIGURE_WIDTH = 76, COLUMNS_PER_POINT = 4 };
+enum { FIGURE_WIDTH = 96, COLUMNS_PER_POINT = 4 };
 
 static const BlTextStyle plain = {BL_FONT_NORMAL, BL_COLOR_TEXT, PANGO_ALIGN_LEFT};
 static const BlTextStyle bold = {BL_FONT_BOLD, BL_COLOR_TEXT, PANGO_ALIGN_LEFT};
@@ -56,6 +56,12 @@ static void paint_curve(const BlWhatIfScene *scene, BlPainter *painter) {
   g_autofree char *ceiling = g_strdup_printf("Ceiling of %s, set by %s",
                                              bl_format_speedup(scene->ceiling).text, scene->ceiling_limit);
   bl_paint_text(painter, (BlRect){area.x + 4, ceiling_y - 20, area.width - 4, 16}, small, ceiling);
+  for (int i = 0; i < BL_WHAT_IF_POINTS; i++)
+    cairo_line_to(painter->cr, x_of(area, 1 << i), foot - scene->speedups[i] * per_unit);
+  for (int i = BL_WHAT_IF_POINTS; i-- > 0;)
+    cairo_line_to(painter->cr, x_of(area, 1 << i), foot - scene->least_speedups[i] * per_unit);
+  bl_paint_set_color(painter, BL_COLOR_ACCENT, 0.2);
+  cairo_fill(painter->cr);
   for (int i = 0; i < BL_WHAT_IF_POINTS; i++)
     cairo_line_to(painter->cr, x_of(area, 1 << i), foot - scene->speedups[i] * per_unit);
   stroke(painter, BL_COLOR_ACCENT, 2);
@@ -130,14 +136,15 @@ static void paint_best(const BlWhatIfScene *scene, BlPainter *painter) {
     BlRect row = bl_what_if_row(scene, i);
     g_autofree char *change = bl_what_if_describe(&best[i].what_if);
     g_autofree char *limit = bl_prediction_dup_limit(&best[i]);
-    double share = CLAMP((best[i].speedup - 1) / MAX(best[0].speedup - 1, 1), 0, 1);
+    double share = CLAMP((best[i].least_speedup - 1) / MAX(best[0].least_speedup - 1, 1), 0, 1);
     bl_paint_rounded_path(painter,
                           (BlRect){row.x, row.y + 1, MAX(row.width * 0.45 * share, 2), row.height - 2}, 3);
     bl_paint_set_color(painter, BL_COLOR_RUNNING, 0.28);
     cairo_fill(painter->cr);
-    BlText p99 = bl_format_duration(best[i].replay.latency.p99_ns);
+    BlText p99 =
+        bl_format_duration(bl_prediction_is_range(&best[i]) ? BL_UNKNOWN : best[i].replay.latency.p99_ns);
     paint_cells(painter, row,
-                (const char *[]){change, bl_format_speedup(best[i].speedup).text,
+                (const char *[]){change, bl_format_speedups(best[i].least_speedup, best[i].speedup).text,
                                  has_requests ? p99.text : NULL, limit},
                 false);
   }

@@ -22,6 +22,7 @@ typedef struct {
   bool is_predicted; /* The rest is set only then. */
   BlPrediction prediction;
   double speedups[BL_WHAT_IF_POINTS];
+  double least_speedups[BL_WHAT_IF_POINTS];
   double ceiling;
   char *ceiling_limit;
   double schedulers; /* of the prediction */

@@ -28,9 +28,10 @@ static BlHit hit(const BlScene *base, const BlViewport *viewport, double x, doub
 static char *describe(const BlScene *base, BlReader *reader, const BlViewport *viewport, double x, double y) {
   const BlWhatIfScene *scene = (const BlWhatIfScene *)base;
   BlHit found = hit(base, viewport, x, y);
+  int point = g_bit_nth_msf(found.id, -1);
   if (found.kind == BL_HIT_SECTION)
     return g_strdup_printf("%s\n%s times as fast", bl_format_plural(found.id, "scheduler", "schedulers").text,
-                           bl_format_speedup(scene->speedups[g_bit_nth_msf(found.id, -1)]).text);
+                           bl_format_speedups(scene->least_speedups[point], scene->speedups[point]).text);
   if (found.kind != BL_HIT_ROUTE)
     return NULL;
   const BlPrediction *prediction = &g_array_index(scene->best, BlPrediction, found.id);
@@ -84,6 +85,7 @@ static void predict_curve(BlWhatIfScene *scene, BlReader *reader, const BlWhatIf
     if (i == 0 || point.speedup < scene->ceiling * 0.998)
       bl_predict(scene->baseline, reader, &changed, &point, NULL);
     scene->speedups[i] = point.speedup;
+    scene->least_speedups[i] = point.least_speedup;
   }
 }
 
@@ -117,6 +119,7 @@ static void predict(BlWhatIfScene *scene, BlReader *reader, const BlWhatIf *what
     return;
   }
   memcpy(scene->speedups, previous->speedups, sizeof scene->speedups);
+  memcpy(scene->least_speedups, previous->least_speedups, sizeof scene->least_speedups);
   scene->ceiling = previous->ceiling;
   scene->ceiling_limit = g_strdup(previous->ceiling_limit);
 }
