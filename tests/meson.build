@@ -33,6 +33,9 @@ test_environment = {
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1:exitcode=99',
 }
 
+# Only ./dev test --all runs these.
+slow_tests = ['cli/faults', 'cli/gateways', 'cli/history', 'cli/record-harm', 'cli/record-losses', 'gui/live', 'gui/replays']
+
 foreach name : [
   'unit/analysis/figures',
   'unit/analysis/listing',
@@ -132,7 +135,7 @@ foreach name : [
 ]
   test(name,
     executable(name.underscorify(), name + '.c', dependencies: support, build_by_default: false),
-    suite: name.split('/')[0],
+    suite: name in slow_tests ? 'slow' : name.split('/')[0],
     protocol: 'tap',
     env: test_environment,
     depends: [beamline, beamline_window],

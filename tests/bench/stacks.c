@@ -78,7 +78,7 @@ static double cpu_ns(const char *program, const char *options) {
 }
 
 void measure_cost_of_stacks(const char *program) {
-  enum { PAIRS = 31 };
+  enum { PAIRS = 101 };
   static const char *const options[] = {"", "--without stacks,memory"};
   double ratios[PAIRS];
   for (int i = 0; i < PAIRS; i++) {

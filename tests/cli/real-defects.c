@@ -170,7 +170,13 @@ static void add_cases(const char *release, const char *way, const char *programs
 
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
-  add_cases("system", "trace", NULL);
+  add_cases(
+      "system", "trace",
+      g_test_slow()
+          ? NULL
+          : "serial saturation imbalance mailbox long_schedule starvation distribution gc large_messages "
+            "churn crash_loop cycle list_look_up priority_receive small_pool table_lock slow_socket history "
+            "orphans");
   if (g_test_slow()) {
     add_cases("system", "dbg", "chain saturation starvation large_messages exceptions");
     add_cases("system", "sample", "saturation mailbox list_look_up table");

@@ -158,7 +158,9 @@ static void test_history_has_requests(void) {
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   add_on_releases("/requests/causes", (const char *[]){"system", "29", NULL}, test_causes);
-  g_test_add_func("/requests/bursts", test_bursts);
-  g_test_add_func("/requests/history", test_history_has_requests);
+  if (g_test_slow()) {
+    g_test_add_func("/requests/bursts", test_bursts);
+    g_test_add_func("/requests/history", test_history_has_requests);
+  }
   return g_test_run();
 }

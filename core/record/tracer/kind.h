@@ -23,12 +23,12 @@ static inline Kind kind_of(ErlNifEnv *env, Term term) {
   if ((term & PRIMARY_MASK) == PRIMARY_BOXED) {
     if (enif_is_tuple(env, term))
       return KIND_TUPLE;
+    if (enif_is_ref(env, term))
+      return KIND_IDENTIFIER;
     if (enif_is_binary(env, term))
       return KIND_BINARY;
     if (enif_is_map(env, term))
       return KIND_MAP;
-    if (enif_is_ref(env, term))
-      return KIND_IDENTIFIER;
   } else if ((term & PRIMARY_MASK) == PRIMARY_IMMEDIATE && enif_is_atom(env, term)) {
     return KIND_ATOM;
   }

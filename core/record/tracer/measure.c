@@ -157,6 +157,12 @@ static uint32_t descend(Walk *walk, uint32_t (*walk_parts)(Walk *walk, Term term
 static uint32_t walk_term(Walk *walk, Term term) {
   if (walk->budget-- <= 0)
     return cut(walk, 1);
+  const Known *known = writer_recall(walk->writer, term);
+  if (known) {
+    walk->budget -= known->is_atom ? 0 : COST_OF_ENCODING - 1;
+    walk->size += known->size;
+    return known->hash;
+  }
   switch (kind_of(walk->writer->env, term)) {
   case KIND_ATOM:
     return walk_name(walk, term);

@@ -94,7 +94,11 @@ static void put_list(Shaping *shaping, Term list) {
 
 static void put_shape(Shaping *shaping, Term term, bool is_leading, int depth) {
   Writer *writer = shaping->writer;
-  Kind kind = shaping->terms_left-- > 0 ? kind_of(writer->env, term) : KIND_OTHER;
+  const Known *known = writer_recall(writer, term);
+  Kind kind = shaping->terms_left-- <= 0 ? KIND_OTHER
+              : !known                   ? kind_of(writer->env, term)
+              : known->is_atom           ? KIND_ATOM
+                                         : KIND_IDENTIFIER;
   if (kind == KIND_IDENTIFIER || (kind == KIND_ATOM && keeps_atom(shaping, term, is_leading)))
     put_name(shaping, term);
   else if (kind == KIND_TUPLE && depth > 0)
@@ -190,11 +194,16 @@ void shape_put_note(Writer *writer, Term call) {
   put_elements(&shaping, parts[2], (unsigned)count, (unsigned)count - is_et, !is_et);
 }
 
+static bool is_atom(Writer *writer, Term term) {
+  const Known *known = writer_recall(writer, term);
+  return known ? known->is_atom : enif_is_atom(writer->env, term);
+}
+
 void shape_put_location(Writer *writer, Term location) {
   const Term *parts = elements_of(writer->env, location, 3);
   unsigned arity = 0;
-  if (!parts || !enif_get_uint(writer->env, parts[2], &arity) || !enif_is_atom(writer->env, parts[0]) ||
-      !enif_is_atom(writer->env, parts[1])) {
+  if (!parts || !enif_get_uint(writer->env, parts[2], &arity) || !is_atom(writer, parts[0]) ||
+      !is_atom(writer, parts[1])) {
     shape_put_term(writer, location);
     return;
   }

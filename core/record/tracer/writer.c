@@ -173,22 +173,16 @@ static void read_atom(const uint8_t *atom, Known *known) {
       known->size > header && bl_looks_like_cookie((const char *)atom + header, known->size - header);
 }
 
-static Known *slot_for(Writer *writer, Term term) {
-  return &writer->known[mix(0, term) % BL_BLOCK_SLOTS];
-}
-
-const Known *writer_know(Writer *writer, Term term) {
-  /* A pointer is none of them, and looking it up would only miss the cache. */
-  if (term % 4 != 3)
-    return NULL;
-  Known *known = slot_for(writer, term);
-  if (known->term == term)
+Known *writer_know(Writer *writer, Term term) {
+  Known *known = writer_recall(writer, term);
+  if (known || term % 4 != 3)
     return known;
   bool is_atom = enif_is_atom(writer->env, term);
   if (!is_atom && !enif_get_local_pid(writer->env, term, &(ErlNifPid){0}) &&
       !enif_get_local_port(writer->env, term, &(ErlNifPort){0}))
     return NULL;
-  *known = (Known){term, .size = (uint32_t)writer_encode(writer, term)};
+  known = writer_slot_for(writer, term);
+  *known = (Known){term, .size = (uint32_t)writer_encode(writer, term), .is_atom = is_atom};
   if (is_atom)
     read_atom(writer->encoded, known);
   return known;
@@ -210,17 +204,13 @@ void writer_put_spelling(Writer *writer, const uint8_t *bytes, size_t size) {
   writer->spelled_size = size;
 }
 
-void writer_put_name(Writer *writer, Term term) {
-  if (!writer_know(writer, term)) {
+void writer_put_new_name(Writer *writer, Term term) {
+  Known *known = writer_know(writer, term);
+  if (!known) {
     writer_put_spelling(writer, writer->encoded, writer_encode(writer, term));
     return;
   }
-  Known *known = slot_for(writer, term);
   size_t slot = (size_t)(known - writer->known);
-  if (known->defined_in == writer->block_serial) {
-    PUT(writer, (uint8_t)(BL_TOKEN_SLOT | slot >> 8), (uint8_t)slot);
-    return;
-  }
   known->defined_in = writer->block_serial;
   known->size = (uint32_t)writer_encode(writer, term);
   PUT(writer, BL_TOKEN_DEFINE, (uint8_t)(slot >> 8), (uint8_t)slot, (uint8_t)(known->size >> 8),

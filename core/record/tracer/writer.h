@@ -11,6 +11,7 @@ typedef struct {
   uint32_t hash; /* of an atom's text, so the same on every node */
   uint32_t size; /* in the external format */
   uint64_t defined_in;
+  bool is_atom;
   bool looks_like_cookie;
 } Known;
 
@@ -71,14 +72,23 @@ void writer_free_all(void);
 void writer_write_event(Writer *writer, bool is_early, void (*write)(Writer *writer, const void *data),
                         const void *data);
 
+static inline Known *writer_slot_for(Writer *writer, Term term) {
+  return &writer->known[(term * UINT64_C(0x9e3779b97f4a7c15) >> 40) % BL_BLOCK_SLOTS];
+}
+
+/* NULL unless it is known already. A pointer never is, and looking it up would only miss the cache. */
+static inline Known *writer_recall(Writer *writer, Term term) {
+  Known *known = writer_slot_for(writer, term);
+  return term % 4 == 3 && known->term == term ? known : NULL;
+}
+
 /* NULL unless it is an atom, or a local pid or port. */
-const Known *writer_know(Writer *writer, Term term);
+Known *writer_know(Writer *writer, Term term);
 
 /* The external size of a pid, a port or a reference of any node. */
 size_t writer_encode(Writer *writer, Term term);
 
-/* Any of those terms, or an external fun. */
-void writer_put_name(Writer *writer, Term term);
+void writer_put_new_name(Writer *writer, Term term);
 void writer_put_spelling(Writer *writer, const uint8_t *bytes, size_t size);
 void writer_put_integer(Writer *writer, int64_t value);
 
@@ -97,6 +107,17 @@ static inline void writer_put(Writer *writer, const uint8_t *bytes, size_t size)
 
 #define PUT(writer, ...)                                                                                     \
   writer_put(writer, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+
+/* It takes any of those terms, or an external fun. Most are in the block already. */
+static inline void writer_put_name(Writer *writer, Term term) {
+  const Known *known = writer_recall(writer, term);
+  if (known && known->defined_in == writer->block_serial) {
+    size_t slot = (size_t)(known - writer->known);
+    PUT(writer, (uint8_t)(BL_TOKEN_SLOT | slot >> 8), (uint8_t)slot);
+  } else {
+    writer_put_new_name(writer, term);
+  }
+}
 
 /* A report is {Tag, Term}, sent to the agent. A thread sends only so many, or they could fill its mailbox. */
 bool writer_may_report(Writer *writer);
