@@ -1,4 +1,15 @@
-/* One line of a probe script: TIME THREAD EVENT PID ARGUMENTS. */
+/* One line of a probe script's log. The first is `beamline-probes 1 TOOL [NODE]`. Every other is
+ * `TIME THREAD EVENT PID ARGUMENTS`, with the time in nanoseconds and the thread as its id or ID/NAME. They
+ * may be out of order by up to 260,000 lines. A size of 4294967295 is unknown.
+ *
+ *   spawn, in, call           M:F/A
+ *   out, gc_start, gc_end     nothing
+ *   exit                      the reason
+ *   send                      the receiver and the words
+ *   remote                    the node, the receiver and the words
+ *   queued, receive           the words and the mailbox's length
+ *   group_new, group_delete   the group
+ *   group_add, group_remove   the group and the node */
 #pragma once
 
 #include "core/term/term.h"

@@ -2,7 +2,8 @@
  *
  * No message arrives before it is sent, so the fastest from A to B bounds B's offset on one side, and the
  * fastest back bounds it on the other. Shortest paths carry the bounds along chains of nodes. A node keeps
- * the offset that it has if that fits, and otherwise takes the middle of what does. */
+ * the offset that it has if that fits, and otherwise takes the middle of what does. Only messages that pair
+ * without a clock are used: equal ones must all come from one node, with none missing. */
 #pragma once
 
 #include "core/ingest/clocks/drift.h"

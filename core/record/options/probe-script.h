@@ -1,4 +1,4 @@
-/* Scripts for bpftrace, SystemTap and DTrace, which all print the lines of docs/reference/probes.md. */
+/* Scripts for bpftrace, SystemTap and DTrace, which all print the lines of core/import/probes/line.h. */
 #pragma once
 
 #include "core/record/options/options.h"

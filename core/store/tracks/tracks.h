@@ -1,4 +1,8 @@
-/* Reading tracks. All times here are on the recording's shared axis. */
+/* Reading tracks. Each node is stored on its own clock, and its offset is applied here, so all times are on
+ * the recording's shared axis.
+ *
+ * The directory holds each chunk's totals. A figure for a range adds up whole chunks, and decodes only those
+ * that an edge cuts. A total that would pass 2^63 is stored with an exponent. */
 #pragma once
 
 #include "core/store/tracks/sampler.h"

@@ -1,4 +1,4 @@
-/* The rules of docs/reference/figures.md at the edges of what was recorded. */
+/* The state tracker's rules at the edges of what was recorded. */
 #include "core/features/scheduling/concurrency.h"
 #include "core/features/scheduling/streams.h"
 #include "tests/support/terms.h"

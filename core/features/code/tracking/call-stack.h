@@ -1,4 +1,14 @@
-/* One process's call stack, rebuilt from its records by the rules in docs/reference/call-stacks.md. */
+/* One process's call stack, rebuilt from its records.
+ *
+ *   call, with a caller           pops until the caller is on top, and pushes
+ *   call, with a process dump     takes the dump's stack, and pushes
+ *   call, with neither            pushes
+ *   return_to                     pops one frame, and then until its function is on top
+ *   return_from, exception_from   pops until its function is gone
+ *
+ * A caller or a target of return_to that is not on the stack replaces all of it, and gets the time until the
+ * next traced call. After a return_from it is pushed instead. A process that does not exit keeps its stack
+ * until its last record, or to the end if it is then scheduled out. */
 #pragma once
 
 #include "core/features/code/streams.h"

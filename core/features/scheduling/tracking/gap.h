@@ -1,5 +1,8 @@
-/* Decides why and when a process became runnable, in the gap between two of its runs. The rules are in
- * docs/reference/figures.md. */
+/* Decides why and when a process became runnable, in the gap between two of its runs.
+ *
+ * Where no record says why a run ended, the signs of a wait are a message, an idle scheduler, or a later
+ * arrival that ran first. A gap is a preemption if it has none, or if under a quarter of the gaps in that
+ * function had one. */
 #pragma once
 
 #include "core/features/scheduling/tracking/awaited.h"

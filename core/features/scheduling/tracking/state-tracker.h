@@ -1,5 +1,12 @@
-/* Follows whether each of one node's processes and ports runs, could run or waits, and why, by the rules in
- * docs/reference/figures.md, and writes their tracks. Nothing else decides a state. */
+/* Follows whether each of one node's processes and ports runs, could run or waits, and why, and writes their
+ * tracks. Nothing else decides a state. At the edges of a recording:
+ *
+ * - One that was there before waits until its first record.
+ * - If its first record of scheduling is `out` or `inactive`, it ran or was active from its first record.
+ * - If its last is `in`, it ran until its last trace record in a file, and to the end in a recording.
+ * - If its last is `active`, it is active to the end.
+ * - With no `in` or `out`, as with Percept, it has active and waiting time only.
+ * - On a node with two clocks, that of most trace records is the axis, and the rest are counted at time 0. */
 #pragma once
 
 #include "core/features/scheduling/tracking/gap.h"
