@@ -8,7 +8,8 @@
 /* A smaller change in speed is none. */
 #define LEAST_GAIN 0.02
 
-/* Where slow crossings would change the gain by more than this, only a range is predicted. */
+/* Where slow crossings would change the gain by more than this, only a range is predicted. Locks can
+ * take all of the gain, so that starts at none. */
 #define MOST_DOUBT 0.2
 
 /* What follows the bulk is either the last of the same work, and scales with it, or is idle time, and stays.
@@ -47,7 +48,7 @@ static void find_range(const BlBaseline *baseline, BlReader *reader, BlCondition
   double other = find_duration_ns(baseline, &baseline->replay) / find_duration_ns(baseline, &slow);
   double least = MIN(other, prediction->speedup), most = MAX(other, prediction->speedup);
   if (!slow.is_stuck && most > least * (1 + MOST_DOUBT)) {
-    prediction->least_speedup = least;
+    prediction->least_speedup = MIN(least, 1);
     prediction->speedup = most;
   }
 }

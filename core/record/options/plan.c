@@ -194,7 +194,7 @@ static bool put_spans(GString *terms, const BlRecordOptions *options, GStrv aspe
 }
 
 static bool put_rate(GString *terms, const BlRecordOptions *options, GError **error) {
-  enum { USUAL_RATE = 250, LOWEST_RATE = 10, HIGHEST_RATE = 10000 };
+  enum { USUAL_RATE = 200, LOWEST_RATE = 10, HIGHEST_RATE = 10000 };
   int64_t rate = USUAL_RATE;
   g_autofree char *number = options->rate ? g_ascii_strdown(options->rate, -1) : NULL;
   if (number && g_str_has_suffix(g_strchomp(number), "hz"))

@@ -142,7 +142,7 @@ static void test_little_work_gives_a_range(void) {
   assert_speedup(heavy, 2);
   g_assert_false(bl_prediction_is_range(&heavy));
   BlPrediction light = predict_ping_pong(5, &wide);
-  g_assert_cmpfloat(light.least_speedup, <, 1.3);
+  g_assert_cmpfloat(light.least_speedup, <=, 1);
   g_assert_cmpfloat(light.speedup, >, 1.6);
   assert_contains(wide, "no closer prediction");
 }

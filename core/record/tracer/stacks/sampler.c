@@ -16,8 +16,8 @@
 /* Its naps differ in length, so that it keeps step with no timer of the program's. */
 enum { SHORTEST_NAP_NS = 10 * 1000 * 1000, NAP_SPREAD_NS = 20 * 1000 * 1000 };
 
-/* The waits are sampled at a tenth of the rate, or as often as takes this share of one core. */
-enum { CPU_SAMPLES_PER_ROUND = 10, NS_PER_WAIT_NS = 200, MOST_CREDIT_NS = 1000 * 1000 };
+/* The waits are sampled at an eighth of the rate, or as often as takes this share of one core. */
+enum { CPU_SAMPLES_PER_ROUND = 8, NS_PER_WAIT_NS = 200, MOST_CREDIT_NS = 1000 * 1000 };
 
 enum { REPORTS_A_NAP = 20, SECOND_NS = 1000000000, STACK_KILOWORDS = 32 };
 
