@@ -1,6 +1,7 @@
 #include "core/findings/survey.h"
 
 #include "core/findings/hot-spots.h"
+#include "core/model/names.h"
 
 enum { TOLD = 3, LEAST_OF_THE_VM = 10 * 1000 * 1000 /* bytes */ };
 
@@ -63,6 +64,14 @@ static void list_waits(BlTopList *list, const BlRangeSummary *summary) {
   list_hot_spots(list, summary, &spots, BL_BLOCKED_PROFILE);
 }
 
+/* The holder's own name comes first, since a list has little room. */
+static char *dup_short_name(const BlHolder *holder) {
+  const char *name = holder->name;
+  return holder->kind == BL_HOLDER_TABLE
+             ? g_strconcat("the table ", name, NULL)
+             : g_strconcat(name, holder->kind == BL_HOLDER_BINARIES ? "’s binaries" : NULL, NULL);
+}
+
 static void list_holders(BlSurvey *survey, const BlRangeSummary *summary) {
   BlTopList *list = &survey->lists[BL_TOP_MEMORY];
   for (guint i = 0; i < summary->holders->list->len; i++) {
@@ -73,7 +82,7 @@ static void list_holders(BlSurvey *survey, const BlRangeSummary *summary) {
         bl_id_set_has(summary->actor_list->of_the_vm, holder->process) && holder->bytes < LEAST_OF_THE_VM;
     if (holder->kind > BL_HOLDER_PERSISTENT_TERMS || is_of_the_vm || !count(list, holder->bytes))
       continue;
-    g_autofree char *phrase = bl_holder_dup_phrase(holder, summary->actor_list);
+    g_autofree char *phrase = dup_short_name(holder);
     keep(list, phrase,
          (BlTopItem){.amount = holder->bytes, .growth = holder->growth_bytes, .process = holder->process});
   }

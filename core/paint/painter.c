@@ -117,10 +117,25 @@ double bl_paint_name(BlPainter *painter, BlRect box, BlTextStyle style, const ch
   return width;
 }
 
+PangoAttrList *bl_text_keep_arities(const char *text) {
+  PangoAttrList *attributes = pango_attr_list_new();
+  for (const char *slash = text; slash && (slash = strchr(slash, '/')); slash++) {
+    if (!g_ascii_isdigit(slash[1]))
+      continue;
+    PangoAttribute *whole = pango_attr_allow_breaks_new(FALSE);
+    whole->start_index = (guint)(slash - text);
+    whole->end_index = whole->start_index + 2;
+    pango_attr_list_insert(attributes, whole);
+  }
+  return attributes;
+}
+
 double bl_paint_lines(BlPainter *painter, BlRect box, BlTextStyle style, const char *text) {
   g_autoptr(PangoLayout) layout = pango_layout_copy(painter->layouts[style.font]);
   pango_layout_set_height(layout, (int)(box.height * PANGO_SCALE));
   pango_layout_set_wrap(layout, PANGO_WRAP_WORD_CHAR);
+  g_autoptr(PangoAttrList) attributes = bl_text_keep_arities(text);
+  pango_layout_set_attributes(layout, attributes);
   pango_layout_set_alignment(layout, style.alignment);
   PangoRectangle extent = lay_out(layout, text, MAX(box.width, 1));
   bl_paint_set_color(painter, style.color, 1);

@@ -57,3 +57,6 @@ double bl_paint_lines(BlPainter *painter, BlRect box, BlTextStyle style, const c
 
 /* Wrapped and centred in the box. */
 void bl_paint_paragraph(BlPainter *painter, BlRect box, BlColor color, const char *text);
+
+/* With these, no line breaks between a function's name and its arity. `text` may be NULL. */
+PangoAttrList *bl_text_keep_arities(const char *text);

@@ -1,5 +1,7 @@
 #include "ui/widgets/look.h"
 
+#include "core/paint/painter.h"
+
 const BlTheme *bl_look_theme(void) {
   return adw_style_manager_get_dark(adw_style_manager_get_default()) ? &bl_dark_theme : &bl_light_theme;
 }
@@ -44,6 +46,8 @@ GtkWidget *bl_look_new_paragraph(const char *text, const char *css_class) {
   GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "wrap", TRUE, "wrap-mode",
                                   PANGO_WRAP_WORD_CHAR, "width-chars", LEAST_CHARACTERS, "max-width-chars",
                                   LEAST_CHARACTERS, NULL);
+  g_autoptr(PangoAttrList) attributes = bl_text_keep_arities(text);
+  gtk_label_set_attributes(GTK_LABEL(label), attributes);
   gtk_widget_add_css_class(label, css_class);
   return label;
 }

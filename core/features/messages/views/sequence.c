@@ -188,8 +188,8 @@ static void add_row(Chart *chart, BlReader *reader, BlStep step) {
   guint others = chart->columns->len - 1;
   const Column *stranger = row.to == others && step.to ? &to : &from;
   bool names_stranger = (row.to == others && step.to) || (row.from == others && step.from);
-  row.label = keep(
-      chart, g_strdup_printf(names_stranger ? "%s (%s %s)" : "%s", label, stranger->title, stranger->detail));
+  row.label = keep(chart, g_strdup_printf(names_stranger ? "%s (%s%s%s)" : "%s", label, stranger->title,
+                                          *stranger->detail ? " " : "", stranger->detail));
   row.tooltip = keep(chart, g_strdup_printf("%s\n%s %s → %s %s\nAt %s%s%s", label, from.title, from.detail,
                                             to.title, to.detail, bl_format_exact(step.time_ns).text,
                                             step.is_size_cut ? ", at least "
@@ -214,17 +214,14 @@ static BlSequence *find_sequence(Chart *chart, BlReader *reader, const BlViewReq
 }
 
 static const char *write_note(Chart *chart, BlReader *reader) {
-  const char *subject = bl_id_set_count(chart->selection) > 0 ? "The chosen processes"
-                                                              : "The busiest process, since none is chosen";
+  const char *subject =
+      bl_id_set_count(chart->selection) > 0 ? "The chosen processes" : "The busiest process";
   if (chart->chart)
     subject = bl_reader_get_chart(reader, chart->chart).title;
   return keep(chart,
               g_strdup_printf(
-                  "%s: %s in the range. %s", subject,
-                  bl_format_plural(chart->sequence->steps->len, "step", "steps").text,
-                  chart->chart
-                      ? ""
-                      : "Blue: a message, at its send; dashed: a reply; green: a spawn; purple: an exit."));
+                  "%s: %s. %s", subject, bl_format_plural(chart->sequence->steps->len, "step", "steps").text,
+                  chart->chart ? "" : "Blue is a send, dashed a reply, green a spawn and purple an exit."));
 }
 
 static BlScene *build(BlReader *reader, const BlViewRequest *request) {
