@@ -1,7 +1,6 @@
 #include "core/findings/survey.h"
 
 #include "core/findings/hot-spots.h"
-#include "core/model/names.h"
 
 enum { TOLD = 3, LEAST_OF_THE_VM = 10 * 1000 * 1000 /* bytes */ };
 

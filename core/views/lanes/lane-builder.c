@@ -202,7 +202,7 @@ static GArray *mark_states(BlLaneBuilder *builder, const GArray *spans) {
     } else if (span->values[BL_STATES_FLAGS] & BL_FLAG_BLOCKED) {
       const BlActor *awaited = bl_reader_get_actor(builder->reader, span->values[BL_STATES_AWAITED]);
       mark.text =
-          bl_lane_builder_print(builder, "waiting for %s", awaited ? bl_actor_title(awaited) : "a reply");
+          bl_lane_builder_print(builder, BL_WAITING_FOR "%s", awaited ? bl_actor_title(awaited) : "a reply");
       mark.text_color = BL_COLOR_ON_LIGHT;
     } else if (function) {
       mark.text = bl_lane_builder_print(builder, "%s", bl_keep_readable(builder->scene->texts, function));

@@ -175,9 +175,13 @@ static void paint_marks(const Canvas *canvas, const BlSceneRow *row, double top)
     const BlMark *mark = &g_array_index(row->marks, BlMark, i);
     double left = MAX(bl_time_axis_x(axis, mark->span.from_ns), axis->x);
     double right = MIN(bl_time_axis_x(axis, mark->span.to_ns), axis->x + axis->width);
-    if (right - left >= NARROWEST_MARK_LABEL)
-      bl_paint_text(canvas->painter, (BlRect){left + 6, top, right - left - 12, row->height},
-                    (BlTextStyle){BL_FONT_SMALL, mark->text_color, PANGO_ALIGN_CENTER}, mark->text);
+    if (right - left < NARROWEST_MARK_LABEL)
+      continue;
+    BlRect box = {left + 6, top, right - left - 12, row->height};
+    bool is_shortened = mark->text && g_str_has_prefix(mark->text, BL_WAITING_FOR) &&
+                        bl_text_width(canvas->painter, BL_FONT_SMALL, mark->text) > box.width;
+    bl_paint_text(canvas->painter, box, (BlTextStyle){BL_FONT_SMALL, mark->text_color, PANGO_ALIGN_CENTER},
+                  is_shortened ? mark->text + strlen(BL_WAITING_FOR) : mark->text);
   }
 }
 

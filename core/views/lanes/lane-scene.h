@@ -29,6 +29,9 @@ typedef struct {
   uint32_t actor; /* that a click goes to */
 } BlMark;
 
+/* A mark that is too narrow for its whole text leaves this out. */
+#define BL_WAITING_FOR "waiting for "
+
 typedef struct {
   int64_t time_ns;
   bool is_receive;
