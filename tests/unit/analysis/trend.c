@@ -3,7 +3,9 @@
 
 #include "tests/support/support.h"
 
-enum { TRIALS = 1000, MB = 1000000 };
+#define MB INT64_C(1000000)
+
+enum { TRIALS = 1000 };
 
 /* Of a heap that is looked at so many times, and holds up to 10 MB of garbage each time. */
 static int count_trends(int count, int64_t growth) {

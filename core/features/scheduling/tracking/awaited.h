@@ -25,9 +25,9 @@ static inline void bl_awaited_see_send(BlAwaited *sender, BlAwaited *receiver, c
   bool asks = bl_role_is_request(role) || (is_plain && receiver && receiver != sender && !answers);
   if (answers && (!is_plain || !receiver->is_call))
     bl_awaited_end(receiver);
-  bool is_certain =
-      sender->is_certain || (asks && (!is_plain || receiver->is_certain ||
-                                      (receiver->addressee && receiver->addressee != event->subject)));
+  bool is_told_apart =
+      receiver && (receiver->is_certain || (receiver->addressee && receiver->addressee != event->subject));
+  bool is_certain = sender->is_certain || (asks && (!is_plain || is_told_apart));
   *sender = (BlAwaited){asks ? event->peer : 0, event->peer, role == BL_ROLE_GEN_CALL, is_certain};
 }
 
