@@ -55,6 +55,15 @@ static void test_one_scheduler_gains_nothing_from_instances(void) {
   g_assert_cmpfloat_with_epsilon(speedup_of(rows), 1, 0.04);
 }
 
+/* The supervisors' timers and their little work are nothing that the program waits for. */
+static void test_bystanders(void) {
+  g_autoptr(JsonNode) rows =
+      REPORT("what-if", test_fixture("workspaces/format-4-hibernation.beamline"), "--from", "6674405ns",
+             "--to", "968552314ns", "--instances", "price_server:4");
+  g_assert_cmpfloat_with_epsilon(speedup_of(rows), 4, 0.2);
+  g_assert_cmpstr(test_text(test_nth(rows, 0), "limit"), ==, "price_server");
+}
+
 static void test_sample(void) {
   const char *path = test_source("data/samples/slow-route.beamline");
   g_autoptr(JsonNode) best = REPORT("what-if", path);
@@ -98,6 +107,7 @@ int main(int argc, char **argv) {
   test_init(&argc, &argv);
   add_on_releases("/what-if/known-gains", (const char *[]){"system", "29", NULL}, test_known_gains);
   g_test_add_func("/what-if/one-scheduler", test_one_scheduler_gains_nothing_from_instances);
+  g_test_add_func("/what-if/bystanders", test_bystanders);
   g_test_add_func("/what-if/sample", test_sample);
   g_test_add_func("/what-if/gain", test_a_finding_has_its_gain);
   g_test_add_func("/what-if/refusals", test_refusals);

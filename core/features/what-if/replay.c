@@ -47,7 +47,7 @@ typedef struct {
   uint8_t *has_arrived;                   /* by step */
   uint32_t *next_grant;                   /* by id */
   int64_t *born_ns;                       /* by process */
-  int64_t work_ns, messages, recorded_ns; /* of the steps that have been passed */
+  int64_t work_ns, messages, recorded_ns; /* of the steps that have been passed; no bystander's work */
   uint32_t last_step;
   bool has_ended_bulk;
 } Player;
@@ -277,7 +277,7 @@ static void pass_step(Player *player, uint32_t id) {
       step->work_ns * bl_simulation_scale(simulation, job->process) + find_crossing_ns(player, job, step);
   job->left_ns = (int64_t)CLAMP(work_ns, 0, 1e18);
   job->is_woken = false;
-  player->work_ns += step->work_ns;
+  player->work_ns += simulation->script->parts[job->process].is_bystander ? 0 : step->work_ns;
   player->recorded_ns = MAX(player->recorded_ns, step->time_ns + step->work_ns);
   if (grant && !grant->request)
     ask_pool(player, index, job->cause);
@@ -408,7 +408,7 @@ static void play_events(Player *player, GCancellable *cancellable) {
     else
       make_runnable(player, event.subject);
     if (player->running + player->under_way == 0 && !player->has_ended_bulk &&
-        (double)player->work_ns >= BULK_SHARE * (double)script->work_ns &&
+        (double)player->work_ns >= BULK_SHARE * (double)(script->work_ns - script->bystanders_work_ns) &&
         (double)player->messages >= BULK_SHARE * (double)script->messages)
       end_bulk(player);
   }

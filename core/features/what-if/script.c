@@ -182,6 +182,18 @@ static void read_runs(Reading *reading, const BlActor *process) {
   reading->draft.part->slice_ns = MAX(slice_ns, SHORTEST_SLICE_NS);
 }
 
+/* Such as a supervisor that hibernates after a second. Beside a program that mostly sleeps, that is a large
+ * share of the work. */
+static bool is_bystander(const BlScript *script, const BlDraft *draft) {
+  enum { SPAN_PER_WORK = 1000 };
+  if (draft->part->work_ns >= bl_span_length(script->span) / SPAN_PER_WORK)
+    return false;
+  bool sends = false;
+  for (guint i = 0; i < draft->steps->len; i++)
+    sends |= bl_step(draft->steps, i)->kind == BL_STEP_SEND;
+  return !sends || bl_id_set_has(script->roles->actor_list->of_the_vm, draft->process);
+}
+
 static void read_process(Reading *reading, const BlActor *process) {
   BlScript *script = reading->script;
   BlDraft *draft = &reading->draft;
@@ -203,6 +215,8 @@ static void read_process(Reading *reading, const BlActor *process) {
   part->tracer_share = MIN((double)(reading->events * bl_event_cost_ns(node)) / (double)MAX(part->work_ns, 1),
                            BL_LARGEST_TRACER_SHARE);
   script->work_ns += part->work_ns;
+  part->is_bystander = is_bystander(script, draft);
+  script->bystanders_work_ns += part->is_bystander ? part->work_ns : 0;
   bl_draft_explain_waits(draft);
   bl_draft_find_pace(draft);
   part->first = script->steps->len;

@@ -65,6 +65,7 @@ typedef struct {
   double tracer_share; /* of its work */
   bool is_server;      /* It takes its jobs as they arrive. Any other process keeps their order. */
   bool is_client;      /* It keeps asking, and waits for each answer. */
+  bool is_bystander;   /* It hardly works, and is the VM's own or sends nothing. */
 } BlPart;
 
 /* One turn of a pool: a worker is given a job, or a client is lent a worker. Each member is a step. */
@@ -108,6 +109,7 @@ typedef struct {
   GArray *requests; /* BlScriptRequest */
   char *route;      /* what those are, or NULL */
   int64_t work_ns;
+  int64_t bystanders_work_ns;
   int64_t messages;
   bool has_clocked_load;
   bool has_clients;
