@@ -88,6 +88,7 @@ Known *writer_know(Writer *writer, Term term);
 /* The external size of a pid, a port or a reference of any node. */
 size_t writer_encode(Writer *writer, Term term);
 
+/* The slow part of writer_put_name(), for a term that this block does not spell out yet. */
 void writer_put_new_name(Writer *writer, Term term);
 void writer_put_spelling(Writer *writer, const uint8_t *bytes, size_t size);
 void writer_put_integer(Writer *writer, int64_t value);
