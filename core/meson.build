@@ -394,6 +394,7 @@ core_sources = files(
   'record/session/local-nodes.c',
   'record/session/perf.c',
   'record/session/recorder.c',
+  'record/session/release.c',
   'record/session/side-log.c',
   'record/session/sources.c',
   'record/session/spool-import.c',

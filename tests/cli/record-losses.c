@@ -101,9 +101,9 @@ static void test_flags_cleared_by_another_tool(void) {
 
 static void assert_boot_was_recorded(void) {
   g_assert_null(find_warning("missed_boot"));
-  g_assert_cmpfloat(
-      query_number("SELECT count(*) FROM processes WHERE name = 'Elixir.Store.Supervisor' AND start_ns"), ==,
-      1);
+  g_assert_cmpfloat(query_number("SELECT count(*) FROM processes WHERE name IN ('Elixir.Store.Supervisor', "
+                                 "'shop_sup') AND start_ns"),
+                    ==, 1);
 }
 
 static void test_boot_of_a_release(void) {
@@ -121,8 +121,29 @@ static void test_boot_of_a_release(void) {
                      "RELEASE_LIB", "release/lib"),
               0, "saved");
   assert_boot_was_recorded();
-  assert_ends(RECORD("--", "env", "release/bin/store", "start"), 0, "its boot is missing");
+  assert_ends(RECORD("--", "env", "PORT=4000", "release/bin/store", "start"), 0, "saved");
+  assert_boot_was_recorded();
+  assert_ends(RECORD("--", "sh", "-c", "release/bin/store start"), 0, "its boot is missing");
   g_unsetenv("ERL_ZFLAGS");
+}
+
+/* Without a VM in the release, its script first runs the system's, to ask where that is. */
+static void test_boot_of_a_relx_release(void) {
+  g_autofree char *rebar = g_find_program_in_path("rebar3");
+  if (!rebar) {
+    g_test_skip("rebar3 is not installed");
+    return;
+  }
+  const char *make = "export HOME=$PWD && rebar3 new release shop && cd shop && "
+                     "echo '-sname shop@localhost\n-setcookie shop\n-start_epmd false\n-dist_listen false' "
+                     "> config/vm.args && rebar3 release -o ..";
+  assert_ends(RUN("sh", "-c", make), 0, "");
+  const char *stop = "erlang:display(init:get_plain_arguments()), init:stop()";
+  g_auto(TestRun) run = RECORD("--", "shop/bin/shop", "foreground", "more", "-eval", stop);
+  assert_contains(run.out, "[\"foreground\",\"more\"]");
+  assert_boot_was_recorded();
+  assert_ends(RECORD("--", "nice", "shop/bin/shop", "console", "-noinput", "-eval", stop), 0, "saved");
+  assert_boot_was_recorded();
 }
 
 static void assert_jam_is_found(void) {
@@ -167,6 +188,7 @@ int main(int argc, char **argv) {
   add_on_releases("/record-losses/sensitive", releases, test_sensitive_process);
   g_test_add_func("/record-losses/cleared", test_flags_cleared_by_another_tool);
   g_test_add_func("/record-losses/boot", test_boot_of_a_release);
+  g_test_add_func("/record-losses/relx-boot", test_boot_of_a_relx_release);
   add_on_releases("/record-losses/jammed-link", releases, test_jammed_link);
   return g_test_run();
 }

@@ -58,50 +58,6 @@ static GString *add_evaluation(const char *original, const char *path) {
   return NULL;
 }
 
-/* The place of the script's name among the words, or 0. */
-static guint find_boot_flag(char *const *command) {
-  g_autofree char *program = g_path_get_basename(command[0]);
-  if (!g_strv_contains((const char *[]){"erl", "elixir", "iex", NULL}, program) ||
-      g_strv_contains((const char *const *)command, "-detached"))
-    return 0;
-  for (guint i = 1; command[i] && command[i + 1]; i++)
-    if (g_str_equal(command[i], "-boot") || g_str_equal(command[i], "--boot"))
-      return i + 1;
-  return 0;
-}
-
-static char *dup_in_folder(const char *folder, const char *path) {
-  return folder && !g_path_is_absolute(path) ? g_build_filename(folder, path, NULL) : g_strdup(path);
-}
-
-/* For `ROOT/bin/NAME start` of a Mix release: ROOT/releases/VERSION. */
-static char *dup_mix_folder(char *const *command, const char *folder) {
-  if (!command[1] || !g_strv_contains((const char *[]){"start", "start_iex", NULL}, command[1]))
-    return NULL;
-  g_autofree char *named =
-      strchr(command[0], '/') ? dup_in_folder(folder, command[0]) : g_find_program_in_path(command[0]);
-  g_autofree char *program = named ? realpath(named, NULL) : NULL;
-  g_autofree char *bin = program ? g_path_get_dirname(program) : NULL;
-  g_autofree char *data = bin ? g_build_filename(bin, "../releases/start_erl.data", NULL) : NULL;
-  g_autofree char *versions = NULL;
-  g_autofree char *text = NULL;
-  if (!data || !g_file_get_contents(data, &versions, NULL, NULL) || !strchr(versions, ' ') ||
-      !g_file_get_contents(program, &text, NULL, NULL) || !strstr(text, BL_MIX_BOOT_VARIABLE))
-    return NULL;
-  const char *version = g_getenv("RELEASE_VSN");
-  g_autofree char *path =
-      g_build_filename(bin, "../releases", version ? version : g_strstrip(strchr(versions, ' ')), NULL);
-  return realpath(path, NULL);
-}
-
-/* Mix takes the name as relative to the release's folder. */
-static char *dup_relative_path(const char *from, const char *absolute) {
-  GString *path = g_string_new(NULL);
-  for (const char *slash = from; (slash = strchr(slash, '/')); slash++)
-    g_string_append(path, "../");
-  return g_string_free(g_string_append(path, absolute + 1), FALSE);
-}
-
 static void remove_copy(const char *folder) {
   for (const char *const *name = (const char *[]){"agent.eval", "start.boot", NULL}; *name; name++) {
     g_autofree char *path = g_build_filename(folder, *name, NULL);
@@ -120,29 +76,22 @@ static bool write_copy(const char *folder, const char *name, const char *express
 }
 
 BlBootScript *bl_boot_script_new(char *const *command, const char *folder, const char *bootstrap) {
-  guint place = find_boot_flag(command);
-  g_autofree char *release = place ? NULL : dup_mix_folder(command, folder);
-  g_autofree char *copies = place || release ? g_dir_make_tmp("beamline-boot-XXXXXX", NULL) : NULL;
+  g_autoptr(BlRelease) release = bl_release_find(command, folder);
+  g_autofree char *copies = release ? g_dir_make_tmp("beamline-boot-XXXXXX", NULL) : NULL;
   if (!copies)
     return NULL;
-  const char *chosen = g_getenv(BL_MIX_BOOT_VARIABLE);
-  g_autofree char *name = place ? dup_in_folder(folder, command[place])
-                                : g_build_filename(release, chosen ? chosen : "start", NULL);
   /* Another release that this one starts must not take the copy for its own. */
   g_autofree char *expressions =
-      g_strconcat(release ? "os:unsetenv(\"" BL_MIX_BOOT_VARIABLE "\")," : "", bootstrap, ".\n", NULL);
-  if (!write_copy(copies, name, expressions)) {
+      g_strconcat(release->kind == BL_RELEASE_MIX ? "os:unsetenv(\"" BL_MIX_BOOT_VARIABLE "\")," : "",
+                  bootstrap, ".\n", NULL);
+  if (!write_copy(copies, release->boot, expressions)) {
     remove_copy(copies);
     return NULL;
   }
   g_autofree char *copy = g_build_filename(copies, "start", NULL);
   BlBootScript *script = g_new(BlBootScript, 1);
-  *script = (BlBootScript){g_steal_pointer(&copies), g_strdupv((char **)command),
-                           release ? dup_relative_path(release, copy) : NULL};
-  if (place) {
-    g_free(script->command[place]);
-    script->command[place] = g_steal_pointer(&copy);
-  }
+  script->folder = g_steal_pointer(&copies);
+  script->command = bl_release_dup_command(release, command, copy, &script->mix_variable);
   return script;
 }
 

@@ -2,14 +2,12 @@
  * copy of the script that starts the agent first. */
 #pragma once
 
-#include <glib.h>
-
-#define BL_MIX_BOOT_VARIABLE "RELEASE_BOOT_SCRIPT"
+#include "core/record/session/release.h"
 
 typedef struct {
   char *folder;       /* of the copy */
   GStrv command;      /* to run in place of the user's */
-  char *mix_variable; /* the value for that variable, or NULL */
+  char *mix_variable; /* the value for BL_MIX_BOOT_VARIABLE, or NULL */
 } BlBootScript;
 
 /* NULL for a command that names no boot script with applications in it, or that leaves its VM behind. The

@@ -68,10 +68,13 @@ GPid bl_launch_command(const BlRecordPlan *plan, GBytes *bundle, GSocket **liste
   if (!socket)
     return 0;
   g_autofree char *bootstrap = bl_bundle_dup_bootstrap(bundle, socket);
-  /* The boot script may have started the agent already. */
-  g_autofree char *flags =
-      g_strconcat("-eval \"is_pid(whereis(beamline_guard))orelse begin ", bootstrap, " end\" --", NULL);
   *boot = bl_boot_script_new(plan->command, plan->folder, bootstrap);
+  /* A start script may run a VM of its own before the release's, which must not be taken for it. But Mix's
+   * env.sh can choose another boot script than ours. */
+  bool needs_flag = !*boot || (*boot)->mix_variable || plan->takes_all_vms;
+  g_autofree char *flags = needs_flag ? g_strconcat("-eval \"is_pid(whereis(beamline_guard))orelse begin ",
+                                                    bootstrap, " end\" --", NULL)
+                                      : g_strdup("");
   return spawn(*boot ? (*boot)->command : plan->command, plan->folder, flags,
                *boot ? (*boot)->mix_variable : NULL, -1, error);
 }
