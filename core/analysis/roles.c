@@ -6,7 +6,7 @@ enum { MOST_ANCESTORS = 8 };
 
 /* A process that spawns its like, directly or not, adds nothing to the ancestry. */
 static uint32_t find_role(BlRoles *roles, GHashTable *known, const BlActor *process, uint32_t parent) {
-  const char *title = process->name ? process->name : process->entry ? process->entry : "unknown";
+  const char *title = process->name ? process->name : process->entry ? process->entry : BL_UNKNOWN_ROLE;
   parent = process->name ? 0 : parent;
   unsigned ancestors = 0;
   for (uint32_t id = parent; id; id = bl_role(roles, id)->parent, ancestors++)

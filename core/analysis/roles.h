@@ -5,6 +5,9 @@
 #include "core/base/id-set.h"
 #include "core/store/catalog/actor-list.h"
 
+/* The title of a role whose processes have neither a name nor a known entry point. */
+#define BL_UNKNOWN_ROLE "unknown"
+
 typedef struct {
   char *path;        /* "cart:init/1 ‹ cart_sup" */
   const char *title; /* the first of those */

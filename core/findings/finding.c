@@ -92,10 +92,12 @@ const char *bl_summary_name_role(const BlRangeSummary *summary, uint32_t id) {
       (double)summary->running_ns[work->busiest] >= BL_DOMINANT_SHARE * (double)work->running_ns;
   if (work->busiest && (role->members == 1 || stands_out))
     return bl_summary_name_process(summary, work->busiest);
-  return keep_with_node(
-      summary,
-      g_strdup_printf("%s (%s)", role->title, bl_format_plural(role->members, "process", "processes").text),
-      role->node);
+  BlText members = bl_format_plural(role->members, "process", "processes");
+  return keep_with_node(summary,
+                        g_str_equal(role->title, BL_UNKNOWN_ROLE)
+                            ? g_strconcat(members.text, " with no name", NULL)
+                            : g_strdup_printf("%s (%s)", role->title, members.text),
+                        role->node);
 }
 
 const char *bl_explain_lack_of_runs(const BlNodeSummary *node) {

@@ -94,6 +94,7 @@ void bl_summary_see(BlRangeSummary *summary, const BlProcessRun *process_run) {
   node->runs += bl_span_length(running) > 0;
   role->runs += bl_span_length(running) > 0;
   role->running_ns += bl_span_length(running);
+  role->is_unsplit |= !run->is_traced && bl_span_length(running) > 0;
   role->dirty_ns += is_dirty ? bl_span_length(running) : 0;
   role->blocked_ns += bl_span_length(bl_span_clip(process_run->block.span, summary->range));
   const BlBlock *block = &process_run->block;

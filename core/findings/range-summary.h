@@ -54,6 +54,7 @@ typedef struct {
   int64_t awaited_ns; /* for which others were blocked on it */
   int64_t lived_ns;
   uint32_t busiest; /* a member */
+  bool is_unsplit;  /* Its running time has time in a run queue in it: the two were not told apart. */
 } BlRoleSummary;
 
 typedef struct {

@@ -38,9 +38,13 @@ static void list_hot_spots(BlTopList *list, const BlRangeSummary *summary, const
 }
 
 static void list_roles(BlTopList *list, const BlRangeSummary *summary, BlTopKind kind) {
+  for (uint32_t id = 1; kind == BL_TOP_CPU && id < summary->roles->all->len; id++)
+    list->is_active |= summary->of_role[id].is_unsplit &&
+                       !bl_id_set_has(summary->actor_list->of_the_vm, summary->of_role[id].busiest);
   for (uint32_t id = 1; id < summary->roles->all->len; id++) {
     const BlRoleSummary *role = &summary->of_role[id];
-    int64_t time_ns = kind == BL_TOP_CPU ? role->running_ns : role->awaited_ns;
+    int64_t time_ns =
+        kind == BL_TOP_CPU ? role->running_ns + (list->is_active ? role->queued_ns : 0) : role->awaited_ns;
     if (!bl_id_set_has(summary->actor_list->of_the_vm, role->busiest) && count(list, time_ns))
       keep(list, bl_summary_name_role(summary, id), (BlTopItem){.amount = time_ns, .process = role->busiest});
   }
@@ -117,7 +121,8 @@ void bl_survey_tell(const BlSurvey *survey, GPtrArray *sentences) {
   for (BlTopKind kind = 0; kind < BL_N_TOP_LISTS; kind++) {
     const BlTopList *list = &survey->lists[kind];
     guint told = MIN(list->items->len, TOLD);
-    g_autoptr(GString) text = g_string_new(starts[kind][list->profile != NULL]);
+    g_autoptr(GString) text = g_string_new(list->is_active ? "The most time running or queued was that of"
+                                                           : starts[kind][list->profile != NULL]);
     for (guint i = 0; i < told; i++) {
       const BlTopItem *item = &g_array_index(list->items, BlTopItem, i);
       g_string_append_printf(

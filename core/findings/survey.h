@@ -19,6 +19,7 @@ typedef struct {
   GArray *items;       /* BlTopItem, the largest first */
   int64_t total;       /* of all, listed or not */
   const char *profile; /* that its functions are from, interned; NULL if it has none */
+  bool is_active; /* Its times are of running or queueing, which the recording cannot always tell apart. */
 } BlTopList;
 
 /* Empty for a range with no time in it. */

@@ -59,6 +59,14 @@ static void test_says_what_to_record(void) {
   g_assert_true(g_str_has_prefix(foreign.out, "This recording has too little to check"));
 }
 
+/* Percept's files do not tell running from runnable. */
+static void test_active_time_is_not_called_running(void) {
+  g_auto(TestRun) run = BEAMLINE("report", "findings", test_fixture("percept_otp19.dat.xz"));
+  assert_contains(run.out, "The most time running or queued was that of wl:client/1");
+  assert_contains(run.out, "which ran or queued for 195 ms");
+  g_assert_null(strstr(run.out, "queued for 0"));
+}
+
 /* All but the bottlenecks are small programs with nothing wrong. */
 static void test_every_fixture(void) {
   g_autofree char *names = test_list(test_source("tests/fixtures"));
@@ -83,6 +91,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/findings/gate", test_gate);
   g_test_add_func("/findings/health", test_health_agrees_with_the_summary);
   g_test_add_func("/findings/lacks", test_says_what_to_record);
+  g_test_add_func("/findings/active", test_active_time_is_not_called_running);
   g_test_add_func("/findings/fixtures", test_every_fixture);
   return g_test_run();
 }

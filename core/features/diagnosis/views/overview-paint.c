@@ -122,7 +122,8 @@ static void paint_card(BlPainter *painter, BlRect box, BlTopKind kind, const BlT
                                                         {"Memory is held by"}};
   static const BlColor colors[BL_N_TOP_LISTS] = {BL_COLOR_RUNNING, BL_COLOR_BLOCKED, BL_COLOR_ACCENT};
   const BlTopItem *items = (const BlTopItem *)list->items->data;
-  paint_heading(painter, box, titles[kind][list->profile != NULL], NULL);
+  paint_heading(painter, box,
+                list->is_active ? "Running or queued the most" : titles[kind][list->profile != NULL], NULL);
   for (guint i = 0; i < list->items->len; i++) {
     BlRect row = bl_overview_row(box, i, BL_OVERVIEW_ROW);
     double share = (double)items[i].amount / (double)(kind == BL_TOP_MEMORY ? items[0].amount : list->total);

@@ -11,7 +11,10 @@ static void show_busiest(BlFinding *finding, const BlRangeSummary *summary, bool
       most_ns = running_ns;
     }
   }
-  if (busiest)
+  if (busiest && summary->of_role[busiest].is_unsplit)
+    bl_finding_show(finding, "The most active was %s, which ran or queued for %s.",
+                    bl_summary_name_role(summary, busiest), bl_format_duration(most_ns).text);
+  else if (busiest)
     bl_finding_show(finding, "Most of the work was by %s, which ran for %s and queued for %s.",
                     bl_summary_name_role(summary, busiest), bl_format_duration(most_ns).text,
                     bl_format_duration(summary->of_role[busiest].queued_ns).text);
