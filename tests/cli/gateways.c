@@ -74,6 +74,18 @@ static void test_guest_of_a_flight_recorder(void) {
   g_assert_cmpint(test_figure(json_node_get_object(summary), "duration_ns"), >, 3 * BL_SECOND_NS);
 }
 
+/* A spool that does not grow gives its reader no broken pipe to end on. */
+static void test_follower_leaves_nothing_running(void) {
+  const char *spool = test_write("still.beamline.1.spool", "BEAMLINE SPOOL 2\n", 17);
+  g_auto(TestRun) top = RUN("timeout", "-s", "KILL", "--foreground", "2", g_getenv("BEAMLINE_PROGRAM"), "top",
+                            "--follow", test_scratch("still.beamline"));
+  g_autofree char *reader = g_strconcat("^tail .*", spool, NULL);
+  assert_ends(RUN("sh", "-c",
+                  "for i in $(seq 50); do pgrep -f \"$0\" >/dev/null || exit 0; sleep 0.1; done; exit 1",
+                  reader),
+              0, "");
+}
+
 static void test_followers(void) {
   const char *erl = test_prepare_vm("system");
   if (!erl)
@@ -101,5 +113,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/gateways/two-networks", test_two_networks);
   g_test_add_func("/gateways/guest-of-a-flight-recorder", test_guest_of_a_flight_recorder);
   g_test_add_func("/gateways/followers", test_followers);
+  g_test_add_func("/gateways/follower-leaves-nothing-running", test_follower_leaves_nothing_running);
   return g_test_run();
 }

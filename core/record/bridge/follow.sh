@@ -9,11 +9,15 @@ list() {
   echo "listed"
 }
 
-# The recorder removes a spool once it has saved the workspace.
+# It ends when the recorder has saved the workspace and removed the spool, or when Beamline has closed standard
+# input. This shell may have been killed by then.
 follow() {
+  exec 3<&0
   tail -c +1 -f -- "$1" &
-  while [ -e "$1" ] && kill -0 $! 2>/dev/null; do
+  reader=$!
+  { read -r _ <&3; kill $reader; } >/dev/null 2>&1 &
+  while [ -e "$1" ] && kill -0 $reader 2>/dev/null; do
     sleep 1
   done
-  kill $! 2>/dev/null
+  kill $! $reader 2>/dev/null
 }
