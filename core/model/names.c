@@ -86,9 +86,10 @@ static const struct {
 } spellings[] = {
     {"\\bElixir\\.([A-Z][\\w.]*):(?=\\S+/\\d)", "\\1."},
     {"\\bElixir\\.(?=[A-Z])", ""},
-    {"(?<![\\w.])([A-Z][\\w.]*)\\.-([^\\s/]+/\\d+)-fun-\\d+-/\\d+", "anonymous fn in \\1.\\2"},
+    {"(?<![\\w.])([A-Z][\\w.]*)\\.-([^\\s/]+/\\d+)-(?:fun|anonymous)-\\d+-/\\d+", "anonymous fn in \\1.\\2"},
     {"(?<![\\w.])([A-Z][\\w.]*)\\.fun-\\d+/\\d+", "anonymous fn in \\1"},
-    {"(\\w+):-([^\\s/]+/\\d+)-(?:fun-|[A-Z]\\w*/\\d+-)\\d+-/\\d+", "fun in \\1:\\2"},
+    {"(\\w+):-([^\\s/]+/\\d+)-(?:fun-|anonymous-|[A-Z]\\w*/\\d+-)\\d+-/\\d+", "fun in \\1:\\2"},
+    {"(\\w+):-([^\\s/]+/\\d+)-(?:lc|lbc|mc)\\$\\^\\d+/\\d+-\\d+-/\\d+", "comprehension in \\1:\\2"},
     {"(\\w+):fun-\\d+/\\d+", "fun in \\1"},
     {"(?<![\\w.])([\\w.]+[:.])-([^\\s/]+/\\d+)-[lbm]b?c\\$\\^\\d+/\\d+-\\d+-/\\d+",
      "comprehension in \\1\\2"},

@@ -132,10 +132,12 @@ GArray *bl_predict_best_changes(const BlBaseline *baseline, BlReader *reader) {
     try_change(baseline, reader, bl_baseline_choose_instances(baseline, replay->limit.process), predictions);
   g_autoptr(GPtrArray) functions = bl_what_if_dup_hot_functions(reader, baseline->range);
   for (guint i = 0; i < functions->len; i++) {
+    g_autofree char *name = bl_dup_readable(functions->pdata[i]);
     bool is_tried = false;
     for (guint j = 0; j < predictions->len; j++) {
       const BlIf *tried = g_array_index(predictions, BlPrediction, j).what_if.of;
-      is_tried |= tried->kind == BL_IF_FASTER && tried->who == functions->pdata[i];
+      g_autofree char *other = tried->kind == BL_IF_FASTER ? bl_dup_readable(tried->who) : NULL;
+      is_tried |= g_strcmp0(name, other) == 0;
     }
     if (!is_tried)
       try_change(baseline, reader, (BlIf){BL_IF_FASTER, 2, functions->pdata[i]}, predictions);

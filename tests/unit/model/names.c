@@ -6,6 +6,8 @@ static void test_names_are_readable(void) {
   static const char *const cases[][2] = {
       {"cpu:-main/0-fun-1-/0", "fun in cpu:main/0"},
       {"cpu:-main/0-Loop/0-2-/0", "fun in cpu:main/0"},
+      {"compile:-do_compile/2-anonymous-0-/0", "fun in compile:do_compile/2"},
+      {"cart:-total/1-lc$^0/1-0-/2", "comprehension in cart:total/1"},
       {"cpu:fun-3/0", "fun in cpu"},
       {"cart:-total/1-lc$^0/1-0-/2", "comprehension in cart:total/1"},
       {"Shop.Router.-call/2-fun-0-/3", "anonymous fn in Shop.Router.call/2"},
