@@ -17,6 +17,8 @@
     %% For what cannot be paused. At most half of the earnings go to that, so bursts never cease.
     owed = 0.0 :: float(),
     time :: integer(),
+    %% Of a command, which may end at any moment. So its bursts start short, and grow.
+    started = none :: integer() | none,
     %% It starts with full credit, and so earns none at the end of a recording.
     earns_until :: integer(),
     event_share = 0.0 :: float(),
@@ -34,6 +36,8 @@
 %% So long a time's credit makes a burst, but never less than this much.
 -define(SAVED_NS, 5.0e9).
 -define(LEAST_CREDIT_NS, 1.0e8).
+%% A command's first bursts take so long a time's credit.
+-define(FIRST_SAVED_NS, 5.0e8).
 %% The shares are of about so long a past.
 -define(RECENT_NS, 1.0e8).
 
@@ -41,19 +45,34 @@
 -spec new(beamline_agent:settings(), integer()) -> budget().
 new(#{budget := off}, _) ->
     off;
-new(#{budget := Share, duration := Milliseconds}, Start) ->
+new(#{budget := Share, duration := Milliseconds} = Settings, Start) ->
     Rate = ?TIMED_SHARE * Share,
     Duration = Milliseconds * 1000000,
     Full = min(max(Rate * ?SAVED_NS, ?LEAST_CREDIT_NS), Rate * Duration),
     Now = erlang:monotonic_time(),
-    #budget{
+    Budget = #budget{
         rate = Rate,
         full = Full,
         credit = Full,
         time = Now,
         earns_until = Now + Duration - round(Full / Rate),
         switching = Start
-    }.
+    },
+    case Settings of
+        #{booting := _} ->
+            Budget#budget{started = Now, credit = min(Full, Rate * ?FIRST_SAVED_NS)};
+        _ ->
+            Budget
+    end.
+
+%% The credit with which the next burst begins.
+-spec burst_credit(#budget{}) -> float().
+burst_credit(#budget{time = Now, earns_until = Until, full = Full}) when Now >= Until ->
+    Full / 3;
+burst_credit(#budget{started = none, full = Full}) ->
+    Full;
+burst_credit(#budget{started = Started, time = Now, rate = Rate, full = Full}) ->
+    min(Full, Rate * max(?FIRST_SAVED_NS, (Now - Started) / 3)).
 
 %% Takes the costs since the last call, and says what to do.
 -spec spend(costs(), budget()) -> {go_on | {pause, [kind()]} | resume, budget()}.
@@ -81,13 +100,8 @@ decide(#budget{paused = [], credit = Credit, rate = Rate, full = Full} = Budget)
         true -> pause([events || Events > Rate / 8] ++ costly_spans(Budget), Budget);
         false -> {go_on, Budget#budget{credit = max(min(Credit, Full), -Full)}}
     end;
-decide(#budget{paused = Paused, credit = Credit, switching = Switching, full = Full} = Budget) ->
-    Needed =
-        case Budget#budget.time < Budget#budget.earns_until of
-            true -> Full;
-            false -> Full / 3
-        end,
-    case Credit >= Needed + Switching of
+decide(#budget{paused = Paused, credit = Credit, switching = Switching} = Budget) ->
+    case Credit >= burst_credit(Budget) + Switching of
         true -> {resume, Budget};
         false -> pause(costly_spans(Budget) -- Paused, Budget)
     end.
