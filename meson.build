@@ -28,7 +28,8 @@ add_project_arguments(
 )
 
 # gcc 12 moves a span or a term that came in two registers through memory into a vector one, and stalls on it.
-add_project_arguments('-fno-tree-slp-vectorize', language: 'c')
+# A switch by a table of jumps is also harder to predict than a few comparisons, in the loops over terms.
+add_project_arguments('-fno-tree-slp-vectorize', '-fno-jump-tables', language: 'c')
 
 root = include_directories('.')
 

@@ -158,10 +158,12 @@ static void append_request(GString *label, const char *verb, BlTerm request) {
   g_string_append(label, verb);
   BlTerm head;
   uint32_t arity = bl_term_tuple(request, &head, 1);
-  if (arity > 0 && append_atom(label, head))
-    g_string_append_printf(label, "/%u", arity - 1);
-  else
+  if (arity == 0 || !append_atom(label, head))
     bl_label_term(label, request);
+  else if (arity <= 10) /* Formatting would take longer than all the rest of a message. */
+    g_string_append_c(g_string_append_c(label, '/'), (char)('0' + arity - 1));
+  else
+    g_string_append_printf(label, "/%u", arity - 1);
 }
 
 static bool is_signal(uint32_t arity, BlTerm head) {

@@ -91,22 +91,17 @@ G_ALWAYS_INLINE static inline bool pass_body(Walk *walk, uint8_t tag) {
 /* The common tags have a case each, so that the compiler folds their layout into the code. */
 G_ALWAYS_INLINE static inline bool pass_tag(Walk *walk) {
   uint8_t tag = walk->bytes[walk->at++];
-  switch (tag) {
-  case BL_TAG_BYTE:
-    return pass_body(walk, BL_TAG_BYTE);
-  case BL_TAG_INTEGER:
-    return pass_body(walk, BL_TAG_INTEGER);
-  case BL_TAG_LATIN1_ATOM:
+  if (tag == BL_TAG_LATIN1_ATOM)
     return pass_body(walk, BL_TAG_LATIN1_ATOM);
-  case BL_TAG_ATOM:
+  if (tag == BL_TAG_ATOM)
     return pass_body(walk, BL_TAG_ATOM);
-  case BL_TAG_TUPLE:
+  if (tag == BL_TAG_TUPLE)
     return pass_body(walk, BL_TAG_TUPLE);
-  case BL_TAG_PID:
-    return pass_body(walk, BL_TAG_PID);
-  default:
-    return pass_body(walk, tag);
-  }
+  if (tag == BL_TAG_BYTE)
+    return pass_body(walk, BL_TAG_BYTE);
+  if (tag == BL_TAG_INTEGER)
+    return pass_body(walk, BL_TAG_INTEGER);
+  return tag == BL_TAG_PID ? pass_body(walk, BL_TAG_PID) : pass_body(walk, tag);
 }
 
 G_ALWAYS_INLINE static inline BlTermStatus pass_term(Walk *walk) {

@@ -27,9 +27,17 @@ char *bl_term_dup_atom(BlTerm term) {
   return g_utf8_make_valid(text, (gssize)length); /* An atom may hold NUL. */
 }
 
-static void split(BlTerm term, size_t header, BlTerm *elements, uint32_t count) {
-  for (size_t i = 0, at = header; i < count; at += elements[i++].size)
-    bl_term_measure(term.bytes + at, term.size - at, &elements[i]);
+/* The term has been checked, so the sizes of its commonest elements need no walk. */
+static inline void split(BlTerm term, size_t header, BlTerm *elements, uint32_t count) {
+  for (size_t i = 0, at = header; i < count; at += elements[i++].size) {
+    const uint8_t *bytes = term.bytes + at;
+    if (bytes[0] == BL_TAG_ATOM)
+      elements[i] = (BlTerm){bytes, 2 + (size_t)bytes[1]};
+    else if (bytes[0] == BL_TAG_LATIN1_ATOM)
+      elements[i] = (BlTerm){bytes, 3 + (size_t)bl_read_u16(bytes + 1)};
+    else
+      bl_term_measure(bytes, term.size - at, &elements[i]);
+  }
 }
 
 uint32_t bl_term_tuple(BlTerm term, BlTerm *elements, uint32_t capacity) {

@@ -106,7 +106,8 @@ bool bl_spool_take(BlSpoolDecoder *decoder, const BlEvent *event, bool is_early)
 /* An event is read in two steps. The first needs nothing but an interner, so any thread can do it. It leaves
  * the time on the VM's clock, or BL_EARLY. These, like the rest, are false for something that is damaged. */
 bool bl_spool_decode_event(BlInterner *interner, const BlSpooledEvent *spooled, BlEvent *event);
-bool bl_spool_accept_event(BlSpoolDecoder *decoder, BlEvent *event);
+size_t bl_spool_accept_events(BlSpoolDecoder *decoder, BlEvent *events,
+                              size_t count); /* how many are damaged */
 
 bool bl_spool_read_event(BlSpoolDecoder *decoder, const BlSpooledEvent *spooled);
 bool bl_spool_read_records(BlSpoolDecoder *decoder, BlTerm list);

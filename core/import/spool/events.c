@@ -20,11 +20,22 @@ bool bl_spool_place_in_time(const BlSpoolDecoder *decoder, int64_t monotonic_ns,
 }
 
 /* Releases spell an atom's other letters in different ways. */
-static uint64_t hash_ascii(uint64_t hash, const uint8_t *text, size_t length) {
+static uint64_t hash_ascii(const uint8_t *text, size_t length) {
+  uint8_t any_bits = 0;
+  for (size_t i = 0; i < length; i++)
+    any_bits |= text[i];
+  if (any_bits < 0x80)
+    return bl_hash(text, length);
   uint64_t letters = 0;
   for (size_t i = 0; i < length; i++)
     letters = text[i] < 0x80 ? (letters << 7 | letters >> 57) ^ text[i] : letters;
-  return hash ^ letters;
+  return letters;
+}
+
+/* The bytes after the atom that names a pid's or a reference's node. */
+static const uint8_t *pass_node(const uint8_t *atom) {
+  bool is_short = atom[0] == BL_TAG_ATOM || atom[0] == BL_TAG_SHORT_LATIN1_ATOM;
+  return atom + (is_short ? 2U + atom[1] : 3 + bl_read_u16(atom + 1));
 }
 
 /* Takes in the term at `*at`, or the head of a tuple or a list, and moves past it. */
@@ -43,21 +54,32 @@ static inline uint64_t hash_next(uint64_t hash, const uint8_t **at, const uint8_
   case BL_TAG_ATOM:
   case BL_TAG_SHORT_LATIN1_ATOM:
     term.size += term.bytes[1];
-    hash = hash_ascii(hash, term.bytes + 2, term.size - 2);
+    hash ^= hash_ascii(term.bytes + 2, term.size - 2);
     break;
   case BL_TAG_LONG_ATOM:
   case BL_TAG_LATIN1_ATOM:
     term.size = 3 + (size_t)bl_read_u16(term.bytes + 1);
-    hash = hash_ascii(hash, term.bytes + 3, term.size - 3);
+    hash ^= hash_ascii(term.bytes + 3, term.size - 3);
     break;
+  case BL_TAG_INTEGER:
+  case BL_TAG_NIL:
+    term.size = term.bytes[0] == BL_TAG_NIL ? 1 : 5;
+    break;
+  case BL_TAG_PID:
+    hash ^= bl_read_u32(pass_node(term.bytes + 1));
+    term.size = (size_t)(pass_node(term.bytes + 1) - term.bytes) + 12;
+    break;
+  case BL_TAG_REFERENCE: {
+    const uint8_t *id = pass_node(term.bytes + 3) + 4;
+    size_t id_bytes = 4 * (size_t)bl_read_u16(term.bytes + 1);
+    hash ^= bl_hash(id, id_bytes);
+    term.size = (size_t)(id - term.bytes) + id_bytes;
+    break;
+  }
   default:
     bl_term_measure(*at, (size_t)(end - *at), &term);
-    if (term.bytes[0] == BL_TAG_REFERENCE) {
-      size_t id_bytes = 4 * (size_t)bl_read_u16(term.bytes + 1);
-      hash ^= bl_hash(term.bytes + term.size - id_bytes, id_bytes);
-    } else if (bl_term_pid(term, &pid)) {
+    if (bl_term_pid(term, &pid))
       hash ^= pid.number;
-    }
   }
   *at += term.size;
   return hash;
@@ -68,9 +90,9 @@ static uint64_t hash_shape(BlTerm shape) {
   uint64_t hash = 0;
   for (const uint8_t *at = shape.bytes, *end = at + shape.size; at < end;) {
     uint64_t next = hash_next(hash, &at, end);
-    hash = next == hash ? hash : bl_hash(&next, sizeof next);
+    hash = next == hash ? hash : bl_hash_with(0, next ^ next >> 32);
   }
-  return hash;
+  return bl_hash(&hash, sizeof hash);
 }
 
 /* {Subject, Tag, Shape, Destination or Sender, Size, Digest}, where a size that was cut short is negative.
@@ -222,11 +244,8 @@ static void count_unknowns(BlSpoolDecoder *decoder, const BlEvent *event) {
                         (event->message.is_unread || event->message.size > LARGEST_CUT_BY_A_FUN);
 }
 
-bool bl_spool_accept_event(BlSpoolDecoder *decoder, BlEvent *event) {
+static void accept_event(BlSpoolDecoder *decoder, const BlEvent *event) {
   bool is_early = event->time_ns == BL_EARLY;
-  if (!decoder->is_described ||
-      (!is_early && !bl_spool_place_in_time(decoder, event->time_ns, &event->time_ns)))
-    return false;
   if (bl_event_is(event, BL_KIND(PAUSE) | BL_KIND(RESUME))) {
     if (!is_early)
       read_gate(decoder, event->kind == BL_EVENT_RESUME, *event);
@@ -237,10 +256,25 @@ bool bl_spool_accept_event(BlSpoolDecoder *decoder, BlEvent *event) {
              bl_spool_take(decoder, event, is_early)) {
     count_unknowns(decoder, event);
   }
-  return true;
+}
+
+/* In two passes, since copying an event right after writing its time stalls the processor. */
+size_t bl_spool_accept_events(BlSpoolDecoder *decoder, BlEvent *events, size_t count) {
+  size_t damaged = 0;
+  for (BlEvent *event = events; event < events + count; event++) {
+    if (!decoder->is_described ||
+        (event->time_ns != BL_EARLY && !bl_spool_place_in_time(decoder, event->time_ns, &event->time_ns))) {
+      event->kind = BL_EVENT_MARKER;
+      damaged++;
+    }
+  }
+  for (const BlEvent *event = events; event < events + count; event++)
+    accept_event(decoder, event);
+  return damaged;
 }
 
 bool bl_spool_read_event(BlSpoolDecoder *decoder, const BlSpooledEvent *spooled) {
   BlEvent event;
-  return bl_spool_decode_event(decoder->interner, spooled, &event) && bl_spool_accept_event(decoder, &event);
+  return bl_spool_decode_event(decoder->interner, spooled, &event) &&
+         bl_spool_accept_events(decoder, &event, 1) == 0;
 }

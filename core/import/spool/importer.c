@@ -119,8 +119,9 @@ static bool hand_on(gpointer job, gpointer worker_data) {
   BlSpoolDecoder *decoder = ((Job *)job)->decoder;
   const Worker *worker = worker_data;
   decoder->damaged += worker->damaged;
-  for (guint i = 0; i < worker->count; i++)
-    decoder->damaged += !bl_spool_accept_event(decoder, &g_array_index(worker->events, BlEvent, i));
+  if (worker->count > 0)
+    decoder->damaged +=
+        (int64_t)bl_spool_accept_events(decoder, (BlEvent *)worker->events->data, worker->count);
   if (worker->frame->len > 0)
     bl_spool_decoder_take(decoder, (BlTerm){worker->frame->data, worker->frame->len});
   return !decoder->batch.error;

@@ -24,6 +24,7 @@ typedef struct {
   BlInterner *interner;
   BlBlock *block;
   GArray *events;
+  BlRecordMemos *memos;
 } Worker;
 
 static int compare_stretches(gconstpointer a, gconstpointer b) {
@@ -39,7 +40,8 @@ static void decode_block(gpointer data) {
   for (guint i = 0; i < block->frame_count; i++) {
     BlFramedRecord frame = g_array_index(block->frames, BlFramedRecord, i);
     BlEvent *event = &g_array_index(events, BlEvent, count);
-    BlRecordKind kind = bl_record_decode(worker->interner, block->bytes + frame.start, frame.size, event);
+    BlRecordKind kind =
+        bl_record_recall(worker->memos, worker->interner, block->bytes + frame.start, frame.size, event);
     if (kind == BL_RECORD_EVENT) {
       count++;
     } else if (kind == BL_RECORD_DROP_NOTICE) {
@@ -69,7 +71,7 @@ static void note_losses(Job *job, const BlBlock *block) {
 static gpointer new_worker(gpointer data) {
   const BlImport *import = ((Job *)data)->import;
   return g_memdup2(&(Worker){bl_interner_new(import->definitions, import->source), bl_block_new(),
-                             g_array_new(FALSE, FALSE, sizeof(BlEvent))},
+                             g_array_new(FALSE, FALSE, sizeof(BlEvent)), g_new0(BlRecordMemos, 1)},
                    sizeof(Worker));
 }
 
@@ -78,6 +80,7 @@ static void free_worker(gpointer data) {
   bl_interner_free(worker->interner);
   bl_block_free(worker->block);
   g_array_unref(worker->events);
+  g_free(worker->memos);
   g_free(worker);
 }
 

@@ -1,5 +1,6 @@
 #include "core/import/trace-port/record.h"
 
+#include "core/base/hash.h"
 #include "core/base/limits.h"
 #include "core/import/trace-port/arrow.h"
 #include "core/import/trace-port/entry-point.h"
@@ -8,7 +9,7 @@
 #include "core/term/digest.h"
 #include "core/term/items.h"
 
-enum { MAX_ELEMENTS = 10 };
+enum { MAX_ELEMENTS = 10, LONGEST_REMEMBERED = 128 };
 
 /* A CPU clock has the wall clock's shape, but starts near zero: no VM ran before 1973. */
 #define FIRST_WALL_MEGASECOND 100
@@ -323,7 +324,8 @@ static bool read_tuple(BlInterner *interner, const BlTerm *elements, uint32_t ar
   return true;
 }
 
-BlRecordKind bl_record_decode(BlInterner *interner, const uint8_t *payload, size_t size, BlEvent *event) {
+static BlRecordKind decode(BlInterner *interner, const uint8_t *payload, size_t size, BlEvent *event,
+                           size_t *last_size) {
   *event = (BlEvent){.kind = BL_EVENT_MARKER, .clock = BL_CLOCK_NONE, .scheduler = BL_NO_SCHEDULER};
   BlTerm elements[MAX_ELEMENTS];
   uint32_t arity = 0;
@@ -334,6 +336,34 @@ BlRecordKind bl_record_decode(BlInterner *interner, const uint8_t *payload, size
     return size > 1 && payload[1] == BL_TAG_COMPRESSED ? BL_RECORD_EVENT : BL_RECORD_DAMAGED;
   if (arity == 2)
     return read_marker(elements, event);
-  bool is_sound = arity < 3 || arity > MAX_ELEMENTS || read_tuple(interner, elements, arity, event);
-  return is_sound ? BL_RECORD_EVENT : BL_RECORD_DAMAGED;
+  if (arity < 3 || arity > MAX_ELEMENTS)
+    return BL_RECORD_EVENT;
+  *last_size = elements[arity - 1].size;
+  return read_tuple(interner, elements, arity, event) ? BL_RECORD_EVENT : BL_RECORD_DAMAGED;
+}
+
+BlRecordKind bl_record_decode(BlInterner *interner, const uint8_t *payload, size_t size, BlEvent *event) {
+  return decode(interner, payload, size, event, &(size_t){0});
+}
+
+BlRecordKind bl_record_recall(BlRecordMemos *memos, BlInterner *interner, const uint8_t *payload, size_t size,
+                              BlEvent *event) {
+  size_t head = size - memos->time_size;
+  uint64_t key = head < LONGEST_REMEMBERED ? bl_hash(payload, head) : 0;
+  BlRecordMemo *memo = &memos->of[key % BL_RECORD_MEMOS];
+  BlTerm stamp;
+  if (key && memo->key == key && bl_term_measure(payload + head, size - head, &stamp) == BL_TERM_WHOLE &&
+      stamp.size == size - head) {
+    *event = memo->event;
+    return read_time(stamp, event) ? BL_RECORD_EVENT : BL_RECORD_DAMAGED;
+  }
+  size_t last_size = 0;
+  BlRecordKind kind = decode(interner, payload, size, event, &last_size);
+  if (kind != BL_RECORD_EVENT || event->clock == BL_CLOCK_NONE ||
+      !bl_event_is(event, BL_RUN_KINDS | BL_CALL_KINDS | BL_PROFILE_KINDS))
+    return kind;
+  if (key && last_size == memos->time_size)
+    *memo = (BlRecordMemo){key, *event};
+  memos->time_size = last_size;
+  return kind;
 }

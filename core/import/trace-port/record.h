@@ -14,3 +14,21 @@ typedef enum {
 bool bl_record_read_trace(BlInterner *interner, const BlTerm *elements, uint32_t count, BlEvent *event);
 
 BlRecordKind bl_record_decode(BlInterner *interner, const uint8_t *payload, size_t size, BlEvent *event);
+
+/* Most records repeat a recent one in all but their time, which comes last. So their events are remembered by
+ * a hash of the rest. It starts as all 0. */
+enum { BL_RECORD_MEMOS = 1024 };
+
+typedef struct {
+  uint64_t key;
+  BlEvent event;
+} BlRecordMemo;
+
+typedef struct {
+  size_t time_size; /* of the latest that was decoded */
+  BlRecordMemo of[BL_RECORD_MEMOS];
+} BlRecordMemos;
+
+/* Gives what bl_record_decode() does, but sooner. The memos go with one interner. */
+BlRecordKind bl_record_recall(BlRecordMemos *memos, BlInterner *interner, const uint8_t *payload, size_t size,
+                              BlEvent *event);

@@ -170,7 +170,7 @@ void bl_track_writer_append(BlTrackWriter *writer, BlTrack track, BlSpan span, c
   if (G_UNLIKELY(track.owner >= tracks->len))
     g_array_set_size(tracks, track.owner + 1);
   OpenTrack *open = &g_array_index(tracks, OpenTrack, track.owner);
-  if (G_UNLIKELY(open->rows == 0 && open->chunks == 0)) {
+  if (G_UNLIKELY(!open->track.stream)) {
     g_assert(!writer->has_finished && track.stream->columns <= BL_MAX_COLUMNS);
     *open = (OpenTrack){.span = {span.from_ns, span.from_ns}, .track = track};
   }

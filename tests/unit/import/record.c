@@ -91,11 +91,36 @@ static void test_elixir_closures_and_tasks(void) {
   g_assert_cmpuint(sums, ==, 1);
 }
 
+/* The records repeat, with times of several sizes, and some have a byte changed. */
+static void test_recall_gives_what_decoding_does(void) {
+  static const char *const heads[] = {"trace_ts,<1>,in,{m,f,0},3", "trace_ts,<2>,in,{m,f,0},3",
+                                      "trace_ts,<1>,call,{m,g,1}", "profile,<1>,active,{m,f,0}",
+                                      "trace_ts,<1>,send,m,<2>",   "trace,<1>,in,{m,f,0}"};
+  static const char *const times[] = {"@1", "@900", "@901", "7", "-70000", "{-5,-9}", "{0,0,5}", "never"};
+  g_autoptr(BlDefinitions) definitions = bl_definitions_new();
+  g_autoptr(BlInterner) interner = bl_interner_new(definitions, 0);
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  g_autofree BlRecordMemos *memos = g_new0(BlRecordMemos, 1);
+  for (int i = 0; i < 20000; i++) {
+    g_autofree char *text = g_strdup_printf("{%s,%s}", heads[g_rand_int(random) % G_N_ELEMENTS(heads)],
+                                            times[(i / 50 + g_rand_int(random) % 2) % G_N_ELEMENTS(times)]);
+    g_autoptr(GByteArray) trace = test_trace(text);
+    if (i % 5 == 0)
+      trace->data[trace->len - 1 - g_rand_int(random) % 14] = (uint8_t)g_rand_int(random);
+    BlEvent decoded, recalled;
+    BlRecordKind kind = bl_record_decode(interner, trace->data + 5, trace->len - 5, &decoded);
+    g_assert_cmpint(bl_record_recall(memos, interner, trace->data + 5, trace->len - 5, &recalled), ==, kind);
+    if (kind == BL_RECORD_EVENT)
+      g_assert_cmpmem(&recalled, sizeof recalled, &decoded, sizeof decoded);
+  }
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/record/optional-elements", test_optional_elements);
   g_test_add_func("/record/malformed-records-are-damage", test_malformed_records_are_damage);
   g_test_add_func("/record/entry-points", test_entry_points);
   g_test_add_func("/record/elixir-closures-and-tasks", test_elixir_closures_and_tasks);
+  g_test_add_func("/record/recall", test_recall_gives_what_decoding_does);
   return g_test_run();
 }
