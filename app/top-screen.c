@@ -218,7 +218,8 @@ GArray *bl_top_screen_new(BlReader *reader, BlTopOrder order, int columns) {
   add_nodes(sections, reader);
   add_schedulers(sections, reader);
   add_findings(sections, findings, columns);
-  add_routes(sections, summary->routes);
+  if (findings->survey.routes)
+    add_routes(sections, findings->survey.routes);
   add_functions(sections, summary);
   add_processes(sections, reader, order);
   return sections;

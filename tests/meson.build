@@ -39,6 +39,7 @@ slow_tests = ['cli/faults', 'cli/gateways', 'cli/history', 'cli/record-harm', 'c
 foreach name : [
   'unit/analysis/figures',
   'unit/analysis/listing',
+  'unit/analysis/numbers',
   'unit/analysis/source',
   'unit/analysis/stacks',
   'unit/analysis/trend',

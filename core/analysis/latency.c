@@ -1,15 +1,13 @@
 #include "core/analysis/latency.h"
 
+#include "core/base/sort.h"
+
 GArray *bl_times_new(void) {
   return g_array_new(FALSE, FALSE, sizeof(int64_t));
 }
 
-static int compare_times(gconstpointer a, gconstpointer b) {
-  return BL_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 void bl_times_sort(GArray *times) {
-  g_array_sort(times, compare_times);
+  bl_sort_numbers(times);
 }
 
 static int64_t percentile(const GArray *sorted, uint64_t percent) {

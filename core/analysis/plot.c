@@ -69,6 +69,29 @@ void bl_plot_add(BlPlot *plot, BlSpan span, double value) {
   spread(plot, within, value);
 }
 
+/* The index of the first that ends after the time. */
+static guint find_known(const GArray *known, int64_t time_ns) {
+  guint low = 0;
+  for (guint high = known->len; low < high;) {
+    guint middle = (low + high) / 2;
+    if (g_array_index(known, BlSpan, middle).to_ns > time_ns)
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  return low;
+}
+
+void bl_plot_add_known(BlPlot *plot, const GArray *known, BlSpan span, double value) {
+  if (!known) {
+    bl_plot_add(plot, span, value);
+    return;
+  }
+  for (guint i = find_known(known, span.from_ns);
+       i < known->len && g_array_index(known, BlSpan, i).from_ns < span.to_ns; i++)
+    bl_plot_add(plot, bl_span_clip(span, g_array_index(known, BlSpan, i)), value);
+}
+
 static void merge_column(BlPlotColumn *column, const BlPlotColumn *part) {
   *column = (BlPlotColumn){MIN(column->min, part->min), MAX(column->max, part->max),
                            column->area + part->area, column->time_ns + part->time_ns};
@@ -96,7 +119,7 @@ static uint32_t add_steps_within(BlPlot *plot, const int64_t *times, const uint6
   return end;
 }
 
-void bl_plot_add_steps(BlPlot *plot, const int64_t *times, const uint64_t *values, uint32_t count) {
+static void add_steps(BlPlot *plot, const int64_t *times, const uint64_t *values, uint32_t count) {
   for (uint32_t i = 0, end = 0; i < count && times[i] <= plot->span.to_ns; i = end) {
     BlSpan span = {times[i], times[i + 1]};
     bool counts = begins_within(plot, span);
@@ -109,5 +132,21 @@ void bl_plot_add_steps(BlPlot *plot, const int64_t *times, const uint64_t *value
       changes += values[later] != values[later - 1];
     plot->samples += changes;
     plot->last_step = (double)values[end - 1];
+  }
+}
+
+void bl_plot_add_steps(BlPlot *plot, const GArray *known, const int64_t *times, const uint64_t *values,
+                       uint32_t count) {
+  if (!known) {
+    add_steps(plot, times, values, count);
+    return;
+  }
+  for (uint32_t step = 0; step < count; step++) {
+    BlSpan span = {times[step], times[step + 1]};
+    for (guint i = find_known(known, span.from_ns);
+         i < known->len && g_array_index(known, BlSpan, i).from_ns < span.to_ns; i++) {
+      BlSpan part = bl_span_clip(span, g_array_index(known, BlSpan, i));
+      add_steps(plot, (int64_t[]){part.from_ns, part.to_ns}, &values[step], 1);
+    }
   }
 }

@@ -28,9 +28,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlPlot, bl_plot_unref)
 /* The value holds for the span, which may be an instant. */
 void bl_plot_add(BlPlot *plot, BlSpan span, double value);
 
-/* Value i holds from times[i] to times[i + 1]. Each that differs from the one before it counts as a sample.
- */
-void bl_plot_add_steps(BlPlot *plot, const int64_t *times, const uint64_t *values, uint32_t count);
+/* Likewise, but it has no value outside `known`, whose BlSpans are in order. NULL stands for all time. */
+void bl_plot_add_known(BlPlot *plot, const GArray *known, BlSpan span, double value);
+
+/* Value i holds from times[i] to times[i + 1], where that is known. Each that differs from the one before it
+ * counts as a sample. */
+void bl_plot_add_steps(BlPlot *plot, const GArray *known, const int64_t *times, const uint64_t *values,
+                       uint32_t count);
 
 const BlPlotColumn *bl_plot_column_at(const BlPlot *plot, int64_t time_ns);
 

@@ -4,6 +4,17 @@ enum { MOST_ANCESTORS = 8 };
 
 #define UNDER_WAY UINT32_MAX
 
+static guint hash_role(gconstpointer key) {
+  const BlRole *role = key;
+  return (g_str_hash(role->title) * 31 + role->parent) * 31 + role->node;
+}
+
+static gboolean are_one_role(gconstpointer first, gconstpointer second) {
+  const BlRole *a = first;
+  const BlRole *b = second;
+  return a->node == b->node && a->parent == b->parent && g_str_equal(a->title, b->title);
+}
+
 /* A process that spawns its like, directly or not, adds nothing to the ancestry. */
 static uint32_t find_role(BlRoles *roles, GHashTable *known, const BlActor *process, uint32_t parent) {
   const char *title = process->name ? process->name : process->entry ? process->entry : BL_UNKNOWN_ROLE;
@@ -12,14 +23,13 @@ static uint32_t find_role(BlRoles *roles, GHashTable *known, const BlActor *proc
   for (uint32_t id = parent; id; id = bl_role(roles, id)->parent, ancestors++)
     if (bl_role(roles, id)->node == process->node && g_str_equal(bl_role(roles, id)->title, title))
       return id;
-  parent = ancestors < MOST_ANCESTORS ? parent : 0;
-  g_autofree char *key = g_strdup_printf("%u %u %s", process->node, parent, title);
-  uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(known, key));
+  BlRole role = {NULL, title, process->node, ancestors < MOST_ANCESTORS ? parent : 0, 0};
+  uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(known, &role));
   if (id)
     return id;
-  BlRole role = {parent ? g_strconcat(title, " ‹ ", bl_role(roles, parent)->path, NULL) : g_strdup(title),
-                 title, process->node, parent, 0};
-  g_hash_table_insert(known, g_steal_pointer(&key), GUINT_TO_POINTER(roles->all->len));
+  g_hash_table_insert(known, g_memdup2(&role, sizeof role), GUINT_TO_POINTER(roles->all->len));
+  role.path =
+      role.parent ? g_strconcat(title, " ‹ ", bl_role(roles, role.parent)->path, NULL) : g_strdup(title);
   return g_array_append_val(roles->all, role)->len - 1;
 }
 
@@ -32,7 +42,7 @@ BlRoles *bl_roles_new(BlActorList *actor_list) {
   *roles = (BlRoles){bl_actor_list_ref(actor_list), g_new0(uint32_t, actor_list->limit),
                      g_array_set_size(g_array_new(FALSE, TRUE, sizeof(BlRole)), 1)};
   g_array_set_clear_func(roles->all, clear_role);
-  g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) known = g_hash_table_new_full(hash_role, are_one_role, g_free, NULL);
   g_autoptr(GArray) line = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   for (uint32_t first = 1; first < actor_list->limit; first++) {
     uint32_t id = first;

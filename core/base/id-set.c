@@ -78,3 +78,8 @@ GArray *bl_id_set_dup_array(const BlIdSet *set) {
     g_array_append_val(ids, id);
   return ids;
 }
+
+void bl_id_set_add_all(BlIdSet *set, const BlIdSet *more) {
+  for (uint32_t id = 0; (id = bl_id_set_next(more, id));)
+    bl_id_set_put(set, id, true);
+}

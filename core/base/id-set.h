@@ -14,6 +14,7 @@ void bl_id_set_unref(BlIdSet *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlIdSet, bl_id_set_unref)
 
 void bl_id_set_put(BlIdSet *set, uint32_t id, bool is_member);
+void bl_id_set_add_all(BlIdSet *set, const BlIdSet *more);
 
 /* For the readers, NULL is the empty set. */
 bool bl_id_set_has(const BlIdSet *set, uint32_t id);

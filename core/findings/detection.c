@@ -2,37 +2,15 @@
 
 #include "core/features/budget/bursts.h"
 #include "core/features/registry.h"
-#include "core/findings/crashes.h"
 #include "core/findings/overhead.h"
+#include "core/findings/walk.h"
 
-enum { MOST_BURSTS_EXAMINED = 6, ALL_NODES = -1 };
-
-static void walk_processes(BlRangeSummary *summary, const BlDetector *const *detectors, gpointer *states,
-                           int64_t node) {
-  g_autoptr(BlProcessRuns) process_runs = bl_process_runs_new(summary->reader, summary->actor_list);
-  for (uint32_t id = 1; id < summary->actor_list->limit && bl_reader_is_ok(summary->reader); id++) {
-    const BlActor *process = &summary->actor_list->actors[id];
-    if (process->is_port || !bl_actor_lives_in(process, summary->range) ||
-        (node != ALL_NODES && process->node != node))
-      continue;
-    bl_process_runs_open(process_runs, process, summary->range);
-    for (const BlProcessRun *process_run; (process_run = bl_process_runs_next(process_runs));) {
-      bl_summary_see(summary, process_run);
-      bl_crashes_see(summary, process_run);
-      for (int i = 0; detectors[i]; i++)
-        if (detectors[i]->see)
-          detectors[i]->see(states[i], summary, process_run);
-    }
-  }
-  bl_summary_finish(summary);
-}
+enum { MOST_BURSTS_EXAMINED = 6 };
 
 static void run_detectors(BlRangeSummary *summary, const BlDetector *const *detectors, int64_t node,
                           GPtrArray *found) {
   gpointer states[BL_MOST_DETECTORS] = {0};
-  for (int i = 0; detectors[i]; i++)
-    states[i] = detectors[i]->begin ? detectors[i]->begin(summary) : NULL;
-  walk_processes(summary, detectors, states, node);
+  bl_walk_processes(summary, detectors, node, states);
   for (int i = 0; detectors[i]; i++) {
     detectors[i]->conclude(states[i], &(BlDetection){summary, detectors[i], found});
     if (detectors[i]->end)
@@ -139,7 +117,7 @@ static int compare_ranks(gconstpointer a, gconstpointer b) {
 }
 
 void bl_detect(BlRangeSummary *summary, GPtrArray *found) {
-  run_detectors(summary, bl_all_detectors(), ALL_NODES, found);
+  run_detectors(summary, bl_all_detectors(), BL_ALL_NODES, found);
   for (guint i = found->len; i-- > 0;) {
     const BlFinding *finding = found->pdata[i];
     if (finding->detector->is_by_burst && summary->nodes[finding->node].traced_share < 1)

@@ -17,6 +17,22 @@ void bl_finding_grade(BlFinding *finding, BlSpan range, bool is_serious) {
                                     : BL_SEVERITY_WARNING;
 }
 
+void bl_findings_merge_tables(GHashTable *table, GHashTable *next,
+                              void (*add)(gpointer into, gpointer from, const BlRangeSummary *summary),
+                              const BlRangeSummary *summary) {
+  GHashTableIter entries;
+  g_hash_table_iter_init(&entries, next);
+  for (gpointer key, value; g_hash_table_iter_next(&entries, &key, &value);) {
+    gpointer known = add ? g_hash_table_lookup(table, key) : NULL;
+    if (known) {
+      add(known, value, summary);
+    } else {
+      g_hash_table_iter_steal(&entries);
+      g_hash_table_insert(table, key, value);
+    }
+  }
+}
+
 BlFinding *bl_detection_add(BlDetection *detection, uint32_t node, uint32_t process, BlSpan span,
                             int64_t cost_ns) {
   const BlRangeSummary *summary = detection->summary;

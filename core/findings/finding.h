@@ -52,9 +52,11 @@ struct BlDetector {
   const char *symptoms;
   /* What to record, if the node's recording cannot show this. */
   const char *(*explain_lack)(const BlNodeSummary *node);
+  /* The processes are seen in parts, on several threads, and each part has its own state. `see` is given a
+   * process at a time. It must not rely on the summary's sums. `merge` adds the state of the next part. */
   gpointer (*begin)(const BlRangeSummary *summary);
-  void (*see)(gpointer state, const BlRangeSummary *summary,
-              const BlProcessRun *process_run); /* a process at a time */
+  void (*see)(gpointer state, const BlRangeSummary *summary, const BlProcessRun *process_run);
+  void (*merge)(gpointer state, const BlRangeSummary *summary, gpointer next);
   void (*conclude)(gpointer state, BlDetection *detection);
   GDestroyNotify end;
   bool is_of_memory;
@@ -62,6 +64,12 @@ struct BlDetector {
   bool is_by_burst; /* It needs every event of a stretch, so it looks at each burst by itself. */
   int rank;         /* Detectors conclude in this order, so a cause has a lower one than its symptoms. */
 };
+
+/* For a detector's `merge`: moves the entries of `next` into the table. Where both have a key, it calls `add`
+ * instead, which may be NULL if they never do. */
+void bl_findings_merge_tables(GHashTable *table, GHashTable *next,
+                              void (*add)(gpointer into, gpointer from, const BlRangeSummary *summary),
+                              const BlRangeSummary *summary);
 
 /* Its severity follows its cost, and its subject is the process or else the node. Each is then the caller's
  * to change. */

@@ -23,7 +23,6 @@ BlRangeSummary *bl_summary_new(BlReader *reader, BlActorList *actor_list, BlSpan
                               .texts = g_string_chunk_new(1024),
                               .code = bl_code_get(reader),
                               .holders = bl_holders_find(reader, roles, range),
-                              .routes = bl_routes_find(reader, actor_list, range),
                               .has_answered = bl_id_set_new()};
   for (uint32_t id = 0; id < bl_recording_count_sources(recording); id++) {
     const BlNode *node = bl_recording_source(recording, id);
@@ -49,20 +48,86 @@ BlRangeSummary *bl_summary_new(BlReader *reader, BlActorList *actor_list, BlSpan
   return summary;
 }
 
-void bl_summary_free(BlRangeSummary *summary) {
+static void free_sums(BlRangeSummary *summary) {
   for (uint32_t id = 0; id < bl_recording_count_sources(summary->recording); id++)
     g_free(summary->nodes[id].of_scheduler);
   g_free(summary->nodes);
   g_free(summary->of_role);
-  g_free(summary->running_ns);
   g_array_unref(summary->stalls);
-  g_string_chunk_free(summary->texts);
   bl_id_set_unref(summary->has_answered);
+}
+
+void bl_summary_free(BlRangeSummary *summary) {
+  free_sums(summary);
+  g_free(summary->running_ns);
+  g_string_chunk_free(summary->texts);
   bl_code_unref(summary->code);
   bl_holders_free(summary->holders);
-  bl_routes_unref(summary->routes);
+  g_clear_pointer(&summary->routes, bl_routes_unref);
   bl_roles_free(summary->roles);
   g_free(summary);
+}
+
+/* Each process has its own place in `running_ns`, so the parts share that. */
+BlRangeSummary *bl_summary_new_part(const BlRangeSummary *whole, BlReader *reader) {
+  uint32_t sources = bl_recording_count_sources(whole->recording);
+  BlRangeSummary *part = g_new(BlRangeSummary, 1);
+  *part = (BlRangeSummary){reader,
+                           whole->recording,
+                           whole->actor_list,
+                           whole->roles,
+                           whole->range,
+                           g_new0(BlNodeSummary, MAX(sources, 1)),
+                           g_new0(BlRoleSummary, whole->roles->all->len),
+                           whole->running_ns,
+                           g_array_new(FALSE, FALSE, sizeof(BlStall)),
+                           .code = whole->code,
+                           .has_answered = bl_id_set_new()};
+  for (uint32_t id = 0; id < sources; id++) {
+    part->nodes[id].schedulers = whole->nodes[id].schedulers;
+    part->nodes[id].of_scheduler = g_new0(BlUse, whole->nodes[id].schedulers);
+  }
+  return part;
+}
+
+static void merge_use(BlUse *use, const BlUse *part) {
+  bl_slices_merge(&use->busy, &part->busy);
+  bl_slices_merge(&use->queued, &part->queued);
+}
+
+static void merge_node(BlNodeSummary *node, const BlNodeSummary *part) {
+  merge_use(&node->normal, &part->normal);
+  merge_use(&node->dirty, &part->dirty);
+  for (uint32_t i = 0; i < node->schedulers; i++)
+    merge_use(&node->of_scheduler[i], &part->of_scheduler[i]);
+  bl_slices_merge(&node->suspended, &part->suspended);
+  node->running_ns += part->running_ns;
+  node->runs += part->runs;
+}
+
+static void merge_role(BlRoleSummary *role, const BlRoleSummary *part, const int64_t *running_ns) {
+  role->runs += part->runs;
+  role->stalls += part->stalls;
+  role->running_ns += part->running_ns;
+  role->queued_ns += part->queued_ns;
+  role->unsplit_ns += part->unsplit_ns;
+  role->dirty_ns += part->dirty_ns;
+  role->blocked_ns += part->blocked_ns;
+  role->awaited_ns += part->awaited_ns;
+  if (part->busiest && running_ns[part->busiest] >= running_ns[role->busiest])
+    role->busiest = part->busiest;
+}
+
+void bl_summary_merge(BlRangeSummary *whole, BlRangeSummary *part) {
+  for (uint32_t id = 0; id < bl_recording_count_sources(whole->recording); id++)
+    merge_node(&whole->nodes[id], &part->nodes[id]);
+  for (uint32_t id = 0; id < whole->roles->all->len; id++)
+    merge_role(&whole->of_role[id], &part->of_role[id], whole->running_ns);
+  g_array_append_vals(whole->stalls, part->stalls->data, part->stalls->len);
+  bl_slices_merge(&whole->blocked, &part->blocked);
+  bl_id_set_add_all(whole->has_answered, part->has_answered);
+  free_sums(part);
+  g_free(part);
 }
 
 static void add_use(BlUse *use, BlSpan range, const BlRun *run) {
@@ -94,7 +159,7 @@ void bl_summary_see(BlRangeSummary *summary, const BlProcessRun *process_run) {
   node->runs += bl_span_length(running) > 0;
   role->runs += bl_span_length(running) > 0;
   role->running_ns += bl_span_length(running);
-  role->is_unsplit |= !run->is_traced && bl_span_length(running) > 0;
+  role->unsplit_ns += run->is_traced ? 0 : bl_span_length(running);
   role->dirty_ns += is_dirty ? bl_span_length(running) : 0;
   role->blocked_ns += bl_span_length(bl_span_clip(process_run->block.span, summary->range));
   const BlBlock *block = &process_run->block;

@@ -49,12 +49,12 @@ typedef struct {
   int64_t stalls;
   int64_t running_ns;
   int64_t queued_ns;
+  int64_t unsplit_ns; /* of the running time: that in which it may have been in a run queue instead */
   int64_t dirty_ns;
   int64_t blocked_ns; /* on answers */
   int64_t awaited_ns; /* for which others were blocked on it */
   int64_t lived_ns;
   uint32_t busiest; /* a member */
-  bool is_unsplit;  /* Its running time has time in a run queue in it: the two were not told apart. */
 } BlRoleSummary;
 
 typedef struct {
@@ -71,7 +71,7 @@ typedef struct {
   BlSlicedSeries blocked; /* processes */
   BlCode *code;
   BlHolders *holders;
-  BlRoutes *routes;
+  BlRoutes *routes;      /* found by the walk */
   BlIdSet *has_answered; /* those that told their parent of an error, and exited */
 } BlRangeSummary;
 
@@ -79,6 +79,12 @@ typedef struct {
 BlRangeSummary *bl_summary_new(BlReader *reader, BlActorList *actor_list, BlSpan range);
 void bl_summary_free(BlRangeSummary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlRangeSummary, bl_summary_free)
+
+/* For a part of the processes, which another thread may see. It borrows all but the sums from the whole. */
+BlRangeSummary *bl_summary_new_part(const BlRangeSummary *whole, BlReader *reader);
+
+/* Adds the part's sums, and frees it. Parts are merged in the order of their processes. */
+void bl_summary_merge(BlRangeSummary *whole, BlRangeSummary *part);
 
 void bl_summary_see(BlRangeSummary *summary, const BlProcessRun *process_run);
 
@@ -105,6 +111,10 @@ static inline double bl_summary_traced_ns(const BlRangeSummary *summary, uint32_
 
 static inline uint32_t bl_summary_role_of(const BlRangeSummary *summary, uint32_t process) {
   return summary->roles->of_actor[process];
+}
+
+static inline bool bl_role_is_unsplit(const BlRoleSummary *role) {
+  return role->unsplit_ns > role->running_ns / 10;
 }
 
 static inline bool bl_run_is_suspended(const BlRun *run) {

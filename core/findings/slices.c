@@ -11,6 +11,11 @@ void bl_slices_add(BlSlicedSeries *series, BlSpan range, BlSpan span) {
     series->of[slice] += MIN(to, slice + 1) - MAX(from, slice);
 }
 
+void bl_slices_merge(BlSlicedSeries *series, const BlSlicedSeries *more) {
+  for (int slice = 0; slice < BL_SLICES; slice++)
+    series->of[slice] += more->of[slice];
+}
+
 double bl_slices_mean(const BlSlicedSeries *series) {
   double sum = 0;
   for (int slice = 0; slice < BL_SLICES; slice++)

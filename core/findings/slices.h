@@ -12,6 +12,7 @@ typedef struct {
 
 /* Adds to each slice the fraction of it that the span covers. */
 void bl_slices_add(BlSlicedSeries *series, BlSpan range, BlSpan span);
+void bl_slices_merge(BlSlicedSeries *series, const BlSlicedSeries *more);
 
 double bl_slices_mean(const BlSlicedSeries *series);
 double bl_slices_peak(const BlSlicedSeries *series);

@@ -37,15 +37,31 @@ static void list_hot_spots(BlTopList *list, const BlRangeSummary *summary, const
   }
 }
 
+static bool is_of_the_user(const BlRangeSummary *summary, const BlRoleSummary *role) {
+  return !bl_id_set_has(summary->actor_list->of_the_vm, role->busiest);
+}
+
+static bool is_mostly_unsplit(const BlRangeSummary *summary) {
+  double lead_ns = 0;
+  for (const BlRoleSummary *role = summary->of_role + 1; role < summary->of_role + summary->roles->all->len;
+       role++)
+    if (is_of_the_user(summary, role))
+      lead_ns += (double)(bl_role_is_unsplit(role) ? role->running_ns : -role->running_ns);
+  return lead_ns > 0;
+}
+
+static int64_t time_of(const BlTopList *list, const BlRoleSummary *role, BlTopKind kind) {
+  if (kind == BL_TOP_WAITS)
+    return role->awaited_ns;
+  return role->running_ns + (list->is_active ? role->queued_ns : -role->unsplit_ns);
+}
+
 static void list_roles(BlTopList *list, const BlRangeSummary *summary, BlTopKind kind) {
-  for (uint32_t id = 1; kind == BL_TOP_CPU && id < summary->roles->all->len; id++)
-    list->is_active |= summary->of_role[id].is_unsplit &&
-                       !bl_id_set_has(summary->actor_list->of_the_vm, summary->of_role[id].busiest);
+  list->is_active = kind == BL_TOP_CPU && is_mostly_unsplit(summary);
   for (uint32_t id = 1; id < summary->roles->all->len; id++) {
     const BlRoleSummary *role = &summary->of_role[id];
-    int64_t time_ns =
-        kind == BL_TOP_CPU ? role->running_ns + (list->is_active ? role->queued_ns : 0) : role->awaited_ns;
-    if (!bl_id_set_has(summary->actor_list->of_the_vm, role->busiest) && count(list, time_ns))
+    int64_t time_ns = time_of(list, role, kind);
+    if (is_of_the_user(summary, role) && count(list, time_ns))
       keep(list, bl_summary_name_role(summary, id), (BlTopItem){.amount = time_ns, .process = role->busiest});
   }
 }

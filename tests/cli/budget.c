@@ -62,6 +62,15 @@ static void test_busy_node(gconstpointer release) {
   g_assert_nonnull(test_row(functions, "name", "gen:do_call/4"));
   g_autoptr(JsonNode) paused = REPORT("summary", OUT, "--from", from, "--to", to);
   g_assert_true(json_object_get_null_member(json_node_get_object(paused), "mean_active"));
+  g_autoptr(JsonNode) between = REPORT("counters", OUT, "--from", from, "--to", to);
+  g_autoptr(JsonNode) counters = REPORT("counters", OUT);
+  for (const char *const *name =
+           (const char *[]){"Run queue 1 (derived)", "Scheduler 1 utilisation", "Processes running", NULL};
+       *name; name++)
+    g_assert_true(json_object_get_null_member(test_row(between, "name", *name), "mean"));
+  g_assert_cmpfloat_with_epsilon(
+      json_object_get_double_member(test_row(counters, "name", "Processes runnable"), "mean"),
+      read_summary("mean_runnable"), 1e-3);
   assert_replay_is_unseen((BlSpan){g_ascii_strtoll(from, NULL, 10), g_ascii_strtoll(to, NULL, 10)});
 }
 
@@ -111,6 +120,10 @@ static void test_commands(void) {
       160000);
   g_auto(TestRun) cut = record_call(erl, "--budget 2", "recorded main calls 4 200000");
   g_assert_cmpfloat(read_summary("traced_share"), <, 0.7);
+  /* The first burst is a short one, since the command may end soon. */
+  g_assert_cmpfloat(query_number("SELECT count(*) FROM messages WHERE label = 'call add/1' AND time_ns < "
+                                 "(SELECT min(from_ns) FROM pauses)"),
+                    <, 40000);
   for (const char *const *bad = (const char *[]){"0", "101", "-3", "much", "nan", NULL}; *bad; bad++)
     assert_ends(RECORD("--budget", *bad, "--", erl), 2, "--budget");
 }

@@ -3,11 +3,12 @@
 #include "core/base/units.h"
 #include "core/features/counters/streams.h"
 #include "core/features/heaps/streams.h"
+#include "core/features/scheduling/concurrency.h"
 #include "core/features/scheduling/run-queues.h"
-#include "core/features/scheduling/streams.h"
 #include "core/store/shared-work.h"
 
 typedef struct {
+  const BlRecording *recording;
   const GPtrArray *list;
   BlSpan range;
   uint32_t columns;
@@ -18,7 +19,14 @@ typedef struct {
 typedef struct {
   const Plotting *plotting;
   guint leader;
+  GArray *traced; /* as bl_concurrency_find_traced() gives it */
 } Group;
+
+/* Births and exits are traced through every pause but the budget's. */
+static bool is_known_in_pauses(const BlSeries *series, const BlRecording *recording) {
+  return series->kind == BL_SERIES_LOAD && series->owner == BL_LOAD_ALIVE &&
+         !(bl_recording_source(recording, series->source)->contents & BL_HAS_BURSTS);
+}
 
 static bool are_read_together(const BlSeries *a, const BlSeries *b) {
   return a == b || (a->kind == b->kind && a->source == b->source &&
@@ -49,7 +57,9 @@ static void see_steps(BlRows *rows, gpointer data) {
     uint64_t *values = rows->columns[series->kind == BL_SERIES_LOAD ? series->owner : BL_SCHEDULER_PROCESS];
     for (uint32_t i = 0; series->kind == BL_SERIES_SCHEDULER && i < rows->count; i++)
       values[i] = values[i] || rows->columns[BL_SCHEDULER_IS_AWAKE][i];
-    bl_plot_add_steps(group->plotting->plots->pdata[index], rows->times, values, rows->count);
+    bl_plot_add_steps(group->plotting->plots->pdata[index],
+                      is_known_in_pauses(series, group->plotting->recording) ? NULL : group->traced,
+                      rows->times, values, rows->count);
   }
 }
 
@@ -61,6 +71,7 @@ static bool see_reading(const BlRow *row, gpointer plot) {
 /* A heap keeps its size from one collection to the next. */
 typedef struct {
   BlPlot *plot;
+  const GArray *traced;
   uint32_t process; /* 0 for the sum of all */
   int64_t since_ns; /* starts at BL_UNKNOWN */
   double words;
@@ -68,7 +79,7 @@ typedef struct {
 
 static void end_size(Heap *heap, int64_t time_ns) {
   if (heap->since_ns != BL_UNKNOWN)
-    bl_plot_add(heap->plot, (BlSpan){heap->since_ns, time_ns}, heap->words);
+    bl_plot_add_known(heap->plot, heap->traced, (BlSpan){heap->since_ns, time_ns}, heap->words);
   heap->since_ns = time_ns;
 }
 
@@ -81,9 +92,9 @@ static bool see_collection(const BlRow *row, gpointer data) {
   return true;
 }
 
-static void plot_heap(BlReader *reader, const BlSeries *series, BlPlot *plot) {
+static void plot_heap(BlReader *reader, const BlSeries *series, const GArray *traced, BlPlot *plot) {
   const BlNode *source = bl_recording_source(bl_reader_get_recording(reader), series->source);
-  Heap heap = {plot, series->owner, BL_UNKNOWN, 0};
+  Heap heap = {plot, traced, series->owner, BL_UNKNOWN, 0};
   bl_track_visit(reader, track_of(series), (BlSpan){0, plot->span.to_ns + 1}, see_collection, &heap);
   end_size(&heap, source->shift_ns + source->duration_ns);
 }
@@ -100,14 +111,18 @@ static void plot_run_queues(BlReader *reader, const Group *group, uint32_t node)
 
 static void plot_group(BlReader *reader, guint worker, guint index, gpointer data) {
   const Plotting *plotting = data;
-  Group group = {plotting, g_array_index(plotting->leaders, guint, index)};
-  const BlSeries *series = plotting->list->pdata[group.leader];
+  guint leader = g_array_index(plotting->leaders, guint, index);
+  const BlSeries *series = plotting->list->pdata[leader];
+  g_autoptr(GArray) traced = series->kind == BL_SERIES_LOGGED || series->kind == BL_SERIES_RUN_QUEUE
+                                 ? NULL
+                                 : bl_concurrency_find_traced(reader, series->source, plotting->range);
+  Group group = {plotting, leader, traced};
   BlPlot *plot = plotting->plots->pdata[group.leader];
   BlSpan span = {plotting->range.from_ns, plotting->range.to_ns + 1};
   if (series->kind == BL_SERIES_RUN_QUEUE)
     plot_run_queues(reader, &group, series->source);
   else if (series->kind == BL_SERIES_HEAP)
-    plot_heap(reader, series, plot);
+    plot_heap(reader, series, traced, plot);
   else if (series->kind == BL_SERIES_LOGGED)
     bl_track_visit(reader, track_of(series), span, see_reading, plot);
   else
@@ -116,7 +131,11 @@ static void plot_group(BlReader *reader, guint worker, guint index, gpointer dat
 
 GPtrArray *bl_series_plot_all(BlReader *reader, const GPtrArray *list, BlSpan range, uint32_t columns) {
   g_autoptr(GArray) leaders = g_array_new(FALSE, FALSE, sizeof(guint));
-  Plotting plotting = {list, range, columns, leaders,
+  Plotting plotting = {bl_reader_get_recording(reader),
+                       list,
+                       range,
+                       columns,
+                       leaders,
                        g_ptr_array_new_with_free_func((GDestroyNotify)bl_plot_unref)};
   for (guint i = 0; i < list->len; i++) {
     const BlSeries *series = list->pdata[i];
@@ -151,11 +170,16 @@ BlPlot *bl_series_plot_roughly(BlReader *reader, const BlSeries *series, BlSpan 
   for (uint32_t i = 0; i < coverage->count; i++) {
     const float *means = coverage->samples[i].mean;
     double left = coverage->first + i;
-    bl_plot_add(plot,
-                bl_span_shift((BlSpan){(int64_t)(left * column_ns), (int64_t)((left + 1) * column_ns)},
-                              range.from_ns),
-                series->kind == BL_SERIES_LOAD ? means[series->owner]
-                                               : means[BL_SCHEDULER_RUNNING] + means[BL_SCHEDULER_AWAKE]);
+    bool is_load = series->kind == BL_SERIES_LOAD;
+    double sum = is_load ? means[series->owner] : means[BL_SCHEDULER_RUNNING] + means[BL_SCHEDULER_AWAKE];
+    double unknown = is_known_in_pauses(series, bl_reader_get_recording(reader))
+                         ? 0
+                         : means[is_load ? BL_LOAD_UNTRACED : BL_SCHEDULER_UNTRACED];
+    if (unknown < 0.99)
+      bl_plot_add(plot,
+                  bl_span_shift((BlSpan){(int64_t)(left * column_ns), (int64_t)((left + 1) * column_ns)},
+                                range.from_ns),
+                  is_load && series->owner == BL_LOAD_ALIVE ? sum : sum / (1 - unknown));
   }
   return plot;
 }

@@ -174,8 +174,9 @@ const BlRun *bl_runs_next(BlRuns *runs) {
                  start,
                  .scheduler = BL_NO_SCHEDULER,
                  .last_send = runs->last_send,
-                 .collections = g_array_set_size(run->collections, 0),
-                 .messages = g_array_set_size(run->messages, 0)};
+                 .collections = run->collections,
+                 .messages = run->messages};
+  run->collections->len = run->messages->len = 0;
   read_gap(runs, run);
   read_run(runs, run);
   read_messages(runs, run);

@@ -56,6 +56,26 @@ BlConcurrency bl_concurrency_measure(BlReader *reader, BlSpan range) {
   return concurrency;
 }
 
+static bool add_if_traced(const BlRow *row, gpointer data) {
+  GArray *spans = data;
+  BlSpan *last = spans->len > 0 ? &g_array_index(spans, BlSpan, spans->len - 1) : NULL;
+  if (row->values[BL_LOAD_UNTRACED])
+    return true;
+  if (last && last->to_ns == row->span.from_ns)
+    last->to_ns = row->span.to_ns;
+  else
+    g_array_append_val(spans, row->span);
+  return true;
+}
+
+GArray *bl_concurrency_find_traced(BlReader *reader, uint32_t node, BlSpan range) {
+  if (bl_track_total(reader, bl_load_track(node), range).of[BL_LOAD_UNTRACED] == 0)
+    return NULL;
+  GArray *spans = g_array_new(FALSE, FALSE, sizeof(BlSpan));
+  bl_track_visit(reader, bl_load_track(node), range, add_if_traced, spans);
+  return spans;
+}
+
 BlSchedulerUse bl_scheduler_use(BlReader *reader, uint32_t node_id, uint32_t number, BlSpan range) {
   const BlNode *node = bl_recording_node(bl_reader_get_recording(reader), node_id);
   BlSchedulerUse use = {BL_UNKNOWN, BL_UNKNOWN, BL_UNKNOWN};

@@ -15,6 +15,10 @@ const char *bl_concurrency_name(unsigned column);
 
 BlConcurrency bl_concurrency_measure(BlReader *reader, BlSpan range);
 
+/* BlSpan: the parts of the range in which the node's states were traced, in order. NULL if that is all of it.
+ */
+GArray *bl_concurrency_find_traced(BlReader *reader, uint32_t node, BlSpan range);
+
 /* Each time is BL_UNKNOWN where it was not recorded. */
 typedef struct {
   int64_t range_ns;   /* the part of the range that its node was traced for */

@@ -1,5 +1,7 @@
 #include "core/features/scheduling/run-queues.h"
-#include "core/features/scheduling/streams.h"
+
+#include "core/base/sort.h"
+#include "core/features/scheduling/concurrency.h"
 
 /* A process's time in a run queue. */
 typedef struct {
@@ -65,35 +67,11 @@ static bool see_state(const BlRow *row, gpointer data) {
   return true;
 }
 
-/* A radix sort, since there may be tens of millions. */
-static void sort_changes(GArray *changes) {
-  enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
-  uint64_t *from = (uint64_t *)changes->data;
-  g_autofree uint64_t *spare = g_new(uint64_t, changes->len);
-  uint64_t *to = spare;
-  uint64_t differing = 0;
-  for (guint i = 0; i < changes->len; i++)
-    differing |= from[i] ^ from[0];
-  for (unsigned shift = 0; shift < 64 && differing >> shift; shift += DIGIT_BITS) {
-    guint next[DIGITS + 1] = {0};
-    for (guint i = 0; i < changes->len; i++)
-      next[(from[i] >> shift) % DIGITS + 1]++;
-    for (size_t digit = 1; digit < DIGITS; digit++)
-      next[digit] += next[digit - 1];
-    for (guint i = 0; i < changes->len; i++)
-      to[next[(from[i] >> shift) % DIGITS]++] = from[i];
-    uint64_t *sorted = to;
-    to = from;
-    from = sorted;
-  }
-  if (from == spare && changes->len > 0)
-    memcpy(changes->data, spare, changes->len * sizeof *spare);
-}
-
-static BlPlot *plot_queue(GArray *changes, BlSpan life, BlSpan range, uint32_t columns) {
+static BlPlot *plot_queue(GArray *changes, const GArray *traced, BlSpan life, BlSpan range,
+                          uint32_t columns) {
   enum { STEPS = 1024 };
   BlPlot *plot = bl_plot_new(range, columns);
-  sort_changes(changes);
+  bl_sort_numbers(changes);
   int64_t times[STEPS + 1] = {life.from_ns};
   uint64_t lengths[STEPS];
   uint32_t count = 0;
@@ -105,7 +83,7 @@ static BlPlot *plot_queue(GArray *changes, BlSpan life, BlSpan range, uint32_t c
       times[count] = change / 2;
     }
     if (count == STEPS || i == changes->len) {
-      bl_plot_add_steps(plot, times, lengths, count);
+      bl_plot_add_steps(plot, traced, times, lengths, count);
       times[0] = times[count];
       count = 0;
     }
@@ -129,9 +107,10 @@ GPtrArray *bl_run_queues_derive(BlReader *reader, uint32_t node, BlSpan range, u
     bl_track_visit(reader, search.wait.track, (BlSpan){search.wait.span.to_ns, BL_TIME_MAX}, follow_wait,
                    &search);
   }
+  g_autoptr(GArray) traced = bl_concurrency_find_traced(reader, node, range);
   GPtrArray *plots = g_ptr_array_new_with_free_func((GDestroyNotify)bl_plot_unref);
   for (guint i = 0; i < changes->len; i++)
-    g_ptr_array_add(plots, plot_queue(changes->pdata[i],
+    g_ptr_array_add(plots, plot_queue(changes->pdata[i], traced,
                                       (BlSpan){source->shift_ns, source->shift_ns + source->duration_ns},
                                       range, columns));
   return plots;

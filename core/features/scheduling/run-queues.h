@@ -7,5 +7,5 @@
 
 bool bl_run_queues_can_be_derived(const BlNode *node);
 
-/* A BlPlot for each scheduler. */
+/* A BlPlot for each scheduler. It has no value where the node was not traced. */
 GPtrArray *bl_run_queues_derive(BlReader *reader, uint32_t node, BlSpan range, uint32_t columns);

@@ -171,3 +171,10 @@ BlChunkCursor bl_chunk_reader_scan(BlChunkReader *reader, const BlStream *stream
   return open_cursor(reader, SELECT_CHUNKS "AND level = 0", (BlTrack){.stream = stream}, (int64_t[]){0, 0},
                      2);
 }
+
+BlChunkCursor bl_chunk_reader_scan_some(BlChunkReader *reader, BlTrack first, uint32_t owners) {
+  return open_cursor(reader,
+                     SELECT_CHUNKS
+                     "AND owner >= ? AND owner < ? AND +level = 0 ORDER BY owner, level, end_ns, sequence",
+                     first, (int64_t[]){0, 0, first.owner, (int64_t)first.owner + owners}, 4);
+}

@@ -48,4 +48,7 @@ BlChunkCursor bl_chunk_reader_seek(BlChunkReader *reader, BlTrack track, unsigne
 /* Every owner's chunks of level 0. */
 BlChunkCursor bl_chunk_reader_scan(BlChunkReader *reader, const BlStream *stream);
 
+/* Likewise for so many owners, from the track's on. */
+BlChunkCursor bl_chunk_reader_scan_some(BlChunkReader *reader, BlTrack first, uint32_t owners);
+
 bool bl_chunk_cursor_next(BlChunkCursor *cursor, BlChunk *chunk);

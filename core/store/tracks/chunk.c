@@ -76,11 +76,23 @@ size_t bl_chunk_encode(const BlChunk *chunk, const BlRows *rows, uint8_t *out) {
   return (size_t)(at - out);
 }
 
-static const uint8_t *decode_varints(const uint8_t *at, const uint8_t *end, uint64_t *values,
-                                     uint32_t count) {
-  for (uint32_t i = 0; at && i < count; i++)
-    at = bl_varint_get(at, end, &values[i]);
-  return at;
+/* A byte at a time, with no branch on a number's length: those are too varied to be predicted. */
+static const uint8_t *decode_varints(const uint8_t *restrict at, const uint8_t *end,
+                                     uint64_t *restrict values, uint32_t count) {
+  const uint64_t *limit = values + count;
+  uint64_t sum = 0;
+  uint64_t shift = 0;
+  uint64_t shifts = 0;
+  while (at && at < end && values < limit) {
+    uint64_t byte = *at++;
+    uint64_t goes_on = -(byte >> 7);
+    shifts |= shift;
+    *values = sum |= (byte & 0x7f) << shift % 64;
+    values += goes_on + 1;
+    sum &= goes_on;
+    shift = (shift + 7) & goes_on;
+  }
+  return values == limit && shifts < 64 ? at : NULL;
 }
 
 static const uint8_t *decode_column(const uint8_t *restrict at, const uint8_t *end, uint64_t *restrict values,

@@ -2,24 +2,46 @@
 
 #include "core/store/reader-private.h"
 
+/* A query for each of a million small tracks would take longer than reading them. */
+enum { OWNERS_LISTED = 64 };
+
+static const BlChunk *chunk_at(const BlTrackCursor *cursor, guint index) {
+  return index < cursor->chunks->len ? &g_array_index(cursor->chunks, BlChunk, index) : NULL;
+}
+
+/* A cursor that goes from one owner to the next lists the chunks of those that follow too. */
+static void list_chunks(BlTrackCursor *cursor, BlReader *reader, BlTrack track, BlSpan span) {
+  BlTrack last = cursor->row.track;
+  bool goes_on = cursor->reader == reader && last.stream == track.stream && last.owner < track.owner;
+  if (goes_on && track.owner < cursor->listed_limit)
+    return;
+  bool lists_more = goes_on && track.owner - last.owner < OWNERS_LISTED / 8;
+  BlChunkCursor directory = lists_more ? bl_chunk_reader_scan_some(reader->chunks, track, OWNERS_LISTED)
+                                       : bl_chunk_reader_seek(reader->chunks, track, 0, span);
+  g_array_set_size(cursor->chunks, 0);
+  for (BlChunk chunk; bl_chunk_cursor_next(&directory, &chunk);)
+    g_array_append_val(cursor->chunks, chunk);
+  cursor->listed_limit = lists_more ? (int64_t)track.owner + OWNERS_LISTED : 0;
+  cursor->next_chunk = 0;
+}
+
 void bl_track_cursor_open(BlTrackCursor *cursor, BlReader *reader, BlTrack track, BlSpan span) {
   if (!cursor->chunks) {
     cursor->chunks = g_array_new(FALSE, FALSE, sizeof(BlChunk));
     cursor->rows = g_new(BlRows, 1);
   }
-  g_array_set_size(cursor->chunks, 0);
-  *cursor = (BlTrackCursor){reader,
-                            span,
-                            cursor->chunks,
-                            .rows = cursor->rows,
-                            .shift_ns = bl_track_get_shift(reader, track),
-                            .row.track = track};
-  cursor->rows->count = 0;
   g_assert(cursor->chunks);
-  BlChunkCursor directory =
-      bl_chunk_reader_seek(reader->chunks, track, 0, bl_span_shift(span, -cursor->shift_ns));
-  for (BlChunk chunk; bl_chunk_cursor_next(&directory, &chunk);)
-    g_array_append_val(cursor->chunks, chunk);
+  cursor->shift_ns = bl_track_get_shift(reader, track);
+  BlSpan own = bl_span_shift(span, -cursor->shift_ns);
+  list_chunks(cursor, reader, track, own);
+  for (const BlChunk *chunk; (chunk = chunk_at(cursor, cursor->next_chunk)) &&
+                             (chunk->track.owner < track.owner ||
+                              (chunk->track.owner == track.owner && chunk->span.to_ns < own.from_ns));)
+    cursor->next_chunk++;
+  cursor->reader = reader;
+  cursor->span = span;
+  cursor->row = (BlRow){.track = track};
+  cursor->next_row = cursor->rows->count = 0;
   do
     bl_track_cursor_advance(cursor);
   while (cursor->has_row && bl_span_is_before(cursor->row.span, span.from_ns));
@@ -32,9 +54,10 @@ void bl_track_cursor_clear(BlTrackCursor *cursor) {
 
 static bool read_next_chunk(BlTrackCursor *cursor) {
   cursor->next_row = cursor->rows->count = 0;
-  if (cursor->next_chunk == cursor->chunks->len || !bl_reader_is_ok(cursor->reader))
+  const BlChunk *chunk = chunk_at(cursor, cursor->next_chunk);
+  if (!chunk || chunk->track.owner != cursor->row.track.owner || !bl_reader_is_ok(cursor->reader))
     return false;
-  const BlChunk *chunk = &g_array_index(cursor->chunks, BlChunk, cursor->next_chunk++);
+  cursor->next_chunk++;
   if (!bl_chunk_reader_read_into(cursor->reader->chunks, chunk, cursor->rows))
     cursor->rows->count = 0;
   return cursor->rows->count > 0;

@@ -6,7 +6,8 @@
 typedef struct {
   BlReader *reader;
   BlSpan span;
-  GArray *chunks;
+  GArray *chunks;       /* of this track, and perhaps of its neighbours */
+  int64_t listed_limit; /* Every later owner below this has its chunks in there. */
   guint next_chunk;
   BlRows *rows; /* of the chunk that is being read */
   uint32_t next_row;

@@ -5,6 +5,7 @@
 #include "core/features/registry.h"
 #include "core/features/scheduling/streams.h"
 #include "core/store/catalog/catalog.h"
+#include "core/store/tracks/cursor.h"
 #include "core/store/tracks/track-writer.h"
 #include "tests/support/support.h"
 
@@ -213,6 +214,29 @@ static void test_large_sums_do_not_wrap(void) {
   g_assert_cmpfloat_with_epsilon(coverage->samples[0].mean[BL_LOAD_ALIVE], PROCESSES, 10);
 }
 
+/* One cursor goes through small tracks, mostly forwards, and leaves some of them unread. */
+static void test_cursor_from_owner_to_owner(Fixture *fixture, gconstpointer stream) {
+  g_auto(BlTrackCursor) cursor = {0};
+  BlTrack track = fixture->track;
+  guint seen = 0;
+  for (int i = 0; i < 1500; i++) {
+    track.owner = i % 200 == 0   ? 6
+                  : i % 200 == 3 ? 99
+                                 : track.owner + (uint32_t)g_rand_int_range(fixture->random, 0, 9);
+    BlSpan span =
+        i % 3 || track.owner == 7 ? (BlSpan){row_at(fixture, i)->span.to_ns, BL_TIME_MAX} : BL_SPAN_ALL;
+    g_autoptr(GArray) rows = bl_track_dup_rows(fixture->reader, track, span, ROWS);
+    bl_track_cursor_open(&cursor, fixture->reader, track, span);
+    for (guint row = 0; i % 7 && row <= rows->len; row++, bl_track_cursor_advance(&cursor)) {
+      const BlRow *read = bl_track_cursor_peek(&cursor);
+      g_assert_cmpint(read != NULL, ==, row < rows->len);
+      g_assert_true(!read || bl_span_equal(read->span, g_array_index(rows, BlRow, row).span));
+      seen += read != NULL;
+    }
+  }
+  g_assert_cmpuint(seen, >, 20);
+}
+
 int main(int argc, char **argv) {
   static const struct {
     const char *name;
@@ -228,6 +252,8 @@ int main(int argc, char **argv) {
     }
   }
   g_test_add("/tracks/load/zoomed-out", Fixture, &bl_load_stream, set_up, test_zoomed_out_keeps_area_and_peak,
+             tear_down);
+  g_test_add("/tracks/load/cursor", Fixture, &bl_load_stream, set_up, test_cursor_from_owner_to_owner,
              tear_down);
   g_test_add_func("/tracks/load/large-sums-do-not-wrap", test_large_sums_do_not_wrap);
   return g_test_run();

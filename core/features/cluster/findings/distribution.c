@@ -27,6 +27,10 @@ static void see(gpointer by_process, const BlRangeSummary *summary, const BlProc
   sum->longest_ns = MAX(sum->longest_ns, length_ns);
 }
 
+static void merge(gpointer by_process, const BlRangeSummary *summary, gpointer next) {
+  bl_findings_merge_tables(by_process, next, NULL, NULL);
+}
+
 static BlFlow find_heaviest_link(const BlRangeSummary *summary, uint32_t node) {
   g_autoptr(GArray) flows = bl_node_traffic_find(summary->reader, summary->range);
   BlFlow heaviest = {.to = BL_NO_NODE};
@@ -156,6 +160,7 @@ const BlDetector bl_distribution_detector = {
     .explain_lack = explain_lack,
     .begin = begin,
     .see = see,
+    .merge = merge,
     .conclude = conclude,
     .end = (GDestroyNotify)g_hash_table_unref,
 };

@@ -1,5 +1,6 @@
 /* A matrix of the traffic between all nodes, beside the size of each message of one pair against time. */
 #include "core/base/units.h"
+#include "core/features/budget/bursts.h"
 #include "core/features/cluster/node-traffic.h"
 #include "core/features/cluster/streams.h"
 #include "core/features/cluster/views/views.h"
@@ -26,7 +27,8 @@ typedef struct {
   uint32_t node_ids;
   uint32_t pair[2];
   BlFlow ways[2];
-  bool has_sums; /* A dot is the mean of an interval. */
+  bool has_sums;       /* A dot is the mean of an interval. */
+  double traced_share; /* of the node that was traced least */
   double largest;
   uint32_t columns, rows;
   uint8_t *dots; /* by column and row: a bit for each way */
@@ -152,10 +154,12 @@ static void paint(const BlScene *scene, BlPainter *painter, const BlViewport *vi
   const Traffic *traffic = (const Traffic *)scene;
   Places places = lay_out(traffic, viewport);
   bl_paint_rect(painter, (BlRect){0, 0, viewport->width, viewport->height}, BL_COLOR_BACKGROUND);
-  g_autofree char *note =
-      g_strdup_printf("Left: messages and bytes from each row’s node to each column’s%s.",
-                      traffic->node_ids > traffic->names->len ? ", for the first 128 nodes" : "");
-  bl_caption_paint_note(painter, viewport, 0, note);
+  g_autoptr(GString) note = g_string_new("Left: messages and bytes from each row’s node to each column’s");
+  g_string_append(note, traffic->node_ids > traffic->names->len ? ", for the first 128 nodes." : ".");
+  if (traffic->traced_share < 1)
+    g_string_append_printf(note, " Only %s of the time was traced.",
+                           bl_format_ratio(traffic->traced_share).text);
+  bl_caption_paint_note(painter, viewport, 0, note->str);
   bl_caption_paint_note(
       painter, viewport, 1,
       traffic->has_sums
@@ -252,6 +256,10 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   traffic->flows = previous && bl_span_equal(previous->range, traffic->range)
                        ? g_array_ref(previous->flows)
                        : bl_node_traffic_find(reader, counted);
+  traffic->traced_share = 1;
+  for (uint32_t id = 0; id < recording->nodes->len; id++)
+    traffic->traced_share =
+        MIN(traffic->traced_share, bl_bursts_share(reader, id, BL_PAUSED_EVENTS, traffic->range));
   traffic->node_ids = bl_recording_count_all_nodes(recording);
   traffic->names = g_ptr_array_new_with_free_func(g_free);
   for (uint32_t node_id = 0; node_id < MIN(traffic->node_ids, MOST_NODES); node_id++)

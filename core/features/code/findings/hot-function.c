@@ -11,6 +11,11 @@ static void see(gpointer awaited_ns, const BlRangeSummary *summary, const BlProc
       bl_span_length(bl_span_clip(process_run->block.span, summary->range));
 }
 
+static void merge(gpointer awaited_ns, const BlRangeSummary *summary, gpointer next) {
+  for (uint32_t id = 0; id < summary->actor_list->limit; id++)
+    ((int64_t *)awaited_ns)[id] += ((const int64_t *)next)[id];
+}
+
 /* Who was in one hot spot, and when. */
 typedef struct {
   const BlCode *code;
@@ -135,6 +140,7 @@ const BlDetector bl_hot_function_detector = {
     .explain_lack = bl_explain_lack_of_stacks,
     .begin = begin,
     .see = see,
+    .merge = merge,
     .conclude = conclude,
     .end = g_free,
 };

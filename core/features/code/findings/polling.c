@@ -23,6 +23,11 @@ static void see(gpointer timer_leads, const BlRangeSummary *summary, const BlPro
     ((int64_t *)timer_leads)[run->function] += run->wake == BL_WAKE_TIMER ? 1 : -BL_SERIAL_FEEDS_EACH;
 }
 
+static void merge(gpointer timer_leads, const BlRangeSummary *summary, gpointer next) {
+  for (uint32_t function = 0; function < summary->code->function_limit; function++)
+    ((int64_t *)timer_leads)[function] += ((const int64_t *)next)[function];
+}
+
 /* The sleeps of one role with one stack. */
 typedef struct {
   gint64 key;
@@ -164,6 +169,7 @@ const BlDetector bl_polling_detector = {
     .explain_lack = bl_explain_lack_of_stacks,
     .begin = begin,
     .see = see,
+    .merge = merge,
     .conclude = conclude,
     .end = g_free,
 };

@@ -14,23 +14,35 @@ static gpointer begin(const BlRangeSummary *summary) {
   return g_new0(Collections, summary->roles->all->len);
 }
 
-static void see(gpointer of_role, const BlRangeSummary *summary, const BlProcessRun *process_run) {
-  for (guint i = 0; i < process_run->run->collections->len; i++) {
-    Collections *sum = (Collections *)of_role + bl_summary_role_of(summary, process_run->process->id);
-    BlSpan span = bl_span_clip(g_array_index(process_run->run->collections, BlSpan, i), summary->range);
-    if (bl_span_length(span) == 0)
-      continue;
-    sum->span = sum->count++ ? bl_span_join(sum->span, span) : span;
-    sum->total_ns += bl_span_length(span);
-    if (bl_span_length(span) >= BL_GC_PAUSE_NS) {
-      sum->pauses++;
-      sum->paused_ns += bl_span_length(span);
-    }
-    if (bl_span_length(span) > bl_span_length(sum->longest)) {
-      sum->longest = span;
-      sum->process = process_run->process->id;
-    }
+static void add_collections(Collections *sum, const Collections *more) {
+  if (more->count == 0)
+    return;
+  sum->span = sum->count ? bl_span_join(sum->span, more->span) : more->span;
+  sum->count += more->count;
+  sum->total_ns += more->total_ns;
+  sum->pauses += more->pauses;
+  sum->paused_ns += more->paused_ns;
+  if (bl_span_length(more->longest) > bl_span_length(sum->longest)) {
+    sum->longest = more->longest;
+    sum->process = more->process;
   }
+}
+
+static void see(gpointer of_role, const BlRangeSummary *summary, const BlProcessRun *process_run) {
+  uint32_t id = process_run->process->id;
+  for (guint i = 0; i < process_run->run->collections->len; i++) {
+    BlSpan span = bl_span_clip(g_array_index(process_run->run->collections, BlSpan, i), summary->range);
+    int64_t length_ns = bl_span_length(span);
+    bool is_pause = length_ns >= BL_GC_PAUSE_NS;
+    add_collections(
+        (Collections *)of_role + bl_summary_role_of(summary, id),
+        &(Collections){length_ns > 0, length_ns, is_pause, is_pause ? length_ns : 0, span, span, id});
+  }
+}
+
+static void merge(gpointer of_role, const BlRangeSummary *summary, gpointer next) {
+  for (uint32_t role = 0; role < summary->roles->all->len; role++)
+    add_collections((Collections *)of_role + role, (const Collections *)next + role);
 }
 
 static void conclude_role(BlDetection *detection, uint32_t role, const Collections *sum) {
@@ -82,6 +94,7 @@ const BlDetector bl_gc_detector = {
     .explain_lack = explain_lack,
     .begin = begin,
     .see = see,
+    .merge = merge,
     .conclude = conclude,
     .end = g_free,
 };

@@ -46,6 +46,14 @@ static void see(gpointer data, const BlRangeSummary *summary, const BlProcessRun
     g_array_append_val(state->calls, call);
 }
 
+static void merge(gpointer data, const BlRangeSummary *summary, gpointer next) {
+  Calls *state = data;
+  const Calls *more = next;
+  g_array_append_vals(state->calls, more->calls->data, more->calls->len);
+  bl_id_set_add_all(state->callees, more->callees);
+  bl_id_set_add_all(state->stuck, more->stuck);
+}
+
 static int compare_to_wanted(const void *key, const void *element) {
   const Call *wanted = key;
   const Call *call = element;
@@ -174,6 +182,7 @@ const BlDetector bl_cycle_detector = {
     .explain_lack = bl_explain_lack_of_messages,
     .begin = begin,
     .see = see,
+    .merge = merge,
     .conclude = conclude,
     .end = end,
 };

@@ -79,6 +79,24 @@ static void see(gpointer all, const BlRangeSummary *summary, const BlProcessRun 
   }
 }
 
+static void merge_sends(gpointer into, gpointer from, const BlRangeSummary *summary) {
+  Sends *sends = into;
+  const Sends *more = from;
+  add_sum(&sends->large, more->large);
+  add_sum(&sends->unread, more->unread);
+  sends->read_further += more->read_further;
+  sends->is_cut |= more->is_cut;
+  if (more->sender && more->largest.size >= sends->largest.size) {
+    sends->largest = more->largest;
+    sends->sender = more->sender;
+  }
+  bl_id_set_add_all(sends->receivers, more->receivers);
+}
+
+static void merge(gpointer all, const BlRangeSummary *summary, gpointer next) {
+  bl_findings_merge_tables(all, next, merge_sends, summary);
+}
+
 typedef struct {
   Sum sum;
   int64_t estimated; /* of its count */
@@ -170,6 +188,7 @@ const BlDetector bl_large_messages_detector = {
     .explain_lack = bl_explain_lack_of_messages,
     .begin = begin,
     .see = see,
+    .merge = merge,
     .conclude = conclude,
     .end = (GDestroyNotify)g_hash_table_unref,
 };

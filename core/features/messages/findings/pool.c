@@ -1,6 +1,7 @@
 /* A pool's server idles while its callers wait. Their waits end just after it hears from someone else who
  * asked for the same thing earlier, and so held it. The waits of idle workers end after it hears from a
  * producer instead. */
+#include "core/analysis/majority.h"
 #include "core/findings/finding.h"
 
 enum { WAITS_KEPT = 1024, MOST_SUSPECTS = 32 };
@@ -18,8 +19,7 @@ typedef struct {
   int64_t count;
   int64_t total_ns;
   BlSpan span;
-  uint32_t label; /* of most of them, if any is */
-  int64_t label_lead;
+  BlMajority label;
   GArray *kept; /* Wait: one of every `stride` */
   int64_t stride;
 } Waits;
@@ -33,15 +33,19 @@ static gpointer begin(const BlRangeSummary *summary) {
   return g_hash_table_new_full(NULL, NULL, NULL, free_waits);
 }
 
+static void halve(Waits *waits) {
+  guint count = (waits->kept->len + 1) / 2;
+  for (guint i = 0; i < count; i++)
+    g_array_index(waits->kept, Wait, i) = g_array_index(waits->kept, Wait, (size_t)2 * i);
+  g_array_set_size(waits->kept, count);
+  waits->stride *= 2;
+}
+
 static void keep(Waits *waits, Wait wait) {
   if (waits->count++ % waits->stride == 0)
     g_array_append_val(waits->kept, wait);
-  if (waits->kept->len < WAITS_KEPT)
-    return;
-  for (guint i = 0; i < WAITS_KEPT / 2; i++)
-    g_array_index(waits->kept, Wait, i) = g_array_index(waits->kept, Wait, (size_t)2 * i);
-  g_array_set_size(waits->kept, WAITS_KEPT / 2);
-  waits->stride *= 2;
+  if (waits->kept->len >= WAITS_KEPT)
+    halve(waits);
 }
 
 /* A recording or a burst may begin between a request and its answer, and then seems to show the server
@@ -69,9 +73,25 @@ static void see(gpointer by_server, const BlRangeSummary *summary, const BlProce
   }
   waits->total_ns = MIN(waits->total_ns + bl_span_length(span), BL_TIME_MAX);
   waits->span = bl_span_join(waits->span, span);
-  waits->label = waits->label_lead ? waits->label : block->label;
-  waits->label_lead += block->label == waits->label ? 1 : -1;
+  bl_majority_add(&waits->label, (BlMajority){block->label, 1});
   keep(waits, (Wait){block->span.to_ns, process_run->process->id});
+}
+
+static void merge_waits(gpointer into, gpointer from, const BlRangeSummary *summary) {
+  Waits *waits = into;
+  Waits *more = from;
+  waits->count += more->count;
+  waits->total_ns = MIN(waits->total_ns + more->total_ns, BL_TIME_MAX);
+  waits->span = bl_span_join(waits->span, more->span);
+  bl_majority_add(&waits->label, more->label);
+  while (waits->stride != more->stride)
+    halve(waits->stride < more->stride ? waits : more);
+  if (g_array_append_vals(waits->kept, more->kept->data, more->kept->len)->len >= WAITS_KEPT)
+    halve(waits);
+}
+
+static void merge(gpointer by_server, const BlRangeSummary *summary, gpointer next) {
+  bl_findings_merge_tables(by_server, next, merge_waits, summary);
 }
 
 /* What the server's own runs show. A turn lasts from a request to the message that gives the thing back. */
@@ -91,7 +111,7 @@ static void see_messages(Server *server, const Waits *waits, const BlRun *run) {
     const BlRunMessage *message = bl_run_message(run, i);
     gpointer peer = GUINT_TO_POINTER(message->peer);
     const int64_t *asked_ns = message->is_receive && peer ? g_hash_table_lookup(server->askers, peer) : NULL;
-    if (message->is_receive && peer && message->label == waits->label) {
+    if (message->is_receive && peer && message->label == waits->label.value) {
       g_hash_table_insert(server->askers, peer, g_memdup2(&message->time_ns, sizeof message->time_ns));
       bl_id_set_put(server->users, message->peer, true);
     } else if (asked_ns) {
@@ -136,7 +156,7 @@ static void report(BlDetection *detection, const Waits *waits, const Server *ser
                  bl_format_mean_of((double)waits->total_ns / length_ns, "process", "processes").text,
                  bl_format_duration((int64_t)wait_ns).text, bl_format_duration((int64_t)held_ns).text);
   bl_finding_show(finding, "They asked with %s. It was given back %s, and about %s were out at once.",
-                  bl_reader_spell_label(summary->reader, waits->label),
+                  bl_reader_spell_label(summary->reader, waits->label.value),
                   bl_format_plural(server->turns, "time", "times").text,
                   bl_format_mean(held_ns * (double)server->turns / length_ns).text);
   bl_finding_show(finding, "The server itself ran for only %s of that time.",
@@ -158,6 +178,8 @@ static void examine(BlDetection *detection, BlProcessRuns *process_runs, const W
   bl_process_runs_open(process_runs, &summary->actor_list->actors[waits->server], summary->range);
   for (const BlProcessRun *process_run; (process_run = bl_process_runs_next(process_runs));) {
     count_waits_until(&server, waits, process_run->run->running.from_ns);
+    if ((double)(server.next_wait - server.handed_on) > (1 - BL_POOL_HANDED_SHARE) * waits->kept->len + 1)
+      return;
     see_messages(&server, waits, process_run->run);
   }
   count_waits_until(&server, waits, BL_TIME_MAX);
@@ -195,6 +217,7 @@ const BlDetector bl_pool_detector = {
     .explain_lack = bl_explain_lack_of_messages,
     .begin = begin,
     .see = see,
+    .merge = merge,
     .conclude = conclude,
     .end = (GDestroyNotify)g_hash_table_unref,
 };

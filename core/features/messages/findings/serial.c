@@ -1,7 +1,11 @@
+#include "core/analysis/majority.h"
 #include "core/features/messages/findings/service-time.h"
 #include "core/findings/finding.h"
 
 enum { SPANS_BEFORE_SLICING = 32, MOST_SUSPECTS = 32 };
+
+/* A process that received so many is measured during the walk, since reading it again would take long. */
+enum { MESSAGES_OF_A_BUSY_SERVER = 20000 };
 
 /* Most processes are waited for a few times, so slices are made only when there are more. */
 typedef struct {
@@ -11,14 +15,14 @@ typedef struct {
   int64_t total_ns;
   uint32_t waiters;
   uint32_t last_waiter;
-  uint32_t label; /* of most of them, if any is */
-  int64_t label_lead;
+  BlMajority label;
 } Waits;
 
 typedef struct {
   uint32_t process;
   Waits asked;
-  Waits fed; /* of those who asked for nothing, and waited for work from it */
+  Waits fed;             /* of those who asked for nothing, and waited for work from it */
+  BlServiceMeter *meter; /* or NULL */
 } Awaited;
 
 static void clear_waits(Waits *waits) {
@@ -30,6 +34,7 @@ static void free_awaited(gpointer data) {
   Awaited *awaited = data;
   clear_waits(&awaited->asked);
   clear_waits(&awaited->fed);
+  g_clear_pointer(&awaited->meter, bl_service_meter_free);
   g_free(awaited);
 }
 
@@ -45,18 +50,21 @@ static BlSlicedSeries *get_slices(Waits *waits, BlSpan range) {
   return waits->series;
 }
 
-static void add_wait(Waits *waits, BlSpan range, uint32_t waiter, BlSpan span, uint32_t label) {
-  waits->total_ns += bl_span_length(bl_span_clip(span, range));
-  waits->waiters += waiter != waits->last_waiter;
-  waits->last_waiter = waiter;
-  waits->label = waits->label_lead ? waits->label : label;
-  waits->label_lead += label == waits->label ? 1 : -1;
+static void add_span(Waits *waits, BlSpan range, BlSpan span) {
   if (++waits->count > SPANS_BEFORE_SLICING) {
     bl_slices_add(get_slices(waits, range), range, span);
     return;
   }
   waits->spans = waits->spans ? waits->spans : g_array_new(FALSE, FALSE, sizeof(BlSpan));
   g_array_append_val(waits->spans, span);
+}
+
+static void add_wait(Waits *waits, BlSpan range, uint32_t waiter, BlSpan span, uint32_t label) {
+  waits->total_ns += bl_span_length(bl_span_clip(span, range));
+  waits->waiters += waiter != waits->last_waiter;
+  waits->last_waiter = waiter;
+  bl_majority_add(&waits->label, (BlMajority){label, 1});
+  add_span(waits, range, span);
 }
 
 static Awaited *find_awaited(GHashTable *by_process, uint32_t process) {
@@ -73,12 +81,41 @@ static void see(gpointer by_process, const BlRangeSummary *summary, const BlProc
   const BlRun *run = process_run->run;
   uint32_t waiter = process_run->process->id;
   uint32_t answerer = block->answerer ? block->answerer : block->callee;
+  if (process_run->process->figures.of[BL_FIGURE_RECEIVED] >= MESSAGES_OF_A_BUSY_SERVER) {
+    Awaited *server = find_awaited(by_process, waiter);
+    server->meter = server->meter ? server->meter : bl_service_meter_new();
+    bl_service_meter_see(server->meter, summary->range, process_run);
+  }
   if (bl_span_length(block->span) > 0 && answerer)
     add_wait(&find_awaited(by_process, answerer)->asked, summary->range, waiter, block->span, block->label);
   else if (run->wake == BL_WAKE_MESSAGE &&
            bl_role(summary->roles, bl_summary_role_of(summary, waiter))->members > BL_SERIAL_WAITERS)
     add_wait(&find_awaited(by_process, run->waking.peer)->fed, summary->range, waiter, run->wait,
              run->waking.label);
+}
+
+static void merge_waits(Waits *waits, const Waits *more, BlSpan range) {
+  waits->total_ns += more->total_ns;
+  waits->waiters += more->waiters;
+  bl_majority_add(&waits->label, more->label);
+  for (guint i = 0; more->spans && i < more->spans->len; i++)
+    add_span(waits, range, g_array_index(more->spans, BlSpan, i));
+  if (more->series) {
+    bl_slices_merge(get_slices(waits, range), more->series);
+    waits->count += more->count;
+  }
+}
+
+static void merge_awaited(gpointer into, gpointer from, const BlRangeSummary *summary) {
+  Awaited *awaited = into;
+  Awaited *more = from;
+  merge_waits(&awaited->asked, &more->asked, summary->range);
+  merge_waits(&awaited->fed, &more->fed, summary->range);
+  awaited->meter = awaited->meter ? awaited->meter : g_steal_pointer(&more->meter);
+}
+
+static void merge(gpointer by_process, const BlRangeSummary *summary, gpointer next) {
+  bl_findings_merge_tables(by_process, next, merge_awaited, summary);
 }
 
 static bool are_fed(const Awaited *awaited) {
@@ -130,7 +167,7 @@ static bool follow_chain(const BlRangeSummary *summary, BlProcessRuns *process_r
       if (chain->processes[i] == chain->service.next)
         return false;
     chain->processes[chain->length++] = chain->service.next;
-    chain->service = bl_service_time_measure(summary, process_runs, chain->service.next);
+    chain->service = bl_service_time_measure(summary, process_runs, chain->service.next, NULL);
   }
   return true;
 }
@@ -198,8 +235,9 @@ static void examine(BlDetection *detection, BlProcessRuns *process_runs, Awaited
   const BlRangeSummary *summary = detection->summary;
   Waits *waits = are_fed(awaited) ? &awaited->fed : &awaited->asked;
   const BlSlicedSeries *waiting = get_slices(waits, summary->range);
-  Chain chain = {
-      {awaited->process}, 1, .service = bl_service_time_measure(summary, process_runs, awaited->process)};
+  Chain chain = {{awaited->process},
+                 1,
+                 .service = bl_service_time_measure(summary, process_runs, awaited->process, awaited->meter)};
   chain.held = find_held(&chain.service, waits, are_fed(awaited));
   BlEpisode crowded = find_crowded(summary->range, waiting, &chain.held);
   if (crowded.slices == 0 || !follow_chain(summary, process_runs, &crowded, &chain))
@@ -226,7 +264,7 @@ static void examine(BlDetection *detection, BlProcessRuns *process_runs, Awaited
                   bl_format_plural(waits->count, "time", "times").text,
                   bl_format_duration(waits->total_ns).text,
                   are_fed(awaited) ? "to be sent messages such as" : "after sending messages such as",
-                  bl_reader_spell_label(summary->reader, waits->label));
+                  bl_reader_spell_label(summary->reader, waits->label.value));
   explain(finding, summary, &chain, &episode);
   if (is_of_loader(finding))
     finding->advice =
@@ -278,6 +316,7 @@ const BlDetector bl_serial_detector = {
     .explain_lack = bl_explain_lack_of_messages,
     .begin = begin,
     .see = see,
+    .merge = merge,
     .conclude = conclude,
     .end = (GDestroyNotify)g_hash_table_unref,
 };

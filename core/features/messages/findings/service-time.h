@@ -1,4 +1,4 @@
-/* What one process did while others waited for it. It reads that process's runs again. */
+/* What one process did while others waited for it. */
 #pragma once
 
 #include "core/findings/range-summary.h"
@@ -14,5 +14,14 @@ typedef struct {
   BlSlicedSeries on_next;
 } BlServiceTime;
 
+/* Adds up the runs of one process. */
+typedef struct BlServiceMeter BlServiceMeter;
+
+BlServiceMeter *bl_service_meter_new(void);
+void bl_service_meter_free(BlServiceMeter *meter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlServiceMeter, bl_service_meter_free)
+void bl_service_meter_see(BlServiceMeter *meter, BlSpan range, const BlProcessRun *process_run);
+
+/* `meter` has seen the process's runs in the range, or is NULL. */
 BlServiceTime bl_service_time_measure(const BlRangeSummary *summary, BlProcessRuns *process_runs,
-                                      uint32_t process);
+                                      uint32_t process, const BlServiceMeter *meter);

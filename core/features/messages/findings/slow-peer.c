@@ -82,29 +82,50 @@ static uint32_t find_port(const Search *search, const BlRangeSummary *summary,
   return bl_id_set_has(search->socket_reads, run->function) ? search->own_port[process_run->process->id] : 0;
 }
 
+static void add_port(GArray *ports, Port more) {
+  guint place = 0;
+  while (place < ports->len && g_array_index(ports, Port, place).id != more.id)
+    place++;
+  if (place < ports->len) {
+    g_array_index(ports, Port, place).waits += more.waits;
+    g_array_index(ports, Port, place).waited_ns += more.waited_ns;
+  } else if (place < PORTS_KEPT) {
+    g_array_append_val(ports, more);
+  }
+}
+
+static void add_waits(Waits *waits, const Waits *more, const Port *ports, guint port_count) {
+  waits->span = waits->count ? bl_span_join(waits->span, more->span) : more->span;
+  waits->count += more->count;
+  waits->total_ns = MIN(waits->total_ns + more->total_ns, BL_TIME_MAX);
+  if (more->longest_ns > waits->longest_ns) {
+    waits->longest_ns = more->longest_ns;
+    waits->waiter = more->waiter;
+    waits->function = more->function;
+  }
+  waits->ports = waits->ports ? waits->ports : g_array_new(FALSE, FALSE, sizeof(Port));
+  for (guint i = 0; i < port_count; i++)
+    add_port(waits->ports, ports[i]);
+}
+
 static void see(gpointer data, const BlRangeSummary *summary, const BlProcessRun *process_run) {
   const Search *search = data;
   BlSpan span = bl_span_clip(process_run->run->wait, summary->range);
-  uint32_t id = bl_span_length(span) >= SHORTEST_WAIT_NS ? find_port(search, summary, process_run) : 0;
-  if (!id)
-    return;
-  Waits *waits = &search->of_role[bl_summary_role_of(summary, process_run->process->id)];
-  waits->span = waits->count++ ? bl_span_join(waits->span, span) : span;
-  waits->total_ns = MIN(waits->total_ns + bl_span_length(span), BL_TIME_MAX);
-  if (bl_span_length(span) > waits->longest_ns) {
-    waits->longest_ns = bl_span_length(span);
-    waits->waiter = process_run->process->id;
-    waits->function = process_run->run->function;
-  }
-  waits->ports = waits->ports ? waits->ports : g_array_new(FALSE, FALSE, sizeof(Port));
-  guint place = 0;
-  while (place < waits->ports->len && g_array_index(waits->ports, Port, place).id != id)
-    place++;
-  if (place == waits->ports->len && place < PORTS_KEPT)
-    g_array_append_vals(waits->ports, &(Port){.id = id}, 1);
-  if (place < waits->ports->len) {
-    g_array_index(waits->ports, Port, place).waits++;
-    g_array_index(waits->ports, Port, place).waited_ns += bl_span_length(span);
+  int64_t length_ns = bl_span_length(span);
+  uint32_t port = length_ns >= SHORTEST_WAIT_NS ? find_port(search, summary, process_run) : 0;
+  uint32_t waiter = process_run->process->id;
+  if (port)
+    add_waits(&search->of_role[bl_summary_role_of(summary, waiter)],
+              &(Waits){1, length_ns, length_ns, span, waiter, process_run->run->function, NULL},
+              &(Port){port, 1, length_ns}, 1);
+}
+
+static void merge(gpointer data, const BlRangeSummary *summary, gpointer next) {
+  const Search *search = data;
+  for (guint role = 0; role < search->roles; role++) {
+    const Waits *more = &((const Search *)next)->of_role[role];
+    if (more->count > 0)
+      add_waits(&search->of_role[role], more, (const Port *)more->ports->data, more->ports->len);
   }
 }
 
@@ -210,6 +231,7 @@ const BlDetector bl_slow_peer_detector = {
     .explain_lack = bl_explain_lack_of_messages,
     .begin = begin,
     .see = see,
+    .merge = merge,
     .conclude = conclude,
     .end = end,
 };

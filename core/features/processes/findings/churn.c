@@ -30,7 +30,7 @@ static void report(BlDetection *detection, uint32_t role, const Lives *lives) {
                  bl_format_count(lives->count).text, bl_role(summary->roles, role)->title,
                  bl_format_duration(BL_SHORT_LIFE_NS).text, bl_format_count((int64_t)rate).text,
                  bl_format_duration(lives->lived_ns / lives->count).text);
-  if (lives->running_ns > 0 && !summary->of_role[role].is_unsplit)
+  if (lives->running_ns > 0 && !bl_role_is_unsplit(&summary->of_role[role]))
     bl_finding_show(finding, "Each ran for %s on average.",
                     bl_format_duration(lives->running_ns / lives->count).text);
   if (lives->spawner) {

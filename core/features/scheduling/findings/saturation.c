@@ -11,7 +11,7 @@ static void show_busiest(BlFinding *finding, const BlRangeSummary *summary, bool
       most_ns = running_ns;
     }
   }
-  if (busiest && summary->of_role[busiest].is_unsplit)
+  if (busiest && bl_role_is_unsplit(&summary->of_role[busiest]))
     bl_finding_show(finding, "The most active was %s, which ran or queued for %s.",
                     bl_summary_name_role(summary, busiest), bl_format_duration(most_ns).text);
   else if (busiest)
