@@ -87,6 +87,7 @@ void bl_plot_add_known(BlPlot *plot, const GArray *known, BlSpan span, double va
     bl_plot_add(plot, span, value);
     return;
   }
+  plot->has_gaps = true;
   for (guint i = find_known(known, span.from_ns);
        i < known->len && g_array_index(known, BlSpan, i).from_ns < span.to_ns; i++)
     bl_plot_add(plot, bl_span_clip(span, g_array_index(known, BlSpan, i)), value);
@@ -141,6 +142,7 @@ void bl_plot_add_steps(BlPlot *plot, const GArray *known, const int64_t *times, 
     add_steps(plot, times, values, count);
     return;
   }
+  plot->has_gaps = true;
   for (uint32_t step = 0; step < count; step++) {
     BlSpan span = {times[step], times[step + 1]};
     for (guint i = find_known(known, span.from_ns);

@@ -17,6 +17,7 @@ typedef struct {
   double sum, least, greatest; /* of those */
   double last_step;            /* the latest value of bl_plot_add_steps() */
   bool is_rough;               /* It is from summaries, and has only means. */
+  bool has_gaps;               /* Where it has no value, the node was not traced. */
   BlPlotColumn of[];
 } BlPlot;
 

@@ -62,6 +62,7 @@ static BlPlotColumn merge_column(const BlPlotGroup *group, uint32_t index) {
 
 BlPlot *bl_plot_group_merge(const BlPlotGroup *group) {
   BlPlot *merged = bl_plot_new(group->plots[0]->span, group->plots[0]->columns);
+  merged->has_gaps = group->plots[0]->has_gaps;
   for (uint32_t index = 0; index < merged->columns; index++) {
     merged->of[index] = merge_column(group, index);
     merged->whole.min = MIN(merged->whole.min, merged->of[index].min);
@@ -177,6 +178,18 @@ static void paint_stacked(BlPainter *painter, Sheet *sheet, uint32_t first_color
   }
 }
 
+static void paint_gaps(BlPainter *painter, Sheet *sheet) {
+  const BlPlotGroup *group = sheet->group;
+  guint first = 0;
+  while (first < group->count && !group->plots[first]->has_gaps)
+    first++;
+  for (uint32_t index = 0; first < group->count && index < group->plots[first]->columns; index++)
+    if (!bl_column_has_value(&group->plots[first]->of[index]))
+      add_bar(sheet, index, group->low, group->high, 0);
+  bl_paint_set_color(painter, BL_COLOR_ALIVE, 0.45);
+  fill_bars(sheet);
+}
+
 void bl_paint_plots(BlPainter *painter, const BlTimeAxis *axis, double top, double height,
                     const BlPlotGroup *group, uint32_t first_color) {
   const double widest = 1e6; /* beyond which cairo draws wrongly */
@@ -193,6 +206,7 @@ void bl_paint_plots(BlPainter *painter, const BlTimeAxis *axis, double top, doub
   if (fabs(sheet.left) + sheet.column_width * first->columns > widest)
     return;
   bl_paint_push_clip(painter, (BlRect){floor(axis->x), round(top) - 1, ceil(axis->width), round(height) + 2});
+  paint_gaps(painter, &sheet);
   if (group->is_stacked)
     paint_stacked(painter, &sheet, first_color);
   else

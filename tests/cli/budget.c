@@ -123,7 +123,7 @@ static void test_commands(void) {
   /* The first burst is a short one, since the command may end soon. */
   g_assert_cmpfloat(query_number("SELECT count(*) FROM messages WHERE label = 'call add/1' AND time_ns < "
                                  "(SELECT min(from_ns) FROM pauses)"),
-                    <, 40000);
+                    <, 20000);
   for (const char *const *bad = (const char *[]){"0", "101", "-3", "much", "nan", NULL}; *bad; bad++)
     assert_ends(RECORD("--budget", *bad, "--", erl), 2, "--budget");
 }

@@ -14,7 +14,7 @@ static gboolean follow_link(BlSession *session, const char *id) {
 }
 
 GtkLabel *bl_actor_link_new(BlSession *session) {
-  GtkLabel *link = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_END,
+  GtkLabel *link = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_MIDDLE,
                                 "single-line-mode", TRUE, NULL);
   g_signal_connect_object(link, "activate-link", G_CALLBACK(follow_link), session, G_CONNECT_SWAPPED);
   return link;
@@ -32,7 +32,6 @@ GtkLabel *bl_function_link_new(BlSession *session, uint32_t function, const char
   GtkLabel *link = bl_actor_link_new(session);
   g_autofree char *markup = g_markup_printf_escaped("<a href=\"f%u\">%s</a>", function, name);
   gtk_label_set_markup(link, markup);
-  gtk_label_set_ellipsize(link, PANGO_ELLIPSIZE_MIDDLE);
   bl_look_set_tooltip(GTK_WIDGET(link), name);
   return link;
 }
