@@ -4,18 +4,43 @@
 #include "core/features/registry.h"
 #include "core/findings/overhead.h"
 #include "core/findings/walk.h"
+#include "core/store/shared-work.h"
 
 enum { MOST_BURSTS_EXAMINED = 6 };
 
+typedef struct {
+  const BlRangeSummary *summary;
+  const BlDetector *const *detectors;
+  gpointer states[BL_MOST_DETECTORS];
+  GPtrArray *found[BL_MOST_DETECTORS];
+} Conclusions;
+
+/* Some detectors read their suspects again, so they conclude on several cores, each with its own reader and
+ * texts. */
+static void conclude(BlReader *reader, guint worker, guint index, gpointer data) {
+  Conclusions *conclusions = data;
+  const BlDetector *detector = conclusions->detectors[index];
+  g_autoptr(GStringChunk) texts = g_string_chunk_new(1024);
+  BlRangeSummary summary = *conclusions->summary;
+  summary.reader = reader;
+  summary.texts = texts;
+  conclusions->found[index] = g_ptr_array_new();
+  detector->conclude(conclusions->states[index],
+                     &(BlDetection){&summary, detector, conclusions->found[index]});
+  if (detector->end)
+    detector->end(conclusions->states[index]);
+}
+
 static void run_detectors(BlRangeSummary *summary, const BlDetector *const *detectors, int64_t node,
                           GPtrArray *found) {
-  gpointer states[BL_MOST_DETECTORS] = {0};
-  bl_walk_processes(summary, detectors, node, states);
-  for (int i = 0; detectors[i]; i++) {
-    detectors[i]->conclude(states[i], &(BlDetection){summary, detectors[i], found});
-    if (detectors[i]->end)
-      detectors[i]->end(states[i]);
-  }
+  Conclusions conclusions = {summary, .detectors = detectors};
+  guint count = 0;
+  while (detectors[count])
+    count++;
+  bl_walk_processes(summary, detectors, node, conclusions.states);
+  bl_reader_share_work(summary->reader, count, conclude, &conclusions);
+  for (guint i = 0; i < count; i++)
+    g_ptr_array_extend_and_steal(found, conclusions.found[i]);
 }
 
 /* One fault, as all the bursts show it. */

@@ -41,7 +41,7 @@ void bl_finding_free(BlFinding *finding);
 typedef struct {
   const BlRangeSummary *summary;
   const BlDetector *detector;
-  GPtrArray *found; /* BlFinding, of every kind */
+  GPtrArray *found; /* BlFinding, of its own kind */
 } BlDetection;
 
 /* All but `kind`, `title` and `conclude` may be NULL. */
@@ -62,7 +62,7 @@ struct BlDetector {
   bool is_of_memory;
   bool is_of_dumps; /* so nobody is told to record for it, and its lack is an empty text */
   bool is_by_burst; /* It needs every event of a stretch, so it looks at each burst by itself. */
-  int rank;         /* Detectors conclude in this order, so a cause has a lower one than its symptoms. */
+  int rank;         /* Findings are weighed in this order, so a cause has a lower one than its symptoms. */
 };
 
 /* For a detector's `merge`: moves the entries of `next` into the table. Where both have a key, it calls `add`

@@ -65,7 +65,7 @@ static bool find_rise(const BlSlicedSeries *series, double least, Rise *rise) {
 static BlFinding *find_earlier(const BlDetection *detection, uint32_t process) {
   for (guint i = 0; process && i < detection->found->len; i++) {
     BlFinding *finding = detection->found->pdata[i];
-    if (finding->detector == detection->detector && finding->process == process)
+    if (finding->process == process)
       return finding;
   }
   return NULL;

@@ -273,11 +273,11 @@ static void examine(BlDetection *detection, BlProcessRuns *process_runs, Awaited
 }
 
 /* Several alike that are held up at once already share the work. */
-static void excuse_shards(BlDetection *detection, guint first) {
+static void excuse_shards(BlDetection *detection) {
   const BlActor *actors = detection->summary->actor_list->actors;
-  for (guint i = first; i < detection->found->len; i++) {
+  for (guint i = 0; i < detection->found->len; i++) {
     BlFinding *finding = detection->found->pdata[i];
-    for (guint j = first; j < detection->found->len; j++) {
+    for (guint j = 0; j < detection->found->len; j++) {
       const BlFinding *other = detection->found->pdata[j];
       if (j != i && actors[other->process].entry &&
           actors[other->process].entry == actors[finding->process].entry && other->node == finding->node &&
@@ -301,10 +301,9 @@ static void conclude(gpointer by_process, BlDetection *detection) {
   g_ptr_array_sort(suspects, compare_suspects);
   g_autoptr(BlProcessRuns) process_runs = bl_process_runs_new(summary->reader, summary->actor_list);
   g_autoptr(BlIdSet) blamed = bl_id_set_new();
-  guint first = detection->found->len;
   for (guint i = 0; i < MIN(suspects->len, MOST_SUSPECTS); i++)
     examine(detection, process_runs, suspects->pdata[i], blamed);
-  excuse_shards(detection, first);
+  excuse_shards(detection);
 }
 
 const BlDetector bl_serial_detector = {

@@ -25,7 +25,7 @@ static Episodes find_episodes(const GArray *slow) {
 static bool is_reported(const BlDetection *detection, const BlRoute *route, const BlBlame *blame) {
   for (guint i = 0; route->kind == BL_ROUTE_OF_CALLS && i < detection->found->len; i++) {
     const BlFinding *other = detection->found->pdata[i];
-    if (other->detector == detection->detector && other->process == blame->charge.process)
+    if (other->process == blame->charge.process)
       return true;
   }
   return false;
@@ -33,13 +33,13 @@ static bool is_reported(const BlDetection *detection, const BlRoute *route, cons
 
 static void judge(BlDetection *detection, const BlRoutes *routes, const BlRoute *route) {
   const BlRangeSummary *summary = detection->summary;
-  g_autoptr(GArray) slow =
-      bl_route_dup_requests(summary->reader, routes, route, BL_SLOWEST_REQUESTS, BL_MOST_COMPARED_REQUESTS);
   g_autoptr(GArray) late = bl_route_dup_requests_within(
       summary->reader, routes, route, (BlSpan){route->latency.p99_ns / 2, BL_TIME_MAX}, G_MAXUINT16);
   Episodes episodes = find_episodes(late);
   if (episodes.count < BL_TAIL_EPISODES)
     return;
+  g_autoptr(GArray) slow =
+      bl_route_dup_requests(summary->reader, routes, route, BL_SLOWEST_REQUESTS, BL_MOST_COMPARED_REQUESTS);
   g_auto(BlTail) tail = bl_tail_compare(summary->reader, routes, route, slow, "slowest");
   const BlCharge *charge = &tail.blame.charge;
   if (!tail.sentence || (route->kind == BL_ROUTE_OF_CALLS && tail.blame.is_deferred) ||
