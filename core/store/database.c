@@ -3,6 +3,9 @@
 #include "core/base/error.h"
 #include "core/base/path.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 enum { MAX_VALUE_BYTES = 16 << 20, LONGEST_WRITE_MS = 30000, PAGES_PER_COPY_STEP = 1024 };
 
 void bl_database_fail(BlDatabase *database, const char *cause) {
@@ -40,7 +43,15 @@ static BlDatabase *new_database(const char *name, bool is_writable) {
   return database;
 }
 
+/* For its statistics, SQLite would take one lock around every allocation of every thread. */
+static gpointer configure(gpointer data) {
+  sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  return NULL;
+}
+
 static BlDatabase *connect_to(const char *path, const char *name, int flags, const char *vfs) {
+  static GOnce once = G_ONCE_INIT;
+  g_once(&once, configure, NULL);
   BlDatabase *database = new_database(name, flags & SQLITE_OPEN_READWRITE);
   /* An absolute path cannot be taken for ":memory:" or a URI. */
   g_autofree char *absolute = bl_path_dup_absolute(path);
@@ -220,4 +231,15 @@ int64_t bl_column_bounded(BlDatabase *database, sqlite3_stmt *statement, int col
 int64_t bl_column_figure(BlDatabase *database, sqlite3_stmt *statement, int column) {
   bool is_null = sqlite3_column_type(statement, column) == SQLITE_NULL;
   return is_null ? BL_UNKNOWN : bl_column_bounded(database, statement, column, BL_TIME_MAX);
+}
+
+void bl_database_write_back(BlDatabase *database) {
+  if (database->error)
+    return;
+  expect_success(database, sqlite3_db_cacheflush(database->handle));
+  int descriptor = open(sqlite3_db_filename(database->handle, "main"), O_WRONLY | O_CLOEXEC);
+  if (descriptor >= 0) {
+    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    close(descriptor);
+  }
 }

@@ -75,3 +75,6 @@ int64_t bl_column_bounded(BlDatabase *database, sqlite3_stmt *statement, int col
 
 /* From 0 to BL_TIME_MAX, or BL_UNKNOWN for NULL. */
 int64_t bl_column_figure(BlDatabase *database, sqlite3_stmt *statement, int column);
+
+/* Starts writing what it has so far to the disk, so that the sync at its end has little left to wait for. */
+void bl_database_write_back(BlDatabase *database);

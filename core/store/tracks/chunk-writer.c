@@ -4,6 +4,7 @@
 
 /* A frame unpacks a whole pack for each small track that it shows, so packs stay small. */
 enum { SHARED_PACK_BYTES = 8 * 1024, SMALL_CHUNK_BYTES = 2 * 1024, ZSTD_LEVEL = -1 };
+enum { BYTES_WRITTEN_BACK = 8 << 20 };
 
 struct BlChunkWriter {
   BlDatabase *database;
@@ -12,6 +13,7 @@ struct BlChunkWriter {
   int64_t shared_pack; /* the id that `shared` will get */
   int64_t packs;
   int64_t chunks;
+  size_t new_bytes; /* since the last write-back */
   uint8_t encoded[BL_CHUNK_MAX_BYTES];
   uint8_t compressed[ZSTD_COMPRESSBOUND(BL_PACK_MAX_BYTES)];
 };
@@ -48,6 +50,10 @@ static void write_pack(BlChunkWriter *writer, int64_t id, const uint8_t *bytes, 
     bl_database_fail(writer->database, ZSTD_getErrorName(packed));
   insert_with_blob(writer->database, BL_QUERY(writer->database, "INSERT INTO packs VALUES (?, ?)", id),
                    writer->compressed, packed);
+  if ((writer->new_bytes += packed) >= BYTES_WRITTEN_BACK) {
+    bl_database_write_back(writer->database);
+    writer->new_bytes = 0;
+  }
 }
 
 int64_t bl_chunk_writer_flush(BlChunkWriter *writer) {
