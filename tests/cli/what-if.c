@@ -64,6 +64,14 @@ static void test_bystanders(void) {
   g_assert_cmpstr(test_text(test_nth(rows, 0), "limit"), ==, "price_server");
 }
 
+/* Four replies whose calls were not seen, each followed by a call, look like jobs given to a pool. */
+static void test_calls_from_before_the_recording(void) {
+  g_autoptr(JsonNode) rows = REPORT("what-if", test_fixture("workspaces/format-4-backlog.beamline"), "--to",
+                                    "300ms", "--schedulers", "2");
+  g_assert_cmpfloat_with_epsilon(json_object_get_double_member(test_nth(rows, 0), "replay_error"), 0, 0.03);
+  g_assert_cmpstr(test_text(test_nth(rows, 0), "limit"), ==, "inventory");
+}
+
 static void test_sample(void) {
   const char *path = test_source("data/samples/slow-route.beamline");
   g_autoptr(JsonNode) best = REPORT("what-if", path);
@@ -108,6 +116,7 @@ int main(int argc, char **argv) {
   add_on_releases("/what-if/known-gains", (const char *[]){"system", "29", NULL}, test_known_gains);
   g_test_add_func("/what-if/one-scheduler", test_one_scheduler_gains_nothing_from_instances);
   g_test_add_func("/what-if/bystanders", test_bystanders);
+  g_test_add_func("/what-if/earlier-calls", test_calls_from_before_the_recording);
   g_test_add_func("/what-if/sample", test_sample);
   g_test_add_func("/what-if/gain", test_a_finding_has_its_gain);
   g_test_add_func("/what-if/refusals", test_refusals);

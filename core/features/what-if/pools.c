@@ -3,6 +3,7 @@
 #include "core/features/what-if/steps.h"
 
 #include "core/analysis/latency.h"
+#include "core/analysis/majority.h"
 
 enum { FEWEST_GRANTS = 4 };
 
@@ -65,7 +66,9 @@ static uint32_t find_lent_role(const BlScript *script, const GArray *grants, BlP
     uint32_t release = bl_step(script->steps, grant_at(grants, i)->release)->link;
     while (step < release && bl_step(script->steps, step)->kind != BL_STEP_SEND)
       step++;
-    bl_majority_see(&role, step < release ? script->roles->of_actor[bl_step(script->steps, step)->peer] : 0);
+    bl_majority_add(
+        &role,
+        (BlMajority){step < release ? script->roles->of_actor[bl_step(script->steps, step)->peer] : 0, 1});
   }
   return role.value && bl_role(script->roles, role.value)->members >= MAX(pool.size, 2) ? role.value : 0;
 }
@@ -78,7 +81,7 @@ static bool find_lending(BlScript *script, uint32_t manager, GHashTable *open, G
   for (uint32_t i = part->first; i < part->end; i++) {
     const BlStep *step = bl_step(script->steps, i);
     if (step->flags & BL_STEP_IS_DEFERRED && ++deferred)
-      bl_majority_see(&label, bl_step(script->steps, step->request)->label);
+      bl_majority_add(&label, (BlMajority){bl_step(script->steps, step->request)->label, 1});
   }
   for (uint32_t i = part->first; deferred >= FEWEST_GRANTS && i < part->end; i++) {
     const BlStep *step = bl_step(script->steps, i);
@@ -117,7 +120,7 @@ static bool match_requests(const BlScript *script, BlPool pool, GArray *grants) 
       if (step->kind != BL_STEP_JOB || !has_sender(step) || is_of_role(script, step, pool.role))
         continue;
       if (pass == 0)
-        bl_majority_see(&label, step->label);
+        bl_majority_add(&label, (BlMajority){step->label, 1});
       else if (step->label == label.value)
         g_array_append_vals(requests, &(int64_t){i}, 1);
     }
@@ -148,14 +151,20 @@ static void mark_skippable(const BlScript *script, BlPool pool) {
   }
 }
 
+/* A reply gives no job, even if its call was from before the recording. */
+static bool may_give_a_job(const BlScript *script, const BlStep *step) {
+  return step->kind == BL_STEP_SEND && step->link && !step->request &&
+         bl_step(script->steps, step->link)->role != BL_ROLE_REPLY;
+}
+
 static void find_dispatching(BlScript *script, uint32_t manager, GHashTable *open, GArray *grants) {
   const BlPart *part = &script->parts[manager];
   BlMajority role = {0};
   uint32_t sends = 0, spawns = 0;
   for (uint32_t i = part->first; i < part->end; i++) {
     const BlStep *step = bl_step(script->steps, i);
-    if (step->kind == BL_STEP_SEND && step->link && step->peer && !step->request)
-      bl_majority_see(&role, script->roles->of_actor[step->peer]);
+    if (may_give_a_job(script, step) && step->peer)
+      bl_majority_add(&role, (BlMajority){script->roles->of_actor[step->peer], 1});
   }
   uint32_t members = bl_role(script->roles, role.value)->members;
   for (uint32_t i = part->first; members > 1 && i < part->end; i++) {
@@ -163,7 +172,7 @@ static void find_dispatching(BlScript *script, uint32_t manager, GHashTable *ope
     gpointer peer = GUINT_TO_POINTER(step->peer), send = NULL;
     if (!is_of_role(script, step, role.value))
       continue;
-    if (step->kind == BL_STEP_SEND && step->link && !step->request) {
+    if (may_give_a_job(script, step)) {
       sends += !(step->flags & BL_STEP_IS_SPAWN);
       g_hash_table_insert(open, peer, GUINT_TO_POINTER(i));
     } else if (has_sender(step) && g_hash_table_steal_extended(open, peer, NULL, &send)) {

@@ -23,6 +23,7 @@ typedef struct {
   GArray *extras; /* by process and time */
   guint next_extra;
   int64_t *runs_of_node;
+  const BlIdSet *calls; /* the functions that wait for a server's reply */
   /* Of the process that is being read. */
   BlDraft draft;
   int64_t now_ns;
@@ -107,10 +108,19 @@ static bool is_process(const Reading *reading, uint32_t id) {
   return id && !reading->draft.actor_list->actors[id].is_port;
 }
 
-static void add_message(Reading *reading, const BlRunMessage *message) {
+/* The reply to a call from before the recording is stored as a plain message, and would pass for a request.
+ */
+static BlMessageRole find_role(const Reading *reading, const BlRun *run, const BlRunMessage *message) {
+  bool is_reply = message->is_receive && message->role == BL_ROLE_PLAIN &&
+                  bl_id_set_has(reading->calls, run->function) &&
+                  g_strcmp0(bl_reader_get_label(reading->reader, message->label), "reply") == 0;
+  return is_reply && is_process(reading, message->peer) ? BL_ROLE_REPLY : message->role;
+}
+
+static void add_message(Reading *reading, const BlRun *run, const BlRunMessage *message) {
   BlStep step = {message->time_ns, .peer = is_process(reading, message->peer) ? message->peer : 0,
                  .label = message->label, .kind = message->is_receive ? BL_STEP_RECEIVE : BL_STEP_SEND,
-                 .role = message->role};
+                 .role = find_role(reading, run, message)};
   if (message->is_receive) {
     bool is_exit = message->sent_ns == BL_UNKNOWN && (step.role == BL_ROLE_DOWN || step.role == BL_ROLE_EXIT);
     step.sent_ns = is_exit ? reading->draft.actor_list->actors[step.peer].end_ns : message->sent_ns;
@@ -153,7 +163,7 @@ static void add_run(Reading *reading, const BlRun *run) {
       continue;
     add_extras_until(reading, message->time_ns, running.to_ns);
     work_until(reading, message->time_ns);
-    add_message(reading, message);
+    add_message(reading, run, message);
   }
   add_extras_until(reading, running.to_ns, running.to_ns);
   work_until(reading, running.to_ns);
@@ -319,6 +329,7 @@ static void read_steps(BlScript *script, BlReader *reader, BlActorList *actor_li
   g_autoptr(GArray) extras = g_array_new(FALSE, FALSE, sizeof(Extra));
   g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(BlStep));
   g_autoptr(BlIdSet) loops = bl_code_find_loops(reader);
+  g_autoptr(BlIdSet) calls = bl_code_find_by_prefix(reader, (const char *[]){"gen:do_call/", NULL});
   g_autofree BlExchange *exchanges = g_new0(BlExchange, actor_list->limit);
   g_autofree int64_t *runs_of_node = g_new0(int64_t, script->n_nodes);
   Reading reading = {script,
@@ -326,6 +337,7 @@ static void read_steps(BlScript *script, BlReader *reader, BlActorList *actor_li
                      runs,
                      extras,
                      .runs_of_node = runs_of_node,
+                     .calls = calls,
                      .draft = {actor_list, loops, exchanges, .steps = steps}};
   list_extras(&reading);
   for (uint32_t id = 1; id < actor_list->limit && bl_reader_is_ok(reader); id++)

@@ -36,14 +36,3 @@ void bl_script_find_clients(BlScript *script);
 
 /* For a recording with no spans: the calls that took the most time. */
 void bl_script_choose_calls(BlScript *script, BlReader *reader);
-
-/* Finds the value that more than half of some values have, if one does. */
-typedef struct {
-  uint32_t value;
-  uint32_t lead;
-} BlMajority;
-
-static inline void bl_majority_see(BlMajority *majority, uint32_t value) {
-  majority->value = majority->lead ? majority->value : value;
-  majority->lead += majority->value == value ? 1 : -1U;
-}
