@@ -66,11 +66,16 @@ static void paint_concurrency(const BlOverview *overview, BlPainter *painter, co
   static const struct {
     BlColor color;
     const char *text;
-  } keys[] = {{BL_COLOR_RUNNING, "Running"}, {BL_COLOR_RUNNABLE, "Runnable"}, {BL_COLOR_PORTS, "Ports"}};
+  } keys[] = {{BL_COLOR_RUNNING, "Running"},
+              {BL_COLOR_RUNNABLE, "Runnable"},
+              {BL_COLOR_ACTIVE, "Active"},
+              {BL_COLOR_PORTS, "Ports"}};
   BlRect box = overview->graph_boxes[BL_GRAPH_CONCURRENCY];
   BlRect area = bl_overview_plot_area(box);
   BlRect room = paint_heading(painter, box, "Concurrency", NULL);
   for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+    if (keys[i].color == BL_COLOR_ACTIVE && !overview->has_active)
+      continue;
     room.x = bl_caption_paint_key(painter, room, painter->theme->rgb[keys[i].color], keys[i].text);
     room.width = box.x + box.width - room.x;
   }

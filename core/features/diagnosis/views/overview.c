@@ -267,6 +267,7 @@ static BlScene *build(BlReader *reader, const BlViewRequest *request) {
   g_autoptr(BlSampler) sampler = bl_sampler_new(overview->range, columns);
   overview->load = bl_load_has_states(recording) ? bl_load_sample(reader, request, sampler) : NULL;
   overview->load_style = bl_load_style(recording, false);
+  overview->has_active = recording->contents & BL_HAS_UNSPLIT_ACTIVE;
   overview->schedulers = (double)MAX(recording->schedulers, 0);
   if (overview->load)
     overview->load_maximum =

@@ -25,6 +25,7 @@ typedef struct {
   BlCoverage *load;
   const BlStackStyle *load_style;
   double load_maximum;
+  bool has_active; /* processes whose running and runnable time are not told apart */
   double schedulers;
   const BlRoute *route;
   BlHeatMap *latencies;
