@@ -263,6 +263,24 @@ static void test_detector(gconstpointer data) {
   }
 }
 
+/* Twelve retry for 100 ms. With `lasts`, one of them then sleeps on to the end. */
+static void test_polling_for_a_while(gconstpointer lasts) {
+  TestSketch *sketch = sketch_new(SCHEDULERS, DURATION_MS);
+  uint32_t parent = sketch_process(sketch, "sup", "sup:init");
+  for (int i = 0; i < 12; i++) {
+    uint32_t client = sketch_spawn(sketch, parent, "client:run", 1);
+    double end_ms = lasts && i == 0 ? DURATION_MS - 1 : 101;
+    sketch_samples(sketch, client, BL_BLOCKED_PROFILE, "timer:sleep stock:retry client:run", 2, end_ms);
+    sketch_exit(sketch, client, end_ms, "normal");
+  }
+  g_auto(TestRecording) test = sketch_finish(sketch);
+  g_autoptr(BlFindings) findings = bl_findings_find(test.reader, test.actor_list, BL_SPAN_ALL);
+  g_assert_cmpuint(findings->serious, ==, lasts != NULL);
+  const BlFinding *finding = bl_findings_get(findings, 0);
+  g_assert_cmpstr(finding->detector->kind, ==, "polling");
+  g_assert_cmpfloat_with_epsilon((double)finding->cost_ns, lasts ? 1e9 : 1e8, 3e7);
+}
+
 /* So that no detector is without a case, and each cause is judged before its symptoms. Those of crash dumps
  * have theirs in cli/crash-dumps.c. */
 static void test_all_are_ranked_and_tested(void) {
@@ -282,6 +300,8 @@ int main(int argc, char **argv) {
     g_autofree char *path = g_strconcat("/detectors/", cases[i].kind, NULL);
     g_test_add_data_func(path, &cases[i], test_detector);
   }
+  g_test_add_data_func("/detectors/polling-for-a-while", NULL, test_polling_for_a_while);
+  g_test_add_data_func("/detectors/polling-with-a-straggler", "lasts", test_polling_for_a_while);
   g_test_add_func("/detectors/all-are-ranked-and-tested", test_all_are_ranked_and_tested);
   return g_test_run();
 }

@@ -28,13 +28,18 @@ static void merge(gpointer timer_leads, const BlRangeSummary *summary, gpointer 
     ((int64_t *)timer_leads)[function] += ((const int64_t *)next)[function];
 }
 
+typedef struct {
+  int64_t time_ns;
+  int64_t weight_ns;
+} Sample;
+
 /* The sleeps of one role with one stack. */
 typedef struct {
   gint64 key;
   uint32_t role;
   uint32_t stack;
   int64_t slept_ns;
-  GArray *times; /* of its samples */
+  GArray *samples; /* Sample */
   GHashTable *sleepers;
 } Sleeps;
 
@@ -45,7 +50,7 @@ typedef struct {
 } Search;
 
 static void free_sleeps(gpointer sleeps) {
-  g_array_unref(((Sleeps *)sleeps)->times);
+  g_array_unref(((Sleeps *)sleeps)->samples);
   g_hash_table_unref(((Sleeps *)sleeps)->sleepers);
   g_free(sleeps);
 }
@@ -60,13 +65,14 @@ static void see_sample(const BlStackSample *sample, gpointer data) {
   gint64 key = (gint64)role << 32 | sample->stack;
   Sleeps *sleeps = g_hash_table_lookup(search->sleeps, &key);
   if (!sleeps) {
-    sleeps = g_memdup2(&(Sleeps){key, role, sample->stack, 0, g_array_new(FALSE, FALSE, sizeof(int64_t)),
+    sleeps = g_memdup2(&(Sleeps){key, role, sample->stack, 0, g_array_new(FALSE, FALSE, sizeof(Sample)),
                                  g_hash_table_new(NULL, NULL)},
                        sizeof *sleeps);
     g_hash_table_insert(search->sleeps, &sleeps->key, sleeps);
   }
   sleeps->slept_ns = bl_add_weights(sleeps->slept_ns, sample->weight_ns);
-  g_array_append_val(sleeps->times, sample->time_ns);
+  Sample kept = {sample->time_ns, sample->weight_ns};
+  g_array_append_val(sleeps->samples, kept);
   g_hash_table_add(sleeps->sleepers, GUINT_TO_POINTER(sample->process));
 }
 
@@ -106,15 +112,15 @@ static BlIdSet *dup_contenders(const BlRangeSummary *summary, const Sleeps *slee
 static int count_holders(const BlRangeSummary *summary, const Sleeps *sleeps) {
   enum { MOST_ROUNDS = 500 };
   g_autoptr(BlIdSet) members = dup_contenders(summary, sleeps);
-  g_array_sort(sleeps->times, compare_times);
-  const int64_t *times = (const int64_t *)sleeps->times->data;
+  g_array_sort(sleeps->samples, compare_times);
+  const Sample *samples = (const Sample *)sleeps->samples->data;
   int rounds = 0;
   int with_elsewhere[MOST_HOLDERS + 1] = {0};
-  for (guint first = 0, end = 1; first < sleeps->times->len && rounds < MOST_ROUNDS;
+  for (guint first = 0, end = 1; first < sleeps->samples->len && rounds < MOST_ROUNDS;
        first = end++, rounds++) {
-    while (end < sleeps->times->len && times[end] - times[end - 1] < ROUND_GAP_NS)
+    while (end < sleeps->samples->len && samples[end].time_ns - samples[end - 1].time_ns < ROUND_GAP_NS)
       end++;
-    int64_t elsewhere = count_alive(summary, members, times[first]) - (end - first);
+    int64_t elsewhere = count_alive(summary, members, samples[first].time_ns) - (end - first);
     with_elsewhere[elsewhere > 0 && elsewhere <= MOST_HOLDERS ? elsewhere : 0]++;
   }
   for (int holders = 1; rounds >= FEWEST_ROUNDS && holders <= MOST_HOLDERS; holders++)
@@ -123,21 +129,54 @@ static int count_holders(const BlRangeSummary *summary, const Sleeps *sleeps) {
   return 0;
 }
 
+/* From when so many of the sleepers had been born until only fewer were left. */
+static BlSpan find_lives(const BlRangeSummary *summary, const Sleeps *sleeps, guint count) {
+  g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(int64_t));
+  g_autoptr(GArray) ends = g_array_new(FALSE, FALSE, sizeof(int64_t));
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, sleeps->sleepers);
+  for (gpointer id; g_hash_table_iter_next(&each, &id, NULL);) {
+    const BlActor *actor = &summary->actor_list->actors[GPOINTER_TO_UINT(id)];
+    int64_t end_ns = actor->end_ns == BL_UNKNOWN ? BL_TIME_MAX : actor->end_ns;
+    g_array_append_val(starts, actor->start_ns);
+    g_array_append_val(ends, end_ns);
+  }
+  g_array_sort(starts, compare_times);
+  g_array_sort(ends, compare_times);
+  return bl_span_clip(
+      (BlSpan){g_array_index(starts, int64_t, count - 1), g_array_index(ends, int64_t, ends->len - count)},
+      summary->range);
+}
+
+static double count_sleepers(const Sleeps *sleeps, BlSpan span) {
+  double slept_ns = 0;
+  for (guint i = 0; i < sleeps->samples->len; i++) {
+    const Sample *sample = &g_array_index(sleeps->samples, Sample, i);
+    slept_ns += bl_span_contains(span, sample->time_ns) ? (double)sample->weight_ns : 0;
+  }
+  return slept_ns / (double)MAX(bl_span_length(span), 1);
+}
+
 static void judge(gpointer key, gpointer value, gpointer data) {
   BlDetection *detection = data;
   const BlRangeSummary *summary = detection->summary;
   const Sleeps *sleeps = value;
-  double sleepers = (double)sleeps->slept_ns / (double)bl_span_length(summary->range);
   double share = MIN((double)sleeps->slept_ns / (double)MAX(summary->of_role[sleeps->role].lived_ns, 1), 1);
-  if (sleepers < BL_POLLING_CROWD || share < BL_POLLING_SHARE)
+  if (g_hash_table_size(sleeps->sleepers) < BL_POLLING_CROWD || share < BL_POLLING_SHARE)
+    return;
+  /* One that backs off can outlast the crowd by far. */
+  BlSpan span = find_lives(summary, sleeps, 1);
+  BlSpan crowded = find_lives(summary, sleeps, BL_POLLING_CROWD);
+  double sleepers = count_sleepers(sleeps, crowded);
+  if (sleepers < BL_POLLING_CROWD ||
+      (double)bl_span_length(crowded) < BL_MENTIONED_SHARE * (double)bl_span_length(span))
     return;
   int holders = count_holders(summary, sleeps);
   if (!holders && !is_named_as_a_retry(summary->code, sleeps->stack))
     return;
   BlHotSpot spot = bl_hot_spot_of(summary->code, sleeps->stack);
-  BlFinding *finding =
-      bl_detection_add(detection, bl_role(summary->roles, sleeps->role)->node, 0, summary->range,
-                       (int64_t)(share * (double)bl_span_length(summary->range)));
+  BlFinding *finding = bl_detection_add(detection, bl_role(summary->roles, sleeps->role)->node, 0, span,
+                                        (int64_t)(share * (double)bl_span_length(span)));
   bl_finding_widen(finding, summary, sleeps->role);
   bl_finding_set_subject(finding, summary->code->functions[spot.caller ? spot.caller : spot.function].name);
   bl_finding_say(finding, "%s spent %s of their time sleeping between tries for one thing, in %s.",
