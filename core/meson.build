@@ -332,6 +332,7 @@ core_sources = files(
   'import/trace-port/record.c',
   'import/ttb-info/importer.c',
   'import/unread.c',
+  'ingest/clocks/burst-starts.c',
   'ingest/clocks/clocks.c',
   'ingest/clocks/drift.c',
   'ingest/clocks/offsets.c',

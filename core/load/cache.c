@@ -9,7 +9,7 @@
 #include <glib/gstdio.h>
 
 /* Raise this whenever the same files would import differently. */
-#define IMPORTER_VERSION "16"
+#define IMPORTER_VERSION "17"
 
 /* No import goes this long without writing, so its owner has died. This finds those of earlier releases. */
 #define ABANDONED_AFTER_SECONDS (24L * 60 * 60)

@@ -220,7 +220,8 @@ typedef struct BL_PAYLOAD {
 
 /* One end of a message between nodes, while the two ends are being paired. */
 typedef struct BL_PAYLOAD {
-  uint32_t role;
+  uint32_t role : 3;
+  uint32_t lateness_ns : 29; /* the most by which its stamp can be late */
   int64_t time_ns;
   int64_t sequence; /* among its node's events */
 } BlEndPayload;

@@ -156,8 +156,9 @@ char *bl_source_describe_fit(const BlNode *source) {
   case BL_FIT_ONE_WAY:
     return g_strdup("only a bound: its messages go one way");
   default:
-    return g_strdup(source->clock < BL_N_AXIS_CLOCKS ? "none to be had: no message ties it to another node"
-                                                     : "none to be had: it has no clock");
+    return g_strdup(source->clock < BL_N_AXIS_CLOCKS
+                        ? "none to be had: no message is sure to tie it to another node"
+                        : "none to be had: it has no clock");
   }
 }
 

@@ -95,6 +95,25 @@ static void test_leak_between_bursts(void) {
   assert_contains(find_finding(OUT, "process_leak"), "Processes of memory_defects:");
 }
 
+/* Each node starts and pauses on its own. A message is sent after the one that it answers, so a delay that
+ * reaches back beyond that is of a pair that is out of step. So is one of no time. */
+static void test_equal_messages_between_nodes(void) {
+  const char *erl = test_prepare_vm("system");
+  if (!erl)
+    return;
+  g_autoptr(TestNode) a = test_node_start(erl, "-name " A);
+  g_autoptr(TestNode) b = test_node_start(erl, "-name " B);
+  test_node_ask(a, "subject:play('" B "')");
+  assert_ends(RECORD("--node", A, "--node", B, "--duration", "6s"), 0, "saved");
+  const char *pairs =
+      "FROM (SELECT *, time_ns - lag(time_ns) OVER (PARTITION BY process ORDER BY time_ns) AS "
+      "since_ns FROM messages WHERE label IN ('pong', '{ping,_}')) WHERE delay_ns IS NOT NULL";
+  g_autofree char *all = g_strconcat("SELECT count(*) ", pairs, NULL);
+  g_autofree char *wrong = g_strconcat(all, " AND (delay_ns = 0 OR delay_ns > since_ns)", NULL);
+  g_assert_cmpfloat(query_number(all), >, 100);
+  g_assert_cmpfloat(query_number(wrong), <, query_number(all) / 100);
+}
+
 static void test_whole_recordings(void) {
   const char *erl = test_prepare_vm("system");
   if (!erl)
@@ -135,6 +154,7 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/budget/calls", "--calls=*", test_other_ways);
   if (g_test_slow())
     g_test_add_func("/budget/leak-between-bursts", test_leak_between_bursts);
+  g_test_add_func("/budget/equal-messages", test_equal_messages_between_nodes);
   g_test_add_func("/budget/whole-recordings", test_whole_recordings);
   g_test_add_func("/budget/commands", test_commands);
   return g_test_run();

@@ -2,6 +2,7 @@
 %% ends with that input.
 -module(subject).
 -export([main/0, dirt/0, is_traced/0, refuse_files/0, storm/0, flood/0, join/1, calls/0, times_traced/1]).
+-export([play/1, echo/0]).
 
 main() ->
     ok = recorded:serve(),
@@ -75,6 +76,18 @@ flood() ->
                 {ok, Server} = gen_server:start({local, Name}, recorded, 0, []),
                 spawn(fun Loop() -> recorded:client(Server, 100), counters:add(Calls, 1, 100), Loop() end)
             end || Name <- [first, second, third, fourth]]).
+
+%% Thirty pairs of processes pass equal messages between the nodes, one at a time.
+play(Node) ->
+    length([spawn(fun() -> serve(spawn(Node, ?MODULE, echo, [])) end) || _ <- lists:seq(1, 30)]).
+
+serve(Echo) ->
+    Echo ! {ping, self()},
+    receive pong -> serve(Echo) end.
+
+echo() ->
+    receive {ping, From} -> From ! pong end,
+    echo().
 
 calls() -> counters:get(persistent_term:get(calls), 1).
 

@@ -244,6 +244,11 @@ static void count_unknowns(BlSpoolDecoder *decoder, const BlEvent *event) {
                         (event->message.is_unread || event->message.size > LARGEST_CUT_BY_A_FUN);
 }
 
+/* The listing of the processes asks before the start, and must not make the recording begin sooner. */
+static bool is_needless_question(const BlSpoolDecoder *decoder, const BlEvent *event) {
+  return event->kind == BL_EVENT_ASKED && (!decoder->has_runs || event->time_ns < decoder->extent.from_ns);
+}
+
 static void accept_event(BlSpoolDecoder *decoder, const BlEvent *event) {
   bool is_early = event->time_ns == BL_EARLY;
   if (bl_event_is(event, BL_KIND(PAUSE) | BL_KIND(RESUME))) {
@@ -252,7 +257,7 @@ static void accept_event(BlSpoolDecoder *decoder, const BlEvent *event) {
   } else if (event->kind == BL_EVENT_SAMPLE) {
     if (!is_early)
       bl_spool_take_stack(decoder, *event);
-  } else if (event->kind != BL_EVENT_MARKER && (event->kind != BL_EVENT_ASKED || decoder->has_runs) &&
+  } else if (event->kind != BL_EVENT_MARKER && !is_needless_question(decoder, event) &&
              bl_spool_take(decoder, event, is_early)) {
     count_unknowns(decoder, event);
   }

@@ -176,7 +176,7 @@ static bool is_only_a_late_stamp(const BlRecording *recording, Time slack_ns) {
   const char *host = bl_recording_node(recording, 0)->facts.host;
   for (uint32_t id = 1; host && id < recording->nodes->len; id++)
     host = bl_recording_node(recording, id)->facts.host == host ? host : NULL;
-  return host && slack_ns < 20 * (Time)BL_MILLISECOND_NS;
+  return host && slack_ns < BL_LONGEST_STOP_NS;
 }
 
 void bl_offsets_estimate(BlRecording *recording, GArray *trips) {

@@ -8,6 +8,9 @@
 
 #include "core/ingest/clocks/drift.h"
 
+/* The longest that the system is taken to stop a scheduler between two steps that belong together. */
+#define BL_LONGEST_STOP_NS (20 * BL_MILLISECOND_NS)
+
 /* Sets each node's offset, fit and error, and its drift if no offsets fit without. Warns of clocks that
  * cannot be aligned. `trips` are BlTrip. */
 void bl_offsets_estimate(BlRecording *recording, GArray *trips);

@@ -1,6 +1,7 @@
 #include "core/ingest/clocks/remote-pairs.h"
 
 #include "core/base/hash.h"
+#include "core/ingest/clocks/burst-starts.h"
 #include "core/ingest/clocks/offsets.h"
 
 enum { RUN_EVENTS = 1 << 17, FILTER_BITS = 1 << 28, SEQUENCE_BITS = 44, UNNUMBERED = -1 };
@@ -34,6 +35,8 @@ typedef struct {
   GByteArray *certain; /* a bit for each key in turn: its ends pair by their order alone */
   GArray *trips;       /* BlTrip */
   GHashTable *trip_places;
+  int64_t *last_ns;        /* for each actor, the time of its last event; 0 before a run is seen */
+  GPtrArray *burst_starts; /* BlBurstStarts, by node */
 } Search;
 
 /* The ends with one key. */
@@ -60,6 +63,8 @@ static bool may_cross(const Search *search, int64_t key) {
   return search->filter[key % FILTER_BITS / 8] >> key % 8 & 1;
 }
 
+/* The VM stamps a send to another node once it is made, and the system may stop the sender before that. So it
+ * was made at some time since the sender's last event, which says something only if its runs are traced. */
 static bool see_remote_send(Search *search, uint32_t node, const BlEvent *event, BlEvent *end) {
   const BlActorTable *actor_table = search->pairing->actor_table;
   uint32_t to = actor_table->map->node_of_address[event->peer];
@@ -67,6 +72,9 @@ static bool see_remote_send(Search *search, uint32_t node, const BlEvent *event,
     return false;
   if (bl_definitions_get_address(actor_table->definitions, event->peer)->kind == BL_ADDRESS_ALIAS)
     end->end.role = BL_ROLE_REPLY;
+  int64_t last_ns = search->last_ns[end->subject];
+  if (last_ns)
+    end->end.lateness_ns = (uint32_t)CLAMP(event->time_ns - last_ns, 0, BL_LONGEST_STOP_NS);
   end->time_ns = key_of(search, event, to, actor_table->actor_of_address[event->peer]);
   search->filter[end->time_ns % FILTER_BITS / 8] |= (uint8_t)(1U << end->time_ns % 8);
   return true;
@@ -87,42 +95,80 @@ static bool see_local_end(Search *search, uint32_t node, const BlEvent *event, B
 
 typedef bool (*SeeFunc)(Search *search, uint32_t node, const BlEvent *event, BlEvent *end);
 
+static int64_t find_since(const BlPairing *pairing, uint32_t id) {
+  return pairing->since_ns ? pairing->since_ns[id] : bl_recording_node(pairing->recording, id)->origin_ns;
+}
+
 static void collect_ends(Search *search, uint32_t id, SeeFunc see) {
   const BlPairing *pairing = search->pairing;
   const BlNode *node = bl_recording_node(pairing->recording, id);
   if (node->clock >= BL_N_AXIS_CLOCKS || !(node->contents & (BL_HAS_SENDS | BL_HAS_RECEIVES)))
     return;
-  int64_t since_ns = pairing->since_ns ? pairing->since_ns[id] : node->origin_ns;
+  int64_t since_ns = find_since(pairing, id);
   g_autoptr(BlMerge) merge = bl_sorter_merge(
       pairing->sorter, g_array_index(pairing->actor_table->map->nodes, BlNodeSources, id).sources,
       node->clock, (BlSpan){since_ns - LONGEST_TRIP_NS, INT64_MAX});
   int64_t sequence = 0;
   for (const BlEvent *event; (event = bl_merge_next(merge, search->error));) {
     int64_t number = event->time_ns < since_ns ? UNNUMBERED : sequence++;
-    if (!bl_event_is(event, BL_MESSAGE_KINDS))
+    if (see == see_local_end)
+      bl_burst_starts_see(search->burst_starts->pdata[id], event);
+    if (!bl_event_is(event, BL_MESSAGE_KINDS | BL_IN_KINDS))
       continue;
     BlEvent end = {.subject = pairing->actor_table->actor_of_address[event->subject],
                    .clock = event->kind == BL_EVENT_SEND ? SENDS : RECEIVES,
-                   .end = {event->message.role, event->time_ns - node->origin_ns, number}};
-    if (see(search, id, event, &end) &&
+                   .end = {event->message.role, 0, event->time_ns - node->origin_ns, number}};
+    if (bl_event_is(event, BL_MESSAGE_KINDS) && see(search, id, event, &end) &&
         (g_cancellable_set_error_if_cancelled(pairing->cancellable, search->error) ||
          !bl_sorter_push(search->ends, id, &end, 1, search->error)))
       return;
+    if (search->last_ns[end.subject] || bl_event_is(event, BL_IN_KINDS))
+      search->last_ns[end.subject] = event->time_ns;
   }
 }
 
-static long double aligned_time(const Search *search, const BlEvent *end) {
-  const BlNode *node = node_of(search, end);
-  return (long double)node->origin_ns + node->clock_offset_ns + bl_drift_correct(node, end->end.time_ns);
+static long double align(const BlNode *node, int64_t time_ns) {
+  return (long double)node->origin_ns + node->clock_offset_ns + bl_drift_correct(node, time_ns);
 }
 
-/* As far as the two clocks are known. Those that the recorder measured may have drifted since. */
-static bool could_cause(const Search *search, const BlEvent *send, const BlEvent *receive) {
+static long double aligned_time(const Search *search, const BlEvent *end) {
+  return align(node_of(search, end), end->end.time_ns);
+}
+
+static long double aligned_burst_start(const Search *search, const BlEvent *end) {
+  uint32_t node = search->pairing->actor_table->places[end->subject].node;
+  return align(node_of(search, end),
+               bl_burst_starts_find(search->burst_starts->pdata[node], end->end.time_ns));
+}
+
+/* How far the two clocks may be apart. Those that the recorder measured may have drifted since. */
+static long double doubt_between(const Search *search, const BlEvent *send, const BlEvent *receive) {
   const BlNode *from = node_of(search, send);
   const BlNode *to = node_of(search, receive);
   long double drift_ns = from->facts.recorder ? (long double)send->end.time_ns * MOST_DRIFT : 0;
-  long double doubt_ns = from == to ? 0 : drift_ns + MAX(from->error_ns, 0) + MAX(to->error_ns, 0);
-  return aligned_time(search, send) <= aligned_time(search, receive) + doubt_ns;
+  return from == to ? 0 : drift_ns + MAX(from->error_ns, 0) + MAX(to->error_ns, 0);
+}
+
+/* By how long the receive seems to come before the earliest time at which the send can have been made. */
+static long double lead_on_send(const Search *search, const BlEvent *send, const BlEvent *receive) {
+  return aligned_time(search, send) - send->end.lateness_ns - aligned_time(search, receive);
+}
+
+static bool could_cause(const Search *search, const BlEvent *send, const BlEvent *receive) {
+  return lead_on_send(search, send, receive) <= doubt_between(search, send, receive);
+}
+
+/* Whether the send may be from before the burst that holds the receive. */
+static bool may_have_arrived_unseen(const Search *search, const BlEvent *send, const BlEvent *receive) {
+  return aligned_time(search, send) <
+         aligned_burst_start(search, receive) + doubt_between(search, send, receive);
+}
+
+/* The message can have been under way when that burst began, but not all through a pause. */
+static bool could_be_a_pair(const Search *search, const BlEvent *send, const BlEvent *receive) {
+  return could_cause(search, send, receive) &&
+         aligned_burst_start(search, receive) - aligned_time(search, send) <=
+             BL_LONGEST_STOP_NS + doubt_between(search, send, receive);
 }
 
 /* The next end of the batch in this merge, or NULL. */
@@ -154,22 +200,27 @@ static void judge(Search *search, const Batch *batch) {
   BlTrip fastest[PARTS];
   uint64_t parts = 0; /* a bit for each of those that there is */
   bool is_certain = batch->senders->len == 1;
-  for (const BlEvent *send, *receive; is_certain && (send = peek(search, batch, sends)) &&
-                                      (receive = peek(search, batch, batch->receives));) {
-    BlTrip trip = {places[send->subject].node, places[receive->subject].node, send->end.time_ns,
-                   receive->end.time_ns};
+  int64_t count = 0;
+  bool may_be_out_of_step = false;
+  for (const BlEvent *send, *receive;
+       is_certain && (send = peek(search, batch, sends)) && (receive = peek(search, batch, batch->receives));
+       count++) {
+    bool are_measured = node_of(search, send)->facts.recorder && node_of(search, receive)->facts.recorder;
+    /* A late stamp must not move a clock that is right. Other traces need the tightest bounds to be had. */
+    BlTrip trip = {places[send->subject].node, places[receive->subject].node,
+                   send->end.time_ns - (are_measured ? send->end.lateness_ns : 0), receive->end.time_ns};
     int64_t part = CLAMP(trip.sent_ns / (node_of(search, send)->duration_ns / PARTS + 1), 0, PARTS - 1);
     if (parts >> part & 1)
       keep_faster(&fastest[part], trip);
     else
       fastest[part] = trip;
     parts |= UINT64_C(1) << part;
-    /* Nodes are not recorded from the very same moment, so a repeated message can be one out of step. */
-    bool are_measured = node_of(search, send)->facts.recorder && node_of(search, receive)->facts.recorder;
-    is_certain = trip.from != trip.to && (!are_measured || could_cause(search, send, receive));
+    is_certain = trip.from != trip.to && (!are_measured || could_be_a_pair(search, send, receive));
+    may_be_out_of_step |= are_measured && may_have_arrived_unseen(search, send, receive);
     bl_merge_next(sends, search->error);
     bl_merge_next(batch->receives, search->error);
   }
+  is_certain = is_certain && (count == 1 || !may_be_out_of_step);
   is_certain = is_certain && !peek(search, batch, sends) && !peek(search, batch, batch->receives);
   if (batch->number % 8 == 0)
     g_byte_array_append(search->certain, &(uint8_t){0}, 1);
@@ -182,7 +233,7 @@ static void judge(Search *search, const Batch *batch) {
 static void add_end(Search *search, const BlEvent *own, const BlEvent *other, uint32_t role) {
   int64_t node = search->pairing->actor_table->places[own->subject].node;
   BlEvent end = {node << SEQUENCE_BITS | own->end.sequence, .peer = other->subject,
-                 .end = {role, bl_drift_correct(node_of(search, other), other->end.time_ns), 0}};
+                 .end = {role, 0, bl_drift_correct(node_of(search, other), other->end.time_ns), 0}};
   if (own->end.sequence != UNNUMBERED && !*search->error)
     bl_sorter_push(search->pairs->sorter, 0, &end, 1, search->error);
 }
@@ -199,17 +250,42 @@ static BlMerge *find_earliest_sender(const Search *search, const Batch *batch) {
   return earliest;
 }
 
+/* Of a receive that seems to come before the send. Either the clocks are a little apart, or its own send was
+ * not seen and this one belongs to the next receive. On one host it is not the clocks. */
+static bool lacks_its_send(const Search *search, const BlEvent *send, const BlEvent *receive,
+                           const BlEvent *next) {
+  const char *host = node_of(search, send)->facts.host;
+  long double early_ns = lead_on_send(search, send, receive);
+  return early_ns > 0 && next &&
+         ((host && host == node_of(search, receive)->facts.host) ||
+          -lead_on_send(search, send, next) < early_ns);
+}
+
+/* One end too many would put all later pairs out of step. Such ends come at the start of either node's burst.
+ */
 static void pair(Search *search, const Batch *batch) {
   bool is_certain = search->certain->data[batch->number / 8] >> batch->number % 8 & 1;
+  long double paired_ns = INT64_MIN; /* the later end of the last pair */
   for (BlMerge *sender;
        (sender = find_earliest_sender(search, batch)) && peek(search, batch, batch->receives);) {
     const BlEvent *send = peek(search, batch, sender);
-    const BlEvent *receive = bl_merge_next(batch->receives, search->error);
-    if (!is_certain && !could_cause(search, send, receive))
+    const BlEvent receive = *peek(search, batch, batch->receives);
+    if (!is_certain && may_have_arrived_unseen(search, send, &receive)) {
+      bl_merge_next(sender, search->error);
       continue;
-    if (node_of(search, send) != node_of(search, receive)) {
-      add_end(search, send, receive, send->end.role);
-      add_end(search, receive, send, send->end.role);
+    }
+    bl_merge_next(batch->receives, search->error);
+    if (!is_certain) {
+      bool is_in_step =
+          paired_ns >= MAX(aligned_burst_start(search, send), aligned_burst_start(search, &receive));
+      if (!could_cause(search, send, &receive) ||
+          (!is_in_step && lacks_its_send(search, send, &receive, peek(search, batch, batch->receives))))
+        continue;
+      paired_ns = MAX(aligned_time(search, send), aligned_time(search, &receive));
+    }
+    if (node_of(search, send) != node_of(search, &receive)) {
+      add_end(search, send, &receive, send->end.role);
+      add_end(search, &receive, send, send->end.role);
     }
     bl_merge_next(sender, search->error);
   }
@@ -276,8 +352,14 @@ static bool find_pairs(const BlPairing *pairing, BlRemotePairs *pairs) {
   g_autoptr(GByteArray) certain = g_byte_array_new();
   g_autoptr(GArray) trips = g_array_new(FALSE, FALSE, sizeof(BlTrip));
   g_autoptr(GHashTable) trip_places = g_hash_table_new(NULL, NULL);
-  Search search = {pairing, pairs, error,      choose_hash_mask(pairing->recording), filter, ends,
-                   certain, trips, trip_places};
+  g_autoptr(GPtrArray) burst_starts = g_ptr_array_new_with_free_func((GDestroyNotify)bl_burst_starts_free);
+  for (uint32_t id = 0; id < pairing->recording->nodes->len; id++)
+    g_ptr_array_add(burst_starts, bl_burst_starts_new(bl_recording_node(pairing->recording, id),
+                                                      find_since(pairing, id) - LONGEST_TRIP_NS));
+  g_autofree int64_t *last_ns = g_new0(int64_t, pairing->actor_table->limit);
+  Search search = {pairing,     pairs,   error,       choose_hash_mask(pairing->recording),
+                   filter,      ends,    certain,     trips,
+                   trip_places, last_ns, burst_starts};
   for (uint32_t id = 0; id < pairing->recording->nodes->len; id++)
     collect_ends(&search, id, see_remote_send);
   for (uint32_t id = 0; id < pairing->recording->nodes->len; id++)

@@ -1,7 +1,8 @@
 /* Pairs the messages that go from one node to another, before any node is tracked.
  *
  * Those with one content and one receiver pair oldest first. Where they all come from one node and none is
- * missing, that needs no clock, so these pairs give the clock offsets. The rest then pair by aligned time.
+ * missing, that needs no clock, so these pairs give the clock offsets. The rest then pair by aligned time,
+ * and only if the receiver was traced from the send on.
  *
  * The ends of the messages are sorted by content, and the pairs back into the order of the events. Both sorts
  * spill to disk, so memory grows only by a bit for each different message. */

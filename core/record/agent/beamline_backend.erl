@@ -135,16 +135,18 @@ await_run(Pid, Backend) -> beamline_control:await_run(Pid, control(Backend)).
 choose_caller(Pid, #backend{has_nif = true}) -> beamline_tracer:choose(Pid);
 choose_caller(Pid, #backend{collector = Collector}) -> beamline_collector:choose(Collector, Pid).
 
-%% With --around, the tracer itself does that, whenever the function is entered.
+%% With --around, the tracer itself does that, whenever the function is entered. The record is sent
+%% last, since waking another thread can cost this one its core while events are still left out.
 -spec begin_recording(beamline_agent:settings(), backend()) -> ok.
 begin_recording(#{around := none}, #backend{link = Link, probes = Probes} = Backend) ->
-    beamline_link:records(Link, [{started, erlang:monotonic_time()}]),
-    case Backend of
-        #backend{has_nif = true} -> beamline_tracer:open_gate();
-        #backend{probes = undefined} -> ok;
+    Now = erlang:monotonic_time(),
+    _ = Backend#backend.has_nif andalso beamline_tracer:open_gate(),
+    beamline_control:open_gate(control(Backend)),
+    beamline_link:records(Link, [{started, Now}]),
+    case Probes of
+        undefined -> ok;
         _ -> beamline_probes:open_gate(Probes)
-    end,
-    beamline_control:open_gate(control(Backend));
+    end;
 begin_recording(_, _) ->
     ok.
 
@@ -157,10 +159,9 @@ set_paused(Kind, true, #backend{link = Link} = Backend) ->
         {paused, Kind, beamline_control:set_paused(Kind, true, control(Backend))}
     ]);
 set_paused(Kind, false, #backend{link = Link} = Backend) ->
-    beamline_link:records(Link, [
-        {resumed, Kind, beamline_control:set_paused(Kind, false, control(Backend))}
-    ]),
-    set_nif_paused(Kind, false, Backend).
+    Now = beamline_control:set_paused(Kind, false, control(Backend)),
+    set_nif_paused(Kind, false, Backend),
+    beamline_link:records(Link, [{resumed, Kind, Now}]).
 
 -spec set_nif_paused(beamline_budget:kind(), boolean(), backend()) -> ok.
 set_nif_paused(Kind, IsPaused, #backend{has_nif = true}) ->

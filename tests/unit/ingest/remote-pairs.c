@@ -97,6 +97,19 @@ static void test_alike_messages_pair_by_aligned_time(void) {
   g_assert_cmpint(test.recording->unpaired_receives, ==, 1);
 }
 
+/* The receiver is traced from later on, so the first heartbeats arrive unseen. */
+static void test_sends_before_the_receivers_trace(void) {
+  TestCluster *cluster = new_cluster(2, (const int64_t[]){0, US(10500)});
+  for (int64_t beat = 1; beat <= 20; beat++)
+    test_cluster_send(cluster, 0, 1,
+                      (BlSpan){US(1000 * beat), beat > 10 ? US(1000 * beat + 30 - 10500) : BL_UNKNOWN}, 7);
+  g_auto(TestRecording) test = test_recording(test_cluster_finish(cluster));
+  g_autoptr(GArray) rows = dup_messages(&test, 1);
+  g_assert_cmpuint(rows->len, ==, 10);
+  for (guint i = 0; i < rows->len; i++)
+    g_assert_cmpuint(g_array_index(rows, BlRow, i).values[BL_MESSAGES_DELAY], ==, US(30) + 1);
+}
+
 static void test_drift_is_reported(void) {
   TestCluster *cluster = new_cluster(2, NULL);
   test_cluster_send(cluster, 0, 1, (BlSpan){US(1000), US(500)}, 1);
@@ -135,6 +148,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/remote-pairs/random-clocks", test_random_clocks_are_aligned_within_their_errors);
   g_test_add_func("/remote-pairs/the-one-wrong-clock-moves", test_the_one_wrong_clock_moves);
   g_test_add_func("/remote-pairs/alike-messages", test_alike_messages_pair_by_aligned_time);
+  g_test_add_func("/remote-pairs/sends-before-the-trace", test_sends_before_the_receivers_trace);
   g_test_add_func("/remote-pairs/drift-is-reported", test_drift_is_reported);
   g_test_add_func("/remote-pairs/drift-is-corrected", test_drift_is_corrected);
   return g_test_run();
