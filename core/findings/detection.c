@@ -6,7 +6,7 @@
 #include "core/findings/walk.h"
 #include "core/store/shared-work.h"
 
-enum { MOST_BURSTS_EXAMINED = 6 };
+enum { MOST_BURSTS_EXAMINED = 6, MOST_PARTNERS = 8 };
 
 typedef struct {
   const BlRangeSummary *summary;
@@ -31,13 +31,13 @@ static void conclude(BlReader *reader, guint worker, guint index, gpointer data)
     detector->end(conclusions->states[index]);
 }
 
-static void run_detectors(BlRangeSummary *summary, const BlDetector *const *detectors, int64_t node,
+static void run_detectors(BlRangeSummary *summary, const BlDetector *const *detectors, const bool *nodes,
                           GPtrArray *found) {
   Conclusions conclusions = {summary, .detectors = detectors};
   guint count = 0;
   while (detectors[count])
     count++;
-  bl_walk_processes(summary, detectors, node, conclusions.states);
+  bl_walk_processes(summary, detectors, nodes, conclusions.states);
   bl_reader_share_work(summary->reader, count, conclude, &conclusions);
   for (guint i = 0; i < count; i++)
     g_ptr_array_extend_and_steal(found, conclusions.found[i]);
@@ -54,12 +54,16 @@ typedef struct {
   bool is_serious;
 } Fault;
 
+static bool is_same_fault(const BlFinding *a, const BlFinding *b) {
+  return a->detector == b->detector && a->node == b->node && g_str_equal(a->subject, b->subject);
+}
+
 /* Takes the finding. */
 static void add_to_faults(GArray *faults, BlFinding *finding, BlSpan burst, BlSpan around) {
   guint place = 0;
   for (; place < faults->len; place++) {
     const BlFinding *known = g_array_index(faults, Fault, place).worst;
-    if (known->detector == finding->detector && g_str_equal(known->subject, finding->subject))
+    if (is_same_fault(known, finding))
       break;
   }
   if (place == faults->len)
@@ -82,6 +86,31 @@ static void add_to_faults(GArray *faults, BlFinding *finding, BlSpan burst, BlSp
   fault->burst = burst;
 }
 
+/* For each node, whether it is this one, or among those with which it has the most waits, either way. */
+static bool *choose_partners(const BlRangeSummary *whole, uint32_t node) {
+  uint32_t count = bl_recording_count_sources(whole->recording);
+  bool *chosen = g_new0(bool, count);
+  for (uint32_t best = node, round = 0; best < count && round <= MOST_PARTNERS; round++) {
+    chosen[best] = true;
+    best = count;
+    double most_ns = BL_MENTIONED_SHARE * bl_summary_traced_ns(whole, node);
+    for (uint32_t other = 0; other < count; other++) {
+      double waits_ns = (double)bl_summary_blocked_on(&whole->nodes[node], other) +
+                        (double)bl_summary_blocked_on(&whole->nodes[other], node);
+      best = !chosen[other] && waits_ns > most_ns ? other : best;
+      most_ns = best == other ? waits_ns : most_ns;
+    }
+  }
+  return chosen;
+}
+
+/* A crowd that waits for another node shows only in its own node's bursts, however long the other's are. */
+static bool is_shown_by(const BlRangeSummary *of_burst, uint32_t node, const BlFinding *finding) {
+  return finding->node == node || (finding->detector->is_of_waits &&
+                                   (double)bl_summary_blocked_on(&of_burst->nodes[node], finding->node) >=
+                                       BL_SERIAL_WAITERS * (double)finding->cost_ns);
+}
+
 static void examine_burst(const BlRangeSummary *whole, uint32_t node, BlSpan burst, BlSpan around,
                           GArray *faults) {
   const BlDetector *detectors[BL_MOST_DETECTORS] = {0};
@@ -91,10 +120,11 @@ static void examine_burst(const BlRangeSummary *whole, uint32_t node, BlSpan bur
       detectors[count++] = *detector;
   g_autoptr(BlRangeSummary) summary = bl_summary_new(whole->reader, (BlActorList *)whole->actor_list, burst);
   g_autoptr(GPtrArray) found = g_ptr_array_new();
-  run_detectors(summary, detectors, node, found);
+  g_autofree bool *nodes = choose_partners(whole, node);
+  run_detectors(summary, detectors, nodes, found);
   bl_overhead_take_out(summary, found);
   for (guint i = 0; i < found->len; i++) {
-    if (((BlFinding *)found->pdata[i])->node == node)
+    if (is_shown_by(summary, node, found->pdata[i]))
       add_to_faults(faults, found->pdata[i], burst, around);
     else
       bl_finding_free(found->pdata[i]);
@@ -118,6 +148,19 @@ static BlFinding *conclude_fault(const Fault *fault, BlSpan range, guint examine
   return finding;
 }
 
+/* Takes the finding. Several nodes' bursts, and the whole range, can show one fault. */
+static void keep_costlier(GPtrArray *found, BlFinding *finding) {
+  for (guint i = 0; i < found->len; i++) {
+    BlFinding *known = found->pdata[i];
+    if (!is_same_fault(known, finding))
+      continue;
+    found->pdata[i] = known->cost_ns >= finding->cost_ns ? known : finding;
+    bl_finding_free(found->pdata[i] == known ? finding : known);
+    return;
+  }
+  g_ptr_array_add(found, finding);
+}
+
 static void examine_node(const BlRangeSummary *summary, uint32_t node, GPtrArray *found) {
   g_autoptr(GArray) bursts = bl_bursts_find(summary->reader, node, summary->range);
   for (guint i = bursts->len; i-- > 0;)
@@ -134,7 +177,7 @@ static void examine_node(const BlRangeSummary *summary, uint32_t node, GPtrArray
     examine_burst(summary, node, all[(first + limit) / 2], around, faults);
   }
   for (guint i = 0; i < faults->len; i++)
-    g_ptr_array_add(found, conclude_fault(&g_array_index(faults, Fault, i), summary->range, examined));
+    keep_costlier(found, conclude_fault(&g_array_index(faults, Fault, i), summary->range, examined));
 }
 
 static int compare_ranks(gconstpointer a, gconstpointer b) {
@@ -142,7 +185,7 @@ static int compare_ranks(gconstpointer a, gconstpointer b) {
 }
 
 void bl_detect(BlRangeSummary *summary, GPtrArray *found) {
-  run_detectors(summary, bl_all_detectors(), BL_ALL_NODES, found);
+  run_detectors(summary, bl_all_detectors(), NULL, found);
   for (guint i = found->len; i-- > 0;) {
     const BlFinding *finding = found->pdata[i];
     if (finding->detector->is_by_burst && summary->nodes[finding->node].traced_share < 1)

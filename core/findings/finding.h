@@ -62,6 +62,7 @@ struct BlDetector {
   bool is_of_memory;
   bool is_of_dumps; /* so nobody is told to record for it, and its lack is an empty text */
   bool is_by_burst; /* It needs every event of a stretch, so it looks at each burst by itself. */
+  bool is_of_waits; /* It is seen in those who wait, which may be on another node than its subject. */
   int rank;         /* Findings are weighed in this order, so a cause has a lower one than its symptoms. */
 };
 

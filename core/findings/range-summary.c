@@ -49,8 +49,10 @@ BlRangeSummary *bl_summary_new(BlReader *reader, BlActorList *actor_list, BlSpan
 }
 
 static void free_sums(BlRangeSummary *summary) {
-  for (uint32_t id = 0; id < bl_recording_count_sources(summary->recording); id++)
+  for (uint32_t id = 0; id < bl_recording_count_sources(summary->recording); id++) {
     g_free(summary->nodes[id].of_scheduler);
+    g_free(summary->nodes[id].blocked_ns);
+  }
   g_free(summary->nodes);
   g_free(summary->of_role);
   g_array_unref(summary->stalls);
@@ -95,7 +97,16 @@ static void merge_use(BlUse *use, const BlUse *part) {
   bl_slices_merge(&use->queued, &part->queued);
 }
 
-static void merge_node(BlNodeSummary *node, const BlNodeSummary *part) {
+static void add_blocked(const BlRangeSummary *summary, BlNodeSummary *node, uint32_t other,
+                        int64_t length_ns) {
+  if (!node->blocked_ns)
+    node->blocked_ns = g_new0(int64_t, bl_recording_count_sources(summary->recording));
+  node->blocked_ns[other] = MIN(node->blocked_ns[other] + length_ns, BL_TIME_MAX);
+}
+
+static void merge_node(const BlRangeSummary *whole, BlNodeSummary *node, const BlNodeSummary *part) {
+  for (uint32_t other = 0; part->blocked_ns && other < whole->recording->nodes->len; other++)
+    add_blocked(whole, node, other, part->blocked_ns[other]);
   merge_use(&node->normal, &part->normal);
   merge_use(&node->dirty, &part->dirty);
   for (uint32_t i = 0; i < node->schedulers; i++)
@@ -120,7 +131,7 @@ static void merge_role(BlRoleSummary *role, const BlRoleSummary *part, const int
 
 void bl_summary_merge(BlRangeSummary *whole, BlRangeSummary *part) {
   for (uint32_t id = 0; id < bl_recording_count_sources(whole->recording); id++)
-    merge_node(&whole->nodes[id], &part->nodes[id]);
+    merge_node(whole, &whole->nodes[id], &part->nodes[id]);
   for (uint32_t id = 0; id < whole->roles->all->len; id++)
     merge_role(&whole->of_role[id], &part->of_role[id], whole->running_ns);
   g_array_append_vals(whole->stalls, part->stalls->data, part->stalls->len);
@@ -161,10 +172,13 @@ void bl_summary_see(BlRangeSummary *summary, const BlProcessRun *process_run) {
   role->running_ns += bl_span_length(running);
   role->unsplit_ns += run->is_traced ? 0 : bl_span_length(running);
   role->dirty_ns += is_dirty ? bl_span_length(running) : 0;
-  role->blocked_ns += bl_span_length(bl_span_clip(process_run->block.span, summary->range));
   const BlBlock *block = &process_run->block;
-  summary->of_role[bl_summary_role_of(summary, block->callee ? block->callee : block->answerer)].awaited_ns +=
-      bl_span_length(bl_span_clip(block->span, summary->range));
+  uint32_t awaited = block->callee ? block->callee : block->answerer;
+  int64_t blocked_ns = bl_span_length(bl_span_clip(block->span, summary->range));
+  role->blocked_ns += blocked_ns;
+  summary->of_role[bl_summary_role_of(summary, awaited)].awaited_ns += blocked_ns;
+  if (awaited && summary->actor_list->actors[awaited].node != process_run->process->node)
+    add_blocked(summary, node, summary->actor_list->actors[awaited].node, blocked_ns);
   role->queued_ns += bl_span_length(bl_span_clip(run->queue, summary->range));
   role->busiest = summary->running_ns[id] >= summary->running_ns[role->busiest] ? id : role->busiest;
   BlStall stall = {id, running, bl_span_length(running) - run->gc_ns};

@@ -34,6 +34,7 @@ typedef struct {
   double traced_share; /* of the range; less than 1 if it was traced in bursts */
   int64_t running_ns;
   int64_t runs;
+  int64_t *blocked_ns; /* by node: how long its processes were blocked on that one's; NULL if on no other's */
   int64_t least_episode_ns; /* Where queues are sampled, a shorter one may be chance. */
 } BlNodeSummary;
 
@@ -96,6 +97,10 @@ double bl_summary_capacity(const BlNodeSummary *node);
 
 static inline bool bl_summary_knows_each_scheduler(const BlNodeSummary *node) {
   return node->has_samples || node->node->contents & BL_HAS_SCHEDULER_RUNS;
+}
+
+static inline int64_t bl_summary_blocked_on(const BlNodeSummary *node, uint32_t other) {
+  return node->blocked_ns ? node->blocked_ns[other] : 0;
 }
 
 /* Of the schedulers; 0 if that is not known. */

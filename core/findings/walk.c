@@ -22,13 +22,13 @@ typedef struct {
 typedef struct {
   BlRangeSummary *summary;
   const BlDetector *const *detectors;
-  int64_t node;
+  const bool *nodes;
   Part parts[PARTS];
 } Walk;
 
 static bool is_wanted(const Walk *walk, const BlActor *actor) {
   return !actor->is_port && bl_actor_lives_in(actor, walk->summary->range) &&
-         (walk->node == BL_ALL_NODES || actor->node == walk->node);
+         (!walk->nodes || walk->nodes[actor->node]);
 }
 
 static double weigh(const Walk *walk, const BlActor *actor) {
@@ -86,9 +86,9 @@ static void work(BlReader *reader, guint worker, guint index, gpointer data) {
     walk_part(walk, &walk->parts[index - 1], reader);
 }
 
-void bl_walk_processes(BlRangeSummary *summary, const BlDetector *const *detectors, int64_t node,
+void bl_walk_processes(BlRangeSummary *summary, const BlDetector *const *detectors, const bool *nodes,
                        gpointer *states) {
-  Walk walk = {summary, detectors, .node = node};
+  Walk walk = {summary, detectors, .nodes = nodes};
   divide(&walk);
   bl_reader_share_work(summary->reader, 1 + PARTS, work, &walk);
   memcpy(states, walk.parts[0].states, sizeof walk.parts[0].states);

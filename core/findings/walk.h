@@ -3,9 +3,7 @@
 
 #include "core/findings/finding.h"
 
-enum { BL_ALL_NODES = -1 };
-
 /* Completes the summary, and gives each detector's state in `states`. The list of detectors ends with NULL.
- */
-void bl_walk_processes(BlRangeSummary *summary, const BlDetector *const *detectors, int64_t node,
+ * `nodes` says for each node whether its processes are wanted; NULL stands for all. */
+void bl_walk_processes(BlRangeSummary *summary, const BlDetector *const *detectors, const bool *nodes,
                        gpointer *states);

@@ -104,7 +104,12 @@ static void test_equal_messages_between_nodes(void) {
   g_autoptr(TestNode) a = test_node_start(erl, "-name " A);
   g_autoptr(TestNode) b = test_node_start(erl, "-name " B);
   test_node_ask(a, "subject:play('" B "')");
-  assert_ends(RECORD("--node", A, "--node", B, "--duration", "6s"), 0, "saved");
+  assert_ends(RECORD("--node", A, "--node", B, "--duration", g_test_slow() ? "12s" : "2s"), 0, "saved");
+  /* Their later bursts begin together. */
+  g_assert_cmpfloat(
+      query_number("SELECT count(*) FROM pauses a JOIN pauses b ON a.node < b.node AND "
+                   "a.to_ns < 11.5e9 AND abs(a.to_ns - b.to_ns) BETWEEN 3e8 AND 4e9 AND b.to_ns < 11.5e9"),
+      ==, 0);
   const char *pairs =
       "FROM (SELECT *, time_ns - lag(time_ns) OVER (PARTITION BY process ORDER BY time_ns) AS "
       "since_ns FROM messages WHERE label IN ('pong', '{ping,_}')) WHERE delay_ns IS NOT NULL";
@@ -112,6 +117,26 @@ static void test_equal_messages_between_nodes(void) {
   g_autofree char *wrong = g_strconcat(all, " AND (delay_ns = 0 OR delay_ns > since_ns)", NULL);
   g_assert_cmpfloat(query_number(all), >, 100);
   g_assert_cmpfloat(query_number(wrong), <, query_number(all) / 100);
+}
+
+/* The callers' node is in bursts, and the server's may be. */
+static void test_server_on_another_node(gconstpointer is_busy) {
+  const char *erl = test_prepare_module("system", "defects");
+  if (!erl || !test_has_two_free_cores())
+    return;
+  g_autoptr(TestNode) a = test_node_start(erl, "-name " A);
+  g_autoptr(TestNode) b = test_node_start(erl, "-name " B);
+  test_node_ask(b, "exit(whereis(customer), kill), subject:serve_slowly()");
+  if (is_busy)
+    test_node_ask(b, "[spawn(defects, chatter, []) || _ <- lists:seq(1, 6)]");
+  test_node_ask(a, "[spawn(defects, chatter, []) || _ <- lists:seq(1, 6)], subject:call_afar('" B "')");
+  assert_ends(RECORD("--node", A, "--node", B, "--duration", "3s", "--budget=2"), 0, "saved");
+  g_assert_cmpfloat(query_number("SELECT count(DISTINCT node) FROM pauses"), >=, is_busy ? 2 : 1);
+  g_autoptr(JsonNode) findings = REPORT("findings", OUT);
+  g_autofree char *kinds = dup_serious_kinds(findings);
+  g_assert_cmpstr(kinds, ==, "serial_bottleneck");
+  g_assert_cmpstr(test_text(test_nth(findings, 0), "subject"), ==, "inventory");
+  g_assert_cmpint(test_figure(test_nth(findings, 0), "cost_ns"), >, 2 * BL_SECOND_NS);
 }
 
 static void test_whole_recordings(void) {
@@ -155,6 +180,8 @@ int main(int argc, char **argv) {
   if (g_test_slow())
     g_test_add_func("/budget/leak-between-bursts", test_leak_between_bursts);
   g_test_add_func("/budget/equal-messages", test_equal_messages_between_nodes);
+  g_test_add_data_func("/budget/server-on-a-quiet-node", NULL, test_server_on_another_node);
+  g_test_add_data_func("/budget/server-on-a-busy-node", "busy", test_server_on_another_node);
   g_test_add_func("/budget/whole-recordings", test_whole_recordings);
   g_test_add_func("/budget/commands", test_commands);
   return g_test_run();

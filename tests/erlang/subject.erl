@@ -2,7 +2,7 @@
 %% ends with that input.
 -module(subject).
 -export([main/0, dirt/0, is_traced/0, refuse_files/0, storm/0, flood/0, join/1, calls/0, times_traced/1]).
--export([play/1, echo/0]).
+-export([play/1, echo/0, serve_slowly/0, call_afar/1]).
 
 main() ->
     ok = recorded:serve(),
@@ -88,6 +88,13 @@ serve(Echo) ->
 echo() ->
     receive {ping, From} -> From ! pong end,
     echo().
+
+serve_slowly() ->
+    {ok, _} = gen_server:start({local, inventory}, defects, steady, []),
+    ok.
+
+call_afar(Node) ->
+    length([spawn(fun Loop() -> gen_server:call({inventory, Node}, {sleep, 2}), Loop() end) || _ <- lists:seq(1, 12)]).
 
 calls() -> counters:get(persistent_term:get(calls), 1).
 

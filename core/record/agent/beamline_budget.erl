@@ -1,6 +1,7 @@
 %% Decides when tracing pauses and resumes, so that the recorder keeps to its share of the busiest
 %% scheduler's time. It earns credit at a steady rate and pays its costs from that. A burst ends
-%% when the credit is used up, and the next begins when it is full again.
+%% when the credit is used up, and the next begins when it is full again. In a cluster it begins by
+%% the wall clock, so that all nodes trace at once and both ends of a message are seen.
 -module(beamline_budget).
 -export([new/2, spend/2, pay_for_switch/2, paused/1, resume/1]).
 -export_type([budget/0, kind/0, costs/0]).
@@ -19,6 +20,9 @@
     time :: integer(),
     %% Of a command, which may end at any moment. So its bursts start short, and grow.
     started = none :: integer() | none,
+    %% In a cluster, bursts begin at multiples of this.
+    period = none :: pos_integer() | none,
+    burst_began :: integer(),
     %% It starts with full credit, and so earns none at the end of a recording.
     earns_until :: integer(),
     event_share = 0.0 :: float(),
@@ -38,6 +42,8 @@
 -define(LEAST_CREDIT_NS, 1.0e8).
 %% A command's first bursts take so long a time's credit.
 -define(FIRST_SAVED_NS, 5.0e8).
+%% Of the time that a burst is saved up for. It is not round, so that no timer keeps step with it.
+-define(PERIOD_SHARE, 1.0537).
 %% The shares are of about so long a past.
 -define(RECENT_NS, 1.0e8).
 
@@ -55,14 +61,17 @@ new(#{budget := Share, duration := Milliseconds} = Settings, Start) ->
         full = Full,
         credit = Full,
         time = Now,
+        burst_began = Now,
         earns_until = Now + Duration - round(Full / Rate),
         switching = Start
     },
-    case Settings of
-        #{booting := _} ->
+    case {Settings, nodes()} of
+        {#{booting := _}, _} ->
             Budget#budget{started = Now, credit = min(Full, Rate * ?FIRST_SAVED_NS)};
+        {_, []} ->
+            Budget;
         _ ->
-            Budget
+            Budget#budget{period = max(round(?PERIOD_SHARE * Full / Rate), 1)}
     end.
 
 %% The credit with which the next burst begins.
@@ -84,7 +93,7 @@ spend(#{events := Events, spans := Spans, other := Other}, #budget{time = Since}
     Owed = min(Budget#budget.owed + Other, Budget#budget.full),
     Paid = min(Owed, Earned / 2),
     Recent = fun(Share, Cost) -> (Share * ?RECENT_NS + Cost) / (?RECENT_NS + Now - Since) end,
-    decide(Budget#budget{
+    decide(Since, Budget#budget{
         credit = Budget#budget.credit + Earned - Events - Spans - Paid,
         owed = Owed - Paid,
         time = Now,
@@ -93,18 +102,27 @@ spend(#{events := Events, spans := Spans, other := Other}, #budget{time = Since}
     }).
 
 %% Where tracing costs little, a pause would save less than its switching takes.
--spec decide(#budget{}) -> {go_on | {pause, [kind()]} | resume, budget()}.
-decide(#budget{paused = [], credit = Credit, rate = Rate, full = Full} = Budget) ->
+-spec decide(Since :: integer(), #budget{}) -> {go_on | {pause, [kind()]} | resume, budget()}.
+decide(_, #budget{paused = [], credit = Credit, rate = Rate, full = Full} = Budget) ->
     #budget{event_share = Events, span_share = Spans} = Budget,
     case Credit < 0 andalso Events + Spans > Rate / 2 of
         true -> pause([events || Events > Rate / 8] ++ costly_spans(Budget), Budget);
         false -> {go_on, Budget#budget{credit = max(min(Credit, Full), -Full)}}
     end;
-decide(#budget{paused = Paused, credit = Credit, switching = Switching} = Budget) ->
-    case Credit >= burst_credit(Budget) + Switching of
+decide(Since, #budget{paused = Paused} = Budget) ->
+    case is_burst_due(Since, Budget) of
         true -> {resume, Budget};
         false -> pause(costly_spans(Budget) -- Paused, Budget)
     end.
+
+-spec is_burst_due(Since :: integer(), #budget{}) -> boolean().
+is_burst_due(_, #budget{period = none, credit = Credit, switching = Switching} = Budget) ->
+    Credit >= burst_credit(Budget) + Switching;
+is_burst_due(Since, #budget{period = Period, time = Now, credit = Credit} = Budget) ->
+    Offset = erlang:time_offset(),
+    (Now + Offset) div Period > (Since + Offset) div Period andalso
+        Now - Budget#budget.burst_began >= Period / ?PERIOD_SHARE andalso
+        Credit >= burst_credit(Budget) / 4 + Budget#budget.switching.
 
 %% They have to leave enough for the events to have their bursts.
 -spec costly_spans(#budget{}) -> [kind()].
@@ -120,8 +138,10 @@ pause(Kinds, #budget{paused = Paused} = Budget) ->
     {{pause, Kinds}, Budget#budget{paused = Kinds ++ Paused}}.
 
 -spec resume(budget()) -> budget().
-resume(off) -> off;
-resume(Budget) -> Budget#budget{paused = [], event_share = 0.0, span_share = 0.0}.
+resume(off) ->
+    off;
+resume(#budget{time = Now} = Budget) ->
+    Budget#budget{paused = [], burst_began = Now, event_share = 0.0, span_share = 0.0}.
 
 -spec pay_for_switch(integer(), budget()) -> budget().
 pay_for_switch(_, off) ->

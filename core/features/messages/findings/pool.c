@@ -213,6 +213,7 @@ const BlDetector bl_pool_detector = {
     .title = "Pool exhausted",
     .rank = 43,
     .is_by_burst = true,
+    .is_of_waits = true,
     .symptoms = "growing_backlog process_leak memory_growth serial_bottleneck slow_peer",
     .explain_lack = bl_explain_lack_of_messages,
     .begin = begin,

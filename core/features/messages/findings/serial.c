@@ -311,6 +311,7 @@ const BlDetector bl_serial_detector = {
     .title = "Serial bottleneck",
     .rank = 100,
     .is_by_burst = true,
+    .is_of_waits = true,
     .symptoms = "slow_peer scheduler_imbalance",
     .explain_lack = bl_explain_lack_of_messages,
     .begin = begin,
