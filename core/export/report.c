@@ -10,8 +10,9 @@ BlColumn *bl_report_dup_columns(const BlReport *report, const BlRecording *recor
   while (report->columns[count].key)
     count++;
   BlColumn *columns = g_memdup2(report->columns, (count + 1) * sizeof *columns);
-  if (recording->nodes->len > 1 && g_str_equal(columns->key, "node"))
-    columns->heading = "Node";
+  for (size_t i = 0; recording->nodes->len > 1 && i < count; i++)
+    if (g_str_equal(columns[i].key, "node") || g_str_equal(columns[i].key, "to_node"))
+      columns[i].heading = "Node";
   BlCellType needless = !profile || profile->unit == BL_UNIT_NS ? BL_CELL_AMOUNT : BL_CELL_DURATION;
   for (size_t i = 0; report->need && i < count; i++)
     columns[i].heading = columns[i].type == needless ? NULL : columns[i].heading;

@@ -140,11 +140,14 @@ static BlFinding *conclude_fault(const Fault *fault, BlSpan range, guint examine
   bl_finding_grade(finding, range,
                    fault->is_serious &&
                        (2 * fault->bursts >= examined || finding->cost_ns >= BL_WARNING_AT_ANY_SHARE_NS));
-  bl_finding_show(finding,
-                  "It showed in %s of the %s that %s examined. The figures are of the one from %s to %s.",
-                  bl_format_count(fault->bursts).text, bl_format_plural(examined, "burst", "bursts").text,
-                  examined == 1 ? "was" : "were", bl_format_duration(fault->burst.from_ns).text,
-                  bl_format_duration(fault->burst.to_ns).text);
+  g_autofree char *of_burst = g_steal_pointer(&finding->message);
+  if (examined == 1)
+    bl_finding_say(finding, "%s That was in the only burst.", of_burst);
+  else
+    bl_finding_say(finding, "%s That was in one burst, and it showed in %s of the %s examined.", of_burst,
+                   bl_format_count(fault->bursts).text, bl_format_count(examined).text);
+  bl_finding_show(finding, "The figures are of the burst from %s to %s.",
+                  bl_format_duration(fault->burst.from_ns).text, bl_format_duration(fault->burst.to_ns).text);
   return finding;
 }
 

@@ -71,6 +71,8 @@ static void test_busy_node(gconstpointer release) {
   g_assert_cmpfloat_with_epsilon(
       json_object_get_double_member(test_row(counters, "name", "Processes runnable"), "mean"),
       read_summary("mean_runnable"), 1e-3);
+  g_autoptr(JsonNode) steps = REPORT("path-steps", OUT, "--sort", "from_ns:asc", "--limit", "1");
+  g_assert_cmpint(test_figure(test_nth(steps, 0), "from_ns"), >=, g_ascii_strtoll(to, NULL, 10));
   assert_replay_is_unseen((BlSpan){g_ascii_strtoll(from, NULL, 10), g_ascii_strtoll(to, NULL, 10)});
 }
 
@@ -137,6 +139,9 @@ static void test_server_on_another_node(gconstpointer is_busy) {
   g_assert_cmpstr(kinds, ==, "serial_bottleneck");
   g_assert_cmpstr(test_text(test_nth(findings, 0), "subject"), ==, "inventory");
   g_assert_cmpint(test_figure(test_nth(findings, 0), "cost_ns"), >, 2 * BL_SECOND_NS);
+  assert_contains(test_text(test_nth(findings, 0), "message"), " burst");
+  g_auto(TestRun) memory = BEAMLINE("report", "memory", OUT);
+  assert_contains(memory.out, "  " B "  ");
 }
 
 static void test_whole_recordings(void) {

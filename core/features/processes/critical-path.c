@@ -1,6 +1,7 @@
 #include "core/features/processes/critical-path.h"
 
 #include "core/base/units.h"
+#include "core/features/budget/bursts.h"
 #include "core/features/processes/path-start.h"
 #include "core/features/processes/runs.h"
 
@@ -30,6 +31,8 @@ typedef struct {
   uint32_t *share_of; /* by process: one more than its place among the shares */
   uint32_t process;
   int64_t time_ns;
+  GPtrArray *bursts; /* of each node, or NULL */
+  int64_t burst_start_ns;
 } Walk;
 
 static void add_stretch(GArray *life, BlSpan span, BlPathPart part) {
@@ -87,7 +90,8 @@ static const Stretch *find_stretch(Walk *walk) {
 
 static void go_back(Walk *walk, int64_t to_ns, BlPathPart part) {
   BlPath *path = walk->path;
-  BlPathPiece piece = {{MAX(to_ns, path->span.from_ns), walk->time_ns}, walk->process, part};
+  BlPathPiece piece = {
+      {MAX(to_ns, MAX(path->span.from_ns, walk->burst_start_ns)), walk->time_ns}, walk->process, part};
   int64_t length_ns = bl_span_length(piece.span);
   if (length_ns <= 0)
     return;
@@ -130,6 +134,15 @@ static bool take_step(Walk *walk, bool may_hop) {
   return true;
 }
 
+/* False if the process's node was not traced just before the walk's time. */
+static bool find_burst(Walk *walk) {
+  GArray *bursts = walk->bursts->pdata[walk->path->actor_list->actors[walk->process].node];
+  guint count = bl_rows_count_before(bursts, walk->time_ns);
+  BlSpan burst = count > 0 ? g_array_index(bursts, BlSpan, count - 1) : (BlSpan){0};
+  walk->burst_start_ns = burst.from_ns;
+  return burst.to_ns >= walk->time_ns;
+}
+
 static void walk_back(Walk *walk) {
   BlPath *path = walk->path;
   const BlRecording *recording = bl_reader_get_recording(walk->reader);
@@ -141,7 +154,8 @@ static void walk_back(Walk *walk) {
       g_hash_table_remove_all(walk->lives);
     }
     int64_t before_ns = walk->time_ns;
-    if (!take_step(walk, hops < MOST_HOPS_IN_NO_TIME))
+    path->begins_at_a_pause = walk->bursts && !find_burst(walk);
+    if (path->begins_at_a_pause || !take_step(walk, hops < MOST_HOPS_IN_NO_TIME))
       break;
     hops = walk->time_ns < before_ns ? 0 : hops + 1;
   }
@@ -167,7 +181,9 @@ BlPath *bl_path_find(BlReader *reader, BlActorList *actor_list, BlPathQuery quer
   g_autoptr(BlRuns) runs = bl_runs_new(reader, actor_list);
   g_autoptr(GHashTable) lives = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
   g_autofree uint32_t *share_of = g_new0(uint32_t, actor_list->limit);
-  walk_back(&(Walk){reader, path, runs, lives, .share_of = share_of, start.process, start.span.to_ns});
+  g_autoptr(GPtrArray) bursts = bl_bursts_find_all(reader);
+  walk_back(
+      &(Walk){reader, path, runs, lives, .share_of = share_of, start.process, start.span.to_ns, bursts});
   g_array_sort(path->shares, compare_shares);
   return path;
 }
@@ -222,6 +238,8 @@ char *bl_path_describe(const BlPath *path) {
                   bl_format_instant(path->span.from_ns, bl_span_length(path->span)).text,
                   bl_format_instant(path->span.to_ns, bl_span_length(path->span)).text,
                   bl_format_plural(path->shares->len, "process", "processes").text);
+  if (path->begins_at_a_pause)
+    g_string_append(text, " What came before is unknown, since this burst began there.");
   if (path->pieces->len == BL_MOST_PATH_PIECES)
     g_string_append_printf(text, " Only its last %s steps are kept, and the sums are of all.",
                            bl_format_count(BL_MOST_PATH_PIECES).text);

@@ -50,6 +50,7 @@ typedef struct {
   char *obstacle; /* why there is no path, or NULL */
   char *origin;   /* "the last run of main <0.9.0>" */
   bool is_of_a_request;
+  bool begins_at_a_pause; /* of the budget, through which it cannot be followed */
   BlSpan span;
   BlPathShare whole;
   GArray *shares; /* BlPathShare, the largest first */
