@@ -119,6 +119,7 @@ static void examine_burst(const BlRangeSummary *whole, uint32_t node, BlSpan bur
     if ((*detector)->is_by_burst)
       detectors[count++] = *detector;
   g_autoptr(BlRangeSummary) summary = bl_summary_new(whole->reader, (BlActorList *)whole->actor_list, burst);
+  summary->stands_for_ns = bl_span_length(around);
   g_autoptr(GPtrArray) found = g_ptr_array_new();
   g_autofree bool *nodes = choose_partners(whole, node);
   run_detectors(summary, detectors, nodes, found);

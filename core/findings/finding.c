@@ -52,7 +52,8 @@ BlFinding *bl_detection_add(BlDetection *detection, uint32_t node, uint32_t proc
     bl_id_set_put(finding->involved, process, true);
   double share = (double)cost_ns / (double)bl_span_length(summary->range);
   bl_finding_grade(finding, summary->range,
-                   (share >= BL_WARNING_SHARE && cost_ns >= BL_WARNING_LEAST_NS) ||
+                   (share >= BL_WARNING_SHARE &&
+                    MAX((double)cost_ns, share * (double)summary->stands_for_ns) >= BL_WARNING_LEAST_NS) ||
                        (share >= BL_MENTIONED_SHARE && cost_ns >= BL_WARNING_AT_ANY_SHARE_NS));
   g_ptr_array_add(detection->found, finding);
   return finding;

@@ -73,6 +73,7 @@ typedef struct {
   BlCode *code;
   BlHolders *holders;
   BlRoutes *routes;      /* found by the walk */
+  int64_t stands_for_ns; /* if the range is a burst: the time of which it is the sample; else 0 */
   BlIdSet *has_answered; /* those that told their parent of an error, and exited */
 } BlRangeSummary;
 

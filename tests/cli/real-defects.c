@@ -121,7 +121,9 @@ static void test_defect(gconstpointer data) {
   JsonObject *first = test_nth(sick, 0);
   g_assert_true(g_str_has_prefix(test_text(first, "subject"),
                                  one->defect->subject ? one->defect->subject : test_text(first, "node")));
-  assert_contains(test_text(first, "message"), one->defect->part);
+  /* A burst sees few calls end, so there the mailbox tells. */
+  bool is_by_mailbox = g_str_equal(one->way, "bursts") && g_str_equal(one->defect->program, "outstanding");
+  assert_contains(test_text(first, "message"), is_by_mailbox ? "its mailbox" : one->defect->part);
   g_assert_cmpint(test_figure(first, "to_ns") - test_figure(first, "from_ns"), >, BL_SECOND_NS / 4);
   if (g_str_equal(one->defect->program, "starvation") && g_str_equal(one->way, "trace"))
     assert_cores_are_told();
@@ -181,7 +183,7 @@ int main(int argc, char **argv) {
     add_cases("system", "dbg", "chain saturation starvation large_messages exceptions");
     add_cases("system", "sample", "saturation mailbox list_look_up table");
     add_cases("system", "attached", "plain_messages lock cycle small_pool orphans sockets");
-    add_cases("system", "bursts", "serial mailbox gc crash_loop small_pool");
+    add_cases("system", "bursts", "serial lock blocking mailbox outstanding gc crash_loop small_pool");
   }
   add_cases("29", "trace", "sleepy_server distribution cycle table_dump stray_replies slices slow_socket");
   g_test_add_func("/defects/idle-and-relay", test_idle_and_relay);

@@ -183,6 +183,26 @@ static BlFinding *report_level(BlDetection *detection, uint32_t node, uint32_t p
   return finding;
 }
 
+typedef struct {
+  BlIdSet *involved;
+  int left; /* of the messages to look at */
+} Callers;
+
+static bool see_request(const BlRow *row, gpointer data) {
+  Callers *callers = data;
+  if (row->values[BL_MESSAGES_IS_RECEIVE] && row->values[BL_MESSAGES_PEER] &&
+      bl_role_is_request(bl_message_role(row->values[BL_MESSAGES_ROLE])))
+    bl_id_set_put(callers->involved, (uint32_t)row->values[BL_MESSAGES_PEER], true);
+  return --callers->left > 0;
+}
+
+/* If the callers pile up, this is why. In bursts, its outstanding calls cannot tell that. */
+static void involve_callers(const BlRangeSummary *summary, BlFinding *finding) {
+  bl_track_visit(summary->reader,
+                 bl_actor_track(&summary->actor_list->actors[finding->process], &bl_messages_stream),
+                 summary->range, see_request, &(Callers){finding->involved, BL_BACKLOG_CALLS});
+}
+
 static void judge_mailbox(BlDetection *detection, const BlSeries *series, uint32_t id) {
   const BlRangeSummary *summary = detection->summary;
   if (series->metric != BL_METRIC_MAILBOX)
@@ -208,6 +228,8 @@ static void judge_mailbox(BlDetection *detection, const BlSeries *series, uint32
   }
   if (!process)
     bl_finding_set_subject(finding, owner);
+  else if (summary->nodes[node].traced_share < 1)
+    involve_callers(summary, finding);
   if (is_trigger)
     bl_finding_show(finding, "This mailbox set off the trigger.");
   if (is_trigger || stays_huge(&lengths))

@@ -5,6 +5,9 @@
 /* The VM aims to keep a run within this. */
 #define USUAL_RUN_NS BL_MILLISECOND_NS
 
+/* So many in the bursts are taken to go on between them. */
+enum { RUNS_OF_A_HABIT = 3 };
+
 #define REMEDY "Move it to a dirty scheduler, or give it less to do in each call."
 
 typedef struct {
@@ -22,14 +25,18 @@ static bool find_next_stop(const BlRow *row, gpointer function) {
 static void report(BlDetection *detection, uint32_t role, const LongRuns *runs, bool is_culprit) {
   const BlRangeSummary *summary = detection->summary;
   const BlActor *process = &summary->actor_list->actors[runs->longest.process];
-  int64_t held_ns = MIN(runs->total_ns - runs->count * USUAL_RUN_NS, bl_span_length(runs->span));
-  BlFinding *finding = bl_detection_add(detection, process->node, process->id, runs->span, held_ns);
+  double seen_share = runs->count >= RUNS_OF_A_HABIT ? summary->nodes[process->node].traced_share : 1;
+  BlSpan span = seen_share < 1 ? summary->range : runs->span;
+  double held_ns = (double)(runs->total_ns - runs->count * USUAL_RUN_NS) / MAX(seen_share, 1e-9);
+  BlFinding *finding = bl_detection_add(detection, process->node, process->id, span,
+                                        (int64_t)MIN(held_ns, (double)bl_span_length(span)));
   bl_finding_widen(finding, summary, role);
   if (runs->longest.length_ns >= BL_VERY_LONG_RUN_NS && (is_culprit || finding->severity > BL_SEVERITY_INFO))
     bl_finding_grade(finding, summary->range, true);
-  bl_finding_say(finding, "%s held a scheduler for up to %s without yielding, %s.",
+  bl_finding_say(finding, "%s held a scheduler for up to %s without yielding, %s%s.",
                  bl_summary_name_role(summary, role), bl_format_duration(runs->longest.length_ns).text,
-                 runs->count == 1 ? "once" : bl_format_plural(runs->count, "time", "times").text);
+                 runs->count == 1 ? "once" : bl_format_plural(runs->count, "time", "times").text,
+                 summary->nodes[process->node].traced_share < 1 ? " in the bursts" : "");
   bl_finding_show(finding, "Runs of %s or more took %s in all, not counting garbage collection.",
                   bl_format_duration(BL_LONG_RUN_NS).text, bl_format_duration(runs->total_ns).text);
   uint64_t function = 0;

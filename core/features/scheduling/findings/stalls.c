@@ -1,4 +1,5 @@
 #include "core/features/scheduling/findings/stalls.h"
+#include "core/features/budget/bursts.h"
 #include "core/features/counters/streams.h"
 #include "core/features/scheduling/streams.h"
 
@@ -49,13 +50,28 @@ static BlIdSet *find_culprits(const BlRangeSummary *summary, const BlNodeSummary
   return culprits;
 }
 
+/* Between bursts they are taken to go on as they did in them. */
+static BlSlicedSeries estimate_own(const BlStalls *stalls, const BlRangeSummary *summary,
+                                   const BlNodeSummary *node) {
+  g_autoptr(GArray) bursts = bl_bursts_find(summary->reader, node->id, summary->range);
+  BlSlicedSeries traced = {0};
+  for (guint i = 0; i < bursts->len; i++)
+    bl_slices_add(&traced, summary->range, g_array_index(bursts, BlSpan, i));
+  double mean = bursts->len > 0 ? bl_slices_mean(&stalls->own) / MAX(bl_slices_mean(&traced), 1e-9) : 0;
+  BlSlicedSeries own = stalls->own;
+  for (int slice = 0; slice < BL_SLICES; slice++)
+    own.of[slice] += mean * MAX(1 - traced.of[slice], 0);
+  return own;
+}
+
 /* A NIF that sleeps keeps its scheduler busy, and wants no CPU. */
-static void starve_by_samples(BlStalls *stalls, const BlNodeSummary *node) {
-  double own = bl_slices_mean(&stalls->own);
+static void starve_by_samples(BlStalls *stalls, const BlRangeSummary *summary, const BlNodeSummary *node) {
+  BlSlicedSeries own_runs = estimate_own(stalls, summary, node);
+  double own = bl_slices_mean(&own_runs);
   if (own > (bl_slices_mean(&node->cpu_wanted) - bl_slices_mean(&node->cpu_got)) / 2 && own > 0)
     return;
   for (int slice = 0; slice < BL_SLICES; slice++) {
-    double wanted = node->cpu_wanted.of[slice] - stalls->own.of[slice];
+    double wanted = node->cpu_wanted.of[slice] - own_runs.of[slice];
     double got = node->cpu_got.of[slice];
     if (got < BL_STARVED_SHARE * wanted && wanted - got >= BL_STARVED_LEAST_CORES)
       bl_episode_add(&stalls->starved, slice, 1 - got / wanted);
@@ -91,7 +107,7 @@ BlStalls bl_stalls_judge(const BlRangeSummary *summary, const BlNodeSummary *nod
     }
   }
   if (node->has_samples)
-    starve_by_samples(&stalls, node);
+    starve_by_samples(&stalls, summary, node);
   else
     starve_by_stalls(&stalls, summary, node);
   return stalls;
