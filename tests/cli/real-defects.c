@@ -183,7 +183,8 @@ int main(int argc, char **argv) {
     add_cases("system", "dbg", "chain saturation starvation large_messages exceptions");
     add_cases("system", "sample", "saturation mailbox list_look_up table");
     add_cases("system", "attached", "plain_messages lock cycle small_pool orphans sockets");
-    add_cases("system", "bursts", "serial lock blocking mailbox outstanding gc crash_loop small_pool");
+    add_cases("system", "bursts",
+              "serial lock blocking mailbox outstanding gc crash_loop small_pool sockets");
   }
   add_cases("29", "trace", "sleepy_server distribution cycle table_dump stray_replies slices slow_socket");
   g_test_add_func("/defects/idle-and-relay", test_idle_and_relay);

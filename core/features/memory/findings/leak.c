@@ -61,9 +61,11 @@ static void report(BlDetection *detection, uint32_t role, BlTrend trend, const B
   uint32_t node = bl_role(summary->roles, role)->node;
   bool are_ports = youngest && youngest->is_port;
   BlMemoryFigure figure = are_ports ? BL_COUNT_PORTS : BL_COUNT_PROCESSES;
+  /* In bursts, it is the node's count that was seen to grow all along. */
+  BlSpan seen = youngest && summary->nodes[node].traced_share < 1 ? summary->range : trend.span;
   BlFinding *finding = bl_detection_add_growth(detection, node, 0, trend.span,
                                                (double)bl_trend_growth(trend) / (double)trend.to,
-                                               bl_span_length(trend.span) >= BL_GROWTH_LEAST_NS);
+                                               bl_span_length(seen) >= BL_GROWTH_LEAST_NS);
   bl_finding_widen(finding, summary, role);
   finding->series = bl_holders_node(summary->holders, node)->series[figure];
   const char *wait = youngest && !are_ports ? find_wait(summary, finding->involved) : NULL;
