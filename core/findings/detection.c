@@ -143,7 +143,7 @@ static BlFinding *conclude_fault(const Fault *fault, BlSpan range, guint examine
                        (2 * fault->bursts >= examined || finding->cost_ns >= BL_WARNING_AT_ANY_SHARE_NS));
   g_autofree char *of_burst = g_steal_pointer(&finding->message);
   if (examined == 1)
-    bl_finding_say(finding, "%s That was in the only burst.", of_burst);
+    bl_finding_say(finding, "%s That was in one burst.", of_burst);
   else
     bl_finding_say(finding, "%s That was in one burst, and it showed in %s of the %s examined.", of_burst,
                    bl_format_count(fault->bursts).text, bl_format_count(examined).text);

@@ -1,4 +1,5 @@
 /* A busy node is traced in bursts, which are honest, and a quiet one throughout. */
+#include "core/features/budget/bursts.h"
 #include "core/features/cluster/transfer-sums.h"
 #include "tests/support/recording.h"
 
@@ -33,6 +34,15 @@ static void assert_replay_is_unseen(BlSpan pause) {
   g_assert_cmpint(whole.paused_ns, ==, bl_span_length(pause));
   g_auto(BlFrame) last = bl_transfer_sums_frame(sums, pause.to_ns);
   g_assert_cmpint(last.paused_ns, ==, bl_span_length(last.window));
+}
+
+/* As a watch chooses them for its findings. */
+static void assert_newest_events_precede(BlSpan pause) {
+  g_auto(TestRecording) test = test_recording(bl_workspace_open(test_scratch(OUT), NULL));
+  BlSpan latest = bl_bursts_find_latest(test.reader, (BlSpan){0, pause.to_ns}, 0.1);
+  int64_t burst_ns = (int64_t)query_number("SELECT min(from_ns) FROM pauses WHERE events");
+  g_assert_cmpint(latest.to_ns, ==, pause.to_ns);
+  g_assert_cmpfloat_with_epsilon((double)latest.from_ns, 0.9 * (double)burst_ns, 1e6);
 }
 
 static void test_busy_node(gconstpointer release) {
@@ -73,7 +83,9 @@ static void test_busy_node(gconstpointer release) {
       read_summary("mean_runnable"), 1e-3);
   g_autoptr(JsonNode) steps = REPORT("path-steps", OUT, "--sort", "from_ns:asc", "--limit", "1");
   g_assert_cmpint(test_figure(test_nth(steps, 0), "from_ns"), >=, g_ascii_strtoll(to, NULL, 10));
-  assert_replay_is_unseen((BlSpan){g_ascii_strtoll(from, NULL, 10), g_ascii_strtoll(to, NULL, 10)});
+  BlSpan pause = {g_ascii_strtoll(from, NULL, 10), g_ascii_strtoll(to, NULL, 10)};
+  assert_replay_is_unseen(pause);
+  assert_newest_events_precede(pause);
 }
 
 static void test_other_ways(gconstpointer option) {

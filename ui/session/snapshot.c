@@ -1,5 +1,6 @@
 #include "ui/session/snapshot.h"
 
+#include "core/features/budget/bursts.h"
 #include "core/features/counters/counters.h"
 #include "core/views/view.h"
 
@@ -40,9 +41,9 @@ static BlSpan choose_live_range(const BlRecording *recording, int64_t length_ns)
   return (BlSpan){MAX(range.from_ns, range.to_ns - length_ns), range.to_ns};
 }
 
-static BlSpan choose_range_for_findings(const BlRecording *recording, BlSpan range) {
-  double share = MIN((double)MOST_LIVE_RECORDS / (double)MAX(recording->records, 1), 1);
-  return (BlSpan){range.to_ns - (int64_t)(share * (double)bl_span_length(range)), range.to_ns};
+static BlSpan choose_range_for_findings(BlReader *reader, BlSpan range) {
+  double records = (double)MAX(bl_reader_get_recording(reader)->records, 1);
+  return bl_bursts_find_latest(reader, range, MIN(MOST_LIVE_RECORDS / records, 1));
 }
 
 static int64_t find_newest(const BlRecording *recording, BlSpan range) {
@@ -90,7 +91,7 @@ BlSnapshot *bl_snapshot_new(BlWorkspace *workspace, BlWorkspaceState state, int6
       .figures = bl_range_figures_new(reader, actor_list, bl_range_for_figures(recording, range)),
       .code = bl_code_get(reader),
       .findings =
-          is_live ? bl_findings_find(reader, actor_list, choose_range_for_findings(recording, range)) : NULL,
+          is_live ? bl_findings_find(reader, actor_list, choose_range_for_findings(reader, range)) : NULL,
       .series = bl_counters_list(reader, NULL),
       .selection = bl_id_set_new()};
   if (choice->workspace)

@@ -43,6 +43,21 @@ GArray *bl_bursts_find(BlReader *reader, uint32_t node, BlSpan range) {
   return bursts;
 }
 
+BlSpan bl_bursts_find_latest(BlReader *reader, BlSpan range, double share) {
+  BlSpan latest = {range.to_ns - (int64_t)(share * (double)bl_span_length(range)), range.to_ns};
+  for (uint32_t node = 0; node < bl_reader_get_recording(reader)->nodes->len; node++) {
+    g_autoptr(GArray) bursts = bl_bursts_find(reader, node, range);
+    int64_t wanted_ns = (int64_t)(share * bl_bursts_share(reader, node, BL_PAUSED_EVENTS, range) *
+                                  (double)bl_span_length(range));
+    for (guint i = bursts->len; i-- > 0 && wanted_ns > 0;) {
+      BlSpan burst = g_array_index(bursts, BlSpan, i);
+      latest.from_ns = MIN(latest.from_ns, MAX(burst.from_ns, burst.to_ns - wanted_ns));
+      wanted_ns -= bl_span_length(burst);
+    }
+  }
+  return latest;
+}
+
 static int compare_to_burst(const void *span, const void *burst) {
   int64_t time_ns = ((const BlSpan *)span)->from_ns;
   return time_ns < ((const BlSpan *)burst)->from_ns ? -1 : time_ns >= ((const BlSpan *)burst)->to_ns;

@@ -13,6 +13,9 @@ GArray *bl_bursts_find(BlReader *reader, uint32_t node, BlSpan range);
 /* Those of each source, over the whole recording. NULL if nothing was traced in bursts. */
 GPtrArray *bl_bursts_find_all(BlReader *reader);
 
+/* The end of the range that holds this share of the time in which each node was traced. */
+BlSpan bl_bursts_find_latest(BlReader *reader, BlSpan range, double share);
+
 /* Whether one of the bursts holds all of the span. */
 bool bl_bursts_hold(const GArray *bursts, BlSpan span);
 
