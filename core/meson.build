@@ -335,6 +335,7 @@ core_sources = files(
   'ingest/clocks/burst-starts.c',
   'ingest/clocks/clocks.c',
   'ingest/clocks/drift.c',
+  'ingest/clocks/end-times.c',
   'ingest/clocks/offsets.c',
   'ingest/clocks/remote-pairs.c',
   'ingest/forget.c',

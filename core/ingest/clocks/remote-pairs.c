@@ -1,15 +1,13 @@
 #include "core/ingest/clocks/remote-pairs.h"
 
 #include "core/base/hash.h"
-#include "core/ingest/clocks/burst-starts.h"
+#include "core/ingest/clocks/end-times.h"
 #include "core/ingest/clocks/offsets.h"
 
 enum { RUN_EVENTS = 1 << 17, FILTER_BITS = 1 << 28, SEQUENCE_BITS = 44, UNNUMBERED = -1 };
 
 /* A drift shows in how the fastest trips differ between so many parts of the sender's time. */
 enum { PARTS = 32 };
-
-#define MOST_DRIFT 2e-4
 
 /* A message that was sent this long before the wanted events can still be paired. */
 #define LONGEST_TRIP_NS (200 * BL_MILLISECOND_NS)
@@ -35,8 +33,8 @@ typedef struct {
   GByteArray *certain; /* a bit for each key in turn: its ends pair by their order alone */
   GArray *trips;       /* BlTrip */
   GHashTable *trip_places;
-  int64_t *last_ns;        /* for each actor, the time of its last event; 0 before a run is seen */
-  GPtrArray *burst_starts; /* BlBurstStarts, by node */
+  int64_t *last_ns; /* for each actor, the time of its last event; 0 before a run is seen */
+  BlEndTimes *times;
 } Search;
 
 /* The ends with one key. */
@@ -48,8 +46,7 @@ typedef struct {
 } Batch;
 
 static const BlNode *node_of(const Search *search, const BlEvent *end) {
-  return bl_recording_node(search->pairing->recording,
-                           search->pairing->actor_table->places[end->subject].node);
+  return bl_end_node(search->times, end);
 }
 
 /* A send to a name or an alias does not know its receiver. */
@@ -112,7 +109,7 @@ static void collect_ends(Search *search, uint32_t id, SeeFunc see) {
   for (const BlEvent *event; (event = bl_merge_next(merge, search->error));) {
     int64_t number = event->time_ns < since_ns ? UNNUMBERED : sequence++;
     if (see == see_local_end)
-      bl_burst_starts_see(search->burst_starts->pdata[id], event);
+      bl_burst_starts_see(search->times->burst_starts->pdata[id], event);
     if (!bl_event_is(event, BL_MESSAGE_KINDS | BL_IN_KINDS))
       continue;
     BlEvent end = {.subject = pairing->actor_table->actor_of_address[event->subject],
@@ -125,50 +122,6 @@ static void collect_ends(Search *search, uint32_t id, SeeFunc see) {
     if (search->last_ns[end.subject] || bl_event_is(event, BL_IN_KINDS))
       search->last_ns[end.subject] = event->time_ns;
   }
-}
-
-static long double align(const BlNode *node, int64_t time_ns) {
-  return (long double)node->origin_ns + node->clock_offset_ns + bl_drift_correct(node, time_ns);
-}
-
-static long double aligned_time(const Search *search, const BlEvent *end) {
-  return align(node_of(search, end), end->end.time_ns);
-}
-
-static long double aligned_burst_start(const Search *search, const BlEvent *end) {
-  uint32_t node = search->pairing->actor_table->places[end->subject].node;
-  return align(node_of(search, end),
-               bl_burst_starts_find(search->burst_starts->pdata[node], end->end.time_ns));
-}
-
-/* How far the two clocks may be apart. Those that the recorder measured may have drifted since. */
-static long double doubt_between(const Search *search, const BlEvent *send, const BlEvent *receive) {
-  const BlNode *from = node_of(search, send);
-  const BlNode *to = node_of(search, receive);
-  long double drift_ns = from->facts.recorder ? (long double)send->end.time_ns * MOST_DRIFT : 0;
-  return from == to ? 0 : drift_ns + MAX(from->error_ns, 0) + MAX(to->error_ns, 0);
-}
-
-/* By how long the receive seems to come before the earliest time at which the send can have been made. */
-static long double lead_on_send(const Search *search, const BlEvent *send, const BlEvent *receive) {
-  return aligned_time(search, send) - send->end.lateness_ns - aligned_time(search, receive);
-}
-
-static bool could_cause(const Search *search, const BlEvent *send, const BlEvent *receive) {
-  return lead_on_send(search, send, receive) <= doubt_between(search, send, receive);
-}
-
-/* Whether the send may be from before the burst that holds the receive. */
-static bool may_have_arrived_unseen(const Search *search, const BlEvent *send, const BlEvent *receive) {
-  return aligned_time(search, send) <
-         aligned_burst_start(search, receive) + doubt_between(search, send, receive);
-}
-
-/* The message can have been under way when that burst began, but not all through a pause. */
-static bool could_be_a_pair(const Search *search, const BlEvent *send, const BlEvent *receive) {
-  return could_cause(search, send, receive) &&
-         aligned_burst_start(search, receive) - aligned_time(search, send) <=
-             BL_LONGEST_STOP_NS + doubt_between(search, send, receive);
 }
 
 /* The next end of the batch in this merge, or NULL. */
@@ -215,8 +168,9 @@ static void judge(Search *search, const Batch *batch) {
     else
       fastest[part] = trip;
     parts |= UINT64_C(1) << part;
-    is_certain = trip.from != trip.to && (!are_measured || could_be_a_pair(search, send, receive));
-    may_be_out_of_step |= are_measured && may_have_arrived_unseen(search, send, receive);
+    is_certain =
+        trip.from != trip.to && (!are_measured || bl_ends_could_be_a_pair(search->times, send, receive));
+    may_be_out_of_step |= are_measured && bl_end_may_have_arrived_unseen(search->times, send, receive);
     bl_merge_next(sends, search->error);
     bl_merge_next(batch->receives, search->error);
   }
@@ -243,22 +197,11 @@ static BlMerge *find_earliest_sender(const Search *search, const Batch *batch) {
   BlMerge *earliest = NULL;
   for (guint i = 0; i < batch->senders->len; i++) {
     const BlEvent *send = peek(search, batch, batch->senders->pdata[i]);
-    if (send &&
-        (!earliest || aligned_time(search, send) < aligned_time(search, peek(search, batch, earliest))))
+    if (send && (!earliest || bl_end_time(search->times, send) <
+                                  bl_end_time(search->times, peek(search, batch, earliest))))
       earliest = batch->senders->pdata[i];
   }
   return earliest;
-}
-
-/* Of a receive that seems to come before the send. Either the clocks are a little apart, or its own send was
- * not seen and this one belongs to the next receive. On one host it is not the clocks. */
-static bool lacks_its_send(const Search *search, const BlEvent *send, const BlEvent *receive,
-                           const BlEvent *next) {
-  const char *host = node_of(search, send)->facts.host;
-  long double early_ns = lead_on_send(search, send, receive);
-  return early_ns > 0 && next &&
-         ((host && host == node_of(search, receive)->facts.host) ||
-          -lead_on_send(search, send, next) < early_ns);
 }
 
 /* One end too many would put all later pairs out of step. Such ends come at the start of either node's burst.
@@ -270,18 +213,19 @@ static void pair(Search *search, const Batch *batch) {
        (sender = find_earliest_sender(search, batch)) && peek(search, batch, batch->receives);) {
     const BlEvent *send = peek(search, batch, sender);
     const BlEvent receive = *peek(search, batch, batch->receives);
-    if (!is_certain && may_have_arrived_unseen(search, send, &receive)) {
+    if (!is_certain && bl_end_may_have_arrived_unseen(search->times, send, &receive)) {
       bl_merge_next(sender, search->error);
       continue;
     }
     bl_merge_next(batch->receives, search->error);
     if (!is_certain) {
-      bool is_in_step =
-          paired_ns >= MAX(aligned_burst_start(search, send), aligned_burst_start(search, &receive));
-      if (!could_cause(search, send, &receive) ||
-          (!is_in_step && lacks_its_send(search, send, &receive, peek(search, batch, batch->receives))))
+      bool is_in_step = paired_ns >= MAX(bl_end_burst_start(search->times, send),
+                                         bl_end_burst_start(search->times, &receive));
+      if (!bl_end_could_cause(search->times, send, &receive) ||
+          (!is_in_step &&
+           bl_end_lacks_its_send(search->times, send, &receive, peek(search, batch, batch->receives))))
         continue;
-      paired_ns = MAX(aligned_time(search, send), aligned_time(search, &receive));
+      paired_ns = MAX(bl_end_time(search->times, send), bl_end_time(search->times, &receive));
     }
     if (node_of(search, send) != node_of(search, &receive)) {
       add_end(search, send, &receive, send->end.role);
@@ -357,9 +301,10 @@ static bool find_pairs(const BlPairing *pairing, BlRemotePairs *pairs) {
     g_ptr_array_add(burst_starts, bl_burst_starts_new(bl_recording_node(pairing->recording, id),
                                                       find_since(pairing, id) - LONGEST_TRIP_NS));
   g_autofree int64_t *last_ns = g_new0(int64_t, pairing->actor_table->limit);
-  Search search = {pairing,     pairs,   error,       choose_hash_mask(pairing->recording),
-                   filter,      ends,    certain,     trips,
-                   trip_places, last_ns, burst_starts};
+  BlEndTimes times = {pairing->recording, pairing->actor_table, burst_starts};
+  Search search = {pairing,     pairs,   error,   choose_hash_mask(pairing->recording),
+                   filter,      ends,    certain, trips,
+                   trip_places, last_ns, &times};
   for (uint32_t id = 0; id < pairing->recording->nodes->len; id++)
     collect_ends(&search, id, see_remote_send);
   for (uint32_t id = 0; id < pairing->recording->nodes->len; id++)
