@@ -281,6 +281,24 @@ static void test_polling_for_a_while(gconstpointer lasts) {
   g_assert_cmpfloat_with_epsilon((double)finding->cost_ns, lasts ? 1e9 : 1e8, 3e7);
 }
 
+/* The digits are how many of twelve are elsewhere, in one round of samples after the other. Only chance
+ * leaves none there. */
+static void test_polling_by_who_is_elsewhere(gconstpointer data) {
+  enum { CLIENTS = 12, ROUND_MS = 6 };
+  const char *counts = data;
+  TestSketch *sketch = sketch_new(SCHEDULERS, DURATION_MS);
+  for (int i = 0; i < CLIENTS; i++) {
+    uint32_t client = sketch_process(sketch, NULL, "client:run");
+    for (int round = 0; round < DURATION_MS / ROUND_MS; round++)
+      if ((i + round) % CLIENTS >= counts[(size_t)round % strlen(counts)] - '0')
+        sketch_samples(sketch, client, BL_BLOCKED_PROFILE, "timer:sleep stock:enter client:run",
+                       round * ROUND_MS, round * ROUND_MS + 4);
+  }
+  g_auto(TestRecording) test = sketch_finish(sketch);
+  g_autoptr(BlFindings) findings = bl_findings_find(test.reader, test.actor_list, BL_SPAN_ALL);
+  g_assert_cmpuint(findings->serious, ==, !strchr(counts, '0'));
+}
+
 /* So that no detector is without a case, and each cause is judged before its symptoms. Those of crash dumps
  * have theirs in cli/crash-dumps.c. */
 static void test_all_are_ranked_and_tested(void) {
@@ -302,6 +320,8 @@ int main(int argc, char **argv) {
   }
   g_test_add_data_func("/detectors/polling-for-a-while", NULL, test_polling_for_a_while);
   g_test_add_data_func("/detectors/polling-with-a-straggler", "lasts", test_polling_for_a_while);
+  g_test_add_data_func("/detectors/polling-for-a-lock", "1121131212", test_polling_by_who_is_elsewhere);
+  g_test_add_data_func("/detectors/pacing-by-chance", "1021131012", test_polling_by_who_is_elsewhere);
   g_test_add_func("/detectors/all-are-ranked-and-tested", test_all_are_ranked_and_tested);
   return g_test_run();
 }

@@ -115,7 +115,7 @@ static int count_holders(const BlRangeSummary *summary, const Sleeps *sleeps) {
   g_array_sort(sleeps->samples, compare_times);
   const Sample *samples = (const Sample *)sleeps->samples->data;
   int rounds = 0;
-  int with_elsewhere[MOST_HOLDERS + 1] = {0};
+  int with_elsewhere[MOST_HOLDERS + 2] = {0};
   for (guint first = 0, end = 1; first < sleeps->samples->len && rounds < MOST_ROUNDS;
        first = end++, rounds++) {
     while (end < sleeps->samples->len && samples[end].time_ns - samples[end - 1].time_ns < ROUND_GAP_NS)
@@ -123,9 +123,16 @@ static int count_holders(const BlRangeSummary *summary, const Sleeps *sleeps) {
     int64_t elsewhere = count_alive(summary, members, samples[first].time_ns) - (end - first);
     with_elsewhere[elsewhere > 0 && elsewhere <= MOST_HOLDERS ? elsewhere : 0]++;
   }
-  for (int holders = 1; rounds >= FEWEST_ROUNDS && holders <= MOST_HOLDERS; holders++)
-    if (with_elsewhere[holders] >= BL_POLLING_STEADY_SHARE * rounds)
+  int with_fewer = with_elsewhere[0];
+  for (int holders = 1; rounds >= FEWEST_ROUNDS && holders <= MOST_HOLDERS; holders++) {
+    /* One that has let go may not be back yet. But unlike chance, a lock never leaves fewer elsewhere. */
+    bool is_a_floor =
+        with_fewer <= rounds / 20 && 2 * with_elsewhere[holders] >= rounds &&
+        with_elsewhere[holders] + with_elsewhere[holders + 1] >= BL_POLLING_STEADY_SHARE * rounds;
+    if (is_a_floor || with_elsewhere[holders] >= BL_POLLING_STEADY_SHARE * rounds)
       return holders;
+    with_fewer += with_elsewhere[holders];
+  }
   return 0;
 }
 
