@@ -147,8 +147,10 @@ BlHealth bl_health_assess(const BlRangeSummary *summary) {
   assess_schedulers(&health, summary);
   Actors processes = count_actors(summary, false);
   BlResource *resource = assess_actors(&health, summary, "Processes", processes, has_lives);
-  double blocked = bl_slices_mean(&summary->blocked) * (double)bl_span_length(summary->range) /
-                   bl_summary_traced_ns(summary, summary->actor_list->actors[processes.busiest].node);
+  double blocked = 0;
+  for (uint32_t role = 1; role < summary->roles->all->len; role++)
+    blocked += (double)summary->of_role[role].blocked_ns /
+               bl_summary_traced_ns(summary, bl_role(summary->roles, role)->node);
   if (processes.busiest && summary->recording->paired_messages != BL_UNKNOWN)
     set(resource, BL_SATURATION, blocked, "%s waiting for an answer", bl_format_mean(blocked).text);
   Actors ports = count_actors(summary, true);

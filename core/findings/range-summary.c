@@ -135,7 +135,6 @@ void bl_summary_merge(BlRangeSummary *whole, BlRangeSummary *part) {
   for (uint32_t id = 0; id < whole->roles->all->len; id++)
     merge_role(&whole->of_role[id], &part->of_role[id], whole->running_ns);
   g_array_append_vals(whole->stalls, part->stalls->data, part->stalls->len);
-  bl_slices_merge(&whole->blocked, &part->blocked);
   bl_id_set_add_all(whole->has_answered, part->has_answered);
   free_sums(part);
   g_free(part);
@@ -163,7 +162,6 @@ void bl_summary_see(BlRangeSummary *summary, const BlProcessRun *process_run) {
     add_use(&node->of_scheduler[run->scheduler - 1], summary->range, run);
   if (bl_run_is_suspended(run))
     bl_slices_add(&node->suspended, summary->range, run->wait);
-  bl_slices_add(&summary->blocked, summary->range, process_run->block.span);
   BlSpan running = bl_span_clip(run->running, summary->range);
   summary->running_ns[id] += bl_span_length(running);
   node->running_ns += bl_span_length(running);

@@ -69,7 +69,6 @@ typedef struct {
   int64_t *running_ns; /* by actor */
   GArray *stalls;      /* BlStall, by process */
   GStringChunk *texts;
-  BlSlicedSeries blocked; /* processes */
   BlCode *code;
   BlHolders *holders;
   BlRoutes *routes;      /* found by the walk */

@@ -152,6 +152,9 @@ static void test_server_on_another_node(gconstpointer is_busy) {
   g_assert_cmpstr(test_text(test_nth(findings, 0), "subject"), ==, "inventory");
   g_assert_cmpint(test_figure(test_nth(findings, 0), "cost_ns"), >, 2 * BL_SECOND_NS);
   assert_contains(test_text(test_nth(findings, 0), "message"), " burst");
+  g_autoptr(JsonNode) health = REPORT("health", OUT);
+  g_assert_cmpfloat(json_object_get_double_member(test_row(health, "resource", "Processes"), "saturation"), >,
+                    8);
   g_auto(TestRun) memory = BEAMLINE("report", "memory", OUT);
   assert_contains(memory.out, "  " B "  ");
 }
