@@ -14,7 +14,7 @@ support = declare_dependency(
   link_whole: lock_wraps.length() > 0 ? [glib_locks] : [],
   link_args: lock_wraps,
   link_with: static_library('support',
-    files('fuzz/targets.c', 'fuzz/workspace.c', 'gui/driver.c', 'support/broker.c', 'support/cluster.c', 'support/container.c', 'support/nodes.c', 'support/program.c', 'support/recording.c', 'support/service.c', 'support/sketch.c', 'support/storefront.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
+    files('fuzz/targets.c', 'fuzz/workspace.c', 'gui/driver.c', 'support/broker.c', 'support/cluster.c', 'support/container.c', 'support/looks.c', 'support/nodes.c', 'support/program.c', 'support/recording.c', 'support/service.c', 'support/sketch.c', 'support/storefront.c', 'support/support.c', 'support/terms.c', 'support/vm.c'),
     dependencies: core,
     build_by_default: false,
   ),
@@ -35,6 +35,8 @@ test_environment = {
 
 # Only ./dev test --all runs these.
 slow_tests = ['cli/faults', 'cli/gateways', 'cli/history', 'cli/record-harm', 'cli/record-losses', 'gui/live', 'gui/replays']
+
+wraps = {'unit/store/interrupted': '-Wl,--wrap=g_cancellable_set_error_if_cancelled,--wrap=sqlite3_step'}
 
 foreach name : [
   'unit/analysis/figures',
@@ -66,6 +68,7 @@ foreach name : [
   'unit/record/feed',
   'unit/record/options',
   'unit/record/watch',
+  'unit/store/interrupted',
   'unit/store/tracks',
   'unit/store/workspace',
   'unit/term/term',
@@ -135,7 +138,7 @@ foreach name : [
   'gui/window',
 ]
   test(name,
-    executable(name.underscorify(), name + '.c', dependencies: support, build_by_default: false),
+    executable(name.underscorify(), name + '.c', dependencies: support, link_args: wraps.get(name, []), build_by_default: false),
     suite: name in slow_tests ? 'slow' : name.split('/')[0],
     protocol: 'tap',
     env: test_environment,

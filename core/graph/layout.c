@@ -121,12 +121,16 @@ static bool ask_graphviz(BlGraph *graph, GCancellable *cancellable) {
   g_autoptr(GSubprocess) child = start_child(request);
   if (!child)
     return false;
-  g_autofree char *answer = NULL;
-  if (!g_subprocess_communicate_utf8(child, NULL, cancellable, &answer, NULL, NULL)) {
+  /* Not g_subprocess_communicate(): in GLib 2.74 it can use freed memory when it is cancelled. */
+  g_autoptr(GOutputStream) answer = g_memory_output_stream_new_resizable();
+  if (g_output_stream_splice(answer, g_subprocess_get_stdout_pipe(child), G_OUTPUT_STREAM_SPLICE_NONE,
+                             cancellable, NULL) < 0) {
     g_subprocess_force_exit(child);
     return false;
   }
-  return g_subprocess_get_successful(child) && read_answer(graph, answer);
+  g_output_stream_write(answer, "", 1, NULL, NULL);
+  return g_subprocess_wait_check(child, NULL, NULL) &&
+         read_answer(graph, g_memory_output_stream_get_data(G_MEMORY_OUTPUT_STREAM(answer)));
 }
 
 static void place_on_grid(BlGraph *graph) {

@@ -3,10 +3,8 @@
 #include "tests/fuzz/targets.h"
 
 #include "core/export/convert.h"
-#include "core/export/picture.h"
-#include "core/export/report.h"
 #include "core/features/registry.h"
-#include "core/store/catalog/bookmarks.h"
+#include "tests/support/looks.h"
 
 #include <sqlite3.h>
 #include <zstd.h>
@@ -116,36 +114,8 @@ void fuzz_look_at(const char *path, unsigned choice, const char *folder) {
   g_autoptr(BlWorkspace) workspace = bl_workspace_open(path, NULL);
   if (!workspace)
     return;
-  g_autofree char *output = g_build_filename(folder, "output", NULL);
   g_autoptr(BlReader) reader = bl_workspace_borrow(workspace, NULL);
-  g_autoptr(BlActorList) actor_list = bl_actor_list_load(reader);
-  const BlReport *report = choose(bl_all_reports(), choice);
-  g_autoptr(BlFindings) findings =
-      report->input == BL_REPORT_ON_FINDINGS ? bl_findings_find(reader, actor_list, BL_SPAN_ALL) : NULL;
-  g_autoptr(BlPath) critical = report->input == BL_REPORT_ON_PATH
-                                   ? bl_path_find(reader, actor_list, (BlPathQuery){.range = BL_SPAN_ALL})
-                                   : NULL;
-  g_autoptr(GArray) bookmarks = bl_bookmarks_read(workspace, NULL);
-  if (!bookmarks || !bl_reader_is_ok(reader))
-    return;
-  BlReportQuery query = {.range = BL_SPAN_ALL,
-                         .actor_list = actor_list,
-                         .findings = findings,
-                         .path = critical,
-                         .bookmarks = bookmarks};
-  bl_report_write(report, reader, &query, BL_TABLE_JSON, output, NULL);
-  bl_convert(choose(bl_formats, choice), reader, (BlConversion){.query.range = BL_SPAN_ALL}, output, NULL);
-  const BlView *view = choose(bl_all_views(), choice);
-  g_autoptr(BlIdSet) chosen = bl_id_set_new();
-  for (uint32_t id = 1; view->needs_selection && id < MIN(actor_list->limit, 5); id++)
-    bl_id_set_put(chosen, id, true);
-  g_autoptr(BlRangeFigures) figures = bl_range_figures_new(reader, actor_list, BL_SPAN_ALL);
-  BlViewRequest request = {.viewport = {.width = 600,
-                                        .height = 400,
-                                        .range = bl_recording_axis(bl_reader_get_recording(reader)),
-                                        .selection = chosen},
-                           .columns_per_unit = 1,
-                           .figures = figures};
-  g_autoptr(GByteArray) picture =
-      bl_picture_render(reader, &(BlPicture){view, &request, &bl_light_theme, BL_PICTURE_PNG, true}, NULL);
+  test_look_at_report(workspace, reader, choose(bl_all_reports(), choice), folder);
+  test_look_at_format(workspace, reader, choose(bl_formats, choice), folder);
+  test_look_at_view(workspace, reader, choose(bl_all_views(), choice), folder);
 }

@@ -71,6 +71,11 @@ static void report(BlDetection *detection, const int64_t *awaited_ns, const BlId
   g_autofree uint8_t *is_in_spot = g_new0(uint8_t, summary->code->node_limit);
   Users users = {summary->code, spot, is_in_spot, .processes = bl_id_set_new()};
   bl_stack_samples_visit(summary, BL_CPU_PROFILE, of_node, summary->range, see_sample, &users);
+  /* A reader that has stopped gives no samples. */
+  if (!users.busiest) {
+    bl_id_set_unref(users.processes);
+    return;
+  }
   double range_ns = (double)bl_span_length(summary->range);
   double waited_ns = 0, running_ns = 0;
   for (uint32_t id = 0; (id = bl_id_set_next(users.processes, id));) {
