@@ -28,6 +28,7 @@ modules = [
   'agent/beamline_layout',
   'agent/beamline_library',
   'agent/beamline_limits',
+  'agent/beamline_microstates',
   'agent/beamline_link',
   'agent/beamline_locks',
   'agent/beamline_matches',

@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-enum { PAIRS = 5, NODES_EACH = 25 };
+enum { PAIRS = 9, NODES_EACH = 25 };
 
 /* Gives the work that has been done so far. */
 typedef double (*CountFunc)(gpointer data);
@@ -17,7 +17,7 @@ static double measure_rate(const char *node, CountFunc count, gpointer data) {
   if (node)
     assert_ends(RECORD("--node", node, "--duration", "15s"), 0, "saved");
   else
-    g_usleep((gulong)5 * G_USEC_PER_SEC);
+    g_usleep((gulong)4 * G_USEC_PER_SEC);
   return (count(data) - before) / (now_ms() - start_ms);
 }
 

@@ -55,6 +55,7 @@ static void test_busy_node(gconstpointer release) {
   test_node_ask(node, "register(latecomer, spawn(timer, sleep, [infinity])), exit(whereis(customer), kill)");
   test_node_await(node, "subject:times_traced(500) > 0", "true");
   test_node_await(node, "subject:is_traced()", "false");
+  test_node_await(node, "subject:accounted_share(500) < 0.3", "true");
   g_subprocess_send_signal(recorder, SIGINT);
   g_free(await_success(recorder));
   await_clean(node);
@@ -81,6 +82,8 @@ static void test_busy_node(gconstpointer release) {
   g_assert_cmpfloat_with_epsilon(
       json_object_get_double_member(test_row(counters, "name", "Processes runnable"), "mean"),
       read_summary("mean_runnable"), 1e-3);
+  g_assert_cmpfloat(json_object_get_double_member(test_row(between, "name", "Microstate: emulator"), "mean"),
+                    >, 30);
   g_autoptr(JsonNode) steps = REPORT("path-steps", OUT, "--sort", "from_ns:asc", "--limit", "1");
   g_assert_cmpint(test_figure(test_nth(steps, 0), "from_ns"), >=, g_ascii_strtoll(to, NULL, 10));
   BlSpan pause = {g_ascii_strtoll(from, NULL, 10), g_ascii_strtoll(to, NULL, 10)};

@@ -2,7 +2,7 @@
 %% ends with that input.
 -module(subject).
 -export([main/0, dirt/0, is_traced/0, refuse_files/0, storm/0, flood/0, join/1, calls/0, times_traced/1]).
--export([play/1, echo/0, serve_slowly/0, call_afar/1]).
+-export([accounted_share/1, play/1, echo/0, serve_slowly/0, call_afar/1]).
 
 main() ->
     ok = recorded:serve(),
@@ -97,6 +97,17 @@ call_afar(Node) ->
     length([spawn(fun Loop() -> gen_server:call({inventory, Node}, {sleep, 2}), Loop() end) || _ <- lists:seq(1, 12)]).
 
 calls() -> counters:get(persistent_term:get(calls), 1).
+
+%% The share of so many milliseconds for which microstate accounting is on.
+accounted_share(Milliseconds) ->
+    Read = fun() ->
+                   [Counters] = [Counters || #{type := scheduler, id := 1, counters := Counters} <- statistics(microstate_accounting)],
+                   {os:perf_counter(), lists:sum(maps:values(Counters))}
+           end,
+    {Start, Before} = Read(),
+    timer:sleep(Milliseconds),
+    {End, After} = Read(),
+    (After - Before) / (End - Start).
 
 %% How often the flags come on within so many milliseconds.
 times_traced(Milliseconds) ->

@@ -285,7 +285,8 @@ helpers() ->
 -spec clean() -> ok.
 clean() ->
     undo(),
-    lists:foreach(fun(Pid) -> exit(Pid, kill) end, helpers()),
+    %% The question is answered only once the signal has taken effect.
+    lists:foreach(fun(Pid) -> exit(Pid, kill) andalso is_process_alive(Pid) end, helpers()),
     remember(helpers, []),
     undo(last_undos).
 

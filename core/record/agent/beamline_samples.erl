@@ -13,7 +13,7 @@
     cpu_seconds :: float(),
     cost :: integer() | unknown,
     busy :: [{Scheduler :: pos_integer(), Active :: integer(), Total :: integer()}],
-    microstates :: #{atom() => integer()}
+    microstates :: beamline_microstates:totals()
 }).
 
 -record(samples, {
@@ -22,6 +22,7 @@
     limits :: beamline_limits:limits(),
     cost :: beamline_cost:cost() | unknown,
     backend :: atom(),
+    microstates :: beamline_microstates:microstates(),
     totals :: #totals{} | undefined,
     numbers = #{} :: #{key() => non_neg_integer()},
     next_number = 0 :: non_neg_integer()
@@ -34,8 +35,7 @@
 %% It looks at the largest processes now, while waking them shows nowhere.
 -spec prepare(beamline_agent:context(), beamline_agent:settings()) -> samples().
 prepare(Context, #{mailboxes := Names, backend := Backend} = Settings) ->
-    WasOn = erlang:system_flag(microstate_accounting, true),
-    beamline_guard:on_end(fun() -> erlang:system_flag(microstate_accounting, WasOn) end),
+    Microstates = beamline_microstates:start(),
     %% The kernel turns this off again when the agent ends, unless someone else wants it.
     _ = erlang:system_flag(scheduler_wall_time, true),
     {_, Largest} = beamline_largest:sample(beamline_largest:new(Context, Names)),
@@ -44,8 +44,14 @@ prepare(Context, #{mailboxes := Names, backend := Backend} = Settings) ->
             true -> map_get(cost, Context);
             false -> unknown
         end,
-    Limits = beamline_limits:new(Backend),
-    #samples{context = Context, largest = Largest, limits = Limits, cost = Cost, backend = Backend}.
+    #samples{
+        context = Context,
+        largest = Largest,
+        limits = beamline_limits:new(Backend),
+        cost = Cost,
+        backend = Backend,
+        microstates = Microstates
+    }.
 
 %% Call counters, probes and sums of migrations do their work where it cannot be timed.
 -spec is_cost_measured(beamline_agent:settings()) -> boolean().
@@ -61,7 +67,9 @@ run(#samples{context = #{is_open := IsOpen}} = Samples, #{interval := Interval} 
             true -> sample(Samples);
             false -> Samples#samples{totals = undefined}
         end,
-    run(Next, beamline_samplers:sleep(max(Due - erlang:monotonic_time(millisecond), 1), Settings)).
+    Left = max(Due - erlang:monotonic_time(millisecond), 1),
+    {Current, Microstates} = beamline_microstates:sleep(Left, Settings, Next#samples.microstates),
+    run(Next#samples{microstates = Microstates}, Current).
 
 %% A rate is of the interval that has just ended, so it stands at the start of that.
 -spec sample(samples()) -> samples().
@@ -164,11 +172,6 @@ distribution_queue(Node) ->
 
 -spec totals(samples()) -> #totals{}.
 totals(#samples{cost = Cost, backend = Backend}) ->
-    Add = fun(One, Sum) -> maps:merge_with(fun(_, A, B) -> A + B end, One, Sum) end,
-    Microstates = [
-        Counters
-     || #{type := scheduler, counters := Counters} <- list_if_on(statistics(microstate_accounting))
-    ],
     #totals{
         time = erlang:monotonic_time(),
         cpu_seconds = cpu_seconds(Backend),
@@ -178,7 +181,7 @@ totals(#samples{cost = Cost, backend = Backend}) ->
                 _ -> beamline_cost:total(Cost)
             end,
         busy = lists:sort(list_if_on(statistics(scheduler_wall_time_all))),
-        microstates = lists:foldl(Add, #{}, Microstates)
+        microstates = beamline_microstates:totals()
     }.
 
 %% The program can turn a statistic off again.
@@ -235,18 +238,12 @@ busy_rates(Before, After) ->
          || {Number, Busy} <- lists:enumerate(Normal)
         ].
 
--spec microstate_rates(#{atom() => integer()}, #{atom() => integer()}) -> [reading()].
+-spec microstate_rates(beamline_microstates:totals(), beamline_microstates:totals()) -> [reading()].
 microstate_rates(Before, After) ->
-    Spent = maps:map(fun(Name, Ticks) -> max(Ticks - maps:get(Name, Before, 0), 0) end, After),
-    case lists:sum(maps:values(Spent)) of
-        0 ->
-            [];
-        All ->
-            [
-                {{microstate, Name}, rounded(100 * Ticks / All)}
-             || {Name, Ticks} <- lists:sort(maps:to_list(Spent))
-            ]
-    end.
+    [
+        {{microstate, Name}, rounded(Share)}
+     || {Name, Share} <- beamline_microstates:rates(Before, After)
+    ].
 
 -spec rounded(number()) -> float().
 rounded(Number) ->
