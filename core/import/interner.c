@@ -14,6 +14,7 @@ typedef enum {
   AS_ATOM = 1,
   AS_LABEL,
   AS_MFA,
+  AS_FUN,
   AS_PID,
   AS_NAME,
   AS_SCHEDULER,
@@ -30,6 +31,11 @@ typedef struct {
   uint32_t id;
 } Memo;
 
+typedef struct {
+  uint64_t key;
+  uint64_t digest;
+} DigestMemo;
+
 struct BlInterner {
   BlDefinitions *definitions;
   uint32_t source;
@@ -37,6 +43,7 @@ struct BlInterner {
   BlFrames *frames; /* NULL until there is a dump */
   Memo memos[MEMO_SLOTS];
   Memo messages[MESSAGE_SLOTS]; /* Most come twice and never again, so they would crowd out the others. */
+  DigestMemo digests[MESSAGE_SLOTS];
 };
 
 BlInterner *bl_interner_new(BlDefinitions *definitions, uint32_t source) {
@@ -146,16 +153,33 @@ uint32_t bl_intern_message_label(BlInterner *interner, BlTerm message, uint64_t 
   return memo->id;
 }
 
+uint64_t bl_intern_digest(BlInterner *interner, BlTerm message, uint64_t hash, uint64_t (*digest)(BlTerm)) {
+  DigestMemo *memo = &interner->digests[hash % MESSAGE_SLOTS];
+  if (memo->key != hash || memo->digest == 0)
+    *memo = (DigestMemo){hash, digest(message)};
+  return memo->digest;
+}
+
 uint32_t bl_intern_function_of(BlInterner *interner, BlTerm module, const char *name, uint32_t arity) {
   BlFunction function = {define_atom(interner, module),
                          bl_definitions_intern_text(interner->definitions, name), arity, BL_FUNCTION_ERLANG};
   return function.module ? bl_definitions_intern_function(interner->definitions, function) : 0;
 }
 
-uint32_t bl_intern_fun(BlInterner *interner, const BlFun *fun) {
+static uint32_t define_fun(BlInterner *interner, const BlFun *fun) {
   g_autofree char *name =
       fun->function.bytes ? bl_term_dup_atom(fun->function) : g_strdup_printf("fun-%u", fun->index);
   return bl_intern_function_of(interner, fun->module, name, fun->arity);
+}
+
+uint32_t bl_intern_fun(BlInterner *interner, const BlFun *fun) {
+  const uint64_t parts[] = {bl_hash(fun->module.bytes, fun->module.size),
+                            fun->function.bytes ? bl_hash(fun->function.bytes, fun->function.size) : fun->index,
+                            fun->arity};
+  Memo *memo = recall(interner, AS_FUN, parts, sizeof parts);
+  if (memo->id == 0)
+    memo->id = define_fun(interner, fun);
+  return memo->id;
 }
 
 uint32_t bl_intern_mfa(BlInterner *interner, BlTerm mfa) {
@@ -168,7 +192,7 @@ uint32_t bl_intern_mfa(BlInterner *interner, BlTerm mfa) {
   if (last.bytes[0] != BL_TAG_BYTE)
     memo = recall(interner, AS_FUNCTION + (uint64_t)fun.arity, mfa.bytes, (size_t)(last.bytes - mfa.bytes));
   if (memo->id == 0)
-    memo->id = bl_intern_fun(interner, &fun);
+    memo->id = define_fun(interner, &fun);
   return memo->id;
 }
 

@@ -92,8 +92,13 @@ static inline const uint8_t *bl_read_integer(const uint8_t *bytes, int64_t *valu
   if (bytes[0] != BL_TAG_BIG || bytes[1] > 8)
     return NULL;
   uint64_t magnitude = 0;
-  for (unsigned i = 0; i < bytes[1]; i++)
-    magnitude |= (uint64_t)bytes[3 + i] << (8 * i);
+  if (bytes[1] == sizeof magnitude) {
+    memcpy(&magnitude, bytes + 3, sizeof magnitude);
+    magnitude = GUINT64_FROM_LE(magnitude);
+  } else {
+    for (unsigned i = 0; i < bytes[1]; i++)
+      magnitude |= (uint64_t)bytes[3 + i] << (8 * i);
+  }
   if (magnitude > INT64_MAX)
     return NULL;
   *value = bytes[2] ? -(int64_t)magnitude : (int64_t)magnitude;

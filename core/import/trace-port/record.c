@@ -25,17 +25,27 @@ static bool read_wall_time(const int64_t parts[3], BlEvent *event) {
   return true;
 }
 
-/* {Mega, Seconds, Micro}, {Nanoseconds, Unique} or Nanoseconds. */
+static inline const uint8_t *read_integer_within(const uint8_t *at, const uint8_t *end, int64_t *value) {
+  if (end - at < 2)
+    return NULL;
+  int size = at[0] == BL_TAG_INTEGER ? 5 : at[0] == BL_TAG_BYTE ? 2 : 3 + at[1];
+  return size <= end - at ? bl_read_integer(at, value) : NULL;
+}
+
+/* {Mega, Seconds, Micro}, {Nanoseconds, Unique} or Nanoseconds. The bytes need not have been checked. */
 static bool read_time(BlTerm stamp, BlEvent *event) {
   int64_t parts[3];
-  bool is_tuple = stamp.bytes[0] == BL_TAG_TUPLE;
+  bool is_tuple = stamp.size > 2 && stamp.bytes[0] == BL_TAG_TUPLE;
   unsigned count = is_tuple ? stamp.bytes[1] : 1;
   const uint8_t *at = stamp.bytes + (is_tuple ? 2 : 0);
+  const uint8_t *end = stamp.bytes + stamp.size;
   if (is_tuple && count != 2 && count != 3)
     return false;
   for (unsigned i = 0; i < count; i++)
-    if (!(at = bl_read_integer(at, &parts[i])))
+    if (!(at = read_integer_within(at, end, &parts[i])))
       return false;
+  if (at != end)
+    return false;
   if (count == 3)
     return read_wall_time(parts, event);
   event->clock = BL_CLOCK_MONOTONIC;
@@ -307,7 +317,7 @@ static bool read_traced(BlInterner *interner, const BlTerm *elements, uint32_t c
     return false;
   if (bl_event_is(event, BL_MESSAGE_KINDS) && bl_term_pid(elements[0], &subject) &&
       !bl_term_is(subject.node, "nonode@nohost"))
-    event->message.hash = bl_term_digest(elements[2]);
+    event->message.hash = bl_intern_digest(interner, elements[2], event->message.hash, bl_term_digest);
   return true;
 }
 
@@ -351,11 +361,10 @@ BlRecordKind bl_record_recall(BlRecordMemos *memos, BlInterner *interner, const 
   size_t head = size - memos->time_size;
   uint64_t key = head < LONGEST_REMEMBERED ? bl_hash(payload, head) : 0;
   BlRecordMemo *memo = &memos->of[key % BL_RECORD_MEMOS];
-  BlTerm stamp;
-  if (key && memo->key == key && bl_term_measure(payload + head, size - head, &stamp) == BL_TERM_WHOLE &&
-      stamp.size == size - head) {
+  if (key && memo->key == key) {
     *event = memo->event;
-    return read_time(stamp, event) ? BL_RECORD_EVENT : BL_RECORD_DAMAGED;
+    if (read_time((BlTerm){payload + head, size - head}, event))
+      return BL_RECORD_EVENT;
   }
   size_t last_size = 0;
   BlRecordKind kind = decode(interner, payload, size, event, &last_size);

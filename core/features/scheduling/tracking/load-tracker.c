@@ -19,7 +19,8 @@ struct BlLoadTracker {
   BlTrackWriter *writer;
   BlNode *node;
   Series load;
-  GArray *changes;     /* in time order */
+  GArray *changes;     /* in time order; only the first `held` are in use */
+  guint held;
   GArray *corrections; /* in any order */
   bool is_paused;
   Series schedulers[]; /* by number; the first is unused */
@@ -76,17 +77,21 @@ static void write_changes(BlLoadTracker *tracker, guint count, int64_t until_ns)
     if (i < count)
       apply(tracker, &changes[i]);
   }
+  tracker->held -= count;
   if (count > 0)
-    g_array_remove_range(tracker->changes, 0, count);
+    memmove(tracker->changes->data, changes + count, tracker->held * sizeof(Change));
   if (corrected > 0)
     g_array_remove_range(tracker->corrections, 0, corrected);
 }
 
 void bl_load_tracker_count(BlLoadTracker *tracker, int64_t time_ns, unsigned column, int change) {
   GArray *changes = tracker->changes;
-  if (G_UNLIKELY(changes->len == MOST_HELD_CHANGES))
-    write_changes(tracker, changes->len / 2, g_array_index(changes, Change, changes->len / 2 - 1).time_ns);
-  g_array_append_vals(changes, &(Change){time_ns, change, column}, 1);
+  if (G_UNLIKELY(tracker->held == MOST_HELD_CHANGES))
+    write_changes(tracker, tracker->held / 2, g_array_index(changes, Change, tracker->held / 2 - 1).time_ns);
+  /* Appending to a GArray would cost more than all the rest. */
+  if (G_UNLIKELY(tracker->held == changes->len))
+    g_array_set_size(changes, MAX(2 * changes->len, 64));
+  g_array_index(changes, Change, tracker->held++) = (Change){time_ns, change, column};
 }
 
 int64_t bl_load_tracker_written_ns(const BlLoadTracker *tracker) {
@@ -151,14 +156,14 @@ void bl_load_tracker_set_paused(BlLoadTracker *tracker, int64_t time_ns, bool is
 
 void bl_load_tracker_write_before(BlLoadTracker *tracker, int64_t time_ns) {
   guint count = 0;
-  while (count < tracker->changes->len && g_array_index(tracker->changes, Change, count).time_ns < time_ns)
+  while (count < tracker->held && g_array_index(tracker->changes, Change, count).time_ns < time_ns)
     count++;
   if (count > 0)
     write_changes(tracker, count, g_array_index(tracker->changes, Change, count - 1).time_ns);
 }
 
 static void write_all(BlLoadTracker *tracker, int64_t end_ns) {
-  write_changes(tracker, tracker->changes->len, INT64_MAX);
+  write_changes(tracker, tracker->held, INT64_MAX);
   advance(tracker, &tracker->load, end_ns);
   for (uint32_t number = 1; number <= tracker->node->schedulers; number++)
     advance(tracker, &tracker->schedulers[number], end_ns);
