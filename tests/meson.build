@@ -34,7 +34,7 @@ test_environment = {
 }
 
 # Only ./dev test --all runs these.
-slow_tests = ['cli/faults', 'cli/gateways', 'cli/history', 'cli/record-harm', 'cli/record-losses', 'gui/live', 'gui/replays']
+slow_tests = ['cli/faults', 'cli/gateways', 'cli/history', 'cli/record-harm', 'cli/record-losses', 'gui/live', 'gui/replays', 'unit/store/interrupted']
 
 wraps = {'unit/store/interrupted': '-Wl,--wrap=g_cancellable_set_error_if_cancelled,--wrap=sqlite3_step'}
 

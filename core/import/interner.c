@@ -173,9 +173,9 @@ static uint32_t define_fun(BlInterner *interner, const BlFun *fun) {
 }
 
 uint32_t bl_intern_fun(BlInterner *interner, const BlFun *fun) {
-  const uint64_t parts[] = {bl_hash(fun->module.bytes, fun->module.size),
-                            fun->function.bytes ? bl_hash(fun->function.bytes, fun->function.size) : fun->index,
-                            fun->arity};
+  const uint64_t parts[] = {
+      bl_hash(fun->module.bytes, fun->module.size),
+      fun->function.bytes ? bl_hash(fun->function.bytes, fun->function.size) : fun->index, fun->arity};
   Memo *memo = recall(interner, AS_FUN, parts, sizeof parts);
   if (memo->id == 0)
     memo->id = define_fun(interner, fun);

@@ -99,7 +99,7 @@ typedef struct {
   BlScene *previous;    /* of the same view */
 } BlViewRequest;
 
-/* `get_axis`, `hit` and `dup_dot` may be NULL. */
+/* `get_axis`, `hit`, `describe` and `dup_dot` may be NULL. */
 typedef struct {
   void (*paint)(const BlScene *scene, BlPainter *painter, const BlViewport *viewport);
   BlTimeAxis (*get_axis)(const BlScene *scene, const BlViewport *viewport);

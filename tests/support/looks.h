@@ -9,3 +9,6 @@ typedef bool (*TestLook)(BlWorkspace *workspace, BlReader *reader, gconstpointer
 bool test_look_at_report(BlWorkspace *workspace, BlReader *reader, gconstpointer what, const char *folder);
 bool test_look_at_format(BlWorkspace *workspace, BlReader *reader, gconstpointer what, const char *folder);
 bool test_look_at_view(BlWorkspace *workspace, BlReader *reader, gconstpointer what, const char *folder);
+
+/* As the inspector does. It has no use for `what`. */
+bool test_look_at_processes(BlWorkspace *workspace, BlReader *reader, gconstpointer what, const char *folder);

@@ -106,8 +106,8 @@ static bool read_message(BlInterner *interner, const BlTerm *elements, BlEvent *
   event->message.is_cut = size < 0;
   event->message.is_shared = digest & 1;
   event->message.is_unread = digest >= BL_DIGEST_IS_UNREAD;
-  event->message.hash =
-      bl_intern_digest(interner, elements[2], event->message.hash, hash_shape) + (bl_hash_with(0, (uint32_t)digest >> 1) >> 32 << BL_MESSAGE_SHAPE_BITS);
+  event->message.hash = bl_intern_digest(interner, elements[2], event->message.hash, hash_shape) +
+                        (bl_hash_with(0, (uint32_t)digest >> 1) >> 32 << BL_MESSAGE_SHAPE_BITS);
   if (event->kind == BL_EVENT_RECEIVE && event->message.role == BL_ROLE_PLAIN) {
     uint32_t sender = bl_intern_pid(interner, elements[3]);
     event->peer = sender ? sender : event->peer;

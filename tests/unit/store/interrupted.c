@@ -82,6 +82,7 @@ static void test_samples(void) {
       stops += stop_everywhere(path, test_look_at_format, *format, (*format)->name);
     for (const BlView *const *view = bl_all_views(); *view; view++)
       stops += stop_everywhere(path, test_look_at_view, *view, (*view)->name);
+    stops += stop_everywhere(path, test_look_at_processes, NULL, "The inspector");
   }
   g_test_message("%d stops", stops);
   g_assert_cmpint(stops, >, 200);
