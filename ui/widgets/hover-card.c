@@ -78,7 +78,7 @@ static void show(gpointer owner, gpointer result) {
 
 static void ask(Card *card) {
   BlViewRequest request = bl_canvas_get_request(card->canvas);
-  if (request.previous)
+  if (request.previous && request.previous->class->describe)
     bl_job_start(card->job,
                  g_memdup2(&(Question){bl_view_request_dup(&request), card->x, card->y}, sizeof(Question)));
 }
