@@ -46,19 +46,23 @@ static void measure_calls(void) {
   measure_throughput("A node that only makes calls", A, count_calls, node);
 }
 
-static double count_bytes(gpointer load) {
-  char line[32] = "";
-  g_subprocess_send_signal(load, SIGUSR1);
-  g_input_stream_read(g_subprocess_get_stdout_pipe(load), line, sizeof line - 1, NULL, NULL);
-  return g_ascii_strtod(line, NULL);
+/* The broker counts them. What the load has sent moves in steps of megabytes, as the sockets' buffers empty.
+ */
+static double count_messages(gpointer asker) {
+  return g_ascii_strtod(test_node_ask(asker, "lists:sum([map_get(messages_received_total, One) || One <- "
+                                             "maps:values(rpc:call(" BROKER
+                                             ", rabbit_global_counters, overview, [])), "
+                                             "is_map_key(messages_received_total, One)])"),
+                        NULL);
 }
 
 static void measure_broker(void) {
   g_autoptr(TestBroker) broker = test_broker_start();
   g_assert_nonnull(broker);
   g_autoptr(GSubprocess) load = test_broker_load(broker, "hot", "600");
+  g_autoptr(TestNode) asker = test_node_start(test_prepare_vm("system"), "-hidden -sname asker@localhost");
   g_usleep((gulong)3 * G_USEC_PER_SEC);
-  measure_throughput("A saturated RabbitMQ", BROKER, count_bytes, load);
+  measure_throughput("A saturated RabbitMQ", BROKER, count_messages, asker);
   g_subprocess_force_exit(load);
 }
 

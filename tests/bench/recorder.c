@@ -1,7 +1,7 @@
 /* What recording costs the program: the CPU time of its VM and of Beamline, while the workload runs. */
 #include "tests/bench/measure.h"
 
-enum { RUNS = 5 };
+enum { RUNS = 7 };
 
 typedef enum { UNTRACED, PORT, NIF, BIFS, SAMPLE, MIGRATIONS, COUNT, N_WAYS } Way;
 
@@ -24,32 +24,40 @@ static double cpu_ns(const char *program, const char *workload, Way way) {
 }
 
 /* The ways take turns, so that a drift in the machine's speed falls on all. */
-static void measure_ways(const char *program, const char *workload, Way last, double *medians_ns) {
-  double costs_ns[N_WAYS][RUNS];
+static void measure_ways(const char *program, const char *workload, Way last, double costs_ns[N_WAYS][RUNS]) {
   for (int run = 0; run < RUNS; run++)
     for (Way way = 0; way <= last; way++)
       costs_ns[way][run] = cpu_ns(program, workload, way);
-  for (Way way = 0; way <= last; way++)
-    medians_ns[way] = median(costs_ns[way], RUNS);
 }
 
 static void measure_added_time(const char *program, const char *workload, const char *title) {
-  double costs_ns[N_WAYS];
+  double costs_ns[N_WAYS][RUNS];
+  double ratios[RUNS];
   measure_ways(program, workload, NIF, costs_ns);
   g_autoptr(BlWorkspace) workspace = open_workspace("overhead.beamline");
   double events = (double)bl_workspace_get_recording(workspace)->records;
-  double ours_ns = (costs_ns[NIF] - costs_ns[UNTRACED]) / events;
-  double port_ns = (costs_ns[PORT] - costs_ns[UNTRACED]) / events;
+  /* Each run is set against its neighbours, since the untraced cost can double from one minute to the next.
+   */
+  for (int run = 0; run < RUNS; run++) {
+    costs_ns[NIF][run] -= costs_ns[UNTRACED][run];
+    costs_ns[PORT][run] -= costs_ns[UNTRACED][run];
+    ratios[run] = costs_ns[NIF][run] / costs_ns[PORT][run];
+  }
+  double ratio = median(ratios, RUNS);
   printf("Recording %.1f M events of %s adds %.0f ns to each; dbg's trace port adds %.0f ns\n"
          "  %6.2f times           target 0.5 or less  %s\n",
-         events / 1e6, title, ours_ns, port_ns, ours_ns / port_ns, judge(ours_ns <= port_ns / 2));
+         events / 1e6, title, median(costs_ns[NIF], RUNS) / events, median(costs_ns[PORT], RUNS) / events,
+         ratio, judge(ratio <= 0.5));
 }
 
 void measure_recorder(const char *program) {
   measure_added_time(program, "functions", "function calls");
   measure_added_time(program, "messages", "gen_server calls");
+  double runs_ns[N_WAYS][RUNS];
   double costs_ns[N_WAYS];
-  measure_ways(program, "realistic", MIGRATIONS, costs_ns);
+  measure_ways(program, "realistic", MIGRATIONS, runs_ns);
+  for (Way way = 0; way <= MIGRATIONS; way++)
+    costs_ns[way] = median(runs_ns[way], RUNS);
   double plain_ns = costs_ns[UNTRACED];
   printf("A workload that works between its calls takes %.2f times as long when it is recorded\n"
          "  %.2f with dbg's trace port, %.2f with --backend bifs, %.2f with --mode sample, %.2f with "

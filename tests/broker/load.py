@@ -1,9 +1,8 @@
 """Load for a RabbitMQ on loopback: load.py PORT hot|unread|healthy SECONDS.
 
-It prints "ready" once the load has begun, and at each SIGUSR1 how many bytes the flood has sent.
+It prints "ready" once the load has begun.
 """
 import os
-import signal
 import socket
 import sys
 import threading
@@ -13,7 +12,6 @@ import pika
 
 PORT, KIND, SECONDS = int(sys.argv[1]), sys.argv[2], float(sys.argv[3])
 DEADLINE = time.monotonic() + SECONDS
-SENT = {}
 
 
 def open_channel(queue, arguments=None):
@@ -36,7 +34,6 @@ def flood(queue, arguments):
         try:
             count = raw.send(rest or batch)
             rest = (rest or batch)[count:]
-            SENT[raw] = SENT.get(raw, 0) + count
         except TimeoutError:
             pass
 
@@ -64,7 +61,6 @@ JOBS = {
 threads = [threading.Thread(target=job, args=arguments) for job, *arguments in JOBS[KIND]]
 for thread in threads:
     thread.start()
-signal.signal(signal.SIGUSR1, lambda *_: os.write(1, b"%d\n" % sum(SENT.values())))
 time.sleep(0.5)
 os.write(1, b"ready\n")
 for thread in threads:
