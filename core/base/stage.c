@@ -1,6 +1,7 @@
 #include "core/base/stage.h"
 
-enum { QUEUE_LENGTH = 4 };
+/* Long enough that a producer which works in spurts seldom waits. */
+enum { QUEUE_LENGTH = 16 };
 
 struct BlStage {
   BlStageFunc handle;

@@ -10,12 +10,15 @@ static bool append_until_bad(gpointer item, gpointer text, GError **error) {
 }
 
 static void test_keeps_order_and_stops_at_a_failure(void) {
-  const char *const items[] = {"a", "b", "c", "d", "e", "f", "g", "bad", "h", "i", "j", "k", "l", "m"};
+  const char *const items[] = {"a", "b", "c", "d", "e", "f", "g", "bad"};
   g_autoptr(GString) text = g_string_new(NULL);
   g_autoptr(GError) error = NULL;
   BlStage *stage = bl_stage_new("test", append_until_bad, g_free, text);
   for (size_t i = 0; i < G_N_ELEMENTS(items); i++)
     bl_stage_push(stage, g_strdup(items[i]));
+  /* More than its queue holds. */
+  for (int i = 0; i < 100; i++)
+    bl_stage_push(stage, g_strdup("late"));
   g_assert_false(bl_stage_drain(stage, &error));
   bl_stage_free(stage);
   g_assert_cmpstr(error->message, ==, "full");
