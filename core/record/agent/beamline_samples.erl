@@ -76,15 +76,17 @@ run(#samples{context = #{is_open := IsOpen}} = Samples, #{interval := Interval} 
 sample(#samples{context = #{own := Own}, totals = Before} = Samples) ->
     Time = erlang:monotonic_time(),
     {Limits, NextLimits} = beamline_limits:sample(Samples#samples.limits),
-    Levels = run_queues() ++ counts(Own) ++ memory() ++ Limits ++ distribution(Own),
+    Levels = counts(Own) ++ memory() ++ Limits ++ distribution(Own),
     Totals = totals(Samples),
+    %% Only now, when our other processes that woke at the same moment have had their turn.
+    Queues = run_queues(),
     {Sizes, Largest} = beamline_largest:sample(Samples#samples.largest),
     Rates =
         case Before of
             undefined -> [];
             #totals{time = Since} -> [{Since, rates(Before, Totals)}]
         end,
-    send(Time, [{Time, Levels ++ Sizes} | Rates], Samples#samples{
+    send(Time, [{Time, Queues ++ Levels ++ Sizes} | Rates], Samples#samples{
         totals = Totals, largest = Largest, limits = NextLimits
     }).
 
