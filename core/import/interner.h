@@ -24,7 +24,6 @@ uint32_t bl_intern_message_label(BlInterner *interner, BlTerm message, uint64_t 
 /* What `digest` gives for a message with this hash of its bytes. An interner serves one such function. */
 uint64_t bl_intern_digest(BlInterner *interner, BlTerm message, uint64_t hash, uint64_t (*digest)(BlTerm));
 
-
 /* `event` is a list of atoms or a function. `parts` is a list of atoms and binaries that lies right after it,
  * or has no bytes. */
 uint32_t bl_intern_span_name(BlInterner *interner, BlTerm event, BlTerm parts, bool shows_event);

@@ -33,7 +33,8 @@ enum { BL_BLOCK_BYTES = 64 << 10, BL_PIECE_HEADER_BYTES = 5, BL_SCHEDULER_MARK =
  * shared rather than copied. For a message that was not read through, it is unsigned and has this added. */
 #define BL_DIGEST_IS_UNREAD (1LL << 32)
 
-/* The tuple is in the external format, with these in place of the terms that have long spellings. Each stands for one whole term. */
+/* The tuple is in the external format, with these in place of the terms that have long spellings. Each stands
+ * for one whole term. */
 enum {
   BL_TOKEN_DEFINE = 1,  /* a 16-bit slot, a 16-bit length and the term, which the slot then stands for */
   BL_TOKEN_BYTES = 2,   /* how many bytes it shares with the last of its kind, a 16-bit length and the rest */

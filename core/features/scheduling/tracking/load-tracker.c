@@ -19,7 +19,7 @@ struct BlLoadTracker {
   BlTrackWriter *writer;
   BlNode *node;
   Series load;
-  GArray *changes;     /* in time order; only the first `held` are in use */
+  GArray *changes; /* in time order; only the first `held` are in use */
   guint held;
   GArray *corrections; /* in any order */
   bool is_paused;
