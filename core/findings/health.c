@@ -111,8 +111,7 @@ static BlResource *assess_actors(BlHealth *health, const BlRangeSummary *summary
   double share = (double)actors.busiest_ns /
                  bl_summary_traced_ns(summary, summary->actor_list->actors[actors.busiest].node);
   if (actors.busiest)
-    set(resource, BL_UTILISATION, share, "%s for %s%s", bl_format_ratio(share).text,
-        summary->actor_list->actors[actors.busiest].is_port ? "the port " : "",
+    set(resource, BL_UTILISATION, share, "%s for %s", bl_format_ratio(share).text,
         bl_summary_name_process(summary, actors.busiest));
   if (has_ends)
     set_errors(resource, actors.crashes, "abnormal exit", "abnormal exits");
