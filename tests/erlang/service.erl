@@ -86,9 +86,10 @@ handle_call(checkout, _, {Free, Waiting}) -> {reply, ok, {Free - 1, Waiting}};
 handle_call(touch, _, {Count, Hoard}) ->
     _ = [garbage_collect() || Count rem 40 =:= 39],
     {reply, ok, {Count + 1, Hoard}};
-handle_call(post, _, State) ->
-    timer:sleep(40),
-    {reply, ok, State}.
+handle_call(post, _, Count) ->
+    %% So few posts fit in a second that the tail is one request. It must outlast any stall of the machine.
+    timer:sleep(case Count of 4 -> 400; _ -> 40 end),
+    {reply, ok, Count + 1}.
 
 handle_cast(checkin, {Free, Waiting}) ->
     case queue:out(Waiting) of
