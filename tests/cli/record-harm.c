@@ -113,6 +113,32 @@ static void test_other_tools_keep_their_patterns(gconstpointer release) {
   }
 }
 
+/* The VM has one flag for all who use it. Setting it gives its old value. */
+static void test_the_program_keeps_its_microstate_accounting(void) {
+  static const struct {
+    const char *before, *meanwhile, *is_on_after;
+  } cases[] = {
+      {"ok", "ok", "false"},
+      {"msacc:start()", "ok", "true"},
+      {"msacc:start()", "msacc:stop()", "false"},
+      {"ok", "msacc:reset(), msacc:start()", "true"},
+      {"subject:flood()", "msacc:reset(), msacc:start()", "true"},
+  };
+  g_autoptr(TestNode) node = start_node("system");
+  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_test_message("%s, and then %s", cases[i].before, cases[i].meanwhile);
+    test_node_ask(node, cases[i].before);
+    g_autoptr(GSubprocess) recording = START("--node", A);
+    await_tracing(node);
+    test_node_ask(node, "timer:sleep(500)");
+    test_node_ask(node, cases[i].meanwhile);
+    g_subprocess_send_signal(recording, SIGINT);
+    g_free(await_success(recording));
+    test_node_await(node, "whereis(beamline_guard)", "undefined");
+    g_assert_cmpstr(test_node_ask(node, "msacc:stop()"), ==, cases[i].is_on_after);
+  }
+}
+
 static void test_restart_leaves_no_pattern(void) {
   g_autoptr(TestNode) node = start_node("system");
   g_autoptr(GSubprocess) recording = START("--node", A, "--calls", "not_yet_loaded");
@@ -146,6 +172,7 @@ int main(int argc, char **argv) {
   add_on_releases("/record-harm/nobody-is-woken", releases, test_nobody_is_woken);
   add_on_releases("/record-harm/long-mailbox", releases, test_a_long_mailbox_is_not_walked);
   add_on_releases("/record-harm/patterns", releases, test_other_tools_keep_their_patterns);
+  g_test_add_func("/record-harm/microstates", test_the_program_keeps_its_microstate_accounting);
   g_test_add_func("/record-harm/restart", test_restart_leaves_no_pattern);
   g_test_add_func("/record-harm/counters-fit-in-memory", test_counters_fit_in_memory);
   return g_test_run();

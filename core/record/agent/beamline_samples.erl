@@ -173,7 +173,7 @@ distribution_queue(Node) ->
     end.
 
 -spec totals(samples()) -> #totals{}.
-totals(#samples{cost = Cost, backend = Backend}) ->
+totals(#samples{cost = Cost, backend = Backend, microstates = Microstates}) ->
     #totals{
         time = erlang:monotonic_time(),
         cpu_seconds = cpu_seconds(Backend),
@@ -183,7 +183,7 @@ totals(#samples{cost = Cost, backend = Backend}) ->
                 _ -> beamline_cost:total(Cost)
             end,
         busy = lists:sort(list_if_on(statistics(scheduler_wall_time_all))),
-        microstates = beamline_microstates:totals()
+        microstates = beamline_microstates:totals(Microstates)
     }.
 
 %% The program can turn a statistic off again.
