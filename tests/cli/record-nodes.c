@@ -43,7 +43,9 @@ static void test_two_nodes(gconstpointer other) {
       test_node_start(erl, "-name " B " -kernel global_groups [{front,['" A "','" B "']}]");
   if (falls_back)
     test_node_ask(b, "subject:refuse_files()");
-  test_node_ask(b, "net_kernel:connect_node('" A "')");
+  /* The name servers of newly connected nodes exchange messages, which would count as traffic. */
+  test_node_ask(b, "net_kernel:connect_node('" A "'), global:sync()");
+  test_node_ask(a, "global:sync()");
   g_autoptr(GSubprocess) recording = START("--node", A, "--node", B);
   await_tracing(a);
   await_tracing(b);
