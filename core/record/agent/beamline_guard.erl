@@ -92,10 +92,12 @@ holder() ->
 run_agent(Transport, Settings, Modules, Parts) ->
     Guests = [Guest || Guest <- recall(guests), lists:member(node(Guest), nodes(connected))],
     put(guests, Guests),
-    Agent = start(fun() ->
+    {Agent, Monitor} = start(fun() ->
         beamline_agent:run(Transport, Settings#{modules => Modules, guests => Guests}, Parts)
     end),
     Ending = watch(#watch{agent = Agent, settings = Settings}),
+    %% Its `DOWN' could otherwise come late, and be taken for the end of the next agent.
+    demonitor(Monitor, [flush]),
     exit(Agent, kill),
     collect(Agent),
     clean(),
@@ -202,16 +204,14 @@ collect(Agent) ->
     receive
         {'DOWN', Monitor, _, _, _} -> ok
     end,
-    collect_rest(Agent).
+    collect_rest().
 
--spec collect_rest(pid()) -> ok.
-collect_rest(Agent) ->
+-spec collect_rest() -> ok.
+collect_rest() ->
     receive
         {remember, Key, Value} ->
             put(Key, Value),
-            collect_rest(Agent);
-        {'DOWN', _, process, Agent, _} ->
-            collect_rest(Agent)
+            collect_rest()
     after 0 -> ok
     end.
 
@@ -259,7 +259,7 @@ undo(Key) ->
     remember(Key, []).
 
 %% A fault ends the process quietly, and so stays out of the node's log.
--spec start(fun(() -> term())) -> pid().
+-spec start(fun(() -> term())) -> {pid(), reference()}.
 start(Run) ->
     Quiet = fun() ->
         try
@@ -268,13 +268,12 @@ start(Run) ->
             error:Reason:Stack -> exit({Reason, Stack})
         end
     end,
-    {Pid, _} = spawn_opt(Quiet, [monitor, {priority, high}, {message_queue_data, off_heap}]),
-    Pid.
+    {_, _} = spawn_opt(Quiet, [monitor, {priority, high}, {message_queue_data, off_heap}]).
 
 %% A helper is killed at the end.
 -spec start_helper(fun(() -> term())) -> pid().
 start_helper(Run) ->
-    Pid = start(Run),
+    {Pid, _} = start(Run),
     remember(helpers, [Pid | helpers()]),
     Pid.
 

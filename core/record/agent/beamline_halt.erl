@@ -18,7 +18,7 @@
 -spec hold(beamline_link:link(), binary()) -> pid().
 hold(Link, Beam) ->
     true = register(beamline_agent, self()),
-    Holder = beamline_guard:start(fun() ->
+    {Holder, _} = beamline_guard:start(fun() ->
         receive
             start -> watch(Link, Beam)
         end

@@ -57,9 +57,30 @@ static void test_switches_leave_no_gap(gconstpointer release) {
                    >, 0);
 }
 
+/* Each of these switches ends one agent and starts the next. */
+static void test_switches_of_mode_keep_the_node(gconstpointer release) {
+  const char *erl = test_prepare_vm(release);
+  if (!erl)
+    return;
+  g_autoptr(TestNode) node = test_node_start(erl, "-name " A);
+  BlRecordOptions options = {.nodes = (char *[]){A, NULL}, .mode = "trace"};
+  g_autoptr(BlWatchSwitches) switches = bl_watch_switches_new(&options, test_scratch(""), NULL);
+  await_tracing(node);
+  g_autofree char *guard = g_strdup(test_node_ask(node, "whereis(beamline_guard)"));
+  for (int i = 0; i < 60; i++) {
+    g_assert_true(bl_watch_switches_set(switches, BL_SWITCH_TRACE, i % 2, NULL));
+    test_node_await(node, "subject:is_traced()", i % 2 ? "true" : "false");
+    g_assert_cmpstr(test_node_ask(node, "whereis(beamline_guard)"), ==, guard);
+  }
+  g_clear_pointer(&switches, bl_watch_switches_free);
+  await_clean(node);
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   add_on_releases("/watch/switches-leave-no-gap", (const char *[]){"system", "29", NULL},
                   test_switches_leave_no_gap);
+  add_on_releases("/watch/switches-of-mode-keep-the-node", (const char *[]){"system", NULL},
+                  test_switches_of_mode_keep_the_node);
   return g_test_run();
 }
