@@ -42,6 +42,7 @@ foreach name : [
   'unit/analysis/figures',
   'unit/analysis/listing',
   'unit/analysis/numbers',
+  'unit/analysis/request-path',
   'unit/analysis/source',
   'unit/analysis/stacks',
   'unit/analysis/trend',

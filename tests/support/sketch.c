@@ -11,6 +11,8 @@ struct TestSketch {
   BlDefinitions *definitions;
   BlLog *log;
   double duration_ms;
+  uint32_t source; /* of the latest node, like its name */
+  uint32_t node;
   uint32_t processes;
   uint64_t messages;
   GHashTable *requests; /* a process → the number of its last one */
@@ -35,14 +37,25 @@ static uint32_t intern_function(TestSketch *sketch, const char *text) {
 }
 
 static uint32_t intern_pid(TestSketch *sketch, uint32_t number) {
-  return bl_definitions_intern_address(sketch->definitions,
-                                       (BlAddress){.number = number, .node = intern(sketch, NODE)});
+  return bl_definitions_intern_address(
+      sketch->definitions, (BlAddress){.number = number, .source = sketch->source, .node = sketch->node});
+}
+
+static uint32_t source_of(const TestSketch *sketch, uint32_t process) {
+  return bl_definitions_get_address(sketch->definitions, process)->source;
+}
+
+/* Each node's recording has its own address for a process. */
+static uint32_t intern_peer(TestSketch *sketch, uint32_t subject, uint32_t peer) {
+  BlAddress address = *bl_definitions_get_address(sketch->definitions, peer);
+  address.source = source_of(sketch, subject);
+  return bl_definitions_intern_address(sketch->definitions, address);
 }
 
 static void add(TestSketch *sketch, double at_ms, BlEvent event) {
   event.time_ns = to_time(at_ms);
   event.scheduler = event.scheduler ? event.scheduler : BL_NO_SCHEDULER;
-  g_assert_true(bl_ingest_push(sketch->ingest, 0, &event, 1, NULL));
+  g_assert_true(bl_ingest_push(sketch->ingest, source_of(sketch, event.subject), &event, 1, NULL));
 }
 
 TestSketch *sketch_new(uint32_t schedulers, double duration_ms) {
@@ -52,12 +65,18 @@ TestSketch *sketch_new(uint32_t schedulers, double duration_ms) {
                          .requests = g_hash_table_new(NULL, NULL)};
   sketch->log->source.clock = BL_CLOCK_WALL;
   sketch->log->source.contents = BL_HAS_NODE_CLOCK;
-  bl_definitions_add_vm(
-      sketch->definitions,
-      (BlVm){bl_ingest_add_source(ingest, NODE), intern_pid(sketch, 0), .facts = {"25", "nif", {0}},
-             .contents = BL_HAS_GC_TRACED | BL_HAS_MESSAGES_TRACED, .schedulers = schedulers,
-             .extent = {START_NS, to_time(duration_ms)}, .clock_error_ns = BL_UNKNOWN});
+  sketch_add_node(sketch, NODE, schedulers);
   return sketch;
+}
+
+void sketch_add_node(TestSketch *sketch, const char *name, uint32_t schedulers) {
+  sketch->source = bl_ingest_add_source(sketch->ingest, name);
+  sketch->node = intern(sketch, name);
+  bl_definitions_add_vm(sketch->definitions,
+                        (BlVm){sketch->source, intern_pid(sketch, 0), .facts = {"25", "nif", {0}},
+                               .contents = BL_HAS_GC_TRACED | BL_HAS_MESSAGES_TRACED,
+                               .schedulers = schedulers, .extent = {START_NS, to_time(sketch->duration_ms)},
+                               .clock_error_ns = BL_UNKNOWN});
 }
 
 TestRecording sketch_finish(TestSketch *sketch) {
@@ -116,20 +135,23 @@ void sketch_message(TestSketch *sketch, SketchMessage message) {
                    .message = {.size = message.size ? message.size : 40,
                                .role = message.role,
                                .hash = bl_hash_with(1, number)}};
+  bool is_transfer = message.role == BL_ROLE_TRANSFER;
+  event.peer = is_transfer ? message.from : 0;
   if (message.received_ms > 0)
     add(sketch, message.received_ms, event);
+  if (!message.from || is_transfer)
+    return;
   if (bl_role_is_request(message.role))
     g_hash_table_insert(sketch->requests, GUINT_TO_POINTER(message.from), GSIZE_TO_POINTER(number));
   event.kind = BL_EVENT_SEND;
   event.subject = message.from;
-  event.peer = message.to;
+  event.peer = intern_peer(sketch, message.from, message.to);
   event.message.tag =
       message.role == BL_ROLE_REPLY
           ? GPOINTER_TO_SIZE(g_hash_table_lookup(sketch->requests, GUINT_TO_POINTER(message.to)))
       : bl_role_is_request(message.role) ? number
                                          : 0;
-  if (message.from)
-    add(sketch, message.sent_ms, event);
+  add(sketch, message.sent_ms, event);
 }
 
 void sketch_series(TestSketch *sketch, BlMetric metric, const char *subject, double first, double last) {
@@ -169,9 +191,11 @@ void sketch_heap(TestSketch *sketch, uint32_t process, double first_bytes, doubl
 }
 
 uint32_t sketch_port(TestSketch *sketch, uint32_t owner, const char *driver) {
-  uint32_t port = bl_definitions_intern_address(
-      sketch->definitions,
-      (BlAddress){.number = ++sketch->processes, .node = intern(sketch, NODE), .kind = BL_ADDRESS_PORT});
+  uint32_t port =
+      bl_definitions_intern_address(sketch->definitions, (BlAddress){.number = ++sketch->processes,
+                                                                     .source = sketch->source,
+                                                                     .node = sketch->node,
+                                                                     .kind = BL_ADDRESS_PORT});
   add(sketch, 0,
       (BlEvent){.subject = port, .peer = owner, .text = intern(sketch, driver), .kind = BL_EVENT_OPEN});
   return port;

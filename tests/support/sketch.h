@@ -1,4 +1,4 @@
-/* Builds the recording of one node event by event, as the recorder would have made it. Times are in
+/* Builds a recording event by event, as the recorder would have made it. Times are in
  * milliseconds, and may be given in any order. A function is spelled "module:name". */
 #pragma once
 
@@ -9,6 +9,9 @@
 typedef struct TestSketch TestSketch;
 
 TestSketch *sketch_new(uint32_t schedulers, double duration_ms);
+
+/* The processes that are added from now on are on this node. Series are always of the first. */
+void sketch_add_node(TestSketch *sketch, const char *name, uint32_t schedulers);
 
 /* Frees the sketch. */
 TestRecording sketch_finish(TestSketch *sketch);
@@ -33,7 +36,8 @@ typedef struct {
   uint32_t from, to;
   double sent_ms, received_ms; /* The second is 0 for one that is never received. */
   const char *label;
-  BlMessageRole role; /* A reply answers its receiver's last request. A timer has no sender. */
+  BlMessageRole role; /* A reply answers its receiver's last request. A timer has no sender. A table that is
+                         given away has no send. */
   uint32_t size;
 } SketchMessage;
 

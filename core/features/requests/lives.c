@@ -59,10 +59,12 @@ static BlStretch describe_wait(const BlLives *lives, const BlRun *run) {
     wait.waker = waker->id;
     wait.label = run->waking.label;
     wait.woken_ns = run->wait.to_ns;
+    wait.ran_ns = run->running.from_ns;
   } else if (run->wake == BL_WAKE_MESSAGE || run->wake == BL_WAKE_EXIT) {
     wait.waker = waker->id;
     wait.label = run->waking.label;
     wait.woken_ns = MIN(run->wake == BL_WAKE_EXIT ? waker->end_ns : run->waking.sent_ns, run->wait.to_ns);
+    wait.ran_ns = run->wake == BL_WAKE_MESSAGE && !run->waking.is_receive ? run->running.from_ns : 0;
   } else if (run->wake == BL_WAKE_BUFFER || (run->wake == BL_WAKE_OUTSIDE && has_asked_afar)) {
     wait.part = BL_PART_NETWORK;
   }

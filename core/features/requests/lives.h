@@ -14,7 +14,8 @@ typedef struct {
   uint32_t function; /* of a wait */
   uint32_t waker;    /* the process that ended it, or 0 */
   uint32_t label;    /* of that one's message */
-  int64_t woken_ns;  /* when that was sent */
+  int64_t woken_ns;  /* when that was sent, but no later than the wait's end */
+  int64_t ran_ns;    /* if no record tells when it was sent: when this process ran next; else 0 */
 } BlStretch;
 
 typedef struct {

@@ -123,6 +123,19 @@ static BlPathPart part_of_delivery(const Walk *walk, uint32_t from, uint32_t to)
   return walk->actors[from].node == walk->actors[to].node ? BL_PART_RUNNABLE : BL_PART_NETWORK;
 }
 
+/* The end of a wait that is only inferred can fall in a wait of the waker's. If the waker did not run again
+ * before this process did, it had woken this one in its run before that wait. */
+static int64_t date_waking(const Walk *walk, const BlStretch *wait, int64_t since_ns) {
+  const BlLife *waker = bl_lives_get(walk->lives, wait->waker);
+  const BlStretch *then = bl_life_find_stretch(waker, wait->woken_ns);
+  if (!wait->ran_ns || !then || !then->is_wait || then->span.from_ns <= since_ns)
+    return wait->woken_ns;
+  for (const BlStretch *later = bl_life_find_stretch(waker, wait->ran_ns); later > then; later--)
+    if (!later->is_wait && later->part != BL_PART_RUNNABLE)
+      return wait->woken_ns;
+  return then->span.from_ns;
+}
+
 static void walk_process(Walk *walk, const Visit *visit);
 
 /* NOLINTNEXTLINE(misc-no-recursion): to a depth of DEEPEST */
@@ -144,10 +157,7 @@ static void follow_waker(Walk *walk, const BlLife *life, const Visit *visit, con
     inner.since_ns = MAX(wait->span.from_ns, visit->since_ns);
     inner.asked_ns = BL_UNKNOWN;
   }
-  /* A moment that is only inferred can lie after the run in which the waker did it. */
-  const BlStretch *last = bl_life_find_stretch(bl_lives_get(walk->lives, wait->waker), wait->woken_ns);
-  bool is_late = last && last->is_wait && last->span.from_ns > inner.since_ns;
-  go_back(walk, visit, is_late ? last->span.from_ns : wait->woken_ns,
+  go_back(walk, visit, date_waking(walk, wait, inner.since_ns),
           (BlRequestPiece){.part = part_of_delivery(walk, wait->waker, visit->process)});
   walk_process(walk, &inner);
 }
