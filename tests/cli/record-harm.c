@@ -116,19 +116,22 @@ static void test_other_tools_keep_their_patterns(gconstpointer release) {
 /* The VM has one flag for all who use it. Setting it gives its old value. */
 static void test_the_program_keeps_its_microstate_accounting(void) {
   static const struct {
-    const char *before, *meanwhile, *is_on_after;
+    const char *before, *meanwhile, *is_on_after, *interval;
   } cases[] = {
-      {"ok", "ok", "false"},
-      {"msacc:start()", "ok", "true"},
-      {"msacc:start()", "msacc:stop()", "false"},
-      {"ok", "msacc:reset(), msacc:start()", "true"},
-      {"subject:flood()", "msacc:reset(), msacc:start()", "true"},
+      {"ok", "ok", "false", "100ms"},
+      {"msacc:start()", "ok", "true", "100ms"},
+      {"msacc:start()", "msacc:stop()", "false", "100ms"},
+      {"ok", "msacc:reset(), msacc:start()", "true", "100ms"},
+      /* By the next reading, the counters are higher again than at the last. */
+      {"msacc:reset()", "msacc:reset(), msacc:start()", "true", "10s"},
+      {"subject:flood()", "msacc:reset(), msacc:start()", "true", "100ms"},
+      {"ok", "ok", "false", "100ms"},
   };
   g_autoptr(TestNode) node = start_node("system");
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_test_message("%s, and then %s", cases[i].before, cases[i].meanwhile);
     test_node_ask(node, cases[i].before);
-    g_autoptr(GSubprocess) recording = START("--node", A);
+    g_autoptr(GSubprocess) recording = START("--node", A, "--interval", cases[i].interval);
     await_tracing(node);
     test_node_ask(node, "timer:sleep(500)");
     test_node_ask(node, cases[i].meanwhile);
