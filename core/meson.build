@@ -227,6 +227,7 @@ core_sources = files(
   'features/scheduling/tracking/state-tracker.c',
   'features/scheduling/waits.c',
   'features/what-if/baseline.c',
+  'features/what-if/bystanders.c',
   'features/what-if/changes.c',
   'features/what-if/feature.c',
   'features/what-if/findings/gains.c',

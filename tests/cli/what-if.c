@@ -9,6 +9,8 @@ typedef struct {
 static const Trial trials[] = {
     {"changes main sleeping_server 1", "--instances", "price_server:4", 3.2, 4.2},
     {"changes main sleeping_server 1", "--schedulers", "64", 0.95, 1.05},
+    {"changes main beside_timer_loop 1", "--instances", "price_server:4", 3.2, 4.2},
+    {"changes main beside_slow_answer 1", "--instances", "price_server:4", 0.95, 1.1},
     {"changes main lending_pool 2", "--instances", "pool:8", 3.2, 4.2},
     {"changes main dispatching_pool 2", "--instances", "changes:worker/1:4", 1.8, 2.1},
     {"changes main tasks 2", "--instances", "changes:task/1:8", 3.2, 4.2},

@@ -49,6 +49,18 @@ run(tasks, N) ->
 run(sleeping_server, N) ->
     Servers = start_servers(N),
     clients(8, 20, fun(Id) -> gen_server:call(element(1 + Id rem N, Servers), {sleep, 5}) end);
+run(beside_timer_loop, N) ->
+    Counter = spawn(fun Count() -> receive {From, tick} -> From ! counted, Count() end end),
+    spawn(fun Tick() -> timer:sleep(19), Counter ! {self(), tick}, receive counted -> Tick() end end),
+    run(sleeping_server, N);
+run(beside_slow_answer, N) ->
+    Asker = self(),
+    Slow = spawn(fun() -> receive ask -> times(65, fun() -> timer:sleep(19), burn(1) end) end,
+                          Asker ! answer,
+                          timer:sleep(infinity) end),
+    Slow ! ask,
+    run(sleeping_server, N),
+    receive answer -> ok end;
 run(computing_server, N) ->
     Servers = start_servers(N),
     clients(8, 100, fun(Id) -> gen_server:call(element(1 + Id rem N, Servers), {burn, 12}) end);

@@ -44,10 +44,11 @@ typedef struct {
   uint32_t running;
   uint32_t under_way; /* short waits, dirty runs, and messages between nodes */
   uint32_t jobs_left;
-  uint8_t *has_arrived;                   /* by step */
-  uint32_t *next_grant;                   /* by id */
-  int64_t *born_ns;                       /* by process */
-  int64_t work_ns, messages, recorded_ns; /* of the steps that have been passed; no bystander's work */
+  uint8_t *has_arrived;      /* by step */
+  uint32_t *next_grant;      /* by id */
+  int64_t *born_ns;          /* by process */
+  int64_t work_ns, messages; /* of the steps that have been passed, but for those of bystanders */
+  int64_t recorded_ns;       /* when the latest of all passed steps ended in the recording */
   uint32_t last_step;
   bool has_ended_bulk;
 } Player;
@@ -207,7 +208,7 @@ static void deliver(Player *player, uint32_t send) {
   const BlStep *steps = player->base.steps;
   for (uint32_t receive = steps[send].link; receive;
        receive = steps[send].flags & BL_STEP_IS_EXIT ? steps[receive].next : 0) {
-    player->messages++;
+    player->messages += !player->base.script->parts[steps[receive].peer].is_bystander;
     if (steps[receive].delay_ns > 0 || steps[send].grant)
       push(player, steps[receive].delay_ns, ARRIVE, receive, send);
     else
@@ -345,7 +346,8 @@ static void run(Player *player, uint32_t id) {
   Node *node = node_of(player, job_at(player, id));
   while (id) {
     BlJobState *job = job_at(player, id);
-    player->last_step = job->cause ? job->cause : player->last_step;
+    if (job->cause && !player->base.script->parts[job->process].is_bystander)
+      player->last_step = job->cause;
     if (job->left_ns > 0) {
       if (!work(player, node, id))
         return;
@@ -408,8 +410,8 @@ static void play_events(Player *player, GCancellable *cancellable) {
     else
       make_runnable(player, event.subject);
     if (player->running + player->under_way == 0 && !player->has_ended_bulk &&
-        (double)player->work_ns >= BULK_SHARE * (double)(script->work_ns - script->bystanders_work_ns) &&
-        (double)player->messages >= BULK_SHARE * (double)script->messages)
+        (double)player->work_ns >= BULK_SHARE * (double)script->awaited_work_ns &&
+        (double)player->messages >= BULK_SHARE * (double)script->awaited_messages)
       end_bulk(player);
   }
 }

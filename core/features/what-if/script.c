@@ -192,18 +192,6 @@ static void read_runs(Reading *reading, const BlActor *process) {
   reading->draft.part->slice_ns = MAX(slice_ns, SHORTEST_SLICE_NS);
 }
 
-/* Such as a supervisor that hibernates after a second. Beside a program that mostly sleeps, that is a large
- * share of the work. */
-static bool is_bystander(const BlScript *script, const BlDraft *draft) {
-  enum { SPAN_PER_WORK = 1000 };
-  if (draft->part->work_ns >= bl_span_length(script->span) / SPAN_PER_WORK)
-    return false;
-  bool sends = false;
-  for (guint i = 0; i < draft->steps->len; i++)
-    sends |= bl_step(draft->steps, i)->kind == BL_STEP_SEND;
-  return !sends || bl_id_set_has(script->roles->actor_list->of_the_vm, draft->process);
-}
-
 static void read_process(Reading *reading, const BlActor *process) {
   BlScript *script = reading->script;
   BlDraft *draft = &reading->draft;
@@ -225,8 +213,6 @@ static void read_process(Reading *reading, const BlActor *process) {
   part->tracer_share = MIN((double)(reading->events * bl_event_cost_ns(node)) / (double)MAX(part->work_ns, 1),
                            BL_LARGEST_TRACER_SHARE);
   script->work_ns += part->work_ns;
-  part->is_bystander = is_bystander(script, draft);
-  script->bystanders_work_ns += part->is_bystander ? part->work_ns : 0;
   bl_draft_explain_waits(draft);
   bl_draft_find_pace(draft);
   part->first = script->steps->len;
@@ -286,7 +272,6 @@ static void link_steps(BlScript *script, const BlActor *process) {
       step->next = send->link;
     send->link = i;
     step->flags &= ~BL_STEP_IS_BY_CLOCK;
-    script->messages++;
     if (script->roles->actor_list->actors[step->peer].node != process->node)
       step->delay_ns = MAX(step->flags & BL_STEP_FOLLOWS_WAIT ? step->time_ns - send->time_ns : 0, 0);
   }
@@ -366,6 +351,7 @@ BlScript *bl_script_read(BlReader *reader, BlActorList *actor_list, BlSpan span)
     link_steps(script, &actor_list->actors[id]);
   bl_script_find_pools(script);
   bl_script_find_clients(script);
+  bl_script_find_bystanders(script);
   if (script->requests->len > 0)
     script->route = g_strdup("all requests");
   else

@@ -65,7 +65,7 @@ typedef struct {
   double tracer_share; /* of its work */
   bool is_server;      /* It takes its jobs as they arrive. Any other process keeps their order. */
   bool is_client;      /* It keeps asking, and waits for each answer. */
-  bool is_bystander;   /* It hardly works, and is the VM's own or sends nothing. */
+  bool is_bystander;   /* It hardly works, and the program does not wait for it. */
 } BlPart;
 
 /* One turn of a pool: a worker is given a job, or a client is lent a worker. Each member is a step. */
@@ -109,8 +109,8 @@ typedef struct {
   GArray *requests; /* BlScriptRequest */
   char *route;      /* what those are, or NULL */
   int64_t work_ns;
-  int64_t bystanders_work_ns;
-  int64_t messages;
+  int64_t awaited_work_ns; /* These two leave out what bystanders did and sent. */
+  int64_t awaited_messages;
   bool has_clocked_load;
   bool has_clients;
 } BlScript;

@@ -33,6 +33,7 @@ void bl_draft_append_jobs(BlDraft *draft, GArray *steps);
 /* These take a script whose steps are linked. */
 void bl_script_find_pools(BlScript *script);
 void bl_script_find_clients(BlScript *script);
+void bl_script_find_bystanders(BlScript *script);
 
 /* For a recording with no spans: the calls that took the most time. */
 void bl_script_choose_calls(BlScript *script, BlReader *reader);

@@ -48,7 +48,7 @@ static void test_schedulers(void) {
 
 /* Eight clients each call again as soon as they are answered. A call takes the server 1 ms. Beside them a
  * process that nobody waits for runs for the first tenth of the time. */
-static TestRecording build_server(void) {
+static TestSketch *sketch_server(void) {
   enum { CLIENTS = 8 };
   TestSketch *sketch = sketch_new(8, DURATION_MS);
   uint32_t server = sketch_process(sketch, "price_server", "prices:init");
@@ -68,11 +68,11 @@ static TestRecording build_server(void) {
       sent_ms = ms + 1.104;
     }
   }
-  return sketch_finish(sketch);
+  return sketch;
 }
 
 static void test_server(void) {
-  g_auto(TestRecording) test = build_server();
+  g_auto(TestRecording) test = sketch_finish(sketch_server());
   g_autoptr(BlBaseline) baseline = replay_all(&test);
   BlPrediction wider = predict(&test, baseline, BL_IF_SCHEDULERS, "64");
   assert_speedup(wider, 1);
@@ -88,8 +88,27 @@ static void test_server(void) {
   g_assert_cmpfloat_with_epsilon(busier.replay.latency.p50_ns, 16e6, 1e6);
 }
 
+/* It is woken by a timer, and works for 30 ms just before the end. */
+static double predict_beside_late_work(const char *name, bool exits) {
+  TestSketch *sketch = sketch_server();
+  uint32_t process = sketch_process(sketch, name, "supervisor:init");
+  sketch_message(sketch, (SketchMessage){0, process, 0, 950.001, "timeout", .role = BL_ROLE_TIMER});
+  sketch_run(sketch, (SketchRun){process, 950, 980, 4, .where = "gen_server:loop"});
+  if (exits)
+    sketch_exit(sketch, process, 979.999, "normal");
+  g_auto(TestRecording) test = sketch_finish(sketch);
+  g_autoptr(BlBaseline) baseline = replay_all(&test);
+  return predict(&test, baseline, BL_IF_INSTANCES, "price_server:4").speedup;
+}
+
+static void test_bystanders(void) {
+  g_assert_cmpfloat_with_epsilon(predict_beside_late_work("kernel_safe_sup", false), 4, 0.16);
+  g_assert_cmpfloat_with_epsilon(predict_beside_late_work("shop_sup", false), 4, 0.16);
+  g_assert_cmpfloat_with_epsilon(predict_beside_late_work("last_job", true), 1, 0.04);
+}
+
 static void test_best_change(void) {
-  g_auto(TestRecording) test = build_server();
+  g_auto(TestRecording) test = sketch_finish(sketch_server());
   g_autoptr(BlBaseline) baseline = replay_all(&test);
   g_autoptr(GArray) best = bl_predict_best_changes(baseline, test.reader);
   g_autofree char *options = bl_what_if_dup_options(&g_array_index(best, BlPrediction, 0).what_if);
@@ -151,6 +170,7 @@ int main(int argc, char **argv) {
   test_init(&argc, &argv);
   g_test_add_func("/what-if/schedulers", test_schedulers);
   g_test_add_func("/what-if/server", test_server);
+  g_test_add_func("/what-if/bystanders", test_bystanders);
   g_test_add_func("/what-if/best-change", test_best_change);
   g_test_add_func("/what-if/declines", test_declines_what_it_cannot_repeat);
   g_test_add_func("/what-if/range", test_little_work_gives_a_range);
