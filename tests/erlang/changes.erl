@@ -72,7 +72,7 @@ run(off_path, N) ->
 %% And here it multiplies the load.
 run(waiting_clients, N) ->
     {Server} = start_servers(1),
-    clients(2 * N, 40 div N, fun(_) -> timer:sleep(19), gen_server:call(Server, {sleep, 4}) end);
+    clients(2 * N, 120 div N, fun(_) -> timer:sleep(19), gen_server:call(Server, {sleep, 4}) end);
 run(clocked_load, N) ->
     {Server} = start_servers(1),
     Ask = fun() -> gen_server:call(Server, {sleep, 7}) end,

@@ -6,9 +6,9 @@
 /* All bystanders together use at most this share of one scheduler. */
 #define LARGEST_SHARE 0.05
 
-/* Processes that depend on each other's messages. Its figures are kept at its root. */
+/* Processes that depend on each other's messages. One of them, the root, keeps the figures of all. */
 typedef struct {
-  uint32_t parent; /* another of its processes; the root's is itself */
+  uint32_t parent; /* a step towards the root, whose parent is itself */
   int64_t work_ns;
   int64_t sends;
   bool has_exit;
@@ -16,8 +16,8 @@ typedef struct {
 } Group;
 
 static uint32_t find_root(Group *groups, uint32_t id) {
-  while (groups[id].parent != id)
-    id = groups[id].parent = groups[groups[id].parent].parent;
+  for (; groups[id].parent != id; id = groups[id].parent)
+    groups[id].parent = groups[groups[id].parent].parent;
   return id;
 }
 
