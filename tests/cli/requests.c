@@ -71,7 +71,7 @@ static void test_causes(gconstpointer release) {
   await_tracing(service->web);
   for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
     if (g_str_equal(causes[i].route, "busy"))
-      test_node_ask(service->web, "service:spin(1200)");
+      test_node_ask(service->web, "service:spin(1500)");
     test_service_load(service, causes[i].route, causes[i].connections);
     /* The last requests are still under way, and the next cause would make them the slowest. */
     test_node_ask(service->web, "timer:sleep(300)");
@@ -155,6 +155,22 @@ static void test_history_has_requests(void) {
                   "{all,false}");
 }
 
+/* The range lies inside the sample's slowest request. */
+static void test_chrome_has_a_request_under_way(void) {
+  const char *path = test_source("data/samples/slow-route.beamline");
+  g_autoptr(JsonNode) slowest = test_json((const char *[]){
+      test_beamline(), "query", path,
+      "SELECT (from_ns + 1) || 'ns' AS first, (from_ns + 2) || 'ns' AS last, "
+      "(SELECT count(*) FROM spans WHERE from_ns <= s.from_ns + 1 AND to_ns > s.from_ns) AS count "
+      "FROM spans s ORDER BY duration_ns DESC LIMIT 1",
+      "--json", NULL});
+  JsonObject *row = test_nth(slowest, 0);
+  g_auto(TestRun) chrome = BEAMLINE("convert", "chrome", path, "--from", test_text(row, "first"), "--to",
+                                    test_text(row, "last"), "-o", "-");
+  g_auto(GStrv) pieces = g_strsplit(chrome.out, "\"ph\":\"b\"", -1);
+  g_assert_cmpint(g_strv_length(pieces) - 1, ==, test_figure(row, "count"));
+}
+
 int main(int argc, char **argv) {
   test_init(&argc, &argv);
   add_on_releases("/requests/causes", (const char *[]){"system", "29", NULL}, test_causes);
@@ -162,5 +178,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/requests/bursts", test_bursts);
     g_test_add_func("/requests/history", test_history_has_requests);
   }
+  g_test_add_func("/requests/chrome", test_chrome_has_a_request_under_way);
   return g_test_run();
 }

@@ -123,7 +123,7 @@ static bool write_span(const BlRow *row, gpointer data) {
   uint64_t process = row->values[BL_SPANS_PROCESS];
   BlOutcome outcome = bl_span_outcome(row->values[BL_SPANS_OUTCOME]);
   BlSpan span = bl_span_clip(bl_row_span(row), writing->query->range);
-  if (outcome > BL_OUTCOME_UNFINISHED ||
+  if (outcome > BL_OUTCOME_UNFINISHED || bl_row_span(row).from_ns >= writing->query->range.to_ns ||
       (bl_id_set_count(writing->query->processes) > 0 && !is_written(writing, process)))
     return true;
   const BlActor place = {.id = (uint32_t)process, .node = row->track.owner};
@@ -186,7 +186,9 @@ static void write_chrome(FILE *stream, BlReader *reader, const BlConversion *con
     if (is_written(&writing, id) && bl_actor_lives_in(writing.actor, conversion->query.range))
       write_actor(&writing);
   }
-  bl_stream_visit(reader, &bl_spans_stream, conversion->query.range, write_span, &writing);
+  /* A span is stored at its end, which may be after the range. */
+  bl_stream_visit(reader, &bl_spans_stream, (BlSpan){conversion->query.range.from_ns, BL_TIME_MAX},
+                  write_span, &writing);
   fputs("\n]}\n", stream);
 }
 
