@@ -64,8 +64,14 @@ respond(Socket, Path) ->
 handle(<<"cache">>) -> gen_server:call(cache, {get, ?SECRET}), timer:sleep(1);
 handle(<<"pool">>) -> gen_server:call(pool, checkout), timer:sleep(5), gen_server:cast(pool, checkin);
 handle(<<"gc">>) -> gen_server:call(hoarder, touch), timer:sleep(1);
-handle(<<"busy">>) -> timer:sleep(1), lists:foreach(fun(_) -> erlang:yield() end, lists:seq(1, 8));
+handle(<<"busy">>) -> timer:sleep(1), repeat_for(250, fun erlang:yield/0);
 handle(<<"remote">>) -> gen_server:call(persistent_term:get(ledger), post).
+
+repeat_for(Milliseconds, Work) -> repeat_until(erlang:monotonic_time(millisecond) + Milliseconds, Work).
+
+repeat_until(Deadline, Work) ->
+    Work(),
+    erlang:monotonic_time(millisecond) >= Deadline orelse repeat_until(Deadline, Work).
 
 query() ->
     timer:sleep(40),
@@ -78,16 +84,19 @@ init(pool) -> {ok, {2, queue:new()}};
 init(hoarder) -> {ok, {0, [{N} || N <- lists:seq(1, 1000000)]}};
 init(_) -> {ok, 0}.
 
+%% A virtual machine's core can stall for 100 ms. Each route's slowest request outlasts that, so that the tail has
+%% the planted cause.
 handle_call({get, _}, _, Count) ->
+    _ = [repeat_for(200, fun ?MODULE:query/0) || Count =:= 299],
     _ = [?MODULE:query() || Count rem 300 =:= 299],
     {reply, ok, Count + 1};
 handle_call(checkout, From, {0, Waiting}) -> {noreply, {0, queue:in(From, Waiting)}};
 handle_call(checkout, _, {Free, Waiting}) -> {reply, ok, {Free - 1, Waiting}};
 handle_call(touch, _, {Count, Hoard}) ->
+    _ = [repeat_for(250, fun erlang:garbage_collect/0) || Count =:= 39],
     _ = [garbage_collect() || Count rem 40 =:= 39],
     {reply, ok, {Count + 1, Hoard}};
 handle_call(post, _, Count) ->
-    %% So few posts fit in a second that the tail is one request. It must outlast any stall of the machine.
     timer:sleep(case Count of 4 -> 400; _ -> 40 end),
     {reply, ok, Count + 1}.
 
