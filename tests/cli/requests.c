@@ -158,12 +158,12 @@ static void test_history_has_requests(void) {
 /* The range lies inside the sample's slowest request. */
 static void test_chrome_has_a_request_under_way(void) {
   const char *path = test_source("data/samples/slow-route.beamline");
-  g_autoptr(JsonNode) slowest = test_json((const char *[]){
-      test_beamline(), "query", path,
+  const char *sql =
       "SELECT (from_ns + 1) || 'ns' AS first, (from_ns + 2) || 'ns' AS last, "
       "(SELECT count(*) FROM spans WHERE from_ns <= s.from_ns + 1 AND to_ns > s.from_ns) AS count "
-      "FROM spans s ORDER BY duration_ns DESC LIMIT 1",
-      "--json", NULL});
+      "FROM spans s ORDER BY duration_ns DESC LIMIT 1";
+  g_autoptr(JsonNode) slowest =
+      test_json((const char *[]){test_beamline(), "query", path, sql, "--json", NULL});
   JsonObject *row = test_nth(slowest, 0);
   g_auto(TestRun) chrome = BEAMLINE("convert", "chrome", path, "--from", test_text(row, "first"), "--to",
                                     test_text(row, "last"), "-o", "-");
