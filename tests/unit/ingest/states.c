@@ -89,6 +89,19 @@ static void test_message_taken_in_the_same_run_wakes_nobody(void) {
   assert_times(test_actor(&test, "<0.2.0>"), 7, 8, 15, 85);
 }
 
+/* A signal wakes <1> just after a message has put <2> in the queue of their scheduler, which had been idle.
+ */
+static void test_queue_that_was_long_empty(void) {
+  g_auto(TestRecording) test = test_import_text(
+      "{trace_ts,<2>,in,0,2,@0} {trace_ts,<2>,out,0,2,@5} {trace_ts,<1>,in,0,2,@6} "
+      "{trace_ts,<1>,out,0,2,@10} "
+      "{trace_ts,<3>,in,0,2,@11} {trace_ts,<3>,out,0,2,@15} "
+      "{trace_ts,<4>,in,0,1,@299990} {trace_ts,<4>,send,hi,<2>,1,@300000} {trace_ts,<4>,out,0,1,@300005} "
+      "{trace_ts,<1>,in,0,1,@300010} {trace_ts,<1>,out,0,1,@300015} "
+      "{trace_ts,<2>,in,0,1,@300020} {trace_ts,<2>,'receive',hi,1,@300021} {trace_ts,<2>,out,0,1,@300025}");
+  g_assert_cmpint(test_actor(&test, "<0.1.0>")->figures.of[BL_FIGURE_RUNNABLE_NS], <=, US(20));
+}
+
 static void test_names_and_labels(void) {
   g_auto(TestRecording) test = test_import_text(
       "{trace_ts,<1>,unregister,old,@1} {trace_ts,<2>,register,a,@2} {trace_ts,<2>,unregister,a,@3} "
@@ -130,5 +143,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/states/names-and-labels", test_names_and_labels);
   g_test_add_func("/states/port-owners", test_port_owners);
   g_test_add_func("/states/records-off-the-axis-are-counted", test_records_off_the_axis_are_counted);
+  g_test_add_func("/states/long-empty-queue", test_queue_that_was_long_empty);
   return g_test_run();
 }

@@ -51,9 +51,9 @@ static void update_load(BlStateTracker *tracker, const BlActorState *actor, BlSt
   }
 }
 
-void bl_actor_count_in_queue(BlStateTracker *tracker, BlActorState *actor, bool is_in_queue) {
+void bl_actor_count_in_queue(BlStateTracker *tracker, BlActorState *actor, bool is_in_queue, int64_t now_ns) {
   if (actor->is_counted_in_queue != is_in_queue)
-    bl_queues_count(tracker->queues, actor->queue, is_in_queue ? 1 : -1);
+    bl_queues_count(tracker->queues, actor->queue, is_in_queue ? 1 : -1, now_ns);
   actor->is_counted_in_queue = is_in_queue;
 }
 
@@ -66,7 +66,7 @@ static void open_gap(BlStateTracker *tracker, BlActorState *actor, int64_t time_
                        .out_state = actor->out_state,
                        .is_dirty = actor->scheduler == BL_DIRTY_SCHEDULER,
                        .has_sent_afar = actor->has_sent_afar};
-  bl_actor_count_in_queue(tracker, actor, actor->out_state == BL_OUT_RUNNABLE);
+  bl_actor_count_in_queue(tracker, actor, actor->out_state == BL_OUT_RUNNABLE, time_ns);
   actor->out_state = BL_OUT_UNKNOWN;
 }
 
@@ -95,7 +95,7 @@ void bl_actor_close_gap(BlStateTracker *tracker, BlActorState *actor, int64_t no
     gap->span.to_ns = now_ns;
     gap->earliest_ns = bl_queues_earliest(tracker->queues, actor->queue, now_ns, false);
     waking = bl_gap_explain_last(gap, &tracker->places);
-    bl_actor_count_in_queue(tracker, actor, false);
+    bl_actor_count_in_queue(tracker, actor, false, now_ns);
   } else if (is_ended) {
     waking = actor->is_inferring ? bl_gap_explain(gap, &tracker->places) : explain_exact_gap(tracker, actor);
   }
@@ -164,7 +164,7 @@ void bl_actor_wake(BlStateTracker *tracker, BlActorState *actor, BlWaking waking
   if (actor->is_inferring && actor->gap.out_state != BL_OUT_SUSPENDED &&
       actor->ins + actor->member->own_wake_ups < actor->member->seen.ins) {
     actor->is_active = true;
-    bl_actor_count_in_queue(tracker, actor, true);
+    bl_actor_count_in_queue(tracker, actor, true, waking.time_ns);
     bl_actor_settle(tracker, actor, waking.time_ns, 0);
   }
 }

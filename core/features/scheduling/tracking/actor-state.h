@@ -63,7 +63,7 @@ static inline BlActorState *bl_find_actor_state(const BlStateTracker *tracker, u
                                                 : NULL;
 }
 
-void bl_actor_count_in_queue(BlStateTracker *tracker, BlActorState *actor, bool is_in_queue);
+void bl_actor_count_in_queue(BlStateTracker *tracker, BlActorState *actor, bool is_in_queue, int64_t now_ns);
 
 /* Writes the latest gap and what has followed it. `now_ns` ends one that no run has ended. */
 void bl_actor_close_gap(BlStateTracker *tracker, BlActorState *actor, int64_t now_ns);

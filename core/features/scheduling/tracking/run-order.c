@@ -96,6 +96,7 @@ void bl_queues_pass(BlQueues *queues, uint16_t number, int64_t joined_ns) {
   queue->joined_ns[0] = joined_ns;
 }
 
-void bl_queues_count(BlQueues *queues, uint16_t number, int change) {
+void bl_queues_count(BlQueues *queues, uint16_t number, int change, int64_t now_ns) {
+  queues->of[number].idle_ns = bl_queues_last_idle(queues, number, now_ns);
   queues->of[number].queued += (uint32_t)change;
 }

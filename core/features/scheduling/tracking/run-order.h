@@ -31,5 +31,6 @@ void bl_queues_end_run(BlQueues *queues, uint16_t number, int64_t time_ns, uint3
 /* The process that has just run from this queue had joined it at that time. */
 void bl_queues_pass(BlQueues *queues, uint16_t number, int64_t joined_ns);
 
-/* Counts those that are known to stand in it. While there are any, its scheduler is not idle. */
-void bl_queues_count(BlQueues *queues, uint16_t number, int change);
+/* Counts those that are known to stand in it. While there are any, its scheduler is not idle, but it may have
+ * been until the first of them came. */
+void bl_queues_count(BlQueues *queues, uint16_t number, int change, int64_t now_ns);

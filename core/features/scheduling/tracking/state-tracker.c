@@ -104,7 +104,7 @@ static void leave_queue(BlStateTracker *tracker, BlActorState *actor, const BlEv
   actor->gap.has_idled =
       bl_queues_last_idle(tracker->queues, joined, event->time_ns) > actor->gap.span.from_ns;
   actor->gap.is_alone = !bl_queues_has_run_since(tracker->queues, joined, actor->gap.span.from_ns);
-  bl_actor_count_in_queue(tracker, actor, false);
+  bl_actor_count_in_queue(tracker, actor, false, event->time_ns);
   actor->has_changed_queue = actor->queue && queue != actor->queue;
   actor->queue = queue;
   BlActorState *unfinished =
