@@ -84,10 +84,9 @@ init(pool) -> {ok, {2, queue:new()}};
 init(hoarder) -> {ok, {0, [{N} || N <- lists:seq(1, 1000000)]}};
 init(_) -> {ok, 0}.
 
-%% A virtual machine's core can stall for 100 ms. Each route's slowest request outlasts that, so that the tail has
-%% the planted cause.
+%% A virtual machine's core can stall for 100 ms. Where a route's tail is only a few requests, the slowest has to
+%% outlast that.
 handle_call({get, _}, _, Count) ->
-    _ = [repeat_for(200, fun ?MODULE:query/0) || Count =:= 299],
     _ = [?MODULE:query() || Count rem 300 =:= 299],
     {reply, ok, Count + 1};
 handle_call(checkout, From, {0, Waiting}) -> {noreply, {0, queue:in(From, Waiting)}};
